@@ -1,0 +1,1 @@
+"""An example AG-UI backend that turns plain English into shell commands you approve."""

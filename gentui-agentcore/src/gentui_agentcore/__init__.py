@@ -1,0 +1,1 @@
+"""A Gentui client for Amazon Bedrock AgentCore Runtime."""

@@ -1,0 +1,1 @@
+"""An AG-UI protocol client with no screen: events in, a conversation out."""

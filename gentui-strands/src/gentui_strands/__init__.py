@@ -1,0 +1,1 @@
+"""A Gentui client for a Strands agent in your own process."""

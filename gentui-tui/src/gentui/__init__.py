@@ -1,0 +1,1 @@
+"""Try, debug and test an AI agent from a terminal."""

@@ -1,0 +1,1 @@
+"""A coding agent whose only action is running Python through uv."""
