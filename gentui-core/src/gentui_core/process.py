@@ -1,0 +1,179 @@
+"""Run one command so that nothing it starts outlives it, and nothing it prints fills memory."""
+
+from __future__ import annotations
+
+import asyncio
+import codecs
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+__all__ = ["Capture", "ProcessResult", "Stream", "run_process"]
+
+Stream = Literal["stdout", "stderr"]
+
+# A descendant that left the group can hold the pipes open for ever, so their end is awaited only this long.
+_DRAIN_SECONDS = 0.25
+
+# The second `read` returns when the pipe closes, which the kernel does however this process dies.
+_WATCHDOG = 'read group || exit; read _; kill -s KILL -- "-$group"'
+
+
+class Capture:
+    """The first and last characters of a stream, `limit` of them in all."""
+
+    def __init__(self, limit: int) -> None:
+        self._tail_limit = limit // 2
+        self._head_limit = limit - self._tail_limit
+        self._head = ""
+        self._tail = ""
+        self._total = 0
+
+    def add(self, text: str) -> None:
+        self._total += len(text)
+        room = self._head_limit - len(self._head)
+        self._head += text[:room]
+        if self._tail_limit:
+            self._tail = (self._tail + text[room:])[-self._tail_limit :]
+
+    @property
+    def omitted(self) -> int:
+        return self._total - len(self._head) - len(self._tail)
+
+    @property
+    def text(self) -> str:
+        """What was kept, with a line that marks the gap if there is one."""
+        gap = f"\n[... {self.omitted:,} characters omitted ...]\n" if self.omitted else ""
+        return self._head + gap + self._tail
+
+
+@dataclass(frozen=True)
+class ProcessResult:
+    returncode: int
+    """Negative when a signal ended the process, as it does after a timeout."""
+    stdout: str
+    stderr: str
+    timed_out: bool
+    truncated: bool
+
+
+async def run_process(
+    args: Sequence[str],
+    *,
+    cwd: str | os.PathLike[str] | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+    max_output: int = 8000,
+    on_output: Callable[[Stream, str], None] | None = None,
+) -> ProcessResult:
+    """Run `args` in a process group of its own, with no stdin and no terminal.
+
+    The whole group is killed when the command exits, when `timeout` seconds pass, when this coroutine is cancelled,
+    and (not on Windows) when this process dies. Output is read as UTF-8, with U+FFFD for bad bytes. `on_output` gets
+    all of it as it arrives; the result keeps `max_output` characters of each stream. Raises `OSError` if the command
+    cannot start, and whatever `on_output` raises.
+    """
+    with _watchdog() as watch:
+        child = _Child(watch, max_output, on_output)
+        starting = asyncio.ensure_future(
+            asyncio.get_running_loop().subprocess_exec(
+                lambda: child, *args, stdin=subprocess.DEVNULL, cwd=cwd, env=env, start_new_session=True
+            )
+        )
+        try:
+            # If asyncio's own start-up is cancelled, it kills the child but not the child's children.
+            await asyncio.shield(starting)
+            await asyncio.wait([child.exited, child.failed], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+            timed_out = not child.exited.done()
+        finally:
+            transport, _ = await starting
+            _kill_group(transport.get_pid())
+            try:
+                await asyncio.wait([child.exited])
+                await asyncio.wait([child.drained], timeout=_DRAIN_SECONDS)
+            finally:
+                transport.close()
+                child.flush()
+    if child.failed.done():
+        raise child.failed.result()
+    returncode = transport.get_returncode()
+    assert returncode is not None
+    stdout, stderr = child.captures[1], child.captures[2]
+    return ProcessResult(returncode, stdout.text, stderr.text, timed_out, bool(stdout.omitted or stderr.omitted))
+
+
+class _Child(asyncio.SubprocessProtocol):
+    def __init__(
+        self, on_start: Callable[[int], object], max_output: int, on_output: Callable[[Stream, str], None] | None
+    ) -> None:
+        loop = asyncio.get_running_loop()
+        self.exited: asyncio.Future[None] = loop.create_future()
+        self.drained: asyncio.Future[None] = loop.create_future()
+        self.failed: asyncio.Future[Exception] = loop.create_future()
+        self.captures = {fd: Capture(max_output) for fd in (1, 2)}
+        self._decoders = {fd: codecs.getincrementaldecoder("utf-8")("replace") for fd in (1, 2)}
+        self._on_start = on_start
+        self._on_output = on_output
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._on_start(transport.get_extra_info("subprocess").pid)
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self._deliver(fd, self._decoders[fd].decode(data))
+
+    def process_exited(self) -> None:
+        self.exited.set_result(None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set_result(None)
+
+    def flush(self) -> None:
+        for fd, decoder in self._decoders.items():
+            self._deliver(fd, decoder.decode(b"", final=True))
+
+    def _deliver(self, fd: int, text: str) -> None:
+        if not text:
+            return
+        self.captures[fd].add(text)
+        if self._on_output is None or self.failed.done():
+            return
+        try:
+            self._on_output("stdout" if fd == 1 else "stderr", text)
+        except Exception as error:  # The event loop would only log it, and let the command run on unseen.
+            self.failed.set_result(error)
+
+
+def _kill_group(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
+    else:
+        # macOS answers EPERM for a group that holds only zombies.
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def _watchdog() -> Iterator[Callable[[int], object]]:
+    """Yield a function that names a process group to be killed should this process die first."""
+    if sys.platform == "win32":
+        yield lambda group: None
+        return
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _WATCHDOG],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={},
+        start_new_session=True,
+    ) as shell:
+        pipe = shell.stdin
+        assert pipe is not None
+        try:
+            yield lambda group: os.write(pipe.fileno(), b"%d\n" % group)
+        finally:
+            shell.kill()
