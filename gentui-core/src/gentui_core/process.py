@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 __all__ = ["Capture", "ProcessResult", "Stream", "run_process"]
 
@@ -88,7 +88,8 @@ async def run_process(
         try:
             # If asyncio's own start-up is cancelled, it kills the child but not the child's children.
             await asyncio.shield(starting)
-            await asyncio.wait([child.exited, child.failed], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+            endings: list[asyncio.Future[Any]] = [child.exited, child.failed]
+            await asyncio.wait(endings, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
             timed_out = not child.exited.done()
         finally:
             transport, _ = await starting
