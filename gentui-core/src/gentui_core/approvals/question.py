@@ -1,0 +1,93 @@
+"""One shape for every way in which a backend asks, and one for every answer."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Literal
+
+from gentui_core.conversation.items import Item, ToolCall
+from gentui_core.errors import UsageError
+
+if TYPE_CHECKING:
+    from ag_ui.core import Interrupt
+
+__all__ = ["Answer", "Question"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`edit` approves with the arguments in `value`. `custom` sends `value` as it is. `reject` may give a reason."""
+
+    decision: Literal["approve", "reject", "edit", "custom", "cancel"]
+    value: Any = None
+
+
+@dataclass
+class Reply:
+    """What a request carries to answer its questions."""
+
+    resume: list[dict[str, Any]] = field(default_factory=list)
+    messages: list[dict[str, Any]] = field(default_factory=list)
+    props: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Question(Item):
+    message: str = ""
+    call: ToolCall | None = field(default=None, repr=False)
+    details: Any = None
+    """What else the backend said about it. Shown in full."""
+    schema: dict[str, Any] | None = None
+    interrupt: Interrupt | None = field(default=None, repr=False)
+    yes_or_no: bool = True
+    """False where an answer needs a form."""
+    editable: dict[str, Any] | None = None
+    """The arguments that the backend lets the user change."""
+    convention: str = "standard"
+    check: Callable[[Answer], None] | None = field(default=None, repr=False)
+    """Raises UsageError for an answer that would harm the thread."""
+    open: bool = True
+    answer: Answer | None = None
+    refused: bool = False
+    """An answer was sent, and the backend did not take it."""
+
+    @property
+    def expires(self) -> float | None:
+        try:
+            moment = datetime.fromisoformat((self.interrupt and self.interrupt.expires_at) or "")
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except (ValueError, OverflowError):
+            return None
+
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and self.expires <= time.time()
+
+    @property
+    def denied(self) -> bool:
+        if self.answer is None:
+            return False
+        value = self.answer.value if isinstance(self.answer.value, dict) else {}
+        no = value.get("approved") is False or value.get("accepted") is False or value.get("type") == "reject"
+        return self.answer.decision in ("reject", "cancel") or (self.answer.decision == "custom" and no)
+
+    def checked(self, answer: Answer) -> Answer:
+        """The answer to send for the one given. Raises UsageError if there is none."""
+        if self.expired:
+            if answer.decision in ("reject", "cancel"):
+                return Answer("cancel")
+            raise UsageError("This question has expired", fix="Cancel it, and ask the agent again.")
+        if answer.decision == "approve" and not self.yes_or_no:
+            raise UsageError("This question needs more than yes or no", fix="Answer it with its form.")
+        if answer.decision == "edit" and self.editable is None:
+            raise UsageError(
+                "This backend would ignore an edit", fix="Reject the call, and tell the agent what to change."
+            )
+        if answer.decision == "edit" and not isinstance(answer.value, dict):
+            raise UsageError("The arguments must be a JSON object")
+        if self.check is not None:
+            self.check(answer)
+        return answer

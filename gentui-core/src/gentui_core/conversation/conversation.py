@@ -1,0 +1,167 @@
+"""One thread's messages, state and transcript."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal
+
+from gentui_core.conversation.items import Item, Message, Notice, Subagent, TextBuffer, ToolCall, is_visible
+from gentui_core.errors import GentuiError
+
+__all__ = ["Conversation"]
+
+MessageKey = tuple[str, str]
+
+
+def message_key(role: str, id: str) -> MessageKey:
+    """Backends reuse one id for a text, its reasoning and a result, so each of these has ids of its own."""
+    return (role if role in ("reasoning", "activity", "tool") else "text", id)
+
+
+class Conversation:
+    """`messages` is the protocol's view, in the protocol's order. `items` is the reader's, in the order of events.
+
+    Everything changes in place. Each changed item is passed to `on_change`.
+    """
+
+    def __init__(self, on_change: Callable[[Item], None] = lambda item: None) -> None:
+        self.messages: list[Message] = []
+        self.items: list[Item] = []
+        self.state: Any = {}
+        self.state_revision = 0
+        self.state_change: Any = None
+        """The patch that last changed the state, or None after a snapshot."""
+        self.turn = 0
+        self.now = 0.0
+        self.by_key: dict[MessageKey, Message] = {}
+        self.calls: dict[str, ToolCall] = {}
+        self.subagents: dict[str, Subagent] = {}
+        self._on_change = on_change
+        self._notices = 0
+
+    def to_wire(self) -> list[dict[str, Any]]:
+        """Every message in AG-UI's wire form, reasoning and activity included."""
+        return [message.to_wire() for message in self.messages]
+
+    def touch(self, item: Item) -> None:
+        item.revision += 1
+        holder = item.parent if isinstance(item, ToolCall) else item
+        if isinstance(holder, Message):
+            holder.typed = None
+        self._on_change(item)
+
+    def show(self, item: Item) -> None:
+        """Put an item in the transcript: last, or last in its sub-agent's group."""
+        item.turn, item.started = self.turn, item.started or self.now
+        index = len(self.items)
+        if item.owner is not None:
+            while index and not _within(self.items[index - 1], item.owner):
+                index -= 1
+        self.items.insert(index or len(self.items), item)
+        self.touch(item)
+
+    def hide(self, item: Item) -> None:
+        index = index_from_end(self.items, item)
+        if index is not None:
+            del self.items[index]
+            self.touch(item)
+
+    def notice(
+        self, text: str, level: Literal["info", "warning", "error"] = "info", error: GentuiError | None = None
+    ) -> None:
+        self._notices += 1
+        self.show(Notice(id=f"notice-{self._notices}", text=text, level=level, error=error))
+
+    def set_state(self, state: Any, change: Any = None) -> None:
+        self.state, self.state_change = state, change
+        self.state_revision += 1
+
+    def subagent(self, id: str | None) -> Subagent | None:
+        """Events may name a sub-agent that was never announced, or one that an earlier turn left far above."""
+        if id is None:
+            return None
+        known = self.subagents.get(id)
+        if known is None or known.turn != self.turn:
+            self.subagents[id] = Subagent(id=id, name=known.name if known else id, status="done")
+            self.show(self.subagents[id])
+        return self.subagents[id]
+
+    def add(self, message: Message, after: Message | None = None) -> Message:
+        """Add a message last, or behind `after` and the results that it already has."""
+        message.turn, message.started, message.dropped = self.turn, message.started or self.now, ""
+        self.by_key[message_key(message.role, message.id)] = message
+        found = None if after is None else index_from_end(self.messages, after)
+        index = len(self.messages) if found is None else found + 1
+        while index < len(self.messages) and self.messages[index].role == "tool":
+            index += 1
+        self.messages.insert(index, message)
+        self.changed(message)
+        return message
+
+    def remove(self, message: Message, why: str) -> None:
+        index = index_from_end(self.messages, message)
+        if index is not None:
+            del self.messages[index]
+        self.mark_dropped(message, why)
+
+    def mark_dropped(self, message: Message, why: str) -> None:
+        message.dropped = why
+        self.touch(message)
+
+    def changed(self, message: Message) -> None:
+        if not message.shown and is_visible(message):
+            message.shown = True
+            self.show(message)
+        else:
+            self.touch(message)
+
+    def continue_below(self, message: Message) -> None:
+        """Leave what an earlier turn showed where it is, and show what is added to it as a new item."""
+        index = index_from_end(self.items, message)
+        if index is not None:
+            self.items[index] = replace(message, body=TextBuffer(message.text), calls=[], shown_from=0)
+        message.shown_from += len(message.text)
+        message.shown, message.turn, message.started = False, self.turn, self.now
+
+    def attach(self, call: ToolCall, parent: Message) -> None:
+        call.parent = parent
+        parent.calls.append(call)
+        self.calls[call.id] = call
+        self.show(call)
+
+    def set_result(self, call: ToolCall, result: Message, failed: bool = False) -> None:
+        """A result that a snapshot repeats does not undo a failure that the stream reported."""
+        before = (call.result, call.status)
+        repeated, call.result = call.result is result, result
+        if call.question is not None and call.question.denied:
+            call.status = "rejected"
+        elif failed or "error" in result.fields:
+            call.status = "failed"
+        elif result.local and call.question is not None and call.question.convention == "agno":
+            # This is only the permission. The tool runs now.
+            return
+        elif not (repeated and call.status == "failed"):
+            call.status = "done"
+        if before != (call.result, call.status):
+            call.ended = call.ended or self.now
+            self.touch(call)
+
+
+def message_from_wire(wire: dict[str, Any]) -> Message:
+    """A message without its tool calls, which belong to the conversation."""
+    content = wire.get("content")
+    fields = {key: value for key, value in wire.items() if key not in ("id", "role", "content", "toolCalls")}
+    body = TextBuffer(content) if isinstance(content, str) else content
+    return Message(id=wire["id"], role=wire["role"], body=body, fields=fields)
+
+
+def index_from_end(sequence: list[Any], wanted: object) -> int | None:
+    """What changes is nearly always recent, so this takes a few steps however long the thread is."""
+    return next((index for index in range(len(sequence) - 1, -1, -1) if sequence[index] is wanted), None)
+
+
+def _within(item: Item | None, group: Subagent) -> bool:
+    while item is not None and item is not group:
+        item = item.owner
+    return item is group

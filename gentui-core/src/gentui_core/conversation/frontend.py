@@ -1,0 +1,98 @@
+"""Tools that the client declares to the backend and answers itself."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from gentui_core import contract
+from gentui_core.conversation.items import ToolCall
+from gentui_core.protocol.wire import new_id
+
+__all__ = ["UI_TOOLS", "FrontendTool"]
+
+
+@dataclass(frozen=True)
+class FrontendTool:
+    name: str
+    description: str
+    parameters: dict[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
+    """A JSON Schema."""
+    handler: Callable[[dict[str, Any]], Any] | None = None
+    """Takes the arguments and returns, or awaits, the result. What it raises goes to the model as an error."""
+
+    async def answer(self, call: ToolCall) -> dict[str, Any]:
+        """The tool message for `call`."""
+        message = {"id": new_id(), "role": "tool", "toolCallId": call.id}
+        try:
+            if (args := call.args) is None:
+                raise contract.Misfit("the arguments are not one JSON object")
+            result = self.handler(args) if self.handler else "ok"
+            return {**message, "content": contract.as_text(await result if inspect.isawaitable(result) else result)}
+        except (Exception, SystemExit) as error:
+            reason = str(error) or type(error).__name__
+            return {**message, "content": f"Error: {reason}", "error": reason}
+
+
+def _table_shown(args: dict[str, Any]) -> str:
+    return f"The user can see the table ({len(contract.read_table(args).rows)} rows)."
+
+
+def _chart_shown(args: dict[str, Any]) -> str:
+    return f"The user can see the {contract.read_chart(args).type} chart."
+
+
+def _form_unusable(args: dict[str, Any]) -> str:
+    """A call with a usable schema becomes a question, and never gets here."""
+    raise contract.Misfit('"schema" must be a JSON Schema of type object, with properties')
+
+
+def _object(required: list[str], **properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": required}
+
+
+def _array(items: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "array", "items": items}
+
+
+_TEXT = {"type": "string"}
+_SCALAR = {"anyOf": [_TEXT, {"type": "number"}]}
+
+UI_TOOLS = (
+    FrontendTool(
+        "show_table",
+        "Show the user a table. Do not repeat its rows in your reply.",
+        _object(["columns", "rows"], title=_TEXT, columns=_array(_TEXT), rows=_array(_array(_SCALAR))),
+        _table_shown,
+    ),
+    FrontendTool(
+        "show_chart",
+        "Show the user a chart. Each series has one value for each x; histogram and box take raw samples and no x.",
+        _object(
+            ["type", "series"],
+            type={"type": "string", "enum": list(contract.CHART_TYPES)},
+            title=_TEXT,
+            x=_array(_SCALAR),
+            series=_array(_object(["values"], name=_TEXT, values=_array({"type": "number"}))),
+            x_label=_TEXT,
+            y_label=_TEXT,
+            bins={"type": "integer"},
+        ),
+        _chart_shown,
+    ),
+    FrontendTool(
+        "show_form",
+        "Ask the user to fill in a form, and get the values back. `schema` is a JSON Schema object whose properties "
+        "are strings, numbers, booleans, enums or arrays of enums.",
+        _object(["schema"], title=_TEXT, schema={"type": "object"}),
+        _form_unusable,
+    ),
+    FrontendTool(
+        "ask_approval",
+        'Ask the user a yes or no question before you act. Go on only if the result is {"approved": true}.',
+        _object(["message"], message=_TEXT, details=_TEXT),
+        lambda args: '{"approved":false}',
+    ),
+)

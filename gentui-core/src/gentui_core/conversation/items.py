@@ -1,0 +1,159 @@
+"""The plain data that a conversation is made of. Screens read it; only the fold and the Session change it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from gentui_core.errors import GentuiError
+from gentui_core.protocol.wire import parse_json
+
+if TYPE_CHECKING:
+    from gentui_core.approvals.question import Question
+
+__all__ = ["Item", "Message", "Notice", "Step", "Subagent", "ToolCall"]
+
+ToolStatus: TypeAlias = Literal["streaming", "running", "waiting", "done", "failed", "rejected", "stopped", "no result"]
+WorkStatus: TypeAlias = Literal["running", "waiting", "done", "failed", "stopped"]
+
+LIVE_OUTPUT_CHARACTERS = 64_000
+
+
+class TextBuffer:
+    """Text that grows by deltas, without being copied for each."""
+
+    __slots__ = ("_parts",)
+
+    def __init__(self, text: str = "") -> None:
+        self._parts = [text]
+
+    def append(self, delta: str) -> None:
+        last = self._parts[-1]
+        if "\udc00" <= delta[:1] <= "\udfff" and "\ud800" <= last[-1:] <= "\udbff":
+            # JavaScript cuts strings by UTF-16 unit, so an emoji can arrive in halves.
+            self._parts[-1] = last[:-1]
+            delta = (last[-1] + delta[0]).encode("utf-16", "surrogatepass").decode("utf-16") + delta[1:]
+        if delta:
+            self._parts.append(delta)
+
+    def __str__(self) -> str:
+        if len(self._parts) > 1:
+            self._parts = ["".join(self._parts)]
+        return self._parts[0]
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Item:
+    id: str
+    owner: Subagent | None = field(default=None, repr=False)
+    turn: int = 0
+    """How many messages the user had sent when this appeared."""
+    started: float = 0.0
+    ended: float | None = None
+    revision: int = 0
+    """Grows with every change, so that a view can tell whether to paint."""
+    dropped: str = ""
+    """Why this is no longer in the history. It stays in the transcript."""
+
+    @property
+    def depth(self) -> int:
+        depth, owner = 0, self.owner
+        while owner is not None:
+            depth, owner = depth + 1, owner.owner
+        return depth
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Message(Item):
+    role: str
+    body: TextBuffer | list[dict[str, Any]] | dict[str, Any] | None = None
+    """Text, a list of parts, or an activity's data."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    """The rest of its wire form."""
+    calls: list[ToolCall] = field(default_factory=list, repr=False)
+    streaming: bool = False
+    shown: bool = False
+    shown_from: int = 0
+    """Where this turn's text begins, if the backend has used the id in an earlier turn."""
+    local: bool = False
+    """Written by the client, not by the backend."""
+    typed: Any = field(default=None, repr=False)
+    """Its form in a request, kept until it changes."""
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.body, list):
+            return "\n".join(part["text"] if part["type"] == "text" else f"[{part['type']}]" for part in self.body)
+        return str(self.body)[self.shown_from :] if isinstance(self.body, TextBuffer) else ""
+
+    def to_wire(self) -> dict[str, Any]:
+        wire = {"id": self.id, "role": self.role, **self.fields}
+        if self.body is not None:
+            wire["content"] = str(self.body) if isinstance(self.body, TextBuffer) else self.body
+        if self.calls:
+            wire["toolCalls"] = [call.to_wire() for call in self.calls]
+        return wire
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class ToolCall(Item):
+    name: str
+    buffer: TextBuffer = field(default_factory=TextBuffer, repr=False)
+    status: ToolStatus = "streaming"
+    fields: dict[str, Any] = field(default_factory=dict)
+    parent: Message | None = field(default=None, repr=False)
+    result: Message | None = field(default=None, repr=False)
+    question: Question | None = field(default=None, repr=False)
+    output: str = ""
+    """The end of what the tool has printed so far."""
+    output_cut: bool = False
+    hidden: bool = False
+    """A framework's bookkeeping, which is neither shown nor sent back."""
+
+    @property
+    def arguments(self) -> str:
+        """As they were sent, whole or not."""
+        return str(self.buffer)
+
+    @property
+    def args(self) -> dict[str, Any] | None:
+        """The arguments, if they are a JSON object. Parsed anew each time, so the caller may change them."""
+        value = parse_json(self.arguments.strip() or "{}")
+        return value if isinstance(value, dict) else None
+
+    @property
+    def result_text(self) -> str | None:
+        return None if self.result is None else self.result.text or self.result.fields.get("error", "")
+
+    def to_wire(self) -> dict[str, Any]:
+        function = {"name": self.name, "arguments": self.arguments}
+        return {"id": self.id, "type": "function", "function": function, **self.fields}
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Step(Item):
+    name: str
+    status: WorkStatus = "running"
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Subagent(Item):
+    name: str
+    description: str = ""
+    status: WorkStatus = "running"
+    result: str = ""
+    """What it returned, or why it failed."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Notice(Item):
+    """Something that happened which no one said: a failure, a stop, a retry."""
+
+    text: str
+    level: Literal["info", "warning", "error"] = "info"
+    error: GentuiError | None = None
+
+
+def is_visible(message: Message) -> bool:
+    """Backends make empty messages to hold tool calls. A result is shown on its call's card."""
+    return message.role == "activity" or (message.role != "tool" and bool(message.text.strip()))

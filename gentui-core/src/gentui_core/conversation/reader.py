@@ -1,0 +1,113 @@
+"""Takes one response through decoding, mending and the fold, and works out how it ended."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import ag_ui.core as ag
+
+from gentui_core.contract import as_text
+from gentui_core.conversation.conversation import Conversation
+from gentui_core.conversation.fold import Fold
+from gentui_core.conversation.records import End
+from gentui_core.conversation.run import Run, RunStatus
+from gentui_core.errors import GentuiError, ProtocolError, TransportError
+from gentui_core.protocol.decode import Decoder
+from gentui_core.protocol.normalize import Normalizer
+from gentui_core.protocol.rules import ProtocolWarning
+from gentui_core.text import count
+
+_TOKENS = {"TEXT_MESSAGE_CONTENT", "REASONING_MESSAGE_CONTENT", "TOOL_CALL_START"}
+_WORK = {"TEXT_MESSAGE_CONTENT", "REASONING_MESSAGE_CONTENT", "TOOL_CALL_RESULT"}
+
+
+class ResponseReader:
+    def __init__(
+        self,
+        run: Run,
+        conversation: Conversation,
+        on_event: Callable[[ag.BaseEvent], None],
+        on_warning: Callable[[ProtocolWarning], None],
+    ) -> None:
+        self.run = run
+        self.broken = False
+        """A frame could not be read, so nothing after it is."""
+        self.worked = False
+        """The agent has said or done something, so it took the request."""
+        self.custom: list[ag.CustomEvent] = []
+        self.pending: list[str] = []
+        self._conversation = conversation
+        self._on_event = on_event
+        self._on_warning = on_warning
+        self._decoder = Decoder(run.id, self._warn)
+        self._normalizer = Normalizer(run.id, self._warn)
+        self._fold = Fold(conversation, self._warn)
+        self._outcome: RunStatus = "success"
+
+    def read(self, text: str) -> None:
+        self.run.frames += 1
+        if self.broken:
+            return
+        try:
+            event = self._decoder.decode(text, self.run.frames)
+            for mended in self._normalizer.feed(event) if event else ():
+                self._fold.apply(mended)
+                self._note(mended)
+                self._on_event(mended)
+        except ProtocolError as error:
+            self.broken = True
+            self._fail(error)
+        except RecursionError:
+            self.broken = True
+            self._fail(ProtocolError(f"Frame {self.run.frames} is nested too deeply", fix="Send flatter data."))
+
+    def finish(self, end: End) -> None:
+        run, ended = self.run, self._normalizer.ended
+        if end.error and ended:
+            self._warn("closed-badly", f"After the run had ended: {end.error[0]}")
+        elif end.error and not self.broken:
+            self._fail(TransportError(*end.error))
+        elif not (ended or end.stopped or self.broken):
+            detail = f"It ended after {count(run.frames, 'event')}, with no RUN_FINISHED or RUN_ERROR."
+            self._fail(TransportError("The stream was cut short", detail, "The backend may have crashed. See its log."))
+        run.status = "error" if run.error else self._outcome if ended else "stopped"
+        run.ended = end.t
+        self._fold.close(completed=run.status in ("success", "interrupt"))
+
+    def _note(self, event: ag.BaseEvent) -> None:
+        run, kind = self.run, event.type.value
+        self.worked |= kind in _WORK
+        if run.first_token is None and kind in _TOKENS:
+            run.first_token = self._conversation.now
+        if kind == "CUSTOM":
+            assert isinstance(event, ag.CustomEvent)
+            if event.name == "on_interrupt":
+                self.custom.append(event)
+        elif kind == "RUN_STARTED":
+            # The next run of the same response takes over from the one before.
+            run.interrupts, self.custom, self.pending = [], [], []
+        elif kind in ("RUN_FINISHED", "RUN_ERROR"):
+            assert isinstance(event, ag.RunFinishedEvent | ag.RunErrorEvent)
+            self._terminal(event)
+
+    def _terminal(self, event: ag.RunFinishedEvent | ag.RunErrorEvent) -> None:
+        for usage in event.usage or ():
+            self.run.usage.add(usage.input_tokens, usage.output_tokens, usage.total_tokens)
+        if isinstance(event, ag.RunErrorEvent):
+            self._fail(GentuiError(f"The agent failed{f' ({event.code})' if event.code else ''}", event.message))
+            return
+        self._outcome = event.outcome.type if event.outcome else "success"
+        if isinstance(event.outcome, ag.RunFinishedInterruptOutcome):
+            self.run.interrupts = event.outcome.interrupts
+        elif isinstance(event.outcome, ag.RunFinishedSuccessOutcome):
+            self.pending = event.outcome.pending_tool_call_ids or []
+        if event.result is not None and not self.worked:
+            self._conversation.notice(f"Result: {as_text(event.result)}")
+
+    def _fail(self, error: GentuiError) -> None:
+        self.run.error = self.run.error or error
+        self._conversation.notice(error.title, "error", error)
+
+    def _warn(self, rule: str, message: str) -> None:
+        self.run.warnings += 1
+        self._on_warning(ProtocolWarning(rule, message, self.run.id, self.run.frames))

@@ -1,0 +1,76 @@
+"""Everything that can happen to a thread. A journal is a list of these, and reading one back repeats it exactly.
+
+`t` is the time in seconds since the epoch.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from gentui_core.approvals.question import Answer
+
+
+@dataclass(kw_only=True)
+class NewThread:
+    kind: Literal["thread"] = "thread"
+    t: float
+    thread_id: str
+
+
+@dataclass(kw_only=True)
+class Request:
+    """A run begins. The history that went with it is left out, since the earlier records give it."""
+
+    kind: Literal["request"] = "request"
+    t: float
+    thread_id: str
+    run_id: str
+    messages: list[dict[str, Any]] = field(default_factory=list)
+    """The new ones: the user's, and the results of frontend tools."""
+    answers: dict[str, Answer] = field(default_factory=dict)
+    """By question id."""
+    replies: list[dict[str, Any]] = field(default_factory=list)
+    """The tool messages that carry answers. They are taken back if the backend refuses them."""
+    resume: list[dict[str, Any]] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)
+    props: dict[str, Any] = field(default_factory=dict)
+    retry: bool = False
+    """The last turn is taken out of the history first."""
+
+
+@dataclass(kw_only=True)
+class Received:
+    kind: Literal["frame"] = "frame"
+    t: float
+    data: str
+
+
+@dataclass(kw_only=True)
+class Trace:
+    kind: Literal["trace"] = "trace"
+    t: float
+    source: str
+    text: str
+
+
+@dataclass(kw_only=True)
+class End:
+    """The response is over."""
+
+    kind: Literal["end"] = "end"
+    t: float
+    stopped: bool = False
+    error: tuple[str, str, str] | None = None
+    """The title, detail and fix of what the Client raised."""
+
+
+@dataclass(kw_only=True)
+class Dismissal:
+    """The user has given up the open questions, and the backend is not told."""
+
+    kind: Literal["dismiss"] = "dismiss"
+    t: float
+
+
+Record: TypeAlias = NewThread | Request | Received | Trace | End | Dismissal

@@ -1,0 +1,76 @@
+"""The facts of one request and its response."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from gentui_core.errors import GentuiError
+
+if TYPE_CHECKING:
+    from ag_ui.core import BaseEvent, Interrupt, RunAgentInput
+
+    from gentui_core.conversation.items import Item
+    from gentui_core.conversation.records import Record
+    from gentui_core.protocol.rules import ProtocolWarning
+
+__all__ = ["Observer", "Run", "Usage"]
+
+RunStatus: TypeAlias = Literal["running", "success", "interrupt", "cancelled", "stopped", "error"]
+
+
+@dataclass
+class Usage:
+    """Token counts. None means that the backend did not say."""
+
+    input: int | None = None
+    output: int | None = None
+    total: int | None = None
+
+    def add(self, input: int | None, output: int | None, total: int | None) -> None:
+        if total is None and (input is not None or output is not None):
+            total = (input or 0) + (output or 0)
+        self.input, self.output, self.total = (
+            _sum(self.input, input),
+            _sum(self.output, output),
+            _sum(self.total, total),
+        )
+
+
+def _sum(known: int | None, more: int | None) -> int | None:
+    return known if more is None else (known or 0) + more
+
+
+@dataclass(eq=False)
+class Run:
+    id: str
+    thread_id: str
+    started: float
+    status: RunStatus = "running"
+    """`interrupt`: it left a question. `cancelled`: the backend gave up. `stopped`: we did."""
+    error: GentuiError | None = None
+    ended: float | None = None
+    first_token: float | None = None
+    frames: int = 0
+    warnings: int = 0
+    usage: Usage = field(default_factory=Usage)
+    interrupts: list[Interrupt] = field(default_factory=list, repr=False)
+
+
+class Observer:
+    """Override what you want to hear of. The methods are called in the stream's path, so keep them quick."""
+
+    def record(self, record: Record) -> None:
+        """Something is about to be applied."""
+
+    def request(self, input: RunAgentInput) -> None:
+        """This is being sent. Not called when a journal is read back."""
+
+    def event(self, event: BaseEvent) -> None:
+        """An event has been folded. Chunks arrive as start, content and end."""
+
+    def warning(self, warning: ProtocolWarning) -> None:
+        """The newest frame had a slip."""
+
+    def changed(self, item: Item | None) -> None:
+        """An item has appeared or changed. None stands for anything else: the thread, its state, a run's status."""

@@ -1,0 +1,225 @@
+"""A thread as a function of its records. It sends nothing, so a journal can drive it as well as a backend can."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from gentui_core.approvals.conventions import find_questions
+from gentui_core.approvals.question import Question
+from gentui_core.conversation.conversation import Conversation, index_from_end, message_key
+from gentui_core.conversation.items import Item, Message, ToolCall
+from gentui_core.conversation.reader import ResponseReader
+from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, Trace
+from gentui_core.conversation.run import Observer, Run, Usage
+from gentui_core.conversation.snapshot import merge
+from gentui_core.protocol.rules import ProtocolWarning
+
+if TYPE_CHECKING:
+    from ag_ui.core import BaseEvent
+
+MAX_WARNINGS = 1000
+NOT_SENT = "not sent"
+_UNFINISHED = ("streaming", "running", "waiting")
+INTERRUPTED = ("The run was interrupted", "Gentui was closed while it was going on.", "")
+
+
+class Thread:
+    def __init__(self, thread_id: str) -> None:
+        self._observers: list[Observer] = []
+        self._reset(thread_id)
+
+    def _reset(self, thread_id: str) -> None:
+        self.thread_id = thread_id
+        self.conversation = Conversation(self._changed)
+        self.questions: list[Question] = []
+        """What the backend is waiting for, answered here or not."""
+        self.last_run: Run | None = None
+        self.usage = Usage()
+        self.warnings: list[ProtocolWarning] = []
+        """The first of each kind and text, up to `MAX_WARNINGS`."""
+        self.warning_count = 0
+        self._warned: set[str] = set()
+        self._reader: ResponseReader | None = None
+        self._request: Request | None = None
+        self._asked: list[Question] = []
+        self._replies: list[Message] = []
+        self._said: Message | None = None
+        self._state_before_turn: Any = {}
+        self._calls: dict[ToolCall, None] = {}
+        """Those that have no outcome yet, in order."""
+        self._showed_something = False
+
+    @property
+    def running(self) -> bool:
+        return self._reader is not None
+
+    def observe(self, observer: Observer) -> Callable[[], None]:
+        """Returns a function that ends it."""
+        self._observers = [*self._observers, observer]
+
+        def forget() -> None:
+            self._observers = [other for other in self._observers if other is not observer]
+
+        return forget
+
+    def apply(self, record: Record) -> None:
+        if self._reader is not None and isinstance(record, Request):
+            self.apply(End(t=self.conversation.now, error=INTERRUPTED))
+        for observer in self._observers:
+            observer.record(record)
+        self.conversation.now = record.t
+        if isinstance(record, Received):
+            if self._reader is not None:
+                self._reader.read(record.data)
+        elif isinstance(record, Trace):
+            if record.source == "notice":
+                self.conversation.notice(record.text, "warning")
+        elif isinstance(record, NewThread):
+            self._reset(record.thread_id)
+        elif isinstance(record, Request):
+            self._begin(record)
+        elif isinstance(record, Dismissal):
+            self._close_questions()
+            self._settle("stopped")
+        elif self._reader is not None:
+            self._finish(self._reader, record)
+        self._changed(None)
+
+    def _begin(self, request: Request) -> None:
+        conversation = self.conversation
+        if request.retry:
+            self._take_back_turn()
+        self.thread_id, self._request = request.thread_id, request
+        for question in self.questions:
+            question.answer = request.answers.get(question.id)
+        self._asked = self._close_questions()
+        for wire in request.messages:
+            if wire["role"] == "user":
+                self._settle("no result")
+                conversation.turn += 1
+                self._state_before_turn = conversation.state
+                self._said = merge(conversation, wire, local=True)
+            else:
+                merge(conversation, wire, local=True)
+        self._replies = [merge(conversation, wire, local=True) for wire in request.replies]
+        self._showed_something = False
+        self.last_run = Run(request.run_id, request.thread_id, request.t)
+        self._reader = ResponseReader(self.last_run, conversation, self._event, self._warning)
+
+    def _finish(self, reader: ResponseReader, end: End) -> None:
+        assert self._request is not None
+        run, conversation = reader.run, self.conversation
+        reader.finish(end)
+        self._reader = None
+        self.usage.add(run.usage.input, run.usage.output, run.usage.total)
+        if run.status in ("success", "interrupt"):
+            self._ask(find_questions(reader, conversation, self._unanswered(), self._request.tools))
+            run.status = "interrupt" if self.questions else "success"
+            self._settle("no result", self._request.tools)
+            if not (self._showed_something or self._asked or self._request.replies or self._said_nothing()):
+                conversation.notice("The run finished without a reply.", "warning")
+            return
+        if run.status != "error":
+            conversation.notice("Stopped." if run.status == "stopped" else "The backend cancelled the run.")
+        if self._asked and not reader.worked and (run.status == "error" or not run.frames):
+            self._reopen(reader)
+            return
+        self._settle("stopped")
+        if run.status == "error" and not run.frames and self._said is not None and not self._said_nothing():
+            conversation.remove(self._said, NOT_SENT)
+
+    def _said_nothing(self) -> bool:
+        """Whether this run only carried the last turn on."""
+        return self._request is None or all(wire["role"] != "user" for wire in self._request.messages)
+
+    def _unanswered(self) -> list[ToolCall]:
+        return [call for call in self._calls if call.result is None and not call.hidden]
+
+    def _ask(self, questions: list[Question]) -> None:
+        self.questions = questions
+        for question in questions:
+            call = question.call
+            if call is not None and (call.question is None or call.question not in questions):
+                call.question, call.status, call.ended = question, "waiting", None
+                self.conversation.touch(call)
+            else:
+                self.conversation.show(question)
+
+    def _close_questions(self) -> list[Question]:
+        asked, self.questions = self.questions, []
+        for question in asked:
+            question.open = False
+            if (call := question.call) is not None and call.status == "waiting":
+                call.status, call.started = "rejected" if question.denied else "running", self.conversation.now
+            self._touch_question(question)
+        return asked
+
+    def _reopen(self, reader: ResponseReader) -> None:
+        """The backend did not take the answers, so it is still waiting for them."""
+        for reply in self._replies:
+            self.conversation.remove(reply, NOT_SENT)
+        self.questions = self._asked
+        for question in self.questions:
+            question.open, question.answer, question.refused = True, None, True
+            if (call := question.call) is not None:
+                call.status, call.ended = "waiting", None
+                call.result = None if call.result in self._replies else call.result
+            self._touch_question(question)
+
+    def _touch_question(self, question: Question) -> None:
+        self.conversation.touch(question)
+        if question.call is not None:
+            self.conversation.touch(question.call)
+
+    def _settle(self, status: Any, frontend_tools: list[str] | None = None) -> None:
+        """Give an outcome to the calls that nothing will answer now."""
+        for call in list(self._calls):
+            asked = any(question.call is call for question in self.questions)
+            if asked or call.name in (frontend_tools or ()):
+                continue
+            # A call beside one that waits for the user runs after the answer.
+            call.status = "waiting" if self.questions else "done" if call.result else status
+            self.conversation.touch(call)
+
+    def _take_back_turn(self) -> None:
+        conversation, said = self.conversation, self._said
+        self._close_questions()
+        self._settle("stopped")
+        if said is None or said.dropped == NOT_SENT:
+            if said is not None:
+                said.dropped = "sent again"
+                conversation.touch(said)
+            return
+        start = index_from_end(conversation.messages, said)
+        turn = [message for message in conversation.messages if message.turn == conversation.turn]
+        for message in reversed(turn if start is None else conversation.messages[start:]):
+            conversation.remove(message, "replaced by a retry")
+            conversation.by_key.pop(message_key(message.role, message.id), None)
+            for call in message.calls:
+                conversation.calls.pop(call.id, None)
+        conversation.set_state(self._state_before_turn)
+
+    def _changed(self, item: Item | None) -> None:
+        if isinstance(item, ToolCall):
+            if item.status in _UNFINISHED:
+                self._calls[item] = None
+            else:
+                self._calls.pop(item, None)
+        if item is not None and (not isinstance(item, Message) or item.shown):
+            self._showed_something = True
+        for observer in self._observers:
+            observer.changed(item)
+
+    def _event(self, event: BaseEvent) -> None:
+        self._showed_something |= event.type.value.startswith("STATE_")
+        for observer in self._observers:
+            observer.event(event)
+
+    def _warning(self, warning: ProtocolWarning) -> None:
+        self.warning_count += 1
+        if warning.message not in self._warned and len(self.warnings) < MAX_WARNINGS:
+            self._warned.add(warning.message)
+            self.warnings.append(warning)
+        for observer in self._observers:
+            observer.warning(warning)

@@ -1,0 +1,1 @@
+"""One format for saved threads and recordings. docs/formats.md describes it."""

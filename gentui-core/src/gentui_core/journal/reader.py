@@ -1,0 +1,67 @@
+"""Reads saved threads and recordings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from gentui_core.conversation.history import MESSAGE
+from gentui_core.conversation.records import Record, Request
+from gentui_core.errors import UsageError
+from gentui_core.journal import legacy
+from gentui_core.journal.writer import FORMAT, VERSION
+from gentui_core.jsonl import read_jsonl
+from gentui_core.protocol.wire import parse_json
+
+_RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])
+
+
+@dataclass
+class Recording:
+    target: str = ""
+    records: list[Record] = field(default_factory=list)
+    damaged: int = 0
+    """How many lines could not be read, and were skipped."""
+
+
+def read_journal(path: Path) -> Recording:
+    """Raises UsageError if the file is not a journal at all."""
+    recording = Recording()
+
+    def skip(number: int = 0) -> None:
+        recording.damaged += 1
+
+    try:
+        lines = read_jsonl(path, skip)
+        header = next(lines, {})
+        if header.get("format") != FORMAT:
+            return _read_foreign(path)
+        if header.get("version") != VERSION:
+            raise UsageError(f"{path} has format version {header.get('version')}", fix="Open it with a newer Gentui.")
+        recording.target = str(header.get("target", ""))
+        for line in lines:
+            try:
+                recording.records.append(_record(line))
+            except ValidationError:
+                skip()
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}", error.strerror or "", "Check the name.") from None
+    return recording
+
+
+def _record(line: dict[str, Any]) -> Record:
+    record = _RECORD.validate_python(line)
+    if isinstance(record, Request):
+        for message in (*record.messages, *record.replies):
+            MESSAGE.validate_python(message, strict=True, by_alias=True, by_name=False)
+    return record
+
+
+def _read_foreign(path: Path) -> Recording:
+    document = parse_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+    if not legacy.is_recording(document):
+        raise UsageError(f"{path} is not a Gentui recording", fix="Make one with --record NAME.")
+    return Recording(str(document.get("target", "")), *legacy.convert(document["items"]))

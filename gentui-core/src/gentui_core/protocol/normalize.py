@@ -1,0 +1,135 @@
+"""Puts a response's events in the order that AG-UI demands, and says what it had to mend."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import ag_ui.core as ag
+
+from gentui_core.protocol.chunks import ChunkExpander
+from gentui_core.protocol.rules import Warn
+from gentui_core.text import one_line
+
+
+@dataclass(frozen=True, eq=False)
+class _Span:
+    """Something that starts, may have content, and ends."""
+
+    noun: str
+    key: str
+    start: Callable[..., ag.BaseEvent] | None = None
+    end: Callable[..., ag.BaseEvent] | None = None
+    """Set for what is closed on the backend's behalf when the run ends."""
+
+
+_TEXT = _Span("message", "message_id", ag.TextMessageStartEvent, ag.TextMessageEndEvent)
+_THOUGHT = _Span("reasoning message", "message_id", ag.ReasoningMessageStartEvent, ag.ReasoningMessageEndEvent)
+_CALL = _Span(
+    "tool call", "tool_call_id", lambda **ids: ag.ToolCallStartEvent(tool_call_name="", **ids), ag.ToolCallEndEvent
+)
+_REASONING = _Span("reasoning span", "message_id")
+_STEP = _Span("step", "step_name")
+_SUBAGENT = _Span("sub-agent", "subagent_run_id")
+
+_PARTS: dict[str, tuple[_Span, Literal["start", "content", "end"]]] = {
+    "TEXT_MESSAGE_START": (_TEXT, "start"),
+    "TEXT_MESSAGE_CONTENT": (_TEXT, "content"),
+    "TEXT_MESSAGE_END": (_TEXT, "end"),
+    "REASONING_MESSAGE_START": (_THOUGHT, "start"),
+    "REASONING_MESSAGE_CONTENT": (_THOUGHT, "content"),
+    "REASONING_MESSAGE_END": (_THOUGHT, "end"),
+    "TOOL_CALL_START": (_CALL, "start"),
+    "TOOL_CALL_ARGS": (_CALL, "content"),
+    "TOOL_CALL_END": (_CALL, "end"),
+    "REASONING_START": (_REASONING, "start"),
+    "REASONING_END": (_REASONING, "end"),
+    "STEP_STARTED": (_STEP, "start"),
+    "STEP_FINISHED": (_STEP, "end"),
+    "SUBAGENT_STARTED": (_SUBAGENT, "start"),
+    "SUBAGENT_FINISHED": (_SUBAGENT, "end"),
+    "SUBAGENT_ERROR": (_SUBAGENT, "end"),
+}
+
+
+class Normalizer:
+    """Its output has no chunks, and every text, thought and call in it starts before its content."""
+
+    def __init__(self, run_id: str, warn: Warn) -> None:
+        self._warn = warn
+        self._chunks = ChunkExpander(run_id, warn)
+        self._phase: Literal["before", "running", "finished", "failed"] = "before"
+        self._open: dict[tuple[_Span, str, str | None], str | None] = {}
+        self._ended_calls: set[str] = set()
+
+    @property
+    def ended(self) -> bool:
+        """Whether the newest run has had its terminal event."""
+        return self._phase in ("finished", "failed")
+
+    def feed(self, event: ag.BaseEvent) -> list[ag.BaseEvent]:
+        return [mended for expanded in self._chunks.expand(event) for mended in self._mend(expanded)]
+
+    def _mend(self, event: ag.BaseEvent) -> list[ag.BaseEvent]:
+        kind = event.type.value
+        if kind == "RUN_STARTED":
+            if self._phase == "running":
+                self._warn("run-already-started", "RUN_STARTED came while a run was going on")
+                return []
+            self._phase = "running"
+            return [event]
+        if kind == "RUN_ERROR":
+            # A call that the error cut short stays unended: its arguments are not whole.
+            self._phase = "failed"
+            self._open.clear()
+            return [event]
+        if self._phase == "before":
+            self._warn("run-not-started", f"{kind} came before RUN_STARTED")
+            self._phase = "running"
+        elif self._phase != "running":
+            self._warn("after-run-end", f"{kind} came after the run had {self._phase}")
+            if kind == "RUN_FINISHED":
+                return []
+        if kind == "RUN_FINISHED":
+            self._phase = "finished"
+            return [*self._close_all(), event]
+        return self._mend_span(event, *_PARTS[kind]) if kind in _PARTS else [event]
+
+    def _mend_span(self, event: Any, span: _Span, part: str) -> list[ag.BaseEvent]:
+        id, owner = getattr(event, span.key), event.subagent_run_id
+        # Only step names may repeat between agents.
+        key = (span, id, owner if span is _STEP else None)
+        if key in self._open:
+            if part == "start":
+                self._warn("already-started", f"{event.type.value} for the open {_name(span, id)}")
+                return []
+            if part == "end":
+                del self._open[key]
+                if span is _CALL:
+                    self._ended_calls.add(id)
+            return [event]
+        if part == "start":
+            self._open[key] = owner
+            return [event]
+        self._warn("not-started", f"{event.type.value} for the {_name(span, id)}, which is not open")
+        if part == "end" or span.start is None:
+            return [event] if span is _SUBAGENT else []
+        self._open[key] = owner
+        if span is _CALL and id in self._ended_calls:
+            # A second start would wipe the arguments that this delta adds to.
+            return [event]
+        return [span.start(**{span.key: id}, subagent_run_id=owner), event]
+
+    def _close_all(self) -> list[ag.BaseEvent]:
+        ends = []
+        for (span, id, _), owner in reversed(self._open.items()):
+            self._warn("not-ended", f"The {_name(span, id)} was still open at RUN_FINISHED")
+            if span.end:
+                ends.append(span.end(**{span.key: id}, subagent_run_id=owner))
+        self._open.clear()
+        return ends
+
+
+def _name(span: _Span, id: str) -> str:
+    return f'{span.noun} "{one_line(id, 60)}"'

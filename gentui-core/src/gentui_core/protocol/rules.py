@@ -1,0 +1,58 @@
+"""The slips that a run survives, each with its fix."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Severity: TypeAlias = Literal["break", "contract", "note"]
+"""`break`: AG-UI forbids it. `contract`: a widget cannot use it. `note`: allowed, but dropped or likely a mistake."""
+
+Warn: TypeAlias = Callable[[str, str], None]
+"""Takes a key of `RULES` and what was seen."""
+
+RULES: dict[str, tuple[Severity, str]] = {
+    "unknown-event": ("note", "Send your own events as CUSTOM, with a name and a value."),
+    "unknown-field": ("note", "Put your own data under metadata."),
+    "unknown-variant": ("note", "Use one of the kinds that AG-UI 1.0 defines."),
+    "retired-event": ("note", "Send REASONING_* events in place of THINKING_*."),
+    "reused-id": ("note", "Give every message and tool call an id of its own."),
+    "null-field": ("break", "Leave out a field that has no value."),
+    "not-a-number": ("break", "JSON has no NaN or Infinity. Send null."),
+    "run-not-started": ("break", "Begin each run with RUN_STARTED."),
+    "run-already-started": ("break", "End a run with RUN_FINISHED or RUN_ERROR before starting the next."),
+    "after-run-end": ("break", "Send nothing more for a run after its RUN_FINISHED or RUN_ERROR."),
+    "not-started": ("break", "Send the matching start event first."),
+    "already-started": ("break", "End it before starting it again, and give parallel work different ids."),
+    "not-ended": ("break", "Send the matching end event before RUN_FINISHED."),
+    "chunk-without-id": (
+        "break",
+        "Give the first chunk of each stream its id, and a tool call's first chunk its name.",
+    ),
+    "patch-failed": ("break", "Send a snapshot first, and patch only paths that exist in it."),
+    "unknown-target": ("note", "Refer to an id that this thread has already seen."),
+    "closed-badly": ("note", "End the response cleanly after the run's last event."),
+    "arguments-not-json": ("contract", "The TOOL_CALL_ARGS deltas of a call must join into one JSON object."),
+    "tool-contract": ("contract", "Match the shape in docs/tool-contract.md, or give the tool another name."),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class ProtocolWarning:
+    rule: str
+    message: str
+    run_id: str
+    frame: int
+    """Counted from 1 within the run."""
+
+    @property
+    def severity(self) -> Severity:
+        return RULES[self.rule][0]
+
+    @property
+    def fix(self) -> str:
+        return RULES[self.rule][1]
+
+    def __str__(self) -> str:
+        return f"frame {self.frame}: {self.message}"

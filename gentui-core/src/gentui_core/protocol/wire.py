@@ -1,0 +1,71 @@
+"""Protocol objects as the JSON that travels."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+if TYPE_CHECKING:
+    from ag_ui.core import RunAgentInput
+    from pydantic import BaseModel
+
+    from gentui_core.client import Frame
+
+NOTICE_EVENT = "gentui.notice"
+TOOL_OUTPUT_EVENT = "gentui.tool_output"
+
+
+def new_id() -> str:
+    return str(uuid4())
+
+
+def to_wire(model: BaseModel) -> dict[str, Any]:
+    # The models omit their own absent fields. `exclude_none` would also drop a patch's `"value": null`.
+    return model.model_dump(by_alias=True, warnings=False)
+
+
+def to_json(value: Any) -> str:
+    """Compact JSON for data that may hold models, dates or anything else that a tool returns."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_plain)
+
+
+def to_bytes(json_text: str) -> bytes:
+    # Inside a JSON string, the backslash form of a lone surrogate is its proper escape.
+    return json_text.encode("utf-8", "backslashreplace")
+
+
+def frame_text(frame: Frame) -> str:
+    return frame if isinstance(frame, str) else to_json(frame)
+
+
+def parse_json(text: str, default: Any = None) -> Any:
+    """The value in `text`, or `default` if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return default
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return to_wire(value)
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)
+
+
+class RequestEncoder:
+    """Turns a run's input into a request body.
+
+    A Session passes the same object for a message that has not changed, so each is encoded once, not once a turn.
+    """
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[object, str]] = {}
+
+    def encode(self, input: RunAgentInput) -> bytes:
+        known = self._known
+        self._known = {id(message): known.get(id(message)) or (message, to_json(message)) for message in input.messages}
+        messages = ",".join([self._known[id(message)][1] for message in input.messages])
+        rest = to_wire(input.model_copy(update={"messages": []}))
+        del rest["messages"]
+        return to_bytes(f'{to_json(rest)[:-1]},"messages":[{messages}]}}')

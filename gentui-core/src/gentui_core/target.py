@@ -1,0 +1,27 @@
+"""What a package needs to know to offer a new kind of target."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+__all__ = ["Target"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """The argument of a `gentui.targets` entry point, which returns a Client or raises UsageError.
+
+    The app calls it in a worker thread while the prompt is already up, so it may be slow, but has no event loop.
+    """
+
+    address: str
+    token: str | None = field(default=None, repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    timeout: float | None = None
+    region: str | None = None
+    profile: str | None = None
+    qualifier: str | None = None
+    reload: bool = False
+    notify: Callable[[str], None] = field(default=lambda text: None, repr=False)
+    """Shows the user a line between runs. Any thread may call it."""

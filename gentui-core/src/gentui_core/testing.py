@@ -1,0 +1,117 @@
+"""For tests: a Client that follows a script, and the check that every Client must pass."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable
+from contextlib import aclosing
+from typing import Any, TypeAlias
+
+from ag_ui.core import RunAgentInput
+
+from gentui_core.client import Client, Frame
+from gentui_core.conversation.items import Message
+from gentui_core.conversation.run import Observer
+from gentui_core.conversation.session import Session
+from gentui_core.protocol.emitter import Emitter
+
+__all__ = ["ScriptedClient", "check_client"]
+
+Script: TypeAlias = "str | Iterable[Any] | Callable[[RunAgentInput], Iterable[Any] | AsyncIterable[Any]]"
+
+
+class ScriptedClient:
+    """Plays one script for each run, and the last one again when they run out. `inputs` keeps what it was sent.
+
+    A script is the text of a reply, or its steps, or a function from the input to its steps. A step is a frame, a list
+    of frames, an exception to raise, or an `asyncio.Event` to wait for.
+    """
+
+    def __init__(self, *scripts: Script) -> None:
+        self._scripts = scripts
+        self.inputs: list[RunAgentInput] = []
+        self.closed = False
+
+    async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
+        script = self._scripts[min(len(self.inputs), len(self._scripts) - 1)]
+        self.inputs.append(input)
+        if isinstance(script, str):
+            emit = Emitter(input)
+            script = [emit.start(), emit.text(script), emit.finish()]
+        async with aclosing(_steps(script(input) if callable(script) else script)) as steps:
+            async for step in steps:
+                if isinstance(step, BaseException):
+                    raise step
+                if isinstance(step, asyncio.Event):
+                    await step.wait()
+                    continue
+                for frame in step if isinstance(step, list) else [step]:
+                    yield frame
+
+    async def aclose(self) -> None:
+        self.closed = True
+
+
+async def _steps(steps: Iterable[Any] | AsyncIterable[Any]) -> AsyncGenerator[Any, None]:
+    if isinstance(steps, AsyncIterable):
+        async for step in steps:
+            yield step
+    else:
+        for step in steps:
+            yield step
+
+
+async def check_client(client: Client, message: str = "hello") -> None:
+    """Raise AssertionError unless `client` behaves as a Client must. It is closed afterwards.
+
+    Its agent must answer `message` with text, five times over, and ask no question.
+    """
+    _require(inspect.isasyncgenfunction(client.run), "run() must be an async generator")
+    session = Session(client)
+    await _check_turn(session, message, "A first turn")
+    await _check_turn(session, message, "A second turn")
+    forget = session.observe(_StopAtOnce(session))
+    run = await session.send(message)
+    forget()
+    _require(run.status in ("stopped", "success"), f"A stopped run ended as {run.status}: {run.error}")
+    await _check_turn(session, message, "A turn after a stop")
+    session.new_thread()
+    await _check_turn(session, message, "A turn on a new thread")
+    await client.aclose()
+    await client.aclose()
+
+
+async def _check_turn(session: Session, message: str, what: str) -> None:
+    seen = _Ids()
+    forget = session.observe(seen)
+    run = await session.send(message)
+    forget()
+    _require(run.status == "success", f"{what} ended as {run.status}: {run.error}")
+    _require(not session.warnings, f"{what} had slips: {[str(warning) for warning in session.warnings]}")
+    _require(seen.ids == {(run.thread_id, run.id)}, f"{what} did not carry the thread and run ids of its input")
+    turn = [item for item in session.conversation.items if item.turn == session.conversation.turn]
+    _require(any(isinstance(item, Message) and item.role == "assistant" for item in turn), f"{what} had no text")
+
+
+def _require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise AssertionError(problem)
+
+
+class _Ids(Observer):
+    def __init__(self) -> None:
+        self.ids: set[tuple[str, str]] = set()
+
+    def event(self, event: Any) -> None:
+        if event.type in ("RUN_STARTED", "RUN_FINISHED"):
+            self.ids.add((event.thread_id, event.run_id))
+
+
+class _StopAtOnce(Observer):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def event(self, event: Any) -> None:
+        if event.type == "TEXT_MESSAGE_CONTENT":
+            self._session.stop()

@@ -1,0 +1,160 @@
+"""The Client for an AG-UI endpoint."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing, suppress
+from typing import TYPE_CHECKING
+
+import httpx
+
+from gentui_core.client import Frame, trace
+from gentui_core.errors import TransportError, UsageError
+from gentui_core.protocol.wire import RequestEncoder
+from gentui_core.redact import redact, redact_url, scrub, secrets_in
+from gentui_core.target import Target
+from gentui_core.transport.sse import read_sse
+
+if TYPE_CHECKING:
+    from ag_ui.core import RunAgentInput
+
+_BODY_BYTES = 4000
+_BODY_SECONDS = 3
+_CONNECT_SECONDS = 15
+_CREDENTIAL_FIX = "Pass a valid credential with --token, GENTUI_TOKEN or -H."
+_PATH_FIX = "Check the URL's path: it must be the route that takes AG-UI POST requests, often /agent."
+_REQUEST_FIX = "The backend did not accept the request. Check that it takes an AG-UI RunAgentInput."
+_FIXES = {
+    400: _REQUEST_FIX,
+    401: _CREDENTIAL_FIX,
+    403: _CREDENTIAL_FIX,
+    404: _PATH_FIX,
+    405: _PATH_FIX,
+    413: "The history is too large for the backend. Start a new thread, or set send_history = false.",
+    422: _REQUEST_FIX,
+    429: "Wait a little, then send it again.",
+}
+
+
+class HttpClient:
+    """POSTs each run to `url` and reads the reply as server-sent events.
+
+    `timeout` is how many seconds of silence end a run. By default there is no limit, since agents think for minutes.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        token: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        self.url = url
+        self._shown_url = redact_url(url)
+        self._timeout = timeout or None
+        self._secrets = secrets_in(url, token, headers)
+        self._headers = {"content-type": "application/json", "accept": "text/event-stream"}
+        if token:
+            self._headers["authorization"] = f"Bearer {token.strip()}"
+        self._headers |= {name.lower(): value.strip() for name, value in (headers or {}).items()}
+        self._encoder = RequestEncoder()
+        self._http: httpx.AsyncClient | None = None
+        self._check()
+
+    async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
+        shown_headers = "".join(f"\n{name}: {value}" for name, value in redact(self._headers).items())
+        trace("request", scrub(f"POST {self._shown_url}{shown_headers}", self._secrets))
+        answered = False
+        try:
+            http = self._http = self._http or await asyncio.to_thread(self._open)
+            body = self._encoder.encode(input)
+            async with http.stream("POST", self.url, content=body, headers=self._headers) as response:
+                answered = True
+                content_type = response.headers.get("content-type", "")
+                trace("http", f"{response.status_code} {response.reason_phrase} {content_type}".strip())
+                if not response.is_success or "text/event-stream" not in content_type.lower():
+                    raise await self._refusal(response, content_type)
+                async with aclosing(read_sse(response.aiter_bytes())) as events:
+                    async for event in events:
+                        yield event.data
+        except httpx.HTTPError as error:
+            raise self._failure(error, answered) from None
+
+    async def aclose(self) -> None:
+        if self._http:
+            await self._http.aclose()
+            self._http = None
+
+    def _open(self) -> httpx.AsyncClient:
+        """Loading the certificates takes long enough to be felt, so this runs in a thread."""
+        return httpx.AsyncClient(
+            timeout=httpx.Timeout(self._timeout, connect=min(self._timeout or _CONNECT_SECONDS, _CONNECT_SECONDS)),
+            # Well under uvicorn's 5 s, so that a request never meets a connection that the server is closing.
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=2),
+        )
+
+    def _check(self) -> None:
+        try:
+            url = httpx.URL(self.url)
+            valid = url.scheme in ("http", "https") and bool(url.host) and (url.port or 0) < 2**16
+        except httpx.InvalidURL:
+            valid = False
+        if not valid:
+            raise UsageError(f"{self._shown_url} is not a URL", fix="Write it like http://localhost:8000/agent.")
+        for name, value in self._headers.items():
+            if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+                raise UsageError("A header's name is not valid", fix='Write it like -H "X-Org: acme".')
+            if not re.fullmatch(r"[ -~\t]*", value):
+                raise UsageError(
+                    f"The {name} header holds a line break or a character that is not ASCII",
+                    fix="Copy the value again, on one line.",
+                )
+
+    async def _refusal(self, response: httpx.Response, content_type: str) -> TransportError:
+        body = b""
+        with suppress(TimeoutError, httpx.HTTPError):
+            async with asyncio.timeout(_BODY_SECONDS):
+                async for chunk in response.aiter_bytes():
+                    body += chunk
+                    if len(body) > 2 * _BODY_BYTES:
+                        break
+        text = scrub(body.decode(errors="replace").strip(), self._secrets)
+        detail = text if len(text) <= _BODY_BYTES else f"{text[:_BODY_BYTES]}\n… (the rest of the body is left out)"
+        if response.is_success:
+            title = f"{self._shown_url} answered with {content_type or 'no content type'}, not an event stream"
+            return TransportError(title, detail, f"{_PATH_FIX} Its reply must be text/event-stream.")
+        fix = _FIXES.get(response.status_code, "See the backend's log, then send it again.")
+        if location := response.headers.get("location"):
+            fix = f"It redirects to {redact_url(location)}. Use that URL if you trust it."
+        return TransportError(
+            f"HTTP {response.status_code} {response.reason_phrase} from {self._shown_url}", detail, fix
+        )
+
+    def _failure(self, error: httpx.HTTPError, answered: bool) -> TransportError:
+        detail = scrub(_reason(error), self._secrets)
+        if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+            fix = "Start the backend, or check the host and port."
+            if "SSL" in detail:
+                fix = "Check http:// against https://. For a private authority, set SSL_CERT_FILE."
+            return TransportError(f"Cannot connect to {self._shown_url}", detail, fix)
+        if isinstance(error, httpx.TimeoutException):
+            return TransportError(f"The backend was silent for {self._timeout:g} s", fix="Raise or remove `timeout`.")
+        title = "The stream was cut short" if answered else f"{self._shown_url} gave no HTTP answer"
+        return TransportError(title, detail, "The backend may have crashed or restarted. See its log.")
+
+
+def connect(target: Target) -> HttpClient:
+    return HttpClient(target.address, token=target.token, headers=target.headers, timeout=target.timeout)
+
+
+def _reason(error: BaseException) -> str:
+    """httpx says "All connection attempts failed" where the system said why."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, ConnectionRefusedError):
+            return "Connection refused: nothing is listening there."
+        cause = cause.exceptions[0] if isinstance(cause, BaseExceptionGroup) else cause.__cause__ or cause.__context__
+    return str(error) or type(error).__name__

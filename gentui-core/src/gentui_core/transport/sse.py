@@ -1,0 +1,41 @@
+"""Server-sent events from any source of bytes."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, AsyncIterable
+from contextlib import aclosing
+
+import httpx
+from httpx_sse import EventSource, ServerSentEvent
+
+from gentui_core.errors import ProtocolError
+
+MAX_EVENT_BYTES = 32 * 1024 * 1024
+
+
+async def read_sse(chunks: AsyncIterable[bytes], limit: int = MAX_EVENT_BYTES) -> AsyncGenerator[ServerSentEvent, None]:
+    """Yield each event that has data. Raises ProtocolError once one has grown past `limit` bytes."""
+    size = 0
+
+    async def counted() -> AsyncGenerator[bytes, None]:
+        nonlocal size
+        async for chunk in chunks:
+            size += len(chunk)
+            yield chunk
+            if size > limit:
+                raise ProtocolError(
+                    f"An event is larger than {limit / 2**20:g} MB",
+                    "The run was stopped there.",
+                    "Have the backend send a reference to large data, or split it over several events.",
+                )
+        # httpx-sse drops a last event that no blank line follows.
+        yield b"\n\n"
+
+    async with aclosing(counted()) as body:
+        # httpx-sse reads only from a response. The charset takes off a byte order mark.
+        response = httpx.Response(200, headers={"content-type": "text/event-stream; charset=utf-8-sig"}, content=body)
+        async with aclosing(EventSource(response).aiter_sse()) as events:
+            async for event in events:
+                size = 0
+                if event.data:
+                    yield event
