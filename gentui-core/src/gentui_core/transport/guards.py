@@ -1,0 +1,71 @@
+"""Who may talk to a server of ours. An agent runs tools, so a web page or a neighbour must not be able to drive it."""
+
+from __future__ import annotations
+
+import hmac
+import ipaddress
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from gentui_core.errors import UsageError
+
+_AUTHORITY = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::\d{1,5})?", re.ASCII)
+
+
+class Refusal(NamedTuple):
+    status: int
+    error: str
+    fix: str
+
+
+def is_loopback(host: str) -> bool:
+    """No name is looked up: whoever owns a name can point it at 127.0.0.1."""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.lower() == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+class Guards:
+    """A `public` server answers any machine under any name. Any other answers this machine alone."""
+
+    def __init__(self, token: str | None = None, public: bool = False, origins: Iterable[str] = ()) -> None:
+        self.token = None if token is None else token.strip()
+        if self.token is not None and not re.fullmatch(r"[!-~]+", self.token):
+            raise UsageError("The server's token is empty or cannot travel in a header", fix="Use ASCII, no spaces.")
+        self.public = public
+        self.origins = [_origin(origin) for origin in origins]
+
+    def check_caller(self, headers: Mapping[str, str], peer: str | None) -> Refusal | None:
+        """`headers` has lower-case names. `peer` is the caller's address, or None on a Unix socket."""
+        host = headers.get("host", "").lower()
+        named = _AUTHORITY.fullmatch(host)
+        local_name = named is not None and is_loopback(named["v6"] or named["name"])
+        # The peer counts too, since the app may have been given to a server that listens on every interface.
+        if not self.public and not (local_name and (peer is None or is_loopback(peer))):
+            fix = "Call it as localhost or 127.0.0.1, or start it with --host and a token."
+            return Refusal(403, "This server answers only its own machine, and refuses any other Host", fix)
+        origin = headers.get("origin")
+        own = [f"http://{host}"] if local_name else []
+        if origin is not None and origin.lower() not in own + self.origins:
+            return Refusal(403, "This server refuses web pages of that Origin", "Start it with that origin allowed.")
+        return None
+
+    def check_token(self, headers: Mapping[str, str]) -> Refusal | None:
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        if self.token is None or (
+            scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), self.token.encode())
+        ):
+            return None
+        return Refusal(401, "The token is missing or wrong", "Send the header Authorization: Bearer TOKEN.")
+
+
+def _origin(text: str) -> str:
+    origin = text.strip().lower().removesuffix("/")
+    scheme, _, authority = origin.partition("://")
+    if scheme not in ("http", "https") or not _AUTHORITY.fullmatch(authority):
+        raise UsageError(f"{text} is not an origin", fix="Write it like http://localhost:3000, with no path.")
+    # Browsers leave out a default port.
+    return origin.removesuffix(":80" if scheme == "http" else ":443")
