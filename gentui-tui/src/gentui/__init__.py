@@ -1,1 +1,18 @@
 """Try, debug and test an AI agent from a terminal."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gentui.api import GentUI
+
+__all__ = ["GentUI", "__version__"]
+__version__ = "1.0.0"
+
+
+def __getattr__(name: str) -> Any:
+    # Headless commands import this package too, and must not pay for the app.
+    if name == "GentUI":
+        from gentui.api import GentUI
+
+        return GentUI
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -223,7 +223,7 @@ class Fold:
         message.body, message.fields["activityType"] = content, event.activity_type
         if message.dropped:
             self._conversation.add(message)
-        self._conversation.touch(_annotate(message, event))
+        self._conversation.changed(_annotate(message, event))
 
     def _patched(self, name: str, document: Any, patch: list[dict[str, Any]]) -> tuple[Any, bool]:
         """The document is copied, so a patch that fails half-way changes nothing."""

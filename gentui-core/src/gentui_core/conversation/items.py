@@ -156,4 +156,4 @@ class Notice(Item):
 
 def is_visible(message: Message) -> bool:
     """Backends make empty messages to hold tool calls. A result is shown on its call's card."""
-    return message.role == "activity" or (message.role != "tool" and bool(message.text.strip()))
+    return isinstance(message.body, dict) or (message.role != "tool" and bool(message.text.strip()))

@@ -1,0 +1,5 @@
+import sys
+
+from gentui.cli import main
+
+sys.exit(main())

@@ -1,0 +1,74 @@
+"""The flags that say what to connect to, shared by the app and every headless command."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from gentui.config.consent import settings_without_asking
+from gentui.config.model import Config
+from gentui_core.errors import UsageError
+
+TARGET_HELP = "a URL, an AgentCore ARN, agent.py:agent, a recording, demo, or a name from [targets]"
+
+
+def new_parser(command: str, description: str, epilog: str | None = None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        prog=f"gentui {command}".strip(),
+        description=description,
+        epilog=epilog,
+        allow_abbrev=False,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+
+
+def add_target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", nargs="?", metavar="TARGET", help=TARGET_HELP)
+
+
+def add_connection_flags(parser: argparse.ArgumentParser) -> None:
+    """A flag whose `dest` is a config key overrides that key, unless it is None."""
+    group = parser.add_argument_group("connection")
+    group.add_argument("--url", help="the same as TARGET")
+    group.add_argument("--demo", action="store_true", help="talk to the scripted demo agent")
+    group.add_argument("--token", help="a bearer token (or GENTUI_TOKEN)")
+    group.add_argument("-H", "--header", action="append", metavar="'NAME: VALUE'", help="an HTTP header; may repeat")
+    group.add_argument("--agentcore-arn", metavar="ARN", help="an AgentCore runtime or endpoint")
+    group.add_argument("--region", help="its AWS region (default: the ARN's)")
+    group.add_argument("--profile", dest="aws_profile", metavar="PROFILE", help="an AWS profile")
+    group.add_argument("--qualifier", help="its endpoint's name")
+    group.add_argument("--reload", action="store_true", default=None, help="load agent.py again when it is saved")
+    group.add_argument(
+        "--ui-tools",
+        action="store_true",
+        default=None,
+        help="offer the agent tables, charts, forms and approvals as frontend tools",
+    )
+    group.add_argument("-c", "--config", type=Path, metavar="FILE", help="read FILE in place of ./gentui.toml")
+    group.add_argument("--trust", action="store_true", help="trust this folder's config and plugins, this once")
+
+
+def flag_values(args: argparse.Namespace) -> dict[str, Any]:
+    keys = {field.name for field in fields(Config)}
+    values = {key: value for key, value in vars(args).items() if key in keys and value is not None}
+    named = {getattr(args, "target", None), args.url, args.agentcore_arn, "demo" if args.demo else None} - {None}
+    if len(named) > 1:
+        raise UsageError("More than one target was named", fix="Give one of TARGET, --url, --agentcore-arn and --demo.")
+    if named and not args.agentcore_arn:
+        values["url"] = named.pop()
+    if args.header:
+        values["headers"] = dict(map(_header, args.header))
+    return values
+
+
+def headless_config(args: argparse.Namespace) -> Config:
+    return settings_without_asking(flag_values(args), args.config, trust=args.trust).config
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not colon or not name.strip():
+        raise UsageError("A header has no name", fix='Write it like -H "X-Org: acme".')
+    return name.strip(), value.strip()

@@ -1,0 +1,79 @@
+"""Every setting and its default. docs/gentui.example.toml explains them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from gentui_core.redact import redact_url, secrets_in
+
+DEFAULT_URL = "http://localhost:8000/agent"
+
+
+@dataclass(kw_only=True)
+class Connection:
+    """What a `[targets.NAME]` table may set."""
+
+    url: str = DEFAULT_URL
+    token: str | None = field(default=None, repr=False)
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    timeout: float | None = None
+    forwarded_props: dict[str, Any] = field(default_factory=dict, repr=False)
+    send_history: bool = True
+    ui_tools: bool = False
+    reload: bool = False
+    agentcore_arn: str | None = None
+    region: str | None = None
+    aws_profile: str | None = None
+    qualifier: str | None = None
+
+    @property
+    def address(self) -> str:
+        return self.agentcore_arn or self.url
+
+    @property
+    def shown_address(self) -> str:
+        return redact_url(self.address)
+
+    @property
+    def secrets(self) -> list[str]:
+        return secrets_in(self.url, self.token, self.headers)
+
+
+@dataclass(kw_only=True)
+class Palette:
+    """What a `[themes.NAME]` table may set."""
+
+    primary: str = "#2dd4bf"
+    secondary: str | None = None
+    accent: str | None = None
+    foreground: str | None = None
+    background: str | None = None
+    surface: str | None = None
+    panel: str | None = None
+    success: str | None = None
+    warning: str | None = None
+    error: str | None = None
+    dark: bool = True
+
+
+@dataclass(kw_only=True)
+class Config(Connection):
+    """A plain dataclass, so that a start with nothing to validate does not wait for pydantic."""
+
+    title: str = "Gentui"
+    subtitle: str = ""
+    placeholder: str = "Message the agent, or / for commands"
+    welcome: str | None = None
+    theme: str = "gentui"
+    css: str | None = None
+    splash: bool = True
+    logo: bool = True
+    show_time: bool = False
+    time_format: str = "%H:%M"
+    show_reasoning: bool = True
+    dev_pane: bool = False
+    save_threads: bool = True
+    plugins: list[str] = field(default_factory=list)
+    widgets: dict[str, str] = field(default_factory=dict)
+    default_widget: str | None = None
+    targets: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
+    themes: dict[str, dict[str, Any]] = field(default_factory=dict)

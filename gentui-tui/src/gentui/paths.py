@@ -1,0 +1,17 @@
+"""Where Gentui keeps things."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+PROJECT_CONFIG = "gentui.toml"
+PROJECT_PLUGINS = "gentui_plugins"
+
+
+def config_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "gentui"
+
+
+def state_folder() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "gentui"

@@ -1,0 +1,26 @@
+"""The files that `--record NAME` writes and `--replay NAME` reads."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from gentui_core.errors import UsageError
+
+
+def new_recording_path(name: str | Path) -> Path:
+    path = Path(name).expanduser()
+    if path.suffix.lower() not in (".jsonl", ".json"):
+        path = Path(f"{path}.jsonl")
+    if path.is_file() and path.stat().st_size:
+        raise UsageError(f"{path} already exists", fix="Record under another name, or delete that file.")
+    return path
+
+
+def find_recording(name: str) -> Path:
+    paths = [Path(f"{name}{suffix}").expanduser() for suffix in ("", ".jsonl", ".json")]
+    found = next((path for path in paths if path.is_file()), None)
+    if found is None:
+        raise UsageError(
+            f"There is no recording {name}", f"Looked for {', '.join(map(str, paths))}.", "Make one with --record NAME."
+        )
+    return found
