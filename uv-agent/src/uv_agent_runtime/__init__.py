@@ -1,1 +1,66 @@
-"""Helpers for the scripts that uv-agent runs."""
+"""Helpers for the scripts that uv-agent runs. They need the standard library alone."""
+
+# Every script pays for this import, so each helper loads on first use, and even `typing` is left out.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._commands import check_command, run_command
+    from ._files import list_files, read_json, read_text, write_json, write_text
+    from ._host import (
+        ask,
+        emit_event,
+        emit_progress,
+        emit_result,
+        list_thread_digests,
+        look_at,
+        saved_scripts,
+        thread_digest,
+    )
+    from ._mcp import McpError, connect_named, connect_stdio
+    from ._mcp_declarations import list_declared_servers
+    from ._patch import apply_patch
+    from ._patch_parse import PatchError
+
+__all__ = [
+    "McpError",
+    "PatchError",
+    "apply_patch",
+    "ask",
+    "check_command",
+    "connect_named",
+    "connect_stdio",
+    "emit_event",
+    "emit_progress",
+    "emit_result",
+    "list_declared_servers",
+    "list_files",
+    "list_thread_digests",
+    "look_at",
+    "read_json",
+    "read_text",
+    "run_command",
+    "saved_scripts",
+    "thread_digest",
+    "write_json",
+    "write_text",
+]
+
+_MODULES = {
+    "_commands": "check_command run_command",
+    "_files": "list_files read_json read_text write_json write_text",
+    "_host": "ask emit_event emit_progress emit_result list_thread_digests look_at saved_scripts thread_digest",
+    "_mcp": "McpError connect_named connect_stdio",
+    "_mcp_declarations": "list_declared_servers",
+    "_patch": "apply_patch",
+    "_patch_parse": "PatchError",
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names.split():
+            return getattr(__import__(f"{__name__}.{module}", fromlist=[name]), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> "list[str]":
+    return __all__

@@ -1,0 +1,213 @@
+import difflib
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from uv_agent_runtime import PatchError, apply_patch
+
+# Few distinct lines make contexts repeat, and several of them look like a patch's own syntax.
+LINES = ["a", "b", "    c", "", " ", "-- x", "++ y", "@@ -1 +1 @@", "\\ z", "é\u2028中", "\x0c", "*** End Patch", "```"]
+NAMES = ["a.txt", "b/c.py", "with space.md", "ü.txt", 'q"uote', "b/deep/er.txt"]
+
+
+def random_lines(rng):
+    return rng.choices(LINES, k=rng.randrange(25))
+
+
+def edited(rng, lines):
+    lines = list(lines)
+    for _ in range(rng.randint(1, 4)):
+        at = rng.randint(0, len(lines))
+        lines[at : at + rng.randrange(3)] = rng.choices(LINES, k=rng.randrange(3))
+    return lines
+
+
+def diff(old, new, name="f", context=3):
+    return "".join(f"{line}\n" for line in difflib.unified_diff(old, new, name, name, n=context, lineterm=""))
+
+
+def joined(lines, ending="\n"):
+    return "".join(line + ending for line in lines).encode()
+
+
+def tree(root=Path()):
+    return {
+        path.relative_to(root).as_posix(): (path.read_bytes(), path.stat().st_mode & 0o777)
+        for path in root.rglob("*")
+        if path.is_file() and ".git" not in path.parts
+    }
+
+
+def write(name, data):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(data.encode() if isinstance(data, str) else data)
+
+
+def git(*args):
+    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *args]
+    return subprocess.run(command, capture_output=True, check=True).stdout.decode()
+
+
+@pytest.mark.parametrize("context", [0, 1, 3])
+@pytest.mark.parametrize(("bom", "ending"), [(b"", "\n"), (b"\xef\xbb\xbf", "\r\n")])
+def test_any_difflib_diff_applies_and_keeps_the_files_endings(context, bom, ending):
+    rng = random.Random(context)
+    for _ in range(300):
+        old = [*random_lines(rng), "a"]
+        new = edited(rng, old)
+        if old != new:
+            write("f", bom + joined(old, ending))
+            assert apply_patch(diff(old, new, context=context)).changed_files == ["f"]
+            assert Path("f").read_bytes() == bom + joined(new, ending)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_git_diff_applies(seed):
+    rng = random.Random(seed)
+
+    def save(name, lines, style):
+        bom, ending = style
+        data = joined(lines, ending)
+        write(name, (bom if any(lines) else b"") + (data.removesuffix(ending.encode()) if rng.random() < 0.3 else data))
+        Path(name).chmod(rng.choice([0o644, 0o644, 0o755]))
+
+    git("init", "-q")
+    names = [f"{number}/{name}" for number in range(25) for name in NAMES]
+    files = {
+        name: (random_lines(rng), (rng.choice([b"", b"\xef\xbb\xbf"]), rng.choice(["\n", "\r\n"]))) for name in names
+    }
+    for name, (lines, style) in files.items():
+        save(name, lines, style)
+    git("add", "-A")
+    git("commit", "-qm", "before")
+    for name, (lines, style) in files.items():
+        action = rng.choice(["edit", "edit", "delete", "rename", "copy", "add"])
+        if action in ("delete", "rename"):
+            Path(name).unlink()
+        if action in ("edit", "copy"):
+            save(name, edited(rng, lines), style)
+        if action in ("rename", "copy"):
+            save(f"{name}.moved", rng.choice([lines, edited(rng, lines)]), style)
+        if action == "add":
+            save(f"new/{name}", random_lines(rng), style)
+    git("add", "-A")
+    git("commit", "-qm", "after")
+    expected = tree()
+    patch = git(
+        *[["diff", "HEAD^"], ["diff", "-U0", "HEAD^"], ["show", "-C"], ["format-patch", "-1", "--stdout"]][seed]
+    )
+    git("checkout", "-q", "HEAD^")
+    apply_patch(patch)
+    assert tree() == expected
+
+
+def test_a_damaged_patch_applies_or_changes_no_file():
+    rng = random.Random(7)
+    failures = 0
+    for _ in range(300):
+        patch = "--- /dev/null\n+++ b/new/file\n@@ -0,0 +1 @@\n+x\n"
+        Path("new/file").unlink(missing_ok=True)
+        for name in "fgh":
+            old = random_lines(rng)
+            write(name, joined(old))
+            patch += diff(old, edited(rng, old), name)
+        lines = patch.split("\n")
+        lines[rng.randrange(len(lines))] = rng.choice(["-absent", " absent", "junk", "@@", "--- a/none", "+++ "])
+        before = tree()
+        result = apply_patch("\n".join(lines), check=False)
+        if result.returncode:
+            failures += 1
+            assert (tree(), result.changed_files) == (before, [])
+            assert result.stderr
+    assert failures > 100
+
+
+def test_a_write_that_fails_rolls_back_the_earlier_ones():
+    write("edited", "a\n")
+    write("deleted", "a\n")
+    write("plain", "a file, not a folder\n")
+    before = tree()
+    with pytest.raises(PatchError, match="No file was changed"):
+        apply_patch(
+            "*** Begin Patch\n*** Update File: edited\n-a\n+b\n*** Delete File: deleted\n"
+            "*** Add File: made/x\n+x\n*** Add File: plain/x\n+x\n*** End Patch"
+        )
+    assert tree() == before
+    assert not Path("made").exists()
+
+
+@pytest.mark.parametrize("header", ["@@ -40,9 +40,1 @@", "@@ -1,3 +1,3 @@", "@@", "@@ ... @@"])
+def test_wrong_counts_and_line_numbers_do_not_matter(header):
+    write("f", "one\ntwo  \nthree\n")
+    write("g", "x\n")
+    apply_patch(f"```diff\n--- a/f\n+++ b/f\n{header}\n two\n-three\n+3\n--- a/g\n+++ b/g\n{header}\n-x\n+y\n```\n")
+    assert (Path("f").read_text(), Path("g").read_text()) == ("one\ntwo  \n3\n", "y\n")
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_the_begin_patch_form(ending):
+    write("m.py", "class A:\n    def f():\n        pass\n\nclass B:\n    def f():\n        pass\n\nend")
+    write("gone", "x")
+    Path("m.py").chmod(0o751)
+    patch = """
+*** Begin Patch
+*** Add File: docs/new.md
++# New
+
++text
+*** Delete File: gone
+*** Update File: m.py
+*** Move to: n.py
+@@ class B:
+@@     def f():
+-        pass
++        return 1
+
+@@
+ end
++more
+*** End of File
+*** End Patch
+"""
+    assert apply_patch(patch.replace("\n", ending)).changed_files == ["docs/new.md", "gone", "m.py", "n.py"]
+    moved = b"class A:\n    def f():\n        pass\n\nclass B:\n    def f():\n        return 1\n\nend\nmore"
+    assert tree() == {"n.py": (moved, 0o751), "docs/new.md": (b"# New\n\ntext\n", 0o644)}
+
+
+def test_a_link_stays_a_link_and_foreign_bytes_survive():
+    write("real", b"caf\xe9\nold\n")
+    Path("link").symlink_to("real")
+    apply_patch("--- link\n+++ link\n@@\n-old\n+new\n")
+    assert Path("link").is_symlink()
+    assert Path("real").read_bytes() == b"caf\xe9\nnew\n"
+
+
+def test_a_rough_line_number_chooses_between_two_places():
+    write("f", "x\n" + "-\n" * 50 + "x\n")
+    apply_patch("--- f\n+++ f\n@@ -48 +48 @@\n-x\n+y\n")
+    assert Path("f").read_text() == "x\n" + "-\n" * 50 + "y\n"
+
+
+@pytest.mark.parametrize(
+    ("patch", "message"),
+    [
+        ("--- f\n+++ f\n@@\n-same\n+x\n", r"f: hunk 1 .* fits in 2 places \(lines 2, 4\)"),
+        ("--- f\n+++ f\n@@\n-total = 2\n+x\n", r"(?s)hunk 1 .* fits nowhere.*at line 3:\n  \|    total = 1"),
+        ("--- f\n+++ f\n@@\n-total = 1\n+x\n", "fits nowhere"),
+        ("--- f\n+++ f\n@@\n-first\n+x\n@@\n-first\n+y\n", "hunk 2 .* an earlier hunk"),
+        ("--- f\n+++ f\n@@\nfirst\n+x\n", "must start with a space"),
+        ("--- f\n+++ f\n-first\n+x\n", "no hunk follows"),
+        ("--- none\n+++ none\n@@\n-a\n+b\n", "none: no such file"),
+        ("--- /dev/null\n+++ f\n@@\n+b\n", "f already exists"),
+        ("--- f\n+++ /dev/null\n@@\n-first\n", "lines that the patch does not show"),
+        ("--- /dev/null\n+++ ../out\n@@\n+b\n", "outside"),
+        ("diff --git a/f b/f\nindex 1..2 100644\nBinary files a/f and b/f differ\n", "Binary"),
+        ("please fix it", "No file is named"),
+    ],
+)
+def test_errors_name_the_cause(patch, message):
+    write("f", "first\nsame\n    total = 1\nsame\n")
+    with pytest.raises(PatchError, match=message):
+        apply_patch(patch)

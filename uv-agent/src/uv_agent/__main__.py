@@ -1,0 +1,3 @@
+from uv_agent.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,162 @@
+"""`uv-agent ask`: one turn, with no screen."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import io
+import json
+import os
+import select
+import signal
+import stat
+import sys
+
+import ag_ui.core as ag
+
+from gentui_core.conversation.items import Item, Message, ToolCall
+from gentui_core.conversation.run import Observer
+from gentui_core.conversation.session import Session
+from gentui_core.errors import UsageError
+from gentui_core.headless import INTERRUPTED, Progress, exit_code, take_turn
+from gentui_core.protocol.wire import TOOL_OUTPUT_EVENT, parse_json, to_json, to_wire
+from gentui_core.text import one_line, visible
+from uv_agent.client import UvAgentClient, engine_of
+from uv_agent.engine.reporter import SCRIPT_EVENT
+from uv_agent.paths import new_id
+
+MAX_STDIN_BYTES = 2_000_000
+_STDIN_PATIENCE = 1
+
+
+def ask(prompt: str, *, thread: str | None, level: str | None, trust: bool | None, as_json: bool) -> int:
+    client = UvAgentClient(level=level, trust=trust)
+    engine = engine_of(client)
+    engine.config.route(level).api_key()
+    thread_id = new_id("thr") if thread is None else engine.threads.read(thread).id
+    piped = _read_stdin()
+    text = f"{prompt}\n\n<stdin>\n{piped}\n</stdin>" if prompt.strip() and piped else piped or prompt
+    if not text.strip():
+        raise UsageError("There is no prompt", fix='Give one, like: uv-agent ask "Why does the test fail?"')
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    print(f"thread: {thread_id}", file=sys.stderr, flush=True)
+    return asyncio.run(_converse(Session(client, thread_id=thread_id), text, as_json))
+
+
+async def _converse(session: Session, text: str, as_json: bool) -> int:
+    # On a terminal the words stream as they come. A pipe gets the last message alone, once it is known to be that.
+    streaming = sys.stdout.isatty() and not as_json
+    progress = _Progress(streaming)
+    session.observe(progress)
+    if as_json:
+        session.observe(_JsonLines(session))
+    with contextlib.suppress(NotImplementedError):  # On Windows, Ctrl+C cancels this task instead.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, session.stop)
+    try:
+        run = await take_turn(session, text)
+    finally:
+        await session.aclose()
+        progress.end_line()
+    if run.status == "stopped":
+        print(f"Stopped. To go on: uv-agent ask --thread {session.thread_id} PROMPT", file=sys.stderr)
+        return INTERRUPTED
+    if run.status == "success" and progress.held and not as_json:
+        print(visible(progress.held.text).rstrip("\n"), flush=True)
+    return exit_code(run)
+
+
+def _read_stdin() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    # A parent that leaves its own pipe open would otherwise look like a hang.
+    is_file = stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    if sys.platform != "win32" and not is_file and not select.select([sys.stdin], [], [], _STDIN_PATIENCE)[0]:
+        print("Waiting for stdin to end. If nothing is piped, add </dev/null.", file=sys.stderr, flush=True)
+    data = sys.stdin.buffer.read(MAX_STDIN_BYTES + 1)
+    if len(data) > MAX_STDIN_BYTES:
+        raise UsageError("More than 2 MB was piped in", fix="Save it to a file, and name the file in the prompt.")
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").rstrip()
+
+
+class _JsonLines(Observer):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def event(self, event: ag.BaseEvent) -> None:
+        try:
+            print(json.dumps(to_wire(event), separators=(",", ":")), flush=True)
+        except BrokenPipeError:  # The reader has gone, as `head` does.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            self._session.stop()
+
+
+class _Progress(Progress):
+    """Adds scripts' live output, and says of each run how it ended."""
+
+    def __init__(self, streaming: bool) -> None:
+        super().__init__(sys.stdout if streaming else None, sys.stderr)
+        self.held: Message | None = None
+        """The main agent's latest message. If anything follows, it was not the answer."""
+        self._streaming = streaming
+        self._in_output = False
+        self._told: set[tuple[str, str]] = set()
+
+    def event(self, event: ag.BaseEvent) -> None:
+        if isinstance(event, ag.CustomEvent) and event.name == TOOL_OUTPUT_EVENT:
+            for line in visible(event.value["delta"]).splitlines(keepends=True):
+                sys.stderr.write(line if self._in_output else f"  │ {line}")
+                self._in_output = not line.endswith("\n")
+            sys.stderr.flush()
+        elif isinstance(event, ag.CustomEvent) and event.name == SCRIPT_EVENT:
+            fields = dict(event.value["event"])
+            kind, message = fields.pop("kind", "event"), fields.pop("message", "")
+            self._say(f"  {one_line(f'{kind}: {message} {to_json(fields) if fields else str()}', 200)}")
+
+    def changed(self, item: Item | None) -> None:
+        if isinstance(item, ToolCall):
+            self._run(item)
+            return
+        if item is not None:
+            self._end_output()
+        if isinstance(item, Message) and item.role == "assistant" and item.owner is None and item.text:
+            if item is not self.held:
+                self._release()
+            self.held = None if self._streaming else item
+        super().changed(item)
+
+    def _run(self, call: ToolCall) -> None:
+        if call.status == "streaming":
+            return
+        indent = "  " * call.depth
+        if self._first(call, "start"):
+            self._release()
+            code = (call.args or {}).get("code")
+            self._say(f"{indent}{one_line(call.name)}: {one_line(code if isinstance(code, str) else call.arguments)}")
+        if call.result_text is not None and self._first(call, "end"):
+            result = parse_json(call.result_text, {})
+            ending = result.get("error") or (
+                "timed out" if result.get("timed_out") else f"exit {result.get('returncode')}"
+            )
+            self._say(f"{indent}  {one_line(ending, 300)}" + (f" ({result['run_id']})" if "run_id" in result else ""))
+
+    def _first(self, call: ToolCall, moment: str) -> bool:
+        first = (call.id, moment) not in self._told
+        self._told.add((call.id, moment))
+        return first
+
+    def _release(self) -> None:
+        held, self.held = self.held, None
+        if held:
+            self._say(visible(held.text).strip())
+
+    def _say(self, line: str) -> None:
+        self.end_line()
+        self._end_output()
+        print(line, file=sys.stderr, flush=True)
+
+    def _end_output(self) -> None:
+        if self._in_output:
+            print(file=sys.stderr)
+        self._in_output = False

@@ -1,0 +1,1 @@
+"""Settings. `layers` reads and edits the files without loading pydantic; `load` gives the checked result."""

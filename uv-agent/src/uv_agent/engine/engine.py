@@ -1,0 +1,87 @@
+"""What the turns in one workspace share."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from gentui_core.protocol.wire import to_json
+from gentui_core.redact import scrub
+from uv_agent.config.load import Config, Route
+from uv_agent.engine.budget import ContextUse, context_use, estimate_text
+from uv_agent.engine.hooks import Hooks
+from uv_agent.engine.prompt import system_prompt
+from uv_agent.engine.tool import RUN_PYTHON
+from uv_agent.paths import project_state
+from uv_agent.providers.models import Models
+from uv_agent.runner.store import RunStore
+from uv_agent.threads.records import Note, Record, User
+from uv_agent.threads.store import Thread, ThreadStore, stored_id
+
+
+class Inbox:
+    """What waits for the model's next step in one thread. A running turn does not end while a message waits."""
+
+    def __init__(self) -> None:
+        self._waiting: list[Record] = []
+
+    def message(self, text: str) -> None:
+        self._waiting.append(User(text=text))
+
+    def note(self, text: str) -> None:
+        self._waiting.append(Note(text=text))
+
+    def extend(self, records: Iterable[Record]) -> None:
+        self._waiting += records
+
+    @property
+    def has_message(self) -> bool:
+        return any(isinstance(record, User) for record in self._waiting)
+
+    def take(self) -> list[Record]:
+        taken, self._waiting = self._waiting, []
+        return taken
+
+
+class Engine:
+    """`config`, `level` and `hooks` may be replaced at any time. A running turn keeps its level."""
+
+    def __init__(
+        self, workspace: Path, config: Config, *, level: str | None = None, hooks: Hooks | None = None
+    ) -> None:
+        self.workspace = workspace.resolve()
+        self.config = config
+        self.level = level
+        self.hooks = hooks or Hooks()
+        self.project = project_state(self.workspace)
+        self.threads = ThreadStore(self.project)
+        self.runs = RunStore(self.project)
+        self.models = Models()
+        # A script can also start the `uv-agent` command itself, which must not escape the nesting limit.
+        depth = os.environ.get("UV_AGENT_DEPTH", "")
+        self.depth = int(depth) if depth.isdecimal() else 0
+        self._inboxes: dict[str, Inbox] = defaultdict(Inbox)
+        self._warned: set[str] = set()
+
+    def inbox(self, thread_id: str) -> Inbox:
+        return self._inboxes[stored_id(thread_id)]
+
+    def system_prompt(self, workspace: Path) -> str:
+        return system_prompt(workspace, list(self.config.settings.levels))
+
+    def fixed_tokens(self) -> int:
+        return estimate_text(self.system_prompt(self.workspace) + to_json(vars(RUN_PYTHON)))
+
+    def context_use(self, thread: Thread, route: Route) -> ContextUse:
+        return context_use(thread, self.fixed_tokens(), route.model.context_window_tokens)
+
+    def scrub(self, text: str) -> str:
+        return scrub(text, self.config.secrets())
+
+    def unseen(self, warnings: Iterable[str]) -> list[str]:
+        """Each warning is given once, though its cause is met at every step."""
+        new = [warning for warning in warnings if warning not in self._warned]
+        self._warned.update(new)
+        return new

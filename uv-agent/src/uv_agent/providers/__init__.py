@@ -1,0 +1,1 @@
+"""The three model APIs, over httpx."""

@@ -1,0 +1,156 @@
+"""Sending a prompt to a model, with retries."""
+
+from __future__ import annotations
+
+import asyncio
+import itertools
+import json
+import random
+import re
+from collections.abc import Sequence
+from contextlib import aclosing
+
+import httpx
+
+from gentui_core.errors import ProtocolError
+from gentui_core.protocol.wire import parse_json, to_json
+from gentui_core.redact import redact_url, scrub
+from gentui_core.text import one_line
+from gentui_core.transport.sse import MAX_EVENT_BYTES, read_sse
+from uv_agent.config.layers import merge
+from uv_agent.config.load import Route
+from uv_agent.providers.anthropic import AnthropicMessages
+from uv_agent.providers.chat import ChatCompletions
+from uv_agent.providers.failures import Transient, http_failure, stream_failure
+from uv_agent.providers.responses import Responses
+from uv_agent.providers.wire import Exchange, Json, Listener, Prompt, ProviderError, StreamFailure
+from uv_agent.threads.records import Reply
+
+_APIS: dict[str, type[Exchange]] = {
+    "responses": Responses,
+    "chat_completions": ChatCompletions,
+    "anthropic_messages": AnthropicMessages,
+}
+_LONGEST_WAIT = 120
+_ERROR_BYTES = 64_000
+_DETAIL_CHARACTERS = 2000
+
+
+class Models:
+    """Holds the connections. `secrets` are removed from every error, since providers echo keys."""
+
+    def __init__(self) -> None:
+        self._http: httpx.AsyncClient | None = None
+        self._opening = asyncio.Lock()
+
+    async def complete(self, route: Route, prompt: Prompt, listener: Listener, secrets: Sequence[str]) -> Reply:
+        for attempt in itertools.count(1):
+            try:
+                return await self._attempt(_APIS[route.model.api](route, listener), prompt)
+            except ProviderError as error:
+                raise _scrubbed(error, secrets) from None
+            except Transient as failure:
+                cause, retries = _scrubbed(failure.error, secrets), route.provider.max_retries
+                backoff = min(0.5 * 2 ** (attempt - 1), 30) * random.uniform(0.75, 1)
+                wait = backoff if failure.wait is None else failure.wait
+                if wait > _LONGEST_WAIT:
+                    raise ProviderError(cause.title, cause.detail, f"It asks for a wait of {wait:.0f} s.") from None
+                if attempt > retries:
+                    tries = f" (tried {attempt} times)" if retries else ""
+                    raise ProviderError(cause.title + tries, cause.detail, cause.fix) from None
+                why = f"{cause.title}: {one_line(cause.detail).rstrip('.')}" if cause.detail else cause.title
+                listener.retrying(f"{why}. Retry {attempt} of {retries} in {wait:.1f} s.")
+            await asyncio.sleep(wait)
+        raise AssertionError("unreachable")
+
+    async def aclose(self) -> None:
+        if self._http:
+            await self._http.aclose()
+            self._http = None
+
+    async def _attempt(self, exchange: Exchange, prompt: Prompt) -> Reply:
+        route = exchange.route
+        name, url = route.model.provider, _url(exchange)
+        headers = {"content-type": "application/json", **exchange.headers(route.api_key())}
+        headers |= {key.lower(): value for key, value in route.provider.headers.items()}
+        body = {key: value for key, value in merge(exchange.body(prompt), route.params).items() if value is not None}
+        # Providers refuse a lone surrogate even when it is escaped.
+        content = to_json(body).encode(errors="replace")
+        timeout = httpx.Timeout(route.provider.timeout_s, connect=min(route.provider.timeout_s, 15))
+        async with self._opening:  # Loading the certificates takes long enough to be felt.
+            http = self._http = self._http or await asyncio.to_thread(httpx.AsyncClient)
+        try:
+            async with http.stream("POST", url, content=content, headers=headers, timeout=timeout) as response:
+                await _read(exchange, response)
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            fix = f"Start the server, or check providers.{name}.base_url and your network."
+            raise Transient(ProviderError(f"Cannot connect to {redact_url(str(url))}", str(error), fix)) from None
+        except httpx.TimeoutException:
+            if not exchange.complete:
+                title = f"{name} was silent for {route.provider.timeout_s:g} s"
+                raise Transient(ProviderError(title, fix=f"Try again, or raise providers.{name}.timeout_s.")) from None
+        except httpx.HTTPError as error:
+            if not exchange.complete:
+                raise Transient(ProviderError(f"The connection to {name} broke", str(error))) from None
+        except ProtocolError as error:
+            raise ProviderError(f"{name} sent too much at once", error.title) from None
+        if not exchange.complete:
+            fix = f"Try again. If it always does, check that it serves the {route.model.api} API."
+            raise Transient(ProviderError(f"The reply from {name} broke off", fix=fix))
+        return exchange.reply()
+
+
+def _url(exchange: Exchange) -> httpx.URL:
+    base = httpx.URL(exchange.route.provider.base_url)
+    path, _, query = (exchange.route.endpoint.path or exchange.default_path).partition("?")
+    # One provider can serve all three APIs from a base that ends in /v1, though Anthropic's path begins with it.
+    joined = re.sub(r"/v1/v1(?=/)", "/v1", f"{base.path.rstrip('/')}/{path.lstrip('/')}")
+    url = base.copy_with(path=joined)
+    return url.copy_merge_params(query) if query else url
+
+
+async def _read(exchange: Exchange, response: httpx.Response) -> None:
+    if not response.is_success:
+        text = await _body(response, _ERROR_BYTES)
+        raise http_failure(exchange.route, response, parse_json(text, text))
+    if "text/event-stream" not in response.headers.get("content-type", "").lower():
+        _decode(exchange, await _body(response, MAX_EVENT_BYTES), whole=True)
+        return
+    async with aclosing(read_sse(response.aiter_bytes())) as events:
+        async for event in events:
+            if event.data.strip() == "[DONE]":
+                exchange.read_done()
+            else:
+                _decode(exchange, event.data, whole=False)
+
+
+def _decode(exchange: Exchange, text: str, *, whole: bool) -> None:
+    route = exchange.route
+    try:
+        document: Json = json.loads(text)
+        if document.get("error"):
+            raise StreamFailure(document["error"])
+        (exchange.read_whole if whole else exchange.read_event)(document)
+    except StreamFailure as failure:
+        raise stream_failure(route, failure.error) from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        unreadable = ProviderError(
+            f"{route.model.provider} sent a reply that is not in the {route.model.api} format",
+            text,
+            f"Check providers.{route.model.provider}.base_url and the model's api.",
+        )
+        # A stream that is dropped in mid-event leaves half of its JSON.
+        raise (Transient(unreadable) if isinstance(error, json.JSONDecodeError) and not whole else unreadable) from None
+
+
+async def _body(response: httpx.Response, limit: int) -> str:
+    data = bytearray()
+    async for chunk in response.aiter_bytes():
+        data += chunk
+        if len(data) > limit:
+            break
+    return data.decode("utf-8-sig", "replace")
+
+
+def _scrubbed(error: ProviderError, secrets: Sequence[str]) -> ProviderError:
+    return type(error)(scrub(error.title, secrets), scrub(error.detail, secrets)[:_DETAIL_CHARACTERS], error.fix)

@@ -1,0 +1,159 @@
+"""What the three wire formats have in common."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from gentui_core.errors import GentuiError
+from gentui_core.protocol.wire import parse_json
+from uv_agent.config.load import Route
+from uv_agent.threads.history import Item
+from uv_agent.threads.records import Call, Reply, Usage
+
+Json = dict[str, Any]
+
+
+class ProviderError(GentuiError):
+    """The model's API failed, and trying again would not help, or has not."""
+
+
+class ContextOverflow(ProviderError):
+    """The request is larger than the model's window."""
+
+
+class StreamFailure(Exception):
+    """The provider reported an error inside a reply that had begun well."""
+
+    def __init__(self, error: Any) -> None:
+        self.error = error
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Json
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    items: Sequence[Item]
+    tools: Sequence[Tool] = ()
+
+
+class Listener(Protocol):
+    def text(self, delta: str) -> None: ...
+    def reasoning(self, delta: str) -> None: ...
+    def call_started(self, call: Call) -> None: ...
+    def call_arguments(self, call: Call, delta: str) -> None: ...
+    def retrying(self, notice: str) -> None:
+        """What was heard so far is void."""
+
+
+class Exchange(ABC):
+    """One request to one API, and the reading of its reply."""
+
+    default_path: str
+
+    def __init__(self, route: Route, listener: Listener) -> None:
+        self.route = route
+        self.complete = False
+        """The provider has said that the reply is whole. A stream that ends before that was dropped."""
+        self.usage: Usage | None = None
+        self.cut_short: str | None = None
+        self.calls: list[Call] = []
+        self._listener = listener
+        self._text: list[str] = []
+        self._reasoning: list[str] = []
+        self._arguments: dict[str, list[str]] = {}
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"authorization": f"Bearer {key}"} if key else {}
+
+    @abstractmethod
+    def body(self, prompt: Prompt) -> Json: ...
+
+    @abstractmethod
+    def read_event(self, event: Json) -> None: ...
+
+    @abstractmethod
+    def read_whole(self, document: Json) -> None: ...
+
+    @abstractmethod
+    def native(self) -> list[Json]:
+        """The reply in the form in which this API wants it back."""
+
+    def read_done(self) -> None:  # noqa: B027
+        """The stream said `[DONE]`, which means something to only one of the APIs."""
+
+    def reply(self) -> Reply:
+        for call in self.calls:
+            call.arguments = self.arguments(call)
+        return Reply(
+            text=self.text,
+            reasoning=self.reasoning,
+            calls=self.calls,
+            level=self.route.level,
+            origin=self.route.origin,
+            native=self.native(),
+            usage=self.usage,
+            cut_short=self.cut_short,
+        )
+
+    @property
+    def text(self) -> str:
+        return "".join(self._text)
+
+    @property
+    def reasoning(self) -> str:
+        return "".join(self._reasoning)
+
+    def arguments(self, call: Call) -> str:
+        return "".join(self._arguments[call.id])
+
+    def add_text(self, delta: str | None) -> None:
+        if delta:
+            self._listener.text(delta)
+            self._text.append(delta)
+
+    def add_reasoning(self, delta: str | None) -> None:
+        if delta:
+            self._listener.reasoning(delta)
+            self._reasoning.append(delta)
+
+    def add_call(self, provider_id: str | None, name: str | None) -> Call:
+        call = Call(name=name or "unnamed")
+        call.provider_id = provider_id or call.id
+        self.calls.append(call)
+        self._arguments[call.id] = []
+        self._listener.call_started(call)
+        return call
+
+    def add_arguments(self, call: Call, delta: Any) -> None:
+        if delta:
+            text = delta if isinstance(delta, str) else json.dumps(delta, ensure_ascii=False)
+            self._arguments[call.id].append(text)
+            self._listener.call_arguments(call, text)
+
+    def is_own(self, reply: Reply) -> bool:
+        return reply.origin == self.route.origin and bool(reply.native)
+
+    def call_id(self, reply: Reply, call: Call) -> str:
+        return call.provider_id if self.is_own(reply) else call.id
+
+
+def sendable_arguments(text: str) -> str:
+    """Several servers refuse a history whose arguments are not a JSON object, which would end the thread for good."""
+    return text if isinstance(parse_json(text), dict) else "{}"
+
+
+def count(usage: Json, *path: str) -> int:
+    value: Any = usage
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, int) and value > 0 else 0

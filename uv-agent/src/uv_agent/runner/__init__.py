@@ -1,0 +1,1 @@
+"""Running one script through uv."""

@@ -1,0 +1,147 @@
+"""Virtual environments, shared by every script with the same metadata.
+
+`uv run script.py` would build one for each script's path, and never remove it.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import compileall
+import functools
+import json
+import os
+import re
+import shutil
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from uv import find_uv_bin
+
+import uv_agent_runtime
+from gentui_core.jsonl import private_folder
+from gentui_core.process import ProcessResult, Stream, run_process
+from uv_agent.locks import try_lock
+from uv_agent.paths import digest, newest_first, state_home, write_private
+from uv_agent.runner.script import BadCall, Script, write_block
+
+_KEPT = 16
+_IDLE_SECONDS = 24 * 3600
+_INSTALL_SECONDS = 600
+_RUNTIME = Path(uv_agent_runtime.__file__).parent
+# uv refuses a flag that is given twice, and these are the runner's to give.
+_OWN_FLAGS = ("--script", "--no-project", "--active", "--isolated")
+_REFRESHING = ("--upgrade", "-U", "-P", "--refresh", "--reinstall")
+
+_uv = functools.cache(find_uv_bin)
+
+
+class Environment:
+    def __init__(self, script: Script, runtime_dependency: str | None, workspace: Path) -> None:
+        metadata = script.metadata()
+        if runtime_dependency:
+            metadata["dependencies"].append(runtime_dependency)
+        self._block = write_block(metadata)
+        self._python, self._uv_args = _split_python(script.uv_args)
+        if self._python is None and "requires-python" not in metadata:
+            self._python = sys.executable
+        self._copies_runtime = not runtime_dependency
+        self._workspace = workspace
+        # uv's arguments can hold relative paths, which mean something else in another workspace.
+        place = str(workspace) if script.uv_args else ""
+        key = [self._block, self._uv_args, self._python, sys.base_prefix, place, _runtime_version()]
+        self.folder = state_home() / "envs" / f"env_{digest(json.dumps(key))}"
+        self._venv = self.folder / "venv"
+        self._interpreter = self._venv / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+        self._ready = self.folder / "ready"
+
+    def command(self, path: Path, args: Sequence[str]) -> list[str]:
+        # Arguments such as --with install things, and then the user's index settings must apply.
+        options = self._uv_args or ["--no-config"]
+        python = ["python", "-u", "-X", "utf8"]
+        return [
+            _uv(),
+            "run",
+            "-q",
+            "--no-project",
+            *options,
+            "--python",
+            str(self._interpreter),
+            *python,
+            str(path),
+            *args,
+        ]
+
+    async def prepare(self, env: dict[str, str], on_output: Callable[[Stream, str], None]) -> ProcessResult | None:
+        """Build the environment unless it is there. Returns uv's result if that fails."""
+        refresh = any(arg.startswith(_REFRESHING) for arg in self._uv_args)
+        if refresh or not self._is_ready():
+            with (private_folder(self.folder) / "lock").open("ab") as lock:
+                while not try_lock(lock.fileno()):
+                    await asyncio.sleep(0.05)
+                if (refresh or not self._is_ready()) and (failure := await self._build(env, on_output)):
+                    return failure
+            await asyncio.to_thread(_evict, self.folder.parent)
+        os.utime(self.folder)
+        return None
+
+    def _is_ready(self) -> bool:
+        return self._ready.exists() and self._interpreter.exists()
+
+    async def _build(self, env: dict[str, str], on_output: Callable[[Stream, str], None]) -> ProcessResult | None:
+        if not self._is_ready():
+            self._ready.unlink(missing_ok=True)
+            await asyncio.to_thread(shutil.rmtree, self._venv, ignore_errors=True)
+        # Running an empty script with the same block lets uv read all of it, [tool.uv] included.
+        stub = self.folder / "metadata.py"
+        write_private(stub, self._block.encode())
+        python = ["--python", self._python] if self._python else []
+        # With requires-python, uv chooses; the host's interpreter may be on no PATH, and is a fine first candidate.
+        path = os.pathsep.join([os.path.dirname(os.path.realpath(sys.executable)), env.get("PATH", os.defpath)])
+        result = await run_process(
+            [_uv(), "run", "--active", *python, *self._uv_args, "--script", str(stub)],
+            cwd=self._workspace,
+            env={**env, "VIRTUAL_ENV": str(self._venv), "PATH": path},
+            timeout=_INSTALL_SECONDS,
+            on_output=on_output,
+        )
+        if result.returncode:
+            return result
+        if not self._interpreter.exists():
+            raise BadCall("uv built no environment. uv_args takes only options of `uv run`, such as --python 3.12.")
+        if self._copies_runtime:
+            await asyncio.to_thread(self._install_runtime)
+        self._ready.touch(0o600)
+        return None
+
+    def _install_runtime(self) -> None:
+        """A copy needs no download, and unlike PYTHONPATH it does not leak into the script's children."""
+        packages = next(self._venv.glob("Lib/site-packages" if sys.platform == "win32" else "lib/*/site-packages"))
+        target = packages / _RUNTIME.name
+        shutil.copytree(_RUNTIME, target, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+        compileall.compile_dir(target, quiet=2)
+
+
+def _split_python(uv_args: Sequence[str]) -> tuple[str | None, list[str]]:
+    python, rest = None, []
+    args = iter(uv_args)
+    for arg in args:
+        if match := re.fullmatch(r"--python(?:=(.*))?|-p=?(.*)", arg):
+            python = match[1] or match[2] or next(args, None)
+        elif arg not in _OWN_FLAGS:
+            rest.append(arg)
+    return python, rest
+
+
+@functools.cache
+def _runtime_version() -> str:
+    return digest(b"".join(path.read_bytes() for path in sorted(_RUNTIME.glob("*.py"))))
+
+
+def _evict(folder: Path) -> None:
+    """Each use touches its environment, so one that has been idle for a day has no script running in it."""
+    for path, used in newest_first(folder, "env_*")[_KEPT:]:
+        if time.time() - used > _IDLE_SECONDS:
+            (path / "ready").unlink(missing_ok=True)
+            shutil.rmtree(path, ignore_errors=True)

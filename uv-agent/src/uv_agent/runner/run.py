@@ -1,0 +1,158 @@
+"""One run of one script."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from gentui_core.jsonl import JsonlWriter
+from gentui_core.process import Capture, Stream, run_process
+from gentui_core.redact import scrub
+from uv_agent.config.load import Config
+from uv_agent.paths import new_id, timestamp
+from uv_agent.runner.channel import Handler, open_channel
+from uv_agent.runner.environments import Environment
+from uv_agent.runner.output import LiveOutput, StreamRecorder
+from uv_agent.runner.script import Script
+from uv_agent.runner.store import RunStore
+
+LOG_VERSION = 1
+_EVENTS_FOR_MODEL = 20
+_EVENT_CHARACTERS = 2000
+_LOGGED_EVENT_CHARACTERS = 16_000_000
+
+
+class Run:
+    """`result()` is good however `execute` ends, so that a stopped run still reports what it printed."""
+
+    def __init__(self, script: Script, store: RunStore, config: Config, workspace: Path, output_limit: int) -> None:
+        self.id = new_id("run")
+        self.script = script
+        self._store = store
+        self._config = config
+        self._workspace = workspace
+        self._output_limit = output_limit
+        self._secrets = config.secrets()
+        self._environment = Environment(script, config.settings.runner.runtime_dependency, workspace)
+        self._streams: dict[Stream, StreamRecorder] = {}
+        self._events: list[Any] = []
+        self._event_characters = 0
+        self._status: dict[str, Any] = {"returncode": None, "timed_out": False, "interrupted": False}
+
+    async def execute(
+        self,
+        *,
+        thread_id: str,
+        depth: int,
+        on_output: Callable[[str], None],
+        on_event: Callable[[dict[str, Any]], None],
+        handle: Handler,
+    ) -> None:
+        """Install what the script needs, and run it. `handle` answers its calls to the host, other than events."""
+        started = time.monotonic()
+        live = LiveOutput(on_output)
+        with closing(JsonlWriter(self._store.log_path(self.id))) as log:
+            log.write(self._opening_record(thread_id))
+            names: tuple[Stream, Stream] = ("stdout", "stderr")
+            self._streams = {name: StreamRecorder(name, self._output_limit, self._secrets, log, live) for name in names}
+
+            async def answer(method: str, params: dict[str, Any]) -> Any:
+                if method != "emit_event":
+                    return await handle(method, params)
+                text = scrub(json.dumps(params["event"], ensure_ascii=False), self._secrets)
+                self._keep_event(text)
+                if self._event_characters <= _LOGGED_EVENT_CHARACTERS:
+                    log.write({"type": "event", "event": json.loads(text)})
+                    on_event(self._events[-1])
+                return None
+
+            try:
+                await self._install_and_run(self._script_environment(depth), answer, live)
+            except asyncio.CancelledError:
+                self._status["interrupted"] = True
+                raise
+            finally:
+                for stream in self._streams.values():
+                    stream.end()
+                live.flush()
+                log.write({"type": "end", **self._status, "seconds": round(time.monotonic() - started, 3)})
+
+    def result(self) -> dict[str, Any]:
+        stdout, stderr = (self._streams[name].capture if self._streams else Capture(0) for name in ("stdout", "stderr"))
+        return {
+            "script_id": self.script.id,
+            "run_id": self.id,
+            **self._status,
+            "truncated": bool(stdout.omitted or stderr.omitted),
+            "stdout": stdout.text,
+            "stderr": stderr.text,
+            **({"events": self._events} if self._events else {}),
+            "log": str(self._store.log_path(self.id)),
+        }
+
+    async def _install_and_run(self, env: dict[str, str], answer: Handler, live: LiveOutput) -> None:
+        # uv's progress is for the user; the model needs it only when the install fails.
+        result = await self._environment.prepare(env, lambda _, text: live.add(scrub(text, self._secrets)))
+        path = self._store.save_script(self.script, self._config.settings.runner.max_saved_scripts)
+        if result:
+            report = f"The script did not run, because uv could not build its environment:\n{result.stderr}"
+            self._streams["stderr"].add(report, show=False)
+        else:
+            async with open_channel(answer) as address:
+                result = await run_process(
+                    self._environment.command(path, self.script.script_args),
+                    cwd=self._workspace,
+                    env={**env, "UV_AGENT_CHANNEL": address},
+                    timeout=self.script.timeout_s,
+                    max_output=0,
+                    on_output=lambda name, text: self._streams[name].add(text),
+                )
+        self._status.update(returncode=result.returncode, timed_out=result.timed_out)
+
+    def _keep_event(self, text: str) -> None:
+        self._event_characters += len(text)
+        event = json.loads(text)
+        if len(text) > _EVENT_CHARACTERS:
+            event = {"kind": str(event.get("kind"))[:100], "truncated": text[:_EVENT_CHARACTERS]}
+        self._events = [*self._events[1 - _EVENTS_FOR_MODEL :], event]
+
+    def _script_environment(self, depth: int) -> dict[str, str]:
+        hidden = self._config.key_variables()
+        env = {
+            name: value
+            for name, value in os.environ.items()
+            if name not in hidden and not _holds_secret(name, value, self._secrets)
+        }
+        changed_by_uv = ("PATH", "VIRTUAL_ENV", "UV_RUN_RECURSION_DEPTH")
+        return {
+            **env,
+            "UV_AGENT_USER_ENV": json.dumps({name: env.get(name) for name in changed_by_uv}),
+            "UV_AGENT_WORKSPACE": str(self._workspace),
+            "UV_AGENT_DEPTH": str(depth + 1),
+        }
+
+    def _opening_record(self, thread_id: str) -> dict[str, Any]:
+        return {
+            "type": "run",
+            "version": LOG_VERSION,
+            "run_id": self.id,
+            "script_id": self.script.id,
+            "thread_id": thread_id,
+            "at": timestamp(),
+            "cwd": str(self._workspace),
+            "code": self.script.code,
+            "uv_args": self.script.uv_args,
+            "script_args": self.script.script_args,
+            "timeout_s": self.script.timeout_s,
+        }
+
+
+def _holds_secret(name: str, value: str, secrets: list[str]) -> bool:
+    # A placeholder key such as "lm-studio" can be part of a folder's name, and a script cannot do without these.
+    return name not in ("PATH", "HOME") and any(secret in value for secret in secrets)

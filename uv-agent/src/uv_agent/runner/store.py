@@ -1,0 +1,80 @@
+"""A project's saved scripts, run logs and attachments."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import time
+from pathlib import Path
+from typing import Any
+
+from gentui_core.jsonl import private_folder, read_jsonl
+from uv_agent.paths import digest, is_id, newest_first, timestamp, write_private
+from uv_agent.runner.script import BadCall, Script
+from uv_agent.threads.records import Image
+
+# Anthropic takes 5 MB after base64, and an image that a provider refuses would fail every later request.
+_MAX_IMAGE_BYTES = 3_750_000
+_SIGNATURES = {"png": rb"\x89PNG\r\n\x1a\n", "jpeg": rb"\xff\xd8\xff", "gif": rb"GIF8[79]a", "webp": rb"RIFF....WEBP"}
+
+
+class RunStore:
+    def __init__(self, project: Path) -> None:
+        self._scripts = project / "scripts"
+        self._runs = project / "runs"
+        self.attachments = project / "attachments"
+
+    def save_script(self, script: Script, keep: int) -> Path:
+        """Save it, or mark it as just used, and drop the least recently used beyond `keep`."""
+        path = private_folder(self._scripts) / f"{script.id}.py"
+        write_private(path, script.code.encode())
+        now = time.time_ns()  # The file system's own clock ticks too slowly to order quick runs.
+        os.utime(path, ns=(now, now))
+        for old, _ in newest_first(self._scripts, "scr_*.py")[keep:]:
+            if old != path:
+                old.unlink(missing_ok=True)
+        return path
+
+    def script_code(self, script_id: str) -> str:
+        if is_id("scr", script_id):
+            with contextlib.suppress(FileNotFoundError):
+                return (self._scripts / f"{script_id}.py").read_bytes().decode(errors="replace")
+        raise BadCall(f"No saved script has the id {script_id!r}. Old ones are dropped: pass its run_id, or the code.")
+
+    def saved_scripts(self, limit: int = 32) -> list[dict[str, Any]]:
+        summaries = []
+        for path, used in newest_first(self._scripts, "scr_*.py")[: max(limit, 0)]:
+            with contextlib.suppress(BadCall):
+                lines = [line.strip() for line in self.script_code(path.stem).split("\n") if line.strip()]
+                telling = (line for line in lines if not line.startswith(("#", "import ", "from ")))
+                summary = next(telling, "")[:160]
+                summaries.append(
+                    {"script_id": path.stem, "path": str(path), "last_used_at": timestamp(used), "summary": summary}
+                )
+        return summaries
+
+    def log_path(self, run_id: str) -> Path:
+        return self._runs / f"{run_id}.jsonl"
+
+    def past_script(self, run_id: str) -> Script:
+        """What a run ran. Its log holds the code, so this outlives the saved script."""
+        if is_id("run", run_id):
+            with contextlib.suppress(FileNotFoundError, StopIteration, KeyError):
+                start = next(read_jsonl(self.log_path(run_id)))
+                return Script(start["code"], tuple(start["uv_args"]), tuple(start["script_args"]), start["timeout_s"])
+        raise BadCall(f"No run has the id {run_id!r}.")
+
+    def attach(self, source: Path, note: str) -> Image:
+        if not source.is_file():
+            raise BadCall(f"{source} is not a file")
+        with source.open("rb") as file:
+            data = file.read(_MAX_IMAGE_BYTES + 1)
+        kind = next((kind for kind, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL)), None)
+        if kind is None:
+            raise BadCall(f"{source} is not a PNG, JPEG, GIF or WebP image. Convert it first.")
+        if len(data) > _MAX_IMAGE_BYTES:
+            raise BadCall(f"{source} is larger than {_MAX_IMAGE_BYTES / 1e6:g} MB. Shrink it first.")
+        name = f"img_{digest(data)}.{kind}"
+        write_private(private_folder(self.attachments) / name, data)
+        return Image(file=name, media_type=f"image/{kind}", source=str(source), note=note)

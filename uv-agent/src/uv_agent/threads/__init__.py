@@ -1,0 +1,1 @@
+"""Stored threads, and their views: model input, AG-UI events and digests."""

@@ -1,0 +1,123 @@
+"""The lines of a thread file. docs/formats-uv-agent.md describes them; what is stored must open for good."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from uv_agent.paths import new_id, timestamp
+
+VERSION = 1
+
+
+class Header(BaseModel):
+    type: Literal["thread"] = "thread"
+    version: int = VERSION
+    id: str
+    at: str = Field(default_factory=timestamp)
+    title: str = ""
+    workspace: str = ""
+    parent: str | None = None
+    """The thread whose script started this one."""
+
+
+class Usage(BaseModel):
+    input_tokens: int = 0
+    """The whole prompt, cached or not."""
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
+
+
+class Call(BaseModel):
+    id: str = Field(default_factory=lambda: new_id("call"))
+    """Unique, and valid on every API, which a provider's own id need not be."""
+    provider_id: str = ""
+    name: str
+    arguments: str = ""
+
+
+class Image(BaseModel):
+    file: str
+    """A name in `attachments/`."""
+    media_type: str
+    source: str
+    note: str = ""
+
+
+class Entry(BaseModel):
+    id: str = Field(default_factory=lambda: new_id("rec"))
+    at: str = Field(default_factory=timestamp)
+
+
+class User(Entry):
+    type: Literal["user"] = "user"
+    text: str
+
+
+class Note(Entry):
+    """Something that the host tells the model."""
+
+    type: Literal["note"] = "note"
+    text: str
+
+
+class Reply(Entry):
+    type: Literal["reply"] = "reply"
+    text: str = ""
+    reasoning: str = ""
+    calls: list[Call] = []
+    level: str = ""
+    origin: str = ""
+    native: list[dict[str, Any]] = []
+    """The reply in the provider's own form, with its private reasoning. Only `origin` gets it back."""
+    usage: Usage | None = None
+    cut_short: str | None = None
+    """Why the reply ended early."""
+
+
+class Result(Entry):
+    type: Literal["result"] = "result"
+    call_id: str
+    content: str
+    failed: bool = False
+    images: list[Image] = []
+
+
+class ContextUpdate(Entry):
+    type: Literal["context"] = "context"
+    text: str
+    digests: dict[str, str]
+    """Each section in force after this update."""
+
+
+class Compaction(Entry):
+    type: Literal["compaction"] = "compaction"
+    summary: str
+    kept: list[str]
+    """The ids of earlier records that the model still gets whole."""
+
+
+class Pause(Entry):
+    """The turn waits for an answer. It is open only while it is the last record."""
+
+    type: Literal["pause"] = "pause"
+    call_id: str
+    interrupt: dict[str, Any]
+
+
+class Answer(Entry):
+    type: Literal["answer"] = "answer"
+    entry: dict[str, Any]
+
+
+class Failure(Entry):
+    """A turn's error, for whoever opens the thread later. The model does not get it."""
+
+    type: Literal["failure"] = "failure"
+    message: str
+
+
+Record = User | Note | Reply | Result | ContextUpdate | Compaction | Pause | Answer | Failure
+RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="type")])

@@ -1,0 +1,72 @@
+"""A stored thread as people and scripts see it. Context updates are no part of either view."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import ag_ui.core as ag
+
+from gentui_core.protocol.emitter import Emitter
+from uv_agent.threads.records import Compaction, Failure, Note, Pause, Record, Reply, Result, User
+from uv_agent.threads.store import Thread
+
+COMPACTED = "Earlier messages were summarised to free up context. The whole thread is still on disk."
+_DIGEST_MESSAGES = 12
+_DIGEST_CHARACTERS = 1000
+
+
+def thread_digest(thread: Thread) -> dict[str, Any]:
+    spoken = [record for record in thread.records if isinstance(record, User | Reply) and record.text]
+    return {
+        "thread_id": thread.id,
+        "title": thread.header.title,
+        "updated_at": thread.records[-1].at if thread.records else thread.header.at,
+        "turns": sum(isinstance(record, User) for record in thread.records),
+        "summary": next((record.summary for record in thread.active if isinstance(record, Compaction)), None),
+        "messages": [
+            {"role": "user" if isinstance(record, User) else "assistant", "text": _clip(record.text)}
+            for record in spoken[-_DIGEST_MESSAGES:]
+        ],
+    }
+
+
+def thread_events(thread: Thread) -> Iterator[ag.BaseEvent]:
+    """The whole thread as one AG-UI run, user messages included. It ends with the interrupt that is open, if any."""
+    emit = Emitter(ag.RunAgentInput(thread_id=thread.id, run_id=f"stored-{len(thread.records)}", messages=[]))
+    yield from emit.start()
+    for record in thread.records:
+        yield from record_events(emit, record)
+    paused = [ag.Interrupt.model_validate(last.interrupt) for last in thread.records[-1:] if isinstance(last, Pause)]
+    yield from emit.finish(interrupts=paused)
+
+
+def record_events(emit: Emitter, record: Record) -> Iterator[ag.BaseEvent]:
+    if isinstance(record, User):
+        yield ag.TextMessageStartEvent(message_id=record.id, role="user")
+        yield ag.TextMessageContentEvent(message_id=record.id, delta=record.text)
+        yield ag.TextMessageEndEvent(message_id=record.id)
+    elif isinstance(record, Reply):
+        yield from emit.reasoning(record.reasoning)
+        yield from emit.text(record.text, message_id=record.id)
+        for call in record.calls:
+            yield from emit.tool_call(call.id, call.name, call.arguments)
+        yield from emit.end_message()
+        if record.cut_short:
+            yield from emit.notice(cut_short_notice(record), "warning")
+    elif isinstance(record, Result):
+        yield from emit.tool_result(record.call_id, record.content, failed=record.failed)
+    elif isinstance(record, Note):
+        yield from emit.notice(record.text)
+    elif isinstance(record, Compaction):
+        yield from emit.notice(COMPACTED)
+    elif isinstance(record, Failure):
+        yield from emit.notice(record.message, "warning")
+
+
+def cut_short_notice(reply: Reply) -> str:
+    return f"The reply was cut short ({reply.cut_short})."
+
+
+def _clip(text: str) -> str:
+    return text if len(text) <= _DIGEST_CHARACTERS else text[:_DIGEST_CHARACTERS] + "…"
