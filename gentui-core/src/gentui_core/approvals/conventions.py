@@ -34,6 +34,7 @@ def find_questions(
             questions += langgraph.ask(interrupt, free)
         else:
             questions.append(standard.ask(interrupt, conversation.calls))
+    langgraph.warn_of_parallel_calls(questions, declared)
     taken = {question.call for question in questions}
     paused = set() if interrupts else _trailing_calls(conversation)
     for call in calls:

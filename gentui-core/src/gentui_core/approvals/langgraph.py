@@ -48,6 +48,21 @@ def ask(interrupt: ag.Interrupt, calls: list[ToolCall]) -> list[Question]:
     return [question]
 
 
+def warn_of_parallel_calls(questions: list[Question], declared: list[str]) -> None:
+    """The calls of one ToolNode take the answers in the order in which they get there, whichever of them asked."""
+    asked = {question.call for question in questions}
+    for question in questions:
+        if question.convention != "langgraph" or question.call is None or question.call.parent is None:
+            continue
+        rivals = [
+            f"{call.name} {call.arguments}"
+            for call in question.call.parent.calls
+            if call not in asked and call.name not in declared and (call.result is None or call.question is not None)
+        ]
+        if rivals:
+            question.message += f" (Careful: LangGraph may give your answer to a parallel call: {', '.join(rivals)}.)"
+
+
 def reply(questions: list[Question], into: Reply) -> None:
     standard.reply(questions, into)
     move_unnamed(into)
