@@ -1,0 +1,1 @@
+from tests.interop.servers import backend, servers  # noqa: F401
