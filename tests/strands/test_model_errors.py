@@ -1,0 +1,63 @@
+import socket
+
+import pytest
+from fastapi import FastAPI
+from fastapi.responses import JSONResponse
+from strands import Agent
+from strands.models import BedrockModel
+from strands.models.ollama import OllamaModel
+from strands.models.openai import OpenAIModel
+
+from tests.strands.helpers import Recorder
+from tests.support.serving import serving
+
+
+@pytest.fixture
+def closed_url():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
+def refusing(status, body, **headers):
+    app = FastAPI()
+    app.post("/{path:path}")(lambda path: JSONResponse(body, status, headers))
+    return serving(app)
+
+
+async def test_no_aws_credentials(chat, monkeypatch, closed_url):
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", closed_url)
+    run = await chat(Agent()).send("go")
+    assert "aws configure" in run.error.detail and "Traceback" not in str(run.error)
+
+
+@pytest.mark.parametrize(
+    ("code", "fix"), [("ExpiredTokenException", "aws sso login"), ("AccessDeniedException", "bedrock:InvokeModel")]
+)
+async def test_bedrock_refuses(chat, code, fix):
+    with refusing(403, {"message": "No"}, **{"x-amzn-errortype": code}) as url:
+        run = await chat(Agent(model=BedrockModel(endpoint_url=url))).send("go")
+    assert fix in run.error.detail
+
+
+async def test_ollama_is_down(chat, closed_url):
+    run = await chat(Agent(model=OllamaModel(closed_url, model_id="tiny"))).send("go")
+    assert f"Ollama does not answer at {closed_url}. Start it with `ollama serve`." in run.error.detail
+
+
+async def test_ollama_lacks_the_model(chat):
+    with refusing(404, {"error": "model 'tiny' not found"}) as url:
+        run = await chat(Agent(model=OllamaModel(url, model_id="tiny"))).send("go")
+    assert "`ollama pull tiny`" in run.error.detail
+
+
+async def test_a_refused_key_is_not_repeated(chat, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-not-a-real-key")
+    with refusing(401, {"error": {"message": "Bad key: sk-not-a-real-key"}}) as url:
+        session = chat(Agent(model=OpenAIModel(client_args={"base_url": url}, model_id="tiny")))
+        seen = Recorder(session)
+        run = await session.send("go")
+    assert "Check the API key" in run.error.detail
+    assert "sk-not-a-real-key" not in repr(seen.records)
