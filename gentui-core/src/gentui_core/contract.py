@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from gentui_core.conversation.items import ToolCall
 from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.text import one_line
 
@@ -148,6 +149,18 @@ def read_plan(value: Any) -> list[Task]:
         status = as_text(fields.get("status") or "pending").lower()
         tasks.append(Task(as_text(fields.get("content", entry)), status))
     return tasks
+
+
+def read_todos(args: dict[str, Any]) -> list[Task] | None:
+    """None if `todo_write` has no list of tasks: a backend may keep the plan in the state alone."""
+    lists = (unwrap(args.get(key)) for key in ("todos", "plan", "tasks", "items"))
+    return next((read_plan(value) for value in lists if isinstance(value, list)), None)
+
+
+def is_blocked(call: ToolCall) -> bool:
+    """Whether the backend has already refused a proposed command."""
+    result = unwrap(call.result_text) if call.name == "propose_command" else None
+    return isinstance(result, str) and result.startswith(("BLOCKED", "Error"))
 
 
 def _list(value: Any, name: str) -> list[Any]:

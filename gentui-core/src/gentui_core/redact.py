@@ -38,10 +38,10 @@ def redact_url(url: str) -> str:
 
 def secrets_in(url: str = "", token: str | None = None, headers: Mapping[str, str] | None = None) -> list[str]:
     """The credentials that a connection carries, for `scrub`."""
-    found = [token or ""]
+    found = [(token or "").strip()]
     for name, value in (headers or {}).items():
         if is_secret(name):
-            found += [value, value.rpartition(" ")[2]]
+            found += [value.strip(), value.strip().rpartition(" ")[2]]
     try:
         parts = urlsplit(url)
     except ValueError:

@@ -39,6 +39,17 @@ def kind_of(address: str) -> str | None:
     return None
 
 
+def check_address(config: Config, held: list[str]) -> None:
+    """Refuse at once what cannot be a target. `held` is what an untrusted folder would have changed."""
+    if kind_of(config.address) is None:
+        error = _no_such_target(config, None)
+        raise (
+            UsageError(error.title, fix="Only this folder names it. Pass --trust if you trust the folder.")
+            if held
+            else error
+        )
+
+
 def connect(config: Config, notify: Callable[[str], None] = lambda text: None) -> Client:
     """The Client for the config's target. This may be slow, and may be called in a thread."""
     from importlib.metadata import entry_points

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ag_ui.core import BaseEvent
 
 MAX_WARNINGS = 1000
+MAX_RUNS = 1000
 NOT_SENT = "not sent"
 _UNFINISHED = ("streaming", "running", "waiting")
 INTERRUPTED = ("The run was interrupted", "Gentui was closed while it was going on.", "")
@@ -34,7 +36,8 @@ class Thread:
         self.conversation = Conversation(self._changed)
         self.questions: list[Question] = []
         """What the backend is waiting for, answered here or not."""
-        self.last_run: Run | None = None
+        self.runs: deque[Run] = deque(maxlen=MAX_RUNS)
+        """The newest ones, oldest first."""
         self.usage = Usage()
         self.warnings: list[ProtocolWarning] = []
         """The first of each kind and text, up to `MAX_WARNINGS`."""
@@ -49,6 +52,10 @@ class Thread:
         self._calls: dict[ToolCall, None] = {}
         """Those that have no outcome yet, in order."""
         self._showed_something = False
+
+    @property
+    def last_run(self) -> Run | None:
+        return self.runs[-1] if self.runs else None
 
     @property
     def running(self) -> bool:
@@ -104,8 +111,8 @@ class Thread:
                 merge(conversation, wire, local=True)
         self._replies = [merge(conversation, wire, local=True) for wire in request.replies]
         self._showed_something = False
-        self.last_run = Run(request.run_id, request.thread_id, request.t)
-        self._reader = ResponseReader(self.last_run, conversation, self._event, self._warning)
+        self.runs.append(Run(request.run_id, request.thread_id, request.t))
+        self._reader = ResponseReader(self.runs[-1], conversation, self._event, self._warning)
 
     def _finish(self, reader: ResponseReader, end: End) -> None:
         assert self._request is not None

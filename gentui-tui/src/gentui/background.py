@@ -1,0 +1,60 @@
+"""Slow, blocking work that must hold up neither the prompt nor quitting."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import Future
+from contextlib import aclosing
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from ag_ui.core import RunAgentInput
+
+    from gentui_core import Client, Frame
+
+Result = TypeVar("Result")
+
+
+def in_background(work: Callable[[], Result]) -> asyncio.Future[Result]:
+    """Unlike `asyncio.to_thread`, this thread is not waited for when the program ends."""
+    future: Future[Result] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error if isinstance(error, Exception) else RuntimeError(repr(error)))
+
+    threading.Thread(target=run, daemon=True).start()
+    return asyncio.wrap_future(future)
+
+
+class LazyClient:
+    """A Client that is still being made. If making it fails, that is a run's failure, and the next run tries again."""
+
+    def __init__(self, make: Callable[[], Client]) -> None:
+        self._make = make
+        self._making: asyncio.Future[Client] | None = None
+        self.client: Client | None = None
+
+    async def ready(self) -> Client:
+        if self.client is None:
+            self._making = self._making or in_background(self._make)
+            try:
+                self.client = await asyncio.shield(self._making)
+            except Exception:
+                self._making = None
+                raise
+        return self.client
+
+    async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
+        async with aclosing((await self.ready()).run(input)) as frames:
+            async for frame in frames:
+                yield frame
+
+    async def aclose(self) -> None:
+        if close := getattr(self.client, "aclose", None):
+            await close()

@@ -1,0 +1,63 @@
+"""`gentui` with no subcommand: the app."""
+
+from __future__ import annotations
+
+from gentui import __version__
+from gentui.cli.options import add_connection_flags, add_target, flag_values, new_parser
+from gentui.config.consent import settings_after_asking
+from gentui.recordings import find_recording, new_recording_path
+from gentui.targets import check_address
+from gentui_core.errors import UsageError
+
+_COMMANDS = """\
+commands (each has its own --help):
+  gentui run TARGET -m TEXT   a conversation with no screen
+  gentui test FILE...         run conversations and check them
+  gentui check TARGET         find where a backend breaks AG-UI
+  gentui serve TARGET         offer a target as an AG-UI endpoint
+  gentui config               the settings in effect
+  gentui trust                trust this folder's config and plugins
+"""
+
+
+def main(argv: list[str]) -> int:
+    parser = new_parser("", "Try, debug and test an AI agent from a terminal.", _COMMANDS)
+    add_target(parser)
+    parser.add_argument("--version", action="version", version=f"gentui {__version__}")
+    parser.add_argument("--continue", dest="resume", action="store_true", help="reopen the last thread for this target")
+    parser.add_argument("--record", metavar="NAME", help="write the conversation to NAME.jsonl")
+    parser.add_argument("--replay", metavar="NAME", help="play a recording; nothing is sent or run")
+    parser.add_argument("--dev", dest="dev_pane", action="store_true", default=None, help="open the inspector")
+    parser.add_argument("--theme", help="a theme's name; /theme lists them")
+    parser.add_argument("--css", metavar="FILE", help="your own Textual CSS, loaded again when it is saved")
+    parser.add_argument(
+        "-p", "--plugin", dest="plugins", action="append", metavar="MODULE|FILE", help="load a plugin; may repeat"
+    )
+    parser.add_argument(
+        "--no-reasoning", dest="show_reasoning", action="store_false", default=None, help="hide the model's reasoning"
+    )
+    add_connection_flags(parser)
+    args = parser.parse_args(argv)
+    flags = flag_values(args)
+    if args.replay and (args.record or args.resume):
+        raise UsageError("--replay cannot go with --record or --continue", fix="A replay sends and saves nothing.")
+
+    from gentui.tui.app import GentuiApp
+    from gentui.tui.startup import Launch
+    from gentui.tui.terminal import require_terminal, run_app
+
+    if args.replay:
+        from gentui.tui.replay import ReplayApp
+        from gentui_core.journal.reader import read_journal
+
+        path = find_recording(args.replay)
+        settings = settings_after_asking({**flags, "url": f"a replay of {path.name}"}, args.config, trust=args.trust)
+        app: GentuiApp = ReplayApp(Launch(settings, replay=read_journal(path)))
+    else:
+        settings = settings_after_asking(flags, args.config, trust=args.trust)
+        check_address(settings.config, settings.held)
+        app = GentuiApp(
+            Launch(settings, resume=args.resume, record=new_recording_path(args.record) if args.record else None)
+        )
+    require_terminal("With no terminal, use `gentui run TARGET -m TEXT`.")
+    return run_app(app)

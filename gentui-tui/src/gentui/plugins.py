@@ -1,0 +1,80 @@
+"""What a plugin can register. docs/plugins.md has the whole picture. Every callback may be sync or async."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from gentui_core.conversation.frontend import FrontendTool
+
+__all__ = ["on_event", "register_command", "register_theme", "register_tool"]
+
+Callback = TypeVar("Callback", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    help: str
+    run: Callable[[Any, str], Any]
+
+
+@dataclass
+class Registry:
+    commands: dict[str, Command] = field(default_factory=dict)
+    hooks: list[tuple[frozenset[str], Callable[..., Any]]] = field(default_factory=list)
+    tools: dict[str, tuple[FrontendTool, Callable[..., Any]]] = field(default_factory=dict)
+    themes: dict[str, Any] = field(default_factory=dict)
+
+
+registry = Registry()
+
+
+def register_command(name: str, help: str = "") -> Callable[[Callback], Callback]:
+    """Add `/name`. The function gets the app and the text after the name."""
+    if not isinstance(name, str) or not re.fullmatch(r"/?[\w-]+", name):
+        raise TypeError('register_command needs a one-word name, as in @register_command("ping")')
+    name = name.lstrip("/").lower()
+
+    def register(function: Callback) -> Callback:
+        registry.commands[name] = Command(name, help, function)
+        return function
+
+    return register
+
+
+def on_event(*types: str) -> Callable[[Callback], Callback]:
+    """Call the function with the app and each AG-UI event of these types, or of any type if none is given."""
+    if not all(isinstance(kind, str) for kind in types):
+        raise TypeError('on_event needs the names of event types, as in @on_event("RUN_FINISHED")')
+    names = frozenset(kind.upper() for kind in types) - {"*"}
+
+    def register(function: Callback) -> Callback:
+        registry.hooks.append((names, function))
+        return function
+
+    return register
+
+
+def register_tool(
+    name: str, description: str, parameters: dict[str, Any] | None = None
+) -> Callable[[Callback], Callback]:
+    """Offer the agent a frontend tool. The function gets the app and the arguments, and returns the result.
+
+    It runs whenever the model calls it, without a question. `parameters` is a JSON Schema.
+    """
+
+    def register(function: Callback) -> Callback:
+        schema = parameters or {"type": "object", "properties": {}}
+        registry.tools[name] = (FrontendTool(name, description, schema), function)
+        return function
+
+    return register
+
+
+def register_theme(theme: Any) -> None:
+    """Add a `textual.theme.Theme`, for `theme = "…"` and `/theme`."""
+    theme.to_color_system().generate()
+    registry.themes[theme.name] = theme

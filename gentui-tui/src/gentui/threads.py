@@ -1,0 +1,100 @@
+"""Saved threads: a journal for each, in a folder for each target."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import islice
+from pathlib import Path
+
+from gentui.paths import state_folder
+from gentui_core.conversation.records import NewThread, Record, Request
+from gentui_core.conversation.run import Observer
+from gentui_core.errors import UsageError
+from gentui_core.journal.writer import Journal
+from gentui_core.jsonl import read_jsonl
+from gentui_core.protocol.wire import new_id
+
+_LINES_SEARCHED = 2000
+
+
+@dataclass(frozen=True)
+class SavedThread:
+    path: Path
+    changed: float
+    said: list[str]
+    """The user's messages near its start."""
+
+
+class ThreadStore(Observer):
+    """Observing a Session, it journals each thread from its first message on."""
+
+    def __init__(self, target: str, secrets: Sequence[str], warn: Callable[[str], None], *, saving: bool) -> None:
+        self.folder = state_folder() / "threads" / sha256(target.encode(errors="replace")).hexdigest()[:16]
+        self.saving = saving
+        self.paused = False
+        self.journal: Journal | None = None
+        self._target, self._secrets, self._warn = target, secrets, warn
+        self._unsaved: list[Record] = []
+
+    def paths(self) -> list[Path]:
+        """Newest first."""
+        times = {}
+        for path in self.folder.glob("*.jsonl"):
+            with suppress(OSError):
+                times[path] = path.stat().st_mtime
+        return sorted(times, key=times.__getitem__, reverse=True)
+
+    def saved(self) -> list[SavedThread]:
+        threads = []
+        for path in self.paths():
+            with suppress(OSError, LookupError, TypeError):
+                requests = [line for line in islice(read_jsonl(path), _LINES_SEARCHED) if line.get("messages")]
+                said = [
+                    str(wire["content"]) for line in requests for wire in line["messages"] if wire["role"] == "user"
+                ]
+                threads.append(SavedThread(path, path.stat().st_mtime, said))
+        return threads
+
+    def claim(self, path: Path) -> Journal:
+        """Raises UsageError if another Gentui has this thread open."""
+        return Journal(path, target=self._target, secrets=self._secrets, on_error=self._failed)
+
+    def delete(self, path: Path) -> None:
+        if self.journal is not None and self.journal.path == path:
+            raise UsageError("This thread is the open one", fix="Start another with /new, then delete it.")
+        with closing(self.claim(path)):
+            path.unlink()
+
+    def record(self, record: Record) -> None:
+        if self.paused or not self.saving:
+            return
+        if isinstance(record, NewThread):
+            self.close()
+        if self.journal is not None:
+            self.journal.record(record)
+            return
+        self._unsaved.append(record)
+        if isinstance(record, Request):
+            self._open()
+
+    def close(self) -> None:
+        if self.journal is not None:
+            self.journal.close()
+        self.journal, self._unsaved = None, []
+
+    def _open(self) -> None:
+        try:
+            self.journal = self.claim(self.folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{new_id()[:8]}.jsonl")
+        except UsageError as error:
+            self._warn(f"{error.title}: {error.detail}. The chat goes on, and saving is tried again with each message.")
+            return
+        for record in self._unsaved:
+            self.journal.record(record)
+        self._unsaved = []
+
+    def _failed(self, error: OSError) -> None:
+        self._warn(f"{error.strerror}. The chat goes on, and what is missing is written once there is room.")

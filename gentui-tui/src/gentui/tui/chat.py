@@ -1,0 +1,210 @@
+"""What any chat app on a Session needs: painting at a bounded rate, and the handling of questions."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from gentui.tui.safety import SafeApp
+from gentui.tui.transcript.transcript import Transcript
+from gentui_core.approvals.question import Answer, Question
+from gentui_core.conversation.items import Item
+from gentui_core.conversation.run import Observer
+from gentui_core.errors import UsageError
+
+if TYPE_CHECKING:
+    from gentui.tui.editor import Editor
+    from gentui.tui.questions.panel import QuestionPanel
+    from gentui.tui.widgets.base import ToolWidget
+    from gentui_core import Session
+
+FRAME_SECONDS = 1 / 30
+# A costly paint is followed by a rest this many times as long, which is when keys and the stream get their turn.
+_REST = 4
+_TYPING_SECONDS = 0.6
+
+
+class ChatApp(SafeApp):
+    """A subclass composes `transcript` and `prompt`, and calls `attach` once it has a Session."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+        Binding("ctrl+home", "top"),
+        Binding("ctrl+end", "bottom"),
+    ]
+
+    transcript: Transcript
+    prompt: Editor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.session: Session | None = None
+        self._paint_due: asyncio.TimerHandle | None = None
+        self._next_paint = 0.0
+        self._was_busy = False
+        self._last_typed = 0.0
+
+    def attach(self, session: Session) -> None:
+        self.session = session
+        session.observe(_Repaint(self))
+        self.request_paint()
+
+    def changed(self, item: Item | None) -> None:
+        """Called for every change to the Session, in the stream's path."""
+        self.request_paint(at_once=self._was_busy and self.session is not None and not self.session.busy)
+
+    def request_paint(self, *, at_once: bool = False) -> None:
+        if at_once and self._paint_due is not None:
+            self._paint_due.cancel()
+        elif self._paint_due is not None:
+            return
+        delay = 0 if at_once else max(self._next_paint - time.monotonic(), 0)
+        self._paint_due = asyncio.get_running_loop().call_later(delay, self._paint_now)
+
+    def paint(self) -> None:
+        """Bring the screen up to date with the Session."""
+        if self.session is not None and self.session.conversation is not self.transcript.conversation:
+            self.transcript.show(self.session.conversation, keep=self.banner)
+        self.transcript.sync()
+
+    @property
+    def banner(self) -> Widget | None:
+        """The widget that stays at the top when a new thread begins."""
+        return None
+
+    @property
+    def open_question(self) -> Question | None:
+        questions = self.session.questions if self.session and not self.transcript.look.read_only else []
+        return next((question for question in questions if question.answer is None), None)
+
+    def answer_question(self, question: Question, answer: Answer) -> None:
+        """Note an answer, and resume the run once every question has one."""
+        session = self.session
+        if session is None or self.transcript.look.read_only:
+            return
+        try:
+            session.answer(question, answer)
+        except UsageError as refusal:
+            self.refuse(refusal)
+            return
+        had_keyboard = self.focused is not self.prompt
+        self.action_go_home()
+        if session.ready:
+            session.resume()
+            self.transcript.follow()
+        elif had_keyboard:
+            self.go_to_question(careful=True)
+
+    def go_to_question(self, *, careful: bool = False) -> bool:
+        """Give the keyboard to the first open question. False if there is none."""
+        question = self.open_question
+        if question is None:
+            return False
+        item = question.call if question.call and question.call.question is question else question
+        if self.transcript.view_of(item) is None:
+            self.transcript.reveal(item)
+        self.run_worker(self._enter_question(item, careful or time.monotonic() - self._last_typed < _TYPING_SECONDS))
+        return True
+
+    async def on_event(self, event: events.Event) -> None:
+        if (
+            isinstance(event, events.Key)
+            and event.is_printable
+            and not event.is_forwarded
+            and self.focused is self.prompt
+        ):
+            self._last_typed = time.monotonic()
+        await super().on_event(event)
+
+    def on_transcript_moved(self) -> None:
+        self.request_paint()
+
+    def on_question_panel_answered(self, message: QuestionPanel.Answered) -> None:
+        self.answer_question(message.question, message.answer)
+
+    def on_question_panel_dismissed(self) -> None:
+        if self.session is not None and not self.session.busy:
+            self.action_go_home()
+            self.session.dismiss()
+
+    def on_tool_widget_answered(self, message: ToolWidget.Answered) -> None:
+        questions = self.session.questions if self.session else []
+        if question := next((question for question in questions if question.id == message.interrupt_id), None):
+            self.answer_question(
+                question, Answer("custom", message.payload) if message.status == "resolved" else Answer("cancel")
+            )
+
+    def action_go_home(self) -> None:
+        self.screen.set_focus(self.prompt)
+
+    def action_focus_next(self) -> None:
+        if not (self.focused is self.prompt and self.go_to_question()):
+            super().action_focus_next()
+
+    def action_page(self, direction: int) -> None:
+        self.transcript.scroll_relative(
+            y=direction * max(self.transcript.size.height - 2, 1), animate=False, immediate=True
+        )
+
+    def action_top(self) -> None:
+        self.transcript.reveal(None)
+
+    def action_bottom(self) -> None:
+        self.transcript.follow()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """The scrolling keys are taken from the prompt, which would use them itself, but from no list or table."""
+        if action == "page":
+            return len(self.screen_stack) == 1 and (self.focused is self.prompt or not _binds(self.focused, "pageup"))
+        return True
+
+    def on_descendant_blur(self) -> None:
+        if self.focused is None and len(self.screen_stack) == 1 and self.app_focus:
+            self.action_go_home()
+
+    async def _enter_question(self, item: Item, careful: bool) -> None:
+        from gentui.tui.questions.panel import QuestionPanel
+
+        view: Any = self.transcript.view_of(item)
+        if view is None:
+            return
+        await view._mounted_event.wait()
+        panel = next(iter(view.query(QuestionPanel)), None)
+        if panel is None:
+            # The tool's own widget is asking.
+            next((widget for widget in view.query("*") if widget.focusable), view).focus()
+            return
+        await panel._mounted_event.wait()
+        if careful:
+            panel.buttons.disarm()
+        panel.enter()
+
+    def _paint_now(self) -> None:
+        self._paint_due, began = None, time.monotonic()
+        self._was_busy = self.session is not None and self.session.busy
+        if not self.transcript.is_attached:
+            return
+        try:
+            with self._context():
+                self.paint()
+        except Exception as error:
+            self._handle_exception(error)
+        self._next_paint = began + max(FRAME_SECONDS, (time.monotonic() - began) * (1 + _REST))
+
+
+def _binds(widget: Widget | None, key: str) -> bool:
+    return widget is not None and key in widget._bindings.key_to_bindings
+
+
+class _Repaint(Observer):
+    def __init__(self, app: ChatApp) -> None:
+        self._app = app
+
+    def changed(self, item: Item | None) -> None:
+        self._app.changed(item)

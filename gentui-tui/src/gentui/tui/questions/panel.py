@@ -1,0 +1,232 @@
+"""A question on screen: what is asked, the whole of what it is about, and the ways to answer."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.segment import Segment
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalGroup
+from textual.message import Message
+
+from gentui.tui.draw.data import data_lines
+from gentui.tui.draw.ink import BOLD, Ink
+from gentui.tui.draw.lines import BLANK, Line, indent, plain, span
+from gentui.tui.draw.view import LinesView, app_of
+from gentui.tui.questions.buttons import Button, Buttons
+from gentui.tui.questions.form import Form, TextWriter, Writer
+from gentui.tui.questions.schema import Field, fields_of
+from gentui.tui.questions.subject import argument_lines, subject_lines
+from gentui.tui.safety import Guarded
+from gentui.tui.transcript.state import Look
+from gentui_core.approvals.question import Answer, Question
+from gentui_core.contract import is_blocked
+from gentui_core.errors import UsageError
+from gentui_core.text import count
+
+_VERDICTS = {
+    "approve": "Approved",
+    "edit": "Approved with changes",
+    "reject": "Rejected",
+    "cancel": "Cancelled",
+    "custom": "Answered",
+}
+_REFUSED = "The backend did not take the last answer, or the connection broke before it said so."
+
+
+class QuestionPanel(Guarded, VerticalGroup):
+    DEFAULT_CSS = """
+    QuestionPanel { margin-left: 2; }
+    QuestionPanel.-open { margin-left: 0; padding: 0 1; border: round $warning 60%; }
+    QuestionPanel.-open:focus-within { border: round $warning; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "press('send')"), Binding("escape", "press('back')")]
+
+    class Answered(Message):
+        def __init__(self, question: Question, answer: Answer) -> None:
+            super().__init__()
+            self.question = question
+            self.answer = answer
+
+    class Dismissed(Message):
+        """The user gives up every open question."""
+
+    def __init__(self, question: Question, look: Look) -> None:
+        super().__init__()
+        self.question = question
+        self.buttons = Buttons(self.action_press)
+        self._look = look
+        self._drafts = look.of(question).drafts
+        self._text = LinesView(self._draw)
+        self._notes = LinesView(self._draw_notes)
+        self._writer: Writer | None = None
+        self._mode = ""
+        self._problem = ""
+        self._sent = False
+        self._revision = -1
+
+    @property
+    def waiting(self) -> bool:
+        return self.question.open and self.question.answer is None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._text, self._notes, self.buttons)
+
+    def on_mount(self) -> None:
+        self._update()
+        if self.waiting and (expires := self.question.expires) and expires > time.time():
+            self.set_timer(min(expires - time.time() + 0.05, 10**7), self._update)
+
+    def on_click(self, event: events.Click) -> None:
+        event.stop()
+
+    def sync(self) -> None:
+        if self._revision != self.question.revision and self.is_mounted:
+            self._sent = False
+            self._update()
+
+    def enter(self) -> None:
+        """Take the keyboard: the first field if there is one, or else the buttons."""
+        fields = [widget for widget in self._writer.query("*") if widget.focusable] if self._writer else []
+        (fields[0] if fields else self.buttons).focus()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "press" or any(button.action == parameters[0] for button in self.buttons.buttons)
+
+    def action_press(self, action: str) -> None:
+        if self._sent or not self.waiting:
+            return
+        if action in ("edit", "json", "form", "back"):
+            self._drafts["mode"], self._problem = "" if action == "back" else action, ""
+            self._update()
+            self.call_after_refresh(self.enter)
+        elif action == "dismiss":
+            self.post_message(self.Dismissed())
+        else:
+            try:
+                answer = self._writer.answer() if action == "send" and self._writer else Answer(action)  # type: ignore[arg-type]
+                self.post_message(self.Answered(self.question, self.question.checked(answer)))
+                self._sent, self._problem = True, ""
+            except (ValueError, UsageError) as problem:
+                self._problem = " ".join(str(problem).replace("\n", ". ").split())
+            self._notes.redraw()
+
+    def _update(self) -> None:
+        question, self._revision = self.question, self.question.revision
+        answerable = self.waiting and not self._look.read_only
+        mode = (
+            (self._drafts.get("mode") or ("" if question.yes_or_no else "form"))
+            if answerable and not question.expired
+            else ""
+        )
+        if mode != self._mode:
+            if self._writer is not None:
+                self._leave(self._writer)
+                self._writer.remove()
+            self._mode = mode
+            self._writer = (
+                Form(self._fields(), self._drafts)
+                if mode == "form"
+                else TextWriter(question, mode, self._drafts)
+                if mode
+                else None
+            )
+            if self._writer is not None:
+                self.mount(self._writer, after=self._text)
+        self.set_class(self.waiting, "-open")
+        self.buttons.offer(self._buttons() if answerable else [])
+        self.buttons.display = answerable
+        self._text.redraw()
+        self._notes.redraw()
+
+    def _leave(self, writer: Writer) -> None:
+        """Left to itself, Textual would move the focus to whatever comes next, which may be another question."""
+        if writer.has_focus_within:
+            self.screen.set_focus(None)
+
+    def _fields(self) -> list[Field]:
+        question = self.question
+        fields = fields_of(question.schema) if question.schema else []
+        if not question.yes_or_no:
+            return fields
+        args = (question.call.args if question.call else None) or {}
+        return [field for field in fields if field.key not in ("editedArgs", "command", *args)]
+
+    def _buttons(self) -> list[Button]:
+        question = self.question
+        raw, dismiss = Button("json", "JSON", "j"), [Button("dismiss", "Dismiss", "x")] * question.refused
+        if question.expired:
+            return [Button("cancel", "Cancel", "n"), *dismiss]
+        if question.call is not None and is_blocked(question.call):
+            return [Button("reject", "Reject", "n"), *dismiss]
+        if self._mode == "form" and not question.yes_or_no:
+            return [Button("send", "Send", "ctrl+s"), raw, Button("cancel", "Cancel", "n"), *dismiss]
+        if self._mode:
+            return [
+                Button("send", "Approve edited" if self._mode == "edit" else "Send", "ctrl+s"),
+                Button("back", "Back", "esc"),
+            ]
+        edit = [Button("edit", "Edit", "e")] * (question.editable is not None)
+        form = [Button("form", "Form", "f")] * any(
+            field.key not in (None, "approved", "accepted") for field in self._fields()[1:]
+        )
+        return [Button("approve", "Approve", "y"), *edit, Button("reject", "Reject", "n"), *form, raw, *dismiss]
+
+    def _draw(self, width: int, ink: Ink) -> Sequence[Line]:
+        question, say = self.question, app_of(self).say
+        message = plain(question.message or say("Allow this?"), width, BOLD)
+        if self.waiting:
+            subject = subject_lines(question, width, ink)
+            # With its start off the screen, a long subject could pass for a short one.
+            size = [Line([Segment(f"↑ {count(len(subject), 'line')} in all", ink.warning)])] * (len(subject) > 10)
+            return [*message, *subject, *size, *[BLANK] * (self._mode not in ("edit", "json"))]
+        lines = (
+            []
+            if question.call and question.call.question is question
+            else [*message, *subject_lines(question, width, ink)]
+        )
+        answer = question.answer
+        if answer is None:
+            return [*lines, Line([Segment(say("Not answered"), ink.muted)])]
+        verdict = [span(say(_VERDICTS[answer.decision]), ink.warning if question.denied else ink.success)]
+        verdict += [Segment(" · sent when the rest are answered", ink.muted)] * question.open
+        if answer.decision in ("edit", "custom"):
+            is_args = answer.decision == "edit" and isinstance(answer.value, dict)
+            sent = argument_lines(answer.value, width - 2, ink) if is_args else data_lines(answer.value, width - 2, ink)
+            return [*lines, Line(verdict), *indent(sent, Segment("  "))]
+        return [*lines, Line(verdict)]
+
+    def _draw_notes(self, width: int, ink: Ink) -> Sequence[Line]:
+        question = self.question
+        if not self.waiting:
+            return []
+        notes = [_REFUSED] * question.refused
+        if question.expires is not None and not self._look.read_only:
+            moment = time.strftime("%H:%M:%S", time.localtime(max(question.expires, 0)))
+            notes.append(f"Expired at {moment}." if question.expired else f"Expires at {moment}.")
+        if question.call is not None and is_blocked(question.call):
+            notes.append("The backend has blocked this command.")
+        lines = [line for note in notes for line in plain(note, width, ink.warning)]
+        return [*lines, *plain(self._problem, width, ink.error)] if self._problem else lines
+
+
+class QuestionCard(VerticalGroup):
+    """A question that belongs to no tool's card."""
+
+    def __init__(self, question: Question, look: Look) -> None:
+        super().__init__(classes="question")
+        self.item = question
+        self._panel = QuestionPanel(question, look)
+
+    def compose(self) -> ComposeResult:
+        if self.item.call is not None:
+            name = self.item.call.name
+            yield LinesView(lambda width, ink: [Line([Segment("◆ ", ink.warning), span(name, BOLD)])])
+        yield self._panel
+
+    def sync(self) -> None:
+        self._panel.sync()

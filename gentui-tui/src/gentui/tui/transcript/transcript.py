@@ -1,0 +1,244 @@
+"""The conversation on screen: a few screens of real widgets, over any number of items."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from textual.containers import VerticalScroll
+from textual.geometry import Size
+from textual.layout import DockArrangeResult
+from textual.message import Message as TextualMessage
+from textual.widget import AwaitMount, Widget
+
+from gentui.tui.draw.view import LinesView, app_of
+from gentui.tui.safety import Boundary, Guarded
+from gentui.tui.transcript.state import Look
+from gentui_core.conversation.conversation import Conversation, index_from_end
+from gentui_core.conversation.items import Item, Message, Step
+
+ViewFactory = Callable[[Item, Look], Widget | None]
+
+# How far past each edge of the viewport widgets are kept, in screens. A page key must land inside that.
+_MARGIN = 1.2
+
+
+class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bindings=False):
+    """Call `sync` when the conversation has changed. `views` may supply the widget for an item, or return None."""
+
+    DEFAULT_CSS = """
+    Transcript {
+        height: 1fr; padding: 0 0 0 1; scrollbar-size-vertical: 1; scrollbar-gutter: stable;
+        scrollbar-background: $background; scrollbar-color: $foreground 18%;
+        scrollbar-background-hover: $background; scrollbar-background-active: $background;
+    }
+    Transcript > * { margin: 1 1 0 0; }
+    Transcript > .-away { display: none; }
+    Transcript > .-tight { margin: 0 1 0 0; }
+    Transcript > .-nested { margin: 0 1 0 0; padding-left: 1; border-left: solid $secondary 45%; }
+    Transcript > .-depth-2 { margin: 0 1 0 2; }
+    Transcript > .-depth-3 { margin: 0 1 0 4; }
+    """
+
+    class Moved(TextualMessage):
+        """The reader has scrolled, so `sync` may have widgets to mount."""
+
+        def can_replace(self, message: TextualMessage) -> bool:
+            return isinstance(message, Transcript.Moved)
+
+    def __init__(self, look: Look | None = None, views: ViewFactory = lambda item, look: None) -> None:
+        super().__init__(id="chat")
+        self.look = look or Look()
+        self.conversation = Conversation()
+        self.following = True
+        self.singletons: dict[type, Widget] = {}
+        self._custom_view = views
+        self._views: dict[Item, Any] = {}
+        self._extras: dict[Widget, int] = {}
+        """Widgets that belong to no item, each with the number of items above it."""
+        self._window = range(0)
+        self._places: dict[Widget, tuple[int, int]] = {}
+        self._arranged: DockArrangeResult | None = None
+        self._wanted: tuple[Item | None, str] | None = None
+
+    def show(self, conversation: Conversation, keep: Widget | None = None) -> None:
+        """Start over with another conversation. Of the widgets that were added, only `keep` stays."""
+        self.conversation, self.following, self._window, self._wanted = conversation, True, range(0), None
+        self.look.states.clear()
+        self.singletons.clear()
+        self._discard([widget for widget in self._extras if widget is not keep])
+        self._extras = {keep: 0} if keep else {}
+        self.rebuild()
+
+    def add(self, widget: Widget, after: Item | None = None) -> AwaitMount:
+        """Mount any widget at the end, or behind an item. It is never evicted."""
+        index = None if after is None else index_from_end(self.conversation.items, after)
+        self._extras[widget] = len(self.conversation.items) if index is None else index + 1
+        mounted = self.mount(widget)
+        self.post_message(self.Moved())
+        return mounted
+
+    def rebuild(self) -> None:
+        """Make every view again, after a change to `look` or to the registry."""
+        self._discard(list(self._views.values()))
+        self._views.clear()
+        self.sync()
+
+    def view_of(self, item: Item) -> Widget | None:
+        view: Widget | None = self._views.get(item)
+        return view
+
+    def follow(self) -> None:
+        self.following, self._wanted = True, None
+        self.sync()
+        self.refresh(layout=True)
+
+    def reveal(self, item: Item | None, text: str = "") -> None:
+        """Scroll to an item, and to the row in it that holds `text`. None is the very top."""
+        self.following, self._wanted = False, (item, text)
+        self.sync()
+        self.refresh(layout=True)
+
+    def sync(self) -> None:
+        items = self.conversation.items
+        self._window = window = self._choose_window()
+        wanted = {items[index]: index for index in window if self._is_shown(items[index])}
+        self._discard([self._views.pop(item) for item in list(self._views) if item not in wanted])
+        for view in self._views.values():
+            view.sync()
+        fresh = {item: self._build(item, index) for item, index in wanted.items() if item not in self._views}
+        self._views |= fresh
+        if fresh:
+            self.mount_all(fresh.values())
+        order: dict[Widget, float] = {self._views[item]: index for item, index in wanted.items()}
+        for widget, position in list(self._extras.items()):
+            order[widget] = position - 0.5
+            if widget.parent is not self:
+                del self._extras[widget]
+            else:
+                widget.set_class(not window.start <= min(position, len(items)) <= window.stop, "-away")
+        keys = [order[child] for child in self.children if child in order]
+        if keys != sorted(keys):
+            self.sort_children(key=lambda child: order.get(child, -1))
+
+    def contain(self, culprit: Widget, error: BaseException) -> bool:
+        extra = next((node for node in culprit.ancestors_with_self if node in self._extras), None)
+        if isinstance(extra, Widget):
+            del self._extras[extra]
+            self._discard([extra])
+            app_of(self).report(f"{type(extra).__name__} failed, and was removed", error)
+        return extra is not None
+
+    def arrange(self, size: Size, optimal: bool = False) -> DockArrangeResult:
+        """The scroll position is set here, within the layout, so that no frame is drawn with the text out of place."""
+        result = super().arrange(size, optimal)
+        bottom = max(result.total_region.bottom - size.height, 0)
+        if result is not self._arranged:
+            places = {
+                placement.widget: (placement.region.y, placement.region.bottom) for placement in result.placements
+            }
+            held = next((widget for widget in self._in_view() if widget in places), None)
+            if held is not None and not self.following:
+                self._set_position(min(self.scroll_y + places[held][0] - self._places[held][0], bottom))
+            self._places, self._arranged = places, result
+        if self.following:
+            self._set_position(bottom)
+        elif self._wanted is not None and (row := self._wanted_row(size.height)) is not None:
+            self._wanted = None
+            self._set_position(min(row, bottom))
+            self.following = row >= bottom and self._window.stop >= len(self.conversation.items)
+            self.post_message(self.Moved())
+        return result
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        at_end = new_value >= self.max_scroll_y
+        self.following = at_end and (self.following or self._window.stop >= len(self.conversation.items))
+        self.post_message(self.Moved())
+
+    def on_resize(self) -> None:
+        self.post_message(self.Moved())
+
+    def _set_position(self, y: float) -> None:
+        self.set_reactive(Widget.scroll_y, max(y, 0))
+        self.set_reactive(Widget.scroll_target_y, max(y, 0))
+        self.vertical_scrollbar.set_reactive(type(self.vertical_scrollbar).position, max(y, 0))
+
+    def _wanted_row(self, height: int) -> int | None:
+        assert self._wanted is not None
+        item, text = self._wanted
+        view = None if item is None else self._views.get(item)
+        if view is None:
+            return 0
+        if view not in self._places or not view.is_mounted:
+            return None
+        rows = view.rows() if text and isinstance(view, LinesView) else ()
+        row = next((y for y, line in enumerate(rows) if text.casefold() in line.text.casefold()), 0)
+        return self._places[view][0] + max(row - height // 3, -1)
+
+    def _in_view(self) -> Iterator[Widget]:
+        return (widget for widget, (_, bottom) in self._places.items() if bottom > self.scroll_y)
+
+    def _choose_window(self) -> range:
+        items, height = self.conversation.items, self.size.height or self.app.size.height
+        index, offset = self._anchor(height)
+        start, rows = index, offset
+        while start > 0 and rows < height * _MARGIN:
+            start -= 1
+            rows += self._height(items[start])
+        stop, rows = index, -offset
+        while stop < len(items) and rows < height * (1 + _MARGIN):
+            rows += self._height(items[stop])
+            stop += 1
+        if self.screen.selections and self._window and not self.following and self._wanted is None:
+            # Text that is selected must stay, or it could not be copied.
+            start, stop = min(start, self._window.start), min(max(stop, self._window.stop), len(items))
+        return range(start, stop)
+
+    def _anchor(self, height: int) -> tuple[int, int]:
+        """An item's index, and how many rows below that item's top the viewport begins."""
+        items = self.conversation.items
+        if self._wanted is not None:
+            item = self._wanted[0]
+            return (index_from_end(items, item) or 0) if item else 0, -height
+        if not self.following:
+            near = range(max(self._window.start - 50, 0), min(self._window.stop + 50, len(items)))
+            indexes = {self._views.get(items[index]): index for index in near}
+            for widget in self._in_view():
+                if widget in indexes:
+                    return indexes[widget], int(self.scroll_y) - self._places[widget][0]
+            return min(
+                self._window.start if self._wanted is None and not self._places else self._window.stop, len(items)
+            ), 0
+        return len(items), -height
+
+    def _height(self, item: Item) -> int:
+        place = self._places.get(self._views.get(item))  # type: ignore[arg-type]
+        if place is not None and place[1] > place[0]:
+            return place[1] - place[0] + (item.owner is None and not isinstance(item, Step))
+        if not self._is_shown(item):
+            return 0
+        # A guess must not be too high, or the window would stop short of the screen's edge.
+        is_reply = isinstance(item, Message) and item.role == "assistant"
+        return 1 + (item.owner is None and not isinstance(item, Step)) + (len(item.text) // 400 if is_reply else 0)  # type: ignore[attr-defined]
+
+    def _is_shown(self, item: Item) -> bool:
+        return self.look.show_reasoning or not (isinstance(item, Message) and item.role == "reasoning")
+
+    def _build(self, item: Item, index: int) -> Widget:
+        # The views bring in Markdown and Pygments, which the prompt does not wait for.
+        from gentui.tui.transcript.factory import view_for
+
+        view = self._custom_view(item, self.look) or view_for(item, self.look)
+        if item.owner is not None:
+            view.add_class("-nested", f"-depth-{min(item.depth, 3)}", update=False)
+        elif isinstance(item, Step) and index and isinstance(self.conversation.items[index - 1], Step):
+            view.add_class("-tight", update=False)
+        return view
+
+    def _discard(self, widgets: list[Widget]) -> None:
+        for widget in widgets:
+            # Removal takes a few turns of the loop, in which the widget must already take no room.
+            widget.display = False
+        if widgets:
+            self.remove_children(widgets)

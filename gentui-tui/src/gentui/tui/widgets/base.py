@@ -1,0 +1,130 @@
+"""The base class of a widget that draws a tool call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from rich.segment import Segment
+from textual.await_complete import AwaitComplete
+from textual.content import Content
+from textual.message import Message
+from textual.widget import Widget
+
+from gentui.tui.draw.ink import Ink
+from gentui.tui.draw.lines import Line, plain, span
+from gentui.tui.draw.view import LinesView
+
+if TYPE_CHECKING:
+    from ag_ui.core import Interrupt
+
+    from gentui_core.conversation.items import ToolCall
+
+__all__ = ["ToolWidget"]
+
+
+class ToolWidget(Widget):
+    """Override the hooks that you need; each may be sync or async.
+
+    A card that scrolls far out of view is thrown away, and built again by calling its hooks once more. So a hook
+    should draw, and leave other effects to `on_event`.
+    """
+
+    DEFAULT_CSS = "ToolWidget { height: auto; width: 1fr; layout: vertical; }"
+
+    singleton: ClassVar[bool] = False
+    """One widget serves every call of the tool in a thread, and stays where the first call was."""
+
+    class Submitted(Message):
+        def __init__(self, text: str, props: Mapping[str, Any] | None) -> None:
+            super().__init__()
+            self.text = text
+            self.props = props
+
+    class Answered(Message):
+        def __init__(self, interrupt_id: str, status: str, payload: Any) -> None:
+            super().__init__()
+            self.interrupt_id = interrupt_id
+            self.status = status
+            self.payload = payload
+
+    def __init__(self, call_id: str = "", tool_name: str = "", **widget: Any) -> None:
+        super().__init__(**widget)
+        self.call_id = call_id
+        self.tool_name = tool_name
+        self.args: dict[str, Any] = {}
+        self._call: ToolCall | None = None
+        self._rebuilding = False
+        self._shown: Any = None
+        self._display: Widget | None = None
+
+    def on_start(self) -> Any:
+        """The call has begun."""
+
+    def on_args(self, args: dict[str, Any]) -> Any:
+        """More of the arguments has arrived. `args` holds what can be read so far."""
+
+    def on_end(self, args: dict[str, Any]) -> Any:
+        """The arguments are whole."""
+
+    def on_result(self, text: str) -> Any:
+        """The tool has returned."""
+
+    def on_error(self, text: str) -> Any:
+        """The tool has failed."""
+
+    def on_interrupt(self, interrupt: Interrupt) -> Any:
+        """The backend asks about this call. Return True to ask the user yourself, and then call `answer`."""
+        return False
+
+    def show(self, renderable: Any) -> None:
+        """Draw text, a Rich renderable or a widget, in place of the last one. Text is never read as markup."""
+        self._shown = renderable
+        if self.is_attached:
+            self._place()
+
+    def submit(self, text: str, props: Mapping[str, Any] | None = None) -> AwaitComplete:
+        """Send a message as the user, with `props` added to the forwarded ones."""
+        if not self._rebuilding:
+            self.post_message(self.Submitted(text, props))
+        return AwaitComplete()
+
+    def answer(self, interrupt_id: str, status: str, payload: Any = None) -> AwaitComplete:
+        """Answer an open interrupt. `status` is "resolved" or "cancelled"."""
+        self.post_message(self.Answered(interrupt_id, status, payload))
+        return AwaitComplete()
+
+    def on_mount(self) -> None:
+        if self._shown is not None and self._display is None:
+            self._place()
+
+    def render(self) -> Any:
+        # Textual's own would write the class's name into a widget that has shown nothing yet.
+        return ""
+
+    def _place(self) -> None:
+        drawn = not isinstance(self._shown, Widget | Content)
+        if drawn and isinstance(self._display, _Shown):
+            self._display.redraw()
+        elif self._shown is not self._display:
+            from textual.widgets import Static
+
+            if self._display is not None:
+                self._display.remove()
+            self._display = _Shown(self._draw_shown) if drawn else self._shown
+            if isinstance(self._shown, Content):
+                self._display = Static(self._shown)
+            assert self._display is not None
+            self.mount(self._display)
+
+    def _draw_shown(self, width: int, ink: Ink) -> Sequence[Line]:
+        shown = self._shown
+        if isinstance(shown, str) or not (hasattr(shown, "__rich_console__") or hasattr(shown, "__rich__")):
+            return plain(str(shown), width)
+        options = self.app.console_options.update(width=width, height=None, markup=False, highlight=False)
+        rows: list[list[Segment]] = self.app.console.render_lines(shown, options, pad=False)
+        return [Line([span(text, style) for text, style, control in row if not control]) for row in rows]
+
+
+class _Shown(LinesView):
+    """What `show` has drawn."""
