@@ -1,0 +1,47 @@
+"""Fitting one bar or cell for each x into the room there is."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gentui.tui.charts.sheet import Sheet
+from gentui.tui.charts.xaxis import note_unlabelled, read_x
+from gentui_core.contract import Series
+
+
+@dataclass(frozen=True)
+class Slots:
+    labels: list[str]
+    values: list[list[float | None]]
+    """For each series, a value for each label."""
+    named: bool
+
+
+def fit_slots(sheet: Sheet, series: Sequence[Series], room: int, *, merge: bool = True) -> Slots:
+    """Neighbours along numbers or time are averaged. The mean of two names means nothing, so those are cut off."""
+    x = read_x(sheet, series)
+    note_unlabelled(sheet, x)
+    total = len(x.places)
+    named = x.kind == "names"
+    if named or not merge:
+        sheet.note_first(room, total, "categories")
+        total = min(total, room)
+    size = math.ceil(total / room)
+    if size > 1:
+        sheet.notes.append(f"{total:,} values are averaged in groups of {size:,}.")
+    starts = range(0, total, size)
+    values = [[_mean(one.values[start : start + size]) for start in starts] for one in series]
+    return Slots([x.label(start) for start in starts], values, named)
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    numbers = [value for value in values if value is not None]
+    if not numbers:
+        return None
+    try:
+        return statistics.fmean(numbers)
+    except OverflowError:
+        return statistics.mean(numbers)
