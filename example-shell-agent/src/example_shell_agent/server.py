@@ -1,0 +1,58 @@
+"""`uv run server`."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import sys
+
+from strands.models import Model
+
+from example_shell_agent.agent import make_agent
+from example_shell_agent.memory import Memory
+from example_shell_agent.providers import make_model, ollama_problem
+from example_shell_agent.scripted import ScriptedModel
+from example_shell_agent.settings import Settings, load_settings
+from gentui_core import Client, GentuiError
+from gentui_core.headless import WRONG_USAGE, print_error
+from gentui_core.transport.serve import serve
+from gentui_strands import StrandsAGUIAdapter
+
+IDLE_SECONDS = 30 * 60
+
+
+def make_client(settings: Settings, model: Model) -> Client:
+    """An agent for each thread. A thread that was evicted, or outlived the server, is rebuilt from its history."""
+    memory = Memory(settings.memory_dir) if settings.memory else None
+    return StrandsAGUIAdapter(lambda: make_agent(settings, model, memory), idle_seconds=IDLE_SECONDS)
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="server", description="Serve an agent that proposes shell commands.")
+    parser.add_argument("--host", default="127.0.0.1", help="any but loopback needs GENTUI_TOKEN or --no-auth")
+    parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+    parser.add_argument("--scripted", action="store_true", help="use a few fixed rules in place of a model")
+    parser.add_argument("--no-auth", action="store_true", help="a gateway such as AgentCore checks the callers")
+    args = parser.parse_args(argv)
+    logging.basicConfig(format="%(levelname)s %(name)s: %(message)s")
+    try:
+        _serve(load_settings(), args)
+    except GentuiError as error:
+        print_error(error)
+        return WRONG_USAGE
+    return 0
+
+
+def _serve(settings: Settings, args: argparse.Namespace) -> None:
+    model = ScriptedModel() if args.scripted else make_model(settings)
+    if not args.scripted and (problem := ollama_problem(settings)):
+        print(f"warning: {problem}", file=sys.stderr)
+
+    def announce(url: str) -> None:
+        print(f"Model:    {'scripted (fixed rules, not a real model)' if args.scripted else settings.model}")
+        print(f"Folder:   {settings.shell_cwd}")
+        print(f"Connect:  gentui {url}", flush=True)
+
+    token = settings.token.get_secret_value() if settings.token else None
+    client = make_client(settings, model)
+    serve(client, host=args.host, port=args.port, token=token, no_auth=args.no_auth, on_ready=announce)

@@ -1,0 +1,44 @@
+"""The settings, from the environment and `.env`. `.env.example` describes each."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from dotenv import load_dotenv
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from gentui_core import UsageError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="GENTUI_", env_ignore_empty=True)
+
+    model: str = "ollama/qwen3:8b"
+    ollama_host: str = Field(default="http://localhost:11434", validation_alias="OLLAMA_HOST")
+    shell_cwd: Path = Path()
+    shell_timeout: float = Field(default=30, gt=0, allow_inf_nan=False)
+    shell_max_output: int = Field(default=8000, gt=0)
+    memory: bool = True
+    memory_dir: Path = Path("~/.local/share/example-shell-agent")
+    token: SecretStr | None = None
+
+    @field_validator("shell_cwd", "memory_dir")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().resolve()
+
+
+def load_settings() -> Settings:
+    try:
+        # Into the environment, where each provider's library looks for its own keys.
+        load_dotenv(".env", encoding="utf-8-sig")
+        settings = Settings()
+    except ValidationError as error:
+        problems = [f"GENTUI_{str(one['loc'][0]).upper()}: {one['msg']}" for one in error.errors()]
+        raise UsageError("A setting is wrong", "\n".join(problems), "Change it in .env or the environment.") from None
+    except (OSError, ValueError) as error:
+        raise UsageError("Cannot read .env", str(error), "Save it as UTF-8 text.") from None
+    if not settings.shell_cwd.is_dir():
+        raise UsageError(f"{settings.shell_cwd} is not a folder", fix="Create it, or change GENTUI_SHELL_CWD.")
+    return settings
