@@ -1,0 +1,1 @@
+"""Test suites for agents: reading, running, reporting and saving. See docs/testing-agents.md."""
