@@ -19,7 +19,7 @@ from uv_agent.engine.reporter import Reporter
 from uv_agent.engine.services import MAX_DEPTH
 from uv_agent.engine.turn import Turn
 from uv_agent.paths import ignore_in_git, state_home
-from uv_agent.threads.records import Record, Reply, User
+from uv_agent.threads.records import Reply, Spoken, User
 from uv_agent.threads.store import Thread
 
 __all__ = ["UvAgentClient"]
@@ -85,7 +85,7 @@ class UvAgentClient:
         props = input.forwarded_props if isinstance(input.forwarded_props, dict) else {}
         route = engine.config.route(str(props.get("level") or engine.level or ""))
         route.api_key()
-        spoken = [record for message in input.messages if (record := _as_record(message))]
+        spoken = [record for message in input.messages if (record := _as_record(message, engine.scrub))]
         if not (input.resume or any(isinstance(record, User) for record in spoken)):
             raise UsageError("The request holds no message", fix="Send a user message with some text.")
         title = one_line(str(props.get("title") or (spoken[0].text if spoken else "")), 80)
@@ -117,14 +117,15 @@ async def _stop(turn: asyncio.Task[None]) -> None:
     await asyncio.wait([turn])
 
 
-def _as_record(message: ag.Message) -> User | Reply | None:
+def _as_record(message: ag.Message, scrub: Callable[[str], str]) -> User | Reply | None:
     if not isinstance(message, ag.UserMessage | ag.AssistantMessage) or message.subagent_run_id:
         return None
     content = message.content or ""
     text = content if isinstance(content, str) else "\n".join(p.text for p in content if isinstance(p, ag.TextPart))
     if not text.strip():
         return None
-    return User(id=message.id, text=text) if message.role == "user" else Reply(id=message.id, text=text)
+    kind = User if message.role == "user" else Reply
+    return kind(id=message.id, text=scrub(text))
 
 
 def _has_media(message: ag.Message) -> bool:
@@ -132,12 +133,12 @@ def _has_media(message: ag.Message) -> bool:
     return any(not isinstance(part, ag.TextPart) for part in parts)
 
 
-def _new_records(spoken: list[User | Reply], thread: Thread) -> list[Record]:
+def _new_records(spoken: list[User | Reply], thread: Thread) -> list[Spoken]:
     """A new thread takes over the client's history, as text. A known one takes what follows all that it has heard."""
     if not thread.records:
         return list(spoken)
     heard = {(record.id, record.text) for record in thread.records if isinstance(record, User)}
-    new: list[Record] = []
+    new: list[Spoken] = []
     for record in reversed(spoken):
         if isinstance(record, Reply) or (record.id, record.text) in heard:
             break
@@ -147,7 +148,7 @@ def _new_records(spoken: list[User | Reply], thread: Thread) -> list[Record]:
 
 def _is_answered(thread: Thread) -> bool:
     last = next((record for record in reversed(thread.records) if isinstance(record, User | Reply)), None)
-    return isinstance(last, Reply) and not last.calls
+    return isinstance(last, Reply) and bool(last.text.strip()) and not (last.calls or last.cut_short)
 
 
 def _damage(thread: Thread) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from gentui_core.errors import UsageError
-from gentui_core.redact import redact, redact_url, secrets_in
+from gentui_core.redact import REDACTED, redact, redact_url, secrets_in
 from uv_agent.config.detect import detect_model
 from uv_agent.config.layers import Layer, merge, read_layers, source_of, user_config_path
 from uv_agent.config.schema import Endpoint, Level, Model, Provider, Section, Settings, check_header_value
@@ -54,9 +54,8 @@ class Route:
             raise UsageError(f"{name} {error}", fix="Copy the key again, on one line.") from None
         if value:
             return value
-        if name.isidentifier() and name.isupper():
+        if _is_variable_name(name):
             raise UsageError(f"{name} is not set", f"{key} names it.", f"Run `export {name}=...` with your key.")
-        # It may be the key itself, put in the wrong field.
         raise UsageError(f"{key} names no variable that is set", fix="A key itself goes in api_key.")
 
 
@@ -104,6 +103,8 @@ class Config:
         values: dict[str, Any] = redact(self.settings.model_dump())
         for provider in values["providers"].values():
             provider["base_url"] = redact_url(provider["base_url"])
+            if provider["api_key_env"] and not _is_variable_name(provider["api_key_env"]):
+                provider["api_key_env"] = REDACTED
         return values
 
 
@@ -125,6 +126,11 @@ def load_config(workspace: Path, *, trust: bool | None = None) -> Config:
             return Config(settings, layers, warnings)
         problems += warnings
     raise UsageError("The config is not valid", "\n".join(problems[:10]), "Correct it, and run the command again.")
+
+
+def _is_variable_name(text: str) -> bool:
+    """Anything else may be the key itself, put in the wrong field, and is not shown."""
+    return text.isidentifier() and text.isupper()
 
 
 def _problem(layers: list[Layer], key: Sequence[str | int], text: str) -> str:

@@ -17,7 +17,7 @@ from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.paths import project_state
 from uv_agent.providers.models import Models
 from uv_agent.runner.store import RunStore
-from uv_agent.threads.records import Note, Record, User
+from uv_agent.threads.records import Note, Spoken, User
 from uv_agent.threads.store import Thread, ThreadStore, stored_id
 
 
@@ -25,7 +25,7 @@ class Inbox:
     """What waits for the model's next step in one thread. A running turn does not end while a message waits."""
 
     def __init__(self) -> None:
-        self._waiting: list[Record] = []
+        self._waiting: list[Spoken] = []
 
     def message(self, text: str) -> None:
         self._waiting.append(User(text=text))
@@ -33,14 +33,14 @@ class Inbox:
     def note(self, text: str) -> None:
         self._waiting.append(Note(text=text))
 
-    def extend(self, records: Iterable[Record]) -> None:
+    def extend(self, records: Iterable[Spoken]) -> None:
         self._waiting += records
 
     @property
     def has_message(self) -> bool:
         return any(isinstance(record, User) for record in self._waiting)
 
-    def take(self) -> list[Record]:
+    def take(self) -> list[Spoken]:
         taken, self._waiting = self._waiting, []
         return taken
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import re
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -73,8 +74,8 @@ def read_call(call: Call, store: RunStore, settings: Runner) -> Script:
         given.script_args or script.script_args,
         given.timeout_s or script.timeout_s,
     )
-    if any("\0" in arg for arg in (*script.uv_args, *script.script_args)):
-        raise BadCall("An argument holds a NUL character.")
+    if re.search("[\0\ud800-\udfff]", "".join([script.code, *script.uv_args, *script.script_args])):
+        raise BadCall("The code or an argument holds a NUL or half of a surrogate pair. Write it as an escape.")
     script.metadata()
     return script
 

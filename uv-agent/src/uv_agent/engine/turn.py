@@ -24,7 +24,7 @@ from uv_agent.providers.wire import ContextOverflow, Prompt, ProviderError
 from uv_agent.runner.run import Run
 from uv_agent.runner.script import BadCall, Script
 from uv_agent.threads.history import NO_RESULT, model_input
-from uv_agent.threads.records import Answer, Call, Failure, Pause, Record, Reply, Result
+from uv_agent.threads.records import Answer, Call, Failure, Pause, Reply, Result, Spoken
 from uv_agent.threads.store import Thread
 from uv_agent.threads.views import COMPACTED, cut_short_notice
 from uv_agent.workspace.context import read_context
@@ -52,7 +52,7 @@ class Turn:
     def nest(self, thread: Thread, route: Route, report: Reporter, workspace: Path) -> Turn:
         return Turn(self.engine, thread, route, report, workspace, self.depth + 1, self.usage, nested=True)
 
-    async def run(self, messages: Sequence[Record], resume: Sequence[ag.ResumeEntry] = ()) -> None:
+    async def run(self, messages: Sequence[Spoken], resume: Sequence[ag.ResumeEntry] = ()) -> None:
         """However this ends, each call in the thread has a result, but for those that wait on `interrupt`."""
         answers = self._take_answer(resume)
         self.resumed = bool(answers)
@@ -71,17 +71,22 @@ class Turn:
             if not self.nested:
                 await self.engine.hooks.after_turn(self)
 
-    async def _loop(self, messages: Sequence[Record], answers: dict[str, ag.ResumeEntry]) -> None:
+    async def _loop(self, messages: Sequence[Spoken], answers: dict[str, ag.ResumeEntry]) -> None:
         rounds = self.engine.config.settings.runtime.max_agent_rounds
         await self._run_calls(answers)
         if self.interrupt:
             self.engine.inbox(self.thread.id).extend(messages)
             return
-        for _ in range(rounds):
+        for step in range(rounds):
             self._update_context()
             self._take_in(messages)
             messages = ()
             reply = await self._next_reply()
+            if not (reply.calls or reply.text.strip()):
+                # After work has been done, some models have nothing to add. Before it, the request went unanswered.
+                if step == 0 and not self.resumed:
+                    raise ProviderError("The model gave an empty reply", fix="Send it again, or try another level.")
+                self.report.notice("The model ended the turn without a word.", "warning")
             await self._run_calls({})
             if self.interrupt or not (reply.calls or self.engine.inbox(self.thread.id).has_message):
                 return
@@ -110,10 +115,11 @@ class Turn:
         for call in self.thread.open_calls():
             self._fail_call(call, why)
 
-    def _take_in(self, messages: Sequence[Record]) -> None:
+    def _take_in(self, messages: Sequence[Spoken]) -> None:
         for record in messages:
             self.thread.append(record)
         for record in self.engine.inbox(self.thread.id).take():
+            record.text = self.engine.scrub(record.text)
             self.thread.append(record)
             self.report.taken_in(record)
 
@@ -123,6 +129,7 @@ class Turn:
             self.report.notice(warning, "warning")
         digests = self.thread.context_digests
         if update := context.update(digests(since_compaction=True), digests(since_compaction=False)):
+            update.text = self.engine.scrub(update.text)
             self.thread.append(update)
 
     async def _next_reply(self) -> Reply:
@@ -159,8 +166,6 @@ class Turn:
         self.answer = reply.text
         if reply.cut_short:
             self.report.notice(cut_short_notice(reply), "warning")
-        elif not (reply.calls or reply.text.strip()):
-            self.report.notice("The model gave an empty reply.", "warning")
         return reply
 
     async def _compact(self, use: ContextUse) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import itertools
 import json
 import random
 import re
@@ -31,20 +30,24 @@ _APIS: dict[str, type[Exchange]] = {
     "chat_completions": ChatCompletions,
     "anthropic_messages": AnthropicMessages,
 }
+_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _LONGEST_WAIT = 120
 _ERROR_BYTES = 64_000
 _DETAIL_CHARACTERS = 2000
 
 
 class Models:
-    """Holds the connections. `secrets` are removed from every error, since providers echo keys."""
+    """Holds the connections."""
 
     def __init__(self) -> None:
         self._http: httpx.AsyncClient | None = None
         self._opening = asyncio.Lock()
 
     async def complete(self, route: Route, prompt: Prompt, listener: Listener, secrets: Sequence[str]) -> Reply:
-        for attempt in itertools.count(1):
+        """`secrets` are removed from every error, since providers echo keys."""
+        attempt = 0
+        while True:
+            attempt += 1
             try:
                 return await self._attempt(_APIS[route.model.api](route, listener), prompt)
             except ProviderError as error:
@@ -61,7 +64,6 @@ class Models:
                 why = f"{cause.title}: {one_line(cause.detail).rstrip('.')}" if cause.detail else cause.title
                 listener.retrying(f"{why}. Retry {attempt} of {retries} in {wait:.1f} s.")
             await asyncio.sleep(wait)
-        raise AssertionError("unreachable")
 
     async def aclose(self) -> None:
         if self._http:
@@ -97,7 +99,10 @@ class Models:
         if not exchange.complete:
             fix = f"Try again. If it always does, check that it serves the {route.model.api} API."
             raise Transient(ProviderError(f"The reply from {name} broke off", fix=fix))
-        return exchange.reply()
+        try:
+            return exchange.reply()
+        except _MISSHAPEN as error:
+            raise _unreadable(route, str(error)) from None
 
 
 def _url(exchange: Exchange) -> httpx.URL:
@@ -125,22 +130,24 @@ async def _read(exchange: Exchange, response: httpx.Response) -> None:
 
 
 def _decode(exchange: Exchange, text: str, *, whole: bool) -> None:
-    route = exchange.route
     try:
         document: Json = json.loads(text)
         if document.get("error"):
             raise StreamFailure(document["error"])
         (exchange.read_whole if whole else exchange.read_event)(document)
     except StreamFailure as failure:
-        raise stream_failure(route, failure.error) from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        unreadable = ProviderError(
-            f"{route.model.provider} sent a reply that is not in the {route.model.api} format",
-            text,
-            f"Check providers.{route.model.provider}.base_url and the model's api.",
-        )
+        raise stream_failure(exchange.route, failure.error) from None
+    except _MISSHAPEN as error:
+        unreadable = _unreadable(exchange.route, text)
         # A stream that is dropped in mid-event leaves half of its JSON.
-        raise (Transient(unreadable) if isinstance(error, json.JSONDecodeError) and not whole else unreadable) from None
+        halved = isinstance(error, json.JSONDecodeError) and not whole
+        raise (Transient(unreadable) if halved else unreadable) from None
+
+
+def _unreadable(route: Route, detail: str) -> ProviderError:
+    name = route.model.provider
+    title = f"{name} sent a reply that is not in the {route.model.api} format"
+    return ProviderError(title, detail, f"Check providers.{name}.base_url and the model's api.")
 
 
 async def _body(response: httpx.Response, limit: int) -> str:

@@ -66,15 +66,18 @@ class Responses(Exchange):
             case "response.output_item.done":
                 self._items.append(event["item"])
             case "response.completed" | "response.incomplete":
-                self.read_whole(event["response"])
+                self._finish(event["response"], event["response"].get("output") or self._items)
             case "response.failed":
                 raise StreamFailure(event["response"].get("error"))
             case "error":
                 raise StreamFailure(event)
 
     def read_whole(self, document: Json) -> None:
+        self._finish(document, document["output"] or [])
+
+    def _finish(self, document: Json, items: list[Json]) -> None:
         """Whatever the deltas left out is taken from the finished items."""
-        self._items = document.get("output") or self._items or document["output"]
+        self._items = items
         if not self.reasoning:
             self.add_reasoning("\n\n".join(self._texts("reasoning", "summary") or self._texts("reasoning", "content")))
         if not self.text:

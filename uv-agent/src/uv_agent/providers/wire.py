@@ -118,17 +118,17 @@ class Exchange(ABC):
 
     def add_text(self, delta: str | None) -> None:
         if delta:
-            self._listener.text(delta)
+            self._listener.text(_checked(delta))
             self._text.append(delta)
 
     def add_reasoning(self, delta: str | None) -> None:
         if delta:
-            self._listener.reasoning(delta)
+            self._listener.reasoning(_checked(delta))
             self._reasoning.append(delta)
 
     def add_call(self, provider_id: str | None, name: str | None) -> Call:
         call = Call(name=name or "unnamed")
-        call.provider_id = provider_id or call.id
+        call.provider_id = str(provider_id or call.id)
         self.calls.append(call)
         self._arguments[call.id] = []
         self._listener.call_started(call)
@@ -145,6 +145,12 @@ class Exchange(ABC):
 
     def call_id(self, reply: Reply, call: Call) -> str:
         return call.provider_id if self.is_own(reply) else call.id
+
+
+def _checked(delta: object) -> str:
+    if not isinstance(delta, str):
+        raise TypeError("a delta must be text")
+    return delta
 
 
 def sendable_arguments(text: str) -> str:

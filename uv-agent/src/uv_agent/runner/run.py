@@ -129,10 +129,11 @@ class Run:
             for name, value in os.environ.items()
             if name not in hidden and not _holds_secret(name, value, self._secrets)
         }
-        changed_by_uv = ("PATH", "VIRTUAL_ENV", "UV_RUN_RECURSION_DEPTH")
+        users_own = {name: env.get(name) for name in ("PATH", "VIRTUAL_ENV", "UV_RUN_RECURSION_DEPTH", "UV_ISOLATED")}
+        env.pop("UV_ISOLATED", None)  # It would make uv pass over the script's environment.
         return {
             **env,
-            "UV_AGENT_USER_ENV": json.dumps({name: env.get(name) for name in changed_by_uv}),
+            "UV_AGENT_USER_ENV": json.dumps(users_own),
             "UV_AGENT_WORKSPACE": str(self._workspace),
             "UV_AGENT_DEPTH": str(depth + 1),
         }

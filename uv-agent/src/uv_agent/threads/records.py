@@ -119,5 +119,6 @@ class Failure(Entry):
     message: str
 
 
+Spoken = User | Note | Reply
 Record = User | Note | Reply | Result | ContextUpdate | Compaction | Pause | Answer | Failure
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="type")])

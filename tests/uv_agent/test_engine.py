@@ -1,0 +1,226 @@
+import dataclasses
+import json
+import shutil
+from pathlib import Path
+
+import ag_ui.core as ag
+import pytest
+
+from gentui_core import Answer, HttpClient, Message, Session, UsageError
+from gentui_core.testing import ScriptedClient, check_client
+from gentui_core.transport.asgi import create_app
+from tests.support.serving import serving
+from tests.uv_agent.harness import APIS, until, write
+from tests.uv_agent.model_server import Cut
+from tests.uv_agent.wire_formats import Say, python
+from uv_agent import UvAgentClient
+from uv_agent.client import engine_of
+from uv_agent.engine.hooks import Hooks, Refusal
+from uv_agent.paths import state_home
+from uv_agent.threads.views import thread_events
+
+SAMPLES = Path(__file__).parent / "samples"
+TOUCH = "open('ran', 'a').write('x')"
+
+
+def engine(agent):
+    return engine_of(agent.start().client)
+
+
+async def raw_run(client, **fields):
+    input = ag.RunAgentInput(**{"thread_id": "thr_test", "run_id": "r", "messages": [], **fields})
+    return [event async for event in client.run(input)]
+
+
+class Approval(Hooks):
+    def __init__(self):
+        self.log = []
+
+    async def before_turn(self, turn):
+        self.log.append(("before", turn.resumed))
+
+    async def after_turn(self, turn):
+        self.log.append(("after", turn.interrupt is not None))
+
+    async def review(self, turn, call, script, answer):
+        if answer is None:
+            schema = {"type": "object", "properties": {"approved": {"type": "boolean"}, "editedArgs": {}}}
+            return ag.Interrupt(id=f"ask-{call.id}", reason="tool_call", tool_call_id=call.id, response_schema=schema)
+        if not answer.payload["approved"]:
+            return Refusal("Rejected.")
+        return dataclasses.replace(script, **answer.payload.get("editedArgs", {}))
+
+
+@pytest.mark.parametrize("api", APIS)
+async def test_it_is_a_conforming_client(agent, api):
+    await check_client(UvAgentClient(level=api))
+
+
+async def test_it_can_be_served_over_http(agent, model):
+    model.play(python(r"print('\u2028')"))
+    with serving(create_app(UvAgentClient())) as url:
+        session = Session(HttpClient(f"{url}/agent"), thread_id="../any id")
+        assert (await session.send("go")).status == "success"
+        await session.aclose()
+    assert not session.warnings
+    assert [path.name[:4] for path in (agent.state / "threads").iterdir()] == ["thr_"]
+
+
+async def test_a_retry_carries_the_earlier_text_to_its_new_thread(agent, model):
+    await agent.say("one")
+    await agent.say("two")
+    await agent.session.retry()
+    assert model.last.said == ["one", "two"] and len(model.last.items) == 3
+
+
+async def test_a_request_sent_twice_runs_once(agent, model):
+    client, messages = agent.start().client, [ag.UserMessage(id="u", content="hello")]
+    await raw_run(client, messages=messages)
+    events = await raw_run(client, messages=messages)
+    assert (len(model.requests), events[-1].type) == (1, "RUN_FINISHED")
+    assert "holds no message" in (await raw_run(client))[-1].message
+
+
+async def test_a_turn_has_a_bounded_number_of_steps(agent, model):
+    agent.configure(runtime={"max_agent_rounds": 3})
+    model.play(*[Say(calls=[{}])] * 3)
+    assert "Stopped after 3 steps" in (await agent.say(status="error")).error.detail
+    await agent.say("continue")
+    assert len(model.last.results) == 3
+
+
+async def test_the_state_carries_the_level_and_the_context_figures(agent, model):
+    model.play(Say("hi", input_tokens=5000))
+    await agent.say(level="chat_completions")
+    first = next(event.snapshot for event in agent.events if event.type == "STATE_SNAPSHOT")
+    assert first["context"]["estimated"] and 500 < first["context"]["usedTokens"] < 1500
+    context = {"usedTokens": 5010, "windowTokens": 128_000, "estimated": False}
+    expected = {"threadId": "thr_test", "level": "chat_completions", "model": "m", "context": context}
+    assert agent.session.conversation.state == expected
+
+
+async def test_a_queued_message_and_a_note_reach_the_next_step(agent, model):
+    inbox = engine(agent).inbox("thr_test")
+    inbox.note("Undone.")
+    model.play(
+        lambda _: inbox.message("also this") or Say(calls=[{}]), lambda _: inbox.message("and this") or Say("ok")
+    )
+    await agent.say("first")
+    assert model.last.said == ["first", "<note>\nUndone.\n</note>", "also this", "and this"]
+    assert agent.texts("user") == ["first", "also this", "and this"]
+    await agent.say("next")
+    assert model.last.said[4:] == ["next"]
+
+
+async def test_a_review_can_pause_approve_edit_and_reject_before_anything_is_installed(agent, model):
+    hooks = engine(agent).hooks = Approval()
+    model.play(Say(calls=[{"code": TOUCH}] * 3))
+    await agent.say(status="interrupt")
+    assert not (state_home() / "envs").exists() and not (agent.state / "scripts").exists()
+    for answer in (Answer("approve"), Answer("edit", {"code": "print('edited')"}), Answer("reject")):
+        agent.session.answer(agent.session.questions[0], answer)
+        run = await agent.session.resume()
+    assert (run.status, agent.session.warnings) == ("success", [])
+    _, edited, rejected = model.last.results
+    assert Path("ran").read_text() == "x"
+    assert (edited["stdout"], edited["edited_by_user"], rejected) == (
+        "edited\n",
+        "print('edited')",
+        {"error": "Rejected."},
+    )
+    assert hooks.log[:3] + hooks.log[-1:] == [("before", False), ("after", True), ("before", True), ("after", False)]
+
+
+async def test_an_answer_is_good_for_its_own_question_once(agent, model):
+    engine(agent).hooks = Approval()
+    model.play(python(TOUCH))
+    run = await agent.say(status="interrupt")
+    endings = []
+    for interrupt_id in ("forged", run.interrupts[0].id, run.interrupts[0].id):
+        entry = ag.ResumeEntry(interrupt_id=interrupt_id, status="resolved", payload={"approved": True})
+        endings.append((await raw_run(agent.session.client, resume=[entry]))[-1].type)
+    assert endings == ["RUN_ERROR", "RUN_FINISHED", "RUN_ERROR"]
+    assert Path("ran").read_text() == "x"
+
+
+async def test_a_new_message_abandons_a_paused_call(agent, model):
+    engine(agent).hooks = Approval()
+    model.play(python(TOUCH))
+    await agent.say(status="interrupt")
+    await agent.restart()
+    await agent.say()
+    assert "without approving" in model.last.results[0]["error"] and not Path("ran").exists()
+
+
+async def test_a_stop_calls_after_turn_and_a_busy_thread_is_refused(agent, model):
+    hooks = engine(agent).hooks = Approval()
+    model.play(Cut(Say("x"), 1, hang=True))
+    turn = agent.session.send("go")
+    await until(lambda: model.requests)
+    events = await raw_run(agent.session.client, messages=[ag.UserMessage(id="u", content="me too")])
+    assert events[-1].message.startswith("Thread thr_test is busy")
+    await agent.session.client.aclose()
+    assert (await turn).status == "cancelled"
+    assert hooks.log == [("before", False), ("after", False)]
+
+
+@pytest.mark.parametrize("lost", [1, 15, 200])
+async def test_a_torn_last_line_is_skipped_and_the_thread_resumes(agent, model, lost):
+    await agent.say("one")
+    await agent.restart()
+    agent.thread_file.write_bytes(agent.thread_file.read_bytes()[:-lost])
+    await agent.say("two")
+    await agent.restart()
+    await agent.say("three")
+    assert model.last.said == ["one", "two", "three"]
+    assert ["Skipped 1 unreadable line" in notice for notice in agent.notices] == [True] * (lost > 1)
+
+
+@pytest.mark.parametrize("api", APIS)
+async def test_the_loss_of_any_one_line_leaves_a_history_that_the_api_takes(agent, model, api):
+    model.play(Say(calls=[{}, {}]), Say(calls=[{}]))
+    await agent.say(level=api)
+    lines = agent.thread_file.read_bytes().splitlines(keepends=True)
+    for number in range(1, len(lines)):
+        agent.thread_file.write_bytes(b"".join([*lines[:number], b"\0\0\n", *lines[number + 1 :]]))
+        await agent.say(level=api)
+
+
+async def test_a_file_of_another_format_is_refused_and_left_alone(agent):
+    for first_line, words in [({"type": "thread", "version": 2}, "a newer uv-agent"), ({"a": 1}, "is not a thread")]:
+        before = write(agent.thread_file, json.dumps(first_line) + "\n").read_bytes()
+        assert words in (await agent.say(status="error")).error.detail
+        assert agent.thread_file.read_bytes() == before
+        assert engine(agent).threads.list() == []
+
+
+async def test_a_state_folder_that_cannot_be_written_is_explained(agent, monkeypatch):
+    monkeypatch.setenv("UV_AGENT_HOME", str(write("a-file", "")))
+    assert "set UV_AGENT_HOME" in (await agent.say(status="error")).error.detail
+
+
+async def test_the_sample_of_format_1_opens_shows_and_resumes(agent, model):
+    shutil.copytree(SAMPLES / "v1", agent.state)
+    threads = engine(agent).threads
+    assert [(info.id, info.title) for info in threads.list()] == [("thr_test", "Add the numbers")]
+    with pytest.raises(UsageError, match="The latest here: thr_test"):
+        threads.read("thr_other")
+    thread = threads.read("thr_test")
+    assert thread.damaged == 0
+
+    viewer = Session(ScriptedClient(list(thread_events(thread))))
+    await viewer.send("open")
+    shown = [(item.role, item.text) for item in viewer.conversation.items[1:] if isinstance(item, Message)]
+    assert shown == [
+        ("user", "Add the numbers"),
+        ("reasoning", "A script can."),
+        ("assistant", "It is 5."),
+        ("user", "Thanks"),
+        ("assistant", "Any ti"),
+    ]
+    assert [call.status for call in viewer.conversation.calls.values()] == ["done"]
+
+    model.play(Say(calls=[{"run_id": "run_sample", "rerun_mode": "replay"}]))
+    await agent.say("Again")
+    assert "The sum was 5." in model.last.said[0] and "Thanks" in model.last.said
+    assert model.last.results[-1]["stdout"] == "5\n"
