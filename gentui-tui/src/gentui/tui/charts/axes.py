@@ -43,9 +43,9 @@ class Frame:
             self._sheet.canvas.put(self._bottom - row, self.left + column, glyphs, color)
 
 
-def write_ticks(sheet: Sheet, left: int, ticks: Sequence[Tick], row: int | None = None) -> None:
+def write_ticks(sheet: Sheet, left: int, ticks: Sequence[Tick]) -> None:
     """Centre each label under its place, unless it would touch the one before."""
-    row = sheet.canvas.height if row is None else row
+    row = sheet.canvas.height
     free = 0
     for place, label in ticks:
         size = cell_len(label)
@@ -55,11 +55,19 @@ def write_ticks(sheet: Sheet, left: int, ticks: Sequence[Tick], row: int | None 
             free = column + size + 1
 
 
-def write_names(sheet: Sheet, left: int, first: float, pitch: float, total: int, name: Callable[[int], str]) -> int:
-    """Label places `pitch` cells apart, on up to two rows. Returns n, where every nth place got its label."""
+def write_names(
+    sheet: Sheet, left: int, first: float, pitch: float, total: int, name: Callable[[int], str], *, each: bool
+) -> None:
+    """Label places `pitch` cells apart, on up to two rows. `each` is for names, which their neighbours do not imply."""
     sample = range(0, total, max(total // 200, 1))
     widest = max(cell_len(name(index)) for index in sample)
     stride = 1 if pitch >= 8 else math.ceil((min(widest, 19) + (1 if pitch > widest else 2)) / pitch)
+    if each and stride > 1 and (pitch >= 3 or stride == 2):
+        for row in (0, 1):
+            _write_alternate(sheet, left, [(first + n * pitch, name(n)) for n in range(row, total, 2)], int(pitch * 2))
+        return
+    if each and stride > 1:
+        sheet.notes.append(f"One label in {stride:,} is shown.")
     room = min(max(int(pitch * stride) - 1, 1), sheet.width)
     # Labels at the ends are pushed inwards by the edges, and must still clear their neighbours.
     margin = min(left + first, sheet.width - 1 - left - first - pitch * ((total - 1) // stride * stride))
@@ -77,7 +85,12 @@ def write_names(sheet: Sheet, left: int, first: float, pitch: float, total: int,
         lower.append((first + index * pitch, shorten(rest.strip(), room)))
     write_ticks(sheet, left, upper)
     write_ticks(sheet, left, lower)
-    return stride
+
+
+def _write_alternate(sheet: Sheet, left: int, ticks: Sequence[Tick], pitch: int) -> None:
+    """Every other name, cut to stay clear of the next, even where an edge pushes it inwards."""
+    rooms = [min(pitch - 1, int(min(left + place, sheet.width - 1 - left - place) + pitch / 2)) for place, _ in ticks]
+    write_ticks(sheet, left, [(place, shorten(name, room)) for (place, name), room in zip(ticks, rooms, strict=True)])
 
 
 def name_gutter(sheet: Sheet, names: Sequence[str]) -> int:

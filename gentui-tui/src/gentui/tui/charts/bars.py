@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from gentui.tui.charts.axes import Frame, write_names, write_ticks
 from gentui.tui.charts.canvas import TooNarrow
 from gentui.tui.charts.colors import RGB
-from gentui.tui.charts.scales import Scale, extent, number
+from gentui.tui.charts.scales import Scale, extent, number, tick_labels
 from gentui.tui.charts.sheet import MAX_SERIES, Sheet
 from gentui.tui.charts.slots import Slots, fit_slots
 from gentui_core.contract import Misfit, Series
@@ -75,8 +75,7 @@ def histogram(sheet: Sheet) -> None:
         for index, amount in enumerate(tallies):
             column = slot * pitch + (pitch - thickness * len(series) + 1) // 2 + index * thickness
             _draw_stack(frame, column, thickness, [(amount, sheet.color(index))])
-    digits = max(max(abs(start), abs(end)).adjusted() - step.adjusted() + 2, 3)
-    edges = [number(start + step * index if index < bins else end, digits) for index in range(bins + 1)]
+    edges = tick_labels([round(start + step * index, 1 - step.adjusted()) for index in range(bins + 1)])
     stride = math.ceil((max(map(len, edges)) + 2) / pitch)
     write_ticks(sheet, frame.left, [(index * pitch, edges[index]) for index in range(0, bins + 1, stride)])
     sheet.footer(sheet.chart.x_label, frame.left, frame.columns)
@@ -164,8 +163,6 @@ def _write_value(sheet: Sheet, frame: Frame, column: int, thickness: int, value:
 
 
 def _finish(sheet: Sheet, frame: Frame, series: Sequence[Series], slots: Slots, first: float, pitch: int) -> None:
-    stride = write_names(sheet, frame.left, first, pitch, len(slots.labels), slots.labels.__getitem__)
-    if stride > 1 and slots.named:
-        sheet.notes.append(f"One label in {stride} is shown.")
+    write_names(sheet, frame.left, first, pitch, len(slots.labels), slots.labels.__getitem__, each=slots.named)
     sheet.footer(sheet.chart.x_label, frame.left, frame.columns)
     sheet.legend(series, frame.left)

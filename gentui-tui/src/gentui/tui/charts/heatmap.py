@@ -40,9 +40,9 @@ def heatmap(sheet: Sheet) -> None:
             shade = _shade(sheet, scale.at(value), zero)
             for offset, glyph in enumerate("█▀" if tall else "▇" if pitch > 3 else "█"):
                 canvas.put(row + offset, column, glyph * thickness, shade)
-    stride = write_names(sheet, gutter, (thickness - 1) / 2, pitch, len(slots.labels), slots.labels.__getitem__)
-    if stride > 1 and slots.named:
-        sheet.notes.append(f"One label in {stride} is shown.")
+    write_names(
+        sheet, gutter, (thickness - 1) / 2, pitch, len(slots.labels), slots.labels.__getitem__, each=slots.named
+    )
     sheet.footer(sheet.chart.x_label, gutter, pitch * len(slots.labels))
     first, last = number(low), number(high)
     cells = max(min(_KEY_CELLS, columns - len(first) - len(last) - 2), 2)

@@ -45,6 +45,9 @@ def scatter(sheet: Sheet) -> None:
     clouds = [[dot for dot in dots if dot] for dots in plot.dots]
     total = sum(map(len, clouds))
     if total <= _MOST_MARKS:
+        if plot.x.kind == "names" and plot.pitch >= len(clouds) * 2:
+            # Within a name's slot, across means nothing, so series can stand side by side.
+            clouds = [[(x + (n - len(clouds) // 2) * 2, y) for x, y in cloud] for n, cloud in enumerate(clouds)]
         for index, cloud in enumerate(clouds):
             for x, y in cloud:
                 plot.frame.put(y // 4, x // 2, _MARKS[index % len(_MARKS)], sheet.color(index))
@@ -94,6 +97,11 @@ class _Plot:
             for run in runs
         ]
 
+    @property
+    def pitch(self) -> float:
+        """The columns that each name has, if x holds names."""
+        return self.frame.columns / len(self._named)
+
     def dot_y(self, value: float) -> int:
         return min(max(int(self.frame.scale.at(value) * 4 + 2.001), 0), self.frame.rows * 4 - 1)
 
@@ -133,8 +141,9 @@ class _Plot:
         sheet, x, left, columns = self.sheet, self.x, self.frame.left, self.frame.columns
         low, high = places[0], places[-1]
         if x.kind == "names":
-            pitch = columns / len(self._named)
-            write_names(sheet, left, pitch / 2 - 0.5, pitch, len(self._named), lambda n: x.label(self._named[n]))
+            pitch = self.pitch
+            named = self._named
+            write_names(sheet, left, pitch / 2 - 0.5, pitch, len(named), lambda n: x.label(named[n]), each=True)
             return lambda place: (place + 0.5) * pitch - 0.5
         if x.kind == "numbers":
             scale = level_scale(low, high, columns, whole=all(place % 1 == 0 for place in places))

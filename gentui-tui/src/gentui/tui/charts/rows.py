@@ -31,7 +31,9 @@ def hbar(sheet: Sheet) -> None:
     # With bars on both sides, one column is spare, since zero moves to the edge of a cell.
     unit = (end - start) / (columns - 1 if start else columns)
     scale, zero = Scale(Decimal(0), unit), gutter + math.ceil(-start / unit)
-    spaced = len(series) > 1 and len(slots.labels) * (len(series) + 1) <= most_rows
+    spaced = len(slots.labels) * (len(series) + 1) <= (most_rows if len(series) > 1 else sheet.height + 2)
+    # Bars of one colour that touch would read as one shape.
+    striped = len(series) == 1 and not spaced
     canvas = sheet.canvas
     sheet.caption(sheet.chart.x_label)
     for slot, label in enumerate(slots.labels):
@@ -41,14 +43,14 @@ def hbar(sheet: Sheet) -> None:
             row, value = canvas.height, values[slot]
             canvas.put(row, zero, "│", sheet.grid_color)
             write_name(sheet, row, gutter, "" if index else label)
-            glyphs = ""
+            glyphs, color = "", faded(sheet.colors, sheet.color(index), 0.75 if striped and slot % 2 else 1)
             if value:
                 whole, part = divmod(max(round(abs(scale.at(value)) * 8), 1), 8)
                 glyphs = "█" * whole + (_RIGHTWARD if value > 0 else _LEFTWARD)[part].strip()
                 if value < 0:
-                    canvas.put(row, zero - len(glyphs), glyphs[::-1], sheet.color(index))
+                    canvas.put(row, zero - len(glyphs), glyphs[::-1], color)
                     glyphs = ""
-                canvas.put(row, zero + 1, glyphs, sheet.color(index))
+                canvas.put(row, zero + 1, glyphs, color)
             canvas.put(row, zero + 2 + len(glyphs), "–" if value is None else number(value), sheet.colors.muted)
     sheet.footer(sheet.chart.y_label, gutter, columns)
     sheet.legend(series, gutter)

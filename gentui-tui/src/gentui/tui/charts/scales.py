@@ -56,7 +56,7 @@ def upright_scale(low: float, high: float, rows: int, *, whole: bool = False) ->
     _, step, pitch = min(options)
     origin = math.floor(start / step) * step
     scale = Scale(origin, step / pitch)
-    labels = _labels([origin + step * index for index in range(rows // pitch + 1)])
+    labels = tick_labels([origin + step * index for index in range(rows // pitch + 1)])
     scale.ticks = [(index * pitch, label) for index, label in enumerate(labels)]
     return scale
 
@@ -70,7 +70,7 @@ def level_scale(low: float, high: float, columns: int, *, whole: bool = False) -
         values = [step * index for index in range(math.ceil(start / step), math.floor(end / step) + 1)]
         if not values:
             break
-        labels = _labels(values)
+        labels = tick_labels(values)
         scale.ticks = [(float((value - start) / unit), label) for value, label in zip(values, labels, strict=True)]
         if step / unit >= max(map(len, labels)) + 4:
             break
@@ -80,9 +80,9 @@ def level_scale(low: float, high: float, columns: int, *, whole: bool = False) -
 
 def number(value: float | Decimal, digits: int = 4) -> str:
     """A value for reading, to about `digits` significant digits."""
-    if 1000 <= abs(value) < 1_000_000 and digits <= 6:
+    if 1000 <= math.fabs(value) < 1_000_000 and digits <= 6:
         return f"{value:,.0f}"
-    return _labels([Decimal(f"{value:.{digits - 1}e}")])[0]
+    return tick_labels([Decimal(f"{value:.{digits - 1}e}")])[0]
 
 
 def _clutter(pitch: int, rows: int) -> Decimal:
@@ -95,17 +95,19 @@ def _steps(least: Decimal, whole: bool) -> Iterator[Decimal]:
     for exponent in range(first, first + 4):
         for digits in ("1", "2", "2.5", "5"):
             step = Decimal(digits).scaleb(exponent)
-            if step >= least and not (digits == "2.5" and exponent == 0):
+            if step >= least and not (whole and step == Decimal("2.5")):
                 yield step
 
 
-def _labels(values: list[Decimal]) -> list[str]:
+def tick_labels(values: list[Decimal]) -> list[str]:
     """Labels in one notation for the whole axis."""
     exponent = max(map(abs, values)).normalize().adjusted()
     plain = [f"{value.normalize():{',' if exponent >= 4 else ''}f}" if value else "0" for value in values]
     if -4 <= exponent < 4:
         return plain
     thousands = exponent // 3 * 3
-    shift, suffix = (thousands, _SUFFIXES[thousands]) if thousands in _SUFFIXES else (exponent, f"e{exponent}")
-    short = [f"{value.scaleb(-shift).normalize():f}{suffix}" if value else "0" for value in values]
+    if suffix := _SUFFIXES.get(thousands):
+        short = [f"{value.scaleb(-thousands).normalize():f}{suffix}" if value else "0" for value in values]
+    else:
+        short = [f"{value.normalize():e}".replace("+", "") if value else "0" for value in values]
     return min(plain, short, key=lambda labels: max(map(len, labels)))

@@ -6,9 +6,10 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from gentui.tui.charts.sheet import Sheet
-from gentui.tui.charts.xaxis import note_unlabelled, read_x
+from gentui.tui.charts.xaxis import XAxis, note_unlabelled, read_x
 from gentui_core.contract import Series
 
 
@@ -26,6 +27,12 @@ def fit_slots(sheet: Sheet, series: Sequence[Series], room: int, *, merge: bool 
     note_unlabelled(sheet, x)
     total = len(x.places)
     named = x.kind == "names"
+    if merge and (spread := _spread_by_time(x, room)):
+        return Slots(
+            ["" if index is None else x.label(index) for index in spread],
+            [[None if index is None else _mean(one.values[index : index + 1]) for index in spread] for one in series],
+            named,
+        )
     if named or not merge:
         sheet.note_first(room, total, "categories")
         total = min(total, room)
@@ -35,6 +42,18 @@ def fit_slots(sheet: Sheet, series: Sequence[Series], room: int, *, merge: bool 
     starts = range(0, total, size)
     values = [[_mean(one.values[start : start + size]) for start in starts] for one in series]
     return Slots([x.label(start) for start in starts], values, named)
+
+
+def _spread_by_time(x: XAxis, room: int) -> list[int | None] | None:
+    """The index of the value in each slot, if the times keep a beat: a beat that was skipped stays empty."""
+    times = [place for place in x.places if place is not None]
+    if x.kind not in ("dates", "clock") or not 2 < len(times) == len(x.places) <= room:
+        return None
+    beat = min(later - earlier for earlier, later in pairwise(times))
+    if beat <= 0 or (times[-1] - times[0]) / beat >= room or any((time - times[0]) % beat for time in times):
+        return None
+    indexes = {round((time - times[0]) / beat): index for index, time in enumerate(times)}
+    return [indexes.get(slot) for slot in range(max(indexes) + 1)]
 
 
 def _mean(values: Sequence[float | None]) -> float | None:
