@@ -1,7 +1,9 @@
+import asyncio
 import json
 import os
 import random
 import shutil
+import socket
 import stat
 import sys
 import time
@@ -9,8 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from gentui_core import Session
 from tests.uv_agent.harness import APIS, KEY, is_dead, make_wheel, needing, until, write
 from tests.uv_agent.wire_formats import Say, python
+from uv_agent import UvAgentClient
 from uv_agent.paths import state_home
 from uv_agent.runner.output import Scrubber
 from uv_agent.runner.script import Script, write_block
@@ -73,6 +77,35 @@ async def test_scripts_with_the_same_dependencies_share_an_environment(agent, wh
     prefixes = {await agent.output(f"{block}import sys, one_a, two; print(sys.prefix)") for block in spellings}
     assert len(prefixes) == len(environments()) == 1
     assert "No module named 'two'" in (await agent.run("import two"))["stderr"]
+
+
+async def test_two_agents_that_need_a_new_environment_at_once_build_it_once(agent, model, wheels):
+    make_wheel(wheels, "shared", "")
+    code = needing("shared") + "import shared, uv_agent_runtime; print('ok')"
+    model.default = lambda request: Say(request.results[0]["stdout"]) if request.results else python(code)
+    sessions = [Session(UvAgentClient()) for _ in range(2)]
+    await asyncio.gather(*(session.send("go") for session in sessions))
+    outputs = [call.output for session in sessions for call in session.conversation.calls.values()]
+    await asyncio.gather(*(session.aclose() for session in sessions))
+    assert [session.conversation.messages[-1].text for session in sessions] == ["ok\n", "ok\n"]
+    assert "".join(outputs).count("Installed 1 package") == 1
+
+
+async def test_a_stop_during_an_install_leaves_no_half_built_environment(agent, model, wheels, monkeypatch):
+    make_wheel(wheels, "slow", "")
+    code = needing("slow") + "import slow, uv_agent_runtime"
+    with socket.create_server(("127.0.0.1", 0)) as silent_index, monkeypatch.context() as patch:
+        silent_index.setblocking(False)
+        patch.delenv("UV_OFFLINE")
+        patch.setenv("UV_DEFAULT_INDEX", f"http://127.0.0.1:{silent_index.getsockname()[1]}")
+        model.play(python(code))
+        turn = agent.start().send("go")
+        connection, _ = await asyncio.get_running_loop().sock_accept(silent_index)
+        with connection:
+            agent.session.stop()
+            await turn
+    await agent.output(code)
+    assert model.last.results[0]["interrupted"]
 
 
 async def test_requires_python_uv_args_and_tool_uv_are_honoured(agent, wheels, tmp_path):

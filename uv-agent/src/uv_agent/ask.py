@@ -24,6 +24,7 @@ from gentui_core.text import one_line, visible
 from uv_agent.client import UvAgentClient, engine_of
 from uv_agent.engine.reporter import SCRIPT_EVENT
 from uv_agent.paths import new_id
+from uv_agent.runner.script import gist
 
 MAX_STDIN_BYTES = 2_000_000
 _STDIN_PATIENCE = 1
@@ -60,7 +61,7 @@ async def _converse(session: Session, text: str, as_json: bool) -> int:
         await session.aclose()
         progress.end_line()
     if run.status == "stopped":
-        print(f"Stopped. To go on: uv-agent ask --thread {session.thread_id} PROMPT", file=sys.stderr)
+        print(f"To go on: uv-agent ask --thread {session.thread_id} PROMPT", file=sys.stderr)
         return INTERRUPTED
     if run.status == "success" and progress.held and not as_json:
         print(visible(progress.held.text).rstrip("\n"), flush=True)
@@ -133,7 +134,7 @@ class _Progress(Progress):
         if self._first(call, "start"):
             self._release()
             code = (call.args or {}).get("code")
-            self._say(f"{indent}{one_line(call.name)}: {one_line(code if isinstance(code, str) else call.arguments)}")
+            self._say(f"{indent}{one_line(call.name)}: {gist(code if isinstance(code, str) else call.arguments)}")
         if call.result_text is not None and self._first(call, "end"):
             result = parse_json(call.result_text, {})
             ending = result.get("error") or (

@@ -213,7 +213,7 @@ class Turn:
 
     async def _run_script(self, call: Call, script: Script, *, edited: bool) -> None:
         config = self.engine.config
-        # A character is at most a token, so two full streams cannot fill the window by themselves.
+        # At about four characters to a token, two full streams then take a quarter of the window.
         limit = min(config.settings.runner.max_output_bytes, self.route.model.context_window_tokens // 2)
         run = Run(script, self.engine.runs, config, self.workspace, limit)
         services = Services(self, call)

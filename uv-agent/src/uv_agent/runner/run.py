@@ -63,6 +63,7 @@ class Run:
             self._streams = {name: StreamRecorder(name, self._output_limit, self._secrets, log, live) for name in names}
 
             async def answer(method: str, params: dict[str, Any]) -> Any:
+                live.flush()  # What the script printed before this call shows before it.
                 if method != "emit_event":
                     return await handle(method, params)
                 text = scrub(json.dumps(params["event"], ensure_ascii=False), self._secrets)

@@ -8,6 +8,7 @@ import tomllib
 from dataclasses import dataclass
 from typing import Any
 
+from gentui_core.text import one_line
 from uv_agent.paths import digest
 
 _REQUIREMENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
@@ -44,6 +45,13 @@ class Script:
             **metadata,
             "dependencies": sorted({name + rest for name, rest in requirements if name not in _OWN_NAMES}),
         }
+
+
+def gist(code: str) -> str:
+    """The code on one line, without the comments and imports with which every script begins."""
+    lines = (line.strip() for line in code[:4000].split("\n"))
+    telling = [line for line in lines if line and not re.match(r"#|(import|from) [^;]*$", line)]
+    return one_line(" ⏎ ".join(telling) or code, 100)
 
 
 def write_block(metadata: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from gentui_core.jsonl import private_folder, read_jsonl
 from uv_agent.paths import digest, is_id, newest_first, timestamp, write_private
-from uv_agent.runner.script import BadCall, Script
+from uv_agent.runner.script import BadCall, Script, gist
 from uv_agent.threads.records import Image
 
 # Anthropic takes 5 MB after base64, and an image that a provider refuses would fail every later request.
@@ -46,9 +46,7 @@ class RunStore:
         summaries = []
         for path, used in newest_first(self._scripts, "scr_*.py")[: max(limit, 0)]:
             with contextlib.suppress(BadCall):
-                lines = [line.strip() for line in self.script_code(path.stem).split("\n") if line.strip()]
-                telling = (line for line in lines if not line.startswith(("#", "import ", "from ")))
-                summary = next(telling, "")[:160]
+                summary = gist(self.script_code(path.stem))
                 summaries.append(
                     {"script_id": path.stem, "path": str(path), "last_used_at": timestamp(used), "summary": summary}
                 )
