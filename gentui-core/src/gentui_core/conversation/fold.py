@@ -27,6 +27,7 @@ class Fold:
         self._warn = warn
         self._streaming: set[Message] = set()
         self._steps: dict[tuple[str, str | None], Step] = {}
+        self._begun: list[Step | Subagent] = []
 
     def apply(self, event: ag.BaseEvent) -> None:
         handler: Callable[[Any], None] | None = getattr(self, f"_on_{event.type.value.lower()}", None)
@@ -38,12 +39,10 @@ class Fold:
         conversation = self._conversation
         for message in list(self._streaming):
             self._end(message)
-        work: list[Step | Subagent] = [*self._steps.values(), *conversation.subagents.values()]
-        for item in work:
+        for item in self._begun:
             if item.status == "running":
                 item.status, item.ended = "done" if completed else "stopped", conversation.now
                 conversation.touch(item)
-        self._steps.clear()
 
     def _on_run_started(self, event: ag.RunStartedEvent) -> None:
         for message in event.input.messages if event.input else ():
@@ -237,6 +236,7 @@ class Fold:
         owner = self._conversation.subagent(event.subagent_run_id)
         step = Step(id=event.step_name, name=event.step_name, owner=owner)
         self._steps[step.name, event.subagent_run_id] = step
+        self._begun.append(step)
         self._conversation.show(step)
 
     def _on_step_finished(self, event: ag.StepFinishedEvent) -> None:
@@ -253,6 +253,7 @@ class Fold:
             conversation.subagents[id] = agent
             conversation.show(agent)
         agent.name, agent.description, agent.status, agent.ended = event.name, event.description or "", "running", None
+        self._begun.append(agent)
         conversation.touch(agent)
 
     def _on_subagent_finished(self, event: ag.SubagentFinishedEvent) -> None:

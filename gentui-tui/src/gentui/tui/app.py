@@ -203,15 +203,14 @@ class GentuiApp(ChatApp):
     def status(self) -> Status:
         return status_of(self)
 
-    def action_inspect(self) -> None:
+    def action_inspect(self, focus: bool = True) -> None:
         from gentui.tui.inspector.pane import Inspector
 
         if len(self.screen_stack) > 1:
             return
         if self.inspector is None:
-            self.inspector = Inspector(self.inspector_log, lambda: self.session, self.config.secrets)
+            self.inspector = Inspector(self.inspector_log, lambda: self.session, self.config.secrets, focus=focus)
             self.query_one("#panes").mount(self.inspector)
-            self.inspector.list.focus()
         else:
             self.inspector.remove()
             self.inspector = None
@@ -268,8 +267,7 @@ class GentuiApp(ChatApp):
         self._finish_loading()
         self._welcome.splash()
         if self.config.dev_pane:
-            self.action_inspect()
-            self.call_after_refresh(self.action_go_home)
+            self.action_inspect(focus=False)
 
     def _finish_loading(self) -> None:
         self.loading, self._handled_run = False, self.session and self.session.last_run

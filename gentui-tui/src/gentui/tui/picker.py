@@ -47,8 +47,10 @@ class Dialog(Guarded, ModalScreen[Any]):
         width: 92%; max-width: 110; height: 84%; padding: 0 1; background: $background;
         border: round $primary; border-title-style: bold; border-subtitle-color: $foreground 62%;
     }
-    Dialog ToastRack { dock: top; align: right top; }
+    Dialog ToastRack { dock: top; align: right top; margin: 0; }
+    Dialog Toast { padding: 0 1; max-width: 80%; }
     """
+    AUTO_FOCUS = "*"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
 
     def frame(self, title: str, keys: str) -> Vertical:

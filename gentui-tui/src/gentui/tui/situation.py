@@ -36,7 +36,9 @@ def _keys(app: GentuiApp) -> Keys:
         return ("enter", "open"), ("←→", "page"), ("/", "filter"), ("c", "copy"), ("w", "warning"), ("^d", "close")
     if "Buttons" in inside:
         return ("←→", "choose"), ("enter", "press"), ("esc", "prompt"), _QUIT
-    if "QuestionPanel" in inside:
+    if "TextWriter" in inside:
+        return ("^s", "send"), ("esc", "back"), ("tab", "buttons")
+    if "Form" in inside:
         return ("tab", "next"), ("space", "tick"), ("^s", "send"), ("esc", "back")
     if "Transcript" in inside:
         return ("enter", "expand"), ("tab", "next"), ("esc", "prompt"), ("d", "inspect")

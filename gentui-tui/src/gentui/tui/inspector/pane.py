@@ -26,7 +26,7 @@ from gentui.tui.inspector.reports import run_report, state_report
 from gentui.tui.picker import SearchInput
 from gentui.tui.safety import Guarded
 from gentui_core.conversation.records import Request
-from gentui_core.protocol.wire import parse_json, to_wire
+from gentui_core.protocol.wire import parse_json, to_json, to_wire
 from gentui_core.redact import redact, scrub
 from gentui_core.text import count, one_line
 
@@ -34,13 +34,16 @@ if TYPE_CHECKING:
     from gentui_core import Session
 
 _PAGES = ("Events", "State", "Runs")
-_TYPE = re.compile(r'"type"\s*:\s*"([A-Z_]{3,60})"\s*,?\s*')
+_TYPE = re.compile(r'"type"\s*:\s*"([A-Z_]{3,60})"')
 _REPORT_SECONDS = 0.5
 
 
 class Inspector(Guarded, Vertical):
     DEFAULT_CSS = """
-    Inspector { width: 1fr; padding: 0 1; border: round $foreground 25%; border-title-style: bold; }
+    Inspector {
+        width: 1fr; padding: 0 1; border: round $foreground 25%;
+        border-title-style: bold; border-title-color: $text-secondary;
+    }
     Inspector:focus-within { border: round $secondary; }
     Inspector SearchInput, Inspector SearchInput:focus {
         height: 1; padding: 0 1; border: none; background: $foreground 7%;
@@ -54,10 +57,11 @@ class Inspector(Guarded, Vertical):
         Binding("w", "next_warning"),
     ]
 
-    def __init__(self, log: Log, session: Callable[[], Session | None], secrets: Sequence[str]) -> None:
+    def __init__(self, log: Log, session: Callable[[], Session | None], secrets: Sequence[str], *, focus: bool) -> None:
         super().__init__(id="inspector")
         self.border_title = "Inspector"
         self._entries, self._session, self._secrets = log, session, secrets
+        self._take_focus = focus
         self._page = 0
         self._following = True
         self._painted: object = None
@@ -72,6 +76,8 @@ class Inspector(Guarded, Vertical):
 
     def on_mount(self) -> None:
         self.filter.intercept = self._filter_key
+        if self._take_focus:
+            self.screen.set_focus(self.list)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.sync)
@@ -204,6 +210,10 @@ class Inspector(Guarded, Vertical):
         data = parse_json(entry.text) if len(entry.text) < 4000 else None
         found = _TYPE.search(entry.text, 0, 4000)
         kind = str(data.get("type")) if isinstance(data, dict) else found[1] if found else "?"
-        rest = _TYPE.sub("", entry.text[: width * 4], 1) if found and found[1] == kind else entry.text
+        rest = entry.text
+        if isinstance(data, dict):
+            # Ids would fill the row, and say the least.
+            keys = sorted(data.keys() - {"type"}, key=lambda key: (key.endswith(("Id", "stamp")), key == "rawEvent", key))
+            rest = " ".join(f"{key}={to_json(data[key])}" for key in keys)
         color = ink.warning if entry.warnings else ink.error if "ERROR" in kind or kind == "?" else ink.primary
         return [*head, span(f"{one_line(kind, 40)} ", color), span(one_line(rest, width), ink.muted)]

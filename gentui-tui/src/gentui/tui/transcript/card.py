@@ -37,7 +37,12 @@ class ToolCard(Guarded, Boundary, Expandable):
         self.item = call
         self._look = look
         self._state = look.of(call)
-        self._class = GenericCard if self._state.failure else widget or widget_for(call.name)
+        self._class: type[ToolWidget] = GenericCard
+        try:
+            self._class = GenericCard if self._state.failure else widget or widget_for(call.name)
+        except (ImportError, OSError) as error:
+            # plotext has a compiled part, which a platform may lack.
+            self._state.failure = f"Shown as a plain card: {error}"
         self._rebuilt, self._state.built = self._state.built or call.started < look.live_since, True
         self._revision = -1
         self._hooks: Hooks | None = None

@@ -1,0 +1,120 @@
+"""Drives a Textual app of ours as a user would, and reads its screen as text."""
+
+import asyncio
+import os
+import re
+import time
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from textual import events
+from textual.keys import _character_to_key
+
+
+class Driver:
+    def __init__(self, app, pilot):
+        self.app = app
+        self.pilot = pilot
+
+    def strips(self):
+        with self.app._context():
+            return self.app.screen._compositor.render_strips()
+
+    def rows(self):
+        return [strip.text.rstrip() for strip in self.strips()]
+
+    def screen(self):
+        return "\n".join(self.rows())
+
+    def toasts(self):
+        return "\n".join(f"{toast.title}: {toast.message}" for toast in self.app._notifications)
+
+    async def until(self, condition, limit=8):
+        deadline = time.monotonic() + limit
+        while not (result := condition()):
+            assert time.monotonic() < deadline, f"Still waiting, on this screen:\n{self.screen()}\n{self.toasts()}"
+            await asyncio.sleep(0.01)
+        return result
+
+    async def see(self, *texts):
+        await self.until(lambda: all(text in self.screen() for text in texts))
+
+    async def gone(self, text):
+        await self.until(lambda: text not in self.screen())
+
+    async def toast(self, text):
+        await self.until(lambda: text in self.toasts())
+
+    async def settle(self):
+        """Until no paint is owed and every widget has handled its messages."""
+        for _ in range(2):
+            await self.until(lambda: self.app._paint_due is None)
+            await self.pilot.pause(0.02)
+
+    def burst(self, *keys):
+        """Keys that arrive together, as they do over ssh. A key's name is longer than one character."""
+        for key in keys:
+            self.app.post_message(events.Key(_character_to_key(key), key) if len(key) == 1 else events.Key(key, None))
+
+    async def press(self, *keys):
+        for key in keys:
+            self.burst(key)
+            await self.pilot.pause(0.01)
+
+    async def say(self, text):
+        self.burst(*text, "enter")
+        await self.pilot.pause(0.01)
+
+    async def turn(self, text):
+        """Send a message, and wait until its run has ended and been drawn."""
+        before = self.app.session.last_run
+        await self.say(text)
+        await self.until(lambda: self.app.session.last_run is not before and not self.app.session.busy)
+        await self.settle()
+
+    def find(self, text):
+        y, row = next((y, row) for y, row in reversed(list(enumerate(self.rows()))) if text in row)
+        return row.index(text), y
+
+    def style_at(self, text):
+        return self.app.screen.get_style_at(*self.find(text))
+
+    async def click(self, text, times=1):
+        await self.see(text)
+        await self.pilot.click(offset=self.find(text), times=times)
+
+    async def armed(self):
+        """Until the buttons of every open question work."""
+        await self.until(
+            lambda: (
+                (rows := [row for row in self.app.query("Buttons") if row.display]) and all(row.armed for row in rows)
+            )
+        )
+
+    async def answer(self, key):
+        await self.armed()
+        await self.press("tab")
+        await self.until(lambda: type(self.app.focused).__name__ == "Buttons" and self.app.focused.armed)
+        await self.press(key)
+
+    def match_snapshot(self, path: Path):
+        """The screen's text, without what depends on time. TEST_UPDATE_SNAPSHOTS=1 writes it."""
+        timeless = re.sub(
+            r" \d+(\.\d)?m?s\b *", " (time) ", re.sub(" *[▁▂▃▄▅▆▇]?$", "", self.screen(), flags=re.MULTILINE)
+        )
+        timeless = "\n".join(row.rstrip() for row in timeless.split("\n")) + "\n"
+        if os.environ.get("TEST_UPDATE_SNAPSHOTS"):
+            path.write_text(timeless, encoding="utf-8")
+        assert timeless == path.read_text(encoding="utf-8")
+
+
+@asynccontextmanager
+async def driving(app, size=(80, 24)):
+    """Fails the test if the app had to survive an error of its own."""
+    async with app.run_test(size=size) as pilot:
+        driver = Driver(app, pilot)
+        await driver.until(lambda: app.session is not None and not getattr(app, "loading", False))
+        await driver.settle()
+        yield driver
+        if app.faults:
+            raise app.faults[0]

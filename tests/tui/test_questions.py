@@ -1,0 +1,249 @@
+import asyncio
+import time
+from datetime import UTC, datetime
+
+import pytest
+
+from gentui.tui.questions import buttons
+from gentui.tui.questions.schema import ABSENT, fields_of
+from gentui_core.protocol.wire import to_wire
+from tests.support.events import FINISHED, STARTED, event, interrupt, result, run, text, tool
+from tests.tui.conftest import chat, inputs
+
+DELETED = run(result("c", "removed"), text("All done."))
+
+
+def deleting(*keys, args=None, **fields):
+    return run(tool("delete", args or {"path": "a.txt"}, id="c"), interrupts=[interrupt("i", "c", *keys, **fields)])
+
+
+async def resumed(ui, count=2):
+    await ui.until(lambda: len(inputs(ui)) == count and not ui.app.session.busy)
+    return [entry.get("payload", entry["status"]) for entry in to_wire(inputs(ui)[-1])["resume"]]
+
+
+@pytest.mark.parametrize(
+    ("key", "approved", "status"), [("y", True, "✓ done"), ("enter", True, "✓ done"), ("n", False, "✗ rejected")]
+)
+async def test_by_keyboard(key, approved, status):
+    async with chat(deleting(), DELETED) as ui:
+        await ui.turn("go")
+        await ui.see("path: a.txt", "Approve", "Reject", "waiting for you")
+        assert "Edit" not in ui.screen()
+        await ui.answer(key)
+        assert await resumed(ui) == [{"approved": approved}]
+        await ui.see("All done.", status)
+        assert ui.app.focused is ui.app.prompt
+
+
+async def test_by_mouse_and_only_once():
+    async with chat(deleting(), DELETED) as ui:
+        await ui.turn("go")
+        await ui.armed()
+        await ui.click("Approve", times=3)
+        assert await resumed(ui) == [{"approved": True}]
+        await ui.settle()
+        assert len(inputs(ui)) == 2
+
+
+async def test_there_are_no_buttons_before_the_interrupt():
+    gate = asyncio.Event()
+    script = deleting()
+    async with chat([*script[:-1], gate, script[-1]]) as ui:
+        await ui.say("go")
+        await ui.see("delete(")
+        assert "Approve" not in ui.screen()
+        gate.set()
+        await ui.see("Approve")
+
+
+async def test_typing_never_approves_and_a_message_is_refused_but_kept(monkeypatch):
+    async with chat(deleting(), DELETED) as ui:
+        await ui.turn("go")
+        await ui.armed()
+        monkeypatch.setattr(buttons, "ARMING_SECONDS", 600)
+        monkeypatch.setattr("gentui.tui.chat._TYPING_SECONDS", 600)
+        await ui.say("yes y")
+        await ui.toast("Answer the agent first")
+        await ui.press("tab")
+        await ui.until(lambda: type(ui.app.focused).__name__ == "Buttons")
+        await ui.press("enter", "y", "y")
+        await ui.until(lambda: ui.app.prompt.text == "yes yyy")
+        assert len(inputs(ui)) == 1
+
+
+async def test_the_card_shows_everything_with_hidden_characters_marked():
+    args = {"command": "ls\u202e \x1b[8m\u200b", "note": "one\nforce: false", "tail": "x" * 150 + "END"}
+    async with chat(deleting(args=args), size=(80, 40)) as ui:
+        await ui.turn("go")
+        await ui.see("ls‹U+202E› ␛[8m‹U+200B›", "│ force: false", "END")
+
+
+async def test_arguments_with_a_repeated_key_are_shown_raw():
+    async with chat(deleting(args='{"path": "/", "path": "a"}')) as ui:
+        await ui.turn("go")
+        await ui.see('{"path": "/", "path": "a"}')
+
+
+async def test_an_edit_is_checked_and_its_draft_survives_a_rebuild():
+    async with chat(deleting("editedArgs"), DELETED, size=(80, 40)) as ui:
+        await ui.turn("go")
+        await ui.answer("e")
+        await ui.until(lambda: type(ui.app.focused).__name__ == "Editor")
+        await ui.press("f7", *'{"path": "b"', "ctrl+s")
+        await ui.see("not JSON")
+        with ui.app._context():
+            ui.app.transcript.rebuild()
+        await ui.settle()
+        await ui.press("escape", "tab")
+        await ui.until(lambda: getattr(ui.app.focused, "text", "") == '{"path": "b"')
+        await ui.press("}", "ctrl+s")
+        assert await resumed(ui) == [{"approved": True, "editedArgs": {"path": "b"}}]
+        await ui.see("Approved with changes", "path: b")
+
+
+async def test_a_command_is_edited_as_text():
+    proposal = tool("propose_command", {"command": "ls", "risk": "safe"}, id="c")
+    async with chat(run(proposal, interrupts=[interrupt("i", "c", "command")]), DELETED) as ui:
+        await ui.turn("go")
+        await ui.answer("e")
+        await ui.until(lambda: type(ui.app.focused).__name__ == "Editor")
+        await ui.press(*" -d", "ctrl+s")
+        assert await resumed(ui) == [{"approved": True, "command": "ls -d"}]
+
+
+async def test_a_blocked_command_cannot_be_approved():
+    proposal = tool("propose_command", {"command": "mkfs"}, "BLOCKED: formats a disk", id="c")
+    async with chat(run(proposal, interrupts=[interrupt("i", "c")])) as ui:
+        await ui.turn("go")
+        await ui.see("blocked", "Reject")
+        assert "Approve" not in ui.screen()
+
+
+async def test_several_questions_go_as_one_resume_and_a_held_key_answers_only_one(monkeypatch):
+    calls = [tool("delete", {"path": path}, id=path) for path in "ab"]
+    async with chat(run(*calls, interrupts=[interrupt("i", "a"), interrupt("j", "b")]), "ok", size=(80, 40)) as ui:
+        await ui.turn("go")
+        await ui.armed()
+        with monkeypatch.context() as slow:
+            await ui.press("tab")
+            await ui.until(lambda: getattr(ui.app.focused, "armed", False))
+            slow.setattr(buttons, "ARMING_SECONDS", 600)
+            await ui.press("y")
+            await ui.see("sent when the rest are answered")
+            await ui.until(lambda: type(ui.app.focused).__name__ == "Buttons")
+            await ui.press("y", "enter")
+            await ui.settle()
+        assert [question.answer is None for question in ui.app.session.questions] == [False, True]
+        await ui.press("y", "tab")
+        await ui.until(lambda: getattr(ui.app.focused, "armed", False))
+        await ui.press("n")
+        assert await resumed(ui) == [{"approved": True}, {"approved": False}]
+
+
+async def test_a_question_that_expires_on_screen_can_only_be_cancelled():
+    def script(input):
+        return deleting(expiresAt=datetime.fromtimestamp(time.time() + 0.5, UTC).isoformat())
+
+    async with chat(script, "ok") as ui:
+        await ui.turn("go")
+        await ui.see("Expired at", "Cancel")
+        assert "Approve" not in ui.screen()
+        await ui.answer("enter")
+        assert await resumed(ui) == ["cancelled"]
+
+
+async def test_a_refused_answer_leaves_the_question_open_with_raw_json_and_a_way_out():
+    refusal = [STARTED, event("RUN_ERROR", message="wants a ticket")]
+    async with chat(deleting(), refusal, refusal, "free", size=(80, 40)) as ui:
+        await ui.turn("go")
+        await ui.answer("y")
+        await ui.see("wants a ticket", "did not take the last answer")
+        await ui.answer("j")
+        await ui.until(lambda: type(ui.app.focused).__name__ == "Editor")
+        await ui.press("f7", *'{"ticket": 7}', "ctrl+s")
+        assert await resumed(ui, 3) == [{"ticket": 7}]
+        await ui.settle()
+        await ui.armed()
+        await ui.click("Dismiss")
+        await ui.until(lambda: not ui.app.session.questions)
+        await ui.turn("next")
+        await ui.see("free")
+
+
+FORM = {
+    "type": "object",
+    "$defs": {"Size": {"enum": ["s", "m"]}},
+    "properties": {
+        "name": {"type": "string", "minLength": 2, "pattern": "^[a-z]+$"},
+        "count": {"type": "integer", "minimum": 1, "default": 0},
+        "ratio": {"anyOf": [{"type": "number", "exclusiveMaximum": 1}, {"type": "null"}]},
+        "loud": {"type": "boolean"},
+        "size": {"$ref": "#/$defs/Size"},
+        "tags": {"type": "array", "items": {"oneOf": [{"const": 1, "title": "one"}, {"const": 2, "title": "two"}]}},
+    },
+    "required": ["name", "size"],
+}
+
+
+async def test_a_form_is_validated_and_filled_by_keyboard():
+    question = {"id": "i", "reason": "input", "message": "Details?", "responseSchema": FORM}
+    async with chat(run(interrupts=[question]), "ok", size=(80, 40)) as ui:
+        await ui.turn("go")
+        assert "Approve" not in ui.screen()
+        await ui.press("tab")
+        await ui.until(lambda: type(ui.app.focused).__name__ == "SearchInput")
+        await ui.press("ctrl+s")
+        await ui.see("required", "at least 1", "choose one")
+        await ui.press(
+            *"ann", "tab", "end", "backspace", "3", "tab", "tab", " ", "tab", "right", " ", "tab", " ", "right", " "
+        )
+        await ui.press("ctrl+s")
+        assert await resumed(ui) == [{"name": "ann", "count": 3, "loud": True, "size": "m", "tags": [1, 2]}]
+
+
+@pytest.mark.parametrize(
+    ("key", "entered", "problem"),
+    [
+        ("name", "a", "at least 2"),
+        ("name", "A1", "must match"),
+        ("count", "1.5", "whole"),
+        ("ratio", "nan", "a number"),
+        ("ratio", "1", "less than 1"),
+    ],
+)
+def test_what_a_field_refuses(key, entered, problem):
+    field = next(field for field in fields_of(FORM) if field.key == key)
+    with pytest.raises(ValueError, match=problem):
+        field.read(entered)
+    assert field.required or field.read("") is ABSENT
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "string"},
+        {"properties": {"a": 3, "b": {"enum": [], "type": 4, "anyOf": 1}}, "required": 5},
+        {"$ref": "#/no", "type": "array"},
+    ],
+)
+async def test_an_odd_schema_still_gives_a_way_to_answer(schema):
+    async with chat(run(interrupts=[{"id": "i", "reason": "why", "responseSchema": schema}])) as ui:
+        await ui.turn("go")
+        await ui.see("JSON j", "Cancel")
+
+
+async def test_the_ui_tools_ask_and_draw_with_no_backend_code():
+    calls = [
+        *tool("show_table", {"columns": ["x"], "rows": [["cell"]]}),
+        *tool("ask_approval", {"message": "Ship it?"}),
+    ]
+    async with chat([STARTED, calls, FINISHED], "Shipped.", ui_tools=True) as ui:
+        await ui.turn("go")
+        await ui.see("cell", "Ship it?")
+        await ui.answer("y")
+        await ui.see("Shipped.")
+        assert [message.content for message in inputs(ui)[1].messages if message.role == "tool"] == [
+            "The user can see the table (1 rows).",
+            '{"approved":true}',
+        ]

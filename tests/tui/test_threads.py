@@ -1,0 +1,160 @@
+import stat
+from pathlib import Path
+
+from gentui import GentUI
+from gentui.config.load import load_settings
+from gentui.paths import state_folder
+from gentui.plugins import on_event
+from gentui.tui.replay import ReplayApp
+from gentui.tui.startup import Launch
+from gentui_core.journal.reader import read_journal
+from gentui_core.testing import ScriptedClient
+from tests.core.test_journal import SAMPLES
+from tests.support.driver import driving
+from tests.support.events import interrupt, result, run, text, tool
+from tests.tui.conftest import chat, inputs
+
+
+def continued(*scripts):
+    app = GentUI(ScriptedClient(*scripts)).build()
+    app.launch.resume = True
+    return driving(app)
+
+
+def saved():
+    return list((state_folder() / "threads").glob("*/*.jsonl"))
+
+
+async def test_an_open_approval_is_answerable_after_a_restart():
+    async with chat(run(text("May I?"), tool("delete", {"path": "a"}, id="c"), interrupts=[interrupt("i", "c")])) as ui:
+        await ui.turn("clean up")
+        thread = ui.app.thread_id
+    hooked = []
+    on_event()(lambda app, event: hooked.append(event))
+    async with continued(run(result("c", "gone"), text("Done."))) as ui:
+        await ui.see("May I?", "path: a")
+        assert hooked == []
+        await ui.answer("y")
+        await ui.see("Done.")
+        assert (inputs(ui)[0].thread_id, inputs(ui)[0].messages[0].content) == (thread, "clean up")
+        await ui.press("up")
+        assert ui.app.prompt.text == "clean up"
+    async with continued("x") as ui:
+        await ui.see("Approved", "Done.")
+    assert [stat.S_IMODE(path.stat().st_mode) for path in saved()] == [0o600]
+
+
+async def test_nothing_is_saved_if_turned_off_or_if_nothing_was_said():
+    async with chat("ok", save_threads=False) as ui:
+        await ui.turn("private")
+    async with continued("ok") as ui:
+        await ui.see("No thread is saved")
+    assert saved() == []
+
+
+async def test_a_torn_line_is_a_warning():
+    async with chat("whole reply") as ui:
+        await ui.turn("go")
+    with saved()[0].open("a") as file:
+        file.write('{"kind":"fra')
+    async with continued("ok") as ui:
+        await ui.see("whole reply", "Skipped 1 damaged line")
+
+
+async def test_a_state_folder_that_cannot_be_written_is_a_warning():
+    state_folder().parent.mkdir(parents=True)
+    state_folder().write_text("a file in the way")
+    async with chat("still works") as ui:
+        await ui.turn("go")
+        await ui.toast("This thread is not being saved")
+        state_folder().unlink()
+        await ui.turn("more")
+    assert sum(record.kind == "request" for record in read_journal(saved()[0]).records) == 2
+
+
+async def test_the_picker_searches_opens_and_deletes():
+    async with chat("first answer", "second answer", "third answer") as ui:
+        for message in ("apples", "/new", "pears"):
+            await (ui.say if message == "/new" else ui.turn)(message)
+        await ui.say("/threads")
+        await ui.see("Threads", "apples", "open · ")
+        ui.burst(*"app", "enter")
+        await ui.see("first answer")
+        await ui.until(lambda: not ui.app.loading and len(ui.app.screen_stack) == 1)
+        await ui.turn("more")
+        assert [message.content for message in inputs(ui)[2].messages] == ["apples", "first answer", "more"]
+        await ui.say("/threads pears")
+        await ui.see("Threads")
+        await ui.press("ctrl+x")
+        await ui.see("again to delete")
+        assert len(saved()) == 2
+        await ui.press("ctrl+x")
+        await ui.until(lambda: len(saved()) == 1)
+        assert "apples" in saved()[0].read_text()
+
+
+async def test_find_reaches_what_is_not_mounted_or_not_shown():
+    long = "\n\n".join(f"para {n}" for n in range(100)).replace("para 60", "the Needle here")
+    filler = [frame for n in range(300) for frame in text(f"Message {n}")]
+    async with chat(run(tool("f", {}, "\n" * 9 + "x\n" * 9 + "buried"), text(long), filler)) as ui:
+        await ui.turn("go")
+        for query, shown in (("needle", "para 61"), ("buried", "  buried")):
+            await ui.say(f"/find {query}")
+            await ui.see("enter choose")
+            await ui.press("enter")
+            await ui.gone("enter choose")
+            await ui.see(shown)
+
+
+async def test_export_writes_everything_and_overwrites_nothing():
+    async with chat(run(text("Cut off:\n```py\nx = '\x1b'"), tool("f", {"a": 1}, "has ``` in it"))) as ui:
+        await ui.turn("go")
+        await ui.say("/export_md out/chat.md")
+        await ui.toast("Wrote")
+        await ui.say("/export_md out/chat.md")
+        await ui.toast("File exists")
+        await ui.say("/copy")
+        assert ui.app.clipboard.startswith("Cut off:")
+    assert Path("out/chat.md").read_text(encoding="utf-8").partition("\n\n")[2] == (
+        "## User\n\ngo\n\n## Assistant\n\nCut off:\n```py\nx = '␛'\n```\n\n"
+        '**f: done**\n\n````\n{"a": 1}\nhas ``` in it\n````\n'
+    )
+
+
+async def test_save_test():
+    async with chat(run(tool("f", {}, "ok"), text("Fine."))) as ui:
+        await ui.turn("how are you")
+        await ui.say("/save_test suite.yaml")
+        await ui.toast("suite.yaml")
+    assert "say: how are you" in Path("suite.yaml").read_text()
+
+
+def replaying(name):
+    return driving(
+        ReplayApp(Launch(load_settings({"url": "a replay"}), replay=read_journal(SAMPLES / name))), (140, 60)
+    )
+
+
+async def test_a_replay_pauses_seeks_and_steps():
+    async with replaying("gentui-0.1.9.json") as ui:
+        await ui.press("end")
+        await ui.see("ended", "Hello, world!", "Approved", "DELETED")
+        await ui.press("home")
+        await ui.gone("Hello, world!")
+        await ui.press(*"....")
+        await ui.see("paused", "Hello")
+        assert "DELETED" not in ui.screen()
+        await ui.press(*"+++ ")
+        await ui.see("8×", "DELETED")
+
+
+async def test_a_replay_keeps_broken_frames_and_can_neither_answer_nor_save():
+    hooked = []
+    on_event()(lambda app, event: hooked.append(event))
+    async with replaying("journal-1.jsonl") as ui:
+        await ui.press("end")
+        await ui.see("is not JSON", "path: z")
+        assert "Approve y" not in ui.screen()
+        await ui.press("d")
+        await ui.see('? {"type": oops')
+        assert (ui.app.session.client.client, hooked, saved()) == (None, [], [])
