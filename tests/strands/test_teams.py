@@ -9,7 +9,7 @@ from gentui_core import Answer, Message, ToolCall
 from gentui_core.testing import check_client
 from gentui_strands import StrandsAGUIAdapter, approval_hook
 from tests.strands.helpers import answer, cards, items, multiply, replies, subagents
-from tests.support.strands_model import Call, Gate, ScriptedModel, echo, results, said
+from tests.support.strands_model import Call, Gate, ScriptedModel, Think, echo, results, said
 
 DELETE = Call("delete_file", {"path": "a.txt"})
 HANDOFF = Call("handoff_to_agent", {"agent_name": "second", "message": "Yours"})
@@ -160,14 +160,19 @@ async def test_a_failed_node_fails_the_run_and_the_next_message_works(chat, kind
     assert replies(session) == ["Final"]
 
 
-@pytest.mark.parametrize("kind", ["graph", "swarm"])
-async def test_a_team_can_be_stopped(chat, kind):
+@pytest.mark.parametrize("kind", ["graph", "swarm", "nested graph"])
+async def test_a_team_can_be_stopped_even_as_an_event_arrives(chat, kind):
+    start = Gate()
+    # On Python 3.11 a graph loses a cancellation that comes together with an event.
+    busy = [step for _ in range(50) for step in (start, Think("Hm."))]
     gate = Gate()
-    session = chat(team(kind, node("second", gate, "Final")))
+    second = node("second", [*busy, gate], "Final")
+    session = chat(graph(team("graph", second), edges=()) if kind == "nested graph" else team(kind, second))
     run = session.send("one")
-    await gate.reached()
+    await start.reached()
+    start.open()
     session.stop()
-    assert (await asyncio.wait_for(run, 30)).status == "stopped"
-    await session.send("two")
+    assert (await run).status == "stopped"
+    await asyncio.wait_for(session.send("two"), 30)
     assert replies(session) == ["Final"]
     gate.open()

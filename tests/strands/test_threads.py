@@ -108,6 +108,27 @@ async def test_a_stop_does_not_wait_for_a_tool(chat, kind, approved_first):
     gate.open()
 
 
+async def test_a_tool_that_ignores_a_stop_is_stopped_again(chat):
+    gate = Gate()
+
+    @tool
+    async def stubborn() -> None:
+        """Wait, and wait again."""
+        try:
+            await gate.wait()
+        except asyncio.CancelledError:
+            await gate.wait()
+
+    session = chat(Agent(model=ScriptedModel(Call("stubborn"), echo), tools=[stubborn]))
+    run = session.send("one")
+    await gate.reached()
+    session.stop()
+    await run
+    await asyncio.wait_for(session.send("two"), 30)
+    assert replies(session) == ["one | two"]
+    gate.open()
+
+
 async def test_a_tool_that_blocks_its_loop_freezes_neither_the_caller_nor_a_stop(chat):
     gate = Gate()
 

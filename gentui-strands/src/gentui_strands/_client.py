@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import logging
 from collections.abc import AsyncGenerator, Callable
 from contextvars import ContextVar
 from typing import Any
@@ -23,14 +22,12 @@ from gentui_strands._translate import Translator
 from gentui_strands._turn import Turn
 from gentui_strands._worker import agent_loop
 
-logger = logging.getLogger("gentui_strands")
-logger.addHandler(logging.NullHandler())
-
 WRAPPED: ContextVar[list[Source] | None] = ContextVar("gentui_strands_wrapped", default=None)
 """While a target file is loading: the agents that it hands to an adapter itself."""
 
 # A stop takes milliseconds, unless the agent's code is blocking its loop. It then ends in the background.
 _STOP_SECONDS = 0.5
+_CANCEL_AGAIN_SECONDS = 1.0
 _CLOSE_SECONDS = 3.0
 _GONE = "Your answer ran nothing: that question is no longer open."
 
@@ -101,7 +98,7 @@ class _Run:
     async def stop(self) -> None:
         if not self._ended.is_set() and not self._stopping:
             self._stopping = True
-            agent_loop().call_soon_threadsafe(self._cancel)
+            agent_loop().call_soon_threadsafe(self._cancel_until_done)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_STOP_SECONDS):
                 await self._ended.wait()
@@ -111,13 +108,18 @@ class _Run:
         self._task.add_done_callback(lambda task: self._to_caller(self._end))
 
     def _cancel(self) -> None:
-        self._signal()
+        """Strands' own signal reaches what a cancelled task does not: a model's reader thread, a watchful tool."""
+        if self._root is not None:
+            # An agent passes it on to its sub-agents. A graph or swarm has none to pass on.
+            for agent in [self._root] if isinstance(self._root, Agent) else agents(self._root).values():
+                agent.cancel()
         self._task.cancel()
 
-    def _signal(self) -> None:
-        """For what cancelling a task cannot reach: a model's reader thread, and tools that watch the signal."""
-        if isinstance(self._root, Agent):
-            self._root.cancel()
+    def _cancel_until_done(self) -> None:
+        """One cancellation can be lost: a graph drops it if an event comes at the same moment, and so may a tool."""
+        if not self._task.done():
+            self._cancel()
+            agent_loop().call_later(_CANCEL_AGAIN_SECONDS, self._cancel_until_done)
 
     def _end(self) -> None:
         self._ended.set()
@@ -203,7 +205,7 @@ class _Run:
         async with contextlib.aclosing(events):
             async for event in events:
                 if self._stopping:
-                    self._signal()
+                    self._cancel()
                 else:
                     run.feed(event)
         if self._stopping:
@@ -213,8 +215,6 @@ class _Run:
         if self._stopping:
             self._send(self._emit.finish(cancelled=True))
             return
-        details = format_traceback(error)
-        logger.error("A run failed\n%s", details)
-        self._trace("traceback", details)
+        self._trace("traceback", format_traceback(error))
         message, code = explain(error, [agent.model for agent in agents(root).values()] if root else [])
         self._send(self._emit.error(message, code=code, usage=usage or ()))

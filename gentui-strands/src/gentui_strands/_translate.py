@@ -136,7 +136,7 @@ class Translator:
 
     def close_cards(self) -> None:
         """A client takes a call that is left without a result for one that it should answer."""
-        for card in self.turn.cards.values():
+        for card in self.turn.shown:
             self._close(card, NOT_FINISHED, failed=True)
 
     def usage(self) -> list[ag.TokenUsage]:
@@ -218,6 +218,7 @@ class Translator:
         id = use.get("toolUseId")
         card = Card(new_id() if not id or id in self._card_ids else id, use.get("name") or "", agent)
         self._card_ids.add(card.id)
+        self.turn.shown.append(card)
         self._streaming[agent] = card
         self._drafts.setdefault(agent, []).append(card)
         self._send(self._emit.tool_start(card.id, card.name, agent=agent))
@@ -276,6 +277,7 @@ class Translator:
             if not card.finished:
                 self._send(self._emit.subagent_start(_inner(card), card.name, parent=card.agent, call_id=card.id))
                 self._event(data, _inner(card))
+            return
         elif isinstance(data, str) and not card.finished:
             self._send(self._emit.tool_output(card.id, data if data.endswith("\n") else f"{data}\n"))
         self.show_state()

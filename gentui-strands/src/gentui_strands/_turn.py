@@ -63,8 +63,9 @@ class _Asked:
 
 class Turn:
     def __init__(self) -> None:
+        self.shown: list[Card] = []
         self.cards: dict[str, Card] = {}
-        """By Strands' id."""
+        """Those that Strands will run, by its id."""
         self.nodes: dict[tuple[str | None, str], str] = {}
         """The sub-agent ids of the nodes that have started and not ended, by parent and node id."""
         self.raised_by: dict[str, str] = {}
