@@ -6,13 +6,12 @@ import platform
 from typing import Any
 
 from strands import Agent
-from strands.hooks import AfterToolsEvent
 from strands.models import Model
 
 from example_shell_agent.executor import SHELL
 from example_shell_agent.memory import Memory
 from example_shell_agent.settings import Settings
-from example_shell_agent.tools import command_tool, memory_tools, todo_write
+from example_shell_agent.tools import command_tool, hand_back, memory_tools, todo_write
 from gentui_strands import show_chart, show_table
 
 MAIN_PROMPT = """\
@@ -39,7 +38,7 @@ def make_agent(settings: Settings, model: Model, memory: Memory | None) -> Agent
         description="Give it a task in plain words. It writes one shell command, which runs if the user approves.",
         system_prompt=SHELL_PROMPT.format(shell=SHELL, system=platform.system(), folder=settings.shell_cwd),
         tools=[command_tool(settings)],
-        hooks=[_hand_back],
+        hooks=[hand_back],
     )
     explainer = Agent(
         model=model,
@@ -51,9 +50,3 @@ def make_agent(settings: Settings, model: Model, memory: Memory | None) -> Agent
     if memory is not None:
         tools += memory_tools(memory)
     return Agent(model=model, system_prompt=MAIN_PROMPT + (MEMORY_PROMPT if memory else ""), tools=tools)
-
-
-def _hand_back(event: AfterToolsEvent) -> None:
-    """The main agent gets the outcome word for word, and a model call sooner."""
-    results = [block["toolResult"] for block in event.message["content"]]
-    event.end_turn = "\n".join(part.get("text", "") for result in results for part in result["content"])

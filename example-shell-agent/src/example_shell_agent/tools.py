@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel
 from strands import ToolContext, tool
+from strands.hooks import AfterToolsEvent
 
 from example_shell_agent.executor import Blocked, execute, require_allowed
 from example_shell_agent.memory import Memory
@@ -56,11 +57,20 @@ def command_tool(settings: Settings) -> Any:
             yield events.ToolCallEndEvent(tool_call_id=id)
             outcome = json.dumps(await execute(command, settings), ensure_ascii=False)
             yield events.ToolCallResultEvent(message_id=str(uuid4()), tool_call_id=id, content=outcome)
-            yield _result(outcome)
+            # For `hand_back`. As this call's result, the output would show twice.
+            tool_context.invocation_state.setdefault("outcomes", {})[tool_context.tool_use["toolUseId"]] = outcome
+            yield _result("It ran.")
         except Blocked as reason:
             yield _result(f"BLOCKED: {reason}", "error")
 
     return propose_command
+
+
+def hand_back(event: AfterToolsEvent) -> None:
+    """Ends the shell sub-agent's turn. The main agent gets the outcome word for word, and a model call sooner."""
+    results = [block["toolResult"] for block in event.message["content"]]
+    outcomes = event.invocation_state.get("outcomes", {})
+    event.end_turn = "\n".join(outcomes.get(result["toolUseId"], result["content"][0]["text"]) for result in results)
 
 
 def _result(text: str, status: str = "success") -> dict[str, Any]:
