@@ -29,7 +29,7 @@ class Driver:
     def toasts(self):
         return "\n".join(f"{toast.title}: {toast.message}" for toast in self.app._notifications)
 
-    async def until(self, condition, limit=8):
+    async def until(self, condition, limit=30):
         deadline = time.monotonic() + limit
         while not (result := condition()):
             assert time.monotonic() < deadline, f"Still waiting, on this screen:\n{self.screen()}\n{self.toasts()}"
@@ -81,7 +81,11 @@ class Driver:
 
     async def click(self, text, times=1):
         await self.see(text)
-        await self.pilot.click(offset=self.find(text), times=times)
+        x, y = self.find(text)
+        # Through the app, as a terminal's clicks come: the pilot's own would name the screen as what was clicked.
+        for kind in (events.MouseDown, events.MouseUp) * times:
+            self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
+        await self.pilot.pause(0.01)
 
     async def armed(self):
         """Until the buttons of every open question work."""

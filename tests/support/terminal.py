@@ -1,6 +1,7 @@
 """A program in a real terminal, through a tmux server of its own."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -24,6 +25,10 @@ class Terminal:
             "env",
             "-u",
             "PYTHONDONTWRITEBYTECODE",
+            "-u",
+            "COLUMNS",
+            "-u",
+            "LINES",
             "LANG=C.UTF-8",
             *(f"{name}={value}" for name, value in variables.items()),
         ]
@@ -86,16 +91,19 @@ class Terminal:
         self.type(message)
         self.press("Enter")
 
-    def answer(self, key):
-        """Go to the open question, and press a button's key once the buttons work: they are bold from then on."""
-        self.see("answer")
-        self.press("Tab")
-        self.see("choose")
-        self.until(
-            lambda: any(
-                "\x1b[1;7m" in row and "Approve" in row for row in self.tmux("capture-pane", "-p", "-e").split("\n")
-            )
+    def button_ready(self):
+        """Whether the button under the cursor works yet. It is in reverse video, and bold from then on."""
+        return "\x1b[1;7m" in "".join(
+            row
+            for row in self.tmux("capture-pane", "-p", "-e").split("\n")
+            if "Approve y" in re.sub(r"\x1b\[[\d;]*m", "", row)
         )
+
+    def answer(self, key):
+        """Go to the open question, and press a button's key."""
+        self.see("tab answer")
+        self.press("Tab")
+        self.until(self.button_ready)
         self.press(key)
 
     def exit_code(self):

@@ -11,7 +11,7 @@ from gentui.tui.themes import THEMES
 
 INK = Ink(THEMES[0])
 PIECES = [
-    "# Title\n", "text ", "**bold** ", "*it", "alic* ", "`a|b` ", "\n", "\n\n", "\r\n", "- item\n", "  - inner\n", 
+    "# Title\n", "text ", "**bold** ", "*it", "alic* ", "`a|b` ", "\n", "\n\n", "\r\n", "- item\n", "  - inner\n",
     "1. one\n", "10) ten\n", "> quote\n", "```python\n", "```\n", "~~~\n", 'x = """\n', "    indented\n",
     "| a | b |\n", "|---|--:|\n", "---\n", "===\n", "[link](http://x.y) ", "[ref]: http://z\n", "<b>", "&#x202E;",
     "漢字😀 ", "\x1b[2J", "\t", "w" * 90,

@@ -110,12 +110,12 @@ async def test_the_widgets_table_and_a_plugins_theme():
     write(
         "mapped.py",
         "from gentui.tui.widgets.base import ToolWidget\n"
-"class Map(ToolWidget):\n  def on_result(self, t): self.show('map ' + t)",
+        "class Map(ToolWidget):\n  def on_result(self, t): self.show('map ' + t)",
     )
     write(
         "look.py",
         "from textual.theme import Theme\nfrom gentui.plugins import register_theme\n"
-"register_theme(Theme('sea', 'blue'))",
+        "register_theme(Theme('sea', 'blue'))",
     )
     write(
         "my.toml", 'theme = "sea"\nplugins = ["look.py"]\n[widgets]\nforecast = "mapped:Map"\nother = "mapped:Missing"'
@@ -305,8 +305,7 @@ async def test_a_frontend_tool_and_the_apps_own_interface():
 
 
 async def test_a_mounted_widget_is_never_evicted():
-    field = Input("precious")
-    register_command("field")(lambda app, args: app.mount_chat(field))
+    register_command("field")(lambda app, args: app.mount_chat(Input("precious")))
     async with chat(run([frame for n in range(300) for frame in text(f"Message {n}")])) as ui:
         await ui.say("/field")
         await ui.see("precious")

@@ -104,6 +104,7 @@ async def test_find_reaches_what_is_not_mounted_or_not_shown():
             await ui.press("enter")
             await ui.gone("enter choose")
             await ui.see(shown)
+            await ui.until(lambda query=query: (ui.app.screen.get_selected_text() or "").lower() == query)
 
 
 async def test_export_writes_everything_and_overwrites_nothing():

@@ -254,6 +254,8 @@ class Fold:
             conversation.show(agent)
         agent.name, agent.description, agent.status, agent.ended = event.name, event.description or "", "running", None
         self._begun.append(agent)
+        if call := conversation.calls.get(event.parent_tool_call_id or ""):
+            call.delegated = True
         conversation.touch(agent)
 
     def _on_subagent_finished(self, event: ag.SubagentFinishedEvent) -> None:

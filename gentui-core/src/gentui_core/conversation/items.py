@@ -107,6 +107,8 @@ class ToolCall(Item):
     output: str = ""
     """The end of what the tool has printed so far."""
     output_cut: bool = False
+    delegated: bool = False
+    """It ran a sub-agent, whose work has items of its own."""
     hidden: bool = False
     """A framework's bookkeeping, which is neither shown nor sent back."""
 

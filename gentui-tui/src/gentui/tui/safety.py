@@ -14,6 +14,7 @@ from textual.message import Message
 from textual.message_pump import MessagePump
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
+from textual.strip import Strip
 from textual.widget import Widget
 from textual.worker import WorkerFailed
 
@@ -43,11 +44,27 @@ class Boundary:
         raise NotImplementedError
 
 
+def silence(widget: Widget) -> None:
+    """Even hiding a widget lays the screen out, so one that fails in a layout must first be made harmless."""
+    vars(widget).update(
+        get_content_width=lambda *_: 0,
+        get_content_height=lambda *_: 0,
+        render_line=lambda y: Strip.blank(0),
+        render_lines=lambda crop: [Strip.blank(crop.width)] * crop.height,
+    )
+
+
 class SafeScreen(Guarded, Screen[Any]):
     DEFAULT_CSS = """
     SafeScreen ToastRack { dock: top; align: right top; margin: 0; }
     SafeScreen Toast { padding: 0 1; max-width: 80%; }
     """
+
+    def _compositor_refresh(self) -> None:
+        try:
+            super()._compositor_refresh()
+        except Exception as error:
+            self.app._handle_exception(error)
 
 
 class SafeApp(Guarded, App[None]):
@@ -100,6 +117,9 @@ class SafeApp(Guarded, App[None]):
 
     def report(self, what: str, error: BaseException) -> None:
         """A toast, unless the same one is still up, and the traceback for the inspector."""
+        if type(error).__module__.startswith("textual.css"):
+            self._drop_broken_css()
+        self.call_later(self._clear_wreckage)
         text = str(error) if isinstance(error, GentuiError) else f"{type(error).__name__}: {error}"
         if time.monotonic() - self._reported.get(what, -60) > 10:
             self._reported[what] = time.monotonic()
@@ -132,13 +152,20 @@ class SafeApp(Guarded, App[None]):
 
     def _handle_exception(self, error: Exception) -> None:
         cause = error.error if isinstance(error, WorkerFailed) else error
-        if type(cause).__module__.startswith("textual.css"):
-            self.drop_broken_css()
         frames = [frame for frame, _ in traceback.walk_tb(cause.__traceback__)]
         owners = (frame.f_locals.get(name) for frame in reversed(frames) for name in ("self", "widget"))
         self.widget_failed(next((owner for owner in owners if isinstance(owner, Widget) and owner.parent), None), cause)
 
-    def drop_broken_css(self) -> None:
+    def _clear_wreckage(self) -> None:
+        """A widget that failed while it was mounting has no message loop, so it could never be asked to leave."""
+        for widget in self.screen.walk_children(Widget):
+            if (widget._task is None or widget._task.done()) and isinstance(widget.parent, Widget):
+                widget.remove_children()
+                widget.parent._nodes._remove(widget)
+                self._registry.discard(widget)
+        self.screen.refresh(layout=True)
+
+    def _drop_broken_css(self) -> None:
         """One widget's bad CSS would otherwise fail every later mount."""
         for location, source in list(self.stylesheet.source.items()):
             trial = Stylesheet(variables=self.get_css_variables())

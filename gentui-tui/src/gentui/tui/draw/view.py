@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.geometry import Size
+from textual.geometry import Offset, Size
 from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
@@ -96,6 +97,16 @@ class LinesView(Widget):
             start, end = selection.get_span(y) or (0, 0)
             parts += [line.text[max(start, line.margin) : None if end < 0 else end], line.glue]
         return "".join(parts[:-1]), "\n"
+
+    def select_first(self, text: str) -> int:
+        """Select the first match of `text`, in any letter case, and return its row. 0 if there is none."""
+        pattern = re.compile(re.escape(text), re.IGNORECASE)
+        for y, line in enumerate(self.rows()):
+            if match := pattern.search(self._decorated(y, line).text):
+                selection = Selection(Offset(match.start(), y), Offset(match.end(), y))
+                self.call_later(setattr, self.screen, "selections", {self: selection})
+                return y
+        return 0
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         super().watch_has_focus(_has_focus)

@@ -213,7 +213,9 @@ class Inspector(Guarded, Vertical):
         rest = entry.text
         if isinstance(data, dict):
             # Ids would fill the row, and say the least.
-            keys = sorted(data.keys() - {"type"}, key=lambda key: (key.endswith(("Id", "stamp")), key == "rawEvent", key))
+            keys = sorted(
+                data.keys() - {"type"}, key=lambda key: (key.endswith(("Id", "stamp")), key == "rawEvent", key)
+            )
             rest = " ".join(f"{key}={to_json(data[key])}" for key in keys)
         color = ink.warning if entry.warnings else ink.error if "ERROR" in kind or kind == "?" else ink.primary
         return [*head, span(f"{one_line(kind, 40)} ", color), span(one_line(rest, width), ink.muted)]

@@ -169,6 +169,7 @@ class QuestionPanel(Guarded, VerticalGroup):
             return [
                 Button("send", "Approve edited" if self._mode == "edit" else "Send", "ctrl+s"),
                 Button("back", "Back", "esc"),
+                *dismiss,
             ]
         edit = [Button("edit", "Edit", "e")] * (question.editable is not None)
         form = [Button("form", "Form", "f")] * any(

@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from gentui.tui.draw.view import app_of
 from gentui.tui.questions.panel import QuestionPanel
-from gentui.tui.safety import Boundary, Guarded
+from gentui.tui.safety import Boundary, Guarded, silence
 from gentui.tui.transcript.hooks import Hooks
 from gentui.tui.transcript.state import Look
 from gentui.tui.transcript.transcript import Transcript
@@ -57,7 +57,6 @@ class ToolCard(Guarded, Boundary, Expandable):
         try:
             widget = self._card if issubclass(self._class, GenericCard) else self._mount_plugin()
         except Exception as error:
-            app_of(self).drop_broken_css()
             self._fall_back(error)
             return
         self._hooks = self._state.drafts.get("hooks") or Hooks(
@@ -84,6 +83,8 @@ class ToolCard(Guarded, Boundary, Expandable):
     def contain(self, culprit: Widget, error: BaseException) -> bool:
         if self._panel in culprit.ancestors_with_self or (self._class is GenericCard and not self._state.failure):
             return False
+        if culprit is not self:
+            silence(culprit)
         self._fall_back(error)
         return True
 

@@ -12,7 +12,7 @@ from textual.message import Message as TextualMessage
 from textual.widget import AwaitMount, Widget
 
 from gentui.tui.draw.view import LinesView, app_of
-from gentui.tui.safety import Boundary, Guarded
+from gentui.tui.safety import Boundary, Guarded, silence
 from gentui.tui.transcript.state import Look
 from gentui_core.conversation.conversation import Conversation, index_from_end
 from gentui_core.conversation.items import Item, Message, Step
@@ -21,6 +21,7 @@ ViewFactory = Callable[[Item, Look], Widget | None]
 
 # How far past each edge of the viewport widgets are kept, in screens. A page key must land inside that.
 _MARGIN = 1.2
+_MOST_SELECTED = 300
 
 
 class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bindings=False):
@@ -124,8 +125,9 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
     def contain(self, culprit: Widget, error: BaseException) -> bool:
         extra = next((node for node in culprit.ancestors_with_self if node in self._extras), None)
         if isinstance(extra, Widget):
+            silence(culprit)
             del self._extras[extra]
-            self._discard([extra])
+            self.call_later(self._discard, [extra])
             app_of(self).report(f"{type(extra).__name__} failed, and was removed", error)
         return extra is not None
 
@@ -170,10 +172,10 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
         view = None if item is None else self._views.get(item)
         if view is None:
             return 0
-        if view not in self._places or not view.is_mounted:
+        if view not in self._places or not all(node.is_mounted for node in view.walk_children(with_self=True)):
             return None
-        rows = view.rows() if text and isinstance(view, LinesView) else ()
-        row = next((y for y, line in enumerate(rows) if text.casefold() in line.text.casefold()), 0)
+        lines = view if isinstance(view, LinesView) else next(iter(view.query(LinesView)), None)
+        row = lines.select_first(text) if text and lines is not None else 0
         return self._places[view][0] + max(row - height // 3, -1)
 
     def _in_view(self) -> Iterator[Widget]:
@@ -190,7 +192,7 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
         while stop < len(items) and rows < height * (1 + _MARGIN):
             rows += self._height(items[stop])
             stop += 1
-        if self.screen.selections and self._window and not self.following and self._wanted is None:
+        if self.screen.selections and 0 < len(self._window) < _MOST_SELECTED and not (self.following or self._wanted):
             # Text that is selected must stay, or it could not be copied.
             start, stop = min(start, self._window.start), min(max(stop, self._window.stop), len(items))
         return range(start, stop)

@@ -69,6 +69,8 @@ class GenericCard(ToolWidget):
         elif whole:
             value = unwrap(text) if len(text) < _LONGEST_PARSED else text
             lines = plain(pretty(value) if isinstance(value, dict | list) else _unquoted(text), width - 2, style)
+        elif call.delegated and call.status == "done":
+            lines = [Line(clip([span(one_line(_unquoted(text), width), ink.muted)], width - 2))]
         else:
             lines = excerpt(_unquoted(text) or "(empty)", _RESULT_ROWS, width - 2, ink, style or ink.muted)
         return indent(lines, Segment("└ ", ink.faint))
