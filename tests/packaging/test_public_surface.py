@@ -1,0 +1,150 @@
+"""What every later release must keep. A line may be added to public_surface.txt, but never removed or changed."""
+
+import dataclasses
+import inspect
+import os
+import re
+import subprocess
+import sys
+from importlib import import_module
+from importlib.metadata import distribution
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from gentui.config import Config
+from gentui.targets import COMMANDS
+from gentui.tui.app import GentuiApp
+from gentui.tui.commands import BUILT_IN
+from uv_agent.config import schema
+
+ROOT = Path(__file__).parents[2]
+PINNED = Path(__file__).with_name("public_surface.txt")
+DISTRIBUTIONS = ("gentui-core", "gentui", "gentui-agentcore", "gentui-strands", "example-shell-agent", "uv-agent")
+COMMAND_LINES = ["gentui", *(f"gentui {name}" for name in COMMANDS), "server", "uv-agent"]
+COMMAND_LINES += [f"uv-agent {name}" for name in ("ask", "serve", "trust")]
+
+# These classes have members for our own use too. Users may rely on the ones named here, and do not make them.
+READ_ONLY = {
+    "Conversation": "messages items state to_wire",
+    "Item": "id owner started ended dropped",
+    "Message": "role text streaming calls to_wire",
+    "ToolCall": "name arguments args status result_text question",
+    "Step": "name status",
+    "Subagent": "name description status result",
+    "Notice": "text level error",
+    "Question": "message call details schema interrupt yes_or_no editable answer expired",
+    "Run": "id thread_id status error started ended first_token usage",
+    "GentuiApp": "mount_chat submit_text new_thread notify state thread_id",
+}
+PARTLY_PUBLIC = {
+    "Session": "send retry answer resume dismiss stop wait new_thread observe aclose busy ready last_run",
+    "Observer": "request event warning changed",
+    "FrontendTool": "name description parameters handler",
+    "Config": "",
+    "ToolWidget": "on_start on_args on_end on_result on_error on_interrupt show submit answer singleton",
+}
+ATTRIBUTES = {
+    "Session": "client thread_id conversation questions usage warnings",
+    "ToolWidget": "args call_id tool_name",
+    "GentuiError": "title detail fix",
+    "ScriptedClient": "inputs closed",
+}
+
+
+def signature(function):
+    """Names, order, kinds and whether each has a default: what a caller depends on."""
+    marks = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
+    parts = [
+        marks.get(p.kind, "")
+        + p.name
+        + ("=" if p.kind is p.KEYWORD_ONLY else "")
+        + ("?" if p.default is not p.empty else "")
+        for p in inspect.signature(function).parameters.values()
+        if p.name not in ("self", "cls")
+    ]
+    return f"({', '.join(parts)})"
+
+
+def describe(prefix, cls):
+    name = cls.__name__
+    has_constructor = (
+        name not in READ_ONLY and inspect.isfunction(cls.__init__) and not getattr(cls, "_is_protocol", False)
+    )
+    yield prefix + (signature(cls.__init__) if has_constructor and name != "Config" else "")
+    fields = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
+    chosen = (READ_ONLY | PARTLY_PUBLIC).get(name)
+    members = (
+        [member for member in dict.fromkeys([*fields, *vars(cls)]) if member[0] != "_"]
+        if chosen is None
+        else chosen.split()
+    )
+    source = "".join(
+        inspect.getsource(base) for base in cls.__mro__ if base.__module__.startswith(("gentui", "uv_agent"))
+    )
+    for member in [*members, *ATTRIBUTES.get(name, "").split()]:
+        value = getattr(cls, member, None)
+        assert member in fields or hasattr(cls, member) or f"self.{member}" in source, f"{prefix}.{member} is gone"
+        yield f"{prefix}.{member}{signature(value) if inspect.isroutine(value) and member not in fields else ''}"
+
+
+def python_names():
+    for path in sorted(ROOT.glob("*/src/**/*.py")):
+        if not re.search(r"^__all__|as __all__", path.read_text(encoding="utf-8"), re.MULTILINE):
+            continue
+        module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts[2:]).removesuffix(".__init__"))
+        if module.__name__ == "gentui_core.events":
+            yield "gentui_core.events: all of ag_ui.core"
+            continue
+        for name in module.__all__:
+            value, prefix = getattr(module, name), f"{module.__name__}.{name}"
+            if inspect.isclass(value):
+                yield from describe(prefix, value)
+            else:
+                yield prefix + (signature(value) if inspect.isfunction(value) else "")
+    yield from describe("the app, in a plugin: app", GentuiApp)
+
+
+def flags():
+    for line in COMMAND_LINES:
+        program, *arguments = line.split()
+        command = [Path(sys.executable).with_name(program), *arguments, "--help"]
+        text = subprocess.run(
+            command, capture_output=True, text=True, check=True, env=os.environ | {"COLUMNS": "300"}
+        ).stdout
+        listed = " ".join(re.findall(r"^  (-\S+(?: .*?)?)(?:  |$)", text, re.MULTILINE))
+        yield from (
+            f"{line} {flag}"
+            for flag in re.findall(r"(?<![\w-])--?[A-Za-z][\w-]*", listed)
+            if flag not in ("-h", "--help")
+        )
+
+
+def settings():
+    yield from (f"gentui.toml: {field.name}" for field in dataclasses.fields(Config))
+    for name, model in vars(schema).items():
+        if inspect.isclass(model) and issubclass(model, BaseModel) and model.__module__ == schema.__name__:
+            yield from (f"uv-agent config.json: {name}.{key}" for key in model.model_fields)
+    yield from (f"gentui /{name}" for name in BUILT_IN)
+    for name in DISTRIBUTIONS:
+        yield from (f"{name} entry point: {point.group} {point.name}" for point in distribution(name).entry_points)
+        yield from (f"{name}[{extra}]" for extra in distribution(name).metadata.get_all("Provides-Extra") or ())
+
+
+def test_the_public_surface_is_the_pinned_one():
+    surface = sorted({*python_names(), *flags(), *settings()})
+    if os.environ.get("TEST_UPDATE_SNAPSHOTS"):
+        PINNED.write_text("\n".join(surface) + "\n", encoding="utf-8")
+    assert surface == PINNED.read_text(encoding="utf-8").splitlines()
+
+
+def test_what_people_copy_imports_only_public_names():
+    pinned = {re.split(r"[(:]", line)[0] for line in PINNED.read_text(encoding="utf-8").splitlines()}
+    files = [*ROOT.glob("example-shell-agent/src/**/*.py"), *ROOT.glob("gentui-strands/examples/*.py")]
+    files += [*ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")]
+    imports = [
+        match
+        for file in files
+        for match in re.findall(r"^from (gentui\S*) import (.+)", file.read_text(encoding="utf-8"), re.MULTILINE)
+    ]
+    assert {f"{module}.{name}" for module, names in imports for name in names.split(", ")} - pinned == set()
