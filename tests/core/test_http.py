@@ -3,10 +3,10 @@ import threading
 
 import pytest
 
-from gentui_core import HttpClient, ProtocolError, Session, UsageError
+from gentui_core import HttpClient, Observer, ProtocolError, Session, UsageError
 from gentui_core.testing import check_client
 from gentui_core.transport.sse import MAX_EVENT_BYTES, read_sse
-from tests.support.events import STARTED, run, text
+from tests.support.events import STARTED, run, text, tool
 from tests.support.stress import Page, closed_port, stress_backend
 
 SECRET = "sk-very-secret"
@@ -66,6 +66,24 @@ async def test_a_failure_says_what_happened_and_what_to_do(page, words):
     assert [word for word in words if word not in str(error)] == []
     assert error.fix and SECRET not in str(error) and "hidden-key" not in str(error)
     assert server.count == 1
+
+
+async def test_each_body_is_what_the_protocols_own_models_would_write():
+    class Inputs(Observer):
+        def request(self, input):
+            expected.append(input.model_dump(mode="json", by_alias=True))
+
+    parts = [{"type": "image", "source": {"type": "url", "value": "x"}, "metadata": {"k": None}}]
+    replies = [run(*tool("f", {}, parts), *text("a", id="m")), run(*text("b", id="m")), run(*text("c"))]
+    expected, received = [], []
+    with stress_backend(lambda request: received.append(request) or replies[len(received) % 3 - 1]) as server:
+        session = Session(HttpClient(server.url))
+        session.observe(Inputs())
+        for message in "abc":
+            await session.send(message)
+        await session.retry()
+        await session.aclose()
+    assert received == expected
 
 
 async def test_the_next_send_works_once_the_backend_is_back():

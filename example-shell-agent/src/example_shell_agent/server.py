@@ -13,8 +13,8 @@ from example_shell_agent.memory import Memory
 from example_shell_agent.providers import make_model, ollama_problem
 from example_shell_agent.scripted import ScriptedModel
 from example_shell_agent.settings import Settings, load_settings
-from gentui_core import Client, GentuiError
-from gentui_core.headless import WRONG_USAGE, print_error
+from gentui_core import Client
+from gentui_core.command import exit_status
 from gentui_core.transport.serve import serve
 from gentui_strands import StrandsAGUIAdapter
 
@@ -35,15 +35,10 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument("--no-auth", action="store_true", help="a gateway such as AgentCore checks the callers")
     args = parser.parse_args(argv)
     logging.basicConfig(format="%(levelname)s %(name)s: %(message)s")
-    try:
-        _serve(load_settings(), args)
-    except GentuiError as error:
-        print_error(error)
-        return WRONG_USAGE
-    return 0
+    return exit_status(lambda: _serve(load_settings(), args))
 
 
-def _serve(settings: Settings, args: argparse.Namespace) -> None:
+def _serve(settings: Settings, args: argparse.Namespace) -> int:
     model = ScriptedModel() if args.scripted else make_model(settings)
     if not args.scripted and (problem := ollama_problem(settings)):
         print(f"warning: {problem}", file=sys.stderr)
@@ -56,3 +51,4 @@ def _serve(settings: Settings, args: argparse.Namespace) -> None:
     token = settings.token.get_secret_value() if settings.token else None
     client = make_client(settings, model)
     serve(client, host=args.host, port=args.port, token=token, no_auth=args.no_auth, on_ready=announce)
+    return 0

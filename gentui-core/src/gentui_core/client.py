@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, runtime_checkable
 if TYPE_CHECKING:
     from ag_ui.core import BaseEvent, RunAgentInput
 
-__all__ = ["Client", "Frame", "trace", "tracing"]
-
 Frame: TypeAlias = "BaseEvent | dict[str, Any] | str"
 """One event: typed, in wire form, or as the JSON text that arrived. Text is not checked until a Session reads it."""
 

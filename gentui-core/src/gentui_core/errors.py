@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-__all__ = ["GentuiError", "ProtocolError", "TransportError", "UsageError"]
-
 
 class GentuiError(Exception):
     """The root of every error that is shown without a traceback."""

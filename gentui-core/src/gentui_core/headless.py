@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TextIO
 
 from gentui_core.approvals.question import Answer, Question
+from gentui_core.command import FAILED, SUCCESS, UNANSWERED
 from gentui_core.contract import as_text
 from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent, ToolCall
 from gentui_core.conversation.run import Observer, Run
-from gentui_core.errors import GentuiError, UsageError
+from gentui_core.errors import UsageError
 from gentui_core.protocol.rules import ProtocolWarning
 from gentui_core.text import one_line, visible
 
 if TYPE_CHECKING:
     from gentui_core.conversation.session import Session
 
-SUCCESS, FAILED, WRONG_USAGE, UNANSWERED, INTERRUPTED = 0, 1, 2, 3, 130
 MAX_QUESTION_ROUNDS = 100
 
 Policy = Callable[[Question], Answer | None]
@@ -45,10 +44,6 @@ async def take_turn(session: Session, text: str, policy: Policy = lambda questio
 
 def exit_code(run: Run) -> int:
     return {"success": SUCCESS, "interrupt": UNANSWERED}.get(run.status, FAILED)
-
-
-def print_error(error: GentuiError, stream: TextIO | None = None) -> None:
-    print(f"error: {visible(str(error))}", file=stream or sys.stderr, flush=True)
 
 
 class Progress(Observer):

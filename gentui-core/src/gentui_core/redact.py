@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+__all__ = ["redact_url"]
+
 REDACTED = "[redacted]"
 
 _SECRET_NAME = re.compile(
@@ -30,6 +32,7 @@ def redact(value: Any) -> Any:
 
 
 def redact_url(url: str) -> str:
+    """The URL without its user, its password, or query values whose names suggest a secret."""
     url = re.sub(r"(?<=://)[^/?#]*@", f"{REDACTED}@", url, count=1)
     return re.sub(
         r"(?<=[?&])([^=&]+)=[^&]*", lambda pair: f"{pair[1]}={REDACTED}" if is_secret(pair[1]) else pair[0], url

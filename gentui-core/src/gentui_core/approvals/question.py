@@ -14,8 +14,6 @@ from gentui_core.errors import UsageError
 if TYPE_CHECKING:
     from ag_ui.core import Interrupt
 
-__all__ = ["Answer", "Question"]
-
 
 @dataclass(frozen=True)
 class Answer:

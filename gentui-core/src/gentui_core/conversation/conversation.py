@@ -9,8 +9,6 @@ from typing import Any, Literal
 from gentui_core.conversation.items import Item, Message, Notice, Subagent, TextBuffer, ToolCall, is_visible
 from gentui_core.errors import GentuiError
 
-__all__ = ["Conversation"]
-
 MessageKey = tuple[str, str]
 
 

@@ -11,8 +11,6 @@ from gentui_core import contract
 from gentui_core.conversation.items import ToolCall
 from gentui_core.protocol.wire import new_id
 
-__all__ = ["UI_TOOLS", "FrontendTool"]
-
 
 @dataclass(frozen=True)
 class FrontendTool:

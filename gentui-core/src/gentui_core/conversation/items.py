@@ -11,8 +11,6 @@ from gentui_core.protocol.wire import parse_json
 if TYPE_CHECKING:
     from gentui_core.approvals.question import Question
 
-__all__ = ["Item", "Message", "Notice", "Step", "Subagent", "ToolCall"]
-
 ToolStatus: TypeAlias = Literal["streaming", "running", "waiting", "done", "failed", "rejected", "stopped", "no result"]
 WorkStatus: TypeAlias = Literal["running", "waiting", "done", "failed", "stopped"]
 

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from gentui_core.conversation.records import Record
     from gentui_core.protocol.rules import ProtocolWarning
 
-__all__ = ["Observer", "Run", "Usage"]
-
 RunStatus: TypeAlias = Literal["running", "success", "interrupt", "cancelled", "stopped", "error"]
 
 

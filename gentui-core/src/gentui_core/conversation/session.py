@@ -25,8 +25,6 @@ from gentui_core.errors import GentuiError, UsageError
 from gentui_core.protocol.wire import frame_text, new_id
 from gentui_core.redact import redact
 
-__all__ = ["Session"]
-
 MAX_FRONTEND_ROUNDS = 25
 # Frames that are already in memory never make us wait, so the loop is given up on purpose this often.
 _BREATH_SECONDS = 0.004

@@ -19,8 +19,6 @@ from gentui_core.text import count, one_line
 if TYPE_CHECKING:
     from ag_ui.core import RunAgentInput
 
-__all__ = ["ReplayClient", "connect"]
-
 _HOLD_IDS = ("RUN_STARTED", "RUN_FINISHED", "MESSAGES_SNAPSHOT")
 _RESTART = "Start a new thread to play it again."
 

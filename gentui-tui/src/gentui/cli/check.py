@@ -13,7 +13,8 @@ from gentui.cli.output import log, own_stdout
 from gentui.suite.findings import Findings
 from gentui.targets import connect, new_session
 from gentui_core import Answer, GentuiError, Session, UsageError
-from gentui_core.headless import FAILED, SUCCESS, take_turn
+from gentui_core.command import FAILED, SUCCESS
+from gentui_core.headless import take_turn
 from gentui_core.redact import scrub
 from gentui_core.text import count, one_line, visible
 

@@ -15,7 +15,8 @@ from gentui.config.model import DEFAULT_URL
 from gentui.recordings import new_recording_path
 from gentui.targets import connect, identity, new_session
 from gentui_core import Answer, GentuiError, Session, UsageError
-from gentui_core.headless import INTERRUPTED, SUCCESS, UNANSWERED, Progress, exit_code, take_turn
+from gentui_core.command import INTERRUPTED, SUCCESS, UNANSWERED
+from gentui_core.headless import Progress, exit_code, take_turn
 from gentui_core.journal.writer import Journal
 from gentui_core.redact import scrub
 

@@ -19,8 +19,8 @@ from gentui.suite.model import Case
 from gentui.suite.report import Report
 from gentui.suite.runner import Connection, Result, Runner
 from gentui.targets import connect
+from gentui_core.command import FAILED, INTERRUPTED, SUCCESS
 from gentui_core.errors import UsageError
-from gentui_core.headless import FAILED, INTERRUPTED, SUCCESS
 
 _EPILOG = "exit codes: 0 every test passed, 1 a test failed, 2 wrong usage or a mistake in a suite"
 

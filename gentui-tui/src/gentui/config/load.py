@@ -117,7 +117,10 @@ def _overlay(layers: list[Layer]) -> Settings:
 def _has_credential(layers: list[Layer]) -> bool:
     """Any header counts: we cannot know which ones are secret."""
     return any(
-        values.get("token") or values.get("headers") or redact(props := values.get("forwarded_props", {})) != props
+        redact_url(url := values.get("url", "")) != url
+        or values.get("token")
+        or values.get("headers")
+        or redact(props := values.get("forwarded_props", {})) != props
         for _, values in layers
     ) or any(_has_credential([("", table) for table in values.get("targets", {}).values()]) for _, values in layers)
 

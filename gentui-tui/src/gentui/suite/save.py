@@ -22,8 +22,6 @@ from gentui_core.protocol.wire import new_id
 from gentui_core.redact import REDACTED, is_secret, redact, redact_url, scrub, secrets_in
 from gentui_core.text import count, one_line
 
-__all__ = ["save_test"]
-
 _LONGEST_ARGUMENT = 200
 _REPLY_WORDS = 8
 # An id or a time, which would be another in the next run.

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 FRAME_SECONDS = 1 / 30
 # A costly paint is followed by a rest this many times as long, which is when keys and the stream get their turn.
 _REST = 4
+# What Textual spends on a new widget after the paint has returned.
+_MOUNT_SECONDS = 0.001
 _TYPING_SECONDS = 0.6
 
 
@@ -186,7 +188,7 @@ class ChatApp(SafeApp):
         panel.enter()
 
     def _paint_now(self) -> None:
-        self._paint_due, began = None, time.monotonic()
+        self._paint_due, began, built = None, time.monotonic(), self.transcript.built
         self._was_busy = self.session is not None and self.session.busy
         if not self.transcript.is_attached:
             return
@@ -195,7 +197,8 @@ class ChatApp(SafeApp):
                 self.paint()
         except Exception as error:
             self._handle_exception(error)
-        self._next_paint = began + max(FRAME_SECONDS, (time.monotonic() - began) * (1 + _REST))
+        cost = time.monotonic() - began + (self.transcript.built - built) * _MOUNT_SECONDS
+        self._next_paint = began + max(FRAME_SECONDS, cost * (1 + _REST))
 
 
 def _binds(widget: Widget | None, key: str) -> bool:

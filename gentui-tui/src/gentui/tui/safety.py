@@ -15,6 +15,7 @@ from textual.message_pump import MessagePump
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.strip import Strip
+from textual.theme import Theme
 from textual.widget import Widget
 from textual.worker import WorkerFailed
 
@@ -91,6 +92,10 @@ class SafeApp(Guarded, App[None]):
         if self.theme not in self._inks:
             self._inks = {self.theme: Ink(self.current_theme)}
         return self._inks[self.theme]
+
+    def get_theme(self, theme_name: str) -> Theme | None:
+        # Textual's own copies the table of themes, and is called for every row that is drawn.
+        return self._registered_themes.get(theme_name)
 
     def get_default_screen(self) -> Screen[Any]:
         return SafeScreen(id="_default")

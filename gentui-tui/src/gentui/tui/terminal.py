@@ -23,6 +23,8 @@ def run_app(app: SafeApp) -> int:
     """Returns the exit code."""
     # What has been imported lives for good, and need not be walked by each collection.
     gc.freeze()
+    # A stream makes many small objects that stay. At the default, collecting them is a large share of the work.
+    gc.set_threshold(20_000, 20, 20)
     with _private_terminal(lambda text: app.note("stdout", text)):
         app.run()
     if app.fatal:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from textual.containers import VerticalScroll
@@ -22,6 +24,7 @@ ViewFactory = Callable[[Item, Look], Widget | None]
 # How far past each edge of the viewport widgets are kept, in screens. A page key must land inside that.
 _MARGIN = 1.2
 _MOST_SELECTED = 300
+_LONGEST_HOLD = 0.1
 
 
 class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bindings=False):
@@ -52,6 +55,8 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
         self.look = look or Look()
         self.conversation = Conversation()
         self.following = True
+        self.built = 0
+        """How many views have been made."""
         self.singletons: dict[type, Widget] = {}
         self._custom_view = views
         self._views: dict[Item, Any] = {}
@@ -109,8 +114,9 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
             view.sync()
         fresh = {item: self._build(item, index) for item, index in wanted.items() if item not in self._views}
         self._views |= fresh
+        self.built += len(fresh)
         if fresh:
-            self.mount_all(fresh.values())
+            self.run_worker(self._hold_frames(self.mount_all(fresh.values())))
         order: dict[Widget, float] = {self._views[item]: index for item, index in wanted.items()}
         for widget, position in list(self._extras.items()):
             order[widget] = position - 0.5
@@ -160,6 +166,12 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
 
     def on_resize(self) -> None:
         self.post_message(self.Moved())
+
+    async def _hold_frames(self, mounting: AwaitMount) -> None:
+        """A card gains its height in steps as its parts mount, and each step would scroll and draw the whole view."""
+        with self.app.batch_update(), suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_HOLD):
+                await mounting
 
     def _set_position(self, y: float) -> None:
         self.set_reactive(Widget.scroll_y, max(y, 0))

@@ -7,7 +7,8 @@ from typing import Any
 
 from rich.segment import Segment
 
-from gentui.tui.charts import ChartColors, draw_chart
+from gentui.tui.charts.colors import ChartColors
+from gentui.tui.charts.draw import draw_chart
 from gentui.tui.draw.ink import BOLD, Ink
 from gentui.tui.draw.lines import Line, span
 from gentui.tui.widgets.generic import GenericCard

@@ -25,6 +25,10 @@ class ProposalCard(GenericCard):
     def on_end(self, args: dict[str, Any]) -> None:
         self._proposal = read_proposal(args)
 
+    @property
+    def status(self) -> str:
+        return "failed" if is_blocked(self.call) else super().status
+
     def title(self, width: int, ink: Ink) -> list[Segment]:
         if self._proposal is None:
             return super().title(width, ink)
@@ -50,6 +54,11 @@ class OutputCard(GenericCard):
 
     def on_result(self, text: str) -> None:
         self._output = read_command_output(text)
+
+    @property
+    def status(self) -> str:
+        """The tool did its job, but a tick beside a command that failed would mislead."""
+        return "failed" if self._output and (self._output.exit_code or self._output.timed_out) else super().status
 
     def title(self, width: int, ink: Ink) -> list[Segment]:
         command = self._output.command if self._output else ""

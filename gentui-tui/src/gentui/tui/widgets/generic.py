@@ -43,6 +43,10 @@ class GenericCard(ToolWidget):
         """While a question is open, its panel shows the arguments."""
         return self.call.question is not None and self.call.question.open
 
+    @property
+    def status(self) -> str:
+        return self.call.status
+
     def compose(self) -> ComposeResult:
         yield self.view
 
@@ -82,7 +86,7 @@ class GenericCard(ToolWidget):
 
     def _draw(self, width: int, ink: Ink) -> Sequence[Line]:
         status, inner = self._status(ink), width - 2
-        color = {"failed": ink.error, "waiting": ink.warning}.get(self.call.status, ink.primary)
+        color = {"failed": ink.error, "waiting": ink.warning}.get(self.status, ink.primary)
         mark = Segment("▾ " if self.state.expanded else "◆ ", color)
         heading = Line([mark, *clip(self.title(inner, ink), inner - width_of(status)), *status], margin=2)
         if self.state.expanded:
@@ -97,9 +101,9 @@ class GenericCard(ToolWidget):
 
     def _status(self, ink: Ink) -> list[Segment]:
         call = self.call
-        word = app_of(self).say("writing" if call.status == "streaming" else call.status)
+        word = app_of(self).say("writing" if self.status == "streaming" else self.status)
         took = f" {duration(call.ended - call.started)}" if call.ended and call.status in ("done", "failed") else ""
-        return [Segment("  "), status_mark(call.status, ink), Segment(f" {word}{took}", ink.muted)]
+        return [Segment("  "), status_mark(self.status, ink), Segment(f" {word}{took}", ink.muted)]
 
     def _summary(self, width: int) -> str:
         call = self.call

@@ -1,0 +1,170 @@
+"""Measures an AG-UI terminal client from outside, in a 120x40 tmux with an empty HOME. Needs Linux.
+
+The client is started as `COMMAND... URL`. Give its installed executable, not `uv run`: its CPU time is read.
+"""
+
+import os
+import statistics
+import tempfile
+import time
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from tests.support.stress import AWKWARD, stress_backend
+from tests.support.terminal import GENTUI, Terminal
+
+_LONGEST_EXCHANGE = 120
+
+
+class Measured(Terminal):
+    def ready(self):
+        """Seconds from the launch until a typed character shows in the prompt."""
+
+        def echoes():
+            if self.ask("alternate_on") == "1":
+                self.type("%")
+                time.sleep(0.01)
+            return "%%" in self.screen()
+
+        self.until(echoes, 30, 0.02)
+        seconds = time.monotonic() - self.started
+        time.sleep(0.3)
+        self.press("C-u")
+        self.until(lambda: "%%" not in self.screen())
+        return seconds
+
+    def cpu(self):
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def peak_mb(self):
+        return int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+    def exchange(self, message, wanted="ENDMARK"):
+        cpu, began = self.cpu(), time.monotonic()
+        self.say(message)
+        self.see(wanted, _LONGEST_EXCHANGE)
+        return {"wall_s": time.monotonic() - began, "cpu_s": self.cpu() - cpu, "peak_mb": self.peak_mb()}
+
+
+@contextmanager
+def launched(command, home=None):
+    with tempfile.TemporaryDirectory() as empty:
+        keys = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy"}
+        folders = {"HOME": home or empty, "XDG_STATE_HOME": "", "XDG_CONFIG_HOME": ""}
+        with Measured(*command, cwd=empty, **folders, **keys) as terminal:
+            yield terminal
+
+
+@contextmanager
+def warmed(command, home=None):
+    with launched(command, home) as terminal:
+        terminal.ready()
+        terminal.exchange("turn 0", "DONE0X")
+        time.sleep(0.5)
+        yield terminal
+
+
+def start(command):
+    runs = []
+    for _ in range(6):
+        with launched(command) as terminal:
+            runs.append(terminal.ready())
+    return {"wall_s": statistics.median(runs[1:])}
+
+
+def one(message, command):
+    with warmed(command) as terminal:
+        return terminal.exchange(message)
+
+
+def echo(command):
+    """Key-to-screen delay while a reply streams at 200 deltas a second."""
+    with warmed(command) as terminal:
+        terminal.say("paced 3000 200")
+        time.sleep(3)
+        delays = []
+        for typed in range(1, 16):
+            began = time.monotonic()
+            terminal.type("Z")
+            terminal.see("Z" * typed, 10, 0.003)
+            delays.append(1000 * (time.monotonic() - began))
+            time.sleep(0.15)
+        return {"median_ms": statistics.median(delays), "max_ms": max(delays)}
+
+
+def aged(command):
+    """CPU for a turn in a new conversation, and after 10,000 messages."""
+
+    def turns(numbers):
+        cpu = terminal.cpu()
+        for number in numbers:
+            terminal.exchange(f"turn {number}", f"DONE{number}X")
+            time.sleep(0.2)
+        return (terminal.cpu() - cpu) / len(numbers)
+
+    with warmed(command) as terminal:
+        fresh = turns(range(1, 9))
+        terminal.exchange("history 10000")
+        time.sleep(1)
+        return {"fresh_cpu_s": fresh, "old_cpu_s": turns(range(9, 17)), "peak_mb": terminal.peak_mb()}
+
+
+def reopen(command):
+    """Receiving 10,000 messages, and `--continue` on them, counted from the launch."""
+    with tempfile.TemporaryDirectory() as home:
+        with warmed(command, home) as terminal:
+            received = terminal.exchange("history 10000")["wall_s"]
+        with launched([*command, "--continue"], home) as terminal:
+            terminal.until(lambda: "ENDMARK" in terminal.screen() or not terminal.alive(), _LONGEST_EXCHANGE)
+            terminal.see("ENDMARK", 0)
+            return {"receive_s": received, "reopen_s": time.monotonic() - terminal.started}
+
+
+def idle(command):
+    with warmed(command) as terminal:
+        time.sleep(3)
+        cpu = terminal.cpu()
+        time.sleep(5)
+        return {"cpu_percent": 20 * (terminal.cpu() - cpu)}
+
+
+def awkward(command):
+    """For how many odd streams the reply shows, the terminal is left alone, and the next message works."""
+
+    def survives(message):
+        with launched(command) as terminal:
+            terminal.ready()
+            try:
+                terminal.say(message)
+                terminal.see("ENDMARK", 4)
+                time.sleep(0.6)
+                terminal.say("turn 1")
+                terminal.see("DONE1X", 4)
+            except TimeoutError:
+                return False
+            return "RETITLED" not in terminal.ask("pane_title")
+
+    return {"passed": sum(map(survives, AWKWARD)), "of": len(AWKWARD)}
+
+
+CASES = {
+    "start": start,
+    "md2k": partial(one, "md 2000"),
+    "md20k": partial(one, "md 20000"),
+    "fence": partial(one, "fence 1000"),
+    "echo": echo,
+    "aged10k": aged,
+    "reopen10k": reopen,
+    "table": partial(one, "table"),
+    "bigoutput": partial(one, "bigoutput"),
+    "idle": idle,
+    "awkward": awkward,
+}
+
+
+def measure_case(name, command=(GENTUI,)):
+    """Raises TimeoutError if the client does not finish."""
+    with stress_backend() as server:
+        return CASES[name]([*command, server.url])
