@@ -15,10 +15,15 @@ class Driver:
     def __init__(self, app, pilot):
         self.app = app
         self.pilot = pilot
+        self._frame = []
 
     def strips(self):
         with self.app._context():
-            return self.app.screen._compositor.render_strips()
+            compositor = self.app.screen._compositor
+            # Between a widget's removal and the next layout, a terminal would still show the last frame.
+            if all(widget.is_attached for widget in compositor.visible_widgets):
+                self._frame = compositor.render_strips()
+            return self._frame
 
     def rows(self):
         return [strip.text.rstrip() for strip in self.strips()]
@@ -101,15 +106,25 @@ class Driver:
         await self.until(lambda: type(self.app.focused).__name__ == "Buttons" and self.app.focused.armed)
         await self.press(key)
 
+    def timeless_screen(self):
+        """The screen's text, without durations or a scrollbar's end."""
+        rows = (re.sub(" *[▁▂▃▄▅▆▇]?$", "", row) for row in self.rows())
+        rows = (re.sub(r" \d+(?:\.\d)?m?s\b(.*)", lambda m: f" (time) {' '.join(m[1].split())}", row) for row in rows)
+        return "".join(f"{row.rstrip()}\n" for row in rows)
+
     def match_snapshot(self, path: Path):
-        """The screen's text, without what depends on time. TEST_UPDATE_SNAPSHOTS=1 writes it."""
-        timeless = re.sub(
-            r" \d+(\.\d)?m?s\b *", " (time) ", re.sub(" *[▁▂▃▄▅▆▇]?$", "", self.screen(), flags=re.MULTILINE)
-        )
-        timeless = "\n".join(row.rstrip() for row in timeless.split("\n")) + "\n"
+        """TEST_UPDATE_SNAPSHOTS=1 writes it."""
         if os.environ.get("TEST_UPDATE_SNAPSHOTS"):
-            path.write_text(timeless, encoding="utf-8")
-        assert timeless == path.read_text(encoding="utf-8")
+            path.write_text(self.timeless_screen(), encoding="utf-8")
+        assert self.timeless_screen() == path.read_text(encoding="utf-8")
+
+    async def becomes_snapshot(self, path: Path):
+        """For a screen that may take a few more paints."""
+        if os.environ.get("TEST_UPDATE_SNAPSHOTS"):
+            await self.pilot.pause(0.5)
+        else:
+            await self.until(lambda: self.timeless_screen() == path.read_text(encoding="utf-8"))
+        self.match_snapshot(path)
 
 
 @asynccontextmanager

@@ -6,10 +6,13 @@ from textual import events
 
 from gentui import GentUI
 from gentui.config import Config
+from gentui.config.load import load_settings
+from gentui.tui.app import GentuiApp
+from gentui.tui.startup import Launch
 from gentui_core import HttpClient, TransportError
 from tests.support.driver import driving
 from tests.support.events import FINISHED, STARTED, event, run, text, tool
-from tests.support.stress import AWKWARD, stress_backend
+from tests.support.stress import AWKWARD, closed_port, stress_backend
 from tests.tui.conftest import chat, inputs
 
 
@@ -128,6 +131,19 @@ async def test_a_failure_shows_its_fix_and_retry_sends_the_message_again():
         await ui.turn("/retry")
         await ui.see("back")
         assert [message.content for message in inputs(ui)[1].messages] == ["hello"]
+
+
+async def test_with_no_backend_at_the_default_url_it_points_to_the_demo(monkeypatch):
+    url = f"http://127.0.0.1:{closed_port()}/agent"
+    monkeypatch.setattr("gentui.tui.app.DEFAULT_URL", url)
+    async with driving(GentuiApp(Launch(load_settings({"url": url})))) as ui:
+        await ui.turn("hello")
+        await ui.see("Connection refused", "gentui --demo")
+
+
+async def test_a_target_that_cannot_be_opened_says_so_at_once():
+    async with driving(GentuiApp(Launch(load_settings({"url": "nothing://here"})))) as ui:
+        await ui.see("nothing://here is not a target")
 
 
 async def test_every_awkward_stream_shows_and_the_next_message_works():

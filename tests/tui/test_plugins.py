@@ -254,6 +254,24 @@ async def test_a_widget_can_ask_for_itself_and_submit_but_a_rebuild_sends_nothin
         ]
 
 
+async def test_a_hook_may_call_the_app_in_the_middle_of_a_paint():
+    gate = asyncio.Event()
+
+    @register_widget("look")
+    class Eager(ToolWidget):
+        def on_result(self, text):
+            self.app.mount_chat(Label("from the hook"))
+            self.app.submit_text("and more")
+
+    async with chat(
+        [STARTED, tool("look", {}, id="c"), gate, result("c", "ok"), text("after"), FINISHED], "second"
+    ) as ui:
+        await ui.say("go")
+        await ui.see("look()")
+        gate.set()
+        await ui.see("from the hook", "second")
+
+
 async def test_a_singleton_serves_every_call():
     @register_widget("tick")
     class Counter(ToolWidget):

@@ -58,8 +58,7 @@ SCENES = {
 async def test_snapshot(name):
     async with chat(SCENES[name], logo=False, welcome="", subtitle="test", size=(80, 30)) as ui:
         await ui.turn("go")
-        await ui.settle()
-        ui.match_snapshot(SNAPSHOTS / f"{name}.txt")
+        await ui.becomes_snapshot(SNAPSHOTS / f"{name}.txt")
 
 
 async def test_a_large_table_scrolls_both_ways_by_keyboard():

@@ -100,7 +100,7 @@ class GentuiApp(ChatApp):
 
     def mount_chat(self, widget: Widget) -> AwaitMount:
         """Put any widget at the end of the conversation."""
-        self.paint()
+        self.show_current_thread()
         return self.transcript.add(widget)
 
     def submit_text(self, text: str, props: Mapping[str, Any] | None = None) -> AwaitComplete:
@@ -123,7 +123,7 @@ class GentuiApp(ChatApp):
             session.stop()
             await session.wait()
             session.new_thread()
-            self.loading = False
+            self._finish_loading()
 
         return AwaitComplete(when_idle())
 

@@ -71,9 +71,12 @@ class ChatApp(SafeApp):
 
     def paint(self) -> None:
         """Bring the screen up to date with the Session."""
+        self.show_current_thread()
+        self.transcript.sync()
+
+    def show_current_thread(self) -> None:
         if self.session is not None and self.session.conversation is not self.transcript.conversation:
             self.transcript.show(self.session.conversation, keep=self.banner)
-        self.transcript.sync()
 
     @property
     def banner(self) -> Widget | None:

@@ -159,7 +159,12 @@ class SafeApp(Guarded, App[None]):
         cause = error.error if isinstance(error, WorkerFailed) else error
         frames = [frame for frame, _ in traceback.walk_tb(cause.__traceback__)]
         owners = (frame.f_locals.get(name) for frame in reversed(frames) for name in ("self", "widget"))
-        self.widget_failed(next((owner for owner in owners if isinstance(owner, Widget) and owner.parent), None), cause)
+        widgets = [owner for owner in owners if isinstance(owner, Widget)]
+        if widgets and widgets[0].is_mounted and not widgets[0].is_attached:
+            # Textual may draw a widget once more between its removal and the next layout.
+            self.call_later(self._clear_wreckage)
+        else:
+            self.widget_failed(next((widget for widget in widgets if widget.parent), None), cause)
 
     def _clear_wreckage(self) -> None:
         """A widget that failed while it was mounting has no message loop, so it could never be asked to leave."""

@@ -73,12 +73,10 @@ class ToolCard(Guarded, Boundary, Expandable):
         if self._revision != self.item.revision and self.is_mounted:
             self._update()
 
-    def action_expand(self) -> None:
+    def toggle(self) -> bool:
         self._state.expanded = not self._state.expanded
         self._card.view.redraw()
-        if self._state.expanded and isinstance(self.parent, Transcript):
-            # Following the end would scroll the heading that was clicked out of view.
-            self.parent.following = False
+        return self._state.expanded
 
     def contain(self, culprit: Widget, error: BaseException) -> bool:
         if self._panel in culprit.ancestors_with_self or (self._class is GenericCard and not self._state.failure):

@@ -96,8 +96,14 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
 
     def follow(self) -> None:
         self.following, self._wanted = True, None
-        self.sync()
+        # Not `sync` itself: a widget's hook, which runs inside it, may be the caller.
+        self.post_message(self.Moved())
         self.refresh(layout=True)
+
+    def hold(self) -> None:
+        """Stop following, so that a card which grows keeps its heading in view."""
+        self.following = False
+        self.post_message(self.Moved())
 
     def reveal(self, item: Item | None, text: str = "") -> None:
         """Scroll to an item, and to the row in it that holds `text`. None is the very top."""
@@ -149,6 +155,7 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
             if held is not None and not self.following:
                 self._set_position(min(self.scroll_y + places[held][0] - self._places[held][0], bottom))
             self._places, self._arranged = places, result
+        self.following |= not bottom and self._wanted is None and len(self._window) == len(self.conversation.items)
         if self.following:
             self._set_position(bottom)
         elif self._wanted is not None and (row := self._wanted_row(size.height)) is not None:

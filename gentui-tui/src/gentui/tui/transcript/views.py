@@ -18,6 +18,7 @@ from gentui.tui.draw.lines import Line, clip, indent, plain, span
 from gentui.tui.draw.view import LinesView, app_of
 from gentui.tui.markdown.document import Document
 from gentui.tui.transcript.state import Look
+from gentui.tui.transcript.transcript import Transcript
 from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent
 from gentui_core.text import count, duration, one_line
 
@@ -33,8 +34,13 @@ class Expandable(Widget, can_focus=True):
     FOCUS_ON_CLICK = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "expand")]
 
-    def action_expand(self) -> None:
+    def toggle(self) -> bool:
+        """Returns whether it is now open."""
         raise NotImplementedError
+
+    def action_expand(self) -> None:
+        if self.toggle() and isinstance(self.parent, Transcript):
+            self.parent.hold()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "expand" or self.has_focus
@@ -90,9 +96,10 @@ class Collapsible(ItemView[Shown], Expandable, can_focus=True):
     def expanded(self) -> bool:
         return self.look.of(self.item).expanded
 
-    def action_expand(self) -> None:
+    def toggle(self) -> bool:
         self.look.of(self.item).expanded = not self.expanded
         self.redraw()
+        return self.expanded
 
     def shortened(self, lines: list[Line], ink: Ink) -> list[Line]:
         self.can_focus = len(lines) > _PREVIEW_ROWS
