@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests.interop.servers import BIN, running
+from tests.uv_agent.harness import settings_for, write
+from tests.uv_agent.wire_formats import Say, python
 
 TOKEN = "test-token-0123456789"
 STRANDS_FILE = f'''
@@ -79,11 +80,6 @@ def ours(request, monkeypatch):
 
 
 def _script_uv_agent(request):
-    if "serve" not in subprocess.run([BIN / "uv-agent", "--help"], capture_output=True, text=True).stdout:
-        pytest.skip("this uv-agent has no serve command")
-    from tests.uv_agent.harness import settings_for, write
-    from tests.uv_agent.wire_formats import Say, python
-
     def reply(request):
         kind, _, text = list(request.pairs())[-1]
         return python("open('made', 'a').write('x\\n')") if (kind, text) == ("user", "make") else Say("done")

@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import shutil
 from pathlib import Path
@@ -6,7 +5,7 @@ from pathlib import Path
 import ag_ui.core as ag
 import pytest
 
-from gentui_core import Answer, HttpClient, Message, Session, UsageError
+from gentui_core import HttpClient, Message, Session, UsageError
 from gentui_core.testing import ScriptedClient, check_client
 from gentui_core.transport.asgi import create_app
 from tests.support.serving import serving
@@ -15,12 +14,9 @@ from tests.uv_agent.model_server import Cut
 from tests.uv_agent.wire_formats import Say, python
 from uv_agent import UvAgentClient
 from uv_agent.client import engine_of
-from uv_agent.engine.hooks import Hooks, Refusal
-from uv_agent.paths import state_home
 from uv_agent.threads.views import thread_events
 
 SAMPLES = Path(__file__).parent / "samples"
-TOUCH = "open('ran', 'a').write('x')"
 
 
 def engine(agent):
@@ -30,25 +26,6 @@ def engine(agent):
 async def raw_run(client, **fields):
     input = ag.RunAgentInput(**{"thread_id": "thr_test", "run_id": "r", "messages": [], **fields})
     return [event async for event in client.run(input)]
-
-
-class Approval(Hooks):
-    def __init__(self):
-        self.log = []
-
-    async def before_turn(self, turn):
-        self.log.append(("before", turn.resumed))
-
-    async def after_turn(self, turn):
-        self.log.append(("after", turn.interrupt is not None))
-
-    async def review(self, turn, call, script, answer):
-        if answer is None:
-            schema = {"type": "object", "properties": {"approved": {"type": "boolean"}, "editedArgs": {}}}
-            return ag.Interrupt(id=f"ask-{call.id}", reason="tool_call", tool_call_id=call.id, response_schema=schema)
-        if not answer.payload["approved"]:
-            return Refusal("Rejected.")
-        return dataclasses.replace(script, **answer.payload.get("editedArgs", {}))
 
 
 @pytest.mark.parametrize("api", APIS)
@@ -99,69 +76,26 @@ async def test_the_state_carries_the_level_and_the_context_figures(agent, model)
     assert agent.session.conversation.state == expected
 
 
-async def test_a_queued_message_and_a_note_reach_the_next_step(agent, model):
+async def test_a_queued_message_reaches_the_next_step(agent, model):
     inbox = engine(agent).inbox("thr_test")
-    inbox.note("Undone.")
     model.play(
         lambda _: inbox.message("also this") or Say(calls=[{}]), lambda _: inbox.message("and this") or Say("ok")
     )
     await agent.say("first")
-    assert model.last.said == ["first", "<note>\nUndone.\n</note>", "also this", "and this"]
+    assert model.last.said == ["first", "also this", "and this"]
     assert agent.texts("user") == ["first", "also this", "and this"]
     await agent.say("next")
-    assert model.last.said[4:] == ["next"]
+    assert model.last.said[3:] == ["next"]
 
 
-async def test_a_review_can_pause_approve_edit_and_reject_before_anything_is_installed(agent, model):
-    hooks = engine(agent).hooks = Approval()
-    model.play(Say(calls=[{"code": TOUCH}] * 3))
-    await agent.say(status="interrupt")
-    assert not (state_home() / "envs").exists() and not (agent.state / "scripts").exists()
-    for answer in (Answer("approve"), Answer("edit", {"code": "print('edited')"}), Answer("reject")):
-        agent.session.answer(agent.session.questions[0], answer)
-        run = await agent.session.resume()
-    assert (run.status, agent.session.warnings) == ("success", [])
-    _, edited, rejected = model.last.results
-    assert Path("ran").read_text() == "x"
-    assert (edited["stdout"], edited["edited_by_user"], rejected) == (
-        "edited\n",
-        "print('edited')",
-        {"error": "Rejected."},
-    )
-    assert hooks.log[:3] + hooks.log[-1:] == [("before", False), ("after", True), ("before", True), ("after", False)]
-
-
-async def test_an_answer_is_good_for_its_own_question_once(agent, model):
-    engine(agent).hooks = Approval()
-    model.play(python(TOUCH))
-    run = await agent.say(status="interrupt")
-    endings = []
-    for interrupt_id in ("forged", run.interrupts[0].id, run.interrupts[0].id):
-        entry = ag.ResumeEntry(interrupt_id=interrupt_id, status="resolved", payload={"approved": True})
-        endings.append((await raw_run(agent.session.client, resume=[entry]))[-1].type)
-    assert endings == ["RUN_ERROR", "RUN_FINISHED", "RUN_ERROR"]
-    assert Path("ran").read_text() == "x"
-
-
-async def test_a_new_message_abandons_a_paused_call(agent, model):
-    engine(agent).hooks = Approval()
-    model.play(python(TOUCH))
-    await agent.say(status="interrupt")
-    await agent.restart()
-    await agent.say()
-    assert "without approving" in model.last.results[0]["error"] and not Path("ran").exists()
-
-
-async def test_a_stop_calls_after_turn_and_a_busy_thread_is_refused(agent, model):
-    hooks = engine(agent).hooks = Approval()
+async def test_closing_stops_the_turn_and_a_busy_thread_is_refused(agent, model):
     model.play(Cut(Say("x"), 1, hang=True))
-    turn = agent.session.send("go")
+    turn = agent.start().send("go")
     await until(lambda: model.requests)
     events = await raw_run(agent.session.client, messages=[ag.UserMessage(id="u", content="me too")])
     assert events[-1].message.startswith("Thread thr_test is busy")
     await agent.session.client.aclose()
     assert (await turn).status == "cancelled"
-    assert hooks.log == [("before", False), ("after", False)]
 
 
 @pytest.mark.parametrize("lost", [1, 15, 200])

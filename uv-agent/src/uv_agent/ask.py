@@ -14,14 +14,16 @@ import sys
 
 import ag_ui.core as ag
 
+from gentui_core.command import INTERRUPTED
 from gentui_core.conversation.items import Item, Message, ToolCall
 from gentui_core.conversation.run import Observer
 from gentui_core.conversation.session import Session
 from gentui_core.errors import UsageError
-from gentui_core.headless import INTERRUPTED, Progress, exit_code, take_turn
+from gentui_core.headless import Progress, exit_code, take_turn
 from gentui_core.protocol.wire import TOOL_OUTPUT_EVENT, parse_json, to_json, to_wire
-from gentui_core.text import one_line, visible
+from gentui_core.text import count, one_line, visible
 from uv_agent.client import UvAgentClient, engine_of
+from uv_agent.config.schema import Approval
 from uv_agent.engine.reporter import SCRIPT_EVENT
 from uv_agent.paths import new_id
 from uv_agent.runner.script import gist
@@ -30,8 +32,10 @@ MAX_STDIN_BYTES = 2_000_000
 _STDIN_PATIENCE = 1
 
 
-def ask(prompt: str, *, thread: str | None, level: str | None, trust: bool | None, as_json: bool) -> int:
-    client = UvAgentClient(level=level, trust=trust)
+def ask(
+    prompt: str, *, thread: str | None, level: str | None, approval: Approval | None, trust: bool | None, as_json: bool
+) -> int:
+    client = UvAgentClient(level=level, trust=trust, approval=approval)
     engine = engine_of(client)
     engine.config.route(level).api_key()
     thread_id = new_id("thr") if thread is None else engine.threads.read(thread).id
@@ -63,6 +67,8 @@ async def _converse(session: Session, text: str, as_json: bool) -> int:
     if run.status == "stopped":
         print(f"To go on: uv-agent ask --thread {session.thread_id} PROMPT", file=sys.stderr)
         return INTERRUPTED
+    if run.status == "interrupt":
+        print(f"Nothing of it has run. To answer: uv-agent --thread {session.thread_id}", file=sys.stderr)
     if run.status == "success" and progress.held and not as_json:
         print(visible(progress.held.text).rstrip("\n"), flush=True)
     return exit_code(run)
@@ -119,6 +125,11 @@ class _Progress(Progress):
         if isinstance(item, ToolCall):
             self._run(item)
             return
+        if isinstance(item, Message) and isinstance(item.body, dict):
+            if self._first(item, "end"):
+                tally = item.body
+                self._say(f"changed {count(tally['count'], 'file')}: +{tally['added']} -{tally['removed']}")
+            return
         if item is not None:
             self._end_output()
         if isinstance(item, Message) and item.role == "assistant" and item.owner is None and item.text:
@@ -135,6 +146,9 @@ class _Progress(Progress):
             self._release()
             code = (call.args or {}).get("code")
             self._say(f"{indent}{one_line(call.name)}: {gist(code if isinstance(code, str) else call.arguments)}")
+        if call.question is not None and self._first(call, "asked"):
+            shown = (call.args or {}).get("code") or ""
+            self._say(visible(f"{call.question.message}\n\n{shown}".rstrip(), strict=True))
         if call.result_text is not None and self._first(call, "end"):
             result = parse_json(call.result_text, {})
             ending = result.get("error") or (
@@ -142,9 +156,9 @@ class _Progress(Progress):
             )
             self._say(f"{indent}  {one_line(ending, 300)}" + (f" ({result['run_id']})" if "run_id" in result else ""))
 
-    def _first(self, call: ToolCall, moment: str) -> bool:
-        first = (call.id, moment) not in self._told
-        self._told.add((call.id, moment))
+    def _first(self, item: Item, moment: str) -> bool:
+        first = (item.id, moment) not in self._told
+        self._told.add((item.id, moment))
         return first
 
     def _release(self) -> None:

@@ -3,46 +3,26 @@
 from __future__ import annotations
 
 import argparse
-import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from gentui_core.errors import GentuiError, UsageError
+from gentui_core.command import exit_status
+from gentui_core.errors import UsageError
 from gentui_core.text import visible
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _parser()
-    args = parser.parse_args(argv)
-    try:
-        if args.version:
-            from importlib.metadata import version
-
-            print(f"uv-agent {version('uv-agent')}")
-            return 0
-        if args.command is None:
-            parser.print_help()
-            return 0
-        code: int = args.handler(args)
-        return code
-    except GentuiError as error:
-        print(f"error: {visible(str(error))}", file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:
-        # Python flushes stdout again as it exits, and would complain a second time.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+    args = _parser().parse_args(argv)
+    return exit_status(lambda: _version() if args.version else args.handler(args))
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="uv-agent", description="A coding agent whose only action is running Python through uv."
+        prog="uv-agent",
+        description="A coding agent whose only action is running Python through uv. With no command, it opens its app.",
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    parser.set_defaults(thread=None, level=None, trust=None)
+    parser.set_defaults(thread=None, level=None, approval=None, trust=None, handler=_app)
     _add_session_flags(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
@@ -57,6 +37,19 @@ def _parser() -> argparse.ArgumentParser:
     ask.add_argument("--json", action="store_true", help="print AG-UI events as JSON lines, not the answer")
     ask.set_defaults(handler=_ask)
 
+    serve = commands.add_parser(
+        "serve",
+        help="offer the agent as an AG-UI endpoint",
+        description="Offer the agent in this folder at /agent, on loopback, to callers that send its token.",
+    )
+    serve.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: %(default)s)")
+    serve.add_argument("--token", help="what callers must send (or UV_AGENT_SERVE_TOKEN); by default, a new one")
+    serve.add_argument(
+        "--allow-origin", action="append", default=[], metavar="ORIGIN", help="let this origin's web pages call it"
+    )
+    _add_session_flags(serve, thread=False)
+    serve.set_defaults(handler=_serve)
+
     trust = commands.add_parser("trust", help="allow a folder's .uv-agent/config.json to set providers and uv options")
     trust.add_argument("folder", nargs="?", default=".", type=Path, help="by default, this one")
     trust.add_argument("--revoke", action="store_true", help="take the trust back")
@@ -64,18 +57,57 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_session_flags(parser: argparse.ArgumentParser) -> None:
+def _add_session_flags(parser: argparse.ArgumentParser, *, thread: bool = True) -> None:
     """These go before or after the subcommand, so the subcommand must not reset them to a default."""
     unset = argparse.SUPPRESS
-    parser.add_argument("--thread", metavar="ID", default=unset, help="continue a thread of this folder")
+    if thread:
+        parser.add_argument("--thread", metavar="ID", default=unset, help="continue a thread of this folder")
     parser.add_argument("--level", metavar="NAME", default=unset, help="a level from the config")
+    parser.add_argument(
+        "--approval", type=str.lower, choices=("ask", "auto"), default=unset, help="ask before each script, or not"
+    )
     parser.add_argument("--trust", action="store_true", default=unset, help="trust this folder's config, this once")
+
+
+def _version() -> int:
+    from importlib.metadata import version
+
+    print(f"uv-agent {version('uv-agent')}")
+    return 0
+
+
+def _app(args: argparse.Namespace) -> int:
+    from uv_agent.tui.launch import launch
+
+    return launch(thread=args.thread, level=args.level, approval=args.approval, trust=args.trust)
+
+
+def _serve(args: argparse.Namespace) -> int:
+    from uv_agent.serve import serve
+
+    if args.thread:
+        raise UsageError("--thread has no effect on a server", fix="Each caller names its own thread.")
+    return serve(
+        port=args.port,
+        token=args.token,
+        origins=args.allow_origin,
+        level=args.level,
+        approval=args.approval,
+        trust=args.trust,
+    )
 
 
 def _ask(args: argparse.Namespace) -> int:
     from uv_agent.ask import ask
 
-    return ask(" ".join(args.prompt), thread=args.thread, level=args.level, trust=args.trust, as_json=args.json)
+    return ask(
+        " ".join(args.prompt),
+        thread=args.thread,
+        level=args.level,
+        approval=args.approval,
+        trust=args.trust,
+        as_json=args.json,
+    )
 
 
 def _trust(args: argparse.Namespace) -> int:

@@ -14,6 +14,7 @@ from gentui_core.jsonl import private_folder
 from gentui_core.protocol.emitter import Emitter
 from gentui_core.text import count, one_line
 from uv_agent.config.load import load_config
+from uv_agent.config.schema import Approval
 from uv_agent.engine.engine import Engine
 from uv_agent.engine.reporter import Reporter
 from uv_agent.engine.services import MAX_DEPTH
@@ -22,22 +23,30 @@ from uv_agent.paths import ignore_in_git, state_home
 from uv_agent.threads.records import Reply, Spoken, User
 from uv_agent.threads.store import Thread
 
-__all__ = ["UvAgentClient"]
-
 
 class UvAgentClient:
     """The coding agent, working in `workspace` (by default, the current folder).
 
     `trust=True` uses the folder's own config as `--trust` does, and `trust=False` leaves out one that needs trust.
+    `approval` takes the place of `runner.approval`.
     The stored thread is the history, so only the new user messages of a request are read. Its `forwarded_props` may
     hold a `level` for that run, and a `title` for a new thread.
     """
 
-    def __init__(self, workspace: str | Path = ".", *, level: str | None = None, trust: bool | None = None) -> None:
+    def __init__(
+        self,
+        workspace: str | Path = ".",
+        *,
+        level: str | None = None,
+        trust: bool | None = None,
+        approval: Approval | None = None,
+    ) -> None:
+        if approval not in (None, "ask", "auto"):
+            raise UsageError(f"approval cannot be {approval!r}", fix='Pass "ask" or "auto".')
         folder = Path(workspace).resolve()
         if not folder.is_dir():
             raise UsageError(f"{folder} is not a folder")
-        self._engine = Engine(folder, load_config(folder, trust=trust), level=level)
+        self._engine = Engine(folder, load_config(folder, trust=trust), level=level, approval=approval)
         self._turns: set[asyncio.Task[None]] = set()
 
     async def run(self, input: ag.RunAgentInput) -> AsyncGenerator[Frame, None]:
@@ -108,6 +117,14 @@ class UvAgentClient:
 def engine_of(client: UvAgentClient) -> Engine:
     """For this package's own front ends. The engine is no part of what is promised to others."""
     return client._engine
+
+
+def cancel_turns(client: UvAgentClient) -> bool:
+    """Unlike closing a run, this leaves its stream open for the last results. False if no turn is going on."""
+    for turn in client._turns:
+        if not turn.cancelling():
+            turn.cancel()
+    return bool(client._turns)
 
 
 async def _stop(turn: asyncio.Task[None]) -> None:

@@ -58,7 +58,7 @@ def read_layers(workspace: Path, *, trust: bool | None = None) -> list[Layer]:
     layers = [_read(user)] if user.exists() else []
     if project.exists() and project.resolve() not in [path.resolve() for path in (user, *named)]:
         layer = _read(project)
-        risky = [".".join(key) for key in _leaves(layer.values) if not _HARMLESS.fullmatch("/".join(key))]
+        risky = [".".join(key) for key, value in _leaves(layer.values) if not _is_harmless(key, value)]
         if not risky or trust or (trust is None and trust_store().decision(workspace)):
             layers.append(layer)
         elif trust is None:
@@ -97,6 +97,15 @@ def source_of(layers: Sequence[Layer], key: Sequence[str | int]) -> str:
     return closest.source if closest and reach(closest) else "defaults"
 
 
+def file_to_edit(layers: Sequence[Layer], *keys: Sequence[str]) -> Path:
+    """The strongest file that sets anything under one of `keys`, or else the user's own."""
+    for layer in reversed(layers):
+        sets = any(leaf[: len(key)] == tuple(key) for leaf, _ in _leaves(layer.values) for key in keys)
+        if sets and os.path.isfile(layer.source):
+            return Path(layer.source)
+    return user_config_path()
+
+
 def save_setting(path: Path, key: Sequence[str], value: Any) -> None:
     """Set one key in one file, and keep the rest of it."""
     for part in reversed(key):
@@ -127,9 +136,15 @@ def _read(path: Path) -> Layer:
     return Layer(str(path), values)
 
 
-def _leaves(table: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
+def _is_harmless(key: tuple[str, ...], value: Any) -> bool:
+    """A folder may turn approval on, but not off."""
+    asks = key == ("runner", "approval") and str(value).strip().lower() == "ask"
+    return asks or _HARMLESS.fullmatch("/".join(key)) is not None
+
+
+def _leaves(table: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
     for key, value in table.items():
         if isinstance(value, dict):
-            yield from ((key, *rest) for rest in _leaves(value))
+            yield from (((key, *rest), leaf) for rest, leaf in _leaves(value))
         else:
-            yield (key,)
+            yield (key,), value

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import httpx
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+Approval = Literal["auto", "ask"]
 Api = Literal["responses", "chat_completions", "anthropic_messages"]
 
 
@@ -99,6 +100,7 @@ class Runtime(Section):
 
 
 class Runner(Section):
+    approval: Annotated[Approval, BeforeValidator(_lower)] = "auto"
     runtime_dependency: str | None = None
     default_uv_args: list[str] = []
     default_timeout_s: Seconds = 600
@@ -108,6 +110,7 @@ class Runner(Section):
 
 class Ui(Section):
     language: Annotated[str, BeforeValidator(_lower)] = "auto"
+    theme: Annotated[str, BeforeValidator(_lower)] = "gentui"
 
 
 class Settings(Section):

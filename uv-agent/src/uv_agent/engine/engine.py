@@ -10,15 +10,16 @@ from pathlib import Path
 from gentui_core.protocol.wire import to_json
 from gentui_core.redact import scrub
 from uv_agent.config.load import Config, Route
+from uv_agent.config.schema import Approval
 from uv_agent.engine.budget import ContextUse, context_use, estimate_text
-from uv_agent.engine.hooks import Hooks
 from uv_agent.engine.prompt import system_prompt
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.paths import project_state
 from uv_agent.providers.models import Models
 from uv_agent.runner.store import RunStore
-from uv_agent.threads.records import Note, Spoken, User
+from uv_agent.threads.records import Spoken, User
 from uv_agent.threads.store import Thread, ThreadStore, stored_id
+from uv_agent.undo.snapshots import Snapshots
 
 
 class Inbox:
@@ -28,17 +29,14 @@ class Inbox:
         self._waiting: list[Spoken] = []
 
     def message(self, text: str) -> None:
-        self._waiting.append(User(text=text))
-
-    def note(self, text: str) -> None:
-        self._waiting.append(Note(text=text))
+        self._waiting.append(User(text=text, queued=True))
 
     def extend(self, records: Iterable[Spoken]) -> None:
         self._waiting += records
 
     @property
-    def has_message(self) -> bool:
-        return any(isinstance(record, User) for record in self._waiting)
+    def messages(self) -> list[str]:
+        return [record.text for record in self._waiting if isinstance(record, User)]
 
     def take(self) -> list[Spoken]:
         taken, self._waiting = self._waiting, []
@@ -46,24 +44,29 @@ class Inbox:
 
 
 class Engine:
-    """`config`, `level` and `hooks` may be replaced at any time. A running turn keeps its level."""
+    """`config`, `level` and `chosen_approval` may be replaced at any time. A running turn keeps its level."""
 
     def __init__(
-        self, workspace: Path, config: Config, *, level: str | None = None, hooks: Hooks | None = None
+        self, workspace: Path, config: Config, *, level: str | None = None, approval: Approval | None = None
     ) -> None:
         self.workspace = workspace.resolve()
         self.config = config
         self.level = level
-        self.hooks = hooks or Hooks()
+        self.chosen_approval = approval
         self.project = project_state(self.workspace)
         self.threads = ThreadStore(self.project)
         self.runs = RunStore(self.project)
+        self.snapshots = Snapshots(self.workspace, self.project / "snapshots")
         self.models = Models()
         # A script can also start the `uv-agent` command itself, which must not escape the nesting limit.
         depth = os.environ.get("UV_AGENT_DEPTH", "")
         self.depth = int(depth) if depth.isdecimal() else 0
         self._inboxes: dict[str, Inbox] = defaultdict(Inbox)
         self._warned: set[str] = set()
+
+    @property
+    def approval(self) -> Approval:
+        return self.chosen_approval or self.config.settings.runner.approval
 
     def inbox(self, thread_id: str) -> Inbox:
         return self._inboxes[stored_id(thread_id)]

@@ -58,7 +58,7 @@ class Reporter:
         return text
 
     def taken_in(self, record: Record) -> None:
-        """A queued message or a note has reached the thread."""
+        """A queued message, a note or a tally has reached the thread."""
         self._send(self._emit.end_message(agent=self._agent) + list(record_events(self._emit, record)))
 
     def run_started(self, call: Call, run_id: str, script_id: str) -> None:
@@ -75,9 +75,6 @@ class Reporter:
 
     def notice(self, text: str, level: Literal["info", "warning"] = "info") -> None:
         self._send(self._emit.notice(text, level))
-
-    def custom(self, name: str, value: Any) -> None:
-        self._send(self._emit.custom(name, value))
 
     def state(self, snapshot: dict[str, Any]) -> None:
         if self._agent is None:

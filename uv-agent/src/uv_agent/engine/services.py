@@ -6,8 +6,8 @@ import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gentui_core.command import FAILED, SUCCESS, WRONG_USAGE
 from gentui_core.errors import GentuiError
-from gentui_core.headless import FAILED, SUCCESS, WRONG_USAGE
 from gentui_core.text import one_line
 from uv_agent.paths import new_id
 from uv_agent.runner.script import BadCall

@@ -14,19 +14,19 @@ from gentui_core.errors import GentuiError, UsageError
 from gentui_core.protocol.wire import to_json, to_wire
 from gentui_core.text import count
 from uv_agent.config.load import Route
-from uv_agent.engine import compaction
+from uv_agent.engine import approval, compaction
 from uv_agent.engine.budget import ContextUse
-from uv_agent.engine.hooks import Refusal
 from uv_agent.engine.reporter import Reporter
 from uv_agent.engine.services import Services
 from uv_agent.engine.tool import RUN_PYTHON, read_call
 from uv_agent.providers.wire import ContextOverflow, Prompt, ProviderError
 from uv_agent.runner.run import Run
 from uv_agent.runner.script import BadCall, Script
-from uv_agent.threads.history import NO_RESULT, model_input
+from uv_agent.threads.history import close_abandoned_calls, model_input
 from uv_agent.threads.records import Answer, Call, Failure, Pause, Reply, Result, Spoken
 from uv_agent.threads.store import Thread
 from uv_agent.threads.views import COMPACTED, cut_short_notice
+from uv_agent.undo.tracker import Tracker
 from uv_agent.workspace.context import read_context
 
 if TYPE_CHECKING:
@@ -49,6 +49,10 @@ class Turn:
     answer: str = ""
     _compaction_failed: bool = False
 
+    def __post_init__(self) -> None:
+        # What a nested agent changes is part of the script that started it.
+        self._tracker = None if self.nested else Tracker(self.engine.snapshots, self.thread, self._warn_once)
+
     def nest(self, thread: Thread, route: Route, report: Reporter, workspace: Path) -> Turn:
         return Turn(self.engine, thread, route, report, workspace, self.depth + 1, self.usage, nested=True)
 
@@ -57,10 +61,10 @@ class Turn:
         answers = self._take_answer(resume)
         self.resumed = bool(answers)
         if not self.resumed:
-            self._close_calls_of_earlier_turn()
+            close_abandoned_calls(self.thread)
         try:
-            if not self.nested:
-                await self.engine.hooks.before_turn(self)
+            if self._tracker and not self.resumed:
+                await self._tracker.before_turn()
             await self._loop(messages, answers)
         except BaseException as error:
             self._close_open_calls("Not run: the turn ended first.")
@@ -68,8 +72,9 @@ class Turn:
                 self.thread.append(Failure(message=str(error)))
             raise
         finally:
-            if not self.nested:
-                await self.engine.hooks.after_turn(self)
+            # A pause is open only while it is the last record.
+            if self._tracker and not self.interrupt and (tally := await self._tracker.after_turn()):
+                self.report.taken_in(tally)
 
     async def _loop(self, messages: Sequence[Spoken], answers: dict[str, ag.ResumeEntry]) -> None:
         rounds = self.engine.config.settings.runtime.max_agent_rounds
@@ -88,7 +93,7 @@ class Turn:
                     raise ProviderError("The model gave an empty reply", fix="Send it again, or try another level.")
                 self.report.notice("The model ended the turn without a word.", "warning")
             await self._run_calls({})
-            if self.interrupt or not (reply.calls or self.engine.inbox(self.thread.id).has_message):
+            if self.interrupt or not (reply.calls or self.engine.inbox(self.thread.id).messages):
                 return
         raise GentuiError(
             f"Stopped after {count(rounds, 'step')} in one turn",
@@ -105,12 +110,6 @@ class Turn:
         self.thread.append(Answer(entry=to_wire(resume[0])))
         return {pause.call_id: resume[0]}
 
-    def _close_calls_of_earlier_turn(self) -> None:
-        paused = any(isinstance(last, Pause) for last in self.thread.records[-1:])
-        content = to_json({"error": "Not run: the user moved on without approving it."}) if paused else NO_RESULT
-        for call in self.thread.open_calls():
-            self.thread.append(Result(call_id=call.id, content=content, failed=True))
-
     def _close_open_calls(self, why: str) -> None:
         for call in self.thread.open_calls():
             self._fail_call(call, why)
@@ -123,10 +122,14 @@ class Turn:
             self.thread.append(record)
             self.report.taken_in(record)
 
+    def _warn_once(self, warning: str) -> None:
+        if self.engine.unseen([warning]):
+            self.report.notice(warning, "warning")
+
     def _update_context(self) -> None:
         context = read_context(self.workspace)
-        for warning in self.engine.unseen(context.warnings):
-            self.report.notice(warning, "warning")
+        for warning in context.warnings:
+            self._warn_once(warning)
         digests = self.thread.context_digests
         if update := context.update(digests(since_compaction=True), digests(since_compaction=False)):
             update.text = self.engine.scrub(update.text)
@@ -197,19 +200,32 @@ class Turn:
         for call in self.thread.open_calls():
             try:
                 asked = read_call(call, self.engine.runs, self.engine.config.settings.runner)
-                verdict = await self.engine.hooks.review(self, call, asked, answers.get(call.id))
-                if isinstance(verdict, Script):
-                    await self._run_script(call, verdict, edited=verdict.code != asked.code)
-                elif isinstance(verdict, Refusal):
-                    self._fail_call(call, verdict.reason)
-                elif self.nested:
-                    self._fail_call(call, "Not run: it needs approval, which a nested agent cannot ask for.")
-                else:
-                    self.thread.append(Pause(call_id=call.id, interrupt=to_wire(verdict)))
-                    self.interrupt = verdict
+                script = self._allowed(call, asked, answers.get(call.id))
+                if script is None:
                     return
+                if self._tracker:
+                    await self._tracker.before_script()
+                await self._run_script(call, script, edited=script.code != asked.code)
+                if self._tracker:
+                    await self._tracker.after_script()
             except BadCall as error:
                 self._fail_call(call, str(error))
+
+    def _allowed(self, call: Call, script: Script, answer: ag.ResumeEntry | None) -> Script | None:
+        """What may run for a call, or None if the turn has paused to ask. A refusal is a BadCall."""
+        if answer is None and self.engine.approval == "auto":
+            return script
+        if self.nested:
+            raise BadCall("Not run: it needs approval, which a nested agent cannot ask for.")
+        settings = self.engine.config.settings.runner
+        question = approval.question(call, script, settings)
+        if answer is not None:
+            allowed = approval.approved(script, answer, self.engine.runs, settings)
+            if answer.interrupt_id == question.id:
+                return allowed
+        self.thread.append(Pause(call_id=call.id, interrupt=to_wire(question)))
+        self.interrupt = question
+        return None
 
     async def _run_script(self, call: Call, script: Script, *, edited: bool) -> None:
         config = self.engine.config

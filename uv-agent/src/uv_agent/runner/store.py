@@ -6,16 +6,19 @@ import contextlib
 import os
 import re
 import time
+from collections import deque
 from pathlib import Path
 from typing import Any
 
 from gentui_core.jsonl import private_folder, read_jsonl
+from gentui_core.process import Capture
 from uv_agent.paths import digest, is_id, newest_first, timestamp, write_private
 from uv_agent.runner.script import BadCall, Script, gist
 from uv_agent.threads.records import Image
 
 # Anthropic takes 5 MB after base64, and an image that a provider refuses would fail every later request.
 _MAX_IMAGE_BYTES = 3_750_000
+_EVENTS_READ = 200
 _SIGNATURES = {"png": rb"\x89PNG\r\n\x1a\n", "jpeg": rb"\xff\xd8\xff", "gif": rb"GIF8[79]a", "webp": rb"RIFF....WEBP"}
 
 
@@ -62,6 +65,21 @@ class RunStore:
                 start = next(read_jsonl(self.log_path(run_id)))
                 return Script(start["code"], tuple(start["uv_args"]), tuple(start["script_args"]), start["timeout_s"])
         raise BadCall(f"No run has the id {run_id!r}.")
+
+    def read_log(self, run_id: str, limit: int) -> dict[str, Any]:
+        """A log's first and last line as one, with `limit` characters of each stream and the newest `events`."""
+        facts: dict[str, Any] = {"code": ""}
+        streams = {"stdout": Capture(limit), "stderr": Capture(limit)}
+        events: deque[Any] = deque(maxlen=_EVENTS_READ)
+        with contextlib.suppress(FileNotFoundError):
+            for line in read_jsonl(self.log_path(run_id)):
+                if line.get("type") == "output":
+                    streams[line["stream"]].add(line["text"])
+                elif line.get("type") == "event":
+                    events.append(line["event"])
+                else:
+                    facts |= line
+        return facts | {"events": list(events)} | {name: capture.text for name, capture in streams.items()}
 
     def attach(self, source: Path, note: str) -> Image:
         if not source.is_file():

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from uv_agent.threads.records import Compaction, ContextUpdate, Image, Note, Record, Reply, Result, User
+from uv_agent.threads.records import Compaction, ContextUpdate, Image, Note, Pause, Record, Reply, Result, User
+from uv_agent.threads.store import Thread
 
 NO_RESULT = json.dumps(
     {"interrupted": True, "error": "uv-agent ended before this call had a result. The script may have run in part."}
@@ -59,6 +60,14 @@ def model_input(records: Sequence[Record], attachments: Path, *, images: bool) -
         else:
             items += map(Said, spoken_text(record))
     return items
+
+
+def close_abandoned_calls(thread: Thread) -> None:
+    """Give a result to each call that a crash or an unanswered question has left without one."""
+    paused = any(isinstance(last, Pause) for last in thread.records[-1:])
+    content = json.dumps({"error": "Not run: the user moved on without approving it."}) if paused else NO_RESULT
+    for call in thread.open_calls():
+        thread.append(Result(call_id=call.id, content=content, failed=True))
 
 
 def spoken_text(record: Record) -> Iterator[str]:

@@ -54,6 +54,8 @@ class Entry(BaseModel):
 class User(Entry):
     type: Literal["user"] = "user"
     text: str
+    queued: bool = False
+    """It joined a turn that was going on."""
 
 
 class Note(Entry):
@@ -119,6 +121,58 @@ class Failure(Entry):
     message: str
 
 
+class FileState(BaseModel):
+    mode: int
+    """As `stat` gives it: the kind and the permissions."""
+    blob: str
+    """The content's id in the snapshot store."""
+
+
+class FileChange(BaseModel):
+    path: str
+    old: FileState | None = None
+    new: FileState | None = None
+    shared: bool = False
+    """Some of the change may be the user's."""
+
+
+class Changes(Entry):
+    """What one script did to the workspace."""
+
+    type: Literal["changes"] = "changes"
+    turn: str
+    files: list[FileChange]
+
+
+class FileTally(BaseModel):
+    path: str
+    status: Literal["created", "edited", "deleted", "renamed"]
+    source: str | None = None
+    added: int | None = None
+    """None for a binary file."""
+    removed: int | None = None
+
+
+class Tally(Entry):
+    """What a whole turn did to the workspace, for people to read. `files` holds the first of `count`."""
+
+    type: Literal["tally"] = "tally"
+    turn: str
+    files: list[FileTally]
+    count: int
+    added: int
+    removed: int
+
+
+class Reversal(Entry):
+    type: Literal["undo", "redo"]
+    turn: str
+    files: list[FileChange]
+    """What the reversal itself did."""
+
+
 Spoken = User | Note | Reply
-Record = User | Note | Reply | Result | ContextUpdate | Compaction | Pause | Answer | Failure
+Record = (
+    User | Note | Reply | Result | ContextUpdate | Compaction | Pause | Answer | Failure | Changes | Tally | Reversal
+)
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="type")])

@@ -81,6 +81,9 @@ class ThreadStore:
     def __init__(self, project: Path) -> None:
         self._folder = project / "threads"
 
+    def exists(self, thread_id: str) -> bool:
+        return self._path(thread_id).exists()
+
     def read(self, thread_id: str) -> Thread:
         """The thread as it stands, without its lock. Raises UsageError if there is none."""
         path = self._path(thread_id)

@@ -8,9 +8,11 @@ from typing import Any
 import ag_ui.core as ag
 
 from gentui_core.protocol.emitter import Emitter
-from uv_agent.threads.records import Compaction, Failure, Note, Pause, Record, Reply, Result, User
+from uv_agent.threads.history import NO_RESULT
+from uv_agent.threads.records import Compaction, Failure, Note, Pause, Record, Reply, Result, Tally, User
 from uv_agent.threads.store import Thread
 
+CHANGES_ACTIVITY = "uv_agent.changes"
 COMPACTED = "Earlier messages were summarised to free up context. The whole thread is still on disk."
 _DIGEST_MESSAGES = 12
 _DIGEST_CHARACTERS = 1000
@@ -38,6 +40,8 @@ def thread_events(thread: Thread) -> Iterator[ag.BaseEvent]:
     for record in thread.records:
         yield from record_events(emit, record)
     paused = [ag.Interrupt.model_validate(last.interrupt) for last in thread.records[-1:] if isinstance(last, Pause)]
+    for call in [] if paused else thread.open_calls():
+        yield from emit.tool_result(call.id, NO_RESULT, failed=True)
     yield from emit.finish(interrupts=paused)
 
 
@@ -60,6 +64,9 @@ def record_events(emit: Emitter, record: Record) -> Iterator[ag.BaseEvent]:
         yield from emit.notice(record.text)
     elif isinstance(record, Compaction):
         yield from emit.notice(COMPACTED)
+    elif isinstance(record, Tally) and record.count:
+        content = record.model_dump(exclude={"type", "id", "at"}, exclude_none=True)
+        yield from emit.activity(record.id, CHANGES_ACTIVITY, content)
     elif isinstance(record, Failure):
         yield from emit.notice(record.message, "warning")
 

@@ -1,0 +1,69 @@
+"""Asking the user about a script, before anything of it is installed, saved or run."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import ag_ui.core as ag
+
+from gentui_core.protocol.wire import parse_json, to_json
+from gentui_core.text import visible
+from uv_agent.config.schema import Runner
+from uv_agent.engine.tool import RUN_PYTHON, read_call
+from uv_agent.paths import digest
+from uv_agent.runner.script import BadCall, Script
+from uv_agent.runner.store import RunStore
+from uv_agent.threads.records import Call
+
+_SCHEMA = {
+    "type": "object",
+    "properties": {"approved": {"type": "boolean"}, "editedArgs": {"type": "object"}, "reason": {"type": "string"}},
+    "required": ["approved"],
+}
+
+
+def question(call: Call, script: Script, settings: Runner) -> ag.Interrupt:
+    """The id follows the script, so an answer counts only for what was shown."""
+    dependencies = [*script.metadata()["dependencies"], *filter(None, [settings.runtime_dependency])]
+    arguments = _arguments(script, settings)
+    lines = ["Run this script?", f"Dependencies: {', '.join(dependencies) or 'none'}"]
+    lines += [f"Options for uv: {' '.join(script.uv_args)}"] * bool(script.uv_args)
+    if not _holds_code(call, script):
+        # A client shows the call's arguments, which for a rerun are only an id.
+        lines += [f"Arguments: {to_json(script.script_args)}"] * bool(script.script_args) + ["", script.code]
+    return ag.Interrupt(
+        id=f"approve_{digest(to_json([call.id, arguments, script.uv_args, dependencies]))}",
+        reason="tool_call",
+        message=visible("\n".join(lines), strict=True),
+        tool_call_id=call.id,
+        response_schema=_SCHEMA,
+        metadata={"arguments": arguments, "dependencies": dependencies, "uvArgs": list(script.uv_args)},
+    )
+
+
+def approved(script: Script, answer: ag.ResumeEntry, store: RunStore, settings: Runner) -> Script:
+    """What the answer allows to run. Anything but a plain yes raises BadCall, with what the model is told."""
+    payload = answer.payload if answer.status == "resolved" and isinstance(answer.payload, dict) else {}
+    if payload.get("approved") is not True:
+        reason = f" Their reason: {payload['reason']}" if payload.get("reason") else " Ask what they want instead."
+        raise BadCall(f"Not run: the user rejected this script.{reason}")
+    if payload.get("editedArgs") is None:
+        return script
+    try:
+        return read_call(Call(name=RUN_PYTHON.name, arguments=to_json(payload["editedArgs"])), store, settings)
+    except BadCall as error:
+        raise BadCall(f"Not run: the user edited this call, and the edit is not valid. {error}") from None
+
+
+def _holds_code(call: Call, script: Script) -> bool:
+    given = parse_json(call.arguments)
+    return isinstance(given, dict) and given.get("code") == script.code
+
+
+def _arguments(script: Script, settings: Runner) -> dict[str, Any]:
+    """A call that would run this very script."""
+    defaults = tuple(settings.default_uv_args)
+    own = script.uv_args[len(defaults) :] if script.uv_args[: len(defaults)] == defaults else script.uv_args
+    timeout = None if script.timeout_s == settings.default_timeout_s else script.timeout_s
+    values = {"code": script.code, "uv_args": list(own), "script_args": list(script.script_args), "timeout_s": timeout}
+    return {key: value for key, value in values.items() if value}

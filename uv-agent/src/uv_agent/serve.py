@@ -1,0 +1,45 @@
+"""`uv-agent serve`: the engine as an AG-UI endpoint. Whoever can call it can run code, so it is never open."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import sys
+
+from gentui_core.errors import UsageError
+from gentui_core.text import visible
+from gentui_core.transport.serve import serve as serve_client
+from uv_agent.client import UvAgentClient, engine_of
+from uv_agent.config.schema import Approval
+
+TOKEN_VARIABLE = "UV_AGENT_SERVE_TOKEN"
+
+
+def serve(
+    *,
+    port: int,
+    token: str | None,
+    origins: list[str],
+    level: str | None,
+    approval: Approval | None,
+    trust: bool | None,
+) -> int:
+    # Taken out of the environment, which scripts inherit: with the token, a script could approve the next one.
+    inherited = os.environ.pop(TOKEN_VARIABLE, "").strip() or None
+    given = inherited if token is None else token.strip()
+    if given == "":
+        raise UsageError("The token is empty", fix="Give one, or leave out --token to have one made.")
+    token = given or f"uva_{secrets.token_urlsafe(24)}"
+    client = UvAgentClient(level=level, trust=trust, approval=approval)
+    engine = engine_of(client)
+    engine.config.route(level).api_key()
+
+    def ready(url: str) -> None:
+        print(visible(f"Serving {engine.workspace} at {url}"), flush=True)
+        if not given:
+            print(f"Token: {token}", flush=True)
+        manner = "waits for the caller's approval" if engine.approval == "ask" else "runs without asking"
+        print(f"Talk to it with: gentui {url} --token TOKEN. Each script {manner}. Ctrl+C stops it.", file=sys.stderr)
+
+    serve_client(client, port=port, token=token, origins=origins, on_ready=ready)
+    return 0

@@ -1,0 +1,1 @@
+"""What scripts changed in the workspace, and putting it back."""
