@@ -1,8 +1,10 @@
 import asyncio
+import re
 from pathlib import Path
 
 import pytest
 from textual import events
+from textual.scrollbar import ScrollTo
 
 from gentui import GentUI
 from gentui.config import Config
@@ -11,7 +13,7 @@ from gentui.tui.app import GentuiApp
 from gentui.tui.startup import Launch
 from gentui_core import HttpClient, TransportError
 from tests.support.driver import driving
-from tests.support.events import FINISHED, STARTED, event, run, text, tool
+from tests.support.events import FINISHED, STARTED, event, result, run, text, tool
 from tests.support.stress import AWKWARD, closed_port, stress_backend
 from tests.tui.conftest import chat, inputs
 
@@ -73,6 +75,27 @@ async def test_keys_in_one_burst_act_in_order():
         assert ui.app.prompt.text == "right\ntwo\n3"
         await ui.press("down")
         assert ui.app.prompt.text == "draft"
+
+
+async def test_what_is_typed_or_pasted_at_a_card_goes_to_the_prompt():
+    async with chat(run(tool("f", {}, "ok"))) as ui:
+        await ui.turn("go")
+        await ui.press("shift+tab")
+        ui.burst(*"hello there")
+        await ui.until(lambda: ui.app.prompt.text == "hello there")
+        await ui.press("shift+tab")
+        ui.app.post_message(events.Paste("!"))
+        await ui.until(lambda: ui.app.prompt.text == "hello there!")
+
+
+async def test_a_long_traceback_shows_its_cause():
+    traceback = "Traceback\n" + "  a frame\n" * 40 + "KeyError: "
+    failed = result("c", traceback + "tool", rawEvent={"status": "error"})
+    async with chat(
+        [STARTED, tool("f", {}, id="c"), failed, event("RUN_ERROR", message=traceback + "run")], size=(80, 40)
+    ) as ui:
+        await ui.turn("go")
+        await ui.see("KeyError: tool", "KeyError: run")
 
 
 async def test_a_paste_stays_whole_and_is_not_sent():
@@ -216,6 +239,46 @@ async def test_selected_text_is_copied_without_gutters_or_wraps():
         await ui.press("ctrl+c")
         await ui.toast("Copied")
         assert ui.app.clipboard == f"{sentence}\n\n  indented(1)\n\nlas"
+
+
+async def test_a_selection_holds_the_view_still_until_it_is_copied():
+    gate, never = asyncio.Event(), asyncio.Event()
+    later = [frame for n in range(200) for frame in text(f"Later {n}")]
+    async with chat([*numbered(30)[:-1], gate, later, never]) as ui:
+        await ui.say("go")
+        await ui.see("Message 29.")
+        await ui.settle()
+        await ui.click("Message 28.", times=2)
+        await ui.until(ui.app.screen.get_selected_text)
+        gate.set()
+        await ui.until(lambda: len(ui.app.session.conversation.items) > 230)
+        await ui.settle()
+        await ui.press("ctrl+c")
+        assert (ui.app.clipboard, ui.app.session.busy) == ("Message 28.", True)
+        await ui.see("Later 199")
+
+
+async def test_the_scrollbar_stands_for_the_whole_thread():
+    async with chat(numbered(1000)) as ui:
+        await ui.turn("go")
+        bar = ui.app.transcript.vertical_scrollbar
+        for share, wanted in (
+            (0.5, r"Message (49|50)\d\."),
+            (0, "Message 0"),
+            (0.8, r"Message (79|80)\d\."),
+            (1, "999"),
+        ):
+            bar.post_message(ScrollTo(y=bar.window_virtual_size * share))
+            await ui.until(lambda wanted=wanted: re.search(wanted, ui.screen()))
+            await ui.settle()
+            assert bar.position / bar.window_virtual_size == pytest.approx(share, abs=0.02)
+
+
+async def test_a_new_thread_gives_a_queued_message_back():
+    async with chat([STARTED, asyncio.Event()]) as ui:
+        for message in ("first", "queued", "/new"):
+            await ui.say(message)
+        await ui.until(lambda: ui.app.prompt.text == "queued" and not ui.app.session.busy)
 
 
 async def test_only_web_links_open_and_only_on_a_click(monkeypatch):

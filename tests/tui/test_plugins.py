@@ -133,6 +133,7 @@ async def test_the_widgets_table_and_a_plugins_theme():
         ("def broken(:", "bad.py did not load: SyntaxError"),
         ("raise SystemExit(3)", "bad.py did not load: SystemExit"),
         ("@on_event\ndef hook(app, event): ...", "needs the names of event types"),
+        ("def setup(app): app.mount_chat('text')", "Only a Textual widget"),
         ("def setup(app): 1 / 0", "bad.py failed: ZeroDivisionError"),
         ("async def setup(app): 1 / 0", "bad.py failed: ZeroDivisionError"),
         ("@on_event()\ndef hook(app, event): raise SystemExit('[/x]')", "The hook hook failed"),
@@ -145,7 +146,7 @@ async def test_the_widgets_table_and_a_plugins_theme():
         ("def setup(app): app.mount_chat(Static('x [/tmp] y'))", "Static failed, and was removed"),
         ("class W(Static):\n  DEFAULT_CSS = 'W { colour: 1; }'\ndef setup(app): app.mount_chat(W())", "failed"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 async def test_a_broken_plugin_is_a_toast_and_the_app_goes_on(code, toast):
     write("bad.py", f"from gentui.plugins import *\nfrom textual.widgets import Static\n{code}")

@@ -72,6 +72,52 @@ async def test_typing_never_approves_and_a_message_is_refused_but_kept(monkeypat
         assert len(inputs(ui)) == 1
 
 
+async def test_enter_does_not_approve_while_a_refused_message_is_in_the_prompt():
+    async with chat(deleting(), DELETED) as ui:
+        await ui.turn("go")
+        await ui.say("no, keep it")
+        await ui.answer("enter")
+        await ui.settle()
+        assert len(inputs(ui)) == 1
+        await ui.press("right", "right", "enter")
+        assert await resumed(ui) == [{"approved": False}]
+
+
+@pytest.mark.parametrize("sentence", ["why that file", "oh no", "dont yet"])
+async def test_a_sentence_typed_at_the_buttons_goes_whole_to_the_prompt(sentence):
+    async with chat(deleting(), DELETED) as ui:
+        await ui.turn("go")
+        await ui.answer("left")
+        ui.burst(*sentence)
+        await ui.until(lambda: ui.app.prompt.text == sentence)
+        assert (ui.app.session.questions[0].answer, len(inputs(ui))) == (None, 1)
+
+
+async def test_text_cannot_pass_for_another_type():
+    async with chat(deleting(args={"a": "true", "b": True, "c": "10", "d": "x ", "e": "x"})) as ui:
+        await ui.turn("go")
+        await ui.see('a: "true"', "b: true", 'c: "10"', 'd: "x "', "e: x ")
+
+
+async def test_buttons_say_so_when_the_start_of_their_question_is_off_the_screen():
+    async with chat(deleting(args={"path": "line\n" * 8}), size=(80, 30)) as ui:
+        await ui.turn("go")
+        assert "more above" not in ui.screen()
+        await ui.pilot.resize_terminal(80, 14)
+        await ui.see("There is more above", "Approve")
+        await ui.pilot.resize_terminal(80, 30)
+        await ui.gone("more above")
+
+
+async def test_stopping_after_an_approval_does_not_claim_that_nothing_ran():
+    async with chat(deleting(), [STARTED, asyncio.Event()]) as ui:
+        await ui.turn("go")
+        await ui.answer("y")
+        await ui.until(lambda: ui.app.session.busy and ui.app.session.last_run.frames)
+        await ui.press("escape")
+        await ui.see("it may have run")
+
+
 async def test_the_card_shows_everything_with_hidden_characters_marked():
     args = {"command": "ls\u202e \x1b[8m\u200b", "note": "one\nforce: false", "tail": "x" * 150 + "END"}
     async with chat(deleting(args=args), size=(80, 40)) as ui:
@@ -130,7 +176,7 @@ async def test_several_questions_go_as_one_resume_and_a_held_key_answers_only_on
             await ui.until(lambda: getattr(ui.app.focused, "armed", False))
             slow.setattr(buttons, "ARMING_SECONDS", 600)
             await ui.press("y")
-            await ui.see("sent when the rest are answered")
+            await ui.see('delete(path="a")', "sent when the rest are answered")
             await ui.until(lambda: type(ui.app.focused).__name__ == "Buttons")
             await ui.press("y", "enter")
             await ui.settle()

@@ -1,5 +1,7 @@
 """The `gentui` command in tmux."""
 
+import os
+import signal
 import threading
 from pathlib import Path
 
@@ -24,6 +26,8 @@ def test_typing_from_the_first_moment_a_paste_escapes_and_quitting():
         assert terminal.exit_code() == 0
     with Terminal(GENTUI, "--replay", "all") as terminal:
         terminal.see("DONE1X")
+        os.kill(terminal.pid, signal.SIGTERM)
+        assert (terminal.exit_code(), terminal.ask("alternate_on")) == (143, "0")
 
 
 def test_after_kill_9_continue_shows_all_that_was_on_screen_and_two_instances_keep_apart():

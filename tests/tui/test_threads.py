@@ -95,10 +95,10 @@ async def test_the_picker_searches_opens_and_deletes():
 
 async def test_find_reaches_what_is_not_mounted_or_not_shown():
     long = "\n\n".join(f"para {n}" for n in range(100)).replace("para 60", "the Needle here")
-    filler = [frame for n in range(300) for frame in text(f"Message {n}")]
+    filler = [frame for n in range(300) for frame in text(f"Message **{n}** is")]
     async with chat(run(tool("f", {}, "\n" * 9 + "x\n" * 9 + "buried"), text(long), filler)) as ui:
         await ui.turn("go")
-        for query, shown in (("needle", "para 61"), ("buried", "  buried")):
+        for query, shown in (("needle", "para 61"), ("buried", "  buried"), ("message 7 is", "Message 8")):
             await ui.say(f"/find {query}")
             await ui.see("enter choose")
             await ui.press("enter")

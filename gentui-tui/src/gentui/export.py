@@ -50,6 +50,9 @@ def search(conversation: Conversation, query: str) -> Iterator[tuple[Item, str, 
     pattern = re.compile(re.escape(query), re.IGNORECASE)
     for item in reversed(conversation.items):
         label, text = describe(item)
+        if isinstance(item, Message) and not pattern.search(text):
+            # People search for what they saw, which had no Markdown marks.
+            text = re.sub(r"[*`~]|(?<!\w)_|_(?!\w)", "", text)
         if match := pattern.search(text):
             start = max(match.start() - 30, text.rfind("\n", 0, match.start()) + 1)
             yield item, label, text[start : start + 300]

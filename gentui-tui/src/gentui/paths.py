@@ -9,6 +9,11 @@ PROJECT_CONFIG = "gentui.toml"
 PROJECT_PLUGINS = "gentui_plugins"
 
 
+def user_path(name: str | Path) -> Path:
+    """Unlike `Path.expanduser`, this leaves the `~` of an unknown user alone, and does not raise."""
+    return Path(os.path.expanduser(name))
+
+
 def config_folder() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "gentui"
 

@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from gentui.config.load import Settings, plugin_files
-from gentui.paths import PROJECT_PLUGINS, config_folder
+from gentui.paths import PROJECT_PLUGINS, config_folder, user_path
 from gentui.tui.widgets.registry import register_widget, set_default_widget
 from gentui_core.errors import UsageError
 
@@ -66,7 +66,7 @@ def _add_widget(register: Callable[[Any], Any], reference: str) -> None:
 def _import(name: str) -> ModuleType:
     if not (name.endswith(".py") or "/" in name or "\\" in name):
         return import_module(name)
-    path = Path(name).expanduser().resolve()
+    path = user_path(name).resolve()
     file = path / "__init__.py" if path.is_dir() else path
     # Its own name could shadow a library, or another folder's plugin.
     module_name = f"gentui_plugin_{sha256(bytes(path)).hexdigest()[:12]}"

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from gentui.paths import user_path
 from gentui_core.errors import UsageError
 
 
 def new_recording_path(name: str | Path) -> Path:
-    path = Path(name).expanduser()
+    path = user_path(name)
     if path.suffix.lower() not in (".jsonl", ".json"):
         path = Path(f"{path}.jsonl")
     if path.is_file() and path.stat().st_size:
@@ -17,7 +18,7 @@ def new_recording_path(name: str | Path) -> Path:
 
 
 def find_recording(name: str) -> Path:
-    paths = [Path(f"{name}{suffix}").expanduser() for suffix in ("", ".jsonl", ".json")]
+    paths = [user_path(f"{name}{suffix}") for suffix in ("", ".jsonl", ".json")]
     found = next((path for path in paths if path.is_file()), None)
     if found is None:
         raise UsageError(

@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gentui.paths import user_path
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.target import Target
 
@@ -92,7 +93,7 @@ def identity(config: Config) -> str:
     """What tells one target from another in a journal: no credential, and no relative path."""
     address = config.shown_address
     if kind_of(address) == "replay" or (kind_of(address) == "strands" and ".py" in address):
-        return str(Path(address).expanduser().absolute())
+        return str(user_path(address).absolute())
     return f"{address}#{config.qualifier}" if config.qualifier and kind_of(address) == "agentcore" else address
 
 
@@ -107,6 +108,8 @@ def _no_such_target(config: Config, kind: str | None) -> UsageError:
     fix = "A target is a URL, an AgentCore ARN, agent.py:agent, a recording, demo, or a name from [targets]."
     if kind is None and re.match(r"[\w.-]+(:\d+|/)", address):
         fix = f"Did you mean http://{address}?"
+    elif kind is None and Path(f"{address}.jsonl").is_file():
+        fix = f"Did you mean the recording {address}.jsonl?"
     elif close := get_close_matches(address, [*config.targets, "demo", *COMMANDS], n=1):
         fix = f"Did you mean {close[0]}? {fix}"
     return UsageError(f"{address} is not a target", fix=fix)

@@ -6,7 +6,7 @@ from gentui import __version__
 from gentui.cli.options import add_connection_flags, add_target, flag_values, new_parser
 from gentui.config.consent import settings_after_asking
 from gentui.recordings import find_recording, new_recording_path
-from gentui.targets import check_address
+from gentui.targets import COMMANDS, check_address
 from gentui_core.errors import UsageError
 
 _COMMANDS = """\
@@ -37,6 +37,8 @@ def main(argv: list[str]) -> int:
         "--no-reasoning", dest="show_reasoning", action="store_false", default=None, help="hide the model's reasoning"
     )
     add_connection_flags(parser)
+    if (command := parser.parse_known_args(argv)[0].target) in COMMANDS:
+        raise UsageError(f"{command} is a command", fix=f"Put it before any flag: gentui {command} …")
     args = parser.parse_args(argv)
     flags = flag_values(args)
     if args.replay and (args.record or args.resume):

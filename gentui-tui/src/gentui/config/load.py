@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gentui.config.model import Config
-from gentui.paths import PROJECT_CONFIG, PROJECT_PLUGINS, config_folder, state_folder
+from gentui.paths import PROJECT_CONFIG, PROJECT_PLUGINS, config_folder, state_folder, user_path
 from gentui.targets import kind_of
 from gentui_core.redact import redact, redact_url
 from gentui_core.trust import TrustStore
@@ -47,7 +47,7 @@ def load_config(path: str | Path | None = None, **options: Any) -> Config:
 
 
 def load_settings(flags: Mapping[str, Any], path: Path | None = None, *, trust: bool = False) -> Settings:
-    user_file, project_file = config_folder() / "config.toml", path.expanduser() if path else Path(PROJECT_CONFIG)
+    user_file, project_file = config_folder() / "config.toml", user_path(path) if path else Path(PROJECT_CONFIG)
     user: Layer = (str(user_file), {})
     project: Layer = (str(project_file), {})
     environment: Layer = ("the environment", {})

@@ -14,6 +14,7 @@ from pydantic import ValidationError, create_model
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from gentui.config.model import Config, Connection, Palette
+from gentui.paths import user_path
 from gentui.targets import COMMANDS, kind_of
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
@@ -143,7 +144,7 @@ def _anchor_paths(table: dict[str, Any], file: Path) -> None:
     def anchored(key: str, value: str, is_path: bool) -> str:
         if re.search(r"[\x00-\x1f]", value):
             raise UsageError(f"{file}: {key} holds a control character", fix=_BACKSLASH_FIX)
-        return str(file.resolve().parent / Path(value).expanduser()) if is_path else value
+        return str(file.resolve().parent / user_path(value)) if is_path else value
 
     if table.get("css"):
         table["css"] = anchored("css", table["css"], True)

@@ -9,6 +9,7 @@ from typing import Any
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+from gentui.paths import user_path
 from gentui.suite.model import VERSION, Call, Case, Expectation, Suite, Turn
 from gentui.suite.nodes import QUOTE_FIX, Document, read_text
 from gentui.targets import kind_of
@@ -48,7 +49,7 @@ def _target(doc: Document, fields: dict[str, Node]) -> str | None:
     if "target" not in fields:
         return None
     target = doc.text(fields["target"], "target").strip()
-    return str(doc.path.parent / Path(target).expanduser()) if is_file_target(target) else target
+    return str(doc.path.parent / user_path(target)) if is_file_target(target) else target
 
 
 def _case(doc: Document, node: Node, target: str | None) -> Case:

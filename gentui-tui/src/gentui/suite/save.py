@@ -12,6 +12,7 @@ from typing import Any
 
 import yaml
 
+from gentui.paths import user_path
 from gentui.suite.judge import calls, replies
 from gentui.suite.load import ANSWER_FORMS, is_file_target, parse_suite
 from gentui.suite.model import VERSION
@@ -35,7 +36,7 @@ def save_test(session: Session, path: Path, target: str, *, secrets: Iterable[st
     """
     if session.busy:
         raise UsageError("The agent is still working", fix="Wait for it, or stop it.")
-    path = path.expanduser()
+    path = user_path(path)
     hidden = [*secrets, *secrets_in(target), *_secret_values(session.forwarded_props)]
     turns, left_out = _turns(session, hidden)
     if not turns:
@@ -144,7 +145,7 @@ def _target(target: str, path: Path) -> dict[str, str]:
     if REDACTED in redact_url(target):
         return {}
     if is_file_target(target):
-        target = Path(os.path.relpath(Path(target).expanduser(), path.parent)).as_posix()
+        target = Path(os.path.relpath(user_path(target), path.parent)).as_posix()
     elif target.startswith("arn:") and "#" in target:
         arn, _, qualifier = target.partition("#")
         target = f"{arn.partition('/runtime-endpoint/')[0]}/runtime-endpoint/{qualifier}"

@@ -105,6 +105,8 @@ class GentuiApp(ChatApp):
 
     def submit_text(self, text: str, props: Mapping[str, Any] | None = None) -> AwaitComplete:
         """Send a message as the user, after the run that is going on if there is one."""
+        if not isinstance(text, str):
+            raise TypeError(f"A message is text, not {type(text).__name__}")
         self.outbox.append((text, props))
         self._send_next()
         self.request_paint()
@@ -112,7 +114,7 @@ class GentuiApp(ChatApp):
 
     def new_thread(self) -> AwaitComplete:
         """Stop the run, and start over with an empty history."""
-        self.outbox.clear()
+        self._return_outbox()
         if self.session is not None and not self.session.busy and not self.loading:
             self.session.new_thread()
             return AwaitComplete()
@@ -239,21 +241,12 @@ class GentuiApp(ChatApp):
             self.query_one("#panes").styles.layout = "vertical" if narrow else "horizontal"
             self.inspector.styles.height = "2fr" if narrow else "1fr"
 
-    def on_key(self, event: events.Key) -> None:
-        """A letter that nothing else wants goes to the prompt."""
-        focused = self.focused
-        if (
-            not event.is_printable
-            or focused is self.prompt
-            or len(self.screen_stack) > 1
-            or event.key in self.active_bindings
-        ):
-            return
-        if event.key == "d":
+    def stray_key(self, event: events.Key) -> bool:
+        # On a question's buttons, it is more likely the start of "don't".
+        inspects = event.key == "d" and not hasattr(self.focused, "armed")
+        if inspects:
             self.action_inspect()
-        elif self.prompt.display:
-            self.action_go_home()
-            self.prompt.insert(event.character or "")
+        return inspects
 
     def on_descendant_focus(self) -> None:
         self.request_paint()
@@ -333,4 +326,5 @@ class GentuiApp(ChatApp):
 
     def _return_to_prompt(self, texts: list[str]) -> None:
         if texts:
-            self.prompt.set_text("\n".join(filter(None, [*texts, self.prompt.text])))
+            # In the prompt's own turn, since it may be about to clear a command that led here.
+            self.prompt.call_later(lambda: self.prompt.set_text("\n".join(filter(None, [*texts, self.prompt.text]))))

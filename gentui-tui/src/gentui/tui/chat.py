@@ -10,6 +10,7 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
+from gentui.tui.draw.view import LinesView
 from gentui.tui.safety import SafeApp
 from gentui.tui.transcript.transcript import Transcript
 from gentui_core.approvals.question import Answer, Question
@@ -117,15 +118,32 @@ class ChatApp(SafeApp):
         self.run_worker(self._enter_question(item, careful or time.monotonic() - self._last_typed < _TYPING_SECONDS))
         return True
 
+    def stray_key(self, event: events.Key) -> bool:
+        """A letter that the focused widget has no use for goes to the prompt, unless this returns True."""
+        return False
+
     async def on_event(self, event: events.Event) -> None:
-        if (
-            isinstance(event, events.Key)
-            and event.is_printable
-            and not event.is_forwarded
-            and self.focused is self.prompt
-        ):
-            self._last_typed = time.monotonic()
+        """The focus moves before the key is passed on, so that no later letter of a sentence can press a button."""
+        typed = isinstance(event, events.Key) and event.is_printable
+        if (typed or isinstance(event, events.Paste)) and not event.is_forwarded:
+            if self._is_stray(event):
+                if isinstance(event, events.Key) and self.stray_key(event):
+                    return
+                self.action_go_home()
+            if self.focused is self.prompt:
+                self._last_typed = time.monotonic()
         await super().on_event(event)
+
+    def _is_stray(self, event: events.Event) -> bool:
+        """A plugin's own widget keeps whatever is typed at it."""
+        focused = self.focused
+        if len(self.screen_stack) > 1 or not (isinstance(focused, LinesView) or focused in self.transcript.views):
+            return False
+        assert focused is not None
+        if not isinstance(event, events.Key):
+            return True
+        binding = self.active_bindings.get(event.key)
+        return not (focused.check_consume_key(event.key, event.character) or (binding and binding.enabled))
 
     def on_transcript_moved(self) -> None:
         self.request_paint()
@@ -187,7 +205,10 @@ class ChatApp(SafeApp):
             return
         await panel._mounted_event.wait()
         if careful:
-            panel.buttons.disarm()
+            panel.buttons.disarm(careful=True)
+        if self.prompt.text.strip():
+            # Enter was last used to send that text, which may well say no.
+            panel.buttons.choose_none()
         panel.enter()
 
     def _paint_now(self) -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from rich.segment import Segment
 
 from gentui.background import in_background
+from gentui.paths import user_path
 from gentui.plugins import Command
 from gentui.targets import identity
 from gentui.tui.draw.ink import BOLD, Ink
@@ -159,7 +160,7 @@ def copy_reply(app: GentuiApp, _: str) -> None:
 
 
 def _path(name: str) -> Path:
-    return Path(name.strip("\"'")).expanduser()
+    return user_path(name.strip("\"'"))
 
 
 BUILT_IN = {

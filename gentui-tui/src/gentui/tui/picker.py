@@ -93,7 +93,7 @@ class Picker(Dialog):
         self._doomed: Choice | None = None
         self._searched = query
         self.input = SearchInput(query, select_on_focus=False)
-        self.list = RowList[Choice](self._row)
+        self.list = RowList[Choice](self._row, " " + app_of(self).say("No matches."))
         self.list.can_focus = False
 
     def compose(self) -> ComposeResult:

@@ -58,7 +58,6 @@ class Player(LinesView, can_focus=True):
         Binding("plus,equals_sign", "speed(1)"),
         Binding("minus", "speed(-1)"),
         Binding("full_stop", "step"),
-        Binding("q", "app.quit"),
     ]
 
     def __init__(self, records: Sequence[Record]) -> None:
@@ -135,6 +134,7 @@ class ReplayApp(GentuiApp):
     """It never connects, saves, calls a hook or runs a frontend tool."""
 
     AUTO_FOCUS = "#player"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "quit")]
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)

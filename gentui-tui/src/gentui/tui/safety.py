@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
+import signal
+import sys
+import threading
 import time
 import traceback
 from collections import deque
@@ -92,6 +96,11 @@ class SafeApp(Guarded, App[None]):
         if self.theme not in self._inks:
             self._inks = {self.theme: Ink(self.current_theme)}
         return self._inks[self.theme]
+
+    def on_ready(self) -> None:
+        if not self.is_headless and sys.platform != "win32" and threading.current_thread() is threading.main_thread():
+            # Otherwise the terminal would be left in the alternate screen, reporting the mouse.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: self.exit(return_code=143))
 
     def get_theme(self, theme_name: str) -> Theme | None:
         # Textual's own copies the table of themes, and is called for every row that is drawn.

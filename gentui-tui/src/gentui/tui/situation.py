@@ -32,6 +32,8 @@ def status_of(app: GentuiApp) -> Status:
 def _keys(app: GentuiApp) -> Keys:
     focused, session = app.focused, app.session
     inside = {type(node).__name__ for node in focused.ancestors_with_self} if focused else set()
+    if len(app.screen_stack) > 1:
+        return (_QUIT,)
     if "Inspector" in inside:
         return ("enter", "open"), ("←→", "page"), ("/", "filter"), ("c", "copy"), ("w", "warning"), ("^d", "close")
     if "Buttons" in inside:
@@ -41,7 +43,7 @@ def _keys(app: GentuiApp) -> Keys:
     if "Form" in inside:
         return ("tab", "next"), ("space", "tick"), ("^s", "send"), ("esc", "back")
     if "Transcript" in inside:
-        return ("enter", "expand"), ("tab", "next"), ("esc", "prompt"), ("d", "inspect")
+        return ("enter", "expand"), ("tab", "next"), ("esc", "back"), ("d", "inspect")
     below: Keys = () if app.transcript.following else (("^end", "newest"),)
     if session is not None and session.busy:
         return ("esc", "stop"), *below, ("^d", "inspect"), _QUIT

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from textual.css.stylesheet import StylesheetParseError
 from textual.css.tokenizer import TokenError
 
+from gentui.paths import user_path
 from gentui.tui.safety import SafeApp
 
 _POLL_SECONDS = 0.4
@@ -15,7 +14,7 @@ _POLL_SECONDS = 0.4
 class UserCss:
     def __init__(self, app: SafeApp, path: str) -> None:
         self._app = app
-        self._path = Path(path).expanduser().absolute()
+        self._path = user_path(path).absolute()
         self._seen: object = None
 
     def watch(self) -> None:

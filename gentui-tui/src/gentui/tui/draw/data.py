@@ -10,6 +10,7 @@ from rich.style import Style
 
 from gentui.tui.draw.ink import Ink
 from gentui.tui.draw.lines import Line, indent, plain, width_of
+from gentui_core.protocol.wire import parse_json
 from gentui_core.text import count, visible
 
 
@@ -36,7 +37,11 @@ def data_lines(value: Any, width: int, ink: Ink, *, strict: bool = False) -> lis
     lines: list[Line] = []
     for key, item in value.items():
         label = Segment(visible(str(key), strict=True).replace("\n", "␊") + ": ", ink.muted)
-        text = item if isinstance(item, str) and item.strip() else json.dumps(item, ensure_ascii=False, default=str)
+        text = (
+            item
+            if isinstance(item, str) and _reads_as_text(item)
+            else json.dumps(item, ensure_ascii=False, default=str)
+        )
         room = width - width_of([label])
         if isinstance(item, dict | list) and len(text) > room:
             text = pretty(item)
@@ -47,6 +52,11 @@ def data_lines(value: Any, width: int, ink: Ink, *, strict: bool = False) -> lis
             bar = Segment("│ ", ink.faint)
             lines += [*plain(label.text, width, ink.muted), *indent(plain(text, width - 2, strict=strict), bar, bar)]
     return lines
+
+
+def _reads_as_text(text: str) -> bool:
+    """Without quotes, "true" would pass for true, and "a " for "a". Several lines are shown in a block of their own."""
+    return "\n" in text.strip() or (text == text.strip() != "" and parse_json(text, text) is text)
 
 
 def excerpt(

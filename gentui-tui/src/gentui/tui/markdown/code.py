@@ -19,10 +19,13 @@ from gentui_core.text import visible
 _GROUP_LINES = (40, 160)
 # Some lexers take time that grows with the square of a line's length.
 _LONGEST_LINE = 2000
+# Highlighting more than this in one go would be felt at the keyboard.
+_LONGEST_AT_ONCE = 40_000
 
 
 def code_lines(code: str, language: str, width: int, ink: Ink, *, strict: bool = False) -> list[Line]:
     """Anyone's code as a shaded block."""
+    language = language if len(code) <= _LONGEST_AT_ONCE else ""
     return [line for group in groups(visible(code, strict=strict)) for line in group_lines(group, language, width, ink)]
 
 

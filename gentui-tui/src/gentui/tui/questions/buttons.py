@@ -33,7 +33,7 @@ class Buttons(LinesView, can_focus=True):
         self._press = press
         self.buttons: list[Button] = []
         self.armed = False
-        self._cursor = 0
+        self._cursor: int | None = 0
         self._timer: Timer | None = None
 
     def offer(self, buttons: list[Button]) -> None:
@@ -41,11 +41,17 @@ class Buttons(LinesView, can_focus=True):
             self.buttons, self._cursor = buttons, 0
             self.disarm()
 
-    def disarm(self) -> None:
+    def disarm(self, *, careful: bool = False) -> None:
+        """`careful` waits longer than a keyboard does before it repeats a key that is held."""
         self.armed = False
         if self._timer is not None:
             self._timer.stop()
-        self._timer = self.set_timer(ARMING_SECONDS, self._arm)
+        self._timer = self.set_timer(ARMING_SECONDS * (2 if careful else 1), self._arm)
+        self.redraw()
+
+    def choose_none(self) -> None:
+        """Enter then presses nothing until an arrow has picked a button."""
+        self._cursor = None
         self.redraw()
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
@@ -63,13 +69,23 @@ class Buttons(LinesView, can_focus=True):
             rows[-1] += [*segments, Segment(" ")]
         return [Line(row) for row in rows if row]
 
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return self.armed and character is not None and any(button.key == character for button in self.buttons)
+
     def on_key(self, event: events.Key) -> None:
         action = next((button.action for button in self.buttons if button.key == event.key), None)
         if event.key in ("left", "right") and self.buttons:
-            self._cursor = (self._cursor + (1 if event.key == "right" else -1)) % len(self.buttons)
+            step = 1 if event.key == "right" else -1
+            self._cursor = 0 if self._cursor is None else (self._cursor + step) % len(self.buttons)
             self.redraw()
-        elif self.armed and self.buttons and (action or event.key == "enter"):
-            self._press(action or self.buttons[self._cursor].action)
+        elif not (self.armed and self.has_focus):
+            if event.key == "enter":
+                self.disarm(careful=True)
+            return
+        elif action:
+            self._press(action)
+        elif event.key == "enter" and self._cursor is not None:
+            self._press(self.buttons[self._cursor].action)
         else:
             return
         event.stop()

@@ -128,6 +128,17 @@ class Options(LinesView, can_focus=True):
         self.picked[:] = others if self._cursor in self.picked else [*others, self._cursor]
         self.redraw()
 
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return character is not None and character.isprintable()
+
+    def on_key(self, event: events.Key) -> None:
+        """A letter goes to the next option that starts with it."""
+        if event.is_printable and (typed := (event.character or "").strip().casefold()):
+            event.stop()
+            steps = range(1, len(self._labels) + 1)
+            labels = {step: self._labels[(self._cursor + step) % len(self._labels)] for step in steps}
+            self.action_move(next((step for step, label in labels.items() if label.casefold().startswith(typed)), 0))
+
     def on_click(self, event: events.Click) -> None:
         if (index := event.style.meta.get("option")) is not None:
             self._cursor = index

@@ -23,10 +23,10 @@ from gentui.tui.questions.schema import Field, fields_of
 from gentui.tui.questions.subject import argument_lines, subject_lines
 from gentui.tui.safety import Guarded
 from gentui.tui.transcript.state import Look
+from gentui.tui.transcript.transcript import Transcript
 from gentui_core.approvals.question import Answer, Question
 from gentui_core.contract import is_blocked
 from gentui_core.errors import UsageError
-from gentui_core.text import count
 
 _VERDICTS = {
     "approve": "Approved",
@@ -67,6 +67,7 @@ class QuestionPanel(Guarded, VerticalGroup):
         self._mode = ""
         self._problem = ""
         self._sent = False
+        self._too_tall = False
         self._revision = -1
 
     @property
@@ -88,6 +89,16 @@ class QuestionPanel(Guarded, VerticalGroup):
         if self._revision != self.question.revision and self.is_mounted:
             self._sent = False
             self._update()
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        if self.is_mounted and self.waiting:
+            view = next(node for node in self.ancestors if isinstance(node, Transcript))
+            # One row for the card's heading, without the row that the note itself takes.
+            too_tall = self.outer_size.height + 1 - self._too_tall > view.size.height
+            if too_tall != self._too_tall:
+                self._too_tall = too_tall
+                self._notes.redraw()
 
     def enter(self) -> None:
         """Take the keyboard: the first field if there is one, or else the buttons."""
@@ -172,24 +183,16 @@ class QuestionPanel(Guarded, VerticalGroup):
                 *dismiss,
             ]
         edit = [Button("edit", "Edit", "e")] * (question.editable is not None)
-        form = [Button("form", "Form", "f")] * any(
-            field.key not in (None, "approved", "accepted") for field in self._fields()[1:]
-        )
+        form = [Button("form", "Form", "f")] * any(field.kind != "boolean" for field in self._fields() if field.key)
         return [Button("approve", "Approve", "y"), *edit, Button("reject", "Reject", "n"), *form, raw, *dismiss]
 
     def _draw(self, width: int, ink: Ink) -> Sequence[Line]:
         question, say = self.question, app_of(self).say
         message = plain(question.message or say("Allow this?"), width, BOLD)
         if self.waiting:
-            subject = subject_lines(question, width, ink)
-            # With its start off the screen, a long subject could pass for a short one.
-            size = [Line([Segment(f"↑ {count(len(subject), 'line')} in all", ink.warning)])] * (len(subject) > 10)
-            return [*message, *subject, *size, *[BLANK] * (self._mode not in ("edit", "json"))]
-        lines = (
-            []
-            if question.call and question.call.question is question
-            else [*message, *subject_lines(question, width, ink)]
-        )
+            return [*message, *subject_lines(question, width, ink), *[BLANK] * (self._mode not in ("edit", "json"))]
+        on_its_card = question.call is not None and question.call.question is question
+        lines = [] if on_its_card else [*message, *subject_lines(question, width, ink)]
         answer = question.answer
         if answer is None:
             return [*lines, Line([Segment(say("Not answered"), ink.muted)])]
@@ -206,6 +209,9 @@ class QuestionPanel(Guarded, VerticalGroup):
         if not self.waiting:
             return []
         notes = [_REFUSED] * question.refused
+        if self._too_tall:
+            # With its start off the screen, a long subject could pass for a short one.
+            notes.append(app_of(self).say("↑ There is more above. Scroll up to see all that you are asked."))
         if question.expires is not None and not self._look.read_only:
             moment = time.strftime("%H:%M:%S", time.localtime(max(question.expires, 0)))
             notes.append(f"Expired at {moment}." if question.expired else f"Expires at {moment}.")

@@ -72,6 +72,8 @@ class ToolCard(Guarded, Boundary, Expandable):
     def sync(self) -> None:
         if self._revision != self.item.revision and self.is_mounted:
             self._update()
+        elif self._panel is not None:
+            self._panel.sync()
 
     def toggle(self) -> bool:
         self._state.expanded = not self._state.expanded

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
 from textual.containers import VerticalScroll
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.layout import DockArrangeResult
 from textual.message import Message as TextualMessage
+from textual.scrollbar import ScrollBar, ScrollTo
 from textual.widget import AwaitMount, Widget
 
 from gentui.tui.draw.view import LinesView, app_of
@@ -25,6 +26,7 @@ ViewFactory = Callable[[Item, Look], Widget | None]
 _MARGIN = 1.2
 _MOST_SELECTED = 300
 _LONGEST_HOLD = 0.1
+_ROWS_IN_AN_ITEM = 3
 
 
 class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bindings=False):
@@ -67,9 +69,23 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
         self._arranged: DockArrangeResult | None = None
         self._wanted: tuple[Item | None, str] | None = None
 
+    @property
+    def _pinned(self) -> bool:
+        """Whether the view keeps to the end. Text that is being selected holds it still."""
+        return self.following and not (self.is_attached and self.screen.selections)
+
+    def on_mount(self) -> None:
+        self.watch(self.screen, "selections", self._selection_changed, init=False)
+
+    def _selection_changed(self, before: object, after: object) -> None:
+        if before and not after:
+            self.post_message(self.Moved())
+            self.refresh(layout=True)
+
     def show(self, conversation: Conversation, keep: Widget | None = None) -> None:
         """Start over with another conversation. Of the widgets that were added, only `keep` stays."""
         self.conversation, self.following, self._window, self._wanted = conversation, True, range(0), None
+        self.screen.clear_selection()
         self.look.states.clear()
         self.singletons.clear()
         self._discard([widget for widget in self._extras if widget is not keep])
@@ -78,9 +94,11 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
 
     def add(self, widget: Widget, after: Item | None = None) -> AwaitMount:
         """Mount any widget at the end, or behind an item. It is never evicted."""
+        if not isinstance(widget, Widget):
+            raise TypeError(f"Only a Textual widget can be mounted, not {type(widget).__name__}")
         index = None if after is None else index_from_end(self.conversation.items, after)
-        self._extras[widget] = len(self.conversation.items) if index is None else index + 1
         mounted = self.mount(widget)
+        self._extras[widget] = len(self.conversation.items) if index is None else index + 1
         self.post_message(self.Moved())
         return mounted
 
@@ -90,12 +108,17 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
         self._views.clear()
         self.sync()
 
+    @property
+    def views(self) -> Collection[Widget]:
+        return self._views.values()
+
     def view_of(self, item: Item) -> Widget | None:
         view: Widget | None = self._views.get(item)
         return view
 
     def follow(self) -> None:
         self.following, self._wanted = True, None
+        self.screen.clear_selection()
         # Not `sync` itself: a widget's hook, which runs inside it, may be the caller.
         self.post_message(self.Moved())
         self.refresh(layout=True)
@@ -107,6 +130,15 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
 
     def reveal(self, item: Item | None, text: str = "") -> None:
         """Scroll to an item, and to the row in it that holds `text`. None is the very top."""
+        if item is not None and not self._is_shown(item):
+            item = next(
+                (
+                    other
+                    for other in self.conversation.items[::-1]
+                    if other.started <= item.started and self._is_shown(other)
+                ),
+                None,
+            )
         self.following, self._wanted = False, (item, text)
         self.sync()
         self.refresh(layout=True)
@@ -133,6 +165,7 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
         keys = [order[child] for child in self.children if child in order]
         if keys != sorted(keys):
             self.sort_children(key=lambda child: order.get(child, -1))
+        self._place_scrollbar()
 
     def contain(self, culprit: Widget, error: BaseException) -> bool:
         extra = next((node for node in culprit.ancestors_with_self if node in self._extras), None)
@@ -152,11 +185,11 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
                 placement.widget: (placement.region.y, placement.region.bottom) for placement in result.placements
             }
             held = next((widget for widget in self._in_view() if widget in places), None)
-            if held is not None and not self.following:
+            if held is not None and not self._pinned:
                 self._set_position(min(self.scroll_y + places[held][0] - self._places[held][0], bottom))
             self._places, self._arranged = places, result
         self.following |= not bottom and self._wanted is None and len(self._window) == len(self.conversation.items)
-        if self.following:
+        if self._pinned:
             self._set_position(bottom)
         elif self._wanted is not None and (row := self._wanted_row(size.height)) is not None:
             self._wanted = None
@@ -167,6 +200,7 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
+        self._place_scrollbar()
         at_end = new_value >= self.max_scroll_y
         self.following = at_end and (self.following or self._window.stop >= len(self.conversation.items))
         self.post_message(self.Moved())
@@ -183,14 +217,49 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
     def _set_position(self, y: float) -> None:
         self.set_reactive(Widget.scroll_y, max(y, 0))
         self.set_reactive(Widget.scroll_target_y, max(y, 0))
-        self.vertical_scrollbar.set_reactive(type(self.vertical_scrollbar).position, max(y, 0))
+        self.vertical_scrollbar.set_reactive(ScrollBar.position, self._rows_above + self.scroll_y)
+
+    @property
+    def _rows_above(self) -> int:
+        return self._window.start * _ROWS_IN_AN_ITEM
+
+    def _place_scrollbar(self) -> None:
+        """It stands for the whole conversation, with a guess at the rows that have no widgets."""
+        below = max(len(self.conversation.items) - self._window.stop, 0) * _ROWS_IN_AN_ITEM
+        self.vertical_scrollbar.window_virtual_size = self._rows_above + self.virtual_size.height + below
+        self.vertical_scrollbar.position = self._rows_above + self.scroll_y
+
+    def _arrange_scrollbars(self, region: Region) -> Iterator[tuple[Widget, Region]]:
+        # Textual's own would also set the bar back to the size of what is mounted.
+        if self.show_vertical_scrollbar and self.scrollbar_size_vertical:
+            yield self.vertical_scrollbar, region.split_vertical(region.width - self.scrollbar_size_vertical)[1]
+
+    def _scroll_update(self, virtual_size: Size) -> None:
+        super()._scroll_update(virtual_size)
+        self._place_scrollbar()
+
+    def _on_scroll_to(self, message: ScrollTo) -> None:
+        """The scrollbar has been dragged."""
+        message.stop().prevent_default()
+        items, y = self.conversation.items, (message.y or 0) - self._rows_above
+        first = self._window.start + int(y) // _ROWS_IN_AN_ITEM
+        past_the_end = int(y - self.virtual_size.height) // _ROWS_IN_AN_ITEM + self._window.stop
+        if y + self._rows_above + self.size.height >= self.vertical_scrollbar.window_virtual_size:
+            self.follow()
+        elif y < 0 and self._window.start:
+            self.reveal(items[first] if 0 < first < len(items) else None)
+        elif y > self.virtual_size.height and past_the_end < len(items):
+            self.reveal(items[past_the_end])
+        else:
+            self.scroll_to(y=y, animate=False, immediate=True)
 
     def _wanted_row(self, height: int) -> int | None:
         assert self._wanted is not None
         item, text = self._wanted
         view = None if item is None else self._views.get(item)
         if view is None:
-            return 0
+            # A layout can come in the middle of the sync that mounts what is wanted.
+            return 0 if item is None and self._places.keys() >= set(self.views) else None
         if view not in self._places or not all(node.is_mounted for node in view.walk_children(with_self=True)):
             return None
         lines = view if isinstance(view, LinesView) else next(iter(view.query(LinesView)), None)
@@ -211,7 +280,7 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
         while stop < len(items) and rows < height * (1 + _MARGIN):
             rows += self._height(items[stop])
             stop += 1
-        if self.screen.selections and 0 < len(self._window) < _MOST_SELECTED and not (self.following or self._wanted):
+        if self.screen.selections and 0 < len(self._window) < _MOST_SELECTED and not self._wanted:
             # Text that is selected must stay, or it could not be copied.
             start, stop = min(start, self._window.start), min(max(stop, self._window.stop), len(items))
         return range(start, stop)
@@ -222,26 +291,24 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
         if self._wanted is not None:
             item = self._wanted[0]
             return (index_from_end(items, item) or 0) if item else 0, -height
-        if not self.following:
+        if not self._pinned:
             near = range(max(self._window.start - 50, 0), min(self._window.stop + 50, len(items)))
             indexes = {self._views.get(items[index]): index for index in near}
             for widget in self._in_view():
                 if widget in indexes:
                     return indexes[widget], int(self.scroll_y) - self._places[widget][0]
-            return min(
-                self._window.start if self._wanted is None and not self._places else self._window.stop, len(items)
-            ), 0
+            return min(self._window.stop, len(items)), 0
         return len(items), -height
 
     def _height(self, item: Item) -> int:
-        place = self._places.get(self._views.get(item))  # type: ignore[arg-type]
-        if place is not None and place[1] > place[0]:
-            return place[1] - place[0] + (item.owner is None and not isinstance(item, Step))
+        margin = item.owner is None and not isinstance(item, Step)
+        top, bottom = self._places.get(self._views.get(item, self), (0, 0))
+        if bottom > top:
+            return bottom - top + margin
         if not self._is_shown(item):
             return 0
         # A guess must not be too high, or the window would stop short of the screen's edge.
-        is_reply = isinstance(item, Message) and item.role == "assistant"
-        return 1 + (item.owner is None and not isinstance(item, Step)) + (len(item.text) // 400 if is_reply else 0)  # type: ignore[attr-defined]
+        return margin + 1 + (len(item.text) // 400 if isinstance(item, Message) and item.role == "assistant" else 0)
 
     def _is_shown(self, item: Item) -> bool:
         return self.look.show_reasoning or not (isinstance(item, Message) and item.role == "reasoning")

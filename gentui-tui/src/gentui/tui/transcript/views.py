@@ -106,7 +106,12 @@ class Collapsible(ItemView[Shown], Expandable, can_focus=True):
         if self.expanded or not self.can_focus:
             return lines
         hidden = count(len(lines) - _PREVIEW_ROWS + 1, "more line")
-        return [*lines[: _PREVIEW_ROWS - 1], Line([Segment(f"… {hidden} · click or enter to expand", ink.muted)])]
+        # The end of a traceback is its cause, and the end of a long message is often its question.
+        return [
+            *lines[: _PREVIEW_ROWS - 4],
+            Line([Segment(f"… {hidden} · click or enter to expand", ink.muted)]),
+            *lines[-3:],
+        ]
 
 
 class UserView(Collapsible[Message]):

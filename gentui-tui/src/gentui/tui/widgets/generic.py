@@ -41,7 +41,8 @@ class GenericCard(ToolWidget):
     @property
     def asking(self) -> bool:
         """While a question is open, its panel shows the arguments."""
-        return self.call.question is not None and self.call.question.open
+        question = self.call.question
+        return question is not None and question.open and question.answer is None
 
     @property
     def status(self) -> str:
@@ -65,7 +66,9 @@ class GenericCard(ToolWidget):
     def outcome(self, width: int, ink: Ink, *, whole: bool = False) -> list[Line]:
         call = self.call
         text, style = call.result_text, ink.error if call.status == "failed" else None
-        if text is None and not call.output:
+        # The question's panel already shows an answer that went as the call's result.
+        is_answer = call.question is not None and call.result is not None and call.result.local and not whole
+        if (text is None and not call.output) or (is_answer and call.question and call.question.interrupt is None):
             return []
         if text is None:
             live = f"… earlier output is not kept here\n{call.output}" if call.output_cut else call.output
@@ -76,7 +79,9 @@ class GenericCard(ToolWidget):
         elif call.delegated and call.status == "done":
             lines = [Line(clip([span(one_line(_unquoted(text), width), ink.muted)], width - 2))]
         else:
-            lines = excerpt(_unquoted(text) or "(empty)", _RESULT_ROWS, width - 2, ink, style or ink.muted)
+            lines = excerpt(
+                _unquoted(text) or "(empty)", _RESULT_ROWS, width - 2, ink, style or ink.muted, tail=bool(style)
+            )
         return indent(lines, Segment("└ ", ink.faint))
 
     def whole(self, width: int, ink: Ink) -> Sequence[Line]:
@@ -95,9 +100,15 @@ class GenericCard(ToolWidget):
             body = self.outcome(inner, ink) if self.call.status == "failed" else []
         else:
             body = list(self.preview(inner, ink))
+        if self.call.status == "stopped" and self._may_have_run():
+            body += plain(app_of(self).say("No result came, but it may have run."), inner, ink.warning)
         if self.state.failure:
             body += plain(self.state.failure, inner, ink.warning)
         return [heading, *indent(body, Segment("  "))]
+
+    def _may_have_run(self) -> bool:
+        question = self.call.question
+        return self.call.args is not None and (question is None or question.refused or question.answer is not None)
 
     def _status(self, ink: Ink) -> list[Segment]:
         call = self.call

@@ -100,7 +100,8 @@ class Grid(LinesView, can_focus=True):
             value = row[index] if index < len(row) else None
             cell = clip([span(one_line(as_text(value), _WIDEST_CELL), ink.primary + BOLD if heading else None)], size)
             padding = Segment(" " * (size - width_of(cell)))
-            is_number = isinstance(value, int | float) and not isinstance(value, bool)
+            first = self._table.rows[0] if heading and self._table.rows else row
+            is_number = index < len(first) and type(first[index]) in (int, float)
             segments += [Segment(" │ ", ink.faint)] * bool(segments) + (
                 [padding, *cell] if is_number else [*cell, padding]
             )
