@@ -125,7 +125,7 @@ async def test_an_unknown_outcome_or_part_is_dropped():
     ("frame", "said"),
     [
         ('{"type": oops', "Frame 5 is not JSON"),
-        ("[" * 100_000, "Frame 5 is not JSON"),
+        ("[" * 100_000, "Frame 5 is nested too deeply"),
         ("[1]", 'Frame 5 has no "type"'),
         (
             event("TEXT_MESSAGE_CONTENT", messageId="m", delta=7),
@@ -345,3 +345,38 @@ async def test_no_order_of_valid_events_breaks_the_fold_or_the_next_request(seed
         getattr(item, "streaming", False) or getattr(item, "status", "") in ("running", "streaming") for item in items
     )
     assert all(item.depth < 10 for item in items)
+
+
+async def test_a_failure_in_replayed_history_does_not_fail_the_run_that_was_asked_for():
+    def script(input):
+        return [
+            STARTED,
+            event("RUN_ERROR", message="long ago"),
+            {**STARTED, "runId": input.run_id},
+            text("hi"),
+            FINISHED,
+        ]
+
+    assert (await folded(script)).last_run.status == "success"
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ({"toolCallId": "", "toolCallName": ""}, []),
+        ({"toolCallName": "f"}, []),
+        ({"toolCallName": "g"}, ["chunk-conflict"]),
+    ],
+)
+async def test_a_later_chunk_may_repeat_or_blank_its_fields_but_not_change_them(later, expected):
+    first = event("TOOL_CALL_CHUNK", toolCallId="c", toolCallName="f", delta='{"n"')
+    session = await folded(run(first, event("TOOL_CALL_CHUNK", delta=":1}", **later), result("c", "ok")))
+    assert ([call.args for call in shown(session, ToolCall)], rules(session)) == ([{"n": 1}], expected)
+
+
+async def test_the_chunks_of_parallel_calls_may_take_turns():
+    deltas = [("a", '{"n"'), ("b", '{"n"'), ("a", ":1}"), ("b", ":2}")]
+    session = await folded(
+        run([event("TOOL_CALL_CHUNK", toolCallId=id, toolCallName="f", delta=d) for id, d in deltas])
+    )
+    assert [call.args for call in shown(session, ToolCall)] == [{"n": 1}, {"n": 2}]

@@ -12,7 +12,7 @@ import pytest
 
 from gentui.cli import main
 from gentui_core.journal.reader import read_journal
-from tests.support.events import STARTED, text
+from tests.support.events import STARTED, event, run, text, tool
 from tests.support.stress import closed_port, stress_backend
 from tests.support.terminal import GENTUI
 
@@ -112,3 +112,28 @@ def test_it_never_imports_textual_and_the_prompt_waits_for_nothing_heavy(server)
 def test_without_a_terminal_the_app_says_what_to_use():
     code, _, err = gentui("--demo")
     assert (code, "gentui run" in err) == (2, True)
+
+
+@pytest.mark.parametrize(("main_agent", "expected"), [([], "long " * 60 + "\n"), (text("Mine."), "Mine.\n")])
+def test_a_subagent_gives_the_answer_only_if_the_main_agent_gives_none(main_agent, expected, capfd):
+    frames = [*main_agent, *text("first", subagentRunId="a"), *text("long " * 60, subagentRunId="b")]
+    with stress_backend(lambda request: run(*frames)) as server:
+        assert main(["run", server.url, "-m", "x"]) == 0
+    assert capfd.readouterr().out == expected
+
+
+@pytest.mark.parametrize("token", ['tok"en-12345', "12345678"])
+def test_a_token_that_the_backend_echoes_is_in_no_output(token, capfd):
+    frames = [
+        STARTED,
+        event("STATE_SNAPSHOT", snapshot={"n": 9123456789, token: 1}),
+        *tool("look", {}, "x" * 192 + token),
+        event("RUN_ERROR", message=f"{token} is wrong"),
+    ]
+    with stress_backend(lambda request: frames) as server:
+        assert main(["run", server.url, "-m", "x", "--token", token, "--json", "--record", "bug"]) == 1
+    out, err = capfd.readouterr()
+    recorded = [json.loads(record.data) for record in read_journal(Path("bug.jsonl")).records if record.kind == "frame"]
+    assert json.loads(out)["state"] == recorded[1]["snapshot"] == {"n": 9123456789, "[redacted]": 1}
+    assert json.loads(out)["error"].endswith("[redacted] is wrong") and recorded[-1]["message"] == "[redacted] is wrong"
+    assert token[:6] not in err

@@ -14,6 +14,8 @@ from gentui_core.text import one_line
 CHART_TYPES = ("line", "bar", "scatter", "histogram", "hbar", "stacked_bar", "area", "box", "heatmap", "pie")
 RISKS = ("safe", "caution", "dangerous")
 MAX_BINS = 200
+# Rows that are objects are filled in to the full width, however few keys each has.
+MAX_FILLED_CELLS = 2_000_000
 
 
 class Misfit(ValueError):
@@ -95,6 +97,8 @@ def read_table(args: dict[str, Any]) -> Table:
     keyed = (key for row in rows if isinstance(row, dict) for key in row)
     named = set(columns)
     columns += [key for key in dict.fromkeys(keyed) if key not in named]
+    if len(columns) * sum(isinstance(row, dict) for row in rows) > MAX_FILLED_CELLS:
+        raise Misfit(f'the objects in "rows" make more than {MAX_FILLED_CELLS:,} cells')
     cells = [
         [row.get(column) for column in columns] if isinstance(row, dict) else row if isinstance(row, list) else [row]
         for row in rows

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TextIO
 
 from gentui_core.approvals.question import Answer, Question
 from gentui_core.command import FAILED, SUCCESS, UNANSWERED
 from gentui_core.contract import as_text
-from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent, ToolCall
+from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent, TextBuffer, ToolCall
 from gentui_core.conversation.run import Observer, Run
 from gentui_core.errors import UsageError
 from gentui_core.protocol.rules import ProtocolWarning
+from gentui_core.redact import scrub
 from gentui_core.text import one_line, visible
 
 if TYPE_CHECKING:
@@ -46,14 +48,27 @@ def exit_code(run: Run) -> int:
     return {"success": SUCCESS, "interrupt": UNANSWERED}.get(run.status, FAILED)
 
 
+@dataclass
+class _Written:
+    """What has been printed of a message."""
+
+    body: object
+    shown_from: int
+    parts: list[str] = field(default_factory=list)
+    length: int = 0
+
+
 class Progress(Observer):
     """Streams the main agent's words to `answer`, if given, and writes a line to `log` for everything else."""
 
-    def __init__(self, answer: TextIO | None, log: TextIO) -> None:
+    def __init__(self, answer: TextIO | None, log: TextIO, secrets: Iterable[str] = ()) -> None:
         self._answer = answer
         self._log = log
         self._speaking: Message | None = None
-        self._written: dict[Message, int] = {}
+        self._secrets = tuple(secrets)
+        self._written: dict[Message, _Written] = {}
+        self._last_word: Message | None = None
+        """The main agent's newest message of this turn or, while it has none, a sub-agent's."""
         self._line_open = False
         self._reported: dict[object, object] = {}
 
@@ -82,46 +97,78 @@ class Progress(Observer):
             self._answer.flush()
         self._line_open = False
 
+    def end_turn(self) -> None:
+        """If only sub-agents have spoken, the last of them has given the answer."""
+        if self._last_word is not None:
+            self._speak(self._last_word)
+        self._last_word = None
+
     def _message(self, message: Message) -> None:
         if not message.shown or message.local or message.dropped:
             return
+        if message.role == "assistant" and (message.owner is None or self._last_word is None or self._last_word.owner):
+            self._last_word = message
         if message.role == "assistant" and message.owner is None:
             self._speak(message)
         elif not message.streaming and self._is_new(message, None):
             text = message.text or f"{message.fields.get('activityType')} {as_text(message.body)}"
-            self._line(message, f"{message.role}: {one_line(text, 200)}")
+            self._line(message, f"{message.role}: {self._excerpt(text)}")
 
     def _speak(self, message: Message) -> None:
-        text = message.text
-        # A carriage return is only known to be half of a line break when the next delta has come.
-        end = len(text) - (message.streaming and text.endswith("\r"))
-        start = max(self._written.get(message, 0) - message.shown_from, 0)
-        if self._answer is not None and end > start:
+        if self._answer is None or not isinstance(message.body, TextBuffer):
+            return
+        written = self._written_of(message)
+        text = message.body.since(message.shown_from + written.length)
+        if message.streaming and (text.endswith("\r") or "\ud800" <= text[-1:] <= "\udbff"):
+            # The next delta may hold the other half of this line break or character.
+            text = text[:-1]
+        if text:
             if message is not self._speaking:
                 self.end_line()
-            self._answer.write(visible(text[start:end]))
+            written.parts.append(text)
+            written.length += len(text)
+            self._answer.write(visible(text))
             self._answer.flush()
-            self._speaking, self._line_open = message, text[end - 1] != "\n"
-            self._written[message] = end + message.shown_from
+            self._speaking, self._line_open = message, not text.endswith("\n")
         if not message.streaming and message is self._speaking:
             self.end_line()
+
+    def _written_of(self, message: Message) -> _Written:
+        """What is printed cannot be taken back, so a message that a snapshot has rewritten begins again."""
+        written = self._written.get(message)
+        if written is not None and written.body is not message.body:
+            before, now = "".join(written.parts), message.text
+            if now.startswith(before) or now.strip() == before.strip():
+                written.length = len(before if now.startswith(before) else now)
+                written.body, written.shown_from = message.body, message.shown_from
+            else:
+                self.end_line()
+                self._line(None, "The backend rewrote its reply.")
+                written = None
+        if written is None or written.shown_from != message.shown_from:
+            written = self._written[message] = _Written(message.body, message.shown_from)
+        return written
+
+    def _excerpt(self, text: str) -> str:
+        """Scrubbed before it is cut, since part of a secret would not be found."""
+        return one_line(scrub(text, self._secrets), 200)
 
     def _call(self, call: ToolCall) -> None:
         if call.status == "streaming" or call.hidden:
             return
         name = one_line(call.name or "tool")
         if self._is_new((call, "announced"), None):
-            self._line(call, f"tool {name} {one_line(call.arguments, 200)}")
+            self._line(call, f"tool {name} {self._excerpt(call.arguments)}")
         if call.status not in ("running", "waiting") and self._is_new(call, call.status):
-            result = one_line(call.result_text or "", 200)
+            result = self._excerpt(call.result_text or "")
             self._line(call, f"tool {name}: {call.status}{f': {result}' if result else ''}")
         if call.question is not None:
             self._question(call.question)
 
     def _question(self, question: Question) -> None:
         if question.open and self._is_new((question, "asked"), None):
-            subject = question.call.arguments if question.call else as_text(question.details)
-            self._line(question.call, f"question: {visible(f'{question.message} {subject}'.strip(), strict=True)}")
+            parts = (question.message, question.call.arguments if question.call else "", as_text(question.details))
+            self._line(question.call, f"question: {visible(' '.join(filter(None, parts)), strict=True)}")
         if question.answer is not None and self._is_new(question, question.answer):
             self._line(question.call, f"answer: {question.answer.decision}")
 
@@ -133,4 +180,4 @@ class Progress(Observer):
     def _line(self, item: Item | None, text: str) -> None:
         if self._log.isatty():
             self.end_line()
-        print("  " * (item.depth if item else 0) + visible(text), file=self._log, flush=True)
+        print("  " * (item.depth if item else 0) + visible(scrub(text, self._secrets)), file=self._log, flush=True)

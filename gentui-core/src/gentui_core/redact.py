@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Iterable, Mapping
+from base64 import b64encode
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote, unquote_plus, urlsplit
 
 __all__ = ["redact_url"]
 
@@ -33,7 +36,8 @@ def redact(value: Any) -> Any:
 
 def redact_url(url: str) -> str:
     """The URL without its user, its password, or query values whose names suggest a secret."""
-    url = re.sub(r"(?<=://)[^/?#]*@", f"{REDACTED}@", url, count=1)
+    # The second form is a password with a character that a URL cannot hold there. It stands where a port would.
+    url = re.sub(r"(?<=://)(?:[^/?#]*@|[^/?#:\[]*:(?!\d*[/?#]).*@)", f"{REDACTED}@", url, count=1)
     return re.sub(
         r"(?<=[?&])([^=&]+)=[^&]*", lambda pair: f"{pair[1]}={REDACTED}" if is_secret(pair[1]) else pair[0], url
     )
@@ -49,13 +53,35 @@ def secrets_in(url: str = "", token: str | None = None, headers: Mapping[str, st
         parts = urlsplit(url)
     except ValueError:
         return found
-    found += [parts.password or "", unquote(parts.password or "")]
-    return found + [value for name, value in parse_qsl(parts.query) if is_secret(name)]
+    if parts.username or parts.password:
+        user, password = parts.username or "", parts.password or ""
+        basic = b64encode(unquote(f"{user}:{password}").encode(errors="replace")).decode()
+        # A user without a password is a token.
+        found += [password or user, unquote(password or user), basic]
+    for name, _, value in (pair.partition("=") for pair in parts.query.split("&")):
+        if is_secret(name):
+            found += [value, unquote_plus(value)]
+    return found
 
 
 def scrub(text: str, secrets: Iterable[str]) -> str:
-    """Remove known credentials from text that may echo them."""
-    for secret in secrets:
-        if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, REDACTED)
+    """Remove known credentials from text that may echo them, as they are or inside a JSON string."""
+    for form in _forms(tuple(secrets)):
+        text = text.replace(form, REDACTED)
     return text
+
+
+def scrub_data(value: Any, secrets: Collection[str]) -> Any:
+    """A copy of JSON-like data with every string scrubbed. Scrubbing its text could spoil a number."""
+    if isinstance(value, dict):
+        return {scrub_data(key, secrets): scrub_data(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [scrub_data(item, secrets) for item in value]
+    return scrub(value, secrets) if isinstance(value, str) else value
+
+
+@lru_cache(maxsize=16)
+def _forms(secrets: tuple[str, ...]) -> list[str]:
+    """Longest first, since one secret may hold another."""
+    long = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+    return sorted({*long, *(json.dumps(secret)[1:-1] for secret in long)}, key=len, reverse=True)

@@ -14,11 +14,11 @@ from gentui_core.conversation.items import ToolCall
 _NO_ID = "langgraph-unnamed"
 
 
-def interrupt_from(event: ag.CustomEvent, number: int) -> ag.Interrupt:
+def interrupt_from(event: ag.CustomEvent) -> ag.Interrupt:
     raw = event.raw_event if isinstance(event.raw_event, dict) else {}
     schema = raw.get("response_schema")
     return ag.Interrupt(
-        id=raw["id"] if isinstance(raw.get("id"), str) else f"{_NO_ID}-{number}",
+        id=raw["id"] if isinstance(raw.get("id"), str) else _NO_ID,
         reason="langgraph:interrupt",
         response_schema=schema if isinstance(schema, dict) else None,
         metadata={"langgraph": {"raw": unwrap(event.value)}},
@@ -63,14 +63,9 @@ def warn_of_parallel_calls(questions: list[Question], declared: list[str]) -> No
             question.message += f" (Careful: LangGraph may give your answer to a parallel call: {', '.join(rivals)}.)"
 
 
-def reply(questions: list[Question], into: Reply) -> None:
-    standard.reply(questions, into)
-    move_unnamed(into)
-
-
 def move_unnamed(reply: Reply) -> None:
     """Older adapters give an interrupt no id, and take its answer in the props."""
-    for entry in [entry for entry in reply.resume if entry["interruptId"].startswith(_NO_ID)]:
+    for entry in [entry for entry in reply.resume if entry["interruptId"] == _NO_ID]:
         reply.resume.remove(entry)
         reply.props["command"] = {"resume": entry.get("payload", {"approved": False})}
 

@@ -14,6 +14,9 @@ from gentui_core.errors import UsageError
 if TYPE_CHECKING:
     from ag_ui.core import Interrupt
 
+YES_KEYS = ("approved", "accepted", "approve", "confirmed", "confirm")
+"""What backends call the field that holds the yes or no."""
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -68,12 +71,28 @@ class Question(Item):
     def denied(self) -> bool:
         if self.answer is None:
             return False
-        value = self.answer.value if isinstance(self.answer.value, dict) else {}
-        no = value.get("approved") is False or value.get("accepted") is False or value.get("type") == "reject"
+        value = self.answer.value
+        fields = value if isinstance(value, dict) else {}
+        no = value is False or fields.get("type") == "reject" or any(fields.get(key) is False for key in YES_KEYS)
         return self.answer.decision in ("reject", "cancel") or (self.answer.decision == "custom" and no)
+
+    def approved_args(self, args: dict[str, Any]) -> dict[str, Any]:
+        """The call's arguments, with the user's changes."""
+        answer, editable = self.answer, self.editable or {}
+        if answer is None or answer.decision not in ("edit", "custom") or not isinstance(answer.value, dict):
+            return args
+        if answer.decision == "edit":
+            return {key: value for key, value in args.items() if key not in editable} | answer.value
+        if isinstance(edited := answer.value.get("editedArgs"), dict):
+            return edited
+        return args | {key: value for key, value in answer.value.items() if key == "command" and key in editable}
 
     def checked(self, answer: Answer) -> Answer:
         """The answer to send for the one given. Raises UsageError if there is none."""
+        if answer.decision not in ("approve", "reject", "edit", "custom", "cancel"):
+            raise UsageError(
+                f"{answer.decision!r} is not a decision", fix="Use approve, reject, edit, custom or cancel."
+            )
         if self.expired:
             if answer.decision in ("reject", "cancel"):
                 return Answer("cancel")

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from gentui_core.approvals.question import Answer, Question, Reply
+from gentui_core.approvals.question import YES_KEYS, Answer, Question, Reply
 from gentui_core.conversation.items import ToolCall
 from gentui_core.errors import UsageError
 
 if TYPE_CHECKING:
     from ag_ui.core import Interrupt
-
-_YES_KEYS = ("approved", "accepted", "approve", "confirmed", "confirm")
 
 
 def ask(interrupt: Interrupt, calls: Mapping[str, ToolCall]) -> Question:
@@ -72,7 +70,7 @@ def _yes_key(schema: dict[str, Any] | None) -> str | None:
     properties = _properties(schema)
     if not properties and (schema or {}).get("type", "object") == "object" and not (schema or {}).get("enum"):
         return "approved"
-    for key in _YES_KEYS:
+    for key in YES_KEYS:
         if isinstance(properties.get(key), dict) and "boolean" in str(properties[key].get("type", "boolean")):
             return key
     return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from operator import indexOf
 from typing import Any, Literal
 
 from gentui_core.conversation.items import Item, Message, Notice, Subagent, TextBuffer, ToolCall, is_visible
@@ -136,8 +137,7 @@ class Conversation:
             call.status = "rejected"
         elif failed or "error" in result.fields:
             call.status = "failed"
-        elif result.local and call.question is not None and call.question.convention == "agno":
-            # This is only the permission. The tool runs now.
+        elif call.only_permitted:
             return
         elif not (repeated and call.status == "failed"):
             call.status = "done"
@@ -156,7 +156,10 @@ def message_from_wire(wire: dict[str, Any]) -> Message:
 
 def index_from_end(sequence: list[Any], wanted: object) -> int | None:
     """What changes is nearly always recent, so this takes a few steps however long the thread is."""
-    return next((index for index in range(len(sequence) - 1, -1, -1) if sequence[index] is wanted), None)
+    try:
+        return len(sequence) - 1 - indexOf(reversed(sequence), wanted)
+    except ValueError:
+        return None
 
 
 def _within(item: Item | None, group: Subagent) -> bool:

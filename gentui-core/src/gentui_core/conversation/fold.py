@@ -6,14 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 import ag_ui.core as ag
-import jsonpatch
-import jsonpointer
 
 from gentui_core import contract
 from gentui_core.approvals.agent_framework import is_made_up
 from gentui_core.conversation.conversation import Conversation, message_key
 from gentui_core.conversation.items import LIVE_OUTPUT_CHARACTERS, Message, Step, Subagent, TextBuffer, ToolCall
 from gentui_core.conversation.snapshot import apply_snapshot, merge
+from gentui_core.protocol.patch import Patcher, PatchFailed
 from gentui_core.protocol.rules import Warn
 from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, to_wire
 from gentui_core.text import one_line
@@ -28,6 +27,9 @@ class Fold:
         self._streaming: set[Message] = set()
         self._steps: dict[tuple[str, str | None], Step] = {}
         self._begun: list[Step | Subagent] = []
+        self._patcher = Patcher()
+        self._repeats: dict[str, tuple[ag.ToolCallStartEvent, TextBuffer]] = {}
+        """Calls that have started again. Their cards stay as they are until it is clear what the backend means."""
 
     def apply(self, event: ag.BaseEvent) -> None:
         handler: Callable[[Any], None] | None = getattr(self, f"_on_{event.type.value.lower()}", None)
@@ -110,35 +112,62 @@ class Fold:
         self._conversation.touch(message)
 
     def _on_tool_call_start(self, event: ag.ToolCallStartEvent) -> None:
-        conversation = self._conversation
-        call = conversation.calls.get(event.tool_call_id)
-        if call is not None and call.turn != conversation.turn:
-            self._warn("reused-id", f'The tool call id "{one_line(call.id, 60)}" belongs to an earlier turn')
-            call = None
-        if call is not None:
-            call.name, call.buffer = event.tool_call_name or call.name, TextBuffer()
-            call.status = "streaming" if call.result is None or call.result.local else call.status
-            conversation.touch(_annotate(call, event))
+        call = self._conversation.calls.get(event.tool_call_id)
+        if call is not None and call.turn == self._conversation.turn:
+            self._repeats[call.id] = (event, TextBuffer())
             return
-        parent = self._message(event, "assistant", event.parent_message_id or event.tool_call_id)
+        if call is not None:
+            self._warn("reused-id", f'The tool call id "{one_line(call.id, 60)}" belongs to an earlier turn')
+        self._add_call(event)
+
+    def _end_repeat(self, id: str) -> None:
+        """An id starts again to repeat its call on a resume, to add to its arguments, or for another call."""
+        if id not in self._repeats:
+            return
+        (start, buffer), call = self._repeats.pop(id), self._conversation.calls[id]
+        name, arguments, question = start.tool_call_name or call.name, str(buffer), call.question
+        answer = None if question is None or question.denied else question.answer
+        edited = answer is not None and answer.decision in ("edit", "custom")
+        unfinished = question is None and call.result is None and not call.args
+        if not call.name or (name == call.name and arguments and edited and call.result is None):
+            call.name, call.buffer = name, buffer
+        elif name == call.name and unfinished and call.arguments.strip() != "{}":
+            call.buffer = buffer if arguments.startswith(call.arguments) else TextBuffer(call.arguments + arguments)
+        elif not call.repeats(name, arguments or call.arguments):
+            self._warn("reused-id", f'The tool call id "{one_line(id, 60)}" was given to two different calls')
+            if call.status in ("streaming", "running", "waiting"):
+                call.status = "no result"
+                self._conversation.touch(call)
+            self._add_call(start.model_copy(update={"tool_call_name": name})).buffer = buffer
+            return
+        if call.result is None and call.status != "rejected":
+            call.status = "streaming"
+        _annotate(call, start)
+
+    def _add_call(self, event: ag.ToolCallStartEvent) -> ToolCall:
+        conversation, id = self._conversation, event.tool_call_id
+        parent = self._message(event, "assistant", event.parent_message_id or id)
         if parent.role != "assistant":
-            parent = self._message(event, "assistant", event.tool_call_id)
+            parent = self._message(event, "assistant", id)
+        if id in conversation.calls and any(call.id == id for call in parent.calls):
+            parent = self._message(event, "assistant", f"{id}-{len(conversation.items)}")
         if parent.dropped:
             conversation.add(parent)
         owner = conversation.subagent(event.subagent_run_id) or (
             parent.owner if parent.turn == conversation.turn else None
         )
-        conversation.attach(
-            _annotate(ToolCall(id=event.tool_call_id, name=event.tool_call_name, owner=owner), event), parent
-        )
+        call = ToolCall(id=id, name=event.tool_call_name, owner=owner)
+        conversation.attach(_annotate(call, event), parent)
+        return call
 
     def _on_tool_call_args(self, event: ag.ToolCallArgsEvent) -> None:
         call = self._conversation.calls[event.tool_call_id]
-        call.buffer.append(event.delta)
+        (self._repeats[call.id][1] if call.id in self._repeats else call.buffer).append(event.delta)
         self._conversation.touch(_annotate(call, event))
 
     def _on_tool_call_end(self, event: ag.ToolCallEndEvent) -> None:
         conversation = self._conversation
+        self._end_repeat(event.tool_call_id)
         call = _annotate(conversation.calls[event.tool_call_id], event)
         if call.status == "streaming":
             call.status = "running"
@@ -154,6 +183,7 @@ class Fold:
 
     def _on_tool_call_result(self, event: ag.ToolCallResultEvent) -> None:
         conversation = self._conversation
+        self._end_repeat(event.tool_call_id)
         content = event.content
         body = TextBuffer(content) if isinstance(content, str) else [to_wire(part) for part in content]
         fields = {"toolCallId": event.tool_call_id, **_tag(event)}
@@ -225,10 +255,9 @@ class Fold:
         self._conversation.changed(_annotate(message, event))
 
     def _patched(self, name: str, document: Any, patch: list[dict[str, Any]]) -> tuple[Any, bool]:
-        """The document is copied, so a patch that fails half-way changes nothing."""
         try:
-            return jsonpatch.apply_patch(document, patch), True
-        except (jsonpatch.JsonPatchException, jsonpointer.JsonPointerException, TypeError, LookupError) as error:
+            return self._patcher.apply(document, patch), True
+        except PatchFailed as error:
             self._warn("patch-failed", f"A patch did not apply to {name}: {one_line(str(error), 160)}")
             return document, False
 

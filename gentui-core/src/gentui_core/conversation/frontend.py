@@ -27,6 +27,8 @@ class FrontendTool:
         try:
             if (args := call.args) is None:
                 raise contract.Misfit("the arguments are not one JSON object")
+            if call.question is not None:
+                args = call.question.approved_args(args)
             result = self.handler(args) if self.handler else "ok"
             return {**message, "content": contract.as_text(await result if inspect.isawaitable(result) else result)}
         except (Exception, SystemExit) as error:

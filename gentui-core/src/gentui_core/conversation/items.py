@@ -20,19 +20,30 @@ LIVE_OUTPUT_CHARACTERS = 64_000
 class TextBuffer:
     """Text that grows by deltas, without being copied for each."""
 
-    __slots__ = ("_parts",)
+    __slots__ = ("_length", "_parts")
 
     def __init__(self, text: str = "") -> None:
         self._parts = [text]
+        self._length = len(text)
 
     def append(self, delta: str) -> None:
         last = self._parts[-1]
         if "\udc00" <= delta[:1] <= "\udfff" and "\ud800" <= last[-1:] <= "\udbff":
             # JavaScript cuts strings by UTF-16 unit, so an emoji can arrive in halves.
             self._parts[-1] = last[:-1]
+            self._length -= 1
             delta = (last[-1] + delta[0]).encode("utf-16", "surrogatepass").decode("utf-16") + delta[1:]
         if delta:
             self._parts.append(delta)
+            self._length += len(delta)
+
+    def since(self, start: int) -> str:
+        """The text from `start` on, at a cost that does not grow with what lies before it."""
+        first, offset = len(self._parts), self._length
+        while offset > start:
+            first -= 1
+            offset -= len(self._parts[first])
+        return "".join(self._parts[first:])[start - offset :]
 
     def __str__(self) -> str:
         if len(self._parts) > 1:
@@ -76,7 +87,7 @@ class Message(Item):
     local: bool = False
     """Written by the client, not by the backend."""
     typed: Any = field(default=None, repr=False)
-    """Its form in a request, kept until it changes."""
+    """The calls that went with it in a request, and its form there. Kept until it changes."""
 
     @property
     def text(self) -> str:
@@ -120,6 +131,17 @@ class ToolCall(Item):
         """The arguments, if they are a JSON object. Parsed anew each time, so the caller may change them."""
         value = parse_json(self.arguments.strip() or "{}")
         return value if isinstance(value, dict) else None
+
+    @property
+    def only_permitted(self) -> bool:
+        """Whether its result is our answer to a question. The backend runs the tool after that."""
+        asked = self.question is not None and self.question.convention == "agno"
+        return asked and self.result is not None and self.result.local
+
+    def repeats(self, name: str, arguments: str) -> bool:
+        """Whether these are its name and arguments, however the JSON is laid out."""
+        same = arguments == self.arguments or parse_json(arguments.strip() or "{}", arguments) == self.args
+        return same and name == self.name
 
     @property
     def result_text(self) -> str | None:

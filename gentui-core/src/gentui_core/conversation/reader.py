@@ -48,6 +48,9 @@ class ResponseReader:
         self.run.frames += 1
         if self.broken:
             return
+        if self._normalizer.ended and text.strip() == "[DONE]":
+            self._warn("after-run-end", "[DONE] came after the run had ended")
+            return
         try:
             event = self._decoder.decode(text, self.run.frames)
             for mended in self._normalizer.feed(event) if event else ():
@@ -57,9 +60,6 @@ class ResponseReader:
         except ProtocolError as error:
             self.broken = True
             self._fail(error)
-        except RecursionError:
-            self.broken = True
-            self._fail(ProtocolError(f"Frame {self.run.frames} is nested too deeply", fix="Send flatter data."))
 
     def finish(self, end: End) -> None:
         run, ended = self.run, self._normalizer.ended
@@ -84,6 +84,10 @@ class ResponseReader:
             if event.name == "on_interrupt":
                 self.custom.append(event)
         elif kind == "RUN_STARTED":
+            assert isinstance(event, ag.RunStartedEvent)
+            if event.run_id == run.id:
+                # This is the run that was asked for. A failure before it was replayed history.
+                run.error = None
             # The next run of the same response takes over from the one before.
             run.interrupts, self.custom, self.pending = [], [], []
         elif kind in ("RUN_FINISHED", "RUN_ERROR"):

@@ -56,7 +56,10 @@ class Run:
 
 
 class Observer:
-    """Override what you want to hear of. The methods are called in the stream's path, so keep them quick."""
+    """Override what you want to hear of. The methods are called in the stream's path, so keep them quick.
+
+    One that raises fails the run that is going on, or else leaves a notice.
+    """
 
     def record(self, record: Record) -> None:
         """Something is about to be applied."""

@@ -15,15 +15,16 @@ import ag_ui.core as ag
 from gentui_core.approvals.conventions import build_reply
 from gentui_core.approvals.question import Answer, Question
 from gentui_core.client import Client, tracing
+from gentui_core.conversation.conversation import message_key
 from gentui_core.conversation.frontend import FrontendTool
-from gentui_core.conversation.history import history
+from gentui_core.conversation.history import as_sent, history
 from gentui_core.conversation.items import ToolCall
 from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, Trace
 from gentui_core.conversation.run import Run
 from gentui_core.conversation.thread import INTERRUPTED, NOT_SENT, Thread
 from gentui_core.errors import GentuiError, UsageError
-from gentui_core.protocol.wire import frame_text, new_id
-from gentui_core.redact import redact
+from gentui_core.protocol.wire import frame_text, new_id, to_json
+from gentui_core.redact import REDACTED, redact
 
 MAX_FRONTEND_ROUNDS = 25
 # Frames that are already in memory never make us wait, so the loop is given up on purpose this often.
@@ -129,6 +130,14 @@ class Session(Thread):
             self.apply(record)
         if self.running:
             self.apply(End(t=self.conversation.now, error=INTERRUPTED))
+        if self._unanswered() and not self.questions:
+            # It was closed while a frontend tool ran.
+            self.apply(Dismissal(t=self.conversation.now))
+        self._props = {
+            key: value
+            for key, value in self._recorded_props.items()
+            if key not in self.forwarded_props and REDACTED not in to_json(value)
+        }
 
     async def aclose(self) -> None:
         self.stop()
@@ -191,33 +200,43 @@ class Session(Thread):
             return None
 
     async def _stream(self, input: ag.RunAgentInput) -> tuple[str, str, str] | None:
-        """Returns what the Client raised."""
-        reader, breath = self._reader, time.monotonic()
-        assert reader is not None
+        """Returns what the Client or an observer raised."""
         try:
-            with tracing(self._trace):
-                async with aclosing(self.client.run(input)) as frames:
-                    async for frame in frames:
-                        self.apply(Received(t=time.time(), data=frame_text(frame)))
-                        if reader.broken or self._stopping:
-                            break
-                        if time.monotonic() - breath > _BREATH_SECONDS:
-                            await asyncio.sleep(0)
-                            breath = time.monotonic()
+            if self._mishap is None:
+                await self._receive(input)
         except GentuiError as error:
             return error.title, error.detail, error.fix
         except (Exception, SystemExit) as error:
-            self._trace("traceback", "".join(traceback.format_exception(error)))
-            return f"The run failed with {type(error).__name__}", str(error), "The inspector has the traceback."
-        return None
+            return self._unexpected(f"The run failed with {type(error).__name__}", error)
+        if self._mishap is None:
+            return None
+        self._last_mishap = self._mishap[0]
+        return self._unexpected(*self._mishap)
+
+    async def _receive(self, input: ag.RunAgentInput) -> None:
+        reader, breath = self._reader, time.monotonic()
+        assert reader is not None
+        with tracing(self._trace):
+            async with aclosing(self.client.run(input)) as frames:
+                async for frame in frames:
+                    self.apply(Received(t=time.time(), data=frame_text(frame)))
+                    if reader.broken or self._stopping or self._mishap:
+                        break
+                    if time.monotonic() - breath > _BREATH_SECONDS:
+                        await asyncio.sleep(0)
+                        breath = time.monotonic()
+
+    def _unexpected(self, title: str, error: BaseException) -> tuple[str, str, str]:
+        self._trace("traceback", "".join(traceback.format_exception(error)))
+        return title, str(error), "The inspector has the traceback."
 
     def _trace(self, source: str, text: str) -> None:
         self.apply(Trace(t=time.time(), source=source, text=text))
 
     def _frontend_calls(self) -> list[ToolCall]:
         """A call waits for the answer to any question about it. A rejected one is no longer among these."""
-        calls = [call for call in self._unanswered() if call.name in self.tools]
-        return [call for call in calls if not any(question.call is call for question in self.questions)]
+        asked = {question.call for question in self.questions}
+        return [call for call in self._unanswered() if call.name in self.tools and call not in asked]
 
     async def _answer_frontend_calls(self) -> ag.RunAgentInput:
         return self._open_run([await self.tools[call.name].answer(call) for call in self._frontend_calls()])
@@ -238,16 +257,15 @@ class Session(Thread):
             props=redact(props),
             retry=retry_on is not None,
         )
-        whole = self.send_history or request.thread_id != self.thread_id
         self.apply(request)
-        newest = {wire["id"] for wire in (*messages, *reply.messages)}
-        sent = self.conversation.messages if whole else [m for m in self.conversation.messages if m.id in newest]
+        new = [self.conversation.by_key[message_key(m["role"], m["id"])] for m in (*messages, *reply.messages)]
+        whole = self.send_history or request.thread_id != self._heard_on
         input = ag.RunAgentInput.model_construct(
             thread_id=request.thread_id,
             run_id=request.run_id,
             protocol_version=ag.PROTOCOL_VERSION,
             state=deepcopy(self.conversation.state),
-            messages=history(sent),
+            messages=history(self.conversation, new) if whole else [as_sent(message) for message in new],
             tools=[
                 ag.Tool(name=t.name, description=t.description, parameters=t.parameters) for t in self.tools.values()
             ],
@@ -255,8 +273,7 @@ class Session(Thread):
             forwarded_props=props,
             resume=[ag.ResumeEntry(**entry) for entry in reply.resume] or None,
         )
-        for observer in self._observers:
-            observer.request(input)
+        self._tell("request", input)
         return input
 
 

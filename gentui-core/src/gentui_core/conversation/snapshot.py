@@ -23,19 +23,20 @@ def apply_snapshot(conversation: Conversation, wires: list[dict[str, Any]]) -> N
     twins: dict[tuple[str, str], list[Message]] = {}
     for message in reversed(missing):
         twins.setdefault(_likeness(message.to_wire()), []).append(message)
-    gone = set(missing)
+    gone = dict.fromkeys(missing)
     for wire in wires:
         key = message_key(wire["role"], wire["id"])
         if key not in conversation.by_key and (same := twins.get(_likeness(wire))):
             # Several frameworks store a message under another id than they streamed it with. It keeps its place.
             twin = conversation.by_key[key] = same.pop()
             twin.id, twin.typed = wire["id"], None
-            gone.remove(twin)
-        merge(conversation, wire)
+            del gone[twin]
     if gone:
         conversation.messages[:] = [message for message in conversation.messages if message not in gone]
         for message in gone:
             conversation.mark_dropped(message, NOT_IN_SNAPSHOT)
+    for wire in wires:
+        merge(conversation, wire)
 
 
 def merge(conversation: Conversation, wire: dict[str, Any], *, local: bool = False) -> Message:
@@ -59,15 +60,20 @@ def merge(conversation: Conversation, wire: dict[str, Any], *, local: bool = Fal
             conversation.changed(message)
             if call is not None:
                 conversation.touch(call)
-    message.calls = [_merge_call(conversation, message, entry) for entry in wire.get("toolCalls", ())]
+    own = {call.id: call for call in message.calls}
+    message.calls = [_merge_call(conversation, message, own, entry) for entry in wire.get("toolCalls", ())]
     if call is not None:
         conversation.set_result(call, message)
     return message
 
 
-def _merge_call(conversation: Conversation, parent: Message, wire: dict[str, Any]) -> ToolCall:
+def _merge_call(
+    conversation: Conversation, parent: Message, own: dict[str, ToolCall], wire: dict[str, Any]
+) -> ToolCall:
     name, arguments = wire["function"]["name"], wire["function"]["arguments"]
-    call = next((call for call in parent.calls if call.id == wire["id"]), None) or conversation.calls.get(wire["id"])
+    call = own.get(wire["id"]) or conversation.calls.get(wire["id"])
+    if call is not None and call.id not in own and _is_another(call, name, arguments):
+        call = None
     if call is None:
         call = ToolCall(id=wire["id"], name=name, buffer=TextBuffer(arguments), status="running", owner=parent.owner)
         conversation.calls[call.id] = call
@@ -82,6 +88,12 @@ def _merge_call(conversation: Conversation, parent: Message, wire: dict[str, Any
     return call
 
 
+def _is_another(call: ToolCall, name: str, arguments: str) -> bool:
+    """Some models number their calls from the start in each step. A finished one keeps its card."""
+    finished = call.result is not None and call.parent is not None and not call.parent.dropped
+    return finished and not call.repeats(name, arguments)
+
+
 def _likeness(wire: dict[str, Any]) -> tuple[str, str]:
     calls = " ".join(call["id"] for call in wire.get("toolCalls", ()))
-    return wire["role"], str(wire.get("toolCallId") or wire.get("content") or calls)
+    return wire["role"], str(wire.get("toolCallId") or wire.get("content") or calls).strip()

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
 from gentui_core.approvals.conventions import find_questions
 from gentui_core.approvals.question import Question
 from gentui_core.conversation.conversation import Conversation, index_from_end, message_key
-from gentui_core.conversation.items import Item, Message, ToolCall
+from gentui_core.conversation.items import Item, Message, Subagent, ToolCall, ToolStatus, WorkStatus
 from gentui_core.conversation.reader import ResponseReader
 from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, Trace
 from gentui_core.conversation.run import Observer, Run, Usage
 from gentui_core.conversation.snapshot import merge
+from gentui_core.errors import GentuiError
 from gentui_core.protocol.rules import ProtocolWarning
 
 if TYPE_CHECKING:
@@ -29,6 +30,9 @@ INTERRUPTED = ("The run was interrupted", "Gentui was closed while it was going 
 class Thread:
     def __init__(self, thread_id: str) -> None:
         self._observers: list[Observer] = []
+        self._mishap: tuple[str, Exception] | None = None
+        """A title for what an observer has raised, and the exception, until that has been reported."""
+        self._last_mishap = ""
         self._reset(thread_id)
 
     def _reset(self, thread_id: str) -> None:
@@ -51,7 +55,12 @@ class Thread:
         self._state_before_turn: Any = {}
         self._calls: dict[ToolCall, None] = {}
         """Those that have no outcome yet, in order."""
+        self._suspended: set[Subagent] = set()
         self._showed_something = False
+        self._heard_on: str | None = None
+        """The thread id under which the backend has the history."""
+        self._recorded_props: dict[str, Any] = {}
+        """The forwarded props that began this turn."""
 
     @property
     def last_run(self) -> Run | None:
@@ -73,8 +82,7 @@ class Thread:
     def apply(self, record: Record) -> None:
         if self._reader is not None and isinstance(record, Request):
             self.apply(End(t=self.conversation.now, error=INTERRUPTED))
-        for observer in self._observers:
-            observer.record(record)
+        self._tell("record", record)
         self.conversation.now = record.t
         if isinstance(record, Received):
             if self._reader is not None:
@@ -106,6 +114,7 @@ class Thread:
                 self._settle("no result")
                 conversation.turn += 1
                 self._state_before_turn = conversation.state
+                self._recorded_props = request.props
                 self._said = merge(conversation, wire, local=True)
             else:
                 merge(conversation, wire, local=True)
@@ -119,35 +128,39 @@ class Thread:
         run, conversation = reader.run, self.conversation
         reader.finish(end)
         self._reader = None
+        if run.frames:
+            self._heard_on = run.thread_id
         self.usage.add(run.usage.input, run.usage.output, run.usage.total)
         if run.status in ("success", "interrupt"):
             self._ask(find_questions(reader, conversation, self._unanswered(), self._request.tools))
             run.status = "interrupt" if self.questions else "success"
             self._settle("no result", self._request.tools)
-            if not (self._showed_something or self._asked or self._request.replies or self._said_nothing()):
+            if not (self._showed_something or self._asked or self._request.replies or self._continued()):
                 conversation.notice("The run finished without a reply.", "warning")
             return
         if run.status != "error":
             conversation.notice("Stopped." if run.status == "stopped" else "The backend cancelled the run.")
-        if self._asked and not reader.worked and (run.status == "error" or not run.frames):
-            self._reopen(reader)
+        taken = reader.worked or any(question.call and _has_run(question.call) for question in self._asked)
+        if self._asked and not taken and (run.status == "error" or not run.frames):
+            self._reopen()
             return
         self._settle("stopped")
-        if run.status == "error" and not run.frames and self._said is not None and not self._said_nothing():
+        if run.status == "error" and not run.frames and self._said is not None and not self._continued():
             conversation.remove(self._said, NOT_SENT)
 
-    def _said_nothing(self) -> bool:
+    def _continued(self) -> bool:
         """Whether this run only carried the last turn on."""
         return self._request is None or all(wire["role"] != "user" for wire in self._request.messages)
 
     def _unanswered(self) -> list[ToolCall]:
-        return [call for call in self._calls if call.result is None and not call.hidden]
+        """A call that is still streaming was cut short, so its arguments are not whole."""
+        return [call for call in self._calls if call.result is None and not call.hidden and call.status != "streaming"]
 
     def _ask(self, questions: list[Question]) -> None:
         self.questions = questions
         for question in questions:
             call = question.call
-            if call is not None and (call.question is None or call.question not in questions):
+            if call is not None and (call.question is None or not call.question.open):
                 call.question, call.status, call.ended = question, "waiting", None
                 self.conversation.touch(call)
             else:
@@ -157,12 +170,13 @@ class Thread:
         asked, self.questions = self.questions, []
         for question in asked:
             question.open = False
-            if (call := question.call) is not None and call.status == "waiting":
+            # Of several questions about one call, any can reject it.
+            if (call := question.call) is not None and (call.status == "waiting" or question.denied):
                 call.status, call.started = "rejected" if question.denied else "running", self.conversation.now
             self._touch_question(question)
         return asked
 
-    def _reopen(self, reader: ResponseReader) -> None:
+    def _reopen(self) -> None:
         """The backend did not take the answers, so it is still waiting for them."""
         for reply in self._replies:
             self.conversation.remove(reply, NOT_SENT)
@@ -179,15 +193,23 @@ class Thread:
         if question.call is not None:
             self.conversation.touch(question.call)
 
-    def _settle(self, status: Any, frontend_tools: list[str] | None = None) -> None:
-        """Give an outcome to the calls that nothing will answer now."""
-        for call in list(self._calls):
-            asked = any(question.call is call for question in self.questions)
-            if asked or call.name in (frontend_tools or ()):
-                continue
-            # A call beside one that waits for the user runs after the answer.
-            call.status = "waiting" if self.questions else "done" if call.result else status
+    def _settle(self, status: ToolStatus, frontend_tools: Collection[str] = ()) -> None:
+        """Give an outcome to the calls and sub-agents that nothing will answer now."""
+        spared = {question.call for question in self.questions}
+        spared.update(call for call in self._unanswered() if call.name in frontend_tools)
+        for call in [call for call in self._calls if call not in spared]:
+            if self.questions and call.status != "streaming":
+                # A call beside one that waits for the user runs after the answer.
+                call.status = "waiting"
+            elif call.result is None or (call.only_permitted and status == "stopped"):
+                call.status = status
+            else:
+                call.status = "done"
             self.conversation.touch(call)
+        ending: WorkStatus = "stopped" if status == "stopped" else "done"
+        for agent in [] if self.questions else list(self._suspended):
+            agent.status = ending
+            self.conversation.touch(agent)
 
     def _take_back_turn(self) -> None:
         conversation, said = self.conversation, self._said
@@ -213,20 +235,37 @@ class Thread:
                 self._calls[item] = None
             else:
                 self._calls.pop(item, None)
+        elif isinstance(item, Subagent):
+            (self._suspended.add if item.status == "waiting" else self._suspended.discard)(item)
         if item is not None and (not isinstance(item, Message) or item.shown):
             self._showed_something = True
-        for observer in self._observers:
-            observer.changed(item)
+        self._tell("changed", item)
+        if item is None and self._mishap is not None and not self.running:
+            title, error = self._mishap
+            if title != self._last_mishap:
+                self.conversation.notice(title, "error", GentuiError(title, str(error)))
+            self._mishap, self._last_mishap = None, title
 
     def _event(self, event: BaseEvent) -> None:
         self._showed_something |= event.type.value.startswith("STATE_")
-        for observer in self._observers:
-            observer.event(event)
+        self._tell("event", event)
 
     def _warning(self, warning: ProtocolWarning) -> None:
         self.warning_count += 1
         if warning.message not in self._warned and len(self.warnings) < MAX_WARNINGS:
             self._warned.add(warning.message)
             self.warnings.append(warning)
+        self._tell("warning", warning)
+
+    def _tell(self, method: str, value: object) -> None:
+        """What an observer raises is kept for later, since it would leave a record half applied."""
         for observer in self._observers:
-            observer.warning(warning)
+            try:
+                getattr(observer, method)(value)
+            except Exception as error:
+                title = f"{type(observer).__name__}.{method} failed with {type(error).__name__}"
+                self._mishap = self._mishap or (title, error)
+
+
+def _has_run(call: ToolCall) -> bool:
+    return call.status in ("done", "failed") and call.result is not None and not call.result.local

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
 from gentui_core.conversation.history import MESSAGE
 from gentui_core.conversation.records import Record, Request
@@ -14,7 +15,7 @@ from gentui_core.errors import UsageError
 from gentui_core.journal import legacy
 from gentui_core.journal.writer import FORMAT, VERSION
 from gentui_core.jsonl import read_jsonl
-from gentui_core.protocol.wire import parse_json
+from gentui_core.protocol.wire import MAX_DEPTH, depth, parse_json, to_wire
 
 _RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])
 
@@ -45,7 +46,7 @@ def read_journal(path: Path) -> Recording:
         for line in lines:
             try:
                 recording.records.append(_record(line))
-            except ValidationError:
+            except ValueError:
                 skip()
     except OSError as error:
         raise UsageError(f"Cannot read {path}", error.strerror or "", "Check the name.") from None
@@ -53,11 +54,19 @@ def read_journal(path: Path) -> Recording:
 
 
 def _record(line: dict[str, Any]) -> Record:
+    """Raises ValueError."""
     record = _RECORD.validate_python(line)
+    if not math.isfinite(record.t):
+        raise ValueError("not a time")
     if isinstance(record, Request):
-        for message in (*record.messages, *record.replies):
-            MESSAGE.validate_python(message, strict=True, by_alias=True, by_name=False)
+        if depth(line) > 2 * MAX_DEPTH:
+            raise ValueError("nested too deeply")
+        record.messages, record.replies = _messages(record.messages), _messages(record.replies)
     return record
+
+
+def _messages(wires: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [to_wire(MESSAGE.validate_python(wire, strict=True, by_alias=True, by_name=False)) for wire in wires]
 
 
 def _read_foreign(path: Path) -> Recording:

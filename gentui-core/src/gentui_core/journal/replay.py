@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gentui_core.approvals.question import YES_KEYS
 from gentui_core.client import Frame, trace
 from gentui_core.contract import as_text, unwrap
 from gentui_core.conversation.records import End, Received, Request
@@ -135,7 +136,7 @@ def _says_no(answer: Any) -> list[bool]:
         return [answer is False]
     if isinstance(answer.get("decisions"), list):
         return [isinstance(one, dict) and one.get("type") == "reject" for one in answer["decisions"]]
-    return [any(answer.get(key) is False for key in ("approved", "accepted", "approve", "confirmed", "confirm"))]
+    return [any(answer.get(key) is False for key in YES_KEYS)]
 
 
 def _for_caller(frame: str, input: RunAgentInput, ids: dict[str, str]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -14,7 +15,7 @@ from gentui_core.conversation.run import Observer
 from gentui_core.errors import UsageError
 from gentui_core.jsonl import JsonlWriter
 from gentui_core.protocol.wire import parse_json, to_json
-from gentui_core.redact import scrub
+from gentui_core.redact import scrub, scrub_data
 
 FORMAT = "gentui-journal"
 VERSION = 1
@@ -35,7 +36,7 @@ class Journal(Observer):
         on_error: Callable[[OSError], None] = lambda error: None,
     ) -> None:
         self.path = path
-        self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
+        self._secrets = tuple(secrets)
         self._on_error = on_error
         self._owed: deque[dict[str, Any]] = deque()
         self._failing = False
@@ -56,9 +57,9 @@ class Journal(Observer):
         if isinstance(record, Trace) and record.source == "request":
             return
         if isinstance(record, Received):
-            self._owed.append({"kind": "frame", "t": round(record.t, 3), "data": scrub(record.data, self._secrets)})
+            self._owed.append({"kind": "frame", "t": round(record.t, 3), "data": self._scrubbed(record.data)})
         else:
-            line = self._scrubbed(parse_json(to_json(asdict(record))))
+            line = scrub_data(json.loads(to_json(asdict(record))), self._secrets)
             self._owed.append(
                 {key: value for key, value in line.items() if value or value == ""} | {"t": round(record.t, 3)}
             )
@@ -79,12 +80,12 @@ class Journal(Observer):
                 self._on_error(error)
         self._failing = bool(self._owed)
 
-    def _scrubbed(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._scrubbed(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._scrubbed(item) for item in value]
-        return scrub(value, self._secrets) if isinstance(value, str) else value
+    def _scrubbed(self, frame: str) -> str:
+        """A frame that was JSON stays JSON, even if a secret is all digits and a number holds them."""
+        text = scrub(frame, self._secrets)
+        if text != frame and parse_json(text) is None and (event := parse_json(frame)) is not None:
+            return to_json(scrub_data(event, self._secrets))
+        return text
 
 
 def lock(descriptor: int) -> bool:

@@ -13,12 +13,15 @@ Chunk = ag.TextMessageChunkEvent | ag.ToolCallChunkEvent | ag.ReasoningMessageCh
 
 _CLOSE_NONE = {"RAW", "ACTIVITY_SNAPSHOT", "ACTIVITY_DELTA", "REASONING_ENCRYPTED_VALUE", "SUBAGENT_STARTED"}
 _CLOSE_ALL = {"RUN_STARTED", "RUN_FINISHED", "RUN_ERROR", "MESSAGES_SNAPSHOT"}
+# What only a stream's first chunk can set, and what it means to leave each out.
+_OPENING_FIELDS = {"role": "assistant", "name": None, "tool_call_name": None, "parent_message_id": None}
 
 
 @dataclass(slots=True)
 class _Stream:
     kind: type[ag.BaseEvent]
     id: str
+    first: Chunk
 
 
 class ChunkExpander:
@@ -43,21 +46,30 @@ class ChunkExpander:
         return [event for owner in list(self._streams) for event in self._end(owner)]
 
     def _chunk(self, chunk: Chunk) -> list[ag.BaseEvent]:
-        given = chunk.tool_call_id if isinstance(chunk, ag.ToolCallChunkEvent) else chunk.message_id
+        given = (chunk.tool_call_id if isinstance(chunk, ag.ToolCallChunkEvent) else chunk.message_id) or None
         owner = chunk.subagent_run_id or self._owner(type(chunk), given)
         stream = self._streams.get(owner)
         common: dict[str, Any] = {"subagent_run_id": owner, "metadata": chunk.metadata, "raw_event": chunk.raw_event}
         events: list[ag.BaseEvent] = []
         if stream is None or stream.kind is not type(chunk) or given not in (None, stream.id):
             events += self._end(owner)
-            stream = self._streams[owner] = _Stream(type(chunk), given or self._make_id(chunk))
+            stream = self._streams[owner] = _Stream(type(chunk), given or self._make_id(chunk), chunk)
             events.append(self._start(chunk, stream.id, common))
+        else:
+            self._compare(stream.first, chunk)
         common["delta"] = chunk.delta or ""
         if isinstance(chunk, ag.ToolCallChunkEvent):
             return [*events, ag.ToolCallArgsEvent(tool_call_id=stream.id, **common)]
         if isinstance(chunk, ag.TextMessageChunkEvent):
             return [*events, ag.TextMessageContentEvent(message_id=stream.id, **common)]
         return [*events, ag.ReasoningMessageContentEvent(message_id=stream.id, **common)]
+
+    def _compare(self, first: Chunk, later: Chunk) -> None:
+        for name, unsaid in _OPENING_FIELDS.items():
+            value = vars(later).get(name)
+            if value and value != (vars(first).get(name) or unsaid):
+                field = type(later).model_fields[name].alias
+                self._warn("chunk-conflict", f"{later.type.value} changes {field} in mid-stream; the first value holds")
 
     def _owner(self, kind: type[ag.BaseEvent], given: str | None) -> str | None:
         """An untagged chunk continues the main agent's stream, or else the only one that it can."""

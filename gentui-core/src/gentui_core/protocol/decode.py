@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Sequence
 from typing import Any, get_args
 
@@ -12,6 +13,7 @@ from pydantic.alias_generators import to_snake
 
 from gentui_core.errors import ProtocolError
 from gentui_core.protocol.rules import Warn
+from gentui_core.protocol.wire import MAX_DEPTH, too_deep
 from gentui_core.text import one_line
 
 EVENT_CLASSES: dict[str, type[BaseEvent]] = {
@@ -36,19 +38,23 @@ class Decoder:
     def __init__(self, run_id: str, warn: Warn) -> None:
         self._run_id = run_id
         self._warn = warn
-        self._json = json.JSONDecoder(parse_constant=self._constant)
+        self._json = json.JSONDecoder(parse_constant=self._number, parse_float=self._number)
         self._thoughts = {"span": 0, "message": 0}
 
     def decode(self, text: str, number: int) -> BaseEvent | None:
         """The event in frame `number`, or None if it is of an unknown type."""
         try:
             data = self._json.decode(text)
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            raise _too_deep(number) from None
+        except ValueError as error:
             raise ProtocolError(
                 f"Frame {number} is not JSON",
                 f"{error}\n{one_line(text, 300)}",
                 "Send one JSON object in each SSE event.",
             ) from None
+        if too_deep(data, text):
+            raise _too_deep(number)
         kind = data.pop("type", None) if isinstance(data, dict) else None
         if not isinstance(kind, str):
             raise ProtocolError(
@@ -65,8 +71,11 @@ class Decoder:
         self._drop_extras(kind, event)
         return event
 
-    def _constant(self, name: str) -> None:
-        self._warn("not-a-number", f"Read {name} as null")
+    def _number(self, text: str) -> float | None:
+        if math.isfinite(number := float(text)):
+            return number
+        self._warn("not-a-number", f"Read {one_line(text, 60)} as null")
+        return None
 
     def _upgrade(self, kind: str, data: dict[str, Any]) -> str:
         """The retired events have no ids. These ones are the same whenever the run is read again."""
@@ -110,6 +119,12 @@ class Decoder:
             for inner in value if isinstance(value, list) else [value]:
                 if isinstance(inner, BaseModel):
                     self._drop_extras(f"{where}.{type(model).model_fields[name].alias}", inner)
+
+
+def _too_deep(number: int) -> ProtocolError:
+    return ProtocolError(
+        f"Frame {number} is nested too deeply", f"The limit is {MAX_DEPTH} levels.", "Send flatter data."
+    )
 
 
 def _is_unknown_variant(problem: Any) -> bool:

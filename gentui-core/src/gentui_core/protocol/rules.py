@@ -30,6 +30,7 @@ RULES: dict[str, tuple[Severity, str]] = {
         "break",
         "Give the first chunk of each stream its id, and a tool call's first chunk its name.",
     ),
+    "chunk-conflict": ("break", "In later chunks, leave out what the first one set, or repeat it unchanged."),
     "patch-failed": ("break", "Send a snapshot first, and patch only paths that exist in it."),
     "unknown-target": ("note", "Refer to an id that this thread has already seen."),
     "closed-badly": ("note", "End the response cleanly after the run's last event."),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from functools import cache
-from itertools import compress, count
+from itertools import chain, compress, count
 from operator import is_not
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 NOTICE_EVENT = "gentui.notice"
 TOOL_OUTPUT_EVENT = "gentui.tool_output"
+# Well below the depths at which pydantic, `json` and `deepcopy` give up, so that what is let in can be sent back.
+MAX_DEPTH = 100
 
 
 def new_id() -> str:
@@ -43,11 +45,25 @@ def frame_text(frame: Frame) -> str:
 
 
 def parse_json(text: str, default: Any = None) -> Any:
-    """The value in `text`, or `default` if it is not JSON."""
+    """The value in `text`, or `default` if it is not JSON or is nested too deeply."""
     try:
-        return json.loads(text)
+        value = json.loads(text)
     except (ValueError, RecursionError):
         return default
+    return default if too_deep(value, text) else value
+
+
+def too_deep(value: Any, text: str) -> bool:
+    """Whether `value`, which was read from `text`, is past `MAX_DEPTH`. Most texts have too few brackets for that."""
+    return text.count("[") + text.count("{") > MAX_DEPTH and depth(value) > MAX_DEPTH
+
+
+def depth(value: Any) -> int:
+    """How many lists and objects lie inside each other."""
+    levels, level = 0, [value]
+    while holders := [item.values() if type(item) is dict else item for item in level if type(item) in (dict, list)]:
+        levels, level = levels + 1, list(chain.from_iterable(holders))
+    return levels
 
 
 def _plain(value: Any) -> Any:

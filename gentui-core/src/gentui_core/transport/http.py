@@ -140,7 +140,7 @@ class HttpClient:
             if "SSL" in detail:
                 fix = "Check http:// against https://. For a private authority, set SSL_CERT_FILE."
             return TransportError(f"Cannot connect to {self._shown_url}", detail, fix)
-        if isinstance(error, httpx.TimeoutException):
+        if isinstance(error, httpx.TimeoutException) and self._timeout:
             return TransportError(f"The backend was silent for {self._timeout:g} s", fix="Raise or remove `timeout`.")
         title = "The stream was cut short" if answered else f"{self._shown_url} gave no HTTP answer"
         return TransportError(title, detail, "The backend may have crashed or restarted. See its log.")

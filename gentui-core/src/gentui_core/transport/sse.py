@@ -8,17 +8,20 @@ from contextlib import aclosing
 import httpx
 from httpx_sse import EventSource, ServerSentEvent
 
+from gentui_core.client import trace
 from gentui_core.errors import ProtocolError
+from gentui_core.protocol.wire import parse_json
+from gentui_core.text import count
 
 MAX_EVENT_BYTES = 32 * 1024 * 1024
 
 
 async def read_sse(chunks: AsyncIterable[bytes], limit: int = MAX_EVENT_BYTES) -> AsyncGenerator[ServerSentEvent, None]:
     """Yield each event that has data. Raises ProtocolError once one has grown past `limit` bytes."""
-    size = 0
+    size, over = 0, False
 
     async def counted() -> AsyncGenerator[bytes, None]:
-        nonlocal size
+        nonlocal size, over
         async for chunk in chunks:
             size += len(chunk)
             yield chunk
@@ -28,6 +31,7 @@ async def read_sse(chunks: AsyncIterable[bytes], limit: int = MAX_EVENT_BYTES) -
                     "The run was stopped there.",
                     "Have the backend send a reference to large data, or split it over several events.",
                 )
+        over = True
         # httpx-sse drops a last event that no blank line follows.
         yield b"\n\n"
 
@@ -37,5 +41,8 @@ async def read_sse(chunks: AsyncIterable[bytes], limit: int = MAX_EVENT_BYTES) -
         async with aclosing(EventSource(response).aiter_sse()) as events:
             async for event in events:
                 size = 0
-                if event.data:
+                if over and event.data.startswith("{") and parse_json(event.data) is None:
+                    # The fault is that the stream ended, which the caller will report, and not the JSON.
+                    trace("http", f"The body ended {count(len(event.data), 'character')} into an event")
+                elif event.data and not event.data.isspace():
                     yield event

@@ -18,7 +18,7 @@ from gentui_core import Answer, GentuiError, Session, UsageError
 from gentui_core.command import INTERRUPTED, SUCCESS, UNANSWERED
 from gentui_core.headless import Progress, exit_code, take_turn
 from gentui_core.journal.writer import Journal
-from gentui_core.redact import scrub
+from gentui_core.redact import scrub_data
 
 _EPILOG = "exit codes: 0 success, 1 a run failed, 2 wrong usage, 3 a question was left unanswered"
 
@@ -55,7 +55,7 @@ def _run(args: argparse.Namespace, stdout: TextIO) -> int:
     if not all(message.strip() for message in messages):
         raise UsageError("There is no message to send", fix="Give one with -m TEXT, or pipe it in.")
     session = new_session(connect(config, log), config)
-    progress = Progress(None if args.json else stdout, sys.stderr)
+    progress = Progress(None if args.json else stdout, sys.stderr, config.secrets)
     session.observe(progress)
     with ExitStack() as stack:
         if args.record:
@@ -68,29 +68,31 @@ def _run(args: argparse.Namespace, stdout: TextIO) -> int:
             )
             session.observe(stack.enter_context(closing(journal)))
         try:
-            code = asyncio.run(_converse(session, messages, args.answer))
+            code = asyncio.run(_converse(session, progress, messages, args.answer))
         except KeyboardInterrupt:
             code = INTERRUPTED
     progress.end_line()
     run = session.last_run
     if code == UNANSWERED:
         log(
-            "A question is open, and nothing was approved. "
+            "A question was left unanswered. "
             + ("Answer it in the app." if args.answer else "Pass --approve or --reject.")
         )
     elif run and run.error and not run.frames and config.address == DEFAULT_URL:
         log("No backend yet? Try: gentui --demo")
     if args.json:
-        print(scrub(json.dumps(_document(session, run.error if run else None), indent=2), config.secrets), file=stdout)
+        document = scrub_data(_document(session, run.error if run else None), config.secrets)
+        print(json.dumps(document, indent=2), file=stdout)
     return code
 
 
-async def _converse(session: Session, messages: list[str], decision: Any) -> int:
+async def _converse(session: Session, progress: Progress, messages: list[str], decision: Any) -> int:
     try:
         for message in messages:
             run = await take_turn(session, message, lambda question: Answer(decision) if decision else None)
             if run.status != "success":
                 return exit_code(run)
+            progress.end_turn()
         return SUCCESS
     finally:
         await session.aclose()

@@ -1,0 +1,66 @@
+"""JSON Patch that leaves the old document whole, and copies only what lies on the way to a change."""
+
+from __future__ import annotations
+
+from copy import copy
+from typing import Any
+
+from jsonpatch import JsonPatchException, apply_patch
+from jsonpointer import JsonPointer, JsonPointerException
+
+from gentui_core.protocol.wire import MAX_DEPTH, depth, to_json
+
+# Each `copy` can double a document, so a few short operations could fill the memory.
+MAX_COPIED_CHARACTERS = 4_000_000
+
+
+class PatchFailed(Exception):
+    """The message says why."""
+
+
+class Patcher:
+    """Applies the patches of one response. Old and new documents share their parts, so neither may be changed."""
+
+    def __init__(self) -> None:
+        self._copied = 0
+
+    def apply(self, document: Any, patch: list[dict[str, Any]]) -> Any:
+        try:
+            for operation in patch:
+                document = self._step(document, operation)
+        except (JsonPatchException, JsonPointerException, TypeError, LookupError) as error:
+            raise PatchFailed(str(error)) from None
+        return document
+
+    def _step(self, document: Any, operation: dict[str, Any]) -> Any:
+        kind, path, source = operation["op"], operation["path"], operation.get("from", "")
+        if kind not in ("move", "copy"):
+            return _change(document, operation)
+        if kind == "copy" and self._copied > MAX_COPIED_CHARACTERS:
+            raise PatchFailed(f"this run's patches have already copied over {MAX_COPIED_CHARACTERS:,} characters")
+        value = JsonPointer(source).resolve(document)
+        if not isinstance(value, dict | list | str | int | float | None):
+            raise PatchFailed(f"there is nothing at {source}")
+        if kind == "copy":
+            self._copied += len(to_json(value))
+        elif source == path:
+            return document
+        elif path.startswith(f"{source}/"):
+            raise PatchFailed(f"{source} cannot move into itself")
+        else:
+            document = _change(document, {"op": "remove", "path": source})
+        return _change(document, {"op": "add", "path": path, "value": value})
+
+
+def _change(document: Any, operation: dict[str, Any]) -> Any:
+    pointer = JsonPointer(operation["path"])
+    if len(pointer.parts) + depth(operation.get("value")) > MAX_DEPTH:
+        raise PatchFailed(f"the result would be nested more than {MAX_DEPTH} levels deep")
+    holder = document = copy(document)
+    for part in pointer.parts[:-1]:
+        key = pointer.get_part(holder, part)
+        if isinstance(holder, dict) and key not in holder:
+            raise PatchFailed(f"{operation['path']} leads through {part}, which is not there")
+        holder[key] = copy(holder[key])
+        holder = holder[key]
+    return apply_patch(document, [operation], in_place=True)
