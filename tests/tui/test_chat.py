@@ -271,6 +271,7 @@ async def test_the_scrollbar_stands_for_the_whole_thread():
             bar.post_message(ScrollTo(y=bar.window_virtual_size * share))
             await ui.until(lambda wanted=wanted: re.search(wanted, ui.screen()))
             await ui.settle()
+            await (ui.see if share < 1 else ui.gone)("^end newest")
             assert bar.position / bar.window_virtual_size == pytest.approx(share, abs=0.02)
 
 

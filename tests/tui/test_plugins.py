@@ -273,6 +273,13 @@ async def test_a_hook_may_call_the_app_in_the_middle_of_a_paint():
         await ui.see("from the hook", "second")
 
 
+async def test_a_widget_may_submit_as_soon_as_it_is_built():
+    register_widget("look")(type("Eager", (ToolWidget,), {"on_end": lambda self, args: self.submit("and more")}))
+    async with chat(run(tool("look", {}, "ok")), "second") as ui:
+        await ui.say("go")
+        await ui.see("❯ and more", "second")
+
+
 async def test_a_singleton_serves_every_call():
     @register_widget("tick")
     class Counter(ToolWidget):

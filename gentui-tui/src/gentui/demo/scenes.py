@@ -122,6 +122,7 @@ def _chart(emit: Emitter, kind: str = "line") -> Steps:
             for name, mean in (("cold", 60), ("warm", 30))
         }
     elif kind == "pie":
+        y_label = "MB"
         x, title, series = [str(row[0]) for row in _FOLDERS], "Share of the disk", {"MB": [row[1] for row in _FOLDERS]}
     entries = [{"name": name, "values": values} for name, values in series.items()]
     yield from _call(emit, "show_chart", {"type": kind, "title": title, "x": x, "series": entries, "y_label": y_label})

@@ -7,15 +7,14 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
-from textual.containers import VerticalScroll
-from textual.geometry import Region, Size
+from textual.geometry import Size
 from textual.layout import DockArrangeResult
 from textual.message import Message as TextualMessage
-from textual.scrollbar import ScrollBar, ScrollTo
 from textual.widget import AwaitMount, Widget
 
 from gentui.tui.draw.view import LinesView, app_of
 from gentui.tui.safety import Boundary, Guarded, silence
+from gentui.tui.transcript.scroll import PartialScroll
 from gentui.tui.transcript.state import Look
 from gentui_core.conversation.conversation import Conversation, index_from_end
 from gentui_core.conversation.items import Item, Message, Step
@@ -29,7 +28,7 @@ _LONGEST_HOLD = 0.1
 _ROWS_IN_AN_ITEM = 3
 
 
-class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bindings=False):
+class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bindings=False):
     """Call `sync` when the conversation has changed. `views` may supply the widget for an item, or return None."""
 
     DEFAULT_CSS = """
@@ -79,7 +78,7 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
 
     def _selection_changed(self, before: object, after: object) -> None:
         if before and not after:
-            self.post_message(self.Moved())
+            self._ask_for_sync()
             self.refresh(layout=True)
 
     def show(self, conversation: Conversation, keep: Widget | None = None) -> None:
@@ -99,7 +98,7 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
         index = None if after is None else index_from_end(self.conversation.items, after)
         mounted = self.mount(widget)
         self._extras[widget] = len(self.conversation.items) if index is None else index + 1
-        self.post_message(self.Moved())
+        self._ask_for_sync()
         return mounted
 
     def rebuild(self) -> None:
@@ -120,13 +119,13 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
         self.following, self._wanted = True, None
         self.screen.clear_selection()
         # Not `sync` itself: a widget's hook, which runs inside it, may be the caller.
-        self.post_message(self.Moved())
+        self._ask_for_sync()
         self.refresh(layout=True)
 
     def hold(self) -> None:
         """Stop following, so that a card which grows keeps its heading in view."""
         self.following = False
-        self.post_message(self.Moved())
+        self._ask_for_sync()
 
     def reveal(self, item: Item | None, text: str = "") -> None:
         """Scroll to an item, and to the row in it that holds `text`. None is the very top."""
@@ -165,7 +164,7 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
         keys = [order[child] for child in self.children if child in order]
         if keys != sorted(keys):
             self.sort_children(key=lambda child: order.get(child, -1))
-        self._place_scrollbar()
+        self.place_scrollbar()
 
     def contain(self, culprit: Widget, error: BaseException) -> bool:
         extra = next((node for node in culprit.ancestors_with_self if node in self._extras), None)
@@ -186,27 +185,30 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
             }
             held = next((widget for widget in self._in_view() if widget in places), None)
             if held is not None and not self._pinned:
-                self._set_position(min(self.scroll_y + places[held][0] - self._places[held][0], bottom))
+                self.set_position(min(self.scroll_y + places[held][0] - self._places[held][0], bottom))
             self._places, self._arranged = places, result
         self.following |= not bottom and self._wanted is None and len(self._window) == len(self.conversation.items)
         if self._pinned:
-            self._set_position(bottom)
+            self.set_position(bottom)
         elif self._wanted is not None and (row := self._wanted_row(size.height)) is not None:
             self._wanted = None
-            self._set_position(min(row, bottom))
+            self.set_position(min(row, bottom))
             self.following = row >= bottom and self._window.stop >= len(self.conversation.items)
-            self.post_message(self.Moved())
+            self._ask_for_sync()
         return result
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        self._place_scrollbar()
         at_end = new_value >= self.max_scroll_y
         self.following = at_end and (self.following or self._window.stop >= len(self.conversation.items))
-        self.post_message(self.Moved())
+        self._ask_for_sync()
 
     def on_resize(self) -> None:
-        self.post_message(self.Moved())
+        self._ask_for_sync()
+
+    def _ask_for_sync(self) -> None:
+        # Straight to the app: a message stops bubbling at its sender, which during a layout is the screen.
+        self.app.post_message(self.Moved())
 
     async def _hold_frames(self, mounting: AwaitMount) -> None:
         """A card gains its height in steps as its parts mount, and each step would scroll and draw the whole view."""
@@ -214,44 +216,18 @@ class Transcript(Guarded, Boundary, VerticalScroll, can_focus=False, inherit_bin
             async with asyncio.timeout(_LONGEST_HOLD):
                 await mounting
 
-    def _set_position(self, y: float) -> None:
-        self.set_reactive(Widget.scroll_y, max(y, 0))
-        self.set_reactive(Widget.scroll_target_y, max(y, 0))
-        self.vertical_scrollbar.set_reactive(ScrollBar.position, self._rows_above + self.scroll_y)
-
     @property
-    def _rows_above(self) -> int:
-        return self._window.start * _ROWS_IN_AN_ITEM
+    def rows_outside(self) -> tuple[int, int]:
+        below = max(len(self.conversation.items) - self._window.stop, 0)
+        return self._window.start * _ROWS_IN_AN_ITEM, below * _ROWS_IN_AN_ITEM
 
-    def _place_scrollbar(self) -> None:
-        """It stands for the whole conversation, with a guess at the rows that have no widgets."""
-        below = max(len(self.conversation.items) - self._window.stop, 0) * _ROWS_IN_AN_ITEM
-        self.vertical_scrollbar.window_virtual_size = self._rows_above + self.virtual_size.height + below
-        self.vertical_scrollbar.position = self._rows_above + self.scroll_y
-
-    def _arrange_scrollbars(self, region: Region) -> Iterator[tuple[Widget, Region]]:
-        # Textual's own would also set the bar back to the size of what is mounted.
-        if self.show_vertical_scrollbar and self.scrollbar_size_vertical:
-            yield self.vertical_scrollbar, region.split_vertical(region.width - self.scrollbar_size_vertical)[1]
-
-    def _scroll_update(self, virtual_size: Size) -> None:
-        super()._scroll_update(virtual_size)
-        self._place_scrollbar()
-
-    def _on_scroll_to(self, message: ScrollTo) -> None:
-        """The scrollbar has been dragged."""
-        message.stop().prevent_default()
-        items, y = self.conversation.items, (message.y or 0) - self._rows_above
-        first = self._window.start + int(y) // _ROWS_IN_AN_ITEM
-        past_the_end = int(y - self.virtual_size.height) // _ROWS_IN_AN_ITEM + self._window.stop
-        if y + self._rows_above + self.size.height >= self.vertical_scrollbar.window_virtual_size:
+    def jump(self, rows: int) -> None:
+        items = self.conversation.items
+        index = (self._window.start if rows < 0 else self._window.stop) + rows // _ROWS_IN_AN_ITEM
+        if index >= len(items):
             self.follow()
-        elif y < 0 and self._window.start:
-            self.reveal(items[first] if 0 < first < len(items) else None)
-        elif y > self.virtual_size.height and past_the_end < len(items):
-            self.reveal(items[past_the_end])
         else:
-            self.scroll_to(y=y, animate=False, immediate=True)
+            self.reveal(items[index] if index > 0 else None)
 
     def _wanted_row(self, height: int) -> int | None:
         assert self._wanted is not None

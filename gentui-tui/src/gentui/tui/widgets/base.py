@@ -86,12 +86,12 @@ class ToolWidget(Widget):
     def submit(self, text: str, props: Mapping[str, Any] | None = None) -> AwaitComplete:
         """Send a message as the user, with `props` added to the forwarded ones."""
         if not self._rebuilding:
-            self.post_message(self.Submitted(text, props))
+            self.app.post_message(self.Submitted(text, props))
         return AwaitComplete()
 
     def answer(self, interrupt_id: str, status: str, payload: Any = None) -> AwaitComplete:
         """Answer an open interrupt. `status` is "resolved" or "cancelled"."""
-        self.post_message(self.Answered(interrupt_id, status, payload))
+        self.app.post_message(self.Answered(interrupt_id, status, payload))
         return AwaitComplete()
 
     def on_mount(self) -> None:
