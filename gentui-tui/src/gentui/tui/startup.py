@@ -6,6 +6,7 @@ import asyncio
 import gc
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -174,7 +175,11 @@ async def _connect(app: GentuiApp, session: Session, client: LazyClient) -> None
 
 
 def _warm_up() -> None:
-    """The first code block of a reply would otherwise stall on compiling its lexer."""
+    """The first code block and the first chart would otherwise stall the stream."""
     from gentui.tui.markdown.code import lexer_for
 
     lexer_for("python")
+    # If this fails, so will the chart, and its card says why.
+    with suppress(ImportError, OSError):
+        import_module("gentui.tui.widgets.chart")
+        import_module("plotext")
