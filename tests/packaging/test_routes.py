@@ -63,6 +63,7 @@ def test_git_with_uv_pip_at_the_lowest_versions_that_we_allow(user):
     user.chats_with_agentcore("gentui")
     user.sees_a_chart("gentui --demo")
     user.runs_a_script("uv-agent")
+    user.talks_to_uv_agents_app("uv-agent")
 
 
 def test_git_in_an_agents_own_project(user):
@@ -109,6 +110,7 @@ def test_wheels_behind_plain_names(user):
     user.export(documented('export UV_FIND_LINKS="$WHEELS" PIP_FIND_LINKS="$WHEELS"'))
     user.chats(documented("uvx gentui"))
     user.runs_a_script(documented("uvx uv-agent"))
+    user.talks_to_uv_agents_app("uvx uv-agent")
     user.activate()
     shell(documented("pip install gentui-strands"))
     user.chats_with_strands("gentui")

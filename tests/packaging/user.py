@@ -126,6 +126,18 @@ class User:
         assert answer == "It is 42.\n"
         assert model.last.results[-1]["stdout"].startswith(f"42 {Path.home()}")
 
+    def talks_to_uv_agents_app(self, uv_agent):
+        if not shutil.which("tmux"):
+            return
+        with ModelServer() as model:
+            write("~/.uv-agent/config.json", settings_for(model.url))
+            model.default = Say("Hello from the model")
+            with Terminal("bash", "-c", f"exec {uv_agent}", OLLAMA_HOST=model.url, TEST_MODEL_KEY=KEY) as terminal:
+                terminal.until(lambda: terminal.ask("alternate_on") == "1")
+                terminal.type("hi")
+                terminal.press("C-j")
+                terminal.see("Hello from the model")
+
 
 @contextmanager
 def _listening(server):
