@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.uv_agent.harness import KEY, Agent
@@ -27,3 +29,11 @@ async def agent(model):
     yield agent
     if agent.session:
         await agent.session.aclose()
+
+
+@pytest.fixture
+def shop(agent, monkeypatch):
+    """A workspace whose path is the same on every screen, in an English locale."""
+    (Path.home() / "shop").mkdir()
+    monkeypatch.chdir(Path.home() / "shop")
+    monkeypatch.setenv("LANGUAGE", "en")

@@ -65,7 +65,7 @@ async def test_a_result_and_its_log(agent):
 async def test_state_is_for_the_owner_alone(agent):
     write("a.gif", b"GIF89a")
     await agent.output("import uv_agent_runtime; uv_agent_runtime.look_at('a.gif')")
-    assert {path.name for path in agent.state.iterdir()} == {"threads", "runs", "scripts", "attachments"}
+    assert {path.name for path in agent.state.iterdir()} == {"threads", "runs", "scripts", "attachments", "snapshots"}
     for path in [agent.state, *agent.state.rglob("*")]:
         assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600), path
 

@@ -9,6 +9,7 @@ import pytest
 
 from gentui_core import UsageError
 from tests.uv_agent.harness import COMMAND, until, write
+from tests.uv_agent.test_engine import SAMPLES
 from tests.uv_agent.wire_formats import Say, python
 from uv_agent.client import engine_of
 from uv_agent.undo import snapshots
@@ -215,6 +216,16 @@ async def test_one_large_file_is_left_out_by_name(agent, monkeypatch):
     await shell(agent, "echo > large; echo > small")
     assert [change.path for change in go(agent).restored] == ["small"]
     assert agent.notices[0].startswith("Undo leaves out large")
+
+
+async def test_the_sample_of_format_1_is_redone_and_undone(agent):
+    shutil.copytree(SAMPLES / "v1-undo", agent.state)
+    write("note.txt", "old\n")
+    assert engine_of(agent.start().client).threads.read("thr_test").damaged == 0
+    go(agent, "redo")
+    assert Path("note.txt").read_text() == "new\n"
+    go(agent)
+    assert Path("note.txt").read_text() == "old\n"
 
 
 async def test_our_own_state_is_left_out_and_a_lost_store_is_explained(agent, monkeypatch):

@@ -6,6 +6,7 @@ import asyncio
 import json
 import random
 import re
+import time
 from collections.abc import Sequence
 from contextlib import aclosing
 
@@ -31,6 +32,7 @@ _APIS: dict[str, type[Exchange]] = {
     "anthropic_messages": AnthropicMessages,
 }
 _MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_BURST_EVENTS, _BURST_SECONDS, _REST_SECONDS = 32, 0.05, 0.003
 _LONGEST_WAIT = 120
 _ERROR_BYTES = 64_000
 _DETAIL_CHARACTERS = 2000
@@ -122,7 +124,13 @@ async def _read(exchange: Exchange, response: httpx.Response) -> None:
         _decode(exchange, await _body(response, MAX_EVENT_BYTES), whole=True)
         return
     async with aclosing(read_sse(response.aiter_bytes())) as events:
+        count, since = 0, time.monotonic()
         async for event in events:
+            # A burst that is already in the socket never makes us wait, and would keep keys from the app.
+            if (count := count + 1) % _BURST_EVENTS == 0:
+                if time.monotonic() - since < _BURST_SECONDS:
+                    await asyncio.sleep(_REST_SECONDS)
+                since = time.monotonic()
             if event.data.strip() == "[DONE]":
                 exchange.read_done()
             else:

@@ -216,6 +216,8 @@ class Agent(Observer):
         lines = [say("Run this script?"), say("Dependencies: {}", ", ".join(facts["dependencies"]) or say("none"))]
         lines += [say("Options for uv: {}", " ".join(facts["uvArgs"]))] * bool(facts["uvArgs"])
         question.message = "\n".join(lines)
+        # A reason can be typed in the composer, so the panel needs no form for one.
+        question.schema = {"type": "object", "properties": {"approved": {"type": "boolean"}, "editedArgs": {}}}
         question.editable = facts["arguments"]
         call.buffer = TextBuffer(to_json(facts["arguments"]))
 

@@ -206,13 +206,6 @@ class AgentApp(ChatApp):
         if focused is not None and event.key in ("enter", "ctrl+j", "escape") and len(self.screen_stack) > 1:
             await _caught_up(*screen.query("RowList, SearchInput"), screen)
 
-    def on_key(self, event: events.Key) -> None:
-        """A letter that nothing else wants goes to the composer."""
-        wanted = self.focused is self.prompt or len(self.screen_stack) > 1 or event.key in self.active_bindings
-        if event.is_printable and not wanted:
-            self.action_go_home()
-            self.prompt.insert(event.character or "")
-
     def on_text_selected(self) -> None:
         self.copy_and_tell(self.screen.get_selected_text() or "")
 

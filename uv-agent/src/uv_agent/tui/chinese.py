@@ -14,6 +14,9 @@ CHINESE = {
     "Dismiss": "放弃",
     "Edit": "编辑",
     "Form": "表单",
+    "No matches.": "无匹配。",
+    "No result came, but it may have run.": "没有收到结果，但它可能已经运行。",
+    "↑ There is more above. Scroll up to see all that you are asked.": "↑ 上方还有内容，请向上滚动查看全部。",
     "Not answered": "未回答",
     "Reject": "拒绝",
     "Rejected": "已拒绝",
@@ -29,7 +32,9 @@ CHINESE = {
     ),
     # The main screen
     "It works by running Python here, as you, with no sandbox.": "它以你的身份在此运行 Python，没有沙箱。",
-    "/undo takes a turn back, /approval asks first, and /help has the rest.": "/undo 撤销一轮，/approval 先问再运行，其余见 /help。",
+    "/undo takes a turn back, /approval asks first, and /help has the rest.": (
+        "/undo 撤销一轮，/approval 先问再运行，其余见 /help。"
+    ),
     "Describe a task. @ names a file, / opens the commands.": "描述一项任务。@ 引用文件，/ 打开命令。",
     "Ctrl+C again to quit": "再按一次 Ctrl+C 退出",
     "Ctrl+C again to stop": "再按一次 Ctrl+C 停止",
@@ -227,9 +232,13 @@ CHINESE = {
     "{} of {} tokens, by our estimate": "{} / {} token（本地估算）",
     "{} of {} tokens, by the provider's count": "{} / {} token（提供方统计）",
     "at {} tokens, down to about {}": "达到 {} token 时压缩到约 {}",
-    "To add or change a model, edit {}. /level chooses among the levels.": "要添加或修改模型，请编辑 {}。用 /level 选择级别。",
+    "To add or change a model, edit {}. /level chooses among the levels.": (
+        "要添加或修改模型，请编辑 {}。用 /level 选择级别。"
+    ),
     "No rules. Write them in AGENTS.md, here or in ~/.agents.": "没有规则。可写在此处或 ~/.agents 下的 AGENTS.md 中。",
-    "No skills. Each is a file: .agents/skills/NAME/SKILL.md": "没有技能。每项技能是一个文件：.agents/skills/NAME/SKILL.md",
+    "No skills. Each is a file: .agents/skills/NAME/SKILL.md": (
+        "没有技能。每项技能是一个文件：.agents/skills/NAME/SKILL.md"
+    ),
     "No skill is named {}": "没有名为 {} 的技能",
     "No MCP servers. Declare them in .agents/mcp.json.": "没有 MCP 服务器。可在 .agents/mcp.json 中声明。",
 }

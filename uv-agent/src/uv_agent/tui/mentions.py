@@ -33,13 +33,13 @@ class Mentions(LinesView):
         self.index = 0
         self._workspace = workspace
         self._paths: list[str] = []
-        self._closed = False
+        self._dismissed = False
 
     def offer(self, typed: str | None) -> None:
         if typed == self.typed:
             return
         if self.typed is None:
-            self._closed = False
+            self._dismissed = False
             self.run_worker(self._list(), exclusive=True)
         self.typed = typed
         self._match()
@@ -49,7 +49,7 @@ class Mentions(LinesView):
         self.redraw()
 
     def close(self) -> None:
-        self._closed = True
+        self._dismissed = True
         self._match()
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
@@ -73,6 +73,6 @@ class Mentions(LinesView):
     def _match(self) -> None:
         from uv_agent.workspace.files import best_matches
 
-        self.matches = [] if self.typed is None or self._closed else best_matches(self._paths, self.typed, _SHOWN)
+        self.matches = [] if self.typed is None or self._dismissed else best_matches(self._paths, self.typed, _SHOWN)
         self.index = 0
         self.redraw()

@@ -122,7 +122,7 @@ class Confirm(Dialog):
     DEFAULT_CSS = f"""
     Confirm .frame {{ height: auto; max-height: 100%; max-width: 84; padding: 1 1 1 2; border: round $warning; }}
     Confirm {_SCROLLING.strip()}
-    Confirm .frame VerticalScroll {{ height: auto; max-height: 60vh; margin-bottom: 1; }}
+    Confirm .frame VerticalScroll {{ height: auto; max-height: 60vh; margin-bottom: 1; scrollbar-gutter: auto; }}
     """
 
     def __init__(self, title: str, draw: Draw, keys: Mapping[str, str]) -> None:

@@ -6,15 +6,17 @@ import contextlib
 import io
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from gentui_core.errors import UsageError
-from gentui_core.jsonl import private_folder
+from gentui_core.jsonl import JsonlWriter, private_folder
 from uv_agent.locks import try_lock
+from uv_agent.paths import write_private
 
-_ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
+_ATTRIBUTES = b"* -text -eol -filter -ident -working-tree-encoding !diff\n"
 _SETTINGS = ("core.looseCompression=1", "core.quotePath=false", "core.fsync=none")
 
 
@@ -37,6 +39,7 @@ def git(
             input=input,
             capture_output=True,
             timeout=timeout,
+            umask=-1 if sys.platform == "win32" else 0o077,
             start_new_session=True,  # Ctrl+C must not reach the snapshot that records what it stopped.
         )
     except OSError as error:
@@ -61,11 +64,11 @@ class Objects:
         attributes = private_folder(self.folder / "info") / "attributes"
         if not attributes.exists():
             self.run("init", "--bare", "--template=", "--object-format=sha1")
-            attributes.write_text(_ATTRIBUTES)
+            write_private(attributes, _ATTRIBUTES)
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        with (private_folder(self.folder) / "lock").open("ab") as lock:
+        with contextlib.closing(JsonlWriter(self.folder / "lock")) as lock:
             while not try_lock(lock.fileno()):
                 time.sleep(0.02)
             self.create()

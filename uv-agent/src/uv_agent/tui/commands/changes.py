@@ -40,7 +40,8 @@ async def show_diff(app: AgentApp, _: str) -> None:
     turns = Ledger(records).done[::-1]
     if not turns:
         raise engine.snapshots.off or UsageError(app.say("No turn of this thread has changes that stand."))
-    choices = [Choice(turn.request, turn, app.count(len(turn.files), "{} file", "{} files")) for turn in turns]
+    sizes = {record.turn: f"+{record.added:,} −{record.removed:,}" for record in records if isinstance(record, Tally)}
+    choices = [Choice(turn.request, turn, sizes.get(turn.id, "")) for turn in turns]
     turn: TurnChanges | None = turns[0]
     while turn is not None:
         tally = await in_background(partial(diff.tally, engine.snapshots.objects, turn.id, turn.files))
@@ -78,7 +79,7 @@ async def reverse(app: AgentApp, direction: reversal.Direction) -> None:
         raise UsageError(say("There is nothing to undo in this thread." if undoing else "There is nothing to redo."))
     keys = {"enter": say("Undo" if undoing else "Redo")}
     if any(change.shared for change in plan.files):
-        keys = {"enter": say("Go on, and keep the files that you have changed"), "ctrl+o": say("Overwrite those too")}
+        keys = {"enter": say("Go on, and keep the files that you have changed"), "ctrl+f": say("Overwrite those too")}
     title = say("Undo this turn?" if undoing else "Redo this turn?")
     key = await app.push_screen_wait(Confirm(title, partial(_draw_plan, app, plan), keys))
     if key is None:

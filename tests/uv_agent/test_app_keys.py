@@ -1,0 +1,204 @@
+from pathlib import Path
+
+import pytest
+
+from tests.uv_agent.harness import is_dead, needing, write
+from tests.uv_agent.model_server import Cut, Status
+from tests.uv_agent.screens import WAIT, opened
+from tests.uv_agent.wire_formats import Say, python
+
+pytestmark = pytest.mark.usefixtures("shop")
+
+
+async def test_enter_breaks_the_line_both_send_keys_send_and_escape_clears(model):
+    async with opened() as ui:
+        await ui.looks_like("welcome")
+        ui.burst(*"a/b", "enter", *"two", "ctrl+enter")
+        await ui.see("● done ")
+        await ui.turn("three")
+        assert model.last.said == ["a/b\ntwo", "three"]
+        for keys, text in [(["up"], "three"), (["up"], "a/b\ntwo"), (["escape"], ""), (["ctrl+z"], "a/b\ntwo")]:
+            await ui.press(*keys)
+            await ui.until(lambda text=text: ui.text == text)
+
+
+async def test_the_keys_that_open_panels(model):
+    async with opened() as ui:
+        await ui.turn("hello")
+        for key, title in [
+            ("ctrl+s", "─ Status"),
+            ("ctrl+o", "─ Threads"),
+            ("ctrl+p", "─ Commands"),
+            ("/", "─ Commands"),
+        ]:
+            await ui.press(key)
+            await ui.see(title)
+            await ui.close()
+        await ui.say("?")
+        await ui.see("─ Help")
+        await ui.looks_like("help")
+        await ui.press("pagedown")
+        await ui.see("/quit")
+        assert len(model.requests) == 1
+
+
+async def test_the_palette_filters_moves_and_gives_back_what_is_no_command():
+    async with opened() as ui:
+        await ui.press("/")
+        await ui.looks_like("commands")
+        for keys, label in [
+            (["pagedown", "pagedown"], "/quit"),
+            (["up"], "/panel"),
+            (["pageup", "pageup", "down"], "/new"),
+        ]:
+            await ui.press(*keys)
+            assert ui.app.screen.list.current.label.startswith(label)
+        await ui.command("budget", "─ Context")
+        await ui.close()
+        ui.burst(*"/usr/bin is", "enter", *" full")
+        await ui.until(lambda: ui.text == "/usr/bin is full")
+        await ui.press("escape")
+        await ui.say("/models")
+        await ui.see("─ Models")
+        await ui.close()
+        await ui.say(" /stats")
+        await ui.toast("Did you mean /status?")
+        assert ui.text == "/stats"
+
+
+async def test_selected_text_is_copied_after_a_moment():
+    async with opened() as ui:
+        ui.burst(*"copy me", "shift+left", "shift+left")
+        await ui.toast("Copied 2 characters")
+        assert (ui.app.clipboard, ui.text) == ("me", "copy me")
+
+
+async def test_ctrl_c_twice_stops_the_script_and_then_twice_quits(model):
+    model.play(python("import os\nopen('pid', 'w').write(str(os.getpid()))\n" + WAIT))
+    async with opened() as ui:
+        await ui.say("go")
+        await ui.see("│ started", "run_", "running")
+        await ui.say("later")
+        await ui.see("queued  later")
+        await ui.command("/new")
+        await ui.toast("A turn is going on")
+        await ui.press("ctrl+c")
+        await ui.see("Ctrl+C again to stop")
+        assert ui.app.session.busy
+        await ui.press("ctrl+c")
+        await ui.see("Stopped.", "– stopped", "1 file changed")
+        await ui.until(lambda: ui.text == "later")
+        assert is_dead(Path("pid").read_text()) and len(model.requests) == 1
+        await ui.press("ctrl+c")
+        await ui.see("Ctrl+C again to quit")
+        ui.burst("ctrl+c")
+        await ui.until(lambda: ui.app.return_code == 0)
+
+
+async def test_a_second_ctrl_c_that_comes_after_the_turn_does_not_quit(model):
+    model.play(python(WAIT))
+    async with opened() as ui:
+        await ui.say("go")
+        await ui.see("│ started")
+        await ui.press("ctrl+c")
+        write("../go", "")
+        await ui.see("● done")
+        await ui.until(lambda: not ui.app.session.busy)
+        await ui.press("ctrl+c")
+        await ui.see("Ctrl+C again to quit")
+
+
+async def test_a_message_typed_during_a_turn_reaches_the_next_step(model):
+    model.play(python(WAIT))
+    async with opened() as ui:
+        await ui.say("go")
+        await ui.see("│ started")
+        await ui.say("and this")
+        await ui.see("queued  and this")
+        write("../go", "")
+        await ui.see("❯ and this", "● done")
+        await ui.gone("queued")
+        assert [request.said for request in model.requests] == [["go"], ["go", "and this"]]
+
+
+async def test_a_stop_keeps_half_a_reply_and_a_failure_says_why(model):
+    model.play(Cut(Say("half a reply"), 2, hang=True), Status(401, "bad key"))
+    async with opened() as ui:
+        await ui.say("go")
+        await ui.see("half a")
+        await ui.press("ctrl+c", "ctrl+c")
+        await ui.see("half a", "● stopped")
+        await ui.turn("again")
+        await ui.see("bad key", "● failed")
+
+
+async def test_at_completes_paths():
+    for name in ("src/cart.py", "src/scratch.py", "my notes.md", "node_modules/cart.js"):
+        write(name, "")
+    async with opened() as ui:
+        ui.burst(*"see @car")
+        await ui.see("@src/cart.py")
+        assert "cart.js" not in ui.screen()
+        ui.burst("tab", *"@notes")
+        await ui.see("@my notes.md")
+        ui.burst("enter", *"@src")
+        await ui.see("@src/scratch.py")
+        ui.burst("down", "tab", *"me@src", "enter", *"@s")
+        await ui.until(lambda: ui.text == 'see @src/cart.py @"my notes.md" @src/scratch.py me@src\n@s')
+        await ui.until(lambda: ui.app.query_one("Mentions").matches)
+        await ui.press("escape")
+        assert ui.text.endswith("@s") and not ui.app.query_one("Mentions").matches
+
+
+async def test_run_cards(agent, model):
+    agent.configure(runner={"max_output_bytes": 400})
+    events = "from uv_agent_runtime import emit_progress\nemit_progress('half')"
+    calls = [
+        {"code": "for n in range(999): print(n)"},
+        {"code": f"{events}\nexit('[b]no\\x1b')"},
+        {"script_id": "scr_x"},
+    ]
+    model.play(Say("Let me see.", calls), Say("It is **fine**.", input_tokens=64_000))
+    async with opened((100, 34)) as ui:
+        await ui.turn("Check it")
+        await ui.looks_like("runs")
+        await ui.click("emit_progress('half')")
+        await ui.see("from uv_agent_runtime import")
+        assert ui.style_at("from uv_").color != ui.style_at("uv_agent_runtime").color
+        await ui.press("ctrl+end", "shift+tab", "enter")
+        await ui.see("script_id: scr_x")
+        await ui.press("x")
+        await ui.until(lambda: ui.text == "x")
+
+
+async def test_approve_edit_and_reject(agent, model):
+    write(agent.state / "scripts/scr_old.py", "print('saved')")
+    model.play(
+        python(needing("requests") + "print('fetch')"), python("print(1)"), Say(calls=[{"script_id": "scr_old"}])
+    )
+    async with opened(approval="ask") as ui:
+        await ui.turn("Fetch it")
+        await ui.looks_like("approval")
+        await ui.say("use no packages")
+        await ui.answer("n")
+        await ui.see("Rejected", " print(1)")
+        assert model.last.said[-1] == "use no packages"
+        await ui.answer("y")
+        await ui.see(" print('saved')")
+        await ui.answer("e")
+        await ui.until(lambda: type(ui.app.focused).__name__ == "Editor")
+        ui.burst(*"; print(2)", "ctrl+s")
+        await ui.see("● done ")
+        assert [result.get("stdout") for result in model.last.results] == [None, "1\n", "saved\n2\n"]
+
+
+async def test_a_question_outlives_the_app_and_ctrl_c_twice_drops_it(model):
+    model.play(python("open('ran', 'w')"))
+    async with opened(approval="ask") as ui:
+        await ui.turn("go")
+    async with opened(thread=ui.app.session.thread_id) as ui:
+        await ui.see("Run this script?", "waiting for you")
+        await ui.press("ctrl+c", "ctrl+c")
+        await ui.see("Not answered")
+        await ui.turn("never mind")
+        assert "without approving" in model.last.results[0]["error"] and not Path("ran").exists()
