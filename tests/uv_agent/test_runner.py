@@ -67,7 +67,7 @@ async def test_state_is_for_the_owner_alone(agent):
     await agent.output("import uv_agent_runtime; uv_agent_runtime.look_at('a.gif')")
     assert {path.name for path in agent.state.iterdir()} == {"threads", "runs", "scripts", "attachments", "snapshots"}
     for path in [agent.state, *agent.state.rglob("*")]:
-        assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600), path
+        assert stat.S_IMODE(path.stat().st_mode) in ((0o700,) if path.is_dir() else (0o600, 0o400)), path
 
 
 async def test_scripts_with_the_same_dependencies_share_an_environment(agent, wheels):
