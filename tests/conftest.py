@@ -1,6 +1,11 @@
 import os
+import signal
 
 import pytest
+
+# A shell's `&` makes a process ignore Ctrl+C, and the children that tests interrupt would inherit that.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -107,5 +107,10 @@ class Terminal:
         self.press(key)
 
     def exit_code(self):
-        self.until(lambda: self.ask("pane_dead_status") != "")
+        def reaped():
+            # tmux 3.3 often misses its child's end, and looks again on this signal.
+            os.kill(int(self.ask("pid")), signal.SIGCHLD)
+            return self.ask("pane_dead_status") != ""
+
+        self.until(reaped)
         return int(self.ask("pane_dead_status"))

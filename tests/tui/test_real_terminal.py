@@ -46,7 +46,7 @@ def test_after_kill_9_continue_shows_all_that_was_on_screen_and_two_instances_ke
             first.say("hang")
             first.see("half a reply")
             with Terminal(GENTUI, server.url, "--continue") as second:
-                second.see("in use by another Gentui")
+                second.see("Close that one first.")
         with Terminal(GENTUI, server.url, "--continue") as again:
             again.see("The run was interrupted")
             assert "half a reply" in again.screen()

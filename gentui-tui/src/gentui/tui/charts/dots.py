@@ -32,7 +32,7 @@ def trace(path: Sequence[Vertex], columns: int, rows: int) -> Cells:
     """plotext is given whole numbers of dots and never the data, since a NaN aborts the process in its kernel."""
     if not path:
         return {}
-    import plotext  # Its import takes as long as dozens of charts, and most chats have none.
+    import plotext  # Only lines need it, so the other types still draw where its compiled part does not load.
 
     with _FIGURE_LOCK:
         plotext.terminal.limit(False, False)
