@@ -57,8 +57,7 @@ async def test_a_capture_folds_like_the_reference(name):
     else:
         assert messages == expected["messages"]
     assert session.conversation.state == expected["state"]
-    # Folded without the run that asked, an edited call cannot be told from another one under the same id.
-    assert [warning.rule for warning in session.warnings] == ["reused-id"] * (name == "langgraph_hitl-delete-edit")
+    assert session.warnings == []
 
 
 @pytest.mark.parametrize("seed", range(25))

@@ -42,3 +42,13 @@ async def test_a_question_is_printed_with_all_that_the_backend_said_of_it():
     assert (
         'question: Sure? {"path": "a"} {"also":"the backups"}' in (await printed(tool("rm", {"path": "a"}), asking))[1]
     )
+
+
+async def test_a_reader_that_leaves_ends_the_run_without_a_complaint():
+    class Closed(io.StringIO):
+        def write(self, text):
+            raise BrokenPipeError
+
+    log, session = io.StringIO(), Session(ScriptedClient("hi"))
+    session.observe(Progress(Closed(), log))
+    assert ((await session.send("go")).status, log.getvalue()) == ("error", "")

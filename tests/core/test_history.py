@@ -58,8 +58,9 @@ def answering(id, content):
         ),
         ([tool("f", '{"n"', id="c"), tool("f", ":1}", "r", id="c")], [[{"n": 1}], "r"]),
         ([tool("f", {"n": 1}, id="c"), tool("f", "", "r", id="c")], [[{"n": 1}], "r"]),
+        ([tool("f", {"n": 1}, id="c"), tool("f", {"n": 2}, "r", id="c")], [[{"n": 2}], "r"]),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 async def test_calls_and_results_go_back_in_pairs(frames, expected):
     session = Session(ScriptedClient(run(*frames), "ok"))

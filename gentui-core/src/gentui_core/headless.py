@@ -70,6 +70,7 @@ class Progress(Observer):
         self._last_word: Message | None = None
         """The main agent's newest message of this turn or, while it has none, a sub-agent's."""
         self._line_open = False
+        self._reader_left = False
         self._reported: dict[object, object] = {}
 
     def changed(self, item: Item | None) -> None:
@@ -84,7 +85,7 @@ class Progress(Observer):
                 self._line(
                     item, f"{'step' if isinstance(item, Step) else 'agent'} {one_line(item.name)}: {item.status}"
                 )
-        elif isinstance(item, Notice) and self._is_new(item, None):
+        elif isinstance(item, Notice) and not self._reader_left and self._is_new(item, None):
             self._line(item, f"error: {item.error}" if item.error else item.text)
 
     def warning(self, warning: ProtocolWarning) -> None:
@@ -93,8 +94,7 @@ class Progress(Observer):
 
     def end_line(self) -> None:
         if self._line_open and self._answer:
-            self._answer.write("\n")
-            self._answer.flush()
+            self._write(self._answer, "\n")
         self._line_open = False
 
     def end_turn(self) -> None:
@@ -127,8 +127,7 @@ class Progress(Observer):
                 self.end_line()
             written.parts.append(text)
             written.length += len(text)
-            self._answer.write(visible(text))
-            self._answer.flush()
+            self._write(self._answer, visible(text))
             self._speaking, self._line_open = message, not text.endswith("\n")
         if not message.streaming and message is self._speaking:
             self.end_line()
@@ -148,6 +147,15 @@ class Progress(Observer):
         if written is None or written.shown_from != message.shown_from:
             written = self._written[message] = _Written(message.body, message.shown_from)
         return written
+
+    def _write(self, answer: TextIO, text: str) -> None:
+        try:
+            answer.write(text)
+            answer.flush()
+        except BrokenPipeError:
+            # The reader has left, as `head` does. That ends the run, and is nothing to complain of.
+            self._reader_left = True
+            raise
 
     def _excerpt(self, text: str) -> str:
         """Scrubbed before it is cut, since part of a secret would not be found."""

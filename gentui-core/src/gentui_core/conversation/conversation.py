@@ -47,7 +47,7 @@ class Conversation:
         item.revision += 1
         holder = item.parent if isinstance(item, ToolCall) else item
         if isinstance(holder, Message):
-            holder.typed = None
+            holder.forget_typed()
         self._on_change(item)
 
     def show(self, item: Item) -> None:
@@ -132,7 +132,8 @@ class Conversation:
     def set_result(self, call: ToolCall, result: Message, failed: bool = False) -> None:
         """A result that a snapshot repeats does not undo a failure that the stream reported."""
         before = (call.result, call.status)
-        repeated, call.result = call.result is result, result
+        repeated, call.result, result.answers = call.result is result, result, call
+        result.forget_typed()
         if call.question is not None and call.question.denied:
             call.status = "rejected"
         elif failed or "error" in result.fields:

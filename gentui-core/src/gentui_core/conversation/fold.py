@@ -14,7 +14,7 @@ from gentui_core.conversation.items import LIVE_OUTPUT_CHARACTERS, Message, Step
 from gentui_core.conversation.snapshot import apply_snapshot, merge
 from gentui_core.protocol.patch import Patcher, PatchFailed
 from gentui_core.protocol.rules import Warn
-from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, to_wire
+from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, parse_json, to_wire
 from gentui_core.text import one_line
 
 
@@ -121,20 +121,21 @@ class Fold:
         self._add_call(event)
 
     def _end_repeat(self, id: str) -> None:
-        """An id starts again to repeat its call on a resume, to add to its arguments, or for another call."""
+        """An id starts again to repeat, correct or continue its call. Once that has an answer, it cannot change."""
         if id not in self._repeats:
             return
         (start, buffer), call = self._repeats.pop(id), self._conversation.calls[id]
         name, arguments, question = start.tool_call_name or call.name, str(buffer), call.question
         answer = None if question is None or question.denied else question.answer
         edited = answer is not None and answer.decision in ("edit", "custom")
-        unfinished = question is None and call.result is None and not call.args
-        if not call.name or (name == call.name and arguments and edited and call.result is None):
-            call.name, call.buffer = name, buffer
-        elif name == call.name and unfinished and call.arguments.strip() != "{}":
-            call.buffer = buffer if arguments.startswith(call.arguments) else TextBuffer(call.arguments + arguments)
+        undecided = call.result is None and (question is None or (edited and name == call.name))
+        if undecided or not call.name:
+            whole = isinstance(parse_json(arguments), dict)
+            replaces = whole or (arguments and (call.args or arguments.startswith(call.arguments)))
+            call.name, call.buffer = name, buffer if replaces else TextBuffer(call.arguments + arguments)
         elif not call.repeats(name, arguments or call.arguments):
-            self._warn("reused-id", f'The tool call id "{one_line(id, 60)}" was given to two different calls')
+            if call.result is not None:
+                self._warn("reused-id", f'The tool call id "{one_line(id, 60)}" was given to two different calls')
             if call.status in ("streaming", "running", "waiting"):
                 call.status = "no result"
                 self._conversation.touch(call)

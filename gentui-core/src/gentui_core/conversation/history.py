@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any
 
 import ag_ui.core as ag
 from pydantic import TypeAdapter
@@ -20,36 +19,33 @@ def history(conversation: Conversation, new: Collection[Message]) -> list[ag.Mes
     `new` are the messages that this run adds. They go even if a snapshot has lost the calls that they answer.
     """
     sent: list[ag.Message] = []
-    unpaired = {message: None for message in new if message.role == "tool"}
     for message in conversation.messages:
-        if message.role in ("activity", "tool"):
-            continue
-        calls = tuple(call for call in message.calls if _is_sent(call, conversation.turn)) if message.calls else ()
-        if (typed := as_sent(message, calls)) is None:
-            continue
-        sent.append(typed)
-        for call in calls:
-            if call.result is not None and not call.result.dropped:
-                sent.append(as_sent(call.result))
-                unpaired.pop(call.result, None)
-    return [*sent, *map(as_sent, unpaired)]
+        sent += _with_results(message, conversation.turn) if message.typed is None else message.typed
+    return sent + [as_sent(message) for message in new if message.role == "tool" and _has_lost_its_call(message)]
 
 
-def as_sent(message: Message, calls: tuple[ToolCall, ...] = ()) -> Any:
-    """Each message is converted once and kept, so a turn costs little more after ten thousand of them."""
-    if message.typed is None or message.typed[0] != calls:
-        message.typed = (calls, _convert(message, calls))
-    return message.typed[1]
+def _with_results(message: Message, turn: int) -> list[ag.Message]:
+    """What is settled is converted once and kept, so a turn costs little more after ten thousand messages."""
+    calls = [call for call in message.calls if _is_sent(call, turn)]
+    results = [call.result for call in calls if call.result is not None and not call.result.dropped]
+    # Model APIs refuse an assistant message with nothing in it.
+    empty = message.role == "assistant" and not (calls or str(message.body or "") or "encryptedValue" in message.fields)
+    typed = [] if empty or message.role in ("activity", "tool") else [as_sent(message, calls), *map(as_sent, results)]
+    if len(results) == len(calls):
+        message.typed = typed
+    return typed
 
 
-def _convert(message: Message, calls: tuple[ToolCall, ...]) -> ag.Message | None:
+def _has_lost_its_call(result: Message) -> bool:
+    call = result.answers
+    return call is None or call.parent is None or bool(call.parent.dropped) or call not in call.parent.calls
+
+
+def as_sent(message: Message, calls: Collection[ToolCall] = ()) -> ag.Message:
     wire = message.to_wire()
     wire.pop("toolCalls", None)
     if calls:
         wire["toolCalls"] = [call.to_wire() for call in calls]
-    elif message.role == "assistant" and not (wire.get("content") or "encryptedValue" in wire):
-        # Model APIs refuse an assistant message with nothing in it.
-        return None
     if message.role != "assistant":
         wire.setdefault("content", "")
     return MESSAGE.validate_python(wire)

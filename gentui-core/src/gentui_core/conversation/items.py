@@ -86,8 +86,15 @@ class Message(Item):
     """Where this turn's text begins, if the backend has used the id in an earlier turn."""
     local: bool = False
     """Written by the client, not by the backend."""
-    typed: Any = field(default=None, repr=False)
-    """The calls that went with it in a request, and its form there. Kept until it changes."""
+    answers: ToolCall | None = field(default=None, repr=False)
+    """The call whose result this is."""
+    typed: list[Any] | None = field(default=None, repr=False)
+    """Its form in a request, followed by those of its calls' results. Kept until one of them changes."""
+
+    def forget_typed(self) -> None:
+        self.typed = None
+        if self.answers is not None and self.answers.parent is not None:
+            self.answers.parent.typed = None
 
     @property
     def text(self) -> str:

@@ -29,7 +29,8 @@ def apply_snapshot(conversation: Conversation, wires: list[dict[str, Any]]) -> N
         if key not in conversation.by_key and (same := twins.get(_likeness(wire))):
             # Several frameworks store a message under another id than they streamed it with. It keeps its place.
             twin = conversation.by_key[key] = same.pop()
-            twin.id, twin.typed = wire["id"], None
+            twin.id = wire["id"]
+            twin.forget_typed()
             del gone[twin]
     if gone:
         conversation.messages[:] = [message for message in conversation.messages if message not in gone]
@@ -53,7 +54,8 @@ def merge(conversation: Conversation, wire: dict[str, Any], *, local: bool = Fal
     else:
         same = (message.text, message.role) == (fresh.text, fresh.role) and message.role != "activity"
         message.role, message.body, message.fields = fresh.role, fresh.body, fresh.fields
-        message.shown_from, message.typed = 0, None
+        message.shown_from = 0
+        message.forget_typed()
         if message.dropped:
             conversation.add(message, after=call.parent if call else None)
         elif not same:

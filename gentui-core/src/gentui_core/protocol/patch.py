@@ -11,7 +11,7 @@ from jsonpointer import JsonPointer, JsonPointerException
 from gentui_core.protocol.wire import MAX_DEPTH, depth, to_json
 
 # Each `copy` can double a document, so a few short operations could fill the memory.
-MAX_COPIED_CHARACTERS = 4_000_000
+MAX_COPIED_CHARACTERS = 1_000_000
 
 
 class PatchFailed(Exception):
