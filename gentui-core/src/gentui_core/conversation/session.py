@@ -228,7 +228,7 @@ class Session(Thread):
 
     def _unexpected(self, title: str, error: BaseException) -> tuple[str, str, str]:
         self._trace("traceback", "".join(traceback.format_exception(error)))
-        return title, str(error), "The inspector has the traceback."
+        return title, str(error), "The traceback is in the app's inspector, or in a recording (--record)."
 
     def _trace(self, source: str, text: str) -> None:
         self.apply(Trace(t=time.time(), source=source, text=text))
