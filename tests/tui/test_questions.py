@@ -217,6 +217,18 @@ async def test_a_refused_answer_leaves_the_question_open_with_raw_json_and_a_way
         await ui.see("free")
 
 
+async def test_a_question_that_takes_no_rejection_can_be_dismissed():
+    value = {
+        "action_requests": [{"name": "f", "args": {}}],
+        "review_configs": [{"action_name": "f", "allowed_decisions": ["approve"]}],
+    }
+    async with chat(run(tool("f", {}), event("CUSTOM", name="on_interrupt", value=value, rawEvent={"id": "i"}))) as ui:
+        await ui.turn("go")
+        await ui.answer("x")
+        await ui.until(lambda: not ui.app.session.questions)
+        assert len(inputs(ui)) == 1
+
+
 FORM = {
     "type": "object",
     "$defs": {"Size": {"enum": ["s", "m"]}},

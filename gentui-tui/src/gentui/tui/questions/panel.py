@@ -169,7 +169,7 @@ class QuestionPanel(Guarded, VerticalGroup):
 
     def _buttons(self) -> list[Button]:
         question = self.question
-        raw, dismiss = Button("json", "JSON", "j"), [Button("dismiss", "Dismiss", "x")] * question.refused
+        raw, dismiss = Button("json", "JSON", "j"), [Button("dismiss", "Dismiss", "x")] * _may_be_stuck(question)
         if question.expired:
             return [Button("cancel", "Cancel", "n"), *dismiss]
         if question.call is not None and is_blocked(question.call):
@@ -219,6 +219,15 @@ class QuestionPanel(Guarded, VerticalGroup):
             notes.append("The backend has blocked this command.")
         lines = [line for note in notes for line in plain(note, width, ink.warning)]
         return [*lines, *plain(self._problem, width, ink.error)] if self._problem else lines
+
+
+def _may_be_stuck(question: Question) -> bool:
+    """There must always be a way on that is not a yes."""
+    try:
+        question.checked(Answer("reject"))
+    except UsageError:
+        return True
+    return question.refused
 
 
 class QuestionCard(VerticalGroup):
