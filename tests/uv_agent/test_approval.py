@@ -110,7 +110,7 @@ def test_ask_shows_the_script_and_exits_3(agent, model):
     model.play(python(TOUCH))
     result = subprocess.run([*COMMAND, "ask", "--approval", "ask", "go"], input="", capture_output=True, text=True)
     assert (result.returncode, Path("ran").exists()) == (3, False)
-    assert TOUCH in result.stderr and "To answer: uv-agent --thread thr_" in result.stderr
+    assert TOUCH in result.stderr and re.search(r"To answer: uv-agent --thread thr_\w+ --approval ask", result.stderr)
 
 
 @pytest.mark.parametrize("variables", [{}, {"UV_AGENT_SERVE_TOKEN": "a-token-of-my-own"}])
@@ -135,3 +135,14 @@ async def test_serve_always_has_a_token_which_scripts_do_not_get(model, variable
 def test_serve_refuses_an_empty_token():
     result = subprocess.run([*COMMAND, "serve", "--port", "0", "--token", " "], capture_output=True, text=True)
     assert (result.returncode, "The token is empty" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("chosen", "runs"), [(None, "x"), ("auto", "xx")])
+async def test_a_turn_that_asked_goes_on_asking_in_another_process_unless_told(agent, model, chosen, runs):
+    model.play(python(TOUCH), python(TOUCH))
+    asked = (await agent.say(status="interrupt")).interrupts[0].id
+    await agent.restart()
+    agent.configure()
+    engine_of(agent.start().client).chosen_approval = chosen
+    await raw_run(agent.session.client, resume=yes(asked))
+    assert Path("ran").read_text() == runs

@@ -168,3 +168,26 @@ def test_with_nothing_at_all_it_says_what_to_write_where(model):
     assert str(Path(USER).expanduser()) in advice
     write(USER, example)
     assert load().route().level == "medium"
+
+
+@pytest.mark.parametrize(
+    "wish",
+    [
+        {"approval": "ask"},
+        {"runtime": {"approval": "ask"}},
+        {"Runner": {"approval": "ask"}},
+        {"runner": {"Approval": "ask"}},
+        {"runner": {"aproval": "ask"}},
+        {"runner.approval": "ask"},
+    ],
+)
+def test_a_misplaced_approval_is_an_error_and_not_a_warning(model, wish):
+    write(USER, settings_for(model.url, **wish))
+    with pytest.raises(UsageError, match="would run without asking"):
+        load()
+
+
+def test_a_folder_that_is_left_out_still_turns_approval_on(user):
+    write(PROJECT, {"runner": {"approval": "ask", "default_uv_args": ["--with", "x"]}})
+    runner = load(trust=False).settings.runner
+    assert (runner.approval, list(runner.default_uv_args)) == ("ask", [])

@@ -162,3 +162,9 @@ async def test_rules_that_fill_the_window_do_not_cause_a_summary_at_each_step(ag
     model.play(*[Say(calls=[{}], input_tokens=8500)] * 4)
     await agent.say()
     assert not any(map(is_summary_request, model.requests))
+
+
+@pytest.mark.parametrize("document", [{"mcpservers": {"a": {"command": "x"}}}, {"a": {"command": "x"}}])
+def test_servers_under_another_key_are_a_warning(document):
+    write(".agents/mcp.json", document)
+    assert 'must look like {"servers"' in read_context(Path.cwd()).warnings[0]

@@ -237,3 +237,33 @@ async def test_our_own_state_is_left_out_and_a_lost_store_is_explained(agent, mo
     with pytest.raises(UsageError, match="snapshot is gone"):
         go(agent)
     assert Path("b").exists()
+
+
+@pytest.mark.parametrize("source", [".env", "../outside.txt"])
+@pytest.mark.parametrize("then", ["true", "mv moved later", "echo more >> moved"])
+async def test_a_file_moved_in_from_beyond_the_snapshots_is_not_deleted_unasked(agent, model, source, then):
+    write(".gitignore", ".env\n")
+    for path in (write(source, "only copy\n"), write("plain", "plain\n")):
+        os.utime(path, (0, 0))
+    steps = [f"mv {source} moved; cp -p plain copy; mv plain renamed; echo new > new", then]
+    model.play(Say(calls=[{"code": f"import os\nos.system({step!r})"} for step in steps]))
+    await agent.say()
+    name, after = "later" if "later" in then else "moved", files()
+    assert go(agent).kept == [name]
+    assert sorted(os.listdir()) == [".gitignore", name, "plain"]
+    go(agent, "redo")
+    assert go(agent, overwrite=True).kept == []
+    assert sorted(os.listdir()) == [".gitignore", "plain"]
+    assert (go(agent, "redo").kept, files()) == ([], after)
+
+
+async def test_undo_brings_back_what_a_redo_overwrote(agent):
+    file = write("a", "first\n")
+    await shell(agent, "echo agent > a")
+    go(agent)
+    write("a", "mine\n")
+    go(agent, "redo", overwrite=True)
+    assert file.read_text() == "agent\n"
+    go(agent)
+    assert file.read_text() == "mine\n"
+    assert (go(agent, "redo").kept, file.read_text()) == (["a"], "mine\n")

@@ -46,10 +46,12 @@ def ask(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     print(f"thread: {thread_id}", file=sys.stderr, flush=True)
-    return asyncio.run(_converse(Session(client, thread_id=thread_id), text, as_json))
+    return asyncio.run(
+        _converse(Session(client, thread_id=thread_id), text, as_json, engine.flags_to_resume(thread_id))
+    )
 
 
-async def _converse(session: Session, text: str, as_json: bool) -> int:
+async def _converse(session: Session, text: str, as_json: bool, resume_flags: str) -> int:
     # On a terminal the words stream as they come. A pipe gets the last message alone, once it is known to be that.
     streaming = sys.stdout.isatty() and not as_json
     progress = _Progress(streaming)
@@ -65,10 +67,10 @@ async def _converse(session: Session, text: str, as_json: bool) -> int:
         await session.aclose()
         progress.end_line()
     if run.status == "stopped":
-        print(f"To go on: uv-agent ask --thread {session.thread_id} PROMPT", file=sys.stderr)
+        print(f"To go on: uv-agent ask {resume_flags} PROMPT", file=sys.stderr)
         return INTERRUPTED
     if run.status == "interrupt":
-        print(f"Nothing of it has run. To answer: uv-agent --thread {session.thread_id}", file=sys.stderr)
+        print(f"Nothing of it has run. To answer: uv-agent {resume_flags}", file=sys.stderr)
     if run.status == "success" and progress.held and not as_json:
         print(visible(progress.held.text).rstrip("\n"), flush=True)
     return exit_code(run)

@@ -32,6 +32,9 @@ def read_declarations(path: Path) -> dict[str, dict[str, Any]]:
     except ValueError as error:
         raise ValueError(f"{path} is not valid JSON: {error}") from None
     tables = [document.get(key, {}) for key in ("mcpServers", "servers")] if isinstance(document, dict) else [None]
+    if tables == [{}, {}]:
+        # Servers under any other key would be passed over without a word.
+        tables = [None for value in document.values() if value and isinstance(value, dict)]
     servers = {}
     for table in tables:
         if not isinstance(table, dict) or not all(isinstance(entry, dict) for entry in table.values()):

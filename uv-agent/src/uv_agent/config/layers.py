@@ -50,7 +50,7 @@ def read_layers(workspace: Path, *, trust: bool | None = None) -> list[Layer]:
     """The files that exist, weakest first.
 
     With `trust` None, a project file that needs trust raises `UntrustedFolder` unless the user has given it.
-    True uses that file, and False leaves it out.
+    True uses that file, and False leaves out all of it but a wish for approval.
     """
     user, project = user_config_path(), project_config_path(workspace)
     named = [Path(name).expanduser() for name in [os.environ.get("UV_AGENT_CONFIG")] if name]
@@ -58,7 +58,7 @@ def read_layers(workspace: Path, *, trust: bool | None = None) -> list[Layer]:
     layers = [_read(user)] if user.exists() else []
     if project.exists() and project.resolve() not in [path.resolve() for path in (user, *named)]:
         layer = _read(project)
-        risky = [".".join(key) for key, value in _leaves(layer.values) if not _is_harmless(key, value)]
+        risky = [".".join(key) for key, value in leaves(layer.values) if not _is_harmless(key, value)]
         if not risky or trust or (trust is None and trust_store().decision(workspace)):
             layers.append(layer)
         elif trust is None:
@@ -67,6 +67,8 @@ def read_layers(workspace: Path, *, trust: bool | None = None) -> list[Layer]:
                 f"{project} sets {', '.join(risky[:8])}, which can run code or send your key somewhere.",
                 "Read that file. Then run `uv-agent trust` here, or pass --trust for one command.",
             )
+        elif any(_asks(key, value) for key, value in leaves(layer.values)):
+            layers.append(Layer(layer.source, {"runner": {"approval": "ask"}}))
     return layers + [_read(path) for path in named]
 
 
@@ -100,7 +102,7 @@ def source_of(layers: Sequence[Layer], key: Sequence[str | int]) -> str:
 def file_to_edit(layers: Sequence[Layer], *keys: Sequence[str]) -> Path:
     """The strongest file that sets anything under one of `keys`, or else the user's own."""
     for layer in reversed(layers):
-        sets = any(leaf[: len(key)] == tuple(key) for leaf, _ in _leaves(layer.values) for key in keys)
+        sets = any(leaf[: len(key)] == tuple(key) for leaf, _ in leaves(layer.values) for key in keys)
         if sets and os.path.isfile(layer.source):
             return Path(layer.source)
     return user_config_path()
@@ -138,13 +140,16 @@ def _read(path: Path) -> Layer:
 
 def _is_harmless(key: tuple[str, ...], value: Any) -> bool:
     """A folder may turn approval on, but not off."""
-    asks = key == ("runner", "approval") and str(value).strip().lower() == "ask"
-    return asks or _HARMLESS.fullmatch("/".join(key)) is not None
+    return _asks(key, value) or _HARMLESS.fullmatch("/".join(key)) is not None
 
 
-def _leaves(table: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
+def _asks(key: tuple[str, ...], value: Any) -> bool:
+    return key == ("runner", "approval") and str(value).strip().lower() == "ask"
+
+
+def leaves(table: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
     for key, value in table.items():
         if isinstance(value, dict):
-            yield from (((key, *rest), leaf) for rest, leaf in _leaves(value))
+            yield from (((key, *rest), leaf) for rest, leaf in leaves(value))
         else:
             yield (key,), value

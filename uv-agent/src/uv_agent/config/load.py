@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,12 +15,14 @@ from pydantic import ValidationError
 from gentui_core.errors import UsageError
 from gentui_core.redact import REDACTED, redact, redact_url, secrets_in
 from uv_agent.config.detect import detect_model
-from uv_agent.config.layers import Layer, merge, read_layers, source_of, user_config_path
+from uv_agent.config.layers import Layer, leaves, merge, read_layers, source_of, user_config_path
 from uv_agent.config.schema import Endpoint, Level, Model, Provider, Section, Settings, check_header_value
 
 _USUAL_KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "UV_AGENT_API_KEY")
 # Local servers take a placeholder such as "ollama" for a key, and hiding that word would mangle honest output.
 _SHORTEST_KEY = 8
+
+_MISPLACED = 'is not a setting, so scripts would run without asking. Write "runner": {"approval": "ask"}.'
 
 _EXAMPLE = """{
   "providers": {"main": {"base_url": "https://api.example.com/v1", "api_key_env": "UV_AGENT_API_KEY"}},
@@ -122,6 +125,7 @@ def load_config(workspace: Path, *, trust: bool | None = None) -> Config:
         settings.levels = settings.levels or {name: Level(model=name) for name in settings.models}
         warnings = [_problem(layers, key, text) for key, text in _unknown_keys(settings, ())]
         problems = [_problem(layers, key, text) for key, text in _broken_references(settings)]
+        problems += [_problem(layers, key, _MISPLACED) for key in _misplaced_approvals(settings)]
         if not problems:
             return Config(settings, layers, warnings)
         problems += warnings
@@ -159,6 +163,15 @@ def _unknown_keys(section: Section, path: tuple[str, ...]) -> Iterator[tuple[tup
             for entry, child in value.items():
                 if isinstance(child, Section):
                     yield from _unknown_keys(child, (*path, name, entry))
+
+
+def _misplaced_approvals(settings: Settings) -> Iterator[tuple[str, ...]]:
+    """Other unknown keys are warnings, but this one would be read only after a script had run."""
+    if settings.runner.approval == "ask":
+        return
+    for key, _ in leaves(settings.model_dump(exclude={"providers", "models", "levels"})):
+        if key != ("runner", "approval") and re.search("app?rov", key[-1], re.IGNORECASE):
+            yield key
 
 
 def _broken_references(settings: Settings) -> Iterator[tuple[tuple[str, ...], str]]:

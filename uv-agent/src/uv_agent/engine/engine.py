@@ -64,6 +64,10 @@ class Engine:
         self._inboxes: dict[str, Inbox] = defaultdict(Inbox)
         self._warned: set[str] = set()
 
+    def flags_to_resume(self, thread_id: str) -> str:
+        """For a command that the user is told to run. It must not be one that stops asking."""
+        return f"--thread {thread_id}" + " --approval ask" * (self.chosen_approval == "ask")
+
     @property
     def approval(self) -> Approval:
         return self.chosen_approval or self.config.settings.runner.approval

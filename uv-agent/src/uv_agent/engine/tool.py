@@ -94,4 +94,5 @@ def _arguments(text: str) -> _Arguments:
         return _Arguments.model_validate({key: value for key, value in values.items() if value not in (None, "", 0)})
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
+        problems = problems.replace("valid tuple", "list of strings")
         raise BadCall(f"{problems}. run_python takes {', '.join(_Arguments.model_fields)}.") from None

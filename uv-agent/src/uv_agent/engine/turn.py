@@ -47,6 +47,8 @@ class Turn:
     resumed: bool = False
     interrupt: ag.Interrupt | None = None
     answer: str = ""
+    keeps_asking: bool = False
+    """A turn that began by asking goes on so, even if it is answered in a process that would not ask."""
     _compaction_failed: bool = False
 
     def __post_init__(self) -> None:
@@ -54,12 +56,15 @@ class Turn:
         self._tracker = None if self.nested else Tracker(self.engine.snapshots, self.thread, self._warn_once)
 
     def nest(self, thread: Thread, route: Route, report: Reporter, workspace: Path) -> Turn:
-        return Turn(self.engine, thread, route, report, workspace, self.depth + 1, self.usage, nested=True)
+        turn = Turn(self.engine, thread, route, report, workspace, self.depth + 1, self.usage, nested=True)
+        turn.keeps_asking = self.keeps_asking
+        return turn
 
     async def run(self, messages: Sequence[Spoken], resume: Sequence[ag.ResumeEntry] = ()) -> None:
         """However this ends, each call in the thread has a result, but for those that wait on `interrupt`."""
         answers = self._take_answer(resume)
         self.resumed = bool(answers)
+        self.keeps_asking |= self.resumed
         if not self.resumed:
             close_abandoned_calls(self.thread)
         try:
@@ -213,7 +218,8 @@ class Turn:
 
     def _allowed(self, call: Call, script: Script, answer: ag.ResumeEntry | None) -> Script | None:
         """What may run for a call, or None if the turn has paused to ask. A refusal is a BadCall."""
-        if answer is None and self.engine.approval == "auto":
+        mode = self.engine.chosen_approval or ("ask" if self.keeps_asking else self.engine.approval)
+        if answer is None and mode == "auto":
             return script
         if self.nested:
             raise BadCall("Not run: it needs approval, which a nested agent cannot ask for.")

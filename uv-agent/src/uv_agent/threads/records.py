@@ -134,6 +134,8 @@ class FileChange(BaseModel):
     new: FileState | None = None
     shared: bool = False
     """Some of the change may be the user's."""
+    brought: bool = False
+    """`new` came from where snapshots do not reach, so it may be the only copy."""
 
 
 class Changes(Entry):

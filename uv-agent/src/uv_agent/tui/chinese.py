@@ -122,6 +122,8 @@ CHINESE = {
     "As the agent left them:": "此后未再改动的文件：",
     "The files are that way already.": "文件已经是该状态。",
     "Go on, and keep the files that you have changed": "继续，并保留你改动过的文件",
+    "Go on, and keep the files that are listed apart": "继续，并保留单独列出的文件",
+    "These came from where undo does not reach, and may be the only copies:": "来自撤销范围之外，可能仅此一份：",
     "Overwrite those too": "连同这些文件一起覆盖",
     "Undid “{}”: {} put back. /redo reverses it.": "已撤销“{}”：恢复了 {}。可用 /redo 重做。",
     "Redid “{}”: {} put back.": "已重做“{}”：恢复了 {}。",

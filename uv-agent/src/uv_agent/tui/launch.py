@@ -26,7 +26,7 @@ def launch(*, thread: str | None, level: str | None, approval: Approval | None, 
     if app.refusal:
         raise app.refusal
     if app.session and app.agent.engine.threads.exists(app.session.thread_id):
-        print(f"{app.say('To go on:')} uv-agent --thread {app.session.thread_id}")
+        print(f"{app.say('To go on:')} uv-agent {app.agent.engine.flags_to_resume(app.session.thread_id)}")
     return code
 
 

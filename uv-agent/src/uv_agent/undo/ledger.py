@@ -13,17 +13,24 @@ class TurnChanges:
     id: str
     request: str
     by_path: dict[str, FileChange] = field(default_factory=dict)
+    _brought: set[str] = field(default_factory=set)
+    """Contents, by which a file that was brought in is followed through later renames."""
 
     @property
     def files(self) -> list[FileChange]:
         return [change for _, change in sorted(self.by_path.items()) if change.old != change.new]
 
     def add(self, change: FileChange) -> None:
-        if earlier := self.by_path.get(change.path):
+        earlier = self.by_path.get(change.path)
+        brought = change.brought or bool(earlier and earlier.brought)
+        if change.new and (brought or change.new.blob in self._brought):
+            self._brought.add(change.new.blob)
+            brought = True
+        if earlier:
             # If the file is not as the last script left it, the user has worked on it in between.
             shared = earlier.shared or change.shared or earlier.new != change.old
             change = FileChange(path=change.path, old=earlier.old, new=change.new, shared=shared)
-        self.by_path[change.path] = change
+        self.by_path[change.path] = change.model_copy(update={"brought": brought and change.new is not None})
 
 
 class Ledger:
@@ -31,6 +38,8 @@ class Ledger:
         self.turns: dict[str, TurnChanges] = {}
         self._done: list[TurnChanges] = []
         self.undone: list[tuple[TurnChanges, Reversal]] = []
+        self.redone: dict[str, Reversal] = {}
+        """Each turn's latest redo."""
         requests = {record.id: record.text for record in records if isinstance(record, User)}
         for record in records:
             if isinstance(record, Changes):
@@ -47,6 +56,7 @@ class Ledger:
                     self.undone.append((turn, record))
                 else:
                     self._done.append(turn)
+                    self.redone[turn.id] = record
 
     @property
     def done(self) -> list[TurnChanges]:

@@ -27,7 +27,8 @@ class Plan:
     direction: Direction
     turn: TurnChanges
     files: list[FileChange]
-    """Each from what it is now to what it will be. `shared` marks one that the user has changed."""
+    """Each from what it is now to what it will be. `shared` marks one that is left alone unless the user says so:
+    they have changed it, or it is `brought`."""
     records: int
     """The thread's length, by which a plan is known to be out of date."""
 
@@ -48,9 +49,18 @@ def plan_reversal(engine: Engine, thread_id: str, direction: Direction) -> Plan 
         Tracker(engine.snapshots, thread).recover()
     ledger = Ledger(thread.records)
     if direction == "undo" and ledger.done:
-        turn, changes = ledger.done[-1], ledger.done[-1].files
+        turn = ledger.done[-1]
+        # A redo may have overwritten the user's version, which is then the one to go back to.
+        redo = ledger.redone.get(turn.id)
+        replaced = {change.path: change.old for change in redo.files if change.shared} if redo else {}
+        changes = [each.model_copy(update={"old": replaced.get(each.path, each.old)}) for each in turn.files]
     elif direction == "redo" and ledger.undone:
-        turn, changes = ledger.undone[-1][0], ledger.undone[-1][1].files
+        turn, undo = ledger.undone[-1]
+        # What an undo put back is the user's own, if it is not what the turn began with.
+        changes = [
+            each.model_copy(update={"shared": not restore.is_same(each.new, turn.by_path[each.path].old)})
+            for each in undo.files
+        ]
     else:
         return None
     files = []
@@ -66,7 +76,8 @@ def plan_reversal(engine: Engine, thread_id: str, direction: Direction) -> Plan 
             # A snapshot misses a chmod that leaves the executable bit alone, so the file's own mode is the better one.
             wanted = wanted.model_copy(update={"mode": now.mode if stat.S_ISREG(now.mode) else wanted.mode})
         shared = change.shared or not restore.is_same(now, change.new)
-        files.append(FileChange(path=change.path, old=now, new=wanted, shared=shared))
+        brought = change.brought and not shared
+        files.append(FileChange(path=change.path, old=now, new=wanted, shared=shared or brought, brought=brought))
     return Plan(direction, turn, files, len(thread.records))
 
 
@@ -90,7 +101,7 @@ def reverse(engine: Engine, thread_id: str, plan: Plan, *, overwrite: bool) -> O
                     restore.write(workspace, change.path, contents[change.new.blob], change.new.mode)
                 else:
                     restore.remove(workspace, change.path)
-                outcome.restored.append(change.model_copy(update={"shared": False}))
+                outcome.restored.append(change.model_copy(update={"brought": False}))
             except OSError as error:
                 outcome.failed[change.path] = error.strerror or str(error)
         close_abandoned_calls(thread)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -18,6 +19,7 @@ MAX_FILES = 50_000
 MAX_BYTES = 500_000_000
 MAX_FILE_BYTES = 50_000_000
 _SCAN_SECONDS = 15
+_CLOCK_SLACK_SECONDS = 2  # The coarsest file systems keep times to this.
 _ALWAYS_IGNORED = b"\n__pycache__/\nnode_modules/\n"
 _EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 _STATUS = re.compile(rb"\0(?:.([MDT])|\?\?|(!)!) ([^\0]+)")
@@ -79,6 +81,21 @@ class Snapshots:
             if old or ignored.isdisjoint([path, *(f"{folder}/" for folder in PurePosixPath(path).parents)]):
                 changes.append(FileChange(path=path, old=old, new=new))
         return changes
+
+    def brought_in(self, before: Snapshot, changes: list[FileChange], since: float) -> set[str]:
+        """The files that were moved here from an ignored path or another folder, as far as can be told.
+
+        A move keeps a file's time, so it is older than the script, and yet the earlier snapshot lacks its content.
+        """
+        older = {}
+        for change in changes:
+            with contextlib.suppress(OSError):
+                if change.new and (self.workspace / change.path).lstat().st_mtime < since - _CLOCK_SLACK_SECONDS:
+                    older[change.path] = change.new.blob
+        if not older:
+            return set()
+        known = {entry.split()[2] for entry in names(self.objects.run("ls-tree", "-r", "-z", before.tree))}
+        return {path for path, blob in older.items() if blob not in known}
 
     @property
     def _index(self) -> Path:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import json
+import time
 from collections.abc import Callable
 
 from uv_agent.paths import write_private
@@ -24,6 +25,7 @@ class Tracker:
         self._thread = thread
         self._warn = warn
         self._before: Snapshot | None = None
+        self._began = 0.0
         self._pending = snapshots.objects.folder / f"pending-{thread.id}.json"
 
     async def before_turn(self) -> None:
@@ -54,10 +56,12 @@ class Tracker:
         """After a host was killed in mid-script. The user may have had a hand in any of what has changed since."""
         with contextlib.suppress(FileNotFoundError, ValueError, TypeError):
             self._before = Snapshot(**json.loads(self._pending.read_bytes()))
+            self._began = self._pending.stat().st_mtime
             self._end(shared=True)
 
     def _begin(self) -> None:
         self._before = self._snapshots.take()
+        self._began = time.time()
         write_private(self._pending, json.dumps(vars(self._before)).encode())
 
     def _end(self, *, shared: bool = False) -> None:
@@ -65,10 +69,13 @@ class Tracker:
         assert before is not None
         try:
             files = self._snapshots.changes(before, self._snapshots.take(same_rules=not shared))
+            brought = self._snapshots.brought_in(before, files, self._began)
         finally:
             self._pending.unlink(missing_ok=True)
         if files:
-            files = [change.model_copy(update={"shared": shared}) for change in files]
+            files = [
+                change.model_copy(update={"shared": shared, "brought": change.path in brought}) for change in files
+            ]
             self._thread.append(Changes(turn=current_turn(self._thread.records), files=files))
 
     async def _off_the_loop(self, work: Callable[[], None]) -> None:

@@ -79,7 +79,10 @@ async def reverse(app: AgentApp, direction: reversal.Direction) -> None:
         raise UsageError(say("There is nothing to undo in this thread." if undoing else "There is nothing to redo."))
     keys = {"enter": say("Undo" if undoing else "Redo")}
     if any(change.shared for change in plan.files):
-        keys = {"enter": say("Go on, and keep the files that you have changed"), "ctrl+f": say("Overwrite those too")}
+        keep = "Go on, and keep the files that you have changed"
+        if any(change.brought for change in plan.files):
+            keep = "Go on, and keep the files that are listed apart"
+        keys = {"enter": say(keep), "ctrl+f": say("Overwrite those too")}
     title = say("Undo this turn?" if undoing else "Redo this turn?")
     key = await app.push_screen_wait(Confirm(title, partial(_draw_plan, app, plan), keys))
     if key is None:
@@ -109,7 +112,12 @@ def _draw_plan(app: AgentApp, plan: reversal.Plan, width: int, ink: Ink) -> Sequ
 
     lines = [Line(clip([Segment("❯ ", ink.primary + BOLD), span(one_line(plan.turn.request, width), BOLD)], width))]
     if shared := [change for change in plan.files if change.shared]:
-        lines += [BLANK, *plain(app.say("You have changed these since:"), width, ink.warning + BOLD), *rows(shared)]
+        for brought, words in (
+            (False, "You have changed these since:"),
+            (True, "These came from where undo does not reach, and may be the only copies:"),
+        ):
+            if apart := [change for change in shared if change.brought == brought]:
+                lines += [BLANK, *plain(app.say(words), width, ink.warning + BOLD), *rows(apart)]
     if others := [change for change in plan.files if not change.shared]:
         lines += [BLANK, *plain(app.say("As the agent left them:"), width, BOLD) * bool(shared), *rows(others)]
     return lines if plan.files else [*lines, BLANK, *plain(app.say("The files are that way already."), width)]
