@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from tests.uv_agent.harness import APIS, COMMAND, is_dead, settings_for, until, write
+from tests.uv_agent.harness import APIS, COMMAND, KEY, is_dead, settings_for, until, write
 from tests.uv_agent.model_server import Cut, Status
 from tests.uv_agent.wire_formats import Say, python
 from uv_agent.cli import main
@@ -165,3 +165,9 @@ def test_a_real_ollama_calls_the_tool_and_answers(model, api, stream):
     result = ask("--level", api, "Run the code print(6*7)")
     assert result.returncode == 0, result.stderr
     assert "│ 42" in result.stderr and result.stdout.strip()
+
+
+def test_progress_holds_no_part_of_a_key_that_the_model_repeats(agent, model):
+    model.play(Say(f"Using {KEY}", calls=[{"code": f"x = '{'-' * 80}{KEY}'"}]))
+    stderr = ask("go").stderr
+    assert "Using [redacted]" in stderr and KEY[:8] not in stderr

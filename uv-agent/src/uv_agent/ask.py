@@ -21,6 +21,7 @@ from gentui_core.conversation.session import Session
 from gentui_core.errors import UsageError
 from gentui_core.headless import Progress, exit_code, take_turn
 from gentui_core.protocol.wire import TOOL_OUTPUT_EVENT, parse_json, to_json, to_wire
+from gentui_core.redact import scrub
 from gentui_core.text import count, one_line, visible
 from uv_agent.client import UvAgentClient, engine_of
 from uv_agent.config.schema import Approval
@@ -46,15 +47,14 @@ def ask(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     print(f"thread: {thread_id}", file=sys.stderr, flush=True)
-    return asyncio.run(
-        _converse(Session(client, thread_id=thread_id), text, as_json, engine.flags_to_resume(thread_id))
-    )
+    session = Session(client, thread_id=thread_id)
+    return asyncio.run(_converse(session, text, as_json, engine.flags_to_resume(thread_id), engine.config.secrets()))
 
 
-async def _converse(session: Session, text: str, as_json: bool, resume_flags: str) -> int:
+async def _converse(session: Session, text: str, as_json: bool, resume_flags: str, secrets: list[str]) -> int:
     # On a terminal the words stream as they come. A pipe gets the last message alone, once it is known to be that.
     streaming = sys.stdout.isatty() and not as_json
-    progress = _Progress(streaming)
+    progress = _Progress(streaming, secrets)
     session.observe(progress)
     if as_json:
         session.observe(_JsonLines(session))
@@ -104,10 +104,11 @@ class _JsonLines(Observer):
 class _Progress(Progress):
     """Adds scripts' live output, and says of each run how it ended."""
 
-    def __init__(self, streaming: bool) -> None:
-        super().__init__(sys.stdout if streaming else None, sys.stderr)
+    def __init__(self, streaming: bool, secrets: list[str]) -> None:
+        super().__init__(sys.stdout if streaming else None, sys.stderr, secrets)
         self.held: Message | None = None
         """The main agent's latest message. If anything follows, it was not the answer."""
+        self._speaker: Message | None = None
         self._streaming = streaming
         self._in_output = False
         self._told: set[tuple[str, str]] = set()
@@ -134,7 +135,10 @@ class _Progress(Progress):
             return
         if item is not None:
             self._end_output()
-        if isinstance(item, Message) and item.role == "assistant" and item.owner is None and item.text:
+        # Joining a message's text for each delta would cost its square, so that stops once it has some.
+        own = isinstance(item, Message) and item.role == "assistant" and item.owner is None
+        if own and isinstance(item, Message) and (item is self._speaker or item.text):
+            self._speaker = item
             if item is not self.held:
                 self._release()
             self.held = None if self._streaming else item
@@ -147,7 +151,8 @@ class _Progress(Progress):
         if self._first(call, "start"):
             self._release()
             code = (call.args or {}).get("code")
-            self._say(f"{indent}{one_line(call.name)}: {gist(code if isinstance(code, str) else call.arguments)}")
+            whole = scrub(code if isinstance(code, str) else call.arguments, self._secrets)
+            self._say(f"{indent}{one_line(call.name)}: {gist(whole)}")
         if call.question is not None and self._first(call, "asked"):
             shown = (call.args or {}).get("code") or ""
             self._say(visible(f"{call.question.message}\n\n{shown}".rstrip(), strict=True))
@@ -171,7 +176,7 @@ class _Progress(Progress):
     def _say(self, line: str) -> None:
         self.end_line()
         self._end_output()
-        print(line, file=sys.stderr, flush=True)
+        print(scrub(line, self._secrets), file=sys.stderr, flush=True)
 
     def _end_output(self) -> None:
         if self._in_output:
