@@ -105,6 +105,7 @@ class Driver:
         await self.press("tab")
         await self.until(lambda: type(self.app.focused).__name__ == "Buttons" and self.app.focused.armed)
         await self.press(key)
+        await self.until(lambda: self.app._held_letter is None)
 
     def timeless_screen(self):
         """The screen's text, without durations or a scrollbar's end."""

@@ -30,6 +30,7 @@ _REST = 4
 # What Textual spends on a new widget after the paint has returned.
 _MOUNT_SECONDS = 0.001
 _TYPING_SECONDS = 0.6
+_LETTER_SECONDS = 0.3
 
 
 class ChatApp(SafeApp):
@@ -52,6 +53,7 @@ class ChatApp(SafeApp):
         self._next_paint = 0.0
         self._was_busy = False
         self._last_typed = 0.0
+        self._held_letter: tuple[events.Key, Widget | None, asyncio.TimerHandle] | None = None
 
     def attach(self, session: Session) -> None:
         self.session = session
@@ -124,15 +126,41 @@ class ChatApp(SafeApp):
 
     async def on_event(self, event: events.Event) -> None:
         """The focus moves before the key is passed on, so that no later letter of a sentence can press a button."""
-        typed = isinstance(event, events.Key) and event.is_printable
-        if (typed or isinstance(event, events.Paste)) and not event.is_forwarded:
-            if self._is_stray(event):
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            typed = isinstance(event, events.Paste) or event.is_printable
+            if self._held_letter is not None and self._settle_held_letter(event, typed):
+                return
+            if typed and self._is_stray(event):
                 if isinstance(event, events.Key) and self.stray_key(event):
                     return
                 self.action_go_home()
-            if self.focused is self.prompt:
+            elif isinstance(event, events.Key) and event.key in ("y", "n") and hasattr(self.focused, "armed"):
+                timer = asyncio.get_running_loop().call_later(_LETTER_SECONDS, self._release_letter)
+                self._held_letter = (event, self.focused, timer)
+                return
+            if typed and self.focused is self.prompt:
                 self._last_typed = time.monotonic()
         await super().on_event(event)
+
+    def _settle_held_letter(self, event: events.Event, typed: bool) -> bool:
+        """A yes or no waits a moment, since "you should not" starts like one. Returns whether `event` is used up."""
+        assert self._held_letter is not None
+        letter, _, timer = self._held_letter
+        timer.cancel()
+        if isinstance(event, events.Key) and event.key == "enter":
+            self._release_letter()
+            return True
+        self._held_letter = None
+        if typed:
+            self.action_go_home()
+            self.prompt._forward_event(letter)
+        return False
+
+    def _release_letter(self) -> None:
+        assert self._held_letter is not None
+        (letter, buttons, _), self._held_letter = self._held_letter, None
+        if buttons is not None and buttons is self.focused:
+            buttons._forward_event(letter)
 
     def _is_stray(self, event: events.Event) -> bool:
         """A plugin's own widget keeps whatever is typed at it."""
