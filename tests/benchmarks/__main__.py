@@ -18,7 +18,7 @@ OTHERS = [name.removeprefix("bench_") for name in MODULES if name != "bench_tui"
 
 def report(label, measure):
     try:
-        figures = "  ".join(f"{key}={value:.3g}" for key, value in measure().items())
+        figures = "  ".join(f"{key}={float(f'{value:.3g}'):g}" for key, value in measure().items())
     except TimeoutError:
         figures = "unfinished"
     print(f"{label:20} {figures}", flush=True)

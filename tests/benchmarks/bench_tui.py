@@ -75,8 +75,12 @@ def start(command):
 
 
 def one(message, command):
-    with warmed(command) as terminal:
-        return terminal.exchange(message)
+    """The middle one of three runs, by CPU time."""
+    runs = []
+    for _ in range(3):
+        with warmed(command) as terminal:
+            runs.append(terminal.exchange(message))
+    return sorted(runs, key=lambda run: run["cpu_s"])[1]
 
 
 def echo(command):

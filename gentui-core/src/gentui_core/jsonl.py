@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
 
 def private_folder(path: Path) -> Path:
     """Create `path` and any missing parents for the owner alone."""
@@ -34,7 +36,7 @@ class JsonlWriter:
 
     def write(self, record: Any) -> None:
         # Inside a JSON string, the backslash form of a lone surrogate is its proper escape.
-        line = json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
+        line = _JSON.encode(record).encode("utf-8", "backslashreplace")
         data = (b"\n" if self._torn else b"") + line + b"\n"
         self._torn = True
         while data:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from gentui_core import Session
 
 FRAME_SECONDS = 1 / 30
+# When events come as fast as we can take them, no one can read along, and each frame only delays the end.
+_FLOODED_SECONDS = 1 / 10
 # A costly paint is followed by a rest this many times as long, which is when keys and the stream get their turn.
 _REST = 4
 # What Textual spends on a new widget after the paint has returned.
@@ -51,6 +53,7 @@ class ChatApp(SafeApp):
         self.session: Session | None = None
         self._paint_due: asyncio.TimerHandle | None = None
         self._next_paint = 0.0
+        self._last_paint = (0.0, 0.0)
         self._was_busy = False
         self._last_typed = 0.0
         self._held_letter: tuple[events.Key, Widget | None, asyncio.TimerHandle] | None = None
@@ -250,7 +253,10 @@ class ChatApp(SafeApp):
         except Exception as error:
             self._handle_exception(error)
         cost = time.monotonic() - began + (self.transcript.built - built) * _MOUNT_SECONDS
-        self._next_paint = began + max(FRAME_SECONDS, cost * (1 + _REST))
+        last, last_cpu = self._last_paint
+        self._last_paint = began, time.process_time()
+        flooded = self._was_busy and self._last_paint[1] - last_cpu > 0.7 * (began - last)
+        self._next_paint = began + max(_FLOODED_SECONDS if flooded else FRAME_SECONDS, cost * (1 + _REST))
 
 
 def _binds(widget: Widget | None, key: str) -> bool:
