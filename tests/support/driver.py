@@ -133,7 +133,7 @@ async def driving(app, size=(80, 24)):
     """Fails the test if the app had to survive an error of its own."""
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
-        await driver.until(lambda: app.session is not None and not getattr(app, "loading", False))
+        await driver.until(lambda: app.session is not None and not app.loading)
         await driver.settle()
         yield driver
         if app.faults:

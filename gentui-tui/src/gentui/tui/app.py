@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
@@ -22,7 +21,7 @@ from textual.widget import AwaitMount, Widget
 from gentui.config.model import DEFAULT_URL
 from gentui.plugins import Command, registry
 from gentui.tui import startup
-from gentui.tui.chat import ChatApp
+from gentui.tui.chat import COMMAND, ChatApp
 from gentui.tui.commands import BUILT_IN
 from gentui.tui.inspector.log import Log
 from gentui.tui.plan import PlanView
@@ -45,11 +44,9 @@ if TYPE_CHECKING:
     from gentui_core import Session
 
 _SIDE_BY_SIDE_FROM = 110
-_CLOSING_SECONDS = 3
 
 
 class GentuiApp(ChatApp):
-    AUTO_FOCUS = "#prompt"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+q", "quit", priority=True),
         Binding("ctrl+d", "inspect", priority=True),
@@ -74,10 +71,8 @@ class GentuiApp(ChatApp):
         self.inspector: Inspector | None = None
         self.inspector_log = Log()
         self.hooks = EventHooks(self)
-        self.closers: list[Callable[[], None]] = []
         self.outbox: deque[tuple[str, Mapping[str, Any] | None]] = deque()
         """Messages that wait for the start, or for the run that is going on."""
-        self.loading = True
         self._welcome = Welcome(config, self.target)
         self._plan = PlanView()
         self._status = StatusLine(self.target)
@@ -175,21 +170,10 @@ class GentuiApp(ChatApp):
             UserCss(self, self.config.css).watch()
         self.paint()
 
-    def on_ready(self) -> None:
-        self.run_worker(self._start())
-
-    async def on_unmount(self) -> None:
-        if self.session is not None:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.session.aclose(), _CLOSING_SECONDS)
-        for close in self.closers:
-            close()
-
     def changed(self, item: Item | None) -> None:
         assert self.session is not None
         self._plan.track(self.session.conversation, item)
-        if not self.loading:
-            super().changed(item)
+        super().changed(item)
 
     def paint(self) -> None:
         self._after_run()
@@ -248,9 +232,6 @@ class GentuiApp(ChatApp):
             self.action_inspect()
         return inspects
 
-    def on_descendant_focus(self) -> None:
-        self.request_paint()
-
     def on_tool_widget_submitted(self, message: ToolWidget.Submitted) -> None:
         self.submit_text(message.text, message.props)
 
@@ -267,7 +248,7 @@ class GentuiApp(ChatApp):
         self.request_paint()
 
     def _typed(self, text: str) -> bool:
-        if command := re.fullmatch(r"\s*/([\w-]+)(?:\s+(.*?))?\s*", text, re.DOTALL):
+        if command := COMMAND.fullmatch(text):
             return self._run_command(command[1].lower(), command[2] or "")
         if self.open_question is not None and not self.loading:
             self.notify(

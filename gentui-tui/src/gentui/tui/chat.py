@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
     from gentui.tui.widgets.base import ToolWidget
     from gentui_core import Session
 
+COMMAND = re.compile(r"\s*/([\w-]+)(?:\s+(.*?))?\s*", re.DOTALL)
+
 FRAME_SECONDS = 1 / 30
 # When events come as fast as we can take them, no one can read along, and each frame only delays the end.
 _FLOODED_SECONDS = 1 / 10
@@ -36,8 +41,10 @@ _LETTER_SECONDS = 0.3
 
 
 class ChatApp(SafeApp):
-    """A subclass composes `transcript` and `prompt`, and calls `attach` once it has a Session."""
+    """A subclass composes `transcript` and `prompt`, and its `_start` calls `attach` with a Session."""
 
+    AUTO_FOCUS = "#prompt"
+    CLOSING_SECONDS = 3
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("pageup", "page(-1)", priority=True),
         Binding("pagedown", "page(1)", priority=True),
@@ -51,12 +58,33 @@ class ChatApp(SafeApp):
     def __init__(self) -> None:
         super().__init__()
         self.session: Session | None = None
+        self.loading = True
+        """Meanwhile, changes to the Session are not painted."""
+        self.closers: list[Callable[[], None]] = []
+        """Called when the app ends, after the Session has."""
         self._paint_due: asyncio.TimerHandle | None = None
         self._next_paint = 0.0
         self._last_paint = (0.0, 0.0)
         self._was_busy = False
         self._last_typed = 0.0
         self._held_letter: tuple[events.Key, Widget | None, asyncio.TimerHandle] | None = None
+
+    async def _start(self) -> None:
+        """What the prompt does not wait for."""
+        raise NotImplementedError
+
+    def on_ready(self) -> None:
+        self.run_worker(self._start())
+
+    async def on_unmount(self) -> None:
+        if self.session is not None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.session.aclose(), self.CLOSING_SECONDS)
+        for close in self.closers:
+            close()
+
+    def on_descendant_focus(self) -> None:
+        self.request_paint()
 
     def attach(self, session: Session) -> None:
         self.session = session
@@ -65,7 +93,8 @@ class ChatApp(SafeApp):
 
     def changed(self, item: Item | None) -> None:
         """Called for every change to the Session, in the stream's path."""
-        self.request_paint(at_once=self._was_busy and self.session is not None and not self.session.busy)
+        if not self.loading:
+            self.request_paint(at_once=self._was_busy and self.session is not None and not self.session.busy)
 
     def request_paint(self, *, at_once: bool = False) -> None:
         if at_once and self._paint_due is not None:

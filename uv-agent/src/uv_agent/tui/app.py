@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -15,7 +14,7 @@ from textual.binding import Binding, BindingType
 from textual.message_pump import MessagePump
 from textual.widget import Widget
 
-from gentui.tui.chat import ChatApp
+from gentui.tui.chat import COMMAND, ChatApp
 from gentui.tui.plugin_host import call_safely
 from gentui.tui.transcript.state import Look
 from gentui.tui.transcript.transcript import Transcript
@@ -28,17 +27,14 @@ from uv_agent.tui.language import translations_for
 from uv_agent.tui.mentions import Mentions
 from uv_agent.tui.welcome import Welcome
 
-COMMAND = re.compile(r"\s*/([\w-]+)(?:\s+(.*?))?\s*", re.DOTALL)
-
 _SECOND_PRESS_SECONDS = 3
 _SECOND_COMMAND_SECONDS = 15
-_CLOSING_SECONDS = 10
 
 
 class AgentApp(ChatApp):
     TITLE = "uv-agent"
+    CLOSING_SECONDS = 10
     CSS = "Transcript { margin-bottom: 1; }"
-    AUTO_FOCUS = "#prompt"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+c", "interrupt", priority=True),
         Binding("ctrl+q", "quit", priority=True),
@@ -53,7 +49,6 @@ class AgentApp(ChatApp):
     def __init__(self, options: Options, ui: Mapping[str, Any] | None = None) -> None:
         super().__init__()
         self.agent = Agent(self, options)
-        self.loading = True
         self.refusal: GentuiError | None = None
         """Why the app could not start."""
         self.confirming = ""
@@ -139,18 +134,6 @@ class AgentApp(ChatApp):
         self.transcript.add(self._welcome)
         self.paint()
 
-    def on_ready(self) -> None:
-        self.run_worker(self._start())
-
-    async def on_unmount(self) -> None:
-        if self.session is not None:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.session.aclose(), _CLOSING_SECONDS)
-
-    def changed(self, item: Item | None) -> None:
-        if not self.loading:
-            super().changed(item)
-
     def paint(self) -> None:
         if not self.loading:
             self.agent.advance()
@@ -208,9 +191,6 @@ class AgentApp(ChatApp):
 
     def on_text_selected(self) -> None:
         self.copy_and_tell(self.screen.get_selected_text() or "")
-
-    def on_descendant_focus(self) -> None:
-        self.request_paint()
 
     async def _start(self) -> None:
         try:
