@@ -23,6 +23,7 @@ from gentui_core.errors import UsageError
 from gentui_core.protocol.wire import RequestEncoder
 from gentui_core.redact import redact, redact_url, secrets_in
 from gentui_core.target import Target
+from gentui_core.transport.connections import is_this_machine
 from gentui_core.transport.guards import is_loopback
 from gentui_core.transport.http import HttpClient
 from gentui_core.transport.sse import read_sse
@@ -158,8 +159,12 @@ class AgentCoreClient:
             # Unsigned and with a bearer header, this is the plain HTTPS request that an OAuth runtime takes.
             signature_version=UNSIGNED if self._oauth else None,
         )
-        aws = self._session().client("bedrock-agentcore", config=config)
+        session = self._session()
+        aws = session.client("bedrock-agentcore", config=config)
         endpoint = urlsplit(aws.meta.endpoint_url)
+        if is_this_machine(endpoint.hostname or ""):
+            # boto3 would send even this through HTTP_PROXY. Only a client can tell which endpoint is configured.
+            aws = session.client("bedrock-agentcore", config=config.merge(Config(proxies={})))
         if self._oauth and endpoint.scheme != "https" and not is_loopback(endpoint.hostname or ""):
             shown = redact_url(aws.meta.endpoint_url)
             raise UsageError(f"The token would reach {shown} unencrypted", fix="Give AWS_ENDPOINT_URL an https:// URL.")

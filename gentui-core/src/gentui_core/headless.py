@@ -152,8 +152,8 @@ class Progress(Observer):
         try:
             answer.write(text)
             answer.flush()
-        except BrokenPipeError:
-            # The reader has left, as `head` does. That ends the run, and is nothing to complain of.
+        except OSError:
+            # The reader has left, or the disk is full. That ends the run, and the command says why if it should.
             self._reader_left = True
             raise
 
@@ -167,7 +167,7 @@ class Progress(Observer):
         name = one_line(call.name or "tool")
         if self._is_new((call, "announced"), None):
             self._line(call, f"tool {name} {self._excerpt(call.arguments)}")
-        if call.status not in ("running", "waiting") and self._is_new(call, call.status):
+        if call.status not in ("running", "waiting") and self._is_new(call, (call.status, call.result_text)):
             result = self._excerpt(call.result_text or "")
             self._line(call, f"tool {name}: {call.status}{f': {result}' if result else ''}")
         if call.question is not None:

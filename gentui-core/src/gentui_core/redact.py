@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from base64 import b64encode
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, unquote_plus, urlsplit
@@ -69,15 +69,6 @@ def scrub(text: str, secrets: Iterable[str]) -> str:
     for form in _forms(tuple(secrets)):
         text = text.replace(form, REDACTED)
     return text
-
-
-def scrub_data(value: Any, secrets: Collection[str]) -> Any:
-    """A copy of JSON-like data with every string scrubbed. Scrubbing its text could spoil a number."""
-    if isinstance(value, dict):
-        return {scrub_data(key, secrets): scrub_data(item, secrets) for key, item in value.items()}
-    if isinstance(value, list):
-        return [scrub_data(item, secrets) for item in value]
-    return scrub(value, secrets) if isinstance(value, str) else value
 
 
 @lru_cache(maxsize=16)

@@ -18,6 +18,8 @@ from gentui_core.protocol.emitter import Emitter
 
 __all__ = ["ScriptedClient", "check_client"]
 
+_WIND_DOWN_SECONDS = 2
+
 Script: TypeAlias = "str | Iterable[Any] | Callable[[RunAgentInput], Iterable[Any] | AsyncIterable[Any]]"
 
 
@@ -65,9 +67,11 @@ async def _steps(steps: Iterable[Any] | AsyncIterable[Any]) -> AsyncGenerator[An
 async def check_client(client: Client, message: str = "hello") -> None:
     """Raise AssertionError unless `client` behaves as a Client must. It is closed afterwards.
 
-    Its agent must answer `message` with text, five times over, and ask no question.
+    Its agent must answer `message` with text, five times over, and ask no question. Any task that begins meanwhile is
+    taken for the Client's, and must have ended when it is closed.
     """
     _require(inspect.isasyncgenfunction(client.run), "run() must be an async generator")
+    tasks_before = asyncio.all_tasks()
     session = Session(client)
     await _check_turn(session, message, "A first turn")
     await _check_turn(session, message, "A second turn")
@@ -80,6 +84,15 @@ async def check_client(client: Client, message: str = "hello") -> None:
     await _check_turn(session, message, "A turn on a new thread")
     await client.aclose()
     await client.aclose()
+    await _check_tasks_ended(asyncio.all_tasks() - tasks_before)
+
+
+async def _check_tasks_ended(tasks: set[asyncio.Task[Any]]) -> None:
+    """A task that has only just been cancelled gets a moment to end."""
+    if tasks:
+        _, leaked = await asyncio.wait(tasks, timeout=_WIND_DOWN_SECONDS)
+        names = sorted(getattr(task.get_coro(), "__qualname__", task.get_name()) for task in leaked)
+        _require(not leaked, f"It left tasks running after aclose(): {', '.join(names)}")
 
 
 async def _check_turn(session: Session, message: str, what: str) -> None:

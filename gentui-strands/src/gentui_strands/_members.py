@@ -7,12 +7,15 @@ from copy import deepcopy
 from typing import Any, TypeAlias
 
 from strands import Agent
-from strands.multiagent import MultiAgentBase
+from strands.multiagent import MultiAgentBase, Swarm
+from strands.multiagent.graph import Graph
 from strands.types.content import ContentBlock
 
 from gentui_strands._history import NOT_FINISHED, missing_results
 
 Root: TypeAlias = Agent | MultiAgentBase
+Team: TypeAlias = Graph | Swarm
+"""Strands' own classes. Of any other MultiAgentBase, only the abstract method is sure to exist."""
 Saved: TypeAlias = dict[str, Any]
 """By path: an agent's snapshot, or the state of a graph or swarm."""
 
@@ -27,8 +30,11 @@ def members(root: Any, path: str = "", above: tuple[Any, ...] = ()) -> Iterator[
     yield path, root
     if isinstance(root, Agent):
         children = {name: getattr(tool, "agent", None) for name, tool in root.tool_registry.registry.items()}
+    elif isinstance(root, Team):
+        children = {name: node.executor for name, node in root.nodes.items()}
     else:
-        children = {name: node.executor for name, node in getattr(root, "nodes", {}).items()}
+        # A user's own class may keep its agents under any name.
+        children = dict(vars(root))
     for name, child in children.items():
         yield from members(child, f"{path}/{name}", (*above, root))
 
@@ -42,7 +48,7 @@ def save(root: Root) -> Saved:
     for path, member in members(root):
         if isinstance(member, Agent):
             saved[path] = member.take_snapshot(preset="session")
-        else:
+        elif isinstance(member, Team):
             saved[path] = deepcopy(member.serialize_state()) if is_paused(member) else _IDLE_TEAM
     return saved
 
@@ -53,7 +59,7 @@ def restore(root: Root, saved: Saved) -> None:
             continue
         if isinstance(member, Agent):
             member.load_snapshot(saved[path])
-        else:
+        elif isinstance(member, Team):
             member.deserialize_state(saved[path])
 
 
@@ -75,7 +81,7 @@ def carry_over(root: Root, saved: Saved, initial: Saved) -> None:
 def repair(root: Root, reply: str) -> None:
     """End a turn that was cut short, so that a model's API accepts the history. `reply` stands for the answer."""
     for _, member in members(root):
-        if _is_busy_elsewhere(member):
+        if _is_busy_elsewhere(member) or not isinstance(member, Agent | Team):
             continue
         pause = _pause(member)
         finished = pause.pending_tool_execution.completed_tool_results if pause.pending_tool_execution else []
@@ -91,7 +97,7 @@ def repair(root: Root, reply: str) -> None:
 
 
 def is_paused(member: Root) -> bool:
-    return bool(_pause(member).activated)
+    return isinstance(member, Agent | Team) and bool(_pause(member).activated)
 
 
 def _is_busy_elsewhere(member: Root) -> bool:
@@ -99,6 +105,6 @@ def _is_busy_elsewhere(member: Root) -> bool:
     return isinstance(member, Agent) and member.is_invoking
 
 
-def _pause(member: Any) -> Any:
+def _pause(member: Agent | Team) -> Any:
     """Strands has no public way to leave a pause, or to read the results that wait behind one."""
     return member._interrupt_state

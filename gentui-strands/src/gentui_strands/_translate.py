@@ -10,6 +10,7 @@ import ag_ui.core as ag
 from strands import Agent
 from strands.agent import AgentResult
 from strands.multiagent import Status
+from strands.multiagent.graph import Graph
 from strands.types.content import Message
 from strands.types.tools import ToolResult, ToolUse
 
@@ -20,7 +21,7 @@ from gentui_strands._errors import format_traceback, secrets, without_secrets
 from gentui_strands._events import describe, is_from_agent, is_repeat, message_text, result_text
 from gentui_strands._history import NOT_FINISHED
 from gentui_strands._hooks import attach
-from gentui_strands._members import Root
+from gentui_strands._members import Root, Team
 from gentui_strands._state import shared_state
 from gentui_strands._turn import Card, Turn
 
@@ -123,11 +124,11 @@ class Translator:
             )
         reason = getattr(result, "stop_reason", None)
         # A hook can end the turn with words of its own, and a team's answer is that of its last node.
-        if isinstance(result, AgentResult):
-            answer = "" if result.message is self._last_message else message_text(result.message)
-        else:
-            answer = _team_answer(result)
-        if answer.strip() != self._last_words.strip():
+        final = result if isinstance(result, AgentResult) else _last_result(result)
+        answer = "" if final is None or final.message is self._last_message else message_text(final.message)
+        if final is not None and final.structured_output is not None:
+            self._send(self._emit.result(final.structured_output.model_dump(mode="json", by_alias=True)))
+        elif answer.strip() != self._last_words.strip():
             self._send(self._emit.end_message() + self._emit.text(answer))
         if reason not in _USUAL_ENDINGS:
             self.warn(f"The agent stopped early: {reason}.")
@@ -185,8 +186,7 @@ class Translator:
             self._drop_drafts(agent)
             self._end_words(agent)
         elif "metadata" in chunk:
-            counts = chunk["metadata"].get("usage") or {}
-            self._usage.update({name: count for name, count in counts.items() if isinstance(count, int)})
+            self._usage.update(_token_counts(chunk["metadata"].get("usage") or {}))
         elif "redactContent" in chunk:
             self.warn("A guardrail removed this exchange from the agent's history.")
 
@@ -305,15 +305,36 @@ def _inner(card: Card) -> str:
     return f"{card.id}-agent"
 
 
+def _token_counts(usage: dict[str, Any]) -> dict[str, int]:
+    """One model call's usage as AG-UI counts it, with the cached tokens inside the input.
+
+    Some providers count them there already. Their total is then the input plus the output.
+    """
+    counts = {name: count for name, count in usage.items() if isinstance(count, int)}
+    if "inputTokens" not in counts:
+        return counts
+    cached = counts.get("cacheReadInputTokens", 0) + counts.get("cacheWriteInputTokens", 0)
+    adds_up = counts["inputTokens"] + counts.get("outputTokens", 0) == counts.get("totalTokens")
+    if not adds_up or cached > counts["inputTokens"]:
+        counts["inputTokens"] += cached
+    if "outputTokens" in counts:
+        counts["totalTokens"] = counts["inputTokens"] + counts["outputTokens"]
+    return counts
+
+
 def _last_node(root: Root) -> str | None:
     """The node in which every path of a graph ends. Its words are the graph's reply."""
-    sources = {edge.from_node.node_id for edge in getattr(root, "edges", ())}
-    ends = [name for name in getattr(root, "nodes", ()) if name not in sources]
+    if not isinstance(root, Team):
+        return None
+    sources = {edge.from_node.node_id for edge in root.edges} if isinstance(root, Graph) else set()
+    ends = [name for name in root.nodes if name not in sources]
     return ends[0] if len(ends) == 1 else None
 
 
-def _team_answer(result: Any) -> str:
+def _last_result(result: Any) -> AgentResult | None:
+    """That of a team's last node. A user's own class records no order, so there it is the last one listed."""
+    results = getattr(result, "results", None) or {}
     order = getattr(result, "execution_order", None) or getattr(result, "node_history", None)
-    last = result.results.get(order[-1].node_id) if order else None
+    last = results.get(order[-1].node_id) if order else next(reversed(results.values()), None)
     answers = last.get_agent_results() if last else []
-    return message_text(answers[-1].message) if answers else ""
+    return answers[-1] if answers else None

@@ -11,6 +11,7 @@ from strands.interrupt import Interrupt
 from strands.types.interrupt import InterruptResponseContent
 
 from gentui_core import GentuiError
+from gentui_core.approvals.options import Option, options_of
 from gentui_core.protocol.wire import new_id, parse_json, to_json
 from gentui_strands._approval import APPROVAL, is_approval
 from gentui_strands._frontend import FRONTEND
@@ -59,6 +60,8 @@ class _Asked:
     """A hook asked it before the tool's body, and we can stop or change that call."""
     plain: bool
     """It is answered with True or False."""
+    refusals: tuple[Option, ...]
+    """The answers that its own schema has for no."""
 
 
 class Turn:
@@ -112,6 +115,8 @@ class Turn:
             given = entry.payload if entry.status == "resolved" else None
             response = {"approved": False} if given is None else given
             allowed = given is not None if question.form else _allows(question, response)
+            if any(option.matches(given) for option in question.refusals):
+                allowed = False
             if question.gate:
                 self._judge(question, allowed, response)
             responses.append(_response(question.interrupt, allowed if question.plain else response))
@@ -146,7 +151,8 @@ class Turn:
             response_schema=schema or {"type": "object", "properties": properties, "required": ["approved"]},
             metadata=details or None,
         )
-        return _Asked(interrupt, tool_use_id, schema is not None, gate, plain), question
+        refusals = tuple(option for option in options_of(schema) if option.verdict == "no")
+        return _Asked(interrupt, tool_use_id, schema is not None, gate, plain, refusals), question
 
     def _judge(self, question: _Asked, allowed: bool, response: Any) -> None:
         assert question.tool_use_id is not None

@@ -19,7 +19,7 @@ def to_markdown(conversation: Conversation, title: str) -> str:
         label += f" ({item.owner.name})" if item.owner else ""
         label += f", {item.dropped}" if item.dropped else ""
         if isinstance(item, Message) and item.role in ("user", "assistant"):
-            parts += [f"## {one_line(label.capitalize(), 200)}", _closed(text)]
+            parts += [f"## {one_line(label.capitalize(), 200)}", _fenced(text) if item.structured else _closed(text)]
         else:
             parts += [f"**{one_line(label, 200)}**", *[_fenced(text)] * bool(text)]
     return visible("\n\n".join(parts)) + "\n"

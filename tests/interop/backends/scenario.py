@@ -1,4 +1,4 @@
-"""What the five backends share: the script that their models follow, their two tools, and how they are served.
+"""What the Python backends share: the script that their models follow, their two tools, and how they are served.
 
 Run one with `uv run --script tests/interop/backends/strands_backend.py 8001`. Say hello, count, tool, delete, both,
 frontend, think or fail.
@@ -8,6 +8,7 @@ import json
 import socket
 import sys
 import uuid
+from functools import cache
 
 import uvicorn
 
@@ -50,8 +51,18 @@ def delete_file(path: str) -> str:
     return f"removed {path}"
 
 
+@cache
+def _listener():
+    return socket.create_server(("127.0.0.1", int(sys.argv[1]) if sys.argv[1:] else 0))
+
+
+def own_url():
+    """It has the port that the command line names, or a free one."""
+    return f"http://127.0.0.1:{_listener().getsockname()[1]}"
+
+
 def serve(app):
-    """Listen on the port that the command line names, or a free one, and print the URL."""
+    """Print the URL, and listen."""
 
     @app.post("/removed")
     def removed():
@@ -59,6 +70,5 @@ def serve(app):
         paths, _removed[:] = sorted(_removed), []
         return paths
 
-    listener = socket.create_server(("127.0.0.1", int(sys.argv[1]) if sys.argv[1:] else 0))
-    print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    print(own_url(), flush=True)
+    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([_listener()])

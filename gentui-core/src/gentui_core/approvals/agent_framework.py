@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from gentui_core.approvals.convention import Convention
 from gentui_core.conversation.items import ToolCall
 
 
-def is_made_up(call: ToolCall, calls: Mapping[str, ToolCall]) -> bool:
-    """A real tool may have the same name, so the call must also point at another one and name it rightly."""
-    if call.name != "confirm_changes":
-        return False
-    args = call.args or {}
-    subject = calls.get(str(args.get("function_call_id")))
-    return subject is not None and subject is not call and subject.name == args.get("function_name")
+class AgentFramework(Convention):
+    name = "agent_framework"
+    helper_tool = "confirm_changes"
+    words = ("function_call_id", "function_name")
+
+    def is_helper(self, call: ToolCall, calls: Mapping[str, ToolCall]) -> bool:
+        """A real tool may have the same name, so the call must also point at another one and name it rightly."""
+        args = call.args or {}
+        subject = calls.get(str(args.get("function_call_id")))
+        return subject is not None and subject is not call and subject.name == args.get("function_name")

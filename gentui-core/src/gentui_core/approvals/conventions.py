@@ -3,67 +3,123 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
 
-from gentui_core.approvals import langchain, langgraph, standard, unanswered
+import ag_ui.core as ag
+
+from gentui_core.approvals.adk import Adk
+from gentui_core.approvals.agent_framework import AgentFramework
+from gentui_core.approvals.agno import Agno
+from gentui_core.approvals.convention import Convention, Pause
+from gentui_core.approvals.copilotkit import CopilotKit
+from gentui_core.approvals.crewai import CrewAI
+from gentui_core.approvals.frontend import Frontend
+from gentui_core.approvals.langchain import LangChain
+from gentui_core.approvals.langgraph import LangGraph
+from gentui_core.approvals.mastra import Mastra
 from gentui_core.approvals.question import Question, Reply
+from gentui_core.approvals.standard import Standard
+from gentui_core.approvals.tool_result import ToolResult
+from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.items import Message, ToolCall
 from gentui_core.protocol.wire import to_json
 
-if TYPE_CHECKING:
-    from gentui_core.conversation.conversation import Conversation
-    from gentui_core.conversation.reader import ResponseReader
+CONVENTIONS: tuple[Convention, ...] = (
+    Adk(),
+    AgentFramework(),
+    CrewAI(),
+    Mastra(),
+    LangChain(),
+    LangGraph(),
+    CopilotKit(),
+    Standard(),
+    Frontend(),
+    ToolResult(),
+    Agno(),
+)
+"""The first that recognises something has it, so the particular ones come before the general."""
 
-_REPLIERS = {
-    "standard": standard.reply,
-    "langchain": langchain.reply,
-    "langgraph": standard.reply,
-    "agno": unanswered.reply,
-    "frontend": unanswered.reply,
-}
+_BY_NAME = {convention.name: convention for convention in CONVENTIONS}
+_BY_HELPER = {convention.helper_tool: convention for convention in CONVENTIONS if convention.helper_tool}
+HELPER_TOOLS = frozenset(_BY_HELPER)
+# Backends send these only to have them drawn.
+_DISPLAY_TOOLS = ("show_table", "show_chart", "todo_write")
 
 
-def find_questions(
-    response: ResponseReader, conversation: Conversation, calls: list[ToolCall], declared: list[str]
-) -> list[Question]:
-    """The questions that a finished run has left. `calls` are those without a result."""
-    legacy = [langgraph.interrupt_from(event) for event in response.custom]
-    interrupts = {to_json(interrupt): interrupt for interrupt in response.run.interrupts or legacy}
-    free = list(calls)
+def is_helper(call: ToolCall, calls: Mapping[str, ToolCall]) -> bool:
+    """Whether a framework made this call only in order to ask."""
+    return call.name in _BY_HELPER and _BY_HELPER[call.name].is_helper(call, calls)
+
+
+def is_held_back(call: ToolCall, helpers: Iterable[ToolCall]) -> bool:
+    """Whether one of `helpers` is about to ask whether `call` may run."""
+    return any(helper.name in _BY_HELPER and _BY_HELPER[helper.name].holds_back(helper, call) for helper in helpers)
+
+
+def find_questions(pause: Pause) -> list[Question]:
+    """The questions that a finished run has left."""
+    interrupts = pause.interrupts or [_announced(event) for event in pause.signals.announcements]
     questions: list[Question] = []
-    for interrupt in interrupts.values():
-        if langgraph.is_from_langgraph(interrupt):
-            questions += langgraph.ask(interrupt, free)
-        else:
-            questions.append(standard.ask(interrupt, conversation.calls))
-    langgraph.warn_of_parallel_calls(questions, declared)
-    taken = {question.call for question in questions}
-    paused = set() if interrupts else _trailing_calls(conversation)
-    for call in calls:
-        question = None
-        if call in taken or call.question is not None:
-            continue
-        if call.name in declared:
-            question = unanswered.ask_frontend(call)
-        elif call in paused or call.id in response.pending:
-            question = unanswered.ask_unknown(call)
-        if question is not None:
-            questions.append(question)
-    seen: Counter[str] = Counter()
-    for question in questions:
-        # A journal keeps the answers by these ids.
-        seen[question.id] += 1
-        if seen[question.id] > 1:
-            question.id += f"#{seen[question.id]}"
+    for interrupt in {to_json(interrupt): interrupt for interrupt in interrupts}.values():
+        questions += _ask_interrupt(interrupt, pause)
+    pause.awaited = _awaited_calls(pause, interrupted=bool(interrupts))
+    # A helper goes first, since it speaks for the call that it names.
+    for call in sorted(pause.calls, key=lambda call: not call.hidden):
+        if call in pause.calls and call.question is None:
+            questions += _ask_call(call, pause)
+    for convention in CONVENTIONS:
+        convention.review(questions, pause)
+    _number_repeated_ids(questions)
     return questions
 
 
 def build_reply(questions: list[Question]) -> Reply:
-    reply, questions = Reply(), _one_interrupt_for_each_id(questions)
-    for convention, replier in _REPLIERS.items():
-        replier([question for question in questions if question.convention == convention], reply)
-    langgraph.move_unnamed(reply)
+    reply = Reply()
+    questions = _one_interrupt_for_each_id(questions)
+    for convention in CONVENTIONS:
+        convention.reply([question for question in questions if question.convention == convention.name], reply)
     return reply
+
+
+def conclude(question: Question, conversation: Conversation) -> None:
+    """Let a question's convention deal with a call that the answer has left without a result."""
+    _BY_NAME[question.convention].conclude(question, conversation)
+
+
+def _announced(event: ag.CustomEvent) -> ag.Interrupt:
+    readings = (convention.read_announcement(event) for convention in CONVENTIONS)
+    return next(interrupt for interrupt in readings if interrupt is not None)
+
+
+def _ask_interrupt(interrupt: ag.Interrupt, pause: Pause) -> list[Question]:
+    for convention in CONVENTIONS:
+        if questions := convention.ask_interrupt(interrupt, pause):
+            return _claim(questions, convention, pause)
+    return []
+
+
+def _ask_call(call: ToolCall, pause: Pause) -> list[Question]:
+    for convention in [_BY_HELPER.get(call.name)] if call.hidden else CONVENTIONS:
+        if convention is not None and (question := convention.ask_call(call, pause)):
+            return _claim([question], convention, pause)
+    return []
+
+
+def _claim(questions: list[Question], convention: Convention, pause: Pause) -> list[Question]:
+    for question in questions:
+        question.convention = convention.name
+        pause.take(question.call)
+        pause.take(question.helper)
+    return questions
+
+
+def _number_repeated_ids(questions: list[Question]) -> None:
+    """A journal keeps the answers by these ids."""
+    seen: Counter[str] = Counter()
+    for question in questions:
+        seen[question.id] += 1
+        if seen[question.id] > 1:
+            question.id += f"#{seen[question.id]}"
 
 
 def _one_interrupt_for_each_id(questions: list[Question]) -> list[Question]:
@@ -73,6 +129,13 @@ def _one_interrupt_for_each_id(questions: list[Question]) -> list[Question]:
         if question.interrupt is not None:
             chosen.setdefault(question.interrupt.id, question.interrupt)
     return [q for q in questions if q.interrupt is None or chosen[q.interrupt.id] is q.interrupt]
+
+
+def _awaited_calls(pause: Pause, *, interrupted: bool) -> set[ToolCall]:
+    calls = {call for call in pause.calls if call.id in pause.signals.pending}
+    if not interrupted:
+        calls |= _trailing_calls(pause.conversation)
+    return {call for call in calls if call.name not in pause.declared and call.name not in _DISPLAY_TOOLS}
 
 
 def _trailing_calls(conversation: Conversation) -> set[ToolCall]:

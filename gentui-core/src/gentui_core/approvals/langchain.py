@@ -3,55 +3,60 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import ag_ui.core as ag
+
+from gentui_core.approvals import langgraph
+from gentui_core.approvals.convention import Convention, Pause
+from gentui_core.approvals.options import Option
 from gentui_core.approvals.question import Answer, Question, Reply
-from gentui_core.conversation.items import ToolCall
 from gentui_core.errors import UsageError
-
-if TYPE_CHECKING:
-    from ag_ui.core import Interrupt
 
 _DECISIONS = ["approve", "edit", "reject"]
 _STOCK_DESCRIPTION = "Tool execution requires approval"
 
 
-def ask(interrupt: Interrupt, value: Any, calls: list[ToolCall]) -> list[Question]:
-    """Empty if `value` is not the middleware's. Takes from `calls` the ones that its questions are about."""
-    actions = value.get("action_requests") if isinstance(value, dict) else None
-    if not isinstance(actions, list) or not all(isinstance(action, dict) and "name" in action for action in actions):
-        return []
-    questions = []
-    for index, action in enumerate(actions):
-        name, args = action["name"], action.get("args", action.get("arguments", {}))
-        call = next((call for call in calls if call.name == name and call.args == args), None)
-        if call is not None:
-            calls.remove(call)
-        allowed = _allowed(value.get("review_configs"), name)
-        description = str(action.get("description") or _STOCK_DESCRIPTION)
-        questions.append(
-            Question(
-                id=f"{interrupt.id}/{index}",
-                message=f"Run {name}?" if description.startswith(_STOCK_DESCRIPTION) else description,
-                call=call,
-                details=None if call else {"name": name, "args": args},
-                interrupt=interrupt,
-                editable=args if "edit" in allowed and isinstance(args, dict) else None,
-                convention="langchain",
-                check=partial(_check, name, allowed),
-            )
-        )
-    return questions
+class LangChain(Convention):
+    name = "langchain"
+    words = ("action_requests", "review_configs", "action_name", "allowed_decisions", "decisions", "edited_action")
+
+    def ask_interrupt(self, interrupt: ag.Interrupt, pause: Pause) -> list[Question]:
+        value = langgraph.value_of(interrupt)
+        actions = value.get("action_requests") if isinstance(value, dict) else None
+        if not isinstance(actions, list):
+            return []
+        if not all(isinstance(action, dict) and "name" in action for action in actions):
+            return []
+        return [_ask(interrupt, index, action, pause) for index, action in enumerate(actions)]
+
+    def reply(self, questions: list[Question], into: Reply) -> None:
+        decisions: dict[str, list[Any]] = {}
+        for question in questions:
+            assert question.answer is not None and question.interrupt is not None
+            name = question.call.name if question.call else question.details["name"]
+            decisions.setdefault(question.interrupt.id, []).append(_decision(name, question.answer))
+        for id, made in decisions.items():
+            langgraph.add_entry({"interruptId": id, "status": "resolved", "payload": {"decisions": made}}, into)
 
 
-def reply(questions: list[Question], into: Reply) -> None:
-    decisions: dict[str, list[Any]] = {}
-    for question in questions:
-        assert question.answer is not None and question.interrupt is not None
-        name = question.call.name if question.call else question.details["name"]
-        decisions.setdefault(question.interrupt.id, []).append(_decision(name, question.answer))
-    for id, made in decisions.items():
-        into.resume.append({"interruptId": id, "status": "resolved", "payload": {"decisions": made}})
+def _ask(interrupt: ag.Interrupt, index: int, action: dict[str, Any], pause: Pause) -> Question:
+    name = action["name"]
+    args = action.get("args", action.get("arguments", {}))
+    call = next((call for call in pause.calls if call.name == name and call.args == args and not call.hidden), None)
+    pause.take(call)
+    allowed = _allowed(langgraph.value_of(interrupt).get("review_configs"), name)
+    description = str(action.get("description") or _STOCK_DESCRIPTION)
+    return Question(
+        id=f"{interrupt.id}/{index}",
+        message=f"Run {name}?" if description.startswith(_STOCK_DESCRIPTION) else description,
+        call=call,
+        details=None if call else {"name": name, "args": args},
+        interrupt=interrupt,
+        no=Option("reject", ("type",), "no"),
+        editable=args if "edit" in allowed and isinstance(args, dict) else None,
+        check=partial(_check, name, allowed),
+    )
 
 
 def _decision(name: str, answer: Answer) -> Any:

@@ -6,7 +6,8 @@ from typing import Any
 
 import ag_ui.core as ag
 
-from gentui_core.approvals import langchain, standard
+from gentui_core.approvals import standard
+from gentui_core.approvals.convention import Convention, Pause
 from gentui_core.approvals.question import Question, Reply
 from gentui_core.contract import unwrap
 from gentui_core.conversation.items import ToolCall
@@ -14,60 +15,79 @@ from gentui_core.conversation.items import ToolCall
 _NO_ID = "langgraph-unnamed"
 
 
-def interrupt_from(event: ag.CustomEvent) -> ag.Interrupt:
-    raw = event.raw_event if isinstance(event.raw_event, dict) else {}
-    schema = raw.get("response_schema")
-    return ag.Interrupt(
-        id=raw["id"] if isinstance(raw.get("id"), str) else _NO_ID,
-        reason="langgraph:interrupt",
-        response_schema=schema if isinstance(schema, dict) else None,
-        metadata={"langgraph": {"raw": unwrap(event.value)}},
-    )
+class LangGraph(Convention):
+    name = "langgraph"
+    words = ("on_interrupt", "langgraph", _NO_ID, "response_schema")
+
+    def read_announcement(self, event: ag.CustomEvent) -> ag.Interrupt:
+        """Any `on_interrupt` that no other convention knows is taken for a graph's."""
+        raw = event.raw_event if isinstance(event.raw_event, dict) else {}
+        schema = raw.get("response_schema")
+        return ag.Interrupt(
+            id=raw["id"] if isinstance(raw.get("id"), str) else _NO_ID,
+            reason="langgraph:interrupt",
+            response_schema=schema if isinstance(schema, dict) else None,
+            metadata={"langgraph": {"raw": unwrap(event.value)}},
+        )
+
+    def ask_interrupt(self, interrupt: ag.Interrupt, pause: Pause) -> list[Question]:
+        if "raw" not in _own_metadata(interrupt):
+            return []
+        value = value_of(interrupt)
+        question = standard.question_for(interrupt, None)
+        question.for_widgets = False
+        question.call = _subject(interrupt, value, pause.shown_calls)
+        message, details = _split(value)
+        question.message = message or interrupt.message or "The graph is waiting for an answer."
+        question.details = None if details in ({}, question.call and question.call.args) else details
+        return [question]
+
+    def review(self, questions: list[Question], pause: Pause) -> None:
+        """Warn of parallel calls. Those of one ToolNode take the answers in any order, whichever of them asked."""
+        asked = {question.call for question in questions if question.interrupt is not None}
+        for question in questions:
+            if question.convention != self.name or question.call is None or question.call.parent is None:
+                continue
+            rivals = [
+                f"{call.name} {call.arguments}"
+                for call in question.call.parent.calls
+                if call not in asked and call.name not in pause.declared
+                if call.result is None or call.question is not None
+            ]
+            if rivals:
+                names = ", ".join(rivals)
+                question.message += f" (Careful: LangGraph may give your answer to a parallel call: {names}.)"
+
+    def reply(self, questions: list[Question], into: Reply) -> None:
+        for question in questions:
+            add_entry(standard.resume_entry(question), into)
 
 
-def is_from_langgraph(interrupt: ag.Interrupt) -> bool:
-    data = (interrupt.metadata or {}).get("langgraph")
-    return isinstance(data, dict) and "raw" in data
+def value_of(interrupt: ag.Interrupt) -> Any:
+    """What the graph passed to `interrupt()`, or None if this is no graph's."""
+    return _own_metadata(interrupt).get("raw")
 
 
-def ask(interrupt: ag.Interrupt, calls: list[ToolCall]) -> list[Question]:
-    """Takes from `calls` the ones that its questions are about."""
-    value = (interrupt.metadata or {})["langgraph"]["raw"]
-    if questions := langchain.ask(interrupt, value, calls):
-        return questions
-    question = standard.ask(interrupt, {})
-    question.convention, question.call = "langgraph", _subject(interrupt, value, calls)
-    details = dict(value) if isinstance(value, dict) else value
-    message = details.pop("message") if isinstance(details, dict) and isinstance(details.get("message"), str) else None
-    if isinstance(details, str):
-        message, details = details, None
-    if question.call is not None:
-        calls.remove(question.call)
-    question.message = message or interrupt.message or "The graph is waiting for an answer."
-    question.details = None if details in ({}, question.call and question.call.args) else details
-    return [question]
-
-
-def warn_of_parallel_calls(questions: list[Question], declared: list[str]) -> None:
-    """The calls of one ToolNode take the answers in the order in which they get there, whichever of them asked."""
-    asked = {question.call for question in questions}
-    for question in questions:
-        if question.convention != "langgraph" or question.call is None or question.call.parent is None:
-            continue
-        rivals = [
-            f"{call.name} {call.arguments}"
-            for call in question.call.parent.calls
-            if call not in asked and call.name not in declared and (call.result is None or call.question is not None)
-        ]
-        if rivals:
-            question.message += f" (Careful: LangGraph may give your answer to a parallel call: {', '.join(rivals)}.)"
-
-
-def move_unnamed(reply: Reply) -> None:
+def add_entry(entry: dict[str, Any], into: Reply) -> None:
     """Older adapters give an interrupt no id, and take its answer in the props."""
-    for entry in [entry for entry in reply.resume if entry["interruptId"] == _NO_ID]:
-        reply.resume.remove(entry)
-        reply.props["command"] = {"resume": entry.get("payload", {"approved": False})}
+    if entry["interruptId"] == _NO_ID:
+        into.props["command"] = {"resume": entry.get("payload", {"approved": False})}
+    else:
+        into.resume.append(entry)
+
+
+def _own_metadata(interrupt: ag.Interrupt) -> dict[str, Any]:
+    data = (interrupt.metadata or {}).get("langgraph")
+    return data if isinstance(data, dict) else {}
+
+
+def _split(value: Any) -> tuple[str | None, Any]:
+    """The question in the graph's value, and the rest of it."""
+    if isinstance(value, str):
+        return value, None
+    if isinstance(value, dict) and isinstance(value.get("message"), str):
+        return value["message"], {key: item for key, item in value.items() if key != "message"}
+    return None, value
 
 
 def _subject(interrupt: ag.Interrupt, value: Any, calls: list[ToolCall]) -> ToolCall | None:

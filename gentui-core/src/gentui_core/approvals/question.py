@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal
 
+from gentui_core.approvals.options import Option
+from gentui_core.approvals.words import declines, says_no
 from gentui_core.conversation.items import Item, ToolCall
 from gentui_core.errors import UsageError
+from gentui_core.protocol.wire import new_id
 
 if TYPE_CHECKING:
     from ag_ui.core import Interrupt
-
-YES_KEYS = ("approved", "accepted", "approve", "confirmed", "confirm")
-"""What backends call the field that holds the yes or no."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,9 @@ class Reply:
     messages: list[dict[str, Any]] = field(default_factory=list)
     props: dict[str, Any] = field(default_factory=dict)
 
+    def add_result(self, call: ToolCall, content: str, **fields: str) -> None:
+        self.messages.append({"id": new_id(), "role": "tool", "toolCallId": call.id, "content": content, **fields})
+
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Question(Item):
@@ -44,10 +47,24 @@ class Question(Item):
     schema: dict[str, Any] | None = None
     interrupt: Interrupt | None = field(default=None, repr=False)
     yes_or_no: bool = True
-    """False where an answer needs a form."""
+    """False where an answer needs a form, or is one of `choices`."""
+    yes: Option | None = field(default=None, repr=False)
+    no: Option | None = field(default=None, repr=False)
+    """How the backend spells each, where its schema or its convention tells."""
+    choices: list[Option] = field(default_factory=list, repr=False)
+    """The other answers that fit on a button."""
+    can_cancel: bool = True
+    """False where the backend would go ahead on a cancel."""
     editable: dict[str, Any] | None = None
     """The arguments that the backend lets the user change."""
     convention: str = "standard"
+    """The name of the Convention that asked, and will reply."""
+    helper: ToolCall | None = field(default=None, repr=False)
+    """The hidden call through which the backend asked."""
+    is_permission: bool = False
+    """The answer goes as the call's result, and the backend runs the tool after that."""
+    for_widgets: bool = False
+    """A tool's widget may ask it in our place, since a payload answers it as AG-UI describes."""
     check: Callable[[Answer], None] | None = field(default=None, repr=False)
     """Raises UsageError for an answer that would harm the thread."""
     open: bool = True
@@ -69,12 +86,17 @@ class Question(Item):
 
     @property
     def denied(self) -> bool:
-        if self.answer is None:
+        answer = self.answer
+        if answer is None:
             return False
-        value = self.answer.value
-        fields = value if isinstance(value, dict) else {}
-        no = value is False or fields.get("type") == "reject" or any(fields.get(key) is False for key in YES_KEYS)
-        return self.answer.decision in ("reject", "cancel") or (self.answer.decision == "custom" and no)
+        if answer.decision == "cancel":
+            return self.can_cancel
+        if answer.decision != "custom":
+            return answer.decision == "reject"
+        for option in (self.no, self.yes, *self.choices):
+            if option is not None and option.matches(answer.value):
+                return option.verdict == "no"
+        return says_no(answer.value) if self.yes_or_no else declines(answer.value)
 
     def approved_args(self, args: dict[str, Any]) -> dict[str, Any]:
         """The call's arguments, with the user's changes."""
@@ -94,11 +116,19 @@ class Question(Item):
                 f"{answer.decision!r} is not a decision", fix="Use approve, reject, edit, custom or cancel."
             )
         if self.expired:
-            if answer.decision in ("reject", "cancel"):
+            if answer.decision not in ("reject", "cancel"):
+                raise UsageError("This question has expired", fix="Cancel it, and ask the agent again.")
+            if self.can_cancel:
                 return Answer("cancel")
-            raise UsageError("This question has expired", fix="Cancel it, and ask the agent again.")
-        if answer.decision == "approve" and not self.yes_or_no:
-            raise UsageError("This question needs more than yes or no", fix="Answer it with its form.")
+        if answer.decision in ("reject", "cancel") and not self.can_cancel:
+            if self.no is None:
+                raise UsageError(
+                    "This question has no answer that means no, and the backend would go ahead on a cancel",
+                    fix="Answer it, or dismiss it to send nothing.",
+                )
+            return answer if answer.decision == "reject" else Answer("reject")
+        if answer.decision == "approve" and not (self.yes_or_no or self.yes):
+            raise UsageError("This question needs more than yes or no", fix=self._how_to_answer())
         if answer.decision == "edit" and self.editable is None:
             raise UsageError(
                 "This backend would ignore an edit", fix="Reject the call, and tell the agent what to change."
@@ -108,3 +138,8 @@ class Question(Item):
         if self.check is not None:
             self.check(answer)
         return answer
+
+    def _how_to_answer(self) -> str:
+        if self.choices:
+            return f"Choose one of: {', '.join(option.label for option in self.choices)}."
+        return "Answer it with its form."

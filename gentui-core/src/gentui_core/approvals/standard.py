@@ -2,83 +2,111 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from gentui_core.approvals.question import YES_KEYS, Answer, Question, Reply
+import ag_ui.core as ag
+
+from gentui_core.approvals.convention import Convention, Pause
+from gentui_core.approvals.options import Option, options_of, plainest, properties_of
+from gentui_core.approvals.question import Answer, Question, Reply
 from gentui_core.conversation.items import ToolCall
 from gentui_core.errors import UsageError
 
-if TYPE_CHECKING:
-    from ag_ui.core import Interrupt
+# More options, or longer ones, are easier to read as a form.
+MAX_CHOICES = 6
+LONGEST_CHOICE = 40
 
 
-def ask(interrupt: Interrupt, calls: Mapping[str, ToolCall]) -> Question:
-    schema, call = interrupt.response_schema or None, calls.get(interrupt.tool_call_id or "")
-    call = None if call is None or call.hidden else call
-    question = Question(id=interrupt.id, message=interrupt.message or "", call=call, schema=schema, interrupt=interrupt)
+class Standard(Convention):
+    name = "standard"
+    words: tuple[str, ...] = ("editedArgs", "command", "propose_command")
+
+    def ask_interrupt(self, interrupt: ag.Interrupt, pause: Pause) -> list[Question]:
+        return [question_for(interrupt, named_call(interrupt, pause))]
+
+    def reply(self, questions: list[Question], into: Reply) -> None:
+        """Each entry takes its interrupt's metadata back. AG2 refuses one without the proof that it put there."""
+        for question in questions:
+            assert question.interrupt is not None
+            entry = resume_entry(question)
+            if question.interrupt.metadata:
+                entry["metadata"] = question.interrupt.metadata
+            into.resume.append(entry)
+
+
+def named_call(interrupt: ag.Interrupt, pause: Pause) -> ToolCall | None:
+    if interrupt.tool_call_id is None:
+        return None
+    call = pause.conversation.calls.get(interrupt.tool_call_id)
+    return None if call is None or call.hidden else call
+
+
+def question_for(interrupt: ag.Interrupt, call: ToolCall | None) -> Question:
+    schema = interrupt.response_schema or None
+    question = Question(
+        id=interrupt.id,
+        message=interrupt.message or "",
+        call=call,
+        schema=schema,
+        interrupt=interrupt,
+        for_widgets=True,
+    )
     if call is None:
         question.message = question.message or interrupt.reason
         question.details = interrupt.metadata or None
-    if schema is not None and schema.get("type") != "boolean":
-        question.yes_or_no = _yes_key(schema) is not None and not _needs_more(schema)
-    args = call.args if call else None
-    if args is None or not question.yes_or_no:
-        return question
-    assert call is not None
-    if "editedArgs" in _properties(schema):
-        question.editable = args
-    elif isinstance(args.get("command"), str) and (
-        "command" in _properties(schema) or (schema is None and call.name == "propose_command")
-    ):
-        question.editable, question.check = {"command": args["command"]}, _check_command
+    offer(question, options_of(schema))
+    if call is not None and question.yes_or_no:
+        _offer_edit(question, call)
     return question
 
 
-def reply(questions: list[Question], into: Reply) -> None:
-    for question in questions:
-        assert question.answer is not None and question.interrupt is not None
-        entry: dict[str, Any] = {"interruptId": question.interrupt.id, "status": "cancelled"}
-        decision = question.answer.decision
-        if decision != "cancel" and (decision != "reject" or question.yes_or_no):
-            entry |= {"status": "resolved", "payload": payload(question.schema, question.answer)}
-        into.resume.append(entry)
+def offer(question: Question, options: list[Option]) -> None:
+    """Give a question its yes, its no and its other choices."""
+    question.yes = plainest(options, "yes")
+    question.no = plainest(options, "no")
+    question.yes_or_no = question.yes is not None and question.no is not None
+    if question.yes_or_no:
+        options = [option for option in options if option is not question.yes and option is not question.no]
+    fits = len(options) <= MAX_CHOICES and all(len(option.label) <= LONGEST_CHOICE for option in options)
+    question.choices = options if fits else []
 
 
-def payload(schema: dict[str, Any] | None, answer: Answer) -> Any:
+def resume_entry(question: Question) -> dict[str, Any]:
+    """A rejection goes as a cancel only where the backend has given no way to spell one."""
+    answer = question.answer
+    assert answer is not None and question.interrupt is not None
+    if answer.decision == "cancel" or (answer.decision == "reject" and question.no is None):
+        return {"interruptId": question.interrupt.id, "status": "cancelled"}
+    return {"interruptId": question.interrupt.id, "status": "resolved", "payload": _payload(question, answer)}
+
+
+def _payload(question: Question, answer: Answer) -> Any:
     if answer.decision == "custom":
         return answer.value
-    yes = answer.decision in ("approve", "edit")
-    if schema is not None and schema.get("type") == "boolean":
-        return yes
-    fields: dict[str, Any] = {_yes_key(schema) or "approved": yes}
-    if answer.decision == "edit" and "editedArgs" in _properties(schema):
-        fields["editedArgs"] = answer.value
+    option = question.no if answer.decision == "reject" else question.yes
+    assert option is not None
+    payload = option.payload
+    properties = properties_of(question.schema)
+    if answer.decision == "edit" and "editedArgs" in properties:
+        payload["editedArgs"] = answer.value
     elif answer.decision == "edit":
-        fields["command"] = answer.value["command"]
-    elif not yes and answer.value and "reason" in _properties(schema):
-        fields["reason"] = answer.value
-    return fields
+        payload["command"] = answer.value["command"]
+    elif answer.decision == "reject" and answer.value and option.path and "reason" in properties:
+        payload.setdefault("reason", answer.value)
+    return payload
 
 
-def _properties(schema: dict[str, Any] | None) -> dict[str, Any]:
-    properties = (schema or {}).get("properties")
-    return properties if isinstance(properties, dict) else {}
-
-
-def _yes_key(schema: dict[str, Any] | None) -> str | None:
-    properties = _properties(schema)
-    if not properties and (schema or {}).get("type", "object") == "object" and not (schema or {}).get("enum"):
-        return "approved"
-    for key in YES_KEYS:
-        if isinstance(properties.get(key), dict) and "boolean" in str(properties[key].get("type", "boolean")):
-            return key
-    return None
-
-
-def _needs_more(schema: dict[str, Any]) -> bool:
-    required = schema.get("required")
-    return isinstance(required, list) and any(key != _yes_key(schema) for key in required)
+def _offer_edit(question: Question, call: ToolCall) -> None:
+    args = call.args
+    if args is None or question.yes is None or not question.yes.path:
+        return
+    properties = properties_of(question.schema)
+    takes_command = "command" in properties or (question.schema is None and call.name == "propose_command")
+    if "editedArgs" in properties:
+        question.editable = args
+    elif takes_command and isinstance(args.get("command"), str):
+        question.editable = {"command": args["command"]}
+        question.check = _check_command
 
 
 def _check_command(answer: Answer) -> None:

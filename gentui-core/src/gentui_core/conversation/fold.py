@@ -8,13 +8,14 @@ from typing import Any
 import ag_ui.core as ag
 
 from gentui_core import contract
-from gentui_core.approvals.agent_framework import is_made_up
+from gentui_core.approvals.conventions import HELPER_TOOLS, is_held_back, is_helper
+from gentui_core.conversation.arguments import ReopenedArguments
 from gentui_core.conversation.conversation import Conversation, message_key
 from gentui_core.conversation.items import LIVE_OUTPUT_CHARACTERS, Message, Step, Subagent, TextBuffer, ToolCall
 from gentui_core.conversation.snapshot import apply_snapshot, merge
 from gentui_core.protocol.patch import Patcher, PatchFailed
 from gentui_core.protocol.rules import Warn
-from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, parse_json, to_wire
+from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, to_wire
 from gentui_core.text import one_line
 
 
@@ -30,6 +31,10 @@ class Fold:
         self._patcher = Patcher()
         self._repeats: dict[str, tuple[ag.ToolCallStartEvent, TextBuffer]] = {}
         """Calls that have started again. Their cards stay as they are until it is clear what the backend means."""
+        self._reopened: dict[ToolCall, ReopenedArguments] = {}
+        self._unreadable: dict[ToolCall, None] = {}
+        """Calls that have ended without whole arguments. The backend may yet reopen them to send the rest."""
+        self._helpers: list[ToolCall] = []
 
     def apply(self, event: ag.BaseEvent) -> None:
         handler: Callable[[Any], None] | None = getattr(self, f"_on_{event.type.value.lower()}", None)
@@ -39,6 +44,8 @@ class Fold:
     def close(self, completed: bool) -> None:
         """End what the backend left open."""
         conversation = self._conversation
+        for call in list(self._unreadable):
+            self._report_unreadable(call)
         for message in list(self._streaming):
             self._end(message)
         for item in self._begun:
@@ -72,7 +79,8 @@ class Fold:
         self._end(_annotate(self._message(event, "reasoning"), event))
 
     def _message(self, event: Any, role: str, id: str | None = None) -> Message:
-        conversation, id = self._conversation, id or event.message_id
+        conversation = self._conversation
+        id = event.message_id if id is None else id
         message = conversation.by_key.get(message_key(role, id))
         if message is None:
             owner = conversation.subagent(event.subagent_run_id)
@@ -121,7 +129,7 @@ class Fold:
         self._add_call(event)
 
     def _end_repeat(self, id: str) -> None:
-        """An id starts again to repeat, correct or continue its call. Once that has an answer, it cannot change."""
+        """Apply a repeated TOOL_CALL_START, which repeats, corrects or continues a call that has no answer yet."""
         if id not in self._repeats:
             return
         (start, buffer), call = self._repeats.pop(id), self._conversation.calls[id]
@@ -130,9 +138,8 @@ class Fold:
         edited = answer is not None and answer.decision in ("edit", "custom")
         undecided = call.result is None and (question is None or (edited and name == call.name))
         if undecided or not call.name:
-            whole = isinstance(parse_json(arguments), dict)
-            replaces = whole or (arguments and (call.args or arguments.startswith(call.arguments)))
-            call.name, call.buffer = name, buffer if replaces else TextBuffer(call.arguments + arguments)
+            call.name = name
+            self._add_arguments(call, arguments)
         elif not call.repeats(name, arguments or call.arguments):
             if call.result is not None:
                 self._warn("reused-id", f'The tool call id "{one_line(id, 60)}" was given to two different calls')
@@ -144,6 +151,13 @@ class Fold:
         if call.result is None and call.status != "rejected":
             call.status = "streaming"
         _annotate(call, start)
+
+    def _add_arguments(self, call: ToolCall, piece: str) -> None:
+        reopened = self._reopened.get(call)
+        if reopened is None or reopened.text != call.arguments:
+            reopened = self._reopened[call] = ReopenedArguments(call.arguments)
+        reopened.add(piece)
+        call.buffer = TextBuffer(reopened.text)
 
     def _add_call(self, event: ag.ToolCallStartEvent) -> ToolCall:
         conversation, id = self._conversation, event.tool_call_id
@@ -159,6 +173,8 @@ class Fold:
         )
         call = ToolCall(id=id, name=event.tool_call_name, owner=owner)
         conversation.attach(_annotate(call, event), parent)
+        if call.name in HELPER_TOOLS:
+            self._helpers.append(call)
         return call
 
     def _on_tool_call_args(self, event: ag.ToolCallArgsEvent) -> None:
@@ -172,15 +188,20 @@ class Fold:
         call = _annotate(conversation.calls[event.tool_call_id], event)
         if call.status == "streaming":
             call.status = "running"
+        if is_helper(call, conversation.calls):
+            call.hidden = True
+            conversation.hide(call)
         conversation.touch(call)
         args = call.args
         if args is None:
-            self._warn("arguments-not-json", f"The arguments of {one_line(call.name, 60)} are not one JSON object")
-        elif is_made_up(call, conversation.calls):
-            call.hidden = True
-            conversation.hide(call)
+            self._unreadable[call] = None
         elif call.name in contract.ARGUMENT_READERS:
             self._check(call.name, contract.ARGUMENT_READERS[call.name], args)
+
+    def _report_unreadable(self, call: ToolCall) -> None:
+        del self._unreadable[call]
+        if call.args is None:
+            self._warn("arguments-not-json", f"The arguments of {one_line(call.name, 60)} are not one JSON object")
 
     def _on_tool_call_result(self, event: ag.ToolCallResultEvent) -> None:
         conversation = self._conversation
@@ -201,6 +222,12 @@ class Fold:
             # A model's API takes one result for a call, and the real one says more than our "accepted".
             conversation.remove(call.result, "replaced")
         conversation.add(result, after=call.parent)
+        if call in self._unreadable:
+            self._report_unreadable(call)
+        if is_held_back(call, self._helpers):
+            call.output = result.text[-LIVE_OUTPUT_CHARACTERS:]
+            conversation.touch(call)
+            return
         failed = isinstance(event.raw_event, dict) and event.raw_event.get("status") == "error"
         conversation.set_result(call, result, failed)
         if call.status == "done" and call.name in contract.RESULT_READERS:

@@ -53,8 +53,6 @@ def as_sent(message: Message, calls: Collection[ToolCall] = ()) -> ag.Message:
 
 def _is_sent(call: ToolCall, turn: int) -> bool:
     """A call without a result goes only while the backend may still give it one."""
-    if call.hidden:
-        return False
     if call.result is not None and not call.result.dropped:
-        return True
-    return call.turn == turn and call.status in ("running", "waiting", "rejected")
+        return call.result.local or not call.hidden
+    return not call.hidden and call.turn == turn and call.status in ("running", "waiting", "rejected")

@@ -86,6 +86,8 @@ class Message(Item):
     """Where this turn's text begins, if the backend has used the id in an earlier turn."""
     local: bool = False
     """Written by the client, not by the backend."""
+    structured: bool = False
+    """Its text is a run's result as JSON. It is in the transcript, and no part of the history."""
     answers: ToolCall | None = field(default=None, repr=False)
     """The call whose result this is."""
     typed: list[Any] | None = field(default=None, repr=False)
@@ -126,7 +128,7 @@ class ToolCall(Item):
     delegated: bool = False
     """It ran a sub-agent, whose work has items of its own."""
     hidden: bool = False
-    """A framework's bookkeeping, which is neither shown nor sent back."""
+    """A framework's bookkeeping, which is not shown. It is sent back only with an answer of ours as its result."""
 
     @property
     def arguments(self) -> str:
@@ -142,7 +144,7 @@ class ToolCall(Item):
     @property
     def only_permitted(self) -> bool:
         """Whether its result is our answer to a question. The backend runs the tool after that."""
-        asked = self.question is not None and self.question.convention == "agno"
+        asked = self.question is not None and self.question.is_permission
         return asked and self.result is not None and self.result.local
 
     def repeats(self, name: str, arguments: str) -> bool:

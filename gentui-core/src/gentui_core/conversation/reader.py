@@ -6,12 +6,14 @@ from collections.abc import Callable
 
 import ag_ui.core as ag
 
-from gentui_core.contract import as_text
+from gentui_core.approvals.convention import Signals
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.fold import Fold
 from gentui_core.conversation.records import End
+from gentui_core.conversation.result import show_result
 from gentui_core.conversation.run import Run, RunStatus
 from gentui_core.errors import GentuiError, ProtocolError, TransportError
+from gentui_core.protocol.conformance import Conformance
 from gentui_core.protocol.decode import Decoder
 from gentui_core.protocol.normalize import Normalizer
 from gentui_core.protocol.rules import ProtocolWarning
@@ -34,13 +36,13 @@ class ResponseReader:
         """A frame could not be read, so nothing after it is."""
         self.worked = False
         """The agent has said or done something, so it took the request."""
-        self.custom: list[ag.CustomEvent] = []
-        self.pending: list[str] = []
+        self.signals = Signals()
         self._conversation = conversation
         self._on_event = on_event
         self._on_warning = on_warning
         self._decoder = Decoder(run.id, self._warn)
         self._normalizer = Normalizer(run.id, self._warn)
+        self._conformance = Conformance(self._warn)
         self._fold = Fold(conversation, self._warn)
         self._outcome: RunStatus = "success"
 
@@ -54,6 +56,7 @@ class ResponseReader:
         try:
             event = self._decoder.decode(text, self.run.frames)
             for mended in self._normalizer.feed(event) if event else ():
+                self._conformance.check(mended)
                 self._fold.apply(mended)
                 self._note(mended)
                 self._on_event(mended)
@@ -63,14 +66,18 @@ class ResponseReader:
 
     def finish(self, end: End) -> None:
         run, ended = self.run, self._normalizer.ended
-        if end.error and ended:
-            self._warn("closed-badly", f"After the run had ended: {end.error[0]}")
-        elif end.error and not self.broken:
-            self._fail(TransportError(*end.error))
+        error = end.raised()
+        if error and ended:
+            self._warn("closed-badly", f"After the run had ended: {error.title}")
+        elif error and not self.broken:
+            self._fail(error)
         elif not (ended or end.stopped or self.broken):
             detail = f"It ended after {count(run.frames, 'event')}, with no RUN_FINISHED or RUN_ERROR."
             self._fail(TransportError("The stream was cut short", detail, "The backend may have crashed. See its log."))
-        run.status = "error" if run.error else self._outcome if ended else "stopped"
+        if run.error:
+            run.status = "error"
+        else:
+            run.status = self._outcome if ended else "stopped"
         run.ended = end.t
         self._fold.close(completed=run.status in ("success", "interrupt"))
 
@@ -82,14 +89,21 @@ class ResponseReader:
         if kind == "CUSTOM":
             assert isinstance(event, ag.CustomEvent)
             if event.name == "on_interrupt":
-                self.custom.append(event)
+                self.signals.announcements.append(event)
+        elif kind == "RAW":
+            assert isinstance(event, ag.RawEvent)
+            self.signals.raw_sources.add(event.source)
+        elif kind == "MESSAGES_SNAPSHOT":
+            assert isinstance(event, ag.MessagesSnapshotEvent)
+            self.signals.snapshot = event
         elif kind == "RUN_STARTED":
             assert isinstance(event, ag.RunStartedEvent)
             if event.run_id == run.id:
                 # This is the run that was asked for. A failure before it was replayed history.
                 run.error = None
             # The next run of the same response takes over from the one before.
-            run.interrupts, self.custom, self.pending = [], [], []
+            run.interrupts = []
+            self.signals = Signals()
         elif kind in ("RUN_FINISHED", "RUN_ERROR"):
             assert isinstance(event, ag.RunFinishedEvent | ag.RunErrorEvent)
             self._terminal(event)
@@ -104,9 +118,10 @@ class ResponseReader:
         if isinstance(event.outcome, ag.RunFinishedInterruptOutcome):
             self.run.interrupts = event.outcome.interrupts
         elif isinstance(event.outcome, ag.RunFinishedSuccessOutcome):
-            self.pending = event.outcome.pending_tool_call_ids or []
-        if event.result is not None and not self.worked:
-            self._conversation.notice(f"Result: {as_text(event.result)}")
+            self.signals.pending = set(event.outcome.pending_tool_call_ids or ())
+        self.run.result = event.result
+        if event.result is not None:
+            show_result(self._conversation, event.result, is_final=self._outcome == "success")
 
     def _fail(self, error: GentuiError) -> None:
         self.run.error = self.run.error or error

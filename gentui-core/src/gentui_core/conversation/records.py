@@ -9,6 +9,14 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from gentui_core.approvals.question import Answer
+from gentui_core.errors import GentuiError, ProtocolError, TransportError, UsageError
+
+_ERROR_CLASSES: dict[str | None, type[GentuiError]] = {
+    None: TransportError,
+    "usage": UsageError,
+    "protocol": ProtocolError,
+    "other": GentuiError,
+}
 
 
 @dataclass(kw_only=True)
@@ -63,6 +71,21 @@ class End:
     stopped: bool = False
     error: tuple[str, str, str] | None = None
     """The title, detail and fix of what the Client raised."""
+    error_kind: str | None = None
+    """Its class: `usage`, `protocol` or `other`. None stands for a TransportError."""
+
+    @classmethod
+    def after(cls, error: GentuiError | None, *, t: float, stopped: bool) -> End:
+        if error is None:
+            return cls(t=t, stopped=stopped)
+        kind = next(kind for kind, error_class in _ERROR_CLASSES.items() if isinstance(error, error_class))
+        return cls(t=t, stopped=stopped, error=(error.title, error.detail, error.fix), error_kind=kind)
+
+    def raised(self) -> GentuiError | None:
+        """What the Client raised, in its own class."""
+        if self.error is None:
+            return None
+        return _ERROR_CLASSES.get(self.error_kind, GentuiError)(*self.error)
 
 
 @dataclass(kw_only=True)

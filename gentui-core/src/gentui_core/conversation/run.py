@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from gentui_core.errors import GentuiError
 
@@ -51,6 +51,8 @@ class Run:
     first_token: float | None = None
     frames: int = 0
     warnings: int = 0
+    result: Any = None
+    """What RUN_FINISHED returned."""
     usage: Usage = field(default_factory=Usage)
     interrupts: list[Interrupt] = field(default_factory=list, repr=False)
 

@@ -22,7 +22,7 @@ from gentui_core.conversation.items import ToolCall
 from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, Trace
 from gentui_core.conversation.run import Run
 from gentui_core.conversation.thread import INTERRUPTED, NOT_SENT, Thread
-from gentui_core.errors import GentuiError, UsageError
+from gentui_core.errors import GentuiError, TransportError, UsageError
 from gentui_core.protocol.wire import frame_text, new_id, to_json
 from gentui_core.redact import REDACTED, redact
 
@@ -99,7 +99,7 @@ class Session(Thread):
             raise UsageError("Not every question has an answer", fix="Call answer() for each of session.questions.")
         for question in self.questions:
             if question.expired:
-                question.answer = Answer("cancel")
+                question.answer = question.checked(Answer("cancel"))
         return self._start(None if self._frontend_calls() else self._open_run([]))
 
     def dismiss(self) -> None:
@@ -170,7 +170,7 @@ class Session(Thread):
                 if input is None:
                     break
                 error = await self._stoppable(self._stream(input))
-                self.apply(End(t=time.time(), stopped=self._stopping, error=error))
+                self.apply(End.after(error, t=time.time(), stopped=self._stopping))
                 input = None
                 if self.questions or not self._frontend_calls():
                     break
@@ -199,13 +199,13 @@ class Session(Thread):
                 raise
             return None
 
-    async def _stream(self, input: ag.RunAgentInput) -> tuple[str, str, str] | None:
+    async def _stream(self, input: ag.RunAgentInput) -> GentuiError | None:
         """Returns what the Client or an observer raised."""
         try:
             if self._mishap is None:
                 await self._receive(input)
         except GentuiError as error:
-            return error.title, error.detail, error.fix
+            return error
         except (Exception, SystemExit) as error:
             return self._unexpected(f"The run failed with {type(error).__name__}", error)
         if self._mishap is None:
@@ -226,9 +226,10 @@ class Session(Thread):
                         await asyncio.sleep(0)
                         breath = time.monotonic()
 
-    def _unexpected(self, title: str, error: BaseException) -> tuple[str, str, str]:
+    def _unexpected(self, title: str, error: BaseException) -> GentuiError:
         self._trace("traceback", "".join(traceback.format_exception(error)))
-        return title, str(error), "The traceback is in the app's inspector, or in a recording (--record)."
+        error_class = TransportError if isinstance(error, ConnectionError) else GentuiError
+        return error_class(title, str(error), "The traceback is in the app's inspector, or in a recording (--record).")
 
     def _trace(self, source: str, text: str) -> None:
         self.apply(Trace(t=time.time(), source=source, text=text))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from gentui_core.approvals.agent_framework import is_made_up
+from gentui_core.approvals.conventions import is_helper
 from gentui_core.conversation.conversation import Conversation, message_from_wire, message_key
 from gentui_core.conversation.items import Message, TextBuffer, ToolCall
 
@@ -46,7 +46,7 @@ def merge(conversation: Conversation, wire: dict[str, Any], *, local: bool = Fal
     if message is not None and not message.dropped and message.to_wire() == wire:
         return message
     fresh = message_from_wire(wire)
-    call = conversation.calls.get(wire.get("toolCallId", ""))
+    call = conversation.calls.get(wire["toolCallId"]) if "toolCallId" in wire else None
     if message is None:
         message, fresh.local = fresh, local
         message.owner = conversation.subagent(wire.get("subagentRunId"))
@@ -79,7 +79,7 @@ def _merge_call(
     if call is None:
         call = ToolCall(id=wire["id"], name=name, buffer=TextBuffer(arguments), status="running", owner=parent.owner)
         conversation.calls[call.id] = call
-        call.hidden = is_made_up(call, conversation.calls)
+        call.hidden = is_helper(call, conversation.calls)
         if not call.hidden:
             conversation.show(call)
     elif (call.name, call.arguments) != (name, arguments):

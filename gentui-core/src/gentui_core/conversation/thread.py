@@ -6,8 +6,9 @@ from collections import deque
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
-from gentui_core.approvals.conventions import find_questions
-from gentui_core.approvals.question import Question
+from gentui_core.approvals.convention import Pause
+from gentui_core.approvals.conventions import conclude, find_questions
+from gentui_core.approvals.question import Answer, Question
 from gentui_core.conversation.conversation import Conversation, index_from_end, message_key
 from gentui_core.conversation.items import Item, Message, Subagent, ToolCall, ToolStatus, WorkStatus
 from gentui_core.conversation.reader import ResponseReader
@@ -16,6 +17,7 @@ from gentui_core.conversation.run import Observer, Run, Usage
 from gentui_core.conversation.snapshot import merge
 from gentui_core.errors import GentuiError
 from gentui_core.protocol.rules import ProtocolWarning
+from gentui_core.text import one_line
 
 if TYPE_CHECKING:
     from ag_ui.core import BaseEvent
@@ -80,10 +82,18 @@ class Thread:
         return forget
 
     def apply(self, record: Record) -> None:
+        """A record that cannot be folded is skipped with a warning, so that no one record can spoil a thread."""
         if self._reader is not None and isinstance(record, Request):
             self.apply(End(t=self.conversation.now, error=INTERRUPTED))
         self._tell("record", record)
         self.conversation.now = record.t
+        try:
+            self._fold(record)
+        except Exception as error:
+            self._skip(record, error)
+        self._changed(None)
+
+    def _fold(self, record: Record) -> None:
         if isinstance(record, Received):
             if self._reader is not None:
                 self._reader.read(record.data)
@@ -99,15 +109,38 @@ class Thread:
             self._settle("stopped")
         elif self._reader is not None:
             self._finish(self._reader, record)
-        self._changed(None)
+
+    def _skip(self, record: Record, error: Exception) -> None:
+        run = self.last_run
+        reason = one_line(f"{type(error).__name__}: {error}", 200)
+        text = f"Skipped a record ({record.kind}) that Gentui could not read: {reason}"
+        self._warning(ProtocolWarning("skipped-record", text, run.id if run else "", run.frames if run else 0))
+        self.conversation.notice(text, "warning")
+        if isinstance(record, End) and run is not None:
+            # What the run left open is unknown, so it must not pass for a success.
+            self._reader = None
+            run.status = "error"
+            run.ended = record.t
+            run.error = run.error or GentuiError("Gentui could not read how the run ended", reason)
 
     def _begin(self, request: Request) -> None:
+        """The run is opened even if part of its request cannot be read, so that its frames are kept."""
+        self.thread_id = request.thread_id
+        self._request = request
+        self._replies = []
+        try:
+            self._apply_request(request)
+        finally:
+            self._showed_something = False
+            self.runs.append(Run(request.run_id, request.thread_id, request.t))
+            self._reader = ResponseReader(self.runs[-1], self.conversation, self._event, self._warning)
+
+    def _apply_request(self, request: Request) -> None:
         conversation = self.conversation
         if request.retry:
             self._take_back_turn()
-        self.thread_id, self._request = request.thread_id, request
         for question in self.questions:
-            question.answer = request.answers.get(question.id)
+            question.answer = _answer_sent(question, request)
         self._asked = self._close_questions()
         for wire in request.messages:
             if wire["role"] == "user":
@@ -119,9 +152,6 @@ class Thread:
             else:
                 merge(conversation, wire, local=True)
         self._replies = [merge(conversation, wire, local=True) for wire in request.replies]
-        self._showed_something = False
-        self.runs.append(Run(request.run_id, request.thread_id, request.t))
-        self._reader = ResponseReader(self.runs[-1], conversation, self._event, self._warning)
 
     def _finish(self, reader: ResponseReader, end: End) -> None:
         assert self._request is not None
@@ -132,7 +162,9 @@ class Thread:
             self._heard_on = run.thread_id
         self.usage.add(run.usage.input, run.usage.output, run.usage.total)
         if run.status in ("success", "interrupt"):
-            self._ask(find_questions(reader, conversation, self._unanswered(), self._request.tools))
+            waiting = dict.fromkeys(self._unanswered(hidden=True))
+            self._ask(find_questions(Pause(conversation, run.interrupts, reader.signals, waiting, self._request.tools)))
+            self._conclude_answers(self._request.tools)
             run.status = "interrupt" if self.questions else "success"
             self._settle("no result", self._request.tools)
             if not (self._showed_something or self._asked or self._request.replies or self._continued()):
@@ -144,6 +176,8 @@ class Thread:
         if self._asked and not taken and (run.status == "error" or not run.frames):
             self._reopen()
             return
+        if reader.worked:
+            self._conclude_answers(self._request.tools)
         self._settle("stopped")
         if run.status == "error" and not run.frames and self._said is not None and not self._continued():
             conversation.remove(self._said, NOT_SENT)
@@ -152,9 +186,18 @@ class Thread:
         """Whether this run only carried the last turn on."""
         return self._request is None or all(wire["role"] != "user" for wire in self._request.messages)
 
-    def _unanswered(self) -> list[ToolCall]:
+    def _unanswered(self, *, hidden: bool = False) -> list[ToolCall]:
         """A call that is still streaming was cut short, so its arguments are not whole."""
-        return [call for call in self._calls if call.result is None and not call.hidden and call.status != "streaming"]
+        calls = [call for call in self._calls if call.result is None and call.status != "streaming"]
+        return calls if hidden else [call for call in calls if not call.hidden]
+
+    def _conclude_answers(self, frontend_tools: Collection[str]) -> None:
+        for question in self._asked:
+            call = question.call
+            if call is None or call.question is not question or question.answer is None:
+                continue
+            if call.result is None and (question.denied or call.name not in frontend_tools):
+                conclude(question, self.conversation)
 
     def _ask(self, questions: list[Question]) -> None:
         self.questions = questions
@@ -265,6 +308,15 @@ class Thread:
             except Exception as error:
                 title = f"{type(observer).__name__}.{method} failed with {type(error).__name__}"
                 self._mishap = self._mishap or (title, error)
+
+
+def _answer_sent(question: Question, request: Request) -> Answer | None:
+    """Release 1.0 sent some rejections as a cancel that meant yes. Those must not be shown as rejections."""
+    if question.interrupt is not None and not question.can_cancel:
+        cancel = {"interruptId": question.interrupt.id, "status": "cancelled"}
+        if cancel in request.resume:
+            return Answer("cancel")
+    return request.answers.get(question.id)
 
 
 def _has_run(call: ToolCall) -> bool:

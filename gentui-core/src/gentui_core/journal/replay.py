@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gentui_core.approvals.question import YES_KEYS
+from gentui_core.approvals.words import says_no
 from gentui_core.client import Frame, trace
 from gentui_core.contract import as_text, unwrap
 from gentui_core.conversation.records import End, Received, Request
-from gentui_core.errors import GentuiError, TransportError, UsageError
+from gentui_core.errors import GentuiError, UsageError
 from gentui_core.journal.reader import Recording, read_journal
 from gentui_core.protocol.wire import parse_json, to_json, to_wire
 from gentui_core.target import Target
@@ -67,8 +67,8 @@ class ReplayClient:
         response = self._take(place, input)
         for frame in response.frames:
             yield _for_caller(frame, input, place.ids) if any(kind in frame for kind in _HOLD_IDS) else frame
-        if response.end is not None and response.end.error:
-            raise TransportError(*response.end.error)
+        if response.end is not None and (error := response.end.raised()):
+            raise error
         finished = any('"RUN_FINISHED"' in frame or '"RUN_ERROR"' in frame for frame in response.frames[-1:])
         if (response.end is None or response.end.stopped) and not finished:
             raise GentuiError("The recorded run was stopped here", fix="Send the next message.")
@@ -125,18 +125,16 @@ def _require_same_answers(request: Request, resume: list[dict[str, Any]], sent: 
 
 def _refusals(resume: list[dict[str, Any]], messages: list[dict[str, Any]]) -> dict[str, list[bool]]:
     """For each interrupt or call, whether its answers say no. Clients differ in the rest of an answer."""
-    answers = {str(wire["toolCallId"]): unwrap(wire.get("content")) for wire in messages if "toolCallId" in wire}
+    results = [wire for wire in messages if "toolCallId" in wire]
+    answers = {str(wire["toolCallId"]): "error" not in wire and unwrap(wire.get("content")) for wire in results}
     for entry in resume:
         answers[str(entry.get("interruptId"))] = entry.get("status") != "cancelled" and entry.get("payload")
     return {id: _says_no(answer) for id, answer in answers.items()}
 
 
 def _says_no(answer: Any) -> list[bool]:
-    if not isinstance(answer, dict):
-        return [answer is False]
-    if isinstance(answer.get("decisions"), list):
-        return [isinstance(one, dict) and one.get("type") == "reject" for one in answer["decisions"]]
-    return [any(answer.get(key) is False for key in YES_KEYS)]
+    decisions = answer.get("decisions") if isinstance(answer, dict) else None
+    return [says_no(one) for one in (decisions if isinstance(decisions, list) else [answer])]
 
 
 def _for_caller(frame: str, input: RunAgentInput, ids: dict[str, str]) -> str:

@@ -13,9 +13,10 @@ from typing import Any
 from gentui_core.conversation.records import Received, Record, Trace
 from gentui_core.conversation.run import Observer
 from gentui_core.errors import UsageError
+from gentui_core.journal.scrub import Scrubber
 from gentui_core.jsonl import JsonlWriter
-from gentui_core.protocol.wire import parse_json, to_json
-from gentui_core.redact import scrub, scrub_data
+from gentui_core.protocol.wire import to_json
+from gentui_core.redact import scrub
 
 FORMAT = "gentui-journal"
 VERSION = 1
@@ -37,6 +38,7 @@ class Journal(Observer):
     ) -> None:
         self.path = path
         self._secrets = tuple(secrets)
+        self._scrubber = Scrubber(self._secrets)
         self._on_error = on_error
         self._owed: deque[dict[str, Any]] = deque()
         self._failing = False
@@ -57,9 +59,9 @@ class Journal(Observer):
         if isinstance(record, Trace) and record.source == "request":
             return
         if isinstance(record, Received):
-            self._owed.append({"kind": "frame", "t": round(record.t, 3), "data": self._scrubbed(record.data)})
+            self._owed.append({"kind": "frame", "t": round(record.t, 3), "data": self._scrubber.frame(record.data)})
         else:
-            line = scrub_data(json.loads(to_json(asdict(record))), self._secrets)
+            line = self._scrubber.data(json.loads(to_json(asdict(record))))
             self._owed.append(
                 {key: value for key, value in line.items() if value or value == ""} | {"t": round(record.t, 3)}
             )
@@ -79,13 +81,6 @@ class Journal(Observer):
             if not self._failing:
                 self._on_error(error)
         self._failing = bool(self._owed)
-
-    def _scrubbed(self, frame: str) -> str:
-        """A frame that was JSON stays JSON, even if a secret is all digits and a number holds them."""
-        text = scrub(frame, self._secrets)
-        if text != frame and parse_json(text) is None and (event := parse_json(frame)) is not None:
-            return to_json(scrub_data(event, self._secrets))
-        return text
 
 
 def lock(descriptor: int) -> bool:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Sequence
-from typing import Any, get_args
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, get_args, get_origin
 
 from ag_ui.core import BaseEvent, Event
 from pydantic import BaseModel, ValidationError
@@ -19,7 +19,7 @@ from gentui_core.text import one_line
 EVENT_CLASSES: dict[str, type[BaseEvent]] = {
     member.model_fields["type"].default.value: member for member in get_args(get_args(Event)[0])
 }
-_RETIRED = {
+RETIRED_EVENTS = {
     "THINKING_START": "REASONING_START",
     "THINKING_END": "REASONING_END",
     "THINKING_TEXT_MESSAGE_START": "REASONING_MESSAGE_START",
@@ -29,7 +29,8 @@ _RETIRED = {
 # Fields that hold the backend's own JSON: null is a value there, and no key is unknown. RFC 6902 allows extra keys too.
 _OPEN_FIELDS = {"raw_event", "metadata", "snapshot", "value", "event", "result", "state", "forwarded_props", "payload"}
 _OPEN_FIELDS |= {"delta", "patch", "input"}
-_NULLABLE = {"snapshot", "value", "event", "result", "rawEvent"}
+# Sets of words that a later version may add to.
+_OPEN_SETS = {"TEXT_MESSAGE_START": "role", "TEXT_MESSAGE_CHUNK": "role", "REASONING_ENCRYPTED_VALUE": "subtype"}
 
 
 class Decoder:
@@ -42,7 +43,7 @@ class Decoder:
         self._thoughts = {"span": 0, "message": 0}
 
     def decode(self, text: str, number: int) -> BaseEvent | None:
-        """The event in frame `number`, or None if it is of an unknown type."""
+        """The event in frame `number`, or None if it is of an unknown kind."""
         try:
             data = self._json.decode(text)
         except RecursionError:
@@ -60,13 +61,15 @@ class Decoder:
             raise ProtocolError(
                 f'Frame {number} has no "type"', one_line(text, 300), "Check that this endpoint speaks AG-UI."
             )
-        if kind in _RETIRED:
+        if kind in RETIRED_EVENTS:
             kind = self._upgrade(kind, data)
         if kind not in EVENT_CLASSES:
             self._warn("unknown-event", f"Dropped an event of the unknown type {one_line(kind, 60)}")
             return None
         if None in data.values():
             self._drop_nulls(kind, data)
+        if kind in _OPEN_SETS and not self._drop_unknown_word(kind, data):
+            return None
         event = self._validate(kind, data, number)
         self._drop_extras(kind, event)
         return event
@@ -79,18 +82,30 @@ class Decoder:
 
     def _upgrade(self, kind: str, data: dict[str, Any]) -> str:
         """The retired events have no ids. These ones are the same whenever the run is read again."""
-        self._warn("retired-event", f"Read {kind} as {_RETIRED[kind]}")
+        self._warn("retired-event", f"Read {kind} as {RETIRED_EVENTS[kind]}")
         level = "message" if "MESSAGE" in kind else "span"
         self._thoughts[level] += kind.endswith("START")
         data.pop("title", None)
         data["messageId"] = f"{self._run_id}-thinking-{level}-{self._thoughts[level]}"
-        return _RETIRED[kind]
+        return RETIRED_EVENTS[kind]
 
     def _drop_nulls(self, kind: str, data: dict[str, Any]) -> None:
         required = {field.alias for field in EVENT_CLASSES[kind].model_fields.values() if field.is_required()}
-        for key in [key for key, value in data.items() if value is None and key not in _NULLABLE | required]:
+        for key in [key for key, value in data.items() if value is None and key not in required]:
             self._warn("null-field", f"{kind}.{one_line(key, 60)} is null; read as absent")
             del data[key]
+
+    def _drop_unknown_word(self, kind: str, data: dict[str, Any]) -> bool:
+        """Returns whether the event is left. Without a required field, it is not."""
+        name = _OPEN_SETS[kind]
+        field = EVENT_CLASSES[kind].model_fields[name]
+        word = data.get(name)
+        if not isinstance(word, str) or word in literals(field.annotation):
+            return True
+        dropped = kind if field.is_required() else f"{kind}.{name}"
+        self._warn("unknown-variant", f"Dropped {dropped}, of the unknown kind {one_line(word, 60)}")
+        del data[name]
+        return not field.is_required()
 
     def _validate(self, kind: str, data: dict[str, Any], number: int) -> BaseEvent:
         while True:
@@ -113,12 +128,24 @@ class Decoder:
             for key in extras:
                 self._warn("unknown-field", f"Dropped the unknown field {where}.{one_line(key, 60)}")
             extras.clear()
+        given = model.__pydantic_fields_set__
         for name, value in model.__dict__.items():
+            if value is None and name in given and not type(model).model_fields[name].is_required():
+                self._warn("null-field", f"{where}.{type(model).model_fields[name].alias} is null; read as absent")
             if value is None or name in _OPEN_FIELDS or isinstance(value, str):
                 continue
             for inner in value if isinstance(value, list) else [value]:
                 if isinstance(inner, BaseModel):
                     self._drop_extras(f"{where}.{type(model).model_fields[name].alias}", inner)
+
+
+def literals(annotation: Any) -> Iterator[str]:
+    """The fixed values that a type allows."""
+    for argument in get_args(annotation):
+        if get_origin(annotation) is Literal:
+            yield str(getattr(argument, "value", argument))
+        else:
+            yield from literals(argument)
 
 
 def _too_deep(number: int) -> ProtocolError:

@@ -15,6 +15,7 @@ from gentui_core.errors import TransportError, UsageError
 from gentui_core.protocol.wire import RequestEncoder
 from gentui_core.redact import redact, redact_url, scrub, secrets_in
 from gentui_core.target import Target
+from gentui_core.transport.connections import Connections, Proxy, is_tls_failure, proxy_for, reason_for
 from gentui_core.transport.sse import read_sse
 
 if TYPE_CHECKING:
@@ -24,7 +25,10 @@ _BODY_BYTES = 4000
 _BODY_SECONDS = 3
 _CONNECT_SECONDS = 15
 _CREDENTIAL_FIX = "Pass a valid credential with --token, GENTUI_TOKEN or -H."
-_PATH_FIX = "Check the URL's path: it must be the route that takes AG-UI POST requests, often /agent."
+_PATH_FIX = (
+    "Check the URL's path: it must be the route that takes AG-UI POST requests. That is often /agent or /. "
+    "Agno's is /agui, LlamaIndex's is /run, and CopilotKit's is /api/copilotkit/agent/default/run."
+)
 _REQUEST_FIX = "The backend did not accept the request. Check that it takes an AG-UI RunAgentInput."
 _FIXES = {
     400: _REQUEST_FIX,
@@ -61,40 +65,36 @@ class HttpClient:
             self._headers["authorization"] = f"Bearer {token.strip()}"
         self._headers |= {name.lower(): value.strip() for name, value in (headers or {}).items()}
         self._encoder = RequestEncoder()
-        self._http: httpx.AsyncClient | None = None
+        self._connections = Connections(
+            timeout=httpx.Timeout(self._timeout, connect=min(self._timeout or _CONNECT_SECONDS, _CONNECT_SECONDS)),
+            # Well under uvicorn's 5 s, so that a request never meets a connection that the server is closing.
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=2),
+        )
         self._check()
 
     async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
         shown_headers = "".join(f"\n{name}: {value}" for name, value in redact(self._headers).items())
         trace("request", scrub(f"POST {self._shown_url}{shown_headers}", self._secrets))
         answered = False
+        url = httpx.URL(self.url)
+        proxy = proxy_for(url)
         try:
-            http = self._http = self._http or await asyncio.to_thread(self._open)
+            http = await self._connections.client(url, proxy)
             body = self._encoder.encode(input)
             async with http.stream("POST", self.url, content=body, headers=self._headers) as response:
                 answered = True
                 content_type = response.headers.get("content-type", "")
                 trace("http", f"{response.status_code} {response.reason_phrase} {content_type}".strip())
                 if not response.is_success or "text/event-stream" not in content_type.lower():
-                    raise await self._refusal(response, content_type)
+                    raise await self._refusal(response, content_type, proxy)
                 async with aclosing(read_sse(response.aiter_bytes())) as events:
                     async for event in events:
                         yield event.data
         except httpx.HTTPError as error:
-            raise self._failure(error, answered) from None
+            raise self._failure(error, answered, proxy) from None
 
     async def aclose(self) -> None:
-        if self._http:
-            await self._http.aclose()
-            self._http = None
-
-    def _open(self) -> httpx.AsyncClient:
-        """Loading the certificates takes long enough to be felt, so this runs in a thread."""
-        return httpx.AsyncClient(
-            timeout=httpx.Timeout(self._timeout, connect=min(self._timeout or _CONNECT_SECONDS, _CONNECT_SECONDS)),
-            # Well under uvicorn's 5 s, so that a request never meets a connection that the server is closing.
-            limits=httpx.Limits(max_connections=None, keepalive_expiry=2),
-        )
+        await self._connections.aclose()
 
     def _check(self) -> None:
         try:
@@ -113,7 +113,7 @@ class HttpClient:
                     fix="Copy the value again, on one line.",
                 )
 
-    async def _refusal(self, response: httpx.Response, content_type: str) -> TransportError:
+    async def _refusal(self, response: httpx.Response, content_type: str, proxy: Proxy | None) -> TransportError:
         body = b""
         with suppress(TimeoutError, httpx.HTTPError):
             async with asyncio.timeout(_BODY_SECONDS):
@@ -127,34 +127,32 @@ class HttpClient:
             title = f"{self._shown_url} answered with {content_type or 'no content type'}, not an event stream"
             return TransportError(title, detail, f"{_PATH_FIX} Its reply must be text/event-stream.")
         fix = _FIXES.get(response.status_code, "See the backend's log, then send it again.")
+        if proxy is not None:
+            detail = scrub(detail, secrets_in(proxy.url))
+            fix = proxy.advice(response) or fix
         if location := response.headers.get("location"):
             fix = f"It redirects to {redact_url(location)}. Use that URL if you trust it."
-        return TransportError(
-            f"HTTP {response.status_code} {response.reason_phrase} from {self._shown_url}", detail, fix
-        )
+        status = f"{response.status_code} {response.reason_phrase}".strip()
+        source = proxy if proxy is not None and response.status_code == 407 else self._shown_url
+        return TransportError(f"HTTP {status} from {source}", detail, fix)
 
-    def _failure(self, error: httpx.HTTPError, answered: bool) -> TransportError:
-        detail = scrub(_reason(error), self._secrets)
+    def _failure(self, error: httpx.HTTPError, answered: bool, proxy: Proxy | None) -> TransportError:
+        if proxy is not None and (failure := proxy.failure(error)):
+            return failure
+        detail = scrub(reason_for(error), self._secrets)
         if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
             fix = "Start the backend, or check the host and port."
-            if "SSL" in detail:
+            if is_tls_failure(error):
                 fix = "Check http:// against https://. For a private authority, set SSL_CERT_FILE."
             return TransportError(f"Cannot connect to {self._shown_url}", detail, fix)
         if isinstance(error, httpx.TimeoutException) and self._timeout:
             return TransportError(f"The backend was silent for {self._timeout:g} s", fix="Raise or remove `timeout`.")
         title = "The stream was cut short" if answered else f"{self._shown_url} gave no HTTP answer"
-        return TransportError(title, detail, "The backend may have crashed or restarted. See its log.")
+        fix = "The backend may have crashed or restarted. See its log."
+        if proxy is not None:
+            fix += f" The request went through {proxy}, which may be at fault instead."
+        return TransportError(title, detail, fix)
 
 
 def connect(target: Target) -> HttpClient:
     return HttpClient(target.address, token=target.token, headers=target.headers, timeout=target.timeout)
-
-
-def _reason(error: BaseException) -> str:
-    """httpx says "All connection attempts failed" where the system said why."""
-    cause: BaseException | None = error
-    while cause is not None:
-        if isinstance(cause, ConnectionRefusedError):
-            return "Connection refused: nothing is listening there."
-        cause = cause.exceptions[0] if isinstance(cause, BaseExceptionGroup) else cause.__cause__ or cause.__context__
-    return str(error) or type(error).__name__

@@ -6,6 +6,7 @@ import argparse
 import asyncio
 import json
 import sys
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from typing import Any, TextIO
 
@@ -17,8 +18,8 @@ from gentui.targets import connect, identity, new_session
 from gentui_core import Answer, GentuiError, Session, UsageError
 from gentui_core.command import INTERRUPTED, SUCCESS, UNANSWERED
 from gentui_core.headless import Progress, exit_code, take_turn
+from gentui_core.journal.scrub import Scrubber
 from gentui_core.journal.writer import Journal
-from gentui_core.redact import scrub_data
 
 _EPILOG = "exit codes: 0 success, 1 a run failed, 2 wrong usage, 3 a question was left unanswered"
 
@@ -81,7 +82,7 @@ def _run(args: argparse.Namespace, stdout: TextIO) -> int:
     elif run and run.error and not run.frames and config.address == DEFAULT_URL:
         log("No backend yet? Try: gentui --demo")
     if args.json:
-        document = scrub_data(_document(session, run.error if run else None), config.secrets)
+        document = _document(session, run.error if run else None, config.secrets)
         print(json.dumps(document, indent=2), file=stdout)
     return code
 
@@ -102,23 +103,28 @@ def _from_stdin() -> list[str]:
     return ["" if sys.stdin.isatty() else sys.stdin.buffer.read().decode("utf-8-sig", "replace").strip()]
 
 
-def _document(session: Session | None, error: GentuiError | None) -> dict[str, Any]:
+def _document(session: Session | None, error: GentuiError | None, secrets: Iterable[str] = ()) -> dict[str, Any]:
+    scrubbed = Scrubber(secrets).data
+    run = session.last_run if session else None
     warnings = [
         {
             "rule": w.rule,
             "severity": w.severity,
-            "message": w.message,
+            "message": scrubbed(w.message),
             "fix": w.fix,
             "runId": w.run_id,
             "frame": w.frame,
         }
         for w in (session.warnings if session else ())
     ]
-    return {
+    document = {
         "threadId": session.thread_id if session else None,
-        "status": session.last_run.status if session and session.last_run else "error",
-        "messages": session.conversation.to_wire() if session else [],
-        "state": session.conversation.state if session else {},
+        "status": run.status if run else "error",
+        "messages": scrubbed(session.conversation.to_wire()) if session else [],
+        "state": scrubbed(session.conversation.state) if session else {},
         "warnings": warnings,
-        "error": str(error) if error else None,
+        "error": scrubbed(str(error)) if error else None,
     }
+    if run is not None and run.result is not None:
+        document["result"] = scrubbed(run.result)
+    return document

@@ -1,4 +1,4 @@
-"""Gathers what a Session noticed about a stream. The rules are core's; none is added here."""
+"""Gathers what a Session noticed about a stream: core's warnings, and the ways in which a run failed."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gentui_core import Item, Notice, Observer, ProtocolError, ProtocolWarning, TransportError
-from gentui_core.conversation.records import Received, Record, Request
+from gentui_core.conversation.records import End, Received, Record, Request
 from gentui_core.protocol.rules import Severity
 from gentui_core.redact import scrub
 from gentui_core.text import one_line
@@ -39,6 +39,9 @@ class Findings(Observer):
         self._found: dict[tuple[str, str, int], Finding] = {}
         self._secrets = list(secrets)
         self._frame, self._data = 0, ""
+        self._answered = False
+        """Whether this run's request carried an answer, or a frontend tool's result."""
+        self._client_raised = False
 
     @property
     def listed(self) -> list[Finding]:
@@ -49,6 +52,10 @@ class Findings(Observer):
         if isinstance(record, Request):
             self.runs += 1
             self._frame, self._data = 0, ""
+            self._answered = bool(record.answers) or any(wire["role"] == "tool" for wire in record.messages)
+            self._client_raised = False
+        elif isinstance(record, End):
+            self._client_raised = record.error is not None
         elif isinstance(record, Received):
             self.frames += 1
             self._frame, self._data = self._frame + 1, record.data
@@ -62,13 +69,20 @@ class Findings(Observer):
         message = "\n".join(filter(None, (error.title, error.detail)))
         if isinstance(error, ProtocolError):
             self.add("break", "unreadable-frame", message, error.fix)
-        elif not isinstance(error, TransportError):
-            self.add("note", "run-error", message, "This is valid AG-UI, but the rest of the run went unchecked.")
+        elif not (self._client_raised or isinstance(error, TransportError)):
+            self._add_run_error(message)
         elif self._frame or error.title == _CUT_SHORT:
             fix = f"End every run with RUN_FINISHED or RUN_ERROR. {error.fix}"
             self.add("break", "run-not-ended", message, fix)
         else:
             self.error = scrub(str(error), self._secrets)
+
+    def _add_run_error(self, message: str) -> None:
+        if self._answered:
+            fix = "The run failed on Gentui's answer. See the backend's log, and describe the answer in responseSchema."
+            self.add("break", "answer-failed", message, fix)
+        else:
+            self.add("note", "run-error", message, "This is valid AG-UI, but the rest of the run went unchecked.")
 
     def add(self, severity: Severity, rule: str, message: str, fix: str) -> None:
         self.totals[severity] += 1

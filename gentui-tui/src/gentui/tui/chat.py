@@ -38,6 +38,8 @@ _REST = 4
 _MOUNT_SECONDS = 0.001
 _TYPING_SECONDS = 0.6
 _LETTER_SECONDS = 0.3
+# The keys that answer a question at once, and that may also start a sentence.
+_HELD_KEYS = frozenset("yn123456789")
 
 
 class ChatApp(SafeApp):
@@ -166,7 +168,7 @@ class ChatApp(SafeApp):
                 if isinstance(event, events.Key) and self.stray_key(event):
                     return
                 self.action_go_home()
-            elif isinstance(event, events.Key) and event.key in ("y", "n") and hasattr(self.focused, "armed"):
+            elif isinstance(event, events.Key) and event.key in _HELD_KEYS and hasattr(self.focused, "armed"):
                 timer = asyncio.get_running_loop().call_later(_LETTER_SECONDS, self._release_letter)
                 self._held_letter = (event, self.focused, timer)
                 return

@@ -100,7 +100,9 @@ class SafeApp(Guarded, App[None]):
     def on_ready(self) -> None:
         if not self.is_headless and sys.platform != "win32" and threading.current_thread() is threading.main_thread():
             # Otherwise the terminal would be left in the alternate screen, reporting the mouse.
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: self.exit(return_code=143))
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(number) is not signal.SIG_IGN:
+                    asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
 
     def get_theme(self, theme_name: str) -> Theme | None:
         # Textual's own copies the table of themes, and is called for every row that is drawn.

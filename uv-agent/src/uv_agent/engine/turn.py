@@ -265,13 +265,15 @@ class Turn:
 
     def _count(self, route: Route, reply: Reply) -> None:
         if usage := reply.usage:
+            input_tokens = _with_part(usage.input_tokens, usage.cached_tokens)
+            output_tokens = _with_part(usage.output_tokens, usage.reasoning_tokens)
             self.usage.append(
                 ag.TokenUsage(
                     provider=route.model.provider,
                     model=route.model.model,
-                    input_tokens=usage.input_tokens,
-                    output_tokens=usage.output_tokens,
-                    total_tokens=usage.input_tokens + usage.output_tokens,
+                    input_tokens=input_tokens,
+                    output_tokens=output_tokens,
+                    total_tokens=input_tokens + output_tokens,
                     reasoning_tokens=usage.reasoning_tokens,
                     cached_input_tokens=usage.cached_tokens,
                 )
@@ -282,3 +284,8 @@ class Turn:
         context = {"usedTokens": use.used_tokens, "windowTokens": use.window_tokens, "estimated": use.estimated}
         model = self.route.model.model
         self.report.state({"threadId": self.thread.id, "level": self.route.level, "model": model, "context": context})
+
+
+def _with_part(total: int, part: int) -> int:
+    """AG-UI counts a part inside its total. A provider whose part is the larger has counted it beside."""
+    return total + part if part > total else total

@@ -12,6 +12,7 @@ from typing import Any
 import httpx
 
 from gentui_core.contract import as_text
+from gentui_core.transport.connections import Proxy
 from uv_agent.config.load import Route
 from uv_agent.providers.wire import ContextOverflow, ProviderError
 
@@ -27,14 +28,19 @@ class Transient(Exception):
         self.wait = wait
 
 
-def http_failure(route: Route, response: httpx.Response, body: Any) -> Exception:
+def http_failure(route: Route, response: httpx.Response, body: Any, proxy: Proxy | None) -> Exception:
     status, provider = response.status_code, route.model.provider
-    title = f"HTTP {status} {response.reason_phrase}".strip() + f" from {provider}"
+    source = proxy if proxy is not None and status == 407 else provider
+    title = f"HTTP {status} {response.reason_phrase}".strip() + f" from {source}"
+    advice = proxy.advice(response) if proxy else None
     if status == 413 or (status in (400, 422) and _OVERFLOW.search(as_text(body))):
         return _overflow(body)
     if (status in (408, 429) or status >= 500) and "insufficient_quota" not in as_text(body):
-        return Transient(ProviderError(title, message_in(body), "Try again later."), _retry_after(response.headers))
-    if status in (401, 403):
+        failure = ProviderError(title, message_in(body), advice or "Try again later.")
+        return Transient(failure, _retry_after(response.headers))
+    if advice:
+        fix = advice
+    elif status in (401, 403):
         fix = f"Check providers.{provider}.api_key, or the variable that api_key_env names."
     elif status == 429:
         fix = "Check the account's plan and credit."

@@ -12,10 +12,11 @@ from contextlib import aclosing
 
 import httpx
 
-from gentui_core.errors import ProtocolError
+from gentui_core.errors import ProtocolError, UsageError
 from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.redact import redact_url, scrub
 from gentui_core.text import one_line
+from gentui_core.transport.connections import Connections, Proxy, proxy_for
 from gentui_core.transport.sse import MAX_EVENT_BYTES, read_sse
 from uv_agent.config.layers import merge
 from uv_agent.config.load import Route
@@ -42,8 +43,7 @@ class Models:
     """Holds the connections."""
 
     def __init__(self) -> None:
-        self._http: httpx.AsyncClient | None = None
-        self._opening = asyncio.Lock()
+        self._connections = Connections()
 
     async def complete(self, route: Route, prompt: Prompt, listener: Listener, secrets: Sequence[str]) -> Reply:
         """`secrets` are removed from every error, since providers echo keys."""
@@ -68,9 +68,7 @@ class Models:
             await asyncio.sleep(wait)
 
     async def aclose(self) -> None:
-        if self._http:
-            await self._http.aclose()
-            self._http = None
+        await self._connections.aclose()
 
     async def _attempt(self, exchange: Exchange, prompt: Prompt) -> Reply:
         route = exchange.route
@@ -81,12 +79,17 @@ class Models:
         # Providers refuse a lone surrogate even when it is escaped.
         content = to_json(body).encode(errors="replace")
         timeout = httpx.Timeout(route.provider.timeout_s, connect=min(route.provider.timeout_s, 15))
-        async with self._opening:  # Loading the certificates takes long enough to be felt.
-            http = self._http = self._http or await asyncio.to_thread(httpx.AsyncClient)
+        proxy = proxy_for(url)
+        try:
+            http = await self._connections.client(url, proxy)
+        except UsageError as error:
+            raise ProviderError(error.title, error.detail, error.fix) from None
         try:
             async with http.stream("POST", url, content=content, headers=headers, timeout=timeout) as response:
-                await _read(exchange, response)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+                await _read(exchange, response, proxy)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            if proxy is not None and (failure := proxy.failure(error)):
+                raise Transient(ProviderError(failure.title, failure.detail, failure.fix)) from None
             fix = f"Start the server, or check providers.{name}.base_url and your network."
             raise Transient(ProviderError(f"Cannot connect to {redact_url(str(url))}", str(error), fix)) from None
         except httpx.TimeoutException:
@@ -116,10 +119,10 @@ def _url(exchange: Exchange) -> httpx.URL:
     return url.copy_merge_params(query) if query else url
 
 
-async def _read(exchange: Exchange, response: httpx.Response) -> None:
+async def _read(exchange: Exchange, response: httpx.Response, proxy: Proxy | None) -> None:
     if not response.is_success:
         text = await _body(response, _ERROR_BYTES)
-        raise http_failure(exchange.route, response, parse_json(text, text))
+        raise http_failure(exchange.route, response, parse_json(text, text), proxy)
     if "text/event-stream" not in response.headers.get("content-type", "").lower():
         _decode(exchange, await _body(response, MAX_EVENT_BYTES), whole=True)
         return

@@ -11,7 +11,7 @@ from textual import events
 from textual.timer import Timer
 
 from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import Line, width_of
+from gentui.tui.draw.lines import Line, span, width_of
 from gentui.tui.draw.view import LinesView, app_of
 
 ARMING_SECONDS = 0.35
@@ -61,7 +61,7 @@ class Buttons(LinesView, can_focus=True):
             style = colors.get(button.action, ink.primary) + ink.block + BOLD if self.armed else ink.muted + ink.block
             style += Style(reverse=self.has_focus and index == self._cursor, meta={"button": button.action})
             segments = [
-                Segment(f" {app_of(self).say(button.label)} ", style),
+                span(f" {app_of(self).say(button.label)} ", style),
                 Segment(f"{button.key} ", style + Style(bold=False)),
             ]
             if rows[-1] and width_of([*rows[-1], *segments]) > width:

@@ -81,10 +81,10 @@ def _escaped(json_text: str) -> str:
 
 def _sample(question: Question) -> Any:
     """A start for a raw answer. It never says yes: that is for the user to write."""
-    if question.convention == "langchain":
-        return {"type": "reject", "message": ""}
+    if question.no is not None:
+        return question.no.payload
     if question.schema is None:
-        return {"accepted" if question.convention == "agno" else "approved": False}
+        return {"approved": False}
     blanks: dict[str, Any] = {"boolean": False, "text": "", "choices": []}
     fields = fields_of(question.schema)
     values = {field.key: blanks.get(field.kind) for field in fields if field.required or field.key == "approved"}

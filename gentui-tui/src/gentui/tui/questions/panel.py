@@ -27,6 +27,7 @@ from gentui.tui.transcript.transcript import Transcript
 from gentui_core.approvals.question import Answer, Question
 from gentui_core.contract import is_blocked
 from gentui_core.errors import UsageError
+from gentui_core.text import visible
 
 _VERDICTS = {
     "approve": "Approved",
@@ -35,6 +36,9 @@ _VERDICTS = {
     "cancel": "Cancelled",
     "custom": "Answered",
 }
+_REJECT = Button("reject", "Reject", "n")
+_SEND = Button("send", "Send", "ctrl+s")
+_JSON = Button("json", "JSON", "j")
 _REFUSED = "The backend did not take the last answer, or the connection broke before it said so."
 
 
@@ -119,21 +123,26 @@ class QuestionPanel(Guarded, VerticalGroup):
             self.post_message(self.Dismissed())
         else:
             try:
-                answer = self._writer.answer() if action == "send" and self._writer else Answer(action)  # type: ignore[arg-type]
-                self.post_message(self.Answered(self.question, self.question.checked(answer)))
+                self.post_message(self.Answered(self.question, self.question.checked(self._answer_for(action))))
                 self._sent, self._problem = True, ""
             except (ValueError, UsageError) as problem:
                 self._problem = " ".join(str(problem).replace("\n", ". ").split())
             self._notes.redraw()
 
+    def _answer_for(self, action: str) -> Answer:
+        """Raises ValueError if what is written cannot be sent."""
+        if action == "send" and self._writer is not None:
+            return self._writer.answer()
+        if action.isdigit():
+            return Answer("custom", self.question.choices[int(action) - 1].payload)
+        return Answer(action)  # type: ignore[arg-type]
+
     def _update(self) -> None:
         question, self._revision = self.question, self.question.revision
         answerable = self.waiting and not self._look.read_only
-        mode = (
-            (self._drafts.get("mode") or ("" if question.yes_or_no else "form"))
-            if answerable and not question.expired
-            else ""
-        )
+        mode = ""
+        if answerable and not question.expired:
+            mode = self._drafts.get("mode") or ("form" if _needs_form(question) else "")
         if mode != self._mode:
             if self._writer is not None:
                 self._leave(self._writer)
@@ -168,23 +177,45 @@ class QuestionPanel(Guarded, VerticalGroup):
         return [field for field in fields if field.key not in ("editedArgs", "command", *args)]
 
     def _buttons(self) -> list[Button]:
+        buttons = self._ways_to_answer()
+        if _may_be_stuck(self.question):
+            buttons.append(Button("dismiss", "Dismiss", "x"))
+        return buttons
+
+    def _ways_to_answer(self) -> list[Button]:
         question = self.question
-        raw, dismiss = Button("json", "JSON", "j"), [Button("dismiss", "Dismiss", "x")] * _may_be_stuck(question)
+        cancel = [Button("cancel", "Cancel", "n")] if question.can_cancel else []
         if question.expired:
-            return [Button("cancel", "Cancel", "n"), *dismiss]
+            return cancel
         if question.call is not None and is_blocked(question.call):
-            return [Button("reject", "Reject", "n"), *dismiss]
-        if self._mode == "form" and not question.yes_or_no:
-            return [Button("send", "Send", "ctrl+s"), raw, Button("cancel", "Cancel", "n"), *dismiss]
+            return [_REJECT]
+        if self._mode == "form" and _needs_form(question):
+            return [_SEND, _JSON, *cancel]
         if self._mode:
-            return [
-                Button("send", "Approve edited" if self._mode == "edit" else "Send", "ctrl+s"),
-                Button("back", "Back", "esc"),
-                *dismiss,
-            ]
-        edit = [Button("edit", "Edit", "e")] * (question.editable is not None)
-        form = [Button("form", "Form", "f")] * any(field.kind != "boolean" for field in self._fields() if field.key)
-        return [Button("approve", "Approve", "y"), *edit, Button("reject", "Reject", "n"), *form, raw, *dismiss]
+            send = Button("send", "Approve edited", "ctrl+s") if self._mode == "edit" else _SEND
+            return [send, Button("back", "Back", "esc")]
+        choices = [
+            Button(str(number), visible(option.label, strict=True).replace("\n", " "), str(number))
+            for number, option in enumerate(question.choices, 1)
+        ]
+        form = [Button("form", "Form", "f")] if self._has_more_to_fill_in() else []
+        if not question.yes_or_no:
+            return [*choices, *cancel, *form, _JSON]
+        edit = [] if question.editable is None else [Button("edit", "Edit", "e")]
+        return [Button("approve", "Approve", "y"), *edit, _REJECT, *choices, *form, _JSON]
+
+    def _has_more_to_fill_in(self) -> bool:
+        """Whether the schema has a field, or an option, that no button gives."""
+        question = self.question
+        buttons = [option for option in (question.yes, question.no, *question.choices) if option is not None]
+        decided = {option.path[0] if option.path else None for option in buttons}
+        for field in self._fields():
+            if field.key in decided:
+                if len(field.options) > len(buttons):
+                    return True
+            elif field.kind != "boolean":
+                return True
+        return False
 
     def _draw(self, width: int, ink: Ink) -> Sequence[Line]:
         question, say = self.question, app_of(self).say
@@ -215,10 +246,16 @@ class QuestionPanel(Guarded, VerticalGroup):
         if question.expires is not None and not self._look.read_only:
             moment = time.strftime("%H:%M:%S", time.localtime(max(question.expires, 0)))
             notes.append(f"Expired at {moment}." if question.expired else f"Expires at {moment}.")
+        if not question.can_cancel and question.no is None:
+            notes.append("This backend would go ahead on a cancel. Dismiss sends nothing.")
         if question.call is not None and is_blocked(question.call):
             notes.append("The backend has blocked this command.")
         lines = [line for note in notes for line in plain(note, width, ink.warning)]
         return [*lines, *plain(self._problem, width, ink.error)] if self._problem else lines
+
+
+def _needs_form(question: Question) -> bool:
+    return not (question.yes_or_no or question.choices)
 
 
 def _may_be_stuck(question: Question) -> bool:

@@ -64,7 +64,7 @@ class Hooks:
         question = call.question
         if question and question.open and question.interrupt and self._is_new("question", (question, question.refused)):
             self.handled = None
-            if question.convention == "standard" and not question.refused:
+            if question.for_widgets and not question.refused:
                 yield "on_interrupt", (question.interrupt,)
 
     def _is_new(self, key: str, value: object) -> bool:

@@ -16,6 +16,7 @@ from gentui.tui.draw.data import data_lines, status_mark
 from gentui.tui.draw.ink import BOLD, ITALIC, Ink
 from gentui.tui.draw.lines import Line, clip, indent, plain, span
 from gentui.tui.draw.view import LinesView, app_of
+from gentui.tui.markdown.code import code_lines
 from gentui.tui.markdown.document import Document
 from gentui.tui.transcript.state import Look
 from gentui.tui.transcript.transcript import Transcript
@@ -131,6 +132,8 @@ class AssistantView(ItemView[Message]):
         return Segment("● ", ink.secondary)
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
+        if self.item.structured:
+            return code_lines(self.item.text, "json", width, ink)
         if self._document is None or (self._document.width, self._document.ink) != (width, ink):
             self._document = Document(width, ink)
         return self._document.update(self.item.text)

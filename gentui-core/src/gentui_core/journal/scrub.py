@@ -1,0 +1,92 @@
+"""Takes secrets out of events and records, and leaves their structure whole.
+
+A header's value may be a word such as `assistant`. Where the protocol itself uses that word, it is no secret.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import fields
+from functools import cache, cached_property
+from typing import Any, get_args, get_type_hints
+
+import ag_ui.core as ag
+from pydantic import BaseModel
+
+from gentui_core import contract
+from gentui_core.approvals import words
+from gentui_core.approvals.conventions import CONVENTIONS
+from gentui_core.approvals.question import Answer
+from gentui_core.conversation.records import Record
+from gentui_core.protocol.decode import RETIRED_EVENTS, literals
+from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, parse_json, to_json
+from gentui_core.redact import scrub
+
+_SCHEMA_WORDS = ("properties", "required", "object", "string", "boolean", "number", "integer", "default", "definitions")
+_OUR_WORDS = (
+    NOTICE_EVENT,
+    TOOL_OUTPUT_EVENT,
+    "notice",
+    "warning",
+    "traceback",
+    "command",
+    "columns",
+    "series",
+    "values",
+)
+
+
+class Scrubber:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        self._secrets = tuple(secrets)
+
+    def frame(self, text: str) -> str:
+        """A frame that was JSON stays JSON, even if a secret is all digits and a number holds them."""
+        scrubbed = scrub(text, self._secrets)
+        if scrubbed == text:
+            return text
+        event = parse_json(text)
+        return to_json(self.data(event)) if isinstance(event, dict) else scrubbed
+
+    def data(self, value: Any) -> Any:
+        """A copy of JSON-like data with every string scrubbed."""
+        if isinstance(value, dict):
+            return {self.data(key): self.data(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.data(item) for item in value]
+        return self._text(value) if isinstance(value, str) else value
+
+    def _text(self, text: str) -> str:
+        scrubbed = scrub(text, self._secrets)
+        if scrubbed == text or self._structure is None:
+            return scrubbed
+        parts = self._structure.split(text)
+        parts[::2] = [scrub(part, self._secrets) for part in parts[::2]]
+        return "".join(parts)
+
+    @cached_property
+    def _structure(self) -> re.Pattern[str] | None:
+        """Finds a structural word that holds a secret: as a whole string, quoted inside one, or as a step of a path."""
+        threatened = sorted(word for word in _vocabulary() if scrub(word, self._secrets) != word)
+        if not threatened:
+            return None
+        return re.compile(rf'(?<![^"/])({"|".join(map(re.escape, threatened))})(?![^"/\\])')
+
+
+@cache
+def _vocabulary() -> frozenset[str]:
+    """Every key and fixed value that the fold gives a meaning to."""
+    found = {*_SCHEMA_WORDS, *_OUR_WORDS, *RETIRED_EVENTS, *contract.ARGUMENT_READERS, *contract.RESULT_READERS}
+    found.update(words.YES_WORDS, words.NO_WORDS, words.APPROVAL_FIELDS, words.ANSWER_FIELDS)
+    for convention in CONVENTIONS:
+        found.update(convention.words, [convention.helper_tool or ""])
+    for model in vars(ag).values():
+        if isinstance(model, type) and issubclass(model, BaseModel):
+            for name, field in model.model_fields.items():
+                found.update([field.alias or name], literals(field.annotation))
+    for record in (Answer, *get_args(Record)):
+        found.update(field.name for field in fields(record))
+        for annotation in get_type_hints(record).values():
+            found.update(literals(annotation))
+    return frozenset(found)

@@ -1,0 +1,151 @@
+"""HTTP connections that follow the proxy and certificate variables, and name the variable when one is at fault."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import ssl
+import urllib.request
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+
+from gentui_core.errors import TransportError, UsageError
+from gentui_core.redact import redact_url, scrub, secrets_in
+from gentui_core.transport.guards import is_loopback
+
+_PROXY_FIX = "Write it like http://proxy:3128 or socks5://proxy:1080, or unset it."
+# What a proxy answers when it refuses a plain HTTP request, or cannot pass it on. A backend may send these too.
+_GATEWAY_STATUSES = (403, 502, 503, 504)
+
+
+@dataclass(frozen=True)
+class Proxy:
+    variable: str
+    url: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return f"the proxy {redact_url(self.url)} ({self.variable})"
+
+    def failure(self, error: BaseException) -> TransportError | None:
+        """The error to show if the proxy is at fault. A failed TLS handshake is nearly always the backend's."""
+        detail = scrub(reason_for(error), secrets_in(self.url))
+        if isinstance(error, httpx.ProxyError):
+            return TransportError(f"No way through {self}", detail, self._fix)
+        if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and not is_tls_failure(error):
+            return TransportError(f"Cannot connect to {self}", detail, self._fix)
+        return None
+
+    def advice(self, response: httpx.Response) -> str | None:
+        """The fix for a status that may be the proxy's own. Inside a tunnel, every status is the backend's."""
+        if response.url.scheme != "http" or not self.url.lower().startswith("http"):
+            return None
+        if response.status_code == 407:
+            return f"This came from {self}. Put your user and password in {self.variable}."
+        if response.status_code in _GATEWAY_STATUSES:
+            return f"This may have come from {self}, and not from the backend. {self._fix}"
+        return None
+
+    @property
+    def _fix(self) -> str:
+        return f"Check {self.variable}, or add the backend's host to NO_PROXY."
+
+
+def proxy_for(url: httpx.URL) -> Proxy | None:
+    """A request to this machine always goes direct, so that its token goes nowhere else."""
+    proxies = urllib.request.getproxies()
+    scheme = url.scheme if proxies.get(url.scheme) else "all"
+    if not proxies.get(scheme) or is_this_machine(url.host) or _is_exempt(url, proxies.get("no", "")):
+        return None
+    address = proxies[scheme].strip()
+    variable = f"{scheme}_proxy" if os.environ.get(f"{scheme}_proxy") else f"{scheme.upper()}_PROXY"
+    return Proxy(variable, address if "://" in address else f"http://{address}")
+
+
+def is_this_machine(host: str) -> bool:
+    """Servers print the address that they listen on, so people paste 0.0.0.0 too."""
+    return is_loopback(host) or host in ("0.0.0.0", "::") or host.endswith(".localhost")
+
+
+class Connections:
+    """An httpx client for each way to reach a URL. Each is made when it is first needed."""
+
+    def __init__(self, **options: Any) -> None:
+        self._options = options
+        self._clients: dict[tuple[str, Proxy | None], httpx.AsyncClient] = {}
+        self._opening = asyncio.Lock()
+
+    async def client(self, url: httpx.URL, proxy: Proxy | None) -> httpx.AsyncClient:
+        """Raises UsageError for a variable that cannot be used."""
+        key = (url.scheme, proxy)
+        async with self._opening:
+            if key not in self._clients:
+                # Loading the certificates takes long enough to be felt.
+                self._clients[key] = await asyncio.to_thread(self._open, *key)
+        return self._clients[key]
+
+    async def aclose(self) -> None:
+        while self._clients:
+            _, client = self._clients.popitem()
+            await client.aclose()
+
+    def _open(self, scheme: str, proxy: Proxy | None) -> httpx.AsyncClient:
+        # A bare context trusts no one, and plain HTTP never uses it.
+        context = _certificates() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        return httpx.AsyncClient(verify=context, proxy=_checked(proxy), trust_env=False, **self._options)
+
+
+def reason_for(error: BaseException) -> str:
+    """httpx says "All connection attempts failed" where the system said why."""
+    if any(isinstance(cause, ConnectionRefusedError) for cause in _causes(error)):
+        return "Connection refused: nothing is listening there."
+    return str(error) or type(error).__name__
+
+
+def is_tls_failure(error: BaseException) -> bool:
+    return any(isinstance(cause, ssl.SSLError) for cause in _causes(error))
+
+
+def _causes(error: BaseException) -> list[BaseException]:
+    causes: list[BaseException] = []
+    cause: BaseException | None = error
+    while cause is not None and cause not in causes:
+        causes.append(cause)
+        cause = cause.exceptions[0] if isinstance(cause, BaseExceptionGroup) else cause.__cause__ or cause.__context__
+    return causes
+
+
+def _is_exempt(url: httpx.URL, no_proxy: str) -> bool:
+    """An entry is `*`, or a host or a domain, with or without a scheme and a port."""
+    port = url.port or (443 if url.scheme == "https" else 80)
+    names = (url.host, f"[{url.host}]", f"{url.host}:{port}", f"[{url.host}]:{port}")
+    for entry in no_proxy.lower().replace(",", " ").split():
+        wanted = entry.removeprefix(f"{url.scheme}://").lstrip("*.")
+        if entry == "*" or any(name == wanted or name.endswith(f".{wanted}") for name in names):
+            return True
+    return False
+
+
+def _checked(proxy: Proxy | None) -> httpx.Proxy | None:
+    if proxy is None:
+        return None
+    try:
+        checked = httpx.Proxy(proxy.url)
+        if checked.url.host and (checked.url.port or 0) < 2**16:
+            return checked
+    except (ValueError, httpx.InvalidURL):
+        pass
+    raise UsageError(f"{proxy.variable} is not a proxy that can be used", redact_url(proxy.url), _PROXY_FIX)
+
+
+def _certificates() -> ssl.SSLContext:
+    try:
+        return httpx.create_ssl_context()
+    except OSError as error:
+        variable = "SSL_CERT_FILE" if os.environ.get("SSL_CERT_FILE") else "SSL_CERT_DIR"
+        raise UsageError(
+            f"Cannot read the certificates in {os.environ.get(variable)} ({variable})",
+            error.strerror or str(error),
+            f"Point {variable} at certificates in PEM form, or unset it.",
+        ) from None
