@@ -162,11 +162,24 @@ async def test_how_a_response_ends(frames, status):
 
 
 async def test_a_run_with_nothing_in_it_says_so():
-    session = await folded(run(text()), run(result={"total": 3}))
-    assert [notice.text for notice in shown(session, Notice)] == [
-        "The run finished without a reply.",
-        'Result: {"total":3}',
-    ]
+    session = await folded(run(text()))
+    assert [notice.text for notice in shown(session, Notice)] == ["The run finished without a reply."]
+
+
+@pytest.mark.parametrize(
+    ("steps", "value", "answers", "notices"),
+    [
+        ([], {"n": 1}, ['{\n  "n": 1\n}'], []),
+        ([], "words", ["words"], []),
+        ([], 0, ["0"], []),
+        ([text("Looking."), tool("f", {}, "r")], [1], ["Looking.", "[\n  1\n]"], []),
+        ([text('{"n": 1}')], {"n": 1}, ['{"n": 1}'], []),
+        ([text("Hi.")], {"traceId": "t"}, ["Hi."], ['Result: {"traceId":"t"}']),
+    ],
+)
+async def test_a_result_is_the_answer_unless_the_agent_ended_with_words(steps, value, answers, notices):
+    session = await folded(run(*steps, result=value))
+    assert (texts(session), [notice.text for notice in shown(session, Notice)]) == (answers, notices)
 
 
 async def test_state_is_patched_whole_or_not_at_all_and_goes_back():

@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import nullcontext
 
 import pytest
 
@@ -40,6 +41,25 @@ async def test_the_scripted_client_conforms_and_a_broken_one_does_not():
     await check_client(ScriptedClient("hi"))
     with pytest.raises(AssertionError, match="ids of its input"):
         await check_client(ScriptedClient(run(text("hi"))))
+
+
+@pytest.mark.parametrize("cleans_up", [True, False])
+async def test_a_client_must_end_its_tasks_when_it_is_closed(cleans_up, monkeypatch):
+    class Busy(ScriptedClient):
+        async def run(self, input):
+            tasks.append(asyncio.create_task(asyncio.Event().wait()))
+            async for frame in super().run(input):
+                yield frame
+
+        async def aclose(self):
+            for task in tasks if cleans_up else ():
+                task.cancel()
+
+    tasks = []
+    monkeypatch.setattr("gentui_core.testing._WIND_DOWN_SECONDS", 30 if cleans_up else 0)
+    with nullcontext() if cleans_up else pytest.raises(AssertionError, match=r"left tasks running.*Event\.wait"):
+        await check_client(Busy("hi"))
+    assert [task.done() for task in tasks] == [cleans_up] * 5
 
 
 async def test_the_whole_history_goes_back_with_stable_ids():

@@ -1,14 +1,18 @@
 """The real framework servers of `backends/`, as fixtures.
 
 Import `backend` and `servers` into a conftest to have them. A test that takes `backend` runs once for each of
-`ENDPOINTS`. All but Strands need TEST_ALL_BACKENDS=1. docs/backends.md explains the differences.
+`ENDPOINTS`. All but Strands need TEST_ALL_BACKENDS=1, and two of them Node 22.
+docs/backends.md explains the differences.
 """
 
 import os
+import shutil
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -34,17 +38,34 @@ class Backend:
     """With two calls waiting, each answer reaches the call that it was given for."""
     reasoning: bool = True
     frontend_tools: bool = True
+    approvals: bool = True
+    """It asks before `delete_file`."""
+    runs_approved: bool = True
+    """A yes runs the tool. Otherwise, the answer itself becomes the tool's result."""
+    asks_for_each_call: bool = True
+    asks_in_turn: bool = False
+    """It asks about a second call only once the first is answered."""
+    repeats_reasoning: bool = False
+    results_as_user: bool = False
+    """Its model is sent an earlier run's tool results as the user's messages."""
+    clean_errors: bool = True
+    """Its RUN_ERROR has only the protocol's fields."""
     root: str = ""
 
     @property
     def url(self):
         return self.root + self.path
 
+    def after_yes(self, *paths):
+        """What the model says after these paths were approved, and which have been removed."""
+        return ("DELETED", list(paths)) if self.runs_approved else ("KEPT", [])
+
     def removed(self):
         """The paths that `delete_file` has really run with since this was last asked, sorted."""
         return httpx.post(f"{self.root}/removed", timeout=120).json()
 
 
+_LLAMAINDEX = {"approvals": False, "reasoning": False, "results_as_user": True}
 ENDPOINTS = [
     Backend("strands", "strands"),
     Backend("pydantic-ai", "pydantic_ai", edits=True),
@@ -53,7 +74,20 @@ ENDPOINTS = [
     Backend("langgraph", "langgraph", parallel_calls=False),
     Backend("langgraph-outcome", "langgraph", "/outcome", parallel_calls=False),
     Backend("langgraph-hitl", "langgraph", "/hitl", edits=True, frontend_tools=False),
+    Backend("adk", "adk", repeats_reasoning=True),
+    Backend("adk-outcome", "adk", "/outcome", repeats_reasoning=True),
+    Backend("adk-app", "adk", "/app", repeats_reasoning=True),
+    Backend("ag2", "ag2", asks_in_turn=True),
+    Backend("ag2-proof", "ag2", "/proof", asks_in_turn=True),
+    Backend("crewai", "crewai", asks_for_each_call=False, clean_errors=False),
+    Backend("crewai-outcome", "crewai", "/outcome", asks_for_each_call=False, clean_errors=False),
+    Backend("llamaindex", "llamaindex", "/agent/run", **_LLAMAINDEX),
+    Backend("llamaindex-stateful", "llamaindex", "/stateful/run", **_LLAMAINDEX),
+    Backend("mastra", "mastra", "/", asks_in_turn=True),
+    Backend("copilotkit", "copilotkit", "/api/copilotkit/agent/default/run", runs_approved=False),
+    Backend("copilotkit-aisdk", "copilotkit", "/api/copilotkit/agent/aisdk/run", runs_approved=False),
 ]
+NODE_FRAMEWORKS = ("mastra", "copilotkit")
 
 
 @contextmanager
@@ -81,6 +115,41 @@ def _python_for(script):
     return result.stdout.strip()
 
 
+@cache
+def _node():
+    """Node, if it is version 22 or newer."""
+    node = shutil.which("node")
+    if node is None:
+        return None
+    version = subprocess.run([node, "--version"], capture_output=True, text=True).stdout
+    return node if int(version.removeprefix("v").partition(".")[0]) >= 22 else None
+
+
+def _command_for(framework, home):
+    if framework not in NODE_FRAMEWORKS:
+        script = BACKENDS / f"{framework}_backend.py"
+        return [_python_for(script), script]
+    shutil.copy(BACKENDS / "scenario.mjs", home)
+    folder = shutil.copytree(BACKENDS / framework, home / framework, ignore=shutil.ignore_patterns("node_modules"))
+    install = ["npm", "install", "--legacy-peer-deps", "--ignore-scripts", "--no-audit", "--no-fund"]
+    result = subprocess.run(install, cwd=folder, env=REAL_ENVIRONMENT, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return [_node(), folder / "server.mjs"]
+
+
+def _read_url(child):
+    """A framework may print a banner first. What it prints later is read too, so that its pipe never fills."""
+    url = next((line.strip() for line in child.stdout if line.startswith("http://127.0.0.1:")), None)
+    threading.Thread(target=_discard, args=(os.dup(child.stdout.fileno()),), daemon=True).start()
+    return url
+
+
+def _discard(descriptor):
+    with open(descriptor, "rb") as pipe:
+        while pipe.read(65536):
+            pass
+
+
 @pytest.fixture(scope="session")
 def servers(tmp_path_factory):
     """A function from a framework to its server's URL. Each starts when it is first wanted."""
@@ -89,11 +158,11 @@ def servers(tmp_path_factory):
 
         def root(framework):
             if framework not in roots:
-                script, home = BACKENDS / f"{framework}_backend.py", tmp_path_factory.mktemp(framework)
+                home = tmp_path_factory.mktemp(framework)
                 log = stack.enter_context((home / "log").open("w"))
-                command = [_python_for(script), script]
-                child = stack.enter_context(running(command, env={"HOME": str(home), **_QUIET}, cwd=home, stderr=log))
-                url = child.stdout.readline().strip()
+                variables = {"HOME": str(home), "TMPDIR": str(home), **_QUIET}
+                child = stack.enter_context(running(_command_for(framework, home), env=variables, cwd=home, stderr=log))
+                url = _read_url(child)
                 assert url, (home / "log").read_text()
                 roots[framework] = url
             return roots[framework]
@@ -103,8 +172,20 @@ def servers(tmp_path_factory):
 
 @pytest.fixture(params=ENDPOINTS, ids=lambda endpoint: endpoint.name)
 def backend(request, servers):
-    if request.param.framework != "strands" and not os.environ.get("TEST_ALL_BACKENDS"):
+    framework = request.param.framework
+    if framework != "strands" and not os.environ.get("TEST_ALL_BACKENDS"):
         pytest.skip("set TEST_ALL_BACKENDS=1 to install and run this framework")
-    live = replace(request.param, root=servers(request.param.framework))
+    if framework in NODE_FRAMEWORKS and _node() is None:
+        pytest.skip("this framework needs Node 22")
+    live = replace(request.param, root=servers(framework))
     live.removed()
     return live
+
+
+def only(wanted):
+    """Runs a test on just the endpoints for which `wanted` is true."""
+    endpoints = [endpoint for endpoint in ENDPOINTS if wanted(endpoint)]
+    return pytest.mark.parametrize("backend", endpoints, ids=lambda endpoint: endpoint.name, indirect=True)
+
+
+with_approvals = only(lambda backend: backend.approvals)

@@ -5,6 +5,7 @@ import pytest
 from gentui_core import UI_TOOLS, Answer, HttpClient, Message, Session, ToolCall, UsageError
 from gentui_core.headless import take_turn
 from gentui_core.testing import check_client
+from tests.interop.servers import NODE_FRAMEWORKS, only, with_approvals
 
 
 @pytest.fixture
@@ -43,8 +44,9 @@ async def test_a_conversation_keeps_its_context(session, backend):
     assert await say(session, "tool") == ["Result: 5250"]
     assert cards(session) == [("multiply", "done")]
     assert await say(session, "think") == ["Thought it over."]
-    assert shown(session, "reasoning") == (["Let me think."] if backend.reasoning else [])
-    assert await say(session, "count") == ["5"]
+    thoughts = ["Let me think."] * (2 if backend.repeats_reasoning else 1)
+    assert shown(session, "reasoning") == (thoughts if backend.reasoning else [])
+    assert await say(session, "count") == ["6" if backend.results_as_user else "5"]
     assert session.warnings == []
     session.new_thread()
     assert await say(session, "count") == ["1"]
@@ -67,7 +69,10 @@ async def test_the_chat_outlives_a_failure(session):
     ],
     ids=["approve", "reject", "reject with a reason"],
 )
+@with_approvals
 async def test_a_delete_waits_for_its_answer(session, backend, answer, status, reply, removed):
+    if answer.decision == "approve":
+        reply, removed = backend.after_yes(*removed)
     assert (await session.send("delete")).status == "interrupt"
     (question,) = session.questions
     assert question.call.args == {"path": "a.txt"}
@@ -82,6 +87,7 @@ async def test_a_delete_waits_for_its_answer(session, backend, answer, status, r
     assert session.warnings == []
 
 
+@with_approvals
 async def test_a_cancelled_delete_does_not_run(session, backend):
     run = await take_turn(session, "delete", lambda question: Answer("cancel"))
     assert run.status in ("success", "cancelled"), run.error
@@ -89,13 +95,15 @@ async def test_a_cancelled_delete_does_not_run(session, backend):
     assert (cards(session), backend.removed()) == ([("delete_file", "rejected")], [])
 
 
+@with_approvals
 async def test_an_approval_does_not_carry_over(session, backend):
     await say(session, "delete", Answer("approve"))
     await say(session, "delete", Answer("reject"))
     assert cards(session) == [("delete_file", "done"), ("delete_file", "rejected")]
-    assert backend.removed() == ["a.txt"]
+    assert backend.removed() == backend.after_yes("a.txt")[1]
 
 
+@with_approvals
 async def test_an_edit_runs_as_edited_or_is_not_offered(session, backend):
     await session.send("delete")
     (question,) = session.questions
@@ -112,11 +120,9 @@ async def test_an_edit_runs_as_edited_or_is_not_offered(session, backend):
     assert await say(session, "count") == ["2"]
 
 
+@only(lambda backend: backend.approvals and backend.asks_for_each_call and backend.parallel_calls)
 @pytest.mark.parametrize("approved", [["a.txt", "b.txt"], [], ["a.txt"], ["b.txt"]], ids=["both", "none", "a", "b"])
 async def test_each_of_two_calls_gets_its_own_answer(session, backend, approved):
-    if not backend.parallel_calls:
-        pytest.skip("this backend hands the answers to its calls in any order")
-
     def decide(question):
         return Answer("approve" if question.call.args["path"] in approved else "reject")
 
@@ -128,13 +134,14 @@ async def test_each_of_two_calls_gets_its_own_answer(session, backend, approved)
         assert await say(session, "count") == ["1"]
         return
     assert run.status == "success", run.error
-    assert backend.removed() == approved
+    assert backend.removed() == backend.after_yes(*approved)[1]
     assert cards(session) == [
         ("delete_file", "done" if path in approved else "rejected") for path in ("a.txt", "b.txt")
     ]
     assert await say(session, "count") == ["2"]
 
 
+@only(lambda backend: backend.approvals and backend.asks_for_each_call)
 async def test_a_question_warns_where_its_answer_may_reach_another_call(session, backend):
     await session.send("both")
     question = session.questions[0]
@@ -149,6 +156,51 @@ async def test_a_question_warns_where_its_answer_may_reach_another_call(session,
 async def test_a_frontend_tool_is_answered(session, backend):
     session.tools = {tool.name: tool for tool in UI_TOOLS}
     (reply,) = await say(session, "frontend")
-    assert ("The user can see the table" in reply) == backend.frontend_tools
+    assert ("the user can see the table" in reply.lower()) == backend.frontend_tools
     assert cards(session) == [("show_table", "done" if backend.frontend_tools else "failed")]
-    assert await say(session, "count") == ["2"]
+    assert await say(session, "count") == ["3" if backend.results_as_user else "2"]
+
+
+@only(lambda backend: not backend.asks_for_each_call)
+@pytest.mark.parametrize(("decision", "removed"), [("approve", ["a.txt", "b.txt"]), ("reject", []), ("cancel", [])])
+async def test_one_question_about_two_calls_shows_both_and_decides_both(session, backend, decision, removed):
+    await session.send("both")
+    (question,) = session.questions
+    assert (question.call, question.details) == (None, {"output": [{"path": "a.txt"}, {"path": "b.txt"}]})
+    session.answer(question, Answer(decision))
+    assert ((await session.resume()).status, backend.removed()) == ("success", removed)
+
+
+@only(lambda backend: backend.framework in NODE_FRAMEWORKS)
+@pytest.mark.parametrize("decision", ["approve", "reject"])
+async def test_the_model_keeps_seeing_a_calls_one_result(session, backend, decision):
+    (reply,) = await say(session, "delete", Answer(decision))
+    result = reply.partition(" [")[2].removesuffix("]")
+    assert await say(session, "recall") == [f"Seen: {result}"]
+
+
+@only(lambda backend: not backend.runs_approved)
+async def test_an_answer_that_is_the_result_is_on_the_card(session, backend):
+    await say(session, "delete", Answer("approve"))
+    assert [call.result_text for call in session.conversation.calls.values()] == ['{"approved":true}']
+
+
+@only(lambda backend: backend.name == "llamaindex")
+async def test_a_tool_that_the_server_leaves_to_the_client_asks_for_its_result(session, backend):
+    await session.send("delete")
+    (question,) = session.questions
+    assert (question.call.name, question.yes_or_no) == ("delete_file", False)
+    # The adapter calls the function itself, before anyone is asked, and discards what it returns.
+    assert backend.removed() == ["a.txt"]
+    with pytest.raises(UsageError, match="more than yes or no"):
+        session.answer(question, Answer("approve"))
+    session.answer(question, Answer("custom", "gone"))
+    await session.resume()
+    assert (shown(session), cards(session)) == (["You said: gone"], [("delete_file", "done")])
+
+
+@only(lambda backend: backend.framework == "adk")
+async def test_an_answer_reaches_adk_with_no_history(session, backend):
+    session.send_history = False
+    await say(session, "delete", Answer("approve"))
+    assert (cards(session), backend.removed()) == ([("delete_file", "done")], ["a.txt"])

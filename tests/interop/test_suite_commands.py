@@ -8,7 +8,7 @@ from gentui.suite.save import save_test
 from gentui_core import Answer, HttpClient, Session
 from gentui_core.headless import take_turn
 from gentui_core.journal.writer import Journal
-from tests.interop.servers import BIN
+from tests.interop.servers import BIN, only, with_approvals
 
 
 def passes(*arguments):
@@ -17,6 +17,7 @@ def passes(*arguments):
     return result.stdout
 
 
+@only(lambda backend: backend.approvals and backend.runs_approved)
 def test_one_suite_passes_everywhere(backend):
     assert "5 passed" in passes("test", Path(__file__).with_name("suite.yaml"), "--target", backend.url, "--jobs", "3")
     assert backend.removed() == ["a.txt"]
@@ -26,6 +27,7 @@ def test_check_finds_nothing(backend):
     assert "No findings" in passes("check", backend.url, "-mhello", "-mthink", "-mtool", "-mdelete", "--approve")
 
 
+@with_approvals
 async def test_a_saved_conversation_passes_live_and_against_its_recording(backend):
     session = Session(HttpClient(backend.url))
     with closing(Journal(Path("chat.jsonl"))) as journal:
@@ -36,4 +38,4 @@ async def test_a_saved_conversation_passes_live_and_against_its_recording(backen
     assert "5 turns" in save_test(session, Path("saved.yaml"), backend.url)
     passes("test", "saved.yaml")
     passes("test", "saved.yaml", "--target", "chat.jsonl")
-    assert backend.removed() == ["a.txt", "a.txt"]
+    assert backend.removed() == backend.after_yes("a.txt", "a.txt")[1]

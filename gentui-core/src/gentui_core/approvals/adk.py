@@ -68,6 +68,14 @@ class Adk(Convention):
         standard.offer(question, yes_and_no("confirmed"))
         return question
 
+    def review(self, questions: list[Question], pause: Pause) -> None:
+        """Put the helpers in one message. ADK acts only on the last answers that stand together in the history."""
+        helpers = [question.helper for question in questions if question.convention == self.name and question.helper]
+        parent = helpers[-1].parent if helpers else None
+        if parent is not None:
+            for helper in helpers:
+                pause.conversation.move(helper, parent)
+
     def reply(self, questions: list[Question], into: Reply) -> None:
         for question in questions:
             assert question.helper is not None

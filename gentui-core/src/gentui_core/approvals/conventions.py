@@ -109,7 +109,9 @@ def _claim(questions: list[Question], convention: Convention, pause: Pause) -> l
     for question in questions:
         question.convention = convention.name
         pause.take(question.call)
-        pause.take(question.helper)
+        if question.helper is not None:
+            pause.take(question.helper)
+            question.helper.question = question
     return questions
 
 

@@ -129,6 +129,15 @@ class Conversation:
         self.calls[call.id] = call
         self.show(call)
 
+    def move(self, call: ToolCall, parent: Message) -> None:
+        """Put a call in another message of the history. Its card stays where it is."""
+        if call.parent is not None and call in call.parent.calls:
+            call.parent.calls.remove(call)
+            call.parent.forget_typed()
+        call.parent = parent
+        parent.calls.append(call)
+        parent.forget_typed()
+
     def set_result(self, call: ToolCall, result: Message, failed: bool = False) -> None:
         """A result that a snapshot repeats does not undo a failure that the stream reported."""
         before = (call.result, call.status)

@@ -53,6 +53,8 @@ def as_sent(message: Message, calls: Collection[ToolCall] = ()) -> ag.Message:
 
 def _is_sent(call: ToolCall, turn: int) -> bool:
     """A call without a result goes only while the backend may still give it one."""
+    if call.hidden and call.question is None:
+        return False
     if call.result is not None and not call.result.dropped:
-        return call.result.local or not call.hidden
-    return not call.hidden and call.turn == turn and call.status in ("running", "waiting", "rejected")
+        return True
+    return call.turn == turn and call.status in ("running", "waiting", "rejected")

@@ -128,7 +128,7 @@ class ToolCall(Item):
     delegated: bool = False
     """It ran a sub-agent, whose work has items of its own."""
     hidden: bool = False
-    """A framework's bookkeeping, which is not shown. It is sent back only with an answer of ours as its result."""
+    """A framework's bookkeeping, which is not shown. It is sent back only if a question was asked through it."""
 
     @property
     def arguments(self) -> str:
