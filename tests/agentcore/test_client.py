@@ -14,6 +14,7 @@ from gentui_core import Observer, Target, UsageError
 from gentui_core.conversation.records import Trace
 from gentui_core.testing import check_client
 from tests.agentcore.runtime import ARN, api_error, until
+from tests.support.proxies import refusing_proxy
 
 DOCS = Path(__file__).parents[2] / "docs" / "agentcore.md"
 
@@ -230,3 +231,10 @@ def test_the_gentui_command_takes_an_arn(runtime):
     assert (result.returncode, result.stdout) == (0, "Hello there\n")
     assert "busy. Retry 1 of 5" in result.stderr
     assert runtime.requests[-1].url.query == "qualifier=prod"
+
+
+async def test_an_endpoint_on_loopback_is_reached_with_no_proxy(chat, monkeypatch):
+    with refusing_proxy(502) as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)
+        run = await chat().send("hello")
+    assert (run.error, proxy.connections) == (None, 0)

@@ -50,7 +50,7 @@ async def test_the_request():
     ("page", "words"),
     [
         (Page(401, f"bad token {SECRET}"), ["HTTP 401", "bad token [redacted]", "--token"]),
-        (Page(404, "nope"), ["HTTP 404", "nope", "path"]),
+        (Page(404, "nope"), ["HTTP 404", "nope", "/agent", "/agui", "/run", "/api/copilotkit/agent/default/run"]),
         (Page(422, '{"detail": "tools missing"}'), ["HTTP 422", "tools missing", "RunAgentInput"]),
         (Page(500, "x" * 100_000), ["HTTP 500", "the rest of the body is left out", "log"]),
         (Page(307, "", (("location", "/agent/"),)), ["HTTP 307", "redirects to /agent/"]),

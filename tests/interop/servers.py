@@ -49,7 +49,7 @@ class Backend:
     results_as_user: bool = False
     """Its model is sent an earlier run's tool results as the user's messages."""
     clean_errors: bool = True
-    """Its RUN_ERROR has only the protocol's fields."""
+    """A failed run gives no warning."""
     root: str = ""
 
     @property
@@ -65,7 +65,7 @@ class Backend:
         return httpx.post(f"{self.root}/removed", timeout=120).json()
 
 
-_LLAMAINDEX = {"approvals": False, "reasoning": False, "results_as_user": True}
+_LLAMAINDEX = {"approvals": False, "reasoning": False, "results_as_user": True, "clean_errors": False}
 ENDPOINTS = [
     Backend("strands", "strands"),
     Backend("pydantic-ai", "pydantic_ai", edits=True),

@@ -135,8 +135,9 @@ async def test_each_of_two_calls_gets_its_own_answer(session, backend, approved)
         return
     assert run.status == "success", run.error
     assert backend.removed() == backend.after_yes(*approved)[1]
-    assert cards(session) == [
-        ("delete_file", "done" if path in approved else "rejected") for path in ("a.txt", "b.txt")
+    calls = [item for item in session.conversation.items if isinstance(item, ToolCall)]
+    assert sorted((call.args["path"], call.status) for call in calls) == [
+        (path, "done" if path in approved else "rejected") for path in ("a.txt", "b.txt")
     ]
     assert await say(session, "count") == ["2"]
 

@@ -368,3 +368,9 @@ async def test_the_users_css_restyles_what_it_names_and_reloads():
         assert colors() == {(255, 0, 0)}
         Path("my.tcss").write_text(rules("#00ff00"), encoding="utf-8")
         await ui.until(lambda: colors() == {(0, 255, 0)})
+
+
+async def test_a_structured_result_is_shown_as_it_came():
+    async with chat(run(result={"file": "pkg/__init__.py", "sum": "2*3*4"})) as ui:
+        await ui.turn("go")
+        await ui.see('"file": "pkg/__init__.py"', '"sum": "2*3*4"')

@@ -237,6 +237,40 @@ async def test_a_question_that_takes_no_rejection_can_be_dismissed():
         assert len(inputs(ui)) == 1
 
 
+def choosing(*values, reason="input", **fields):
+    return run(interrupts=[{"id": "i", "reason": reason, "responseSchema": {"enum": list(values)}, **fields}])
+
+
+@pytest.mark.parametrize(("key", "payload"), [("y", "approved"), ("n", "rejected"), ("1", "later")])
+async def test_a_choice_beside_yes_and_no_is_one_more_button(key, payload):
+    async with chat(choosing("later", "rejected", "approved"), "ok") as ui:
+        await ui.turn("go")
+        await ui.see("Approve y   Reject n   later 1   JSON j")
+        await ui.answer(key)
+        assert await resumed(ui) == [payload]
+
+
+async def test_a_small_choice_is_buttons_whose_labels_stay_text():
+    async with chat(choosing("[b]red\x1b[2J", "green"), "ok") as ui:
+        await ui.turn("go")
+        await ui.see("[b]red␛[2J 1   green 2   Cancel n")
+        await ui.answer("left")
+        ui.burst(*"2 more")
+        await ui.until(lambda: ui.app.prompt.text == "2 more")
+        await ui.armed()
+        await ui.click("green")
+        assert await resumed(ui) == ["green"]
+
+
+async def test_no_button_cancels_where_a_cancel_means_yes():
+    async with chat(choosing("publish", "revise", reason="crewai:human_feedback")) as ui:
+        await ui.turn("go")
+        await ui.see("publish 1   revise 2   JSON j   Dismiss x", "would go ahead on a cancel")
+        await ui.answer("x")
+        await ui.until(lambda: not ui.app.session.questions)
+        assert len(inputs(ui)) == 1
+
+
 FORM = {
     "type": "object",
     "$defs": {"Size": {"enum": ["s", "m"]}},

@@ -4,7 +4,9 @@ import pytest
 from fastapi import FastAPI, Request
 from fastapi.responses import StreamingResponse
 
+from tests.support import events
 from tests.support.serving import serving
+from tests.support.stress import stress_backend
 
 START, CONTENT, END = (
     {"type": "TEXT_MESSAGE_START", "messageId": "m"},
@@ -101,3 +103,27 @@ def test_no_stream_is_never_a_pass(gentui, url, target, code, says):
     result = gentui("check", target.format(url), "--json")
     document = json.loads(result.out)
     assert (result.code, document["ok"], says in document["error"]) == (code, False, True)
+
+
+@pytest.mark.parametrize("ran", [[], events.result("c", "gone")], ids=["refused", "after the tool"])
+def test_a_run_that_fails_on_our_answer_fails_the_check(gentui, ran):
+    def reply(request):
+        if request.get("resume"):
+            return [events.STARTED, *ran, events.event("RUN_ERROR", message="bad answer")]
+        return events.run(*events.tool("delete", {}, id="c"), interrupts=[events.interrupt("i", "c")])
+
+    with stress_backend(reply) as server:
+        result = gentui("check", server.url, "--approve")
+    assert (result.code, "break: answer-failed" in result.out, "bad answer" in result.out) == (1, True, True)
+
+
+def test_a_client_that_raises_is_never_a_pass(gentui, url, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "missing.pem")
+    result = gentui("check", url.replace("http", "https"))
+    assert (result.code, "SSL_CERT_FILE" in result.err) == (1, True)
+
+
+def test_a_rule_that_needs_no_repair_fails_the_check(gentui):
+    with stress_backend(lambda request: events.run(*events.text("hi"), runId="other")) as server:
+        result = gentui("check", server.url)
+    assert (result.code, "break: wrong-run-id" in result.out) == (1, True)

@@ -10,6 +10,8 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.interop.servers import BIN, running
+from tests.support import events
+from tests.support.stress import stress_backend
 
 DOCS = Path(__file__).parents[3] / "docs" / "testing-agents.md"
 
@@ -217,3 +219,13 @@ def test_the_suite_in_the_docs(gentui):
     Path("suite.yaml").write_text(re.search(r"```yaml\n(.*?)```", DOCS.read_text(), re.DOTALL)[1])
     result = gentui("test", "suite.yaml", "--jobs", 2)
     assert result.code == 0 and "2 passed" in result.out, result.out
+
+
+@pytest.mark.parametrize(("name", "code"), [("Ada", 0), ("Bo", 1)])
+def test_a_structured_result_is_the_reply(gentui, name, code):
+    Path("suite.yaml").write_text(
+        f"tests:\n  - name: it\n    turns:\n      - {{say: who, expect: {{contains: {name}}}}}"
+    )
+    script = events.run(*events.tool("look", {}, "ok"), result={"name": "Ada"})
+    with stress_backend(lambda request: script) as server:
+        assert gentui("test", "suite.yaml", "--target", server.url).code == code

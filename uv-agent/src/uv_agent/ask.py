@@ -56,8 +56,9 @@ async def _converse(session: Session, text: str, as_json: bool, resume_flags: st
     streaming = sys.stdout.isatty() and not as_json
     progress = _Progress(streaming, secrets)
     session.observe(progress)
+    json_lines = _JsonLines(session)
     if as_json:
-        session.observe(_JsonLines(session))
+        session.observe(json_lines)
     with contextlib.suppress(NotImplementedError):  # On Windows, Ctrl+C cancels this task instead.
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, session.stop)
@@ -66,6 +67,8 @@ async def _converse(session: Session, text: str, as_json: bool, resume_flags: st
     finally:
         await session.aclose()
         progress.end_line()
+    if json_lines.failure is not None:
+        raise json_lines.failure
     if run.status == "stopped":
         print(f"To go on: uv-agent ask {resume_flags} PROMPT", file=sys.stderr)
         return INTERRUPTED
@@ -92,12 +95,17 @@ def _read_stdin() -> str:
 class _JsonLines(Observer):
     def __init__(self, session: Session) -> None:
         self._session = session
+        self.failure: OSError | None = None
+        """Why the output could not be written."""
 
     def event(self, event: ag.BaseEvent) -> None:
         try:
             print(json.dumps(to_wire(event), separators=(",", ":")), flush=True)
         except BrokenPipeError:  # The reader has gone, as `head` does.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            self._session.stop()
+        except OSError as error:
+            self.failure = error
             self._session.stop()
 
 

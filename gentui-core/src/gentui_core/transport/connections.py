@@ -93,7 +93,20 @@ class Connections:
     def _open(self, scheme: str, proxy: Proxy | None) -> httpx.AsyncClient:
         # A bare context trusts no one, and plain HTTP never uses it.
         context = _certificates() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        return httpx.AsyncClient(verify=context, proxy=_checked(proxy), trust_env=False, **self._options)
+        client_class = httpx.AsyncClient if proxy is None else _ProxiedClient
+        return client_class(verify=context, proxy=_checked(proxy), trust_env=False, **self._options)
+
+
+class _ProxiedClient(httpx.AsyncClient):
+    """httpx lets the SOCKS library's own errors through."""
+
+    async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
+        from socksio import SOCKSError
+
+        try:
+            return await super().send(request, **options)
+        except SOCKSError as error:
+            raise httpx.ProxyError(f"It does not answer as a SOCKS 5 proxy: {error}") from None
 
 
 def reason_for(error: BaseException) -> str:
