@@ -16,7 +16,7 @@ jobs:
   checks:
     name: Python ${{ matrix.python }}
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
@@ -31,6 +31,9 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
       # Without tmux, the tests in a real terminal would be skipped.
       - name: Install tmux
         run: command -v tmux || { sudo apt-get update && sudo apt-get install --yes tmux; }

@@ -63,6 +63,13 @@ async def test_a_frame_that_the_fold_cannot_take_is_skipped_live_and_on_reopenin
         assert [(warning.rule, warning.frame) for warning in session.warnings] == [("skipped-record", 5)]
 
 
+async def test_an_event_that_cannot_be_folded_does_not_cost_the_question_in_its_frame(monkeypatch):
+    monkeypatch.setattr(Fold, "_on_text_message_end", lambda self, event: 1 / 0)
+    chunk = event("TEXT_MESSAGE_CHUNK", messageId="m", delta="hi")
+    session = await folded(run(chunk, interrupts=[interrupt("i")]))
+    assert (session.last_run.status, rules(session)) == ("interrupt", ["skipped-record"])
+
+
 async def test_an_ending_that_cannot_be_read_fails_its_run_and_frees_the_thread(monkeypatch):
     session = Session(ScriptedClient("one", "two"))
     with monkeypatch.context() as patch:

@@ -37,6 +37,10 @@ def documented(command):
     return command
 
 
+# Other tests lose these, and a package index may need them.
+_PROXIES = {name: value for name, value in os.environ.items() if name.upper().endswith("_PROXY")}
+
+
 def clean_environment(shared):
     """The variables to set, or with None to remove. The caches start cold, and last for one test run."""
     tools = shared / "bin"
@@ -46,6 +50,7 @@ def clean_environment(shared):
             (tools / name).symlink_to(Path(find_uv_bin()).with_name(name))
     path = [folder for folder in os.get_exec_path() if not shutil.which("gentui", path=folder)]
     return dict.fromkeys(_LEAKS) | {
+        **_PROXIES,
         "PATH": os.pathsep.join([str(tools), *path]),
         "UV_PYTHON": os.path.realpath(sys.executable),
         "UV_CACHE_DIR": str(shared / "uv-cache"),

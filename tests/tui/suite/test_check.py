@@ -127,3 +127,9 @@ def test_a_rule_that_needs_no_repair_fails_the_check(gentui):
     with stress_backend(lambda request: events.run(*events.text("hi"), runId="other")) as server:
         result = gentui("check", server.url)
     assert (result.code, "break: wrong-run-id" in result.out) == (1, True)
+
+
+def test_ids_that_are_not_the_requests_get_a_note(gentui):
+    with stress_backend(lambda request: events.run(*events.text("hi"))) as server:
+        result = gentui("check", server.url)
+    assert (result.code, "note: ids-not-echoed" in result.out) == (0, True)

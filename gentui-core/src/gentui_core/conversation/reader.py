@@ -30,6 +30,7 @@ class ResponseReader:
         conversation: Conversation,
         on_event: Callable[[ag.BaseEvent], None],
         on_warning: Callable[[ProtocolWarning], None],
+        on_skipped: Callable[[str, Exception], None],
     ) -> None:
         self.run = run
         self.broken = False
@@ -40,6 +41,7 @@ class ResponseReader:
         self._conversation = conversation
         self._on_event = on_event
         self._on_warning = on_warning
+        self._on_skipped = on_skipped
         self._decoder = Decoder(run.id, self._warn)
         self._normalizer = Normalizer(run.id, self._warn)
         self._conformance = Conformance(self._warn)
@@ -56,13 +58,20 @@ class ResponseReader:
         try:
             event = self._decoder.decode(text, self.run.frames)
             for mended in self._normalizer.feed(event) if event else ():
-                self._conformance.check(mended)
-                self._fold.apply(mended)
-                self._note(mended)
-                self._on_event(mended)
+                self._apply(mended)
         except ProtocolError as error:
             self.broken = True
             self._fail(error)
+
+    def _apply(self, event: ag.BaseEvent) -> None:
+        """An event that the fold cannot take costs no other of its frame, such as the end of the run."""
+        try:
+            self._conformance.check(event)
+            self._fold.apply(event)
+        except Exception as error:
+            self._on_skipped(event.type.value, error)
+        self._note(event)
+        self._on_event(event)
 
     def finish(self, end: End) -> None:
         run, ended = self.run, self._normalizer.ended

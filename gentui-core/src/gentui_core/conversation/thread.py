@@ -90,7 +90,9 @@ class Thread:
         try:
             self._fold(record)
         except Exception as error:
-            self._skip(record, error)
+            self._report_skipped(f"a {record.kind} record", error)
+            if isinstance(record, End):
+                self._abandon_run(record)
         self._changed(None)
 
     def _fold(self, record: Record) -> None:
@@ -110,18 +112,20 @@ class Thread:
         elif self._reader is not None:
             self._finish(self._reader, record)
 
-    def _skip(self, record: Record, error: Exception) -> None:
+    def _report_skipped(self, what: str, error: Exception) -> None:
         run = self.last_run
-        reason = one_line(f"{type(error).__name__}: {error}", 200)
-        text = f"Skipped a record ({record.kind}) that Gentui could not read: {reason}"
+        text = f"Skipped {what}, which Gentui could not read: {one_line(f'{type(error).__name__}: {error}', 200)}"
+        if text not in self._warned:
+            self.conversation.notice(text, "warning")
         self._warning(ProtocolWarning("skipped-record", text, run.id if run else "", run.frames if run else 0))
-        self.conversation.notice(text, "warning")
-        if isinstance(record, End) and run is not None:
-            # What the run left open is unknown, so it must not pass for a success.
-            self._reader = None
-            run.status = "error"
-            run.ended = record.t
-            run.error = run.error or GentuiError("Gentui could not read how the run ended", reason)
+
+    def _abandon_run(self, end: End) -> None:
+        """What the run left open is unknown, so it must not pass for a success."""
+        run = self.runs[-1]
+        self._reader = None
+        run.status = "error"
+        run.ended = end.t
+        run.error = run.error or GentuiError("Gentui could not read how the run ended", fix="Send the next message.")
 
     def _begin(self, request: Request) -> None:
         """The run is opened even if part of its request cannot be read, so that its frames are kept."""
@@ -133,7 +137,9 @@ class Thread:
         finally:
             self._showed_something = False
             self.runs.append(Run(request.run_id, request.thread_id, request.t))
-            self._reader = ResponseReader(self.runs[-1], self.conversation, self._event, self._warning)
+            self._reader = ResponseReader(
+                self.runs[-1], self.conversation, self._event, self._warning, self._report_skipped
+            )
 
     def _apply_request(self, request: Request) -> None:
         conversation = self.conversation

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from gentui_core import Item, Notice, Observer, ProtocolError, ProtocolWarning, TransportError
 from gentui_core.conversation.records import End, Received, Record, Request
+from gentui_core.events import BaseEvent, RunStartedEvent
 from gentui_core.protocol.rules import Severity
 from gentui_core.redact import scrub
 from gentui_core.text import one_line
@@ -42,6 +43,9 @@ class Findings(Observer):
         self._answered = False
         """Whether this run's request carried an answer, or a frontend tool's result."""
         self._client_raised = False
+        self._ids_sent = ("", "")
+        self._ids_received: tuple[str, str] | None = None
+        """The thread and run ids of the response's last run. Any before it are replayed history."""
 
     @property
     def listed(self) -> list[Finding]:
@@ -54,11 +58,20 @@ class Findings(Observer):
             self._frame, self._data = 0, ""
             self._answered = bool(record.answers) or any(wire["role"] == "tool" for wire in record.messages)
             self._client_raised = False
+            self._ids_sent = (record.thread_id, record.run_id)
+            self._ids_received = None
         elif isinstance(record, End):
             self._client_raised = record.error is not None
+            if self._ids_received not in (None, self._ids_sent):
+                message = "RUN_STARTED does not have the threadId and runId of the request"
+                self.add("note", "ids-not-echoed", message, "Copy both from the RunAgentInput.")
         elif isinstance(record, Received):
             self.frames += 1
             self._frame, self._data = self._frame + 1, record.data
+
+    def event(self, event: BaseEvent) -> None:
+        if isinstance(event, RunStartedEvent):
+            self._ids_received = (event.thread_id, event.run_id)
 
     def warning(self, warning: ProtocolWarning) -> None:
         self.add(warning.severity, warning.rule, warning.message, warning.fix)
