@@ -8,7 +8,7 @@ import pytest
 
 from gentui_core import HttpClient, Session
 from gentui_core.transport.connections import proxy_for
-from tests.support.proxies import babbling_proxy, refusing_proxy, remote, socks_proxy
+from tests.support.proxies import babbling_proxy, dropping_proxy, refusing_proxy, remote, socks_proxy
 from tests.support.stress import closed_port, stress_backend
 from tests.uv_agent.conftest import model, wheels  # noqa: F401
 from tests.uv_agent.harness import settings_for, write
@@ -82,8 +82,9 @@ async def test_a_proxys_refusal_is_not_put_down_to_the_backend(app, monkeypatch,
     assert f"the proxy {proxy.url} (ALL_PROXY)" in error
 
 
-async def test_a_socks_proxy_that_speaks_something_else_is_blamed(app, monkeypatch):
-    with babbling_proxy() as proxy:
+@pytest.mark.parametrize("broken_proxy", [babbling_proxy, dropping_proxy])
+async def test_a_proxy_that_gives_no_proper_answer_is_named(app, monkeypatch, broken_proxy):
+    with broken_proxy() as proxy:
         monkeypatch.setenv("ALL_PROXY", proxy.url)
         assert f"the proxy {proxy.url} (ALL_PROXY)" in await app.error(remote(app.url))
 

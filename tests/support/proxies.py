@@ -47,7 +47,17 @@ def refusing_proxy(status):
 
 def babbling_proxy():
     """Something else, where a SOCKS proxy was expected."""
-    return _serving("socks5", lambda connection: connection.wfile.write(b"HTTP/1.1 400 No\r\n\r\n"))
+
+    def handle(connection):
+        connection.wfile.write(b"HTTP/1.1 400 No\r\n\r\n")
+        connection.rfile.read()
+
+    return _serving("socks5", handle)
+
+
+def dropping_proxy():
+    """An HTTP proxy that hangs up with no answer."""
+    return _serving("http", lambda connection: None)
 
 
 def socks_proxy():

@@ -48,6 +48,11 @@ class Proxy:
         return None
 
     @property
+    def suspicion(self) -> str:
+        """For a connection that broke, where either side may have ended it."""
+        return f"The request went through {self}, which may be at fault."
+
+    @property
     def _fix(self) -> str:
         return f"Check {self.variable}, or add the backend's host to NO_PROXY."
 

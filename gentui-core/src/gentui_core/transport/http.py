@@ -150,7 +150,7 @@ class HttpClient:
         title = "The stream was cut short" if answered else f"{self._shown_url} gave no HTTP answer"
         fix = "The backend may have crashed or restarted. See its log."
         if proxy is not None:
-            fix += f" The request went through {proxy}, which may be at fault instead."
+            fix += f" {proxy.suspicion}"
         return TransportError(title, detail, fix)
 
 

@@ -98,7 +98,8 @@ class Models:
                 raise Transient(ProviderError(title, fix=f"Try again, or raise providers.{name}.timeout_s.")) from None
         except httpx.HTTPError as error:
             if not exchange.complete:
-                raise Transient(ProviderError(f"The connection to {name} broke", str(error))) from None
+                fix = proxy.suspicion if proxy else ""
+                raise Transient(ProviderError(f"The connection to {name} broke", str(error), fix)) from None
         except ProtocolError as error:
             raise ProviderError(f"{name} sent too much at once", error.title) from None
         if not exchange.complete:
