@@ -237,6 +237,13 @@ async def test_a_question_that_takes_no_rejection_can_be_dismissed():
         assert len(inputs(ui)) == 1
 
 
+async def test_a_schema_with_no_fields_offers_no_form():
+    async with chat(run(interrupts=[{"id": "i", "reason": "why", "responseSchema": {"type": "object"}}])) as ui:
+        await ui.turn("go")
+        await ui.see("Approve", "JSON j")
+        assert "Form" not in ui.screen()
+
+
 def choosing(*values, reason="input", **fields):
     return run(interrupts=[{"id": "i", "reason": reason, "responseSchema": {"enum": list(values)}, **fields}])
 

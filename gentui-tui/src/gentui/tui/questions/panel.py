@@ -213,7 +213,7 @@ class QuestionPanel(Guarded, VerticalGroup):
             if field.key in decided:
                 if len(field.options) > len(buttons):
                     return True
-            elif field.kind != "boolean":
+            elif field.key and field.kind != "boolean":
                 return True
         return False
 
