@@ -80,7 +80,7 @@ async def _converse(session: Session, text: str, as_json: bool, resume_flags: st
 
 
 def _read_stdin() -> str:
-    if sys.stdin is None or sys.stdin.isatty():
+    if sys.stdin.isatty():
         return ""
     # A parent that leaves its own pipe open would otherwise look like a hang.
     is_file = stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)

@@ -106,6 +106,7 @@ class Convention:
 
     def reply(self, questions: list[Question], into: Reply) -> None:
         """Add the answers to its own questions to the next request."""
+        raise NotImplementedError
 
     def conclude(self, question: Question, conversation: Conversation) -> None:
         """Called when the backend has taken an answer, and has left the question's call without a result."""

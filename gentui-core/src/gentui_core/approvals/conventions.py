@@ -77,7 +77,8 @@ def build_reply(questions: list[Question]) -> Reply:
     reply = Reply()
     questions = _one_interrupt_for_each_id(questions)
     for convention in CONVENTIONS:
-        convention.reply([question for question in questions if question.convention == convention.name], reply)
+        if own := [question for question in questions if question.convention == convention.name]:
+            convention.reply(own, reply)
     return reply
 
 

@@ -37,8 +37,8 @@ class Journal(Observer):
         on_error: Callable[[OSError], None] = lambda error: None,
     ) -> None:
         self.path = path
-        self._secrets = tuple(secrets)
-        self._scrubber = Scrubber(self._secrets)
+        secrets = tuple(secrets)
+        self._scrubber = Scrubber(secrets)
         self._on_error = on_error
         self._owed: deque[dict[str, Any]] = deque()
         self._failing = False
@@ -52,7 +52,7 @@ class Journal(Observer):
             self._writer.close()
             raise UsageError(f"{path} is in use by another Gentui", fix="Close that one first.")
         if not path.stat().st_size:
-            self._owed.append({"format": FORMAT, "version": VERSION, "target": scrub(target, self._secrets)})
+            self._owed.append({"format": FORMAT, "version": VERSION, "target": scrub(target, secrets)})
             self._flush()
 
     def record(self, record: Record) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
 from ag_ui.core import BaseEvent, Event
@@ -98,10 +99,10 @@ class Decoder:
     def _drop_unknown_word(self, kind: str, data: dict[str, Any]) -> bool:
         """Returns whether the event is left. Without a required field, it is not."""
         name = _OPEN_SETS[kind]
-        field = EVENT_CLASSES[kind].model_fields[name]
         word = data.get(name)
-        if not isinstance(word, str) or word in literals(field.annotation):
+        if not isinstance(word, str) or word in _known_words(kind):
             return True
+        field = EVENT_CLASSES[kind].model_fields[name]
         dropped = kind if field.is_required() else f"{kind}.{name}"
         self._warn("unknown-variant", f"Dropped {dropped}, of the unknown kind {one_line(word, 60)}")
         del data[name]
@@ -146,6 +147,11 @@ def literals(annotation: Any) -> Iterator[str]:
             yield str(getattr(argument, "value", argument))
         else:
             yield from literals(argument)
+
+
+@cache
+def _known_words(kind: str) -> frozenset[str]:
+    return frozenset(literals(EVENT_CLASSES[kind].model_fields[_OPEN_SETS[kind]].annotation))
 
 
 def _too_deep(number: int) -> ProtocolError:
