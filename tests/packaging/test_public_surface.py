@@ -14,8 +14,8 @@ from pydantic import BaseModel
 
 from gentui.config import Config
 from gentui.targets import COMMANDS
-from gentui.tui.app import GentuiApp
-from gentui.tui.commands import BUILT_IN
+from gentui.tui.shell.app import GentuiApp
+from gentui.tui.shell.commands import BUILT_IN
 from uv_agent.config import schema
 
 ROOT = Path(__file__).parents[2]

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from gentui.tui.charts.colors import ChartColors
-from gentui.tui.charts.draw import draw_chart
+from gentui.tui.widgets.charts.colors import ChartColors
+from gentui.tui.widgets.charts.draw import draw_chart
 from gentui_core.contract import CHART_TYPES, Misfit, read_chart
 from gentui_core.text import visible
 

@@ -9,8 +9,8 @@ from textual.scrollbar import ScrollTo
 from gentui import GentUI
 from gentui.config import Config
 from gentui.config.load import load_settings
-from gentui.tui.app import GentuiApp
-from gentui.tui.startup import Launch
+from gentui.tui.shell.app import GentuiApp
+from gentui.tui.shell.startup import Launch
 from gentui_core import HttpClient, TransportError
 from tests.support.driver import driving
 from tests.support.events import FINISHED, STARTED, event, result, run, text, tool
@@ -158,7 +158,7 @@ async def test_a_failure_shows_its_fix_and_retry_sends_the_message_again():
 
 async def test_with_no_backend_at_the_default_url_it_points_to_the_demo(monkeypatch):
     url = f"http://127.0.0.1:{closed_port()}/agent"
-    monkeypatch.setattr("gentui.tui.app.DEFAULT_URL", url)
+    monkeypatch.setattr("gentui.tui.shell.app.DEFAULT_URL", url)
     async with driving(GentuiApp(Launch(load_settings({"url": url})))) as ui:
         await ui.turn("hello")
         await ui.see("Connection refused", "gentui --demo")

@@ -14,7 +14,7 @@ import pytest
 from gentui import GentUI
 from gentui.config import load_config
 from gentui.demo import DemoClient
-from gentui.tui.commands import BUILT_IN
+from gentui.tui.shell.commands import BUILT_IN
 from gentui_core import Answer, Session
 from gentui_core.contract import read_chart, read_table
 from gentui_core.protocol.wire import to_wire

@@ -1,7 +1,7 @@
 import json
 
 from gentui import GentUI
-from gentui.tui.inspector import log
+from gentui.tui.shell.inspector import log
 from gentui_core import HttpClient
 from tests.support.driver import driving
 from tests.support.events import event, run, text, tool

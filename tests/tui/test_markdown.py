@@ -3,11 +3,11 @@ import random
 import pytest
 from rich.cells import cell_len
 
-from gentui.tui.draw.ink import Ink
-from gentui.tui.draw.lines import plain
-from gentui.tui.markdown import document
-from gentui.tui.markdown.document import Document
-from gentui.tui.themes import THEMES
+from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lines import plain
+from gentui.tui.kit.markdown import document
+from gentui.tui.kit.markdown.document import Document
+from gentui.tui.kit.themes import THEMES
 
 INK = Ink(THEMES[0])
 PIECES = [

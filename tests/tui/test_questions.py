@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gentui.tui.questions import buttons
-from gentui.tui.questions.schema import ABSENT, fields_of
+from gentui.tui.chat.questions import buttons
+from gentui.tui.chat.questions.schema import ABSENT, fields_of
 from gentui_core.protocol.wire import to_wire
 from tests.support.events import FINISHED, STARTED, event, interrupt, result, run, text, tool
 from tests.tui.conftest import chat, inputs
@@ -62,7 +62,7 @@ async def test_typing_never_approves_and_a_message_is_refused_but_kept(monkeypat
         await ui.turn("go")
         await ui.armed()
         monkeypatch.setattr(buttons, "ARMING_SECONDS", 600)
-        monkeypatch.setattr("gentui.tui.chat._TYPING_SECONDS", 600)
+        monkeypatch.setattr("gentui.tui.chat.app._TYPING_SECONDS", 600)
         await ui.say("yes y")
         await ui.toast("Answer the agent first")
         await ui.press("tab")

@@ -5,8 +5,8 @@ from gentui import GentUI
 from gentui.config.load import load_settings
 from gentui.paths import state_folder
 from gentui.plugins import on_event
-from gentui.tui.replay import ReplayApp
-from gentui.tui.startup import Launch
+from gentui.tui.shell.replay import ReplayApp
+from gentui.tui.shell.startup import Launch
 from gentui_core.journal.reader import read_journal
 from gentui_core.testing import ScriptedClient
 from tests.core.test_journal import SAMPLES

@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Literal, TypeAlias
+
+TransportKind: TypeAlias = Literal["transport", "unreachable", "cut-short"]
+ErrorKind: TypeAlias = Literal["usage", "protocol", "other"] | TransportKind
+
 
 class GentuiError(Exception):
     """The root of every error that is shown without a traceback."""
+
+    kind: ErrorKind = "other"
+    """What went wrong, for code to act on. The wording of the title may change, and kinds may be added."""
 
     def __init__(self, title: str, detail: str = "", fix: str = "") -> None:
         super().__init__(title, detail, fix)
@@ -19,10 +27,22 @@ class GentuiError(Exception):
 class UsageError(GentuiError):
     """A flag, file or call was wrong, and nothing was sent."""
 
+    kind = "usage"
+
 
 class TransportError(GentuiError):
-    """The backend could not be reached, refused the request, or broke off."""
+    """The backend could not be reached, refused the request, or broke off.
+
+    Its kind is `unreachable` if no connection was made, `cut-short` if the stream ended before the run did, and
+    otherwise `transport`.
+    """
+
+    def __init__(self, title: str, detail: str = "", fix: str = "", *, kind: TransportKind = "transport") -> None:
+        super().__init__(title, detail, fix)
+        self.kind = kind
 
 
 class ProtocolError(GentuiError):
     """The backend sent something that AG-UI forbids and that cannot be repaired."""
+
+    kind = "protocol"

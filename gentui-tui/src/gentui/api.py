@@ -13,7 +13,7 @@ from gentui.recordings import new_recording_path
 from gentui.targets import loading
 
 if TYPE_CHECKING:
-    from gentui.tui.app import GentuiApp
+    from gentui.tui.shell.app import GentuiApp
     from gentui_core import Client
 
 
@@ -49,15 +49,15 @@ class GentUI:
         if loading.get():
             # `gentui agent.py` is importing a file that ends with this call.
             return
-        from gentui.tui.terminal import require_terminal, run_app
+        from gentui.tui.kit.terminal import require_terminal, run_app
 
         require_terminal("Run this file in one, or use `gentui run agent.py:agent -m TEXT`.")
         if code := run_app(self._build(ask=True, record=new_recording_path(record) if record else None)):
             raise SystemExit(code)
 
     def _build(self, *, ask: bool, record: Path | None) -> GentuiApp:
-        from gentui.tui.app import GentuiApp
-        from gentui.tui.startup import Launch
+        from gentui.tui.shell.app import GentuiApp
+        from gentui.tui.shell.startup import Launch
 
         load, config = settings_after_asking if ask else load_settings, self._config
         # With an address of our own, the folder's cannot be a reason to ask for trust.

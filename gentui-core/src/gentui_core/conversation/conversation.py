@@ -5,9 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from operator import indexOf
-from typing import Any, Literal
+from typing import Any
 
-from gentui_core.conversation.items import Item, Message, Notice, Subagent, TextBuffer, ToolCall, is_visible
+from gentui_core.conversation.items import (
+    DropReason,
+    Item,
+    Message,
+    Notice,
+    NoticeKind,
+    NoticeLevel,
+    Subagent,
+    TextBuffer,
+    ToolCall,
+    is_visible,
+)
 from gentui_core.errors import GentuiError
 
 MessageKey = tuple[str, str]
@@ -67,10 +78,13 @@ class Conversation:
             self.touch(item)
 
     def notice(
-        self, text: str, level: Literal["info", "warning", "error"] = "info", error: GentuiError | None = None
+        self, text: str, level: NoticeLevel = "info", error: GentuiError | None = None, *, kind: NoticeKind = "other"
     ) -> None:
+        """Add a line of our own to the transcript. One that carries an error is of the kind `error`."""
         self._notices += 1
-        self.show(Notice(id=f"notice-{self._notices}", text=text, level=level, error=error))
+        if error is not None:
+            kind = "error"
+        self.show(Notice(id=f"notice-{self._notices}", text=text, level=level, error=error, kind=kind))
 
     def set_state(self, state: Any, change: Any = None) -> None:
         self.state, self.state_change = state, change
@@ -98,13 +112,13 @@ class Conversation:
         self.changed(message)
         return message
 
-    def remove(self, message: Message, why: str) -> None:
+    def remove(self, message: Message, why: DropReason) -> None:
         index = index_from_end(self.messages, message)
         if index is not None:
             del self.messages[index]
         self.mark_dropped(message, why)
 
-    def mark_dropped(self, message: Message, why: str) -> None:
+    def mark_dropped(self, message: Message, why: DropReason) -> None:
         message.dropped = why
         self.touch(message)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, Literal, TypeAlias
 
 from gentui_core.errors import GentuiError
 from gentui_core.protocol.wire import parse_json
@@ -13,6 +13,15 @@ if TYPE_CHECKING:
 
 ToolStatus: TypeAlias = Literal["streaming", "running", "waiting", "done", "failed", "rejected", "stopped", "no result"]
 WorkStatus: TypeAlias = Literal["running", "waiting", "done", "failed", "stopped"]
+NoticeLevel: TypeAlias = Literal["info", "warning", "error"]
+NoticeKind: TypeAlias = Literal["error", "stopped", "cancelled", "other"]
+DropReason: TypeAlias = Literal[
+    "", "not sent", "sent again", "replaced", "replaced by a retry", "not in the backend's history"
+]
+"""Programs compare these values, so they never change. A screen is free to word them differently."""
+
+NOT_SENT: Final = "not sent"
+NOT_IN_SNAPSHOT: Final = "not in the backend's history"
 
 LIVE_OUTPUT_CHARACTERS = 64_000
 
@@ -61,7 +70,7 @@ class Item:
     ended: float | None = None
     revision: int = 0
     """Grows with every change, so that a view can tell whether to paint."""
-    dropped: str = ""
+    dropped: DropReason = ""
     """Why this is no longer in the history. It stays in the transcript."""
 
     @property
@@ -181,8 +190,10 @@ class Notice(Item):
     """Something that happened which no one said: a failure, a stop, a retry."""
 
     text: str
-    level: Literal["info", "warning", "error"] = "info"
+    level: NoticeLevel = "info"
     error: GentuiError | None = None
+    kind: NoticeKind = "other"
+    """What happened, for code to act on. `stopped`: the user ended the run. `cancelled`: the backend did."""
 
 
 def is_visible(message: Message) -> bool:

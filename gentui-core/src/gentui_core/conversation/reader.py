@@ -82,7 +82,8 @@ class ResponseReader:
             self._fail(error)
         elif not (ended or end.stopped or self.broken):
             detail = f"It ended after {count(run.frames, 'event')}, with no RUN_FINISHED or RUN_ERROR."
-            self._fail(TransportError("The stream was cut short", detail, "The backend may have crashed. See its log."))
+            fix = "The backend may have crashed. See its log."
+            self._fail(TransportError("The stream was cut short", detail, fix, kind="cut-short"))
         if run.error:
             run.status = "error"
         else:

@@ -11,13 +11,6 @@ from typing import Any, Literal, TypeAlias
 from gentui_core.approvals.question import Answer
 from gentui_core.errors import GentuiError, ProtocolError, TransportError, UsageError
 
-_ERROR_CLASSES: dict[str | None, type[GentuiError]] = {
-    None: TransportError,
-    "usage": UsageError,
-    "protocol": ProtocolError,
-    "other": GentuiError,
-}
-
 
 @dataclass(kw_only=True)
 class NewThread:
@@ -72,20 +65,29 @@ class End:
     error: tuple[str, str, str] | None = None
     """The title, detail and fix of what the Client raised."""
     error_kind: str | None = None
-    """Its class: `usage`, `protocol` or `other`. None stands for a TransportError."""
+    """Its `kind`. A journal that has none holds a plain TransportError."""
 
     @classmethod
     def after(cls, error: GentuiError | None, *, t: float, stopped: bool) -> End:
         if error is None:
             return cls(t=t, stopped=stopped)
-        kind = next(kind for kind, error_class in _ERROR_CLASSES.items() if isinstance(error, error_class))
-        return cls(t=t, stopped=stopped, error=(error.title, error.detail, error.fix), error_kind=kind)
+        return cls(t=t, stopped=stopped, error=(error.title, error.detail, error.fix), error_kind=error.kind)
 
     def raised(self) -> GentuiError | None:
         """What the Client raised, in its own class."""
         if self.error is None:
             return None
-        return _ERROR_CLASSES.get(self.error_kind, GentuiError)(*self.error)
+        match self.error_kind:
+            case None:
+                return TransportError(*self.error)
+            case "transport" | "unreachable" | "cut-short" as kind:
+                return TransportError(*self.error, kind=kind)
+            case "usage":
+                return UsageError(*self.error)
+            case "protocol":
+                return ProtocolError(*self.error)
+            case _:
+                return GentuiError(*self.error)
 
 
 @dataclass(kw_only=True)

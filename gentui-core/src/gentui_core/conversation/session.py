@@ -18,10 +18,10 @@ from gentui_core.client import Client, tracing
 from gentui_core.conversation.conversation import message_key
 from gentui_core.conversation.frontend import FrontendTool
 from gentui_core.conversation.history import as_sent, history
-from gentui_core.conversation.items import ToolCall
+from gentui_core.conversation.items import NOT_SENT, ToolCall
 from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, Trace
 from gentui_core.conversation.run import Run
-from gentui_core.conversation.thread import INTERRUPTED, NOT_SENT, Thread
+from gentui_core.conversation.thread import INTERRUPTED, Thread
 from gentui_core.errors import GentuiError, TransportError, UsageError
 from gentui_core.protocol.wire import frame_text, new_id, to_json
 from gentui_core.redact import REDACTED, redact

@@ -6,9 +6,7 @@ from typing import Any
 
 from gentui_core.approvals.conventions import is_helper
 from gentui_core.conversation.conversation import Conversation, message_from_wire, message_key
-from gentui_core.conversation.items import Message, TextBuffer, ToolCall
-
-NOT_IN_SNAPSHOT = "not in the backend's history"
+from gentui_core.conversation.items import NOT_IN_SNAPSHOT, Message, TextBuffer, ToolCall
 
 
 def apply_snapshot(conversation: Conversation, wires: list[dict[str, Any]]) -> None:

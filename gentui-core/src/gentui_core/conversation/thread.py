@@ -10,7 +10,7 @@ from gentui_core.approvals.convention import Pause
 from gentui_core.approvals.conventions import conclude, find_questions
 from gentui_core.approvals.question import Answer, Question
 from gentui_core.conversation.conversation import Conversation, index_from_end, message_key
-from gentui_core.conversation.items import Item, Message, Subagent, ToolCall, ToolStatus, WorkStatus
+from gentui_core.conversation.items import NOT_SENT, Item, Message, Subagent, ToolCall, ToolStatus, WorkStatus
 from gentui_core.conversation.reader import ResponseReader
 from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, Trace
 from gentui_core.conversation.run import Observer, Run, Usage
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 MAX_WARNINGS = 1000
 MAX_RUNS = 1000
-NOT_SENT = "not sent"
 _UNFINISHED = ("streaming", "running", "waiting")
 INTERRUPTED = ("The run was interrupted", "Gentui was closed while it was going on.", "")
 
@@ -176,8 +175,10 @@ class Thread:
             if not (self._showed_something or self._asked or self._request.replies or self._continued()):
                 conversation.notice("The run finished without a reply.", "warning")
             return
-        if run.status != "error":
-            conversation.notice("Stopped." if run.status == "stopped" else "The backend cancelled the run.")
+        if run.status == "stopped":
+            conversation.notice("Stopped.", kind="stopped")
+        elif run.status == "cancelled":
+            conversation.notice("The backend cancelled the run.", kind="cancelled")
         taken = reader.worked or any(question.call and _has_run(question.call) for question in self._asked)
         if self._asked and not taken and (run.status == "error" or not run.frames):
             self._reopen()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
@@ -15,6 +14,7 @@ from gentui_core.conversation.run import Observer
 from gentui_core.errors import UsageError
 from gentui_core.journal.scrub import Scrubber
 from gentui_core.jsonl import JsonlWriter
+from gentui_core.locks import try_lock
 from gentui_core.protocol.wire import to_json
 from gentui_core.redact import scrub
 
@@ -48,7 +48,7 @@ class Journal(Observer):
             raise UsageError(
                 f"Cannot write {path}", error.strerror or "", "Choose a place that you can write to."
             ) from None
-        if not lock(self._writer.fileno()):
+        if not try_lock(self._writer.fileno()):
             self._writer.close()
             raise UsageError(f"{path} is in use by another Gentui", fix="Close that one first.")
         if not path.stat().st_size:
@@ -81,15 +81,3 @@ class Journal(Observer):
             if not self._failing:
                 self._on_error(error)
         self._failing = bool(self._owed)
-
-
-def lock(descriptor: int) -> bool:
-    """False if another process has the file. The lock ends when the file is closed, or the process dies."""
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-    return True

@@ -34,7 +34,7 @@ class Proxy:
         if isinstance(error, httpx.ProxyError):
             return TransportError(f"No way through {self}", detail, self._fix)
         if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and not is_tls_failure(error):
-            return TransportError(f"Cannot connect to {self}", detail, self._fix)
+            return TransportError(f"Cannot connect to {self}", detail, self._fix, kind="unreachable")
         return None
 
     def advice(self, response: httpx.Response) -> str | None:

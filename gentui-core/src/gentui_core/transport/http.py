@@ -144,7 +144,7 @@ class HttpClient:
             fix = "Start the backend, or check the host and port."
             if is_tls_failure(error):
                 fix = "Check http:// against https://. For a private authority, set SSL_CERT_FILE."
-            return TransportError(f"Cannot connect to {self._shown_url}", detail, fix)
+            return TransportError(f"Cannot connect to {self._shown_url}", detail, fix, kind="unreachable")
         if isinstance(error, httpx.TimeoutException) and self._timeout:
             return TransportError(f"The backend was silent for {self._timeout:g} s", fix="Raise or remove `timeout`.")
         title = "The stream was cut short" if answered else f"{self._shown_url} gave no HTTP answer"

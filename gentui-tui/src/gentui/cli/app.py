@@ -44,12 +44,12 @@ def main(argv: list[str]) -> int:
     if args.replay and (args.record or args.resume):
         raise UsageError("--replay cannot go with --record or --continue", fix="A replay sends and saves nothing.")
 
-    from gentui.tui.app import GentuiApp
-    from gentui.tui.startup import Launch
-    from gentui.tui.terminal import require_terminal, run_app
+    from gentui.tui.kit.terminal import require_terminal, run_app
+    from gentui.tui.shell.app import GentuiApp
+    from gentui.tui.shell.startup import Launch
 
     if args.replay:
-        from gentui.tui.replay import ReplayApp
+        from gentui.tui.shell.replay import ReplayApp
         from gentui_core.journal.reader import read_journal
 
         path = find_recording(args.replay)

@@ -13,7 +13,6 @@ from gentui_core.redact import scrub
 from gentui_core.text import one_line
 
 MAX_FINDINGS = 1000
-_CUT_SHORT = "The stream was cut short"
 
 
 @dataclass
@@ -84,7 +83,7 @@ class Findings(Observer):
             self.add("break", "unreadable-frame", message, error.fix)
         elif not (self._client_raised or isinstance(error, TransportError)):
             self._add_run_error(message)
-        elif self._frame or error.title == _CUT_SHORT:
+        elif self._frame or error.kind == "cut-short":
             fix = f"End every run with RUN_FINISHED or RUN_ERROR. {error.fix}"
             self.add("break", "run-not-ended", message, fix)
         else:

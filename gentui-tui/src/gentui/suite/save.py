@@ -18,7 +18,7 @@ from gentui.suite.load import ANSWER_FORMS, is_file_target, parse_suite
 from gentui.suite.model import VERSION
 from gentui.suite.nodes import Document, read_text
 from gentui_core import UI_TOOLS, Answer, Item, Message, Notice, Question, Session, ToolCall, UsageError
-from gentui_core.conversation.snapshot import NOT_IN_SNAPSHOT
+from gentui_core.conversation.items import NOT_IN_SNAPSHOT
 from gentui_core.protocol.wire import new_id
 from gentui_core.redact import REDACTED, is_secret, redact, redact_url, scrub, secrets_in
 from gentui_core.text import count, one_line
@@ -76,7 +76,7 @@ def _turns(session: Session, secrets: list[str]) -> tuple[list[dict[str, Any]], 
         if said is None or said.dropped not in ("", NOT_IN_SNAPSHOT):
             continue
         ending = items[-1] if isinstance(items[-1], Notice) else None
-        if waiting or (ending and ending.text in ("Stopped.", "The backend cancelled the run.")):
+        if waiting or (ending and ending.kind in ("stopped", "cancelled")):
             left_out += 1
             continue
         asked = [item.question if isinstance(item, ToolCall) else item for item in items]

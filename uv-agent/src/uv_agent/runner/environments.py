@@ -21,8 +21,8 @@ from uv import find_uv_bin
 
 import uv_agent_runtime
 from gentui_core.jsonl import private_folder
+from gentui_core.locks import try_lock
 from gentui_core.process import ProcessResult, Stream, run_process
-from uv_agent.locks import try_lock
 from uv_agent.paths import digest, newest_first, state_home, write_private
 from uv_agent.runner.script import BadCall, Script, write_block
 

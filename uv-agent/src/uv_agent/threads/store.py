@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from gentui_core.errors import UsageError
 from gentui_core.jsonl import JsonlWriter, read_jsonl
-from uv_agent.locks import try_lock
+from gentui_core.locks import try_lock
 from uv_agent.paths import digest, is_id, newest_first, timestamp
 from uv_agent.threads.records import RECORD, VERSION, Call, Compaction, ContextUpdate, Header, Record, Reply, Result
 

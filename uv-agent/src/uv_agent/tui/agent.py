@@ -109,7 +109,7 @@ class Agent(Observer):
 
     async def warm_up(self) -> None:
         """The first script on screen would otherwise stall on compiling its lexer."""
-        from gentui.tui.markdown.code import lexer_for
+        from gentui.tui.kit.markdown.code import lexer_for
 
         await in_background(lambda: lexer_for("python"))
         gc.freeze()

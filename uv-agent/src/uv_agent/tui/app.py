@@ -14,10 +14,10 @@ from textual.binding import Binding, BindingType
 from textual.message_pump import MessagePump
 from textual.widget import Widget
 
-from gentui.tui.chat import COMMAND, ChatApp
-from gentui.tui.plugin_host import call_safely
-from gentui.tui.transcript.state import Look
-from gentui.tui.transcript.transcript import Transcript
+from gentui.tui.chat.app import COMMAND, ChatApp
+from gentui.tui.chat.transcript.transcript import Transcript
+from gentui.tui.kit.view_settings import ViewSettings
+from gentui.tui.shell.plugin_host import call_safely
 from gentui_core.conversation.items import Item
 from gentui_core.errors import GentuiError
 from uv_agent.tui.agent import Agent, Options
@@ -53,7 +53,7 @@ class AgentApp(ChatApp):
         """Why the app could not start."""
         self.confirming = ""
         """What a second Ctrl+C would do: "stop" or "quit"."""
-        self.transcript = Transcript(Look(), views=_view_for)
+        self.transcript = Transcript(ViewSettings(), views=_view_for)
         self._mentions = Mentions(options.workspace)
         self.prompt = Composer(self._typed, self._mentions)
         self._welcome, self._queue, self._status = Welcome(), Queue(), StatusLine()
@@ -213,10 +213,10 @@ class AgentApp(ChatApp):
             self.request_paint()
 
 
-def _view_for(item: Item, look: Look) -> Widget | None:
+def _view_for(item: Item, settings: ViewSettings) -> Widget | None:
     from uv_agent.tui.cards import view_for
 
-    return view_for(item, look)
+    return view_for(item, settings)
 
 
 async def _caught_up(*nodes: MessagePump) -> None:

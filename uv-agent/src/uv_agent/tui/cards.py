@@ -10,13 +10,13 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from textual.widget import Widget
 
-from gentui.tui.draw.data import data_lines, status_mark
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import Line, clip, indent, plain, span, spread, width_of, wrap
-from gentui.tui.markdown.code import code_lines
-from gentui.tui.transcript.card import ToolCard
-from gentui.tui.transcript.state import Look
-from gentui.tui.transcript.views import Collapsible
+from gentui.tui.chat.transcript.card import ToolCard
+from gentui.tui.chat.transcript.views import Collapsible
+from gentui.tui.kit.draw.data import data_lines, status_mark
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, spread, width_of, wrap
+from gentui.tui.kit.markdown.code import code_lines
+from gentui.tui.kit.view_settings import ViewSettings
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.conversation.items import Item, Message, ToolCall
 from gentui_core.protocol.wire import parse_json, to_json
@@ -36,11 +36,11 @@ _EVENTS_SHOWN = 3
 _FILES_SHOWN = 8
 
 
-def view_for(item: Item, look: Look) -> Widget | None:
+def view_for(item: Item, settings: ViewSettings) -> Widget | None:
     if isinstance(item, ToolCall) and item.name == RUN_PYTHON.name:
-        return ToolCard(item, look, widget=RunCard)
+        return ToolCard(item, settings, widget=RunCard)
     if isinstance(item, Message) and item.fields.get("activityType") == CHANGES_ACTIVITY:
-        return ChangesCard(item, look, "changes")
+        return ChangesCard(item, settings, "changes")
     return None
 
 

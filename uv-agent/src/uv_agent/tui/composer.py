@@ -7,7 +7,7 @@ from collections.abc import Callable
 from textual import events
 from textual.timer import Timer
 
-from gentui.tui.editor import Editor
+from gentui.tui.kit.editor import Editor
 from uv_agent.tui.language import app_of
 from uv_agent.tui.mentions import Mentions, mention_before
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from rich.segment import Segment
 from rich.style import Style
 
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import BLANK, Line, indent, plain, span, wrap
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span, wrap
 from gentui_core.text import visible
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")

@@ -11,9 +11,9 @@ from rich.segment import Segment
 from textual.content import Content
 from textual.timer import Timer
 
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import Line, clip, span, spread
-from gentui.tui.draw.view import LinesView
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import Line, clip, span, spread
+from gentui.tui.kit.draw.view import LinesView
 from gentui_core.text import duration, one_line
 from uv_agent.tui.language import app_of
 

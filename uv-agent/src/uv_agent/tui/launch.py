@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gentui.tui.terminal import require_terminal, run_app
+from gentui.tui.kit.terminal import require_terminal, run_app
 from gentui_core.text import visible
 from uv_agent.config.layers import Layer, UntrustedFolder, merge, read_layers, trust_store
 from uv_agent.tui.agent import Options

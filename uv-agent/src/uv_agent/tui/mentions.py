@@ -9,9 +9,9 @@ from pathlib import Path
 from rich.segment import Segment
 
 from gentui.background import in_background
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import Line, clip, span
-from gentui.tui.draw.view import LinesView
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import Line, clip, span
+from gentui.tui.kit.draw.view import LinesView
 from gentui_core.text import visible
 
 _SHOWN = 6

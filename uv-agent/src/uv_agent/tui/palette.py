@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import span
-from gentui.tui.picker import Choice
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import span
+from gentui.tui.kit.picker import Choice
 from uv_agent.tui.panels import FullPicker
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
 
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import BLANK, Line, indent, plain, span
-from gentui.tui.draw.view import Draw, LinesView
-from gentui.tui.picker import Choice, Dialog, Picker, SearchInput
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
+from gentui.tui.kit.draw.view import Draw, LinesView
+from gentui.tui.kit.picker import Choice, Dialog, Picker, SearchInput
 from uv_agent.tui.language import app_of
 
 if TYPE_CHECKING:

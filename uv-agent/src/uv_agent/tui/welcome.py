@@ -8,9 +8,9 @@ from pathlib import Path
 from rich.segment import Segment
 from rich.style import Style
 
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import BLANK, Line, clip, plain, span
-from gentui.tui.draw.view import LinesView
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import BLANK, Line, clip, plain, span
+from gentui.tui.kit.draw.view import LinesView
 from uv_agent.tui.language import app_of
 
 _LOGO = (

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from gentui_core.errors import UsageError
 from gentui_core.jsonl import JsonlWriter, private_folder
-from uv_agent.locks import try_lock
+from gentui_core.locks import try_lock
 from uv_agent.paths import write_private
 
 _ATTRIBUTES = b"* -text -eol -filter -ident -working-tree-encoding !diff\n"

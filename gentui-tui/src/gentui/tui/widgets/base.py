@@ -11,9 +11,9 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from gentui.tui.draw.ink import Ink
-from gentui.tui.draw.lines import Line, plain, span
-from gentui.tui.draw.view import LinesView
+from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lines import Line, plain, span
+from gentui.tui.kit.draw.view import LinesView
 
 if TYPE_CHECKING:
     from ag_ui.core import Interrupt

@@ -7,10 +7,10 @@ from typing import Any
 
 from rich.segment import Segment
 
-from gentui.tui.charts.colors import ChartColors
-from gentui.tui.charts.draw import draw_chart
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import Line, span
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import Line, span
+from gentui.tui.widgets.charts.colors import ChartColors
+from gentui.tui.widgets.charts.draw import draw_chart
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.contract import Chart, read_chart
 from gentui_core.text import one_line

@@ -8,10 +8,10 @@ from typing import Any
 from rich.segment import Segment
 from rich.style import Style
 
-from gentui.tui.draw.data import excerpt
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import Line, indent, plain, span
-from gentui.tui.markdown.code import code_lines
+from gentui.tui.kit.draw.data import excerpt
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import Line, indent, plain, span
+from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.contract import CommandOutput, Proposal, is_blocked, read_command_output, read_proposal
 from gentui_core.text import one_line

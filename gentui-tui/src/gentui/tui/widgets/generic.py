@@ -9,11 +9,11 @@ from typing import Any
 from rich.segment import Segment
 from textual.app import ComposeResult
 
-from gentui.tui.draw.data import data_lines, excerpt, pretty, status_mark
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import Line, clip, indent, plain, span, width_of
-from gentui.tui.draw.view import LinesView, app_of
-from gentui.tui.transcript.state import ViewState
+from gentui.tui.kit.draw.data import data_lines, excerpt, pretty, status_mark
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, width_of
+from gentui.tui.kit.draw.view import LinesView, app_of
+from gentui.tui.kit.view_settings import ViewState
 from gentui.tui.widgets.base import ToolWidget
 from gentui_core.contract import unwrap
 from gentui_core.conversation.items import ToolCall

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from rich.segment import Segment
 
-from gentui.tui.draw.ink import Ink
-from gentui.tui.draw.lines import Line, clip, span
+from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lines import Line, clip, span
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.contract import as_text, unwrap
 from gentui_core.text import one_line

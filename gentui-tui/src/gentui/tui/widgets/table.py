@@ -10,9 +10,9 @@ from rich.segment import Segment
 from textual import events
 from textual.binding import Binding, BindingType
 
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import Line, clip, span, width_of
-from gentui.tui.draw.view import LinesView
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import Line, clip, span, width_of
+from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.contract import Table, as_text, read_table
 from gentui_core.text import count, one_line

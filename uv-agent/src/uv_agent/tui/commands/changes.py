@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from rich.segment import Segment
 
 from gentui.background import in_background
-from gentui.tui.draw.ink import BOLD, Ink
-from gentui.tui.draw.lines import BLANK, Line, clip, plain, span
-from gentui.tui.picker import Choice
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import BLANK, Line, clip, plain, span
+from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
 from uv_agent.threads.records import FileChange, Tally

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gentui.background import in_background
-from gentui.tui.draw.ink import Ink
-from gentui.tui.draw.lines import BLANK, Line, plain
-from gentui.tui.draw.view import Draw
+from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lines import BLANK, Line, plain
+from gentui.tui.kit.draw.view import Draw
 from gentui_core.redact import redact_url
 from gentui_core.text import one_line
 from uv_agent.config.layers import user_config_path

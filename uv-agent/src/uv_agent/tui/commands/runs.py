@@ -7,10 +7,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from gentui.background import in_background
-from gentui.tui.draw.ink import Ink
-from gentui.tui.draw.lines import Line, plain
-from gentui.tui.markdown.code import code_lines
-from gentui.tui.picker import Choice
+from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lines import Line, plain
+from gentui.tui.kit.markdown.code import code_lines
+from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
 from gentui_core.protocol.wire import to_json
 from uv_agent.runner.script import BadCall

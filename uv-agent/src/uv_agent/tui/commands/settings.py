@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Awaitable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from gentui.tui.draw.data import pretty
-from gentui.tui.draw.ink import Ink
-from gentui.tui.draw.lines import Line, plain
-from gentui.tui.markdown.code import code_lines
-from gentui.tui.picker import Choice
+from gentui.tui.kit.draw.data import pretty
+from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lines import Line, plain
+from gentui.tui.kit.markdown.code import code_lines
+from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
 from uv_agent.config.layers import file_to_edit, save_setting
 from uv_agent.tui.language import LANGUAGES

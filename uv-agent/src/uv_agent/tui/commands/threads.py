@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from gentui.background import in_background
-from gentui.tui.picker import Choice
+from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
 from uv_agent.tui.panels import FullPicker
 

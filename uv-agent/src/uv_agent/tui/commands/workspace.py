@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gentui.background import in_background
-from gentui.tui.draw.ink import Ink
-from gentui.tui.draw.lines import Line, plain
-from gentui.tui.markdown.code import code_lines
-from gentui.tui.picker import Choice
+from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lines import Line, plain
+from gentui.tui.kit.markdown.code import code_lines
+from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
 from uv_agent.tui.panels import FullPicker, Page, heading, table
 from uv_agent.tui.welcome import short_path

@@ -1,0 +1,1 @@
+"""A conversation on screen: `ChatView`, its transcript, its questions and its prompt."""

@@ -1,0 +1,1 @@
+"""Parts that any screen can use: drawing, Markdown, pickers, themes, and an app that survives errors."""

@@ -1,0 +1,43 @@
+"""The multi-line text field under the prompt and the argument editor."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from textual import events
+from textual.widgets import TextArea
+
+from gentui.tui.kit.keys import KeysInOrder
+from gentui.tui.kit.safety import Guarded
+from gentui_core.text import visible
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Editor(Guarded, KeysInOrder, TextArea):
+    DEFAULT_CSS = """
+    Editor, Editor:focus { height: auto; background: transparent; scrollbar-size-vertical: 1; }
+    """
+
+    def __init__(self, text: str = "", **options: Any) -> None:
+        super().__init__(_printable(text), highlight_cursor_line=False, **options)
+        # A blinking cursor would be the only thing to wake an idle app.
+        self.cursor_blink = False
+
+    def set_text(self, text: str) -> None:
+        """Replace the text in a way that Ctrl+Z can take back."""
+        self.replace(_printable(text), (0, 0), self.document.end)
+        self.move_cursor(self.document.end)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Paste):
+            event.text = _printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+            # If it reached the app, the app would send it here again.
+            event.stop()
+        await super().on_event(event)
+
+
+def _printable(text: str) -> str:
+    """A text area hands control characters to the terminal as they are."""
+    return _CONTROLS.sub(lambda control: visible(control[0]), text)

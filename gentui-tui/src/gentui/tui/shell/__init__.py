@@ -1,0 +1,1 @@
+"""The `gentui` app: its composition, start-up, commands, replay and inspector."""
