@@ -22,4 +22,4 @@ class Target:
     qualifier: str | None = None
     reload: bool = False
     notify: Callable[[str], None] = field(default=lambda text: None, repr=False)
-    """Shows the user a line between runs. Any thread may call it."""
+    """Shows the user a line between runs, or several lines as a warning. Any thread may call it."""

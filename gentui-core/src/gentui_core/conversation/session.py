@@ -5,10 +5,10 @@ from __future__ import annotations
 import asyncio
 import time
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Coroutine, Iterable, Mapping
 from contextlib import aclosing
 from copy import deepcopy
-from typing import Any
+from typing import Any, TypeVar
 
 import ag_ui.core as ag
 
@@ -25,15 +25,17 @@ from gentui_core.conversation.thread import INTERRUPTED, Thread
 from gentui_core.errors import GentuiError, TransportError, UsageError
 from gentui_core.protocol.wire import frame_text, new_id, to_json
 from gentui_core.redact import REDACTED, redact
+from gentui_core.timeslice import TimeSlice
 
 MAX_FRONTEND_ROUNDS = 25
-# Frames that are already in memory never make us wait, so the loop is given up on purpose this often.
-_BREATH_SECONDS = 0.004
+
+Result = TypeVar("Result")
 
 
 class Session(Thread):
-    """`send`, `resume` and `retry` start a run at once and return its task: await it, or carry on and observe.
+    """A thread that can send: it passes each request to a Client, and applies what comes back.
 
+    `send`, `resume` and `retry` start a run at once and return its task: await it, or carry on and observe.
     A failed run is a `Run` with an `error`, never an exception. They raise UsageError if the moment is wrong.
     """
 
@@ -77,20 +79,19 @@ class Session(Thread):
     def retry(self) -> asyncio.Task[Run]:
         """Send the last message again, without what it led to."""
         self._require_idle()
-        if self._said is None:
+        message = self.last_user_message
+        if message is None:
             raise UsageError("There is nothing to retry", fix="Send a message first.")
         # A backend that keeps its own history ignores a shortened one, so what it has seen needs a new thread.
-        thread_id = self.thread_id if self._said.dropped == NOT_SENT else new_id()
-        return self._start(self._open_run([_user_message(self._said.text)], retry_on=thread_id))
+        thread_id = self.thread_id if message.dropped == NOT_SENT else new_id()
+        return self._start(self._open_run([_user_message(message.text)], retry_on=thread_id))
 
     def answer(self, question: Question, answer: Answer) -> None:
         """Note one answer. Nothing is sent until `resume`."""
         self._require_idle()
         if question not in self.questions or question.answer is not None:
             raise UsageError("That question has already been answered")
-        question.answer = question.checked(answer)
-        self._touch_question(question)
-        self._changed(None)
+        self.set_answer(question, answer)
 
     def resume(self) -> asyncio.Task[Run]:
         """Send the answers to all open questions as one run."""
@@ -100,7 +101,10 @@ class Session(Thread):
         for question in self.questions:
             if question.expired:
                 question.answer = question.checked(Answer("cancel"))
-        return self._start(None if self._frontend_calls() else self._open_run([]))
+        if self._frontend_calls():
+            # Their results go in the same request as the answers.
+            return self._start(None)
+        return self._start(self._open_run([]))
 
     def dismiss(self) -> None:
         """Give up the open questions without telling the backend: the way out when it refuses every answer."""
@@ -115,7 +119,7 @@ class Session(Thread):
                 self._work.cancel()
 
     async def wait(self) -> None:
-        """Until no run is going on."""
+        """Wait until no run is going on."""
         while self._turn is not None:
             await asyncio.wait([self._turn])
 
@@ -130,12 +134,12 @@ class Session(Thread):
             self.apply(record)
         if self.running:
             self.apply(End(t=self.conversation.now, error=INTERRUPTED))
-        if self._unanswered() and not self.questions:
+        if self.unanswered_calls() and not self.questions:
             # It was closed while a frontend tool ran.
             self.apply(Dismissal(t=self.conversation.now))
         self._props = {
             key: value
-            for key, value in self._recorded_props.items()
+            for key, value in self.turn_props.items()
             if key not in self.forwarded_props and REDACTED not in to_json(value)
         }
 
@@ -155,44 +159,51 @@ class Session(Thread):
         return self._turn
 
     def _release(self, turn: asyncio.Task[Run]) -> None:
-        """A task that is cancelled before its first step never gets to clean up after itself."""
-        if self._turn is turn:
-            self._turn = self._work = None
-            if self.running:
-                self.apply(End(t=time.time(), stopped=True))
-            self._changed(None)
+        """Become idle after a turn. This is also its done callback, since a task can be cancelled before it starts."""
+        if self._turn is not turn:
+            return
+        self._turn = None
+        self._work = None
+        if self.running:
+            self.apply(End(t=time.time(), stopped=True))
+        self.announce_change()
 
     async def _drive(self, input: ag.RunAgentInput | None) -> Run:
+        """Take one turn. With no `input`, it begins by answering the frontend tool calls."""
         turn = self._turn
+        assert turn is not None
         try:
-            for _ in range(MAX_FRONTEND_ROUNDS):
-                input = input or await self._stoppable(self._answer_frontend_calls())
-                if input is None:
-                    break
-                error = await self._stoppable(self._stream(input))
-                self.apply(End.after(error, t=time.time(), stopped=self._stopping))
-                input = None
-                if self.questions or not self._frontend_calls():
-                    break
-            else:
-                text = f"Stopped after {MAX_FRONTEND_ROUNDS} rounds of frontend tool calls in one turn."
-                self._trace("notice", text)
+            await self._run_rounds(input)
             if self._frontend_calls() and (self._stopping or not self.questions):
                 self.apply(Dismissal(t=time.time()))
         finally:
-            assert turn is not None
             self._release(turn)
         assert self.last_run is not None
         return self.last_run
 
-    async def _stoppable(self, work: Any) -> Any:
+    async def _run_rounds(self, input: ag.RunAgentInput | None) -> None:
+        """Run, and run again with the results for as long as the agent calls frontend tools."""
+        for _ in range(MAX_FRONTEND_ROUNDS):
+            if input is None:
+                input = await self._unless_stopped(self._answer_frontend_calls())
+            if input is None:
+                return
+            error = await self._unless_stopped(self._stream(input))
+            self.apply(End.after(error, t=time.time(), stopped=self._stopping))
+            if self.questions or not self._frontend_calls():
+                return
+            input = None
+        self._trace("notice", f"Stopped after {MAX_FRONTEND_ROUNDS} rounds of frontend tool calls in one turn.")
+
+    async def _unless_stopped(self, work: Coroutine[Any, Any, Result]) -> Result | None:
         """The result of a coroutine, or None if `stop` came first."""
         if self._stopping:
             work.close()
             return None
-        self._work = asyncio.create_task(work)
+        task = asyncio.create_task(work)
+        self._work = task
         try:
-            return await self._work
+            return await task
         except asyncio.CancelledError:
             current = asyncio.current_task()
             if current is not None and current.cancelling():
@@ -200,33 +211,32 @@ class Session(Thread):
             return None
 
     async def _stream(self, input: ag.RunAgentInput) -> GentuiError | None:
-        """Returns what the Client or an observer raised."""
+        """Apply one response. Returns what the Client or an observer raised."""
         try:
-            if self._mishap is None:
+            if self.observers.error is None:
                 await self._receive(input)
         except GentuiError as error:
             return error
         except (Exception, SystemExit) as error:
             return self._unexpected(f"The run failed with {type(error).__name__}", error)
-        if self._mishap is None:
+        observer_error = self.observers.error
+        if observer_error is None:
             return None
-        self._last_mishap = self._mishap[0]
-        return self._unexpected(*self._mishap)
+        self.observers.mark_reported()
+        return self._unexpected(observer_error.title, observer_error.exception)
 
     async def _receive(self, input: ag.RunAgentInput) -> None:
-        reader, breath = self._reader, time.monotonic()
-        assert reader is not None
+        time_slice = TimeSlice()
         with tracing(self._trace):
             async with aclosing(self.client.run(input)) as frames:
                 async for frame in frames:
                     self.apply(Received(t=time.time(), data=frame_text(frame)))
-                    if reader.broken or self._stopping or self._mishap:
+                    if self.response_broken or self._stopping or self.observers.error:
                         break
-                    if time.monotonic() - breath > _BREATH_SECONDS:
-                        await asyncio.sleep(0)
-                        breath = time.monotonic()
+                    await time_slice.yield_if_due()
 
     def _unexpected(self, title: str, error: BaseException) -> GentuiError:
+        """Trace an exception that is not ours, and return the error to show for it."""
         self._trace("traceback", "".join(traceback.format_exception(error)))
         error_class = TransportError if isinstance(error, ConnectionError) else GentuiError
         return error_class(title, str(error), "The traceback is in the app's inspector, or in a recording (--record).")
@@ -235,14 +245,19 @@ class Session(Thread):
         self.apply(Trace(t=time.time(), source=source, text=text))
 
     def _frontend_calls(self) -> list[ToolCall]:
-        """A call waits for the answer to any question about it. A rejected one is no longer among these."""
+        """The calls of frontend tools that may run now. One with an open question waits, and a rejected one is over."""
         asked = {question.call for question in self.questions}
-        return [call for call in self._unanswered() if call.name in self.tools and call not in asked]
+        return [call for call in self.unanswered_calls() if call.name in self.tools and call not in asked]
 
     async def _answer_frontend_calls(self) -> ag.RunAgentInput:
-        return self._open_run([await self.tools[call.name].answer(call) for call in self._frontend_calls()])
+        results = [await self.tools[call.name].answer(call) for call in self._frontend_calls()]
+        return self._open_run(results)
 
     def _open_run(self, messages: list[dict[str, Any]], retry_on: str | None = None) -> ag.RunAgentInput:
+        """Record a request with these new messages and the answers, and return it as the Client takes it.
+
+        `retry_on` makes it a retry, under that thread id.
+        """
         questions = [] if retry_on else self.questions
         reply = build_reply(questions)
         props = {**self.forwarded_props, **self._props, **reply.props}
@@ -259,23 +274,33 @@ class Session(Thread):
             retry=retry_on is not None,
         )
         self.apply(request)
-        new = [self.conversation.by_key[message_key(m["role"], m["id"])] for m in (*messages, *reply.messages)]
-        whole = self.send_history or request.thread_id != self._heard_on
-        input = ag.RunAgentInput.model_construct(
+        input = self._input_for(request, props)
+        self.observers.tell("request", input)
+        return input
+
+    def _input_for(self, request: Request, props: dict[str, Any]) -> ag.RunAgentInput:
+        """The protocol's form of a request that has been applied. The request's own props have their secrets hidden."""
+        wires = [*request.messages, *request.replies]
+        new = [self.conversation.by_key[message_key(wire["role"], wire["id"])] for wire in wires]
+        if self.send_history or request.thread_id != self.backend_thread_id:
+            messages = history(self.conversation, new)
+        else:
+            messages = [as_sent(message) for message in new]
+        tools = [
+            ag.Tool(name=tool.name, description=tool.description, parameters=tool.parameters)
+            for tool in self.tools.values()
+        ]
+        return ag.RunAgentInput.model_construct(
             thread_id=request.thread_id,
             run_id=request.run_id,
             protocol_version=ag.PROTOCOL_VERSION,
             state=deepcopy(self.conversation.state),
-            messages=history(self.conversation, new) if whole else [as_sent(message) for message in new],
-            tools=[
-                ag.Tool(name=t.name, description=t.description, parameters=t.parameters) for t in self.tools.values()
-            ],
+            messages=messages,
+            tools=tools,
             context=[],
             forwarded_props=props,
-            resume=[ag.ResumeEntry(**entry) for entry in reply.resume] or None,
+            resume=[ag.ResumeEntry(**entry) for entry in request.resume] or None,
         )
-        self._tell("request", input)
-        return input
 
 
 def _user_message(text: str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from gentui_core.approvals.conventions import conclude, find_questions
 from gentui_core.approvals.question import Answer, Question
 from gentui_core.conversation.conversation import Conversation, index_from_end, message_key
 from gentui_core.conversation.items import NOT_SENT, Item, Message, Subagent, ToolCall, ToolStatus, WorkStatus
+from gentui_core.conversation.observers import Observers
 from gentui_core.conversation.reader import ResponseReader
 from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, Trace
 from gentui_core.conversation.run import Observer, Run, Usage
@@ -29,11 +30,10 @@ INTERRUPTED = ("The run was interrupted", "Gentui was closed while it was going 
 
 
 class Thread:
+    """The state of one conversation. `apply` changes it, and tells the observers."""
+
     def __init__(self, thread_id: str) -> None:
-        self._observers: list[Observer] = []
-        self._mishap: tuple[str, Exception] | None = None
-        """A title for what an observer has raised, and the exception, until that has been reported."""
-        self._last_mishap = ""
+        self.observers = Observers()
         self._reset(thread_id)
 
     def _reset(self, thread_id: str) -> None:
@@ -47,21 +47,21 @@ class Thread:
         self.warnings: list[ProtocolWarning] = []
         """The first of each kind and text, up to `MAX_WARNINGS`."""
         self.warning_count = 0
+        self.last_user_message: Message | None = None
+        self.turn_props: dict[str, Any] = {}
+        """The forwarded props that began this turn."""
+        self.backend_thread_id: str | None = None
+        """The thread id under which the backend has the history."""
         self._warned: set[str] = set()
         self._reader: ResponseReader | None = None
         self._request: Request | None = None
         self._asked: list[Question] = []
         self._replies: list[Message] = []
-        self._said: Message | None = None
         self._state_before_turn: Any = {}
         self._calls: dict[ToolCall, None] = {}
         """Those that have no outcome yet, in order."""
         self._suspended: set[Subagent] = set()
         self._showed_something = False
-        self._heard_on: str | None = None
-        """The thread id under which the backend has the history."""
-        self._recorded_props: dict[str, Any] = {}
-        """The forwarded props that began this turn."""
 
     @property
     def last_run(self) -> Run | None:
@@ -71,20 +71,40 @@ class Thread:
     def running(self) -> bool:
         return self._reader is not None
 
+    @property
+    def response_broken(self) -> bool:
+        """Whether a frame of the running response could not be read, so that the rest of it is ignored."""
+        return self._reader is not None and self._reader.broken
+
     def observe(self, observer: Observer) -> Callable[[], None]:
-        """Returns a function that ends it."""
-        self._observers = [*self._observers, observer]
+        """Tell `observer` of every change from now on. Returns a function that ends it."""
+        return self.observers.add(observer)
 
-        def forget() -> None:
-            self._observers = [other for other in self._observers if other is not observer]
+    def unanswered_calls(self, *, include_hidden: bool = False) -> list[ToolCall]:
+        """The calls that have no result. One that is still streaming was cut short, so it is left out."""
+        calls = [call for call in self._calls if call.result is None and call.status != "streaming"]
+        if include_hidden:
+            return calls
+        return [call for call in calls if not call.hidden]
 
-        return forget
+    def set_answer(self, question: Question, answer: Answer) -> None:
+        """Keep an answer until the request that sends it. Raises UsageError if the question cannot take it."""
+        question.answer = question.checked(answer)
+        self._touch_question(question)
+        self.announce_change()
+
+    def announce_change(self) -> None:
+        """Tell the observers that something other than an item has changed."""
+        self._changed(None)
 
     def apply(self, record: Record) -> None:
-        """A record that cannot be folded is skipped with a warning, so that no one record can spoil a thread."""
+        """Fold one record into the thread.
+
+        A record that cannot be folded is skipped with a warning, so that no one record can spoil a thread.
+        """
         if self._reader is not None and isinstance(record, Request):
             self.apply(End(t=self.conversation.now, error=INTERRUPTED))
-        self._tell("record", record)
+        self.observers.tell("record", record)
         self.conversation.now = record.t
         try:
             self._fold(record)
@@ -116,10 +136,12 @@ class Thread:
         text = f"Skipped {what}, which Gentui could not read: {one_line(f'{type(error).__name__}: {error}', 200)}"
         if text not in self._warned:
             self.conversation.notice(text, "warning")
-        self._warning(ProtocolWarning("skipped-record", text, run.id if run else "", run.frames if run else 0))
+        run_id = run.id if run else ""
+        frame = run.frames if run else 0
+        self._warning(ProtocolWarning("skipped-record", text, run_id, frame))
 
     def _abandon_run(self, end: End) -> None:
-        """What the run left open is unknown, so it must not pass for a success."""
+        """Fail the run whose end could not be folded. What it left open is unknown, so it is no success."""
         run = self.runs[-1]
         self._reader = None
         run.status = "error"
@@ -127,7 +149,7 @@ class Thread:
         run.error = run.error or GentuiError("Gentui could not read how the run ended", fix="Send the next message.")
 
     def _begin(self, request: Request) -> None:
-        """The run is opened even if part of its request cannot be read, so that its frames are kept."""
+        """Open a run, even if part of its request cannot be read, so that its frames are kept."""
         self.thread_id = request.thread_id
         self._request = request
         self._replies = []
@@ -152,53 +174,58 @@ class Thread:
                 self._settle("no result")
                 conversation.turn += 1
                 self._state_before_turn = conversation.state
-                self._recorded_props = request.props
-                self._said = merge(conversation, wire, local=True)
+                self.turn_props = request.props
+                self.last_user_message = merge(conversation, wire, local=True)
             else:
                 merge(conversation, wire, local=True)
         self._replies = [merge(conversation, wire, local=True) for wire in request.replies]
 
     def _finish(self, reader: ResponseReader, end: End) -> None:
         assert self._request is not None
-        run, conversation = reader.run, self.conversation
+        run = reader.run
         reader.finish(end)
         self._reader = None
         if run.frames:
-            self._heard_on = run.thread_id
+            self.backend_thread_id = run.thread_id
         self.usage.add(run.usage.input, run.usage.output, run.usage.total)
         if run.status in ("success", "interrupt"):
-            waiting = dict.fromkeys(self._unanswered(hidden=True))
-            self._ask(find_questions(Pause(conversation, run.interrupts, reader.signals, waiting, self._request.tools)))
-            self._conclude_answers(self._request.tools)
-            run.status = "interrupt" if self.questions else "success"
-            self._settle("no result", self._request.tools)
-            if not (self._showed_something or self._asked or self._request.replies or self._continued()):
-                conversation.notice("The run finished without a reply.", "warning")
-            return
+            self._finish_completed(reader, self._request)
+        else:
+            self._finish_early(reader, self._request)
+
+    def _finish_completed(self, reader: ResponseReader, request: Request) -> None:
+        """Find the questions that a completed run has left, and give every other call its outcome."""
+        run = reader.run
+        waiting = dict.fromkeys(self.unanswered_calls(include_hidden=True))
+        pause = Pause(self.conversation, run.interrupts, reader.signals, waiting, request.tools)
+        self._ask(find_questions(pause))
+        self._conclude_answers(request.tools)
+        run.status = "interrupt" if self.questions else "success"
+        self._settle("no result", request.tools)
+        owed_a_reply = _begins_turn(request) and not self._asked and not request.replies
+        if owed_a_reply and not self._showed_something:
+            self.conversation.notice("The run finished without a reply.", "warning")
+
+    def _finish_early(self, reader: ResponseReader, request: Request) -> None:
+        """Deal with a run that failed, was stopped or was cancelled. What the backend never took is taken back."""
+        run = reader.run
         if run.status == "stopped":
-            conversation.notice("Stopped.", kind="stopped")
+            self.conversation.notice("Stopped.", kind="stopped")
         elif run.status == "cancelled":
-            conversation.notice("The backend cancelled the run.", kind="cancelled")
-        taken = reader.worked or any(question.call and _has_run(question.call) for question in self._asked)
-        if self._asked and not taken and (run.status == "error" or not run.frames):
+            self.conversation.notice("The backend cancelled the run.", kind="cancelled")
+        answers_taken = reader.worked or any(question.call and _has_run(question.call) for question in self._asked)
+        if self._asked and not answers_taken and (run.status == "error" or not run.frames):
             self._reopen()
             return
         if reader.worked:
-            self._conclude_answers(self._request.tools)
+            self._conclude_answers(request.tools)
         self._settle("stopped")
-        if run.status == "error" and not run.frames and self._said is not None and not self._continued():
-            conversation.remove(self._said, NOT_SENT)
-
-    def _continued(self) -> bool:
-        """Whether this run only carried the last turn on."""
-        return self._request is None or all(wire["role"] != "user" for wire in self._request.messages)
-
-    def _unanswered(self, *, hidden: bool = False) -> list[ToolCall]:
-        """A call that is still streaming was cut short, so its arguments are not whole."""
-        calls = [call for call in self._calls if call.result is None and call.status != "streaming"]
-        return calls if hidden else [call for call in calls if not call.hidden]
+        never_arrived = run.status == "error" and not run.frames
+        if never_arrived and _begins_turn(request) and self.last_user_message is not None:
+            self.conversation.remove(self.last_user_message, NOT_SENT)
 
     def _conclude_answers(self, frontend_tools: Collection[str]) -> None:
+        """Let each convention finish the calls that were answered, and for which the backend sent no result."""
         for question in self._asked:
             call = question.call
             if call is None or call.question is not question or question.answer is None:
@@ -211,31 +238,42 @@ class Thread:
         for question in questions:
             call = question.call
             if call is not None and (call.question is None or not call.question.open):
-                call.question, call.status, call.ended = question, "waiting", None
+                call.question = question
+                call.status = "waiting"
+                call.ended = None
                 self.conversation.touch(call)
             else:
                 self.conversation.show(question)
 
     def _close_questions(self) -> list[Question]:
-        asked, self.questions = self.questions, []
+        """Close the open questions, and return them."""
+        asked = self.questions
+        self.questions = []
         for question in asked:
             question.open = False
+            call = question.call
             # Of several questions about one call, any can reject it.
-            if (call := question.call) is not None and (call.status == "waiting" or question.denied):
-                call.status, call.started = "rejected" if question.denied else "running", self.conversation.now
+            if call is not None and (call.status == "waiting" or question.denied):
+                call.status = "rejected" if question.denied else "running"
+                call.started = self.conversation.now
             self._touch_question(question)
         return asked
 
     def _reopen(self) -> None:
-        """The backend did not take the answers, so it is still waiting for them."""
+        """Ask the last questions again. The backend did not take the answers, so it is still waiting for them."""
         for reply in self._replies:
             self.conversation.remove(reply, NOT_SENT)
         self.questions = self._asked
         for question in self.questions:
-            question.open, question.answer, question.refused = True, None, True
-            if (call := question.call) is not None:
-                call.status, call.ended = "waiting", None
-                call.result = None if call.result in self._replies else call.result
+            question.open = True
+            question.answer = None
+            question.refused = True
+            call = question.call
+            if call is not None:
+                call.status = "waiting"
+                call.ended = None
+                if call.result in self._replies:
+                    call.result = None
             self._touch_question(question)
 
     def _touch_question(self, question: Question) -> None:
@@ -246,7 +284,7 @@ class Thread:
     def _settle(self, status: ToolStatus, frontend_tools: Collection[str] = ()) -> None:
         """Give an outcome to the calls and sub-agents that nothing will answer now."""
         spared = {question.call for question in self.questions}
-        spared.update(call for call in self._unanswered() if call.name in frontend_tools)
+        spared.update(call for call in self.unanswered_calls() if call.name in frontend_tools)
         for call in [call for call in self._calls if call not in spared]:
             if self.questions and call.status != "streaming":
                 # A call beside one that waits for the user runs after the answer.
@@ -256,23 +294,30 @@ class Thread:
             else:
                 call.status = "done"
             self.conversation.touch(call)
+        if self.questions:
+            return
         ending: WorkStatus = "stopped" if status == "stopped" else "done"
-        for agent in [] if self.questions else list(self._suspended):
+        for agent in list(self._suspended):
             agent.status = ending
             self.conversation.touch(agent)
 
     def _take_back_turn(self) -> None:
-        conversation, said = self.conversation, self._said
+        """Remove the last turn from the history, and undo its changes to the state, ahead of a retry."""
+        conversation = self.conversation
+        user_message = self.last_user_message
         self._close_questions()
         self._settle("stopped")
-        if said is None or said.dropped == NOT_SENT:
-            if said is not None:
-                said.dropped = "sent again"
-                conversation.touch(said)
+        if user_message is None:
             return
-        start = index_from_end(conversation.messages, said)
-        turn = [message for message in conversation.messages if message.turn == conversation.turn]
-        for message in reversed(turn if start is None else conversation.messages[start:]):
+        if user_message.dropped == NOT_SENT:
+            conversation.mark_dropped(user_message, "sent again")
+            return
+        start = index_from_end(conversation.messages, user_message)
+        if start is None:
+            turn = [message for message in conversation.messages if message.turn == conversation.turn]
+        else:
+            turn = conversation.messages[start:]
+        for message in reversed(turn):
             conversation.remove(message, "replaced by a retry")
             conversation.by_key.pop(message_key(message.role, message.id), None)
             for call in message.calls:
@@ -280,45 +325,58 @@ class Thread:
         conversation.set_state(self._state_before_turn)
 
     def _changed(self, item: Item | None) -> None:
+        if item is not None:
+            self._track(item)
+        self.observers.tell("changed", item)
+        if item is None and self.observers.error is not None and not self.running:
+            self._report_observer_error()
+
+    def _track(self, item: Item) -> None:
+        """Keep count of what is unfinished, and of whether this run has shown anything."""
         if isinstance(item, ToolCall):
             if item.status in _UNFINISHED:
                 self._calls[item] = None
             else:
                 self._calls.pop(item, None)
         elif isinstance(item, Subagent):
-            (self._suspended.add if item.status == "waiting" else self._suspended.discard)(item)
-        if item is not None and (not isinstance(item, Message) or item.shown):
+            if item.status == "waiting":
+                self._suspended.add(item)
+            else:
+                self._suspended.discard(item)
+        if not isinstance(item, Message) or item.shown:
             self._showed_something = True
-        self._tell("changed", item)
-        if item is None and self._mishap is not None and not self.running:
-            title, error = self._mishap
-            if title != self._last_mishap:
-                self.conversation.notice(title, "error", GentuiError(title, str(error)))
-            self._mishap, self._last_mishap = None, title
+
+    def _report_observer_error(self) -> None:
+        """Leave a notice of what an observer raised while there was no run for it to fail."""
+        error = self.observers.error
+        assert error is not None
+        if self.observers.mark_reported():
+            self.conversation.notice(error.title, "error", GentuiError(error.title, str(error.exception)))
+        self.observers.clear_error()
 
     def _event(self, event: BaseEvent) -> None:
-        self._showed_something |= event.type.value.startswith("STATE_")
-        self._tell("event", event)
+        if event.type.value in ("STATE_SNAPSHOT", "STATE_DELTA"):
+            self._showed_something = True
+        self.observers.tell("event", event)
 
     def _warning(self, warning: ProtocolWarning) -> None:
         self.warning_count += 1
         if warning.message not in self._warned and len(self.warnings) < MAX_WARNINGS:
             self._warned.add(warning.message)
             self.warnings.append(warning)
-        self._tell("warning", warning)
+        self.observers.tell("warning", warning)
 
-    def _tell(self, method: str, value: object) -> None:
-        """What an observer raises is kept for later, since it would leave a record half applied."""
-        for observer in self._observers:
-            try:
-                getattr(observer, method)(value)
-            except Exception as error:
-                title = f"{type(observer).__name__}.{method} failed with {type(error).__name__}"
-                self._mishap = self._mishap or (title, error)
+
+def _begins_turn(request: Request) -> bool:
+    """Whether a request holds a new message of the user's. Any other carries the last turn on."""
+    return any(wire["role"] == "user" for wire in request.messages)
 
 
 def _answer_sent(question: Question, request: Request) -> Answer | None:
-    """Release 1.0 sent some rejections as a cancel that meant yes. Those must not be shown as rejections."""
+    """The answer that a request gave to a question.
+
+    Release 1.0 sent some rejections as a cancel that meant yes. Those must not be shown as rejections.
+    """
     if question.interrupt is not None and not question.can_cancel:
         cancel = {"interruptId": question.interrupt.id, "status": "cancelled"}
         if cancel in request.resume:
