@@ -53,7 +53,7 @@ class Driver:
     async def settle(self):
         """Until no paint is owed and every widget has handled its messages."""
         for _ in range(2):
-            await self.until(lambda: self.app._paint_due is None)
+            await self.until(lambda: not self.app.view.pacer.paint_is_due)
             await self.pilot.pause(0.02)
 
     def burst(self, *keys):
@@ -105,7 +105,7 @@ class Driver:
         await self.press("tab")
         await self.until(lambda: type(self.app.focused).__name__ == "Buttons" and self.app.focused.armed)
         await self.press(key)
-        await self.until(lambda: self.app._held_letter is None)
+        await self.until(lambda: not self.app.view.typing_guard.is_holding_a_key)
 
     def timeless_screen(self):
         """The screen's text, without durations or a scrollbar's end."""
@@ -133,7 +133,7 @@ async def driving(app, size=(80, 24)):
     """Fails the test if the app had to survive an error of its own."""
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
-        await driver.until(lambda: app.session is not None and not app.loading)
+        await driver.until(lambda: not app.chat.loading)
         await driver.settle()
         yield driver
         if app.faults:

@@ -10,7 +10,7 @@ from gentui import GentUI
 from gentui.config import Config
 from gentui.config.load import load_settings
 from gentui.tui.shell.app import GentuiApp
-from gentui.tui.shell.startup import Launch
+from gentui.tui.shell.launch import Launch
 from gentui_core import HttpClient, TransportError
 from tests.support.driver import driving
 from tests.support.events import FINISHED, STARTED, event, result, run, text, tool
@@ -158,7 +158,7 @@ async def test_a_failure_shows_its_fix_and_retry_sends_the_message_again():
 
 async def test_with_no_backend_at_the_default_url_it_points_to_the_demo(monkeypatch):
     url = f"http://127.0.0.1:{closed_port()}/agent"
-    monkeypatch.setattr("gentui.tui.shell.app.DEFAULT_URL", url)
+    monkeypatch.setattr("gentui.tui.shell.connection.DEFAULT_URL", url)
     async with driving(GentuiApp(Launch(load_settings({"url": url})))) as ui:
         await ui.turn("hello")
         await ui.see("Connection refused", "gentui --demo")
@@ -201,7 +201,7 @@ async def test_a_long_thread_keeps_few_widgets_and_pages_without_a_jump():
             await ui.settle()
             assert numbers() == list(range(numbers()[0], numbers()[-1] + 1))
             assert (numbers()[0] - before[0]) * sign in (8, 9)
-            assert len(ui.app.transcript.children) < 50
+            assert len(ui.app.view.transcript.children) < 50
         await ui.press("ctrl+home")
         await ui.see("Message 0.", "Gentui")
         await ui.press("ctrl+end")
@@ -261,7 +261,7 @@ async def test_a_selection_holds_the_view_still_until_it_is_copied():
 async def test_the_scrollbar_stands_for_the_whole_thread():
     async with chat(numbered(1000)) as ui:
         await ui.turn("go")
-        bar = ui.app.transcript.vertical_scrollbar
+        bar = ui.app.view.transcript.vertical_scrollbar
         for share, wanted in (
             (0.5, r"Message (49|50)\d\."),
             (0, "Message 0"),

@@ -246,7 +246,7 @@ async def test_a_widget_can_ask_for_itself_and_submit_but_a_rebuild_sends_nothin
         await ui.click("Blue")
         await ui.see("welcome")
         with ui.app._context():
-            ui.app.transcript.rebuild()
+            ui.app.view.transcript.rebuild()
         await ui.settle()
         assert [len(inputs(ui)), inputs(ui)[1].resume[0].payload, inputs(ui)[2].forwarded_props] == [
             3,
@@ -293,7 +293,7 @@ async def test_a_singleton_serves_every_call():
         await ui.turn("go")
         await ui.see("total 3")
         with ui.app._context():
-            ui.app.transcript.rebuild()
+            ui.app.view.transcript.rebuild()
         await ui.settle()
         assert (ui.screen().count("total"), "total 3" in ui.screen()) == (1, True)
 

@@ -62,7 +62,7 @@ async def test_typing_never_approves_and_a_message_is_refused_but_kept(monkeypat
         await ui.turn("go")
         await ui.armed()
         monkeypatch.setattr(buttons, "ARMING_SECONDS", 600)
-        monkeypatch.setattr("gentui.tui.chat.app._TYPING_SECONDS", 600)
+        monkeypatch.setattr("gentui.tui.chat.typing_guard.TYPING_SECONDS", 600)
         await ui.say("yes y")
         await ui.toast("Answer the agent first")
         await ui.press("tab")
@@ -147,7 +147,7 @@ async def test_an_edit_is_checked_and_its_draft_survives_a_rebuild():
         await ui.press("f7", *'{"path": "b"', "ctrl+s")
         await ui.see("not JSON")
         with ui.app._context():
-            ui.app.transcript.rebuild()
+            ui.app.view.transcript.rebuild()
         await ui.settle()
         await ui.press("escape", "tab")
         await ui.until(lambda: getattr(ui.app.focused, "text", "") == '{"path": "b"')

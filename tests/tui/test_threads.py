@@ -5,8 +5,8 @@ from gentui import GentUI
 from gentui.config.load import load_settings
 from gentui.paths import state_folder
 from gentui.plugins import on_event
-from gentui.tui.shell.replay import ReplayApp
-from gentui.tui.shell.startup import Launch
+from gentui.tui.shell.app import GentuiApp
+from gentui.tui.shell.launch import Launch
 from gentui_core.journal.reader import read_journal
 from gentui_core.testing import ScriptedClient
 from tests.core.test_journal import SAMPLES
@@ -80,7 +80,7 @@ async def test_the_picker_searches_opens_and_deletes():
         await ui.see("Threads", "apples", "open · ")
         ui.burst(*"app", "enter")
         await ui.see("first answer")
-        await ui.until(lambda: not ui.app.loading and len(ui.app.screen_stack) == 1)
+        await ui.until(lambda: not ui.app.chat.loading and len(ui.app.screen_stack) == 1)
         await ui.turn("more")
         assert [message.content for message in inputs(ui)[2].messages] == ["apples", "first answer", "more"]
         await ui.say("/threads pears")
@@ -132,7 +132,7 @@ async def test_save_test():
 
 def replaying(name):
     return driving(
-        ReplayApp(Launch(load_settings({"url": "a replay"}), replay=read_journal(SAMPLES / name))), (140, 60)
+        GentuiApp(Launch(load_settings({"url": "a replay"}), replay=read_journal(SAMPLES / name))), (140, 60)
     )
 
 

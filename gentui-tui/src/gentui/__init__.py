@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
+from gentui.version import VERSION
+
 if TYPE_CHECKING:
     from gentui.api import GentUI
 
 __all__ = ["GentUI", "__version__"]
-__version__ = "1.0.0"
+__version__ = VERSION
 
 
 def __getattr__(name: str) -> Any:

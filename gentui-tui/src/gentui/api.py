@@ -52,18 +52,21 @@ class GentUI:
         from gentui.tui.kit.terminal import require_terminal, run_app
 
         require_terminal("Run this file in one, or use `gentui run agent.py:agent -m TEXT`.")
-        if code := run_app(self._build(ask=True, record=new_recording_path(record) if record else None)):
-            raise SystemExit(code)
+        recording = new_recording_path(record) if record else None
+        exit_code = run_app(self._build(ask=True, record=recording))
+        if exit_code:
+            raise SystemExit(exit_code)
 
     def _build(self, *, ask: bool, record: Path | None) -> GentuiApp:
         from gentui.tui.shell.app import GentuiApp
-        from gentui.tui.shell.startup import Launch
+        from gentui.tui.shell.launch import Launch
 
-        load, config = settings_after_asking if ask else load_settings, self._config
+        config = self._config
         # With an address of our own, the folder's cannot be a reason to ask for trust.
         options = {"url": "in-process", **self._options}
         if isinstance(config, Config):
             settings = Settings(replace(config, **self._options), import_paths=[Path.cwd()])
         else:
+            load = settings_after_asking if ask else load_settings
             settings = load(options, Path(config) if config else None)
         return GentuiApp(Launch(settings, client=self.adapter, record=record))

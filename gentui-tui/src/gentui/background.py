@@ -18,15 +18,18 @@ Result = TypeVar("Result")
 
 
 def in_background(work: Callable[[], Result]) -> asyncio.Future[Result]:
-    """Unlike `asyncio.to_thread`, this thread is not waited for when the program ends."""
+    """Call `work` in a thread. Unlike that of `asyncio.to_thread`, it is not waited for when the program ends."""
     future: Future[Result] = Future()
     future.set_running_or_notify_cancel()
 
     def run() -> None:
         try:
             future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
         except BaseException as error:
-            future.set_exception(error if isinstance(error, Exception) else RuntimeError(repr(error)))
+            # A SystemExit would end the event loop that awaits it.
+            future.set_exception(RuntimeError(repr(error)))
 
     threading.Thread(target=run, daemon=True).start()
     return asyncio.wrap_future(future)
@@ -41,8 +44,10 @@ class LazyClient:
         self.client: Client | None = None
 
     async def ready(self) -> Client:
+        """The Client, once it is made. The first call begins to make it."""
         if self.client is None:
-            self._making = self._making or in_background(self._make)
+            if self._making is None:
+                self._making = in_background(self._make)
             try:
                 self.client = await asyncio.shield(self._making)
             except Exception:
@@ -51,7 +56,8 @@ class LazyClient:
         return self.client
 
     async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
-        async with aclosing((await self.ready()).run(input)) as frames:
+        client = await self.ready()
+        async with aclosing(client.run(input)) as frames:
             async for frame in frames:
                 yield frame
 

@@ -25,23 +25,24 @@ _LINES_SEARCHED = 2000
 class SavedThread:
     path: Path
     changed: float
-    said: list[str]
+    user_messages: list[str]
     """The user's messages near its start."""
 
 
 class ThreadStore(Observer):
-    """Observing a Session, it journals each thread from its first message on."""
+    """The saved threads of one target. As a Session's observer, it journals each thread from its first message on."""
 
     def __init__(self, target: str, secrets: Sequence[str], warn: Callable[[str], None], *, saving: bool) -> None:
         self.folder = state_folder() / "threads" / sha256(target.encode(errors="replace")).hexdigest()[:16]
         self.saving = saving
-        self.paused = False
         self.journal: Journal | None = None
-        self._target, self._secrets, self._warn = target, secrets, warn
+        self._target = target
+        self._secrets = secrets
+        self._warn = warn
         self._unsaved: list[Record] = []
 
     def paths(self) -> list[Path]:
-        """Newest first."""
+        """The journals of the saved threads, newest first."""
         times = {}
         for path in self.folder.glob("*.jsonl"):
             with suppress(OSError):
@@ -49,28 +50,33 @@ class ThreadStore(Observer):
         return sorted(times, key=times.__getitem__, reverse=True)
 
     def saved(self) -> list[SavedThread]:
+        """The saved threads, newest first. One that cannot be read is left out."""
         threads = []
         for path in self.paths():
             with suppress(OSError, LookupError, TypeError):
-                requests = [line for line in islice(read_jsonl(path), _LINES_SEARCHED) if line.get("messages")]
-                said = [
-                    str(wire["content"]) for line in requests for wire in line["messages"] if wire["role"] == "user"
-                ]
-                threads.append(SavedThread(path, path.stat().st_mtime, said))
+                threads.append(SavedThread(path, path.stat().st_mtime, _first_user_messages(path)))
         return threads
 
+    def is_open(self, path: Path) -> bool:
+        return self.journal is not None and self.journal.path == path
+
     def claim(self, path: Path) -> Journal:
-        """Raises UsageError if another Gentui has this thread open."""
+        """Open and lock a thread's journal. Raises UsageError if another Gentui has it open."""
         return Journal(path, target=self._target, secrets=self._secrets, on_error=self._failed)
 
+    def continue_in(self, journal: Journal) -> None:
+        """Close the open thread's journal, and write to one from `claim`."""
+        self.close()
+        self.journal = journal
+
     def delete(self, path: Path) -> None:
-        if self.journal is not None and self.journal.path == path:
+        if self.is_open(path):
             raise UsageError("This thread is the open one", fix="Start another with /new, then delete it.")
         with closing(self.claim(path)):
             path.unlink()
 
     def record(self, record: Record) -> None:
-        if self.paused or not self.saving:
+        if not self.saving:
             return
         if isinstance(record, NewThread):
             self.close()
@@ -79,16 +85,18 @@ class ThreadStore(Observer):
             return
         self._unsaved.append(record)
         if isinstance(record, Request):
-            self._open()
+            self._start_journal()
 
     def close(self) -> None:
         if self.journal is not None:
             self.journal.close()
-        self.journal, self._unsaved = None, []
+        self.journal = None
+        self._unsaved = []
 
-    def _open(self) -> None:
+    def _start_journal(self) -> None:
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{new_id()[:8]}.jsonl"
         try:
-            self.journal = self.claim(self.folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{new_id()[:8]}.jsonl")
+            self.journal = self.claim(self.folder / name)
         except UsageError as error:
             self._warn(f"{error.title}: {error.detail}. The chat goes on, and saving is tried again with each message.")
             return
@@ -98,3 +106,12 @@ class ThreadStore(Observer):
 
     def _failed(self, error: OSError) -> None:
         self._warn(f"{error.strerror}. The chat goes on, and what is missing is written once there is room.")
+
+
+def _first_user_messages(path: Path) -> list[str]:
+    texts = []
+    for line in islice(read_jsonl(path), _LINES_SEARCHED):
+        for wire in line.get("messages") or ():
+            if wire["role"] == "user":
+                texts.append(str(wire["content"]))
+    return texts

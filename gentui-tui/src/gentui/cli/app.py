@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import argparse
+
 from gentui import __version__
 from gentui.cli.options import add_connection_flags, add_target, flag_values, new_parser
 from gentui.config.consent import settings_after_asking
 from gentui.recordings import find_recording, new_recording_path
 from gentui.targets import COMMANDS, check_address
+from gentui.tui.shell.launch import Launch
 from gentui_core.errors import UsageError
 
 _COMMANDS = """\
@@ -21,6 +24,19 @@ commands (each has its own --help):
 
 
 def main(argv: list[str]) -> int:
+    args = _parse(argv)
+    launch = _replay_launch(args) if args.replay else _live_launch(args)
+
+    # Textual is slow to import, so --help and a wrong flag do without it.
+    from gentui.tui.kit.terminal import require_terminal, run_app
+    from gentui.tui.shell.app import GentuiApp
+
+    app = GentuiApp(launch)
+    require_terminal("With no terminal, use `gentui run TARGET -m TEXT`.")
+    return run_app(app)
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
     parser = new_parser("", "Try, debug and test an AI agent from a terminal.", _COMMANDS)
     add_target(parser)
     parser.add_argument("--version", action="version", version=f"gentui {__version__}")
@@ -37,29 +53,27 @@ def main(argv: list[str]) -> int:
         "--no-reasoning", dest="show_reasoning", action="store_false", default=None, help="hide the model's reasoning"
     )
     add_connection_flags(parser)
-    if (command := parser.parse_known_args(argv)[0].target) in COMMANDS:
+    known_args, _ = parser.parse_known_args(argv)
+    if known_args.target in COMMANDS:
+        command = known_args.target
         raise UsageError(f"{command} is a command", fix=f"Put it before any flag: gentui {command} …")
     args = parser.parse_args(argv)
-    flags = flag_values(args)
     if args.replay and (args.record or args.resume):
         raise UsageError("--replay cannot go with --record or --continue", fix="A replay sends and saves nothing.")
+    return args
 
-    from gentui.tui.kit.terminal import require_terminal, run_app
-    from gentui.tui.shell.app import GentuiApp
-    from gentui.tui.shell.startup import Launch
 
-    if args.replay:
-        from gentui.tui.shell.replay import ReplayApp
-        from gentui_core.journal.reader import read_journal
+def _live_launch(args: argparse.Namespace) -> Launch:
+    settings = settings_after_asking(flag_values(args), args.config, trust=args.trust)
+    check_address(settings.config, settings.held)
+    record = new_recording_path(args.record) if args.record else None
+    return Launch(settings, resume=args.resume, record=record)
 
-        path = find_recording(args.replay)
-        settings = settings_after_asking({**flags, "url": f"a replay of {path.name}"}, args.config, trust=args.trust)
-        app: GentuiApp = ReplayApp(Launch(settings, replay=read_journal(path)))
-    else:
-        settings = settings_after_asking(flags, args.config, trust=args.trust)
-        check_address(settings.config, settings.held)
-        app = GentuiApp(
-            Launch(settings, resume=args.resume, record=new_recording_path(args.record) if args.record else None)
-        )
-    require_terminal("With no terminal, use `gentui run TARGET -m TEXT`.")
-    return run_app(app)
+
+def _replay_launch(args: argparse.Namespace) -> Launch:
+    from gentui_core.journal.reader import read_journal
+
+    flags = flag_values(args)
+    path = find_recording(args.replay)
+    settings = settings_after_asking({**flags, "url": f"a replay of {path.name}"}, args.config, trust=args.trust)
+    return Launch(settings, replay=read_journal(path))

@@ -1,22 +1,22 @@
-"""The app's hold on the engine: starting it, sending and queueing, stopping, and moving between threads."""
+"""The engine and its Chat, with no screen: starting them, stopping a turn, and moving between threads."""
 
 from __future__ import annotations
 
-import asyncio
-import gc
-import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gentui.background import in_background
-from gentui_core.approvals.question import Question
-from gentui_core.conversation.items import Item, TextBuffer, ToolCall
+from gentui_core.conversation.chat import Chat, StoredThread
+from gentui_core.conversation.items import ToolCall
+from gentui_core.conversation.records import End, Received, Record, Request
 from gentui_core.conversation.run import Observer
 from gentui_core.errors import GentuiError, UsageError
+from gentui_core.protocol.wire import frame_text
 from uv_agent.config.layers import project_config_path
 from uv_agent.paths import new_id
+from uv_agent.tui.language import Say
 
 if TYPE_CHECKING:
     from ag_ui.core import BaseEvent
@@ -26,10 +26,9 @@ if TYPE_CHECKING:
     from uv_agent.config.load import Route
     from uv_agent.config.schema import Approval
     from uv_agent.engine.engine import Engine
-    from uv_agent.tui.app import AgentApp
+    from uv_agent.threads.store import Thread
 
-_SLICE_SECONDS = 0.02
-_LATER_IMPORTS = ("gentui_core.conversation.session", "uv_agent.tui.cards", "uv_agent.tui.commands")
+_EVENTS_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -51,104 +50,83 @@ class ScriptRun:
     events: list[dict[str, Any]] = field(default_factory=list)
 
 
+class EngineInbox:
+    """The engine's inbox for whichever thread is open, in the form that a Chat takes."""
+
+    def __init__(self, engine: Engine, session: Session) -> None:
+        self._engine = engine
+        self._session = session
+
+    def deliver(self, text: str) -> None:
+        self._engine.inbox(self._session.thread_id).message(text)
+
+    def unread(self) -> list[str]:
+        return self._engine.inbox(self._session.thread_id).messages
+
+    def take_unread(self) -> list[str]:
+        return [record.text for record in self._engine.inbox(self._session.thread_id).take()]
+
+
 class Agent(Observer):
+    """Holds the engine, and keeps the figures that its events report. `engine` and `session` exist after `connect`."""
+
     engine: Engine
     session: Session
     _client: UvAgentClient
 
-    def __init__(self, app: AgentApp, options: Options) -> None:
+    def __init__(self, options: Options, say: Say) -> None:
         self.options = options
-        self.started = asyncio.Event()
+        self.chat = Chat()
         self.title = ""
         self.used_tokens = 0
         self.estimated = True
+        """Whether `used_tokens` is our guess, and not the provider's count."""
         self.runs: dict[str, ScriptRun] = {}
         """By call id, for as long as the app is open."""
-        self._app = app
-        self._outbox: list[str] = []
-        self._settled: object = None
+        self._say = say
 
     @property
     def route(self) -> Route | None:
+        """The model that the next turn will use, if there is one."""
+        if not self.chat.has_started:
+            return None
         try:
-            return self.engine.config.route(self.engine.level) if self.started.is_set() else None
+            return self.engine.config.route(self.engine.level)
         except UsageError:
             return None
 
-    @property
-    def queued(self) -> list[str]:
-        return [*(self.engine.inbox(self.session.thread_id).messages if self.started.is_set() else ()), *self._outbox]
-
-    async def start(self) -> None:
-        """Raises GentuiError if the config is wrong, or the flags name a thread or a level that is not there."""
-
-        self._client = await in_background(self._connect)
-        from gentui_core.conversation.session import Session
-        from uv_agent.client import engine_of
-
-        self.engine = engine_of(self._client)
-        self.session = Session(self._client, thread_id=new_id("thr"), send_history=False)
+    async def connect(self) -> None:
+        """Load the engine, and give the Chat its Session. Raises GentuiError for a wrong config or level."""
+        await in_background(self._load_engine)
+        self.chat.attach(self.session, EngineInbox(self.engine, self.session))
         self.session.observe(self)
         self.used_tokens = self.engine.fixed_tokens()
         if self.options.level:
             self.engine.config.route(self.options.level)
-        if self.options.thread:
-            await self.open_thread(self.options.thread)
-        self._app.attach(self.session)
+
+    def show_config_problems(self) -> None:
+        """Say in the chat what was left out of the config, and whether the model's key is missing."""
         notice = self.session.conversation.notice
         if self.options.trust is False:
-            left_out = self._app.say("{} is left out. To use it, run `uv-agent trust` here.")
-            notice(left_out.format(project_config_path(Path())), "warning")
+            path = project_config_path(Path())
+            notice(self._say("{} is left out. To use it, run `uv-agent trust` here.", path), "warning")
         for warning in self.engine.unseen(self.engine.config.warnings):
             notice(warning, "warning")
         try:
             self.engine.config.route(self.engine.level).api_key()
         except GentuiError as error:
             notice(error.title, "error", error)
-        self.started.set()
-
-    async def warm_up(self) -> None:
-        """The first script on screen would otherwise stall on compiling its lexer."""
-        from gentui.tui.kit.markdown.code import lexer_for
-
-        await in_background(lambda: lexer_for("python"))
-        gc.freeze()
 
     async def reload_config(self) -> None:
         from uv_agent.config.load import load_config
 
-        self.engine.config = await in_background(lambda: load_config(self.engine.workspace, trust=self.options.trust))
-        if self.engine.level not in self.engine.config.settings.levels:
-            self.engine.level = None
-        self._app.apply_ui(self.engine.config.settings.ui.model_dump())
-
-    def send(self, text: str) -> None:
-        self._outbox.append(text)
-        self.advance()
-
-    def advance(self) -> None:
-        """Pass on what was typed: to a new turn, to the one that is going on, or back to the composer."""
-        if self._app.loading:
-            return
-        session = self.session
-        inbox = self.engine.inbox(session.thread_id)
-        if not (session.busy or session.questions):
-            run, missed = session.last_run, [record.text for record in inbox.take()]
-            if run is not self._settled and run is not None and run.status != "success":
-                # After a stop or a failure, it may no longer be what the user would say.
-                self._app.prompt.put_back(missed)
-            else:
-                self._outbox[:0] = missed
-            self._settled = run
-            if self._outbox:
-                text = self._outbox.pop(0)
-                self.title = self.title or text
-                session.send(text, {"title": self.title})
-                self._app.transcript.follow()
-        while self._outbox:
-            inbox.message(self._outbox.pop(0))
+        engine = self.engine
+        engine.config = await in_background(lambda: load_config(engine.workspace, trust=self.options.trust))
+        if engine.level not in engine.config.settings.levels:
+            engine.level = None
 
     def stop(self) -> None:
+        """End the turn, or give up the question that it has left."""
         from uv_agent.client import cancel_turns
 
         if not self.session.busy:
@@ -157,75 +135,87 @@ class Agent(Observer):
             self.session.stop()
 
     def require_idle(self) -> None:
-        if self.session.busy or self._app.loading:
-            raise UsageError(self._app.say("A turn is going on"), fix=self._app.say("Press Ctrl+C twice to stop it."))
+        if self.chat.busy or self.chat.loading:
+            raise UsageError(self._say("A turn is going on"), fix=self._say("Press Ctrl+C twice to stop it."))
 
-    def new_thread(self, title: str = "", thread_id: str | None = None) -> None:
-        self._app.prompt.put_back([record.text for record in self.engine.inbox(self.session.thread_id).take()])
-        self.session.new_thread(thread_id or new_id("thr"))
-        self.title, self.used_tokens, self.estimated = title, self.engine.fixed_tokens(), True
+    def new_thread(self, title: str = "") -> None:
+        self.require_idle()
+        self.chat.new_thread(new_id("thr"))
+        self._set_title(title)
+        self.used_tokens = self.engine.fixed_tokens()
+        self.estimated = True
 
-    async def open_thread(self, thread_id: str) -> None:
-        """The stored thread is played to the Session as one run, so the same fold and widgets show it."""
-        from gentui_core.conversation.records import End, Received, Request
-        from gentui_core.protocol.wire import frame_text
+    async def open_thread(self, thread_id: str) -> list[str]:
+        """Go on with a stored thread, and return the user's messages in it. Raises GentuiError if there is none."""
         from uv_agent.engine.budget import context_use
         from uv_agent.threads.records import User
-        from uv_agent.threads.views import thread_events
 
-        thread = await in_background(lambda: self.engine.threads.read(thread_id))
-        self.new_thread(thread.header.title, thread.id)
-        session, breath = self.session, time.monotonic()
-        session.apply(Request(t=0, thread_id=thread.id, run_id=f"stored-{len(thread.records)}"))
-        for event in thread_events(thread):
-            session.apply(Received(t=0, data=frame_text(event)))
-            if time.monotonic() - breath > _SLICE_SECONDS:
-                await asyncio.sleep(0)
-                breath = time.monotonic()
-        session.apply(End(t=0))
+        reading = in_background(lambda: self.engine.threads.read(thread_id))
+
+        async def stored() -> StoredThread:
+            thread = await reading
+            return StoredThread(thread.id, _as_one_run(thread))
+
+        await self.chat.open_thread(stored())
+        thread = reading.result()
+        self._set_title(thread.header.title)
         use = context_use(thread, self.engine.fixed_tokens(), 0)
-        self.used_tokens, self.estimated = use.used_tokens, use.estimated
-        self._app.prompt.sent += [record.text for record in thread.records if isinstance(record, User)]
+        self.used_tokens = use.used_tokens
+        self.estimated = use.estimated
+        return [record.text for record in thread.records if isinstance(record, User)]
+
+    def record(self, record: Record) -> None:
+        if isinstance(record, Request) and record.messages and not self.title:
+            self._set_title(record.messages[0]["content"])
 
     def event(self, event: BaseEvent) -> None:
-        from uv_agent.engine.reporter import RUN_EVENT, SCRIPT_EVENT
-
         if event.type.value == "STATE_SNAPSHOT":
             context = self.session.conversation.state["context"]
-            self.used_tokens, self.estimated = context["usedTokens"], context["estimated"]
+            self.used_tokens = context["usedTokens"]
+            self.estimated = context["estimated"]
         elif event.type.value == "CUSTOM":
-            name, value = vars(event)["name"], vars(event)["value"]
-            call = self.session.conversation.calls.get(value.get("toolCallId"))
-            if call and name == RUN_EVENT:
-                self.runs[call.id] = ScriptRun(call, value["runId"], value["scriptId"])
-            elif call and name == SCRIPT_EVENT:
-                self.runs[call.id].events = [*self.runs[call.id].events[-19:], value["event"]]
-            if call:
-                self.session.conversation.touch(call)
+            fields = vars(event)
+            self._note_script_event(fields["name"], fields["value"])
 
-    def changed(self, item: Item | None) -> None:
-        if isinstance(item, ToolCall) and item.question and item.question.open and item.question.interrupt:
-            self._spell_out(item.question, item)
+    def _note_script_event(self, name: str, value: dict[str, Any]) -> None:
+        from uv_agent.engine.reporter import RUN_EVENT, SCRIPT_EVENT
 
-    def _spell_out(self, question: Question, call: ToolCall) -> None:
-        """Ask in the user's language. A rerun's call holds only an id, so it is given the script to show and edit."""
-        from gentui_core.protocol.wire import to_json
+        conversation = self.session.conversation
+        call = conversation.calls.get(value.get("toolCallId", ""))
+        if call is None:
+            return
+        if name == RUN_EVENT:
+            self.runs[call.id] = ScriptRun(call, value["runId"], value["scriptId"])
+        elif name == SCRIPT_EVENT:
+            events = self.runs[call.id].events
+            events.append(value["event"])
+            del events[:-_EVENTS_KEPT]
+        # The call's card draws these facts too.
+        conversation.touch(call)
 
-        assert question.interrupt is not None
-        say, facts = self._app.say, question.interrupt.metadata or {}
-        lines = [say("Run this script?"), say("Dependencies: {}", ", ".join(facts["dependencies"]) or say("none"))]
-        lines += [say("Options for uv: {}", " ".join(facts["uvArgs"]))] * bool(facts["uvArgs"])
-        question.message = "\n".join(lines)
-        # A reason can be typed in the composer, so the panel needs no form for one.
-        question.schema = {"type": "object", "properties": {"approved": {"type": "boolean"}, "editedArgs": {}}}
-        question.editable = facts["arguments"]
-        call.buffer = TextBuffer(to_json(facts["arguments"]))
+    def _set_title(self, title: str) -> None:
+        """Name the thread. The engine reads the prop when it first stores the thread."""
+        self.title = title
+        self.session.forwarded_props["title"] = title
 
-    def _connect(self) -> UvAgentClient:
-        from uv_agent.client import UvAgentClient
+    def _load_engine(self) -> None:
+        """Make the engine and the Session. Their imports are slow, so this is called in a thread."""
+        from gentui_core.conversation.session import Session
+        from uv_agent.client import UvAgentClient, engine_of
 
         options = self.options
-        client = UvAgentClient(options.workspace, level=options.level, trust=options.trust, approval=options.approval)
-        for module in _LATER_IMPORTS:
-            import_module(module)
-        return client
+        self._client = UvAgentClient(
+            options.workspace, level=options.level, trust=options.trust, approval=options.approval
+        )
+        self.engine = engine_of(self._client)
+        self.session = Session(self._client, thread_id=new_id("thr"), send_history=False)
+
+
+def _as_one_run(thread: Thread) -> Iterator[Record]:
+    """A stored thread as the records of one run, so that the same fold and widgets show it."""
+    from uv_agent.threads.views import thread_events
+
+    yield Request(t=0, thread_id=thread.id, run_id=f"stored-{len(thread.records)}")
+    for event in thread_events(thread):
+        yield Received(t=0, data=frame_text(event))
+    yield End(t=0)

@@ -1,12 +1,14 @@
-"""The app: its parts and its keys."""
+"""The app: its parts, its start and its keys."""
 
 from __future__ import annotations
 
 import asyncio
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import Any, ClassVar
+import gc
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -14,26 +16,37 @@ from textual.binding import Binding, BindingType
 from textual.message_pump import MessagePump
 from textual.widget import Widget
 
-from gentui.tui.chat.app import COMMAND, ChatApp
-from gentui.tui.chat.transcript.transcript import Transcript
-from gentui.tui.kit.view_settings import ViewSettings
-from gentui.tui.shell.plugin_host import call_safely
+from gentui.background import in_background
+from gentui.tui.chat.command_line import CommandLine, parse_command
+from gentui.tui.chat.settings import ViewSettings
+from gentui.tui.chat.view import ChatView
+from gentui.tui.kit.app import SafeApp
 from gentui_core.conversation.items import Item
 from gentui_core.errors import GentuiError
 from uv_agent.tui.agent import Agent, Options
+from uv_agent.tui.approval import display_approval
 from uv_agent.tui.composer import Composer
-from uv_agent.tui.footer import Queue, StatusLine, show_keys
+from uv_agent.tui.context import Context
+from uv_agent.tui.footer import Queue, StatusLine, key_hints
 from uv_agent.tui.language import translations_for
 from uv_agent.tui.mentions import Mentions
+from uv_agent.tui.second_press import Intent, SecondPress
 from uv_agent.tui.welcome import Welcome
 
+if TYPE_CHECKING:
+    from gentui_core import Session
+
+_CLOSING_SECONDS = 10
 _SECOND_PRESS_SECONDS = 3
 _SECOND_COMMAND_SECONDS = 15
+_CATCH_UP_SECONDS = 0.5
 
 
-class AgentApp(ChatApp):
+class AgentApp(SafeApp):
+    """A ChatView on the coding agent, with a composer under it. `ui` is the config's section of that name."""
+
     TITLE = "uv-agent"
-    CLOSING_SECONDS = 10
+    AUTO_FOCUS = "#prompt"
     CSS = "Transcript { margin-bottom: 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+c", "interrupt", priority=True),
@@ -44,173 +57,171 @@ class AgentApp(ChatApp):
         Binding("escape", "go_home"),
     ]
 
-    prompt: Composer
-
     def __init__(self, options: Options, ui: Mapping[str, Any] | None = None) -> None:
         super().__init__()
-        self.agent = Agent(self, options)
+        self.agent = Agent(options, self.say)
+        self.chat = self.agent.chat
         self.refusal: GentuiError | None = None
         """Why the app could not start."""
-        self.confirming = ""
-        """What a second Ctrl+C would do: "stop" or "quit"."""
-        self.transcript = Transcript(ViewSettings(), views=_view_for)
-        self._mentions = Mentions(options.workspace)
-        self.prompt = Composer(self._typed, self._mentions)
-        self._welcome, self._queue, self._status = Welcome(), Queue(), StatusLine()
-        self._confirming_since = 0.0
-        self.apply_ui(ui or {})
+        self._second_press = SecondPress(self, lambda: self.view.request_paint())
+        mentions = Mentions(options.workspace)
+        self.prompt = Composer(self._submit, mentions)
+        self._welcome = Welcome(options.workspace)
+        self._queue = Queue()
+        self._status = StatusLine(self.agent, self._second_press)
+        self.view: ChatView = ChatView(
+            self.chat,
+            home=self.prompt,
+            below=[self._queue, mentions, self.prompt, self._status],
+            banner=self._welcome,
+            settings=ViewSettings(display_question=partial(display_approval, self.say)),
+            views=_view_for,
+            after_paint=self._paint_own_widgets,
+        )
+        self._commands = Context(self, self.agent, self.view, self.prompt, self._apply_config, self._ask_to_quit)
+        self._apply_ui(ui or {})
 
     @property
-    def banner(self) -> Widget:
-        return self._welcome
-
-    def say(self, words: str, *values: object) -> str:
-        return super().say(words).format(*values) if values else super().say(words)
-
-    def count(self, number: int, one: str, many: str) -> str:
-        return self.say(one if number == 1 else many, f"{number:,}")
-
-    def apply_ui(self, ui: Mapping[str, Any]) -> None:
-        self.translations = translations_for(str(ui.get("language", "auto")))
-        theme = str(ui.get("theme", "")).strip().lower()
-        self.theme = theme if theme in self.available_themes else self.theme
-        self.prompt.placeholder = self.say("Describe a task. @ names a file, / opens the commands.")
-        if self.transcript.is_attached:
-            self._welcome.redraw()
-            self.transcript.rebuild()
-            self.request_paint()
-
-    @contextmanager
-    def occupied(self) -> Iterator[None]:
-        """What is sent meanwhile waits, and the transcript is not painted."""
-        self.loading = True
-        try:
-            yield
-        finally:
-            self.loading = False
-            self.request_paint()
-
-    def run_command(self, name: str, argument: str = "") -> None:
-        async def once_started() -> None:
-            await self.agent.started.wait()
-            self.run_command(name, argument)
-
-        if self.agent.started.is_set():
-            from uv_agent.tui.commands import run
-
-            call_safely(self, f"/{name}", run, self, name.lower(), argument)
-        else:
-            self.run_worker(once_started())
-
-    def confirmed(self, what: str, seconds: float = _SECOND_PRESS_SECONDS) -> bool:
-        """False the first time. A second press that was meant to stop a turn never quits."""
-        again, since = self.confirming == what, time.monotonic()
-        self.confirming, self._confirming_since = "" if again else what, since
-
-        def lapse() -> None:
-            if self._confirming_since == since:
-                self.confirming = ""
-                self.request_paint()
-
-        self.set_timer(seconds, lapse)
-        self.request_paint()
-        return again
-
-    def ask_to_quit(self) -> None:
-        if self.confirmed("quit", _SECOND_COMMAND_SECONDS):
-            self.exit()
-        else:
-            self.notify(self.say("Once more to quit."))
-
-    def copy_and_tell(self, text: str) -> None:
-        if text:
-            self.copy_to_clipboard(text)
-            self.notify(self.count(len(text), "Copied {} character.", "Copied {} characters."), timeout=2)
+    def session(self) -> Session | None:
+        return self.chat.session
 
     def compose(self) -> ComposeResult:
-        yield from (self.transcript, self._queue, self._mentions, self.prompt, self._status)
+        yield self.view
 
-    def on_mount(self) -> None:
-        self.transcript.add(self._welcome)
-        self.paint()
+    def on_ready(self) -> None:
+        self.run_worker(self._start())
 
-    def paint(self) -> None:
-        if not self.loading:
-            self.agent.advance()
-            super().paint()
-        else:
-            self.transcript.sync()
-        self._queue.show(self.agent.queued)
-        self._status.sync()
-        show_keys(self)
+    async def on_unmount(self) -> None:
+        await self.chat.aclose(_CLOSING_SECONDS)
+
+    def on_descendant_focus(self) -> None:
+        # The key hints follow the focus.
+        self.view.request_paint()
+
+    def on_text_selected(self) -> None:
+        self.copy_and_tell(self.screen.get_selected_text() or "")
+
+    async def on_event(self, event: events.Event) -> None:
+        """Finish with a key that may open or close a panel before the next one. Over ssh or tmux, they come at once."""
+        if not isinstance(event, events.Key) or event.is_forwarded:
+            await super().on_event(event)
+            return
+        focused = self.focused
+        screen = self.screen
+        if event.character == "/" and focused is self.prompt:
+            await _wait_until_caught_up(self.prompt)
+            if not self.prompt.text:
+                await self.action_palette()
+                return
+        await super().on_event(event)
+        if focused is not None and event.key in ("enter", "ctrl+j", "escape") and self.has_dialog:
+            await _wait_until_caught_up(*screen.query("RowList, SearchInput"), screen)
 
     def action_command(self, name: str) -> None:
-        if len(self.screen_stack) == 1:
-            self.run_command(name)
+        if not self.has_dialog:
+            self._run_command(CommandLine(name, ""))
 
     async def action_palette(self) -> None:
         from uv_agent.tui.palette import open_palette
 
-        if len(self.screen_stack) == 1:
-            await open_palette(self)
+        if not self.has_dialog:
+            await open_palette(self, self._run_command, self.prompt.insert)
 
     async def action_quit(self) -> None:
-        self.ask_to_quit()
+        self._ask_to_quit()
+
+    def action_go_home(self) -> None:
+        self.view.go_home()
 
     def action_focus_next(self) -> None:
-        """With no question to go to, the newest card is of more use than the oldest."""
-        if self.focused is self.prompt and self.open_question is None:
+        """From the composer, go backwards: the newest card is of more use than the oldest."""
+        if self.focused is self.prompt:
             self.action_focus_previous()
         else:
             super().action_focus_next()
 
     def action_interrupt(self) -> None:
-        working = not self.loading and self.session is not None and (self.session.busy or bool(self.session.questions))
-        if not self.confirmed("stop" if working else "quit"):
-            if len(self.screen_stack) > 1:
-                self.notify(self.say("Ctrl+C again to stop" if working else "Ctrl+C again to quit"), timeout=2)
-        elif working:
+        """On a second press, stop the turn, or quit if there is none."""
+        intent: Intent = "stop" if self._has_a_turn() else "quit"
+        if not self._second_press.press(intent, _SECOND_PRESS_SECONDS):
+            if self.has_dialog:
+                # The status line, which says the same, is hidden.
+                self.notify(self._second_press.hint(), timeout=2)
+        elif intent == "stop":
             self.agent.stop()
         else:
             self.exit()
 
-    async def on_event(self, event: events.Event) -> None:
-        """Over ssh or tmux keys come in bursts. One that may open or close a panel is dealt with before the next."""
-        if not isinstance(event, events.Key) or event.is_forwarded:
-            await super().on_event(event)
-            return
-        focused, screen = self.focused, self.screen
-        if event.character == "/" and focused is self.prompt:
-            await _caught_up(focused)
-            if not self.prompt.text:
-                await self.action_palette()
-                return
-        await super().on_event(event)
-        if focused is not None and event.key in ("enter", "ctrl+j", "escape") and len(self.screen_stack) > 1:
-            await _caught_up(*screen.query("RowList, SearchInput"), screen)
-
-    def on_text_selected(self) -> None:
-        self.copy_and_tell(self.screen.get_selected_text() or "")
-
     async def _start(self) -> None:
+        """Do all that the composer does not wait for, and then let the Chat send."""
+        options = self.agent.options
         try:
-            await self.agent.start()
+            await self.agent.connect()
+            await in_background(_import_the_rest)
+            if options.thread:
+                self.prompt.remember(await self.agent.open_thread(options.thread))
         except GentuiError as error:
             self.refusal = error
             self.exit()
             return
-        self.loading = False
-        self.apply_ui(self.agent.engine.config.settings.ui.model_dump())
-        await self.agent.warm_up()
+        self.agent.show_config_problems()
+        self.chat.start()
+        self._apply_config()
+        await in_background(_import_the_lexer)
+        # What has been imported lives for good, and need not be walked by each collection.
+        gc.freeze()
 
-    def _typed(self, text: str) -> None:
-        if text.strip() in ("?", "？"):
-            self.run_command("help")
-        elif command := COMMAND.fullmatch(text):
-            self.run_command(command[1], command[2] or "")
+    def _has_a_turn(self) -> bool:
+        session = self.session
+        if session is None or self.chat.loading:
+            return False
+        return session.busy or bool(session.questions)
+
+    def _ask_to_quit(self) -> None:
+        if self._second_press.press("quit", _SECOND_COMMAND_SECONDS):
+            self.exit()
         else:
-            self.agent.send(text)
-            self.request_paint()
+            self.notify(self.say("Once more to quit."))
+
+    def _apply_config(self) -> None:
+        self._apply_ui(self.agent.engine.config.settings.ui.model_dump())
+
+    def _apply_ui(self, ui: Mapping[str, Any]) -> None:
+        self.translations = translations_for(str(ui.get("language", "auto")))
+        theme = str(ui.get("theme", "")).strip().lower()
+        if theme in self.available_themes:
+            self.theme = theme
+        self.prompt.placeholder = self.say("Describe a task. @ names a file, / opens the commands.")
+        if self.view.is_attached:
+            self._welcome.redraw()
+            self.view.transcript.rebuild()
+            self.view.request_paint()
+
+    def _submit(self, text: str) -> None:
+        command = parse_command(text)
+        if text.strip() in ("?", "？"):
+            self._run_command(CommandLine("help", ""))
+        elif command is not None:
+            self._run_command(command)
+        else:
+            self.view.send(text)
+
+    def _run_command(self, command: CommandLine) -> None:
+        if not self.chat.has_started:
+            self.run_worker(self._run_command_when_started(command))
+            return
+        from uv_agent.tui.commands import run
+
+        self.call_safely(f"/{command.name}", run, self._commands, command)
+
+    async def _run_command_when_started(self, command: CommandLine) -> None:
+        await self.chat.started()
+        self._run_command(command)
+
+    def _paint_own_widgets(self) -> None:
+        self._queue.show(self.chat.queued)
+        self._status.sync()
+        self.prompt.show_on_border(self.agent.title, key_hints(self.view))
 
 
 def _view_for(item: Item, settings: ViewSettings) -> Widget | None:
@@ -219,10 +230,23 @@ def _view_for(item: Item, settings: ViewSettings) -> Widget | None:
     return view_for(item, settings)
 
 
-async def _caught_up(*nodes: MessagePump) -> None:
-    """Until each, in turn, has handled the messages that it holds. One that is closing never says so."""
+def _import_the_rest() -> None:
+    """Import what the first turn and the first command need."""
+    import_module("uv_agent.tui.cards")
+    import_module("uv_agent.tui.commands")
+
+
+def _import_the_lexer() -> None:
+    """Compile Python's lexer, on which the first script on screen would otherwise stall."""
+    from gentui.tui.kit.markdown.code import lexer_for
+
+    lexer_for("python")
+
+
+async def _wait_until_caught_up(*nodes: MessagePump) -> None:
+    """Wait until each, in turn, has handled the messages that it holds. One that is closing never says so."""
     for node in nodes:
         done = asyncio.Event()
         if node.call_later(done.set):
             with suppress(TimeoutError):
-                await asyncio.wait_for(done.wait(), 0.5)
+                await asyncio.wait_for(done.wait(), _CATCH_UP_SECONDS)

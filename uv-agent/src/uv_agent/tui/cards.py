@@ -3,37 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from pydantic_core import from_json
 from rich.cells import cell_len
 from rich.segment import Segment
 from textual.widget import Widget
 
+from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.card import ToolCard
-from gentui.tui.chat.transcript.views import Collapsible
+from gentui.tui.chat.transcript.views import Collapsible, NoticeView
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.data import data_lines, status_mark
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, spread, width_of, wrap
+from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.markdown.code import code_lines
-from gentui.tui.kit.view_settings import ViewSettings
 from gentui.tui.widgets.generic import GenericCard
-from gentui_core.conversation.items import Item, Message, ToolCall
+from gentui_core.conversation.items import Item, Message, Notice, ToolCall
 from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.text import duration, one_line
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.runner.script import gist
 from uv_agent.threads.views import CHANGES_ACTIVITY
-from uv_agent.tui.language import app_of
+from uv_agent.tui.agent import Agent
+from uv_agent.tui.approval import facts_of
 
 if TYPE_CHECKING:
     from rich.style import Style
 
-    from uv_agent.tui.app import AgentApp
-
 _OUTPUT_ROWS = 5
 _EVENTS_SHOWN = 3
 _FILES_SHOWN = 8
+
+
+class AgentHost(Protocol):
+    """The app that a RunCard is shown in."""
+
+    agent: Agent
+
+
+class StoppedNotice(NoticeView):
+    """Core says that a backend cancelled the run. Here, only the user's stop makes the engine do that."""
+
+    def words(self) -> str:
+        return app_of(self).say("Stopped.")
 
 
 def view_for(item: Item, settings: ViewSettings) -> Widget | None:
@@ -41,6 +55,8 @@ def view_for(item: Item, settings: ViewSettings) -> Widget | None:
         return ToolCard(item, settings, widget=RunCard)
     if isinstance(item, Message) and item.fields.get("activityType") == CHANGES_ACTIVITY:
         return ChangesCard(item, settings, "changes")
+    if isinstance(item, Notice) and item.kind == "cancelled":
+        return StoppedNotice(item, settings, "notice info")
     return None
 
 
@@ -49,7 +65,7 @@ def result_of(call: ToolCall) -> dict[str, Any]:
     return result if isinstance(result, dict) else {}
 
 
-def ending_of(call: ToolCall, app: AgentApp) -> tuple[str, str]:
+def ending_of(call: ToolCall, app: SafeApp) -> tuple[str, str]:
     """A status for `status_mark`, and the words for it."""
     result = result_of(call)
     if result.get("interrupted"):
@@ -113,7 +129,7 @@ class RunCard(GenericCard):
 
     def _outcome(self, width: int, ink: Ink, rows: int | None) -> list[Line]:
         app, call, result = app_of(self), self.call, result_of(self.call)
-        live = app.agent.runs.get(call.id)
+        live = cast(AgentHost, app).agent.runs.get(call.id)
         events = result.get("events") or (live.events if live else [])
         lines = [event_line(event, width - 2, ink) for event in (events[-_EVENTS_SHOWN:] if rows else events)]
         streams = [(result.get("stdout", ""), ink.muted if rows else None), (result.get("stderr", ""), ink.warning)]
@@ -174,7 +190,7 @@ def line_counts(counts: Mapping[str, Any], ink: Ink) -> list[Segment]:
     ]
 
 
-def file_rows(files: Sequence[Mapping[str, Any]], width: int, ink: Ink, app: AgentApp) -> list[Line]:
+def file_rows(files: Sequence[Mapping[str, Any]], width: int, ink: Ink, app: SafeApp) -> list[Line]:
     colors = {"created": ink.success, "deleted": ink.error, "edited": ink.warning, "renamed": ink.secondary}
     names = [f"{file['source']} → {file['path']}" if file.get("source") else file["path"] for file in files]
     status_cells = max(cell_len(app.say(status)) for status in colors) + 1
@@ -190,7 +206,10 @@ def file_rows(files: Sequence[Mapping[str, Any]], width: int, ink: Ink, app: Age
 
 
 def _arguments(call: ToolCall) -> dict[str, Any]:
-    """As much as has arrived."""
+    """A call's arguments: those that the user was asked about, or else as much as has arrived."""
+    facts = facts_of(call.question)
+    if facts is not None:
+        return dict(facts["arguments"])
     try:
         value = call.args or from_json(call.arguments, allow_partial="trailing-strings")
     except (ValueError, TypeError):

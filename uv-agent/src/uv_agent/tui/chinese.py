@@ -22,7 +22,6 @@ CHINESE = {
     "Rejected": "已拒绝",
     "Send": "发送",
     "Stopped.": "已停止。",
-    "The backend cancelled the run.": "已停止。",
     "Thinking…": "思考中…",
     "Thought": "思考",
     "Thought for {}s": "思考了 {} 秒",

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from textual import events
+from textual.content import Content
 from textual.timer import Timer
 
+from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.editor import Editor
-from uv_agent.tui.language import app_of
+from gentui_core.text import one_line
 from uv_agent.tui.mentions import Mentions, mention_before
 
 _COPY_SECONDS = 0.7
+_LONGEST_TITLE = 48
 
 
 class Composer(Editor):
@@ -32,9 +35,18 @@ class Composer(Editor):
         self._steps_back = 0
         self._copy_timer: Timer | None = None
 
-    def put_back(self, texts: list[str]) -> None:
-        if texts:
-            self.set_text("\n".join(filter(None, [*texts, self.text])))
+    def remember(self, texts: list[str]) -> None:
+        """Add the messages of a stored thread to the history."""
+        self.sent += texts
+
+    def show_on_border(self, title: str, keys: Sequence[tuple[str, str]]) -> None:
+        """Show the thread's title above the text, and as many key hints as fit below it."""
+        hints = Content("  ").join(Content.assemble((key, "$primary"), f" {meaning}") for key, meaning in keys)
+        if self.border_subtitle != hints.markup:
+            self.border_subtitle = hints
+        heading = Content(one_line(title, _LONGEST_TITLE))
+        if (self.border_title or "") != heading.markup:
+            self.border_title = heading or None
 
     def on_text_area_changed(self) -> None:
         self._offer()

@@ -5,61 +5,64 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from rich.segment import Segment
-from textual.content import Content
+from rich.style import Style
 from textual.timer import Timer
 
+from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, spread
-from gentui.tui.kit.draw.view import LinesView
+from gentui.tui.kit.draw.spinner import SPINNER_SECONDS, spinner_at
+from gentui.tui.kit.draw.view import LinesView, app_of
+from gentui.tui.kit.focus import FocusArea, focus_area_of
+from gentui_core.conversation.run import Run
 from gentui_core.text import duration, one_line
-from uv_agent.tui.language import app_of
+from uv_agent.tui.agent import Agent
+from uv_agent.tui.second_press import SecondPress
 
-if TYPE_CHECKING:
-    from uv_agent.tui.app import AgentApp
-
-_SPINNER = "◐◓◑◒"
 _QUEUED_SHOWN = 3
+# The meter turns to the warning colour at this share of the way to a compaction.
+_NEARLY_FULL = 0.8
 
 
-def meter(app: AgentApp, cells: int, ink: Ink) -> list[Segment]:
-    """How full the context is. A tilde marks a figure that is only our estimate."""
-    agent, route = app.agent, app.agent.route
+def meter(agent: Agent, cells: int, ink: Ink) -> list[Segment]:
+    """Draw how full the context is. A tilde marks a figure that is only our estimate."""
+    route = agent.route
     if route is None:
         return []
     window = route.model.context_window_tokens
-    share, trigger = agent.used_tokens / window, agent.engine.config.settings.runtime.compression.trigger_ratio
-    color = ink.error if share >= trigger else ink.warning if share >= 0.8 * trigger else ink.primary
+    share = agent.used_tokens / window
+    trigger = agent.engine.config.settings.runtime.compression.trigger_ratio
     filled = min(max(round(share * cells), 1), cells)
-    figure = f" {'~' * agent.estimated}{math.ceil(share * 100)}% · {_thousands(window)}"
-    return [Segment("━" * filled, color), Segment("━" * (cells - filled), ink.faint), Segment(figure, ink.muted)]
+    tilde = "~" if agent.estimated else ""
+    return [
+        Segment("━" * filled, _meter_color(share, trigger, ink)),
+        Segment("━" * (cells - filled), ink.faint),
+        Segment(f" {tilde}{math.ceil(share * 100)}% · {_short_count(window)}", ink.muted),
+    ]
 
 
-def show_keys(app: AgentApp) -> None:
-    """On the composer's border, as many as fit."""
-    say, session = app.say, app.session
-    inside = {type(node).__name__ for node in app.focused.ancestors_with_self} if app.focused else set()
-    if "Buttons" in inside:
+def key_hints(view: ChatView) -> list[tuple[str, str]]:
+    """The keys that apply now, each with its meaning."""
+    app = app_of(view)
+    say = app.say
+    area = focus_area_of(app.focused)
+    if area is FocusArea.BUTTONS:
         keys = [("←→", say("choose")), ("enter", say("press")), ("esc", say("back"))]
-    elif "Writer" in inside or "TextWriter" in inside or "Form" in inside:
+    elif area in (FocusArea.TEXT_WRITER, FocusArea.FORM):
         keys = [("^s", say("send")), ("esc", say("back"))]
-    elif "Transcript" in inside:
+    elif area is FocusArea.TRANSCRIPT:
         keys = [("enter", say("expand")), ("tab", say("next")), ("esc", say("back"))]
-    elif session is not None and session.busy:
+    elif view.chat.busy:
         keys = [("^j", say("queue")), ("^c ^c", say("stop"))]
-    elif app.open_question is not None:
+    elif view.chat.open_question is not None:
         keys = [("tab", say("answer")), ("^c ^c", say("stop"))]
     else:
         keys = [("^j", say("send")), ("^p", say("commands")), ("^o", say("threads"))]
-    keys += [("^end", say("newest"))] * (not app.transcript.following)
-    hints = Content("  ").join(Content.assemble((key, "$primary"), f" {meaning}") for key, meaning in keys)
-    title = Content(one_line(app.agent.title, 48))
-    if app.prompt.border_subtitle != hints.markup:
-        app.prompt.border_subtitle = hints
-    if (app.prompt.border_title or "") != title.markup:
-        app.prompt.border_title = title or None
+    if not view.transcript.following:
+        keys.append(("^end", say("newest")))
+    return keys
 
 
 class Queue(LinesView):
@@ -75,10 +78,12 @@ class Queue(LinesView):
             self.redraw()
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        hidden, say = len(self._texts) - _QUEUED_SHOWN, app_of(self).say
+        say = app_of(self).say
         label = Segment(f"↳ {say('queued')}  ", ink.warning)
         rows = [[label, span(one_line(text, width), ink.muted)] for text in self._texts[:_QUEUED_SHOWN]]
-        rows += [[Segment(f"  {say('and {} more', hidden)}", ink.muted)]] * (hidden > 0)
+        hidden = len(self._texts) - _QUEUED_SHOWN
+        if hidden > 0:
+            rows.append([Segment(f"  {say('and {} more', hidden)}", ink.muted)])
         return [Line(clip(row, width)) for row in rows]
 
 
@@ -86,47 +91,74 @@ class StatusLine(LinesView):
     DEFAULT_CSS = "StatusLine { padding: 0 1; height: 1; }"
     ALLOW_SELECT = False
 
-    _clock: Timer | None = None
+    def __init__(self, agent: Agent, second_press: SecondPress) -> None:
+        super().__init__()
+        self._agent = agent
+        self._second_press = second_press
+        self._clock: Timer | None = None
 
     def sync(self) -> None:
-        session = app_of(self).session
-        busy = session is not None and session.busy
+        """Redraw, or during a turn leave that to the spinner's clock."""
+        busy = self._agent.chat.busy
         if busy and self._clock is None:
-            self._clock = self.set_interval(0.25, self.redraw)
+            self._clock = self.set_interval(SPINNER_SECONDS, self.redraw)
         elif not busy and self._clock is not None:
             self._clock.stop()
             self._clock = None
-        if not busy or app_of(self).confirming:
+        if not busy or self._second_press.pending:
             self.redraw()
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        app, dot = app_of(self), Segment(" · ", ink.faint)
-        left = self._state(ink)
-        if app.confirming:
-            words = app.say("Ctrl+C again to stop" if app.confirming == "stop" else "Ctrl+C again to quit")
-            left = [Segment(f"● {words}", ink.warning + BOLD)]
-        elif route := app.agent.route:
-            left += [dot, Segment(app.say("asks first"), ink.success)] * (app.agent.engine.approval == "ask")
-            left += [dot, span(route.level, ink.secondary), span(f" {route.model.model}", ink.muted)]
-        return [spread(left, meter(app, 10 if width >= 70 else 5, ink), width)]
+        if self._second_press.pending:
+            left = [Segment(f"● {self._second_press.hint()}", ink.warning + BOLD)]
+        else:
+            left = [*self._state(ink), *self._model(ink)]
+        meter_cells = 10 if width >= 70 else 5
+        return [spread(left, meter(self._agent, meter_cells, ink), width)]
 
     def _state(self, ink: Ink) -> list[Segment]:
-        app = app_of(self)
-        session, say = app.session, app.say
-        if session is None or app.loading:
+        say = app_of(self).say
+        if self._agent.chat.loading:
             return [Segment(f"● {say('starting')}", ink.muted)]
+        session = self._agent.session
         run = session.last_run
-        if run and session.busy:
+        if run is not None and session.busy:
             elapsed = max(time.time() - run.started, 0)
-            return [Segment(f"{_SPINNER[int(elapsed * 4) % 4]} {say('working')} {int(elapsed)}s", ink.primary)]
+            return [Segment(f"{spinner_at(elapsed)} {say('working')} {int(elapsed)}s", ink.primary)]
         if session.questions:
             return [Segment(f"● {say('waiting for you')}", ink.warning)]
         if run is None or not run.ended:
             return [Segment(f"● {say('ready')}", ink.success)]
-        endings = {"success": (say("done"), ink.success), "error": (say("failed"), ink.error)}
-        word, color = endings.get(run.status, (say("stopped"), ink.warning))
-        return [Segment(f"● {word}", color), Segment(f" {duration(run.ended - run.started)}", ink.muted)]
+        return [self._ending(run, ink), Segment(f" {duration(run.ended - run.started)}", ink.muted)]
+
+    def _ending(self, run: Run, ink: Ink) -> Segment:
+        say = app_of(self).say
+        if run.status == "success":
+            return Segment(f"● {say('done')}", ink.success)
+        if run.status == "error":
+            return Segment(f"● {say('failed')}", ink.error)
+        return Segment(f"● {say('stopped')}", ink.warning)
+
+    def _model(self, ink: Ink) -> list[Segment]:
+        route = self._agent.route
+        if route is None:
+            return []
+        dot = Segment(" · ", ink.faint)
+        segments = []
+        if self._agent.engine.approval == "ask":
+            segments += [dot, Segment(app_of(self).say("asks first"), ink.success)]
+        return [*segments, dot, span(route.level, ink.secondary), span(f" {route.model.model}", ink.muted)]
 
 
-def _thousands(tokens: int) -> str:
-    return f"{tokens / 1000:.0f}k" if tokens < 1_000_000 else f"{tokens / 1e6:.2g}M"
+def _meter_color(share: float, trigger: float, ink: Ink) -> Style:
+    if share >= trigger:
+        return ink.error
+    if share >= _NEARLY_FULL * trigger:
+        return ink.warning
+    return ink.primary
+
+
+def _short_count(tokens: int) -> str:
+    if tokens < 1_000_000:
+        return f"{tokens / 1000:.0f}k"
+    return f"{tokens / 1e6:.2g}M"

@@ -5,30 +5,31 @@ from __future__ import annotations
 import locale
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, cast
-
-if TYPE_CHECKING:
-    from textual.widget import Widget
-
-    from uv_agent.tui.app import AgentApp
+from typing import Protocol
 
 LANGUAGES = {"auto": "Follow the system", "en": "English", "zh": "中文"}
 
-# Core's words, which were written for a backend at the far end of a wire.
-_ENGLISH = {"The backend cancelled the run.": "Stopped."}
 
+class Say(Protocol):
+    """Translates English words, and puts any values in the places that {} marks."""
 
-def app_of(widget: Widget) -> AgentApp:
-    return cast("AgentApp", widget.app)
+    def __call__(self, words: str, *values: object) -> str: ...
 
 
 def translations_for(setting: str) -> Mapping[str, str]:
+    """The app's words in the language that `ui.language` names, by their English."""
     name = setting.strip().lower()
     if name == "auto":
-        variables = (os.environ.get(variable) for variable in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
-        name = (next(filter(None, variables), None) or locale.setlocale(locale.LC_CTYPE)).lower()
+        name = _system_language().lower()
     if not name.startswith(("zh", "chinese", "中文")):
-        return _ENGLISH
+        return {}
     from uv_agent.tui.chinese import CHINESE
 
     return CHINESE
+
+
+def _system_language() -> str:
+    for variable in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):
+        if os.environ.get(variable):
+            return os.environ[variable]
+    return locale.setlocale(locale.LC_CTYPE)

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from rich.segment import Segment
 
+from gentui.tui.chat.command_line import CommandLine
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import span
 from gentui.tui.kit.picker import Choice
 from uv_agent.tui.panels import FullPicker
-
-if TYPE_CHECKING:
-    from uv_agent.tui.app import AgentApp
 
 MEANINGS = {
     "/help": "The commands and keys",
@@ -50,7 +48,9 @@ class Palette(FullPicker):
         ]
 
 
-async def open_palette(app: AgentApp) -> None:
+async def open_palette(
+    app: SafeApp, run_command: Callable[[CommandLine], None], insert: Callable[[str], object]
+) -> None:
     """A choice's value is whether to run it, and its text."""
 
     def matching(query: str) -> list[Choice]:
@@ -68,10 +68,10 @@ async def open_palette(app: AgentApp) -> None:
     def chosen(value: tuple[bool, str] | None) -> None:
         if value and value[0]:
             name, _, argument = value[1][1:].partition(" ")
-            app.run_command(name, argument.strip())
+            run_command(CommandLine(name.lower(), argument.strip()))
         elif value:
-            app.prompt.insert(value[1])
+            insert(value[1])
 
-    palette = Palette(app, app.say("Commands"), matching)
+    palette = Palette(app.say("Commands"), matching)
     await app.push_screen(palette, chosen)
     palette.set_focus(palette.input)

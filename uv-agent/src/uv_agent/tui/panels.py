@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -14,12 +13,8 @@ from textual.content import Content
 
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
-from gentui.tui.kit.draw.view import Draw, LinesView
-from gentui.tui.kit.picker import Choice, Dialog, Picker, SearchInput
-from uv_agent.tui.language import app_of
-
-if TYPE_CHECKING:
-    from uv_agent.tui.app import AgentApp
+from gentui.tui.kit.draw.view import Draw, LinesView, app_of
+from gentui.tui.kit.picker import Dialog, Picker, SearchInput
 
 _SCROLLING = """
 VerticalScroll {
@@ -31,11 +26,6 @@ VerticalScroll {
 
 class FullPicker(Picker):
     DEFAULT_CSS = "FullPicker .frame { width: 100%; max-width: 100%; height: 100%; }"
-
-    def __init__(
-        self, app: AgentApp, title: str, choices: Sequence[Choice] | Callable[[str], Sequence[Choice]], **options: Any
-    ) -> None:
-        super().__init__(title, choices, keys=app.say("↑↓ move · enter choose · esc close"), **options)
 
     def on_key(self, event: events.Key) -> None:
         """The key that sends a message chooses here too."""

@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from textual import events
+from textual.content import Content
 
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, span
 from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.kit.editor import Editor
+from gentui_core.text import count
 
 _SHOWN = 6
 
@@ -67,6 +69,21 @@ class Prompt(Editor):
         self.sent: list[str] = []
         self._recalled: int | None = None
         self._draft = ""
+        self._queued = 0
+
+    def put_back(self, texts: list[str]) -> None:
+        # In the prompt's own turn, since it may be about to clear a command that led here.
+        self.call_later(super().put_back, texts)
+
+    def remember_earlier(self, texts: list[str]) -> None:
+        """Add messages from before this launch to the history."""
+        self.sent[:0] = texts
+
+    def show_queued(self, messages: int) -> None:
+        """Say on the border how many messages wait to be sent."""
+        if messages != self._queued:
+            self._queued = messages
+            self.border_subtitle = Content(f"{count(messages, 'message')} queued") if messages else None
 
     def on_text_area_changed(self) -> None:
         self._offer()

@@ -1,28 +1,42 @@
-"""What a view must remember when it is evicted and built again."""
+"""How a conversation is shown."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from gentui.tui.widgets.state import ViewState
+from gentui_core.approvals.question import Question
 from gentui_core.conversation.items import Item
 
 
-@dataclass
-class ViewState:
-    expanded: bool = False
-    built: bool = False
-    failure: str = ""
-    """Why the tool's own widget cannot be used."""
-    drafts: dict[str, Any] = field(default_factory=dict)
+@dataclass(frozen=True)
+class QuestionDisplay:
+    """How a question is put to the user. An app that knows its agent can say more than the question does."""
+
+    message: str
+    arguments: str
+    """What will run, as JSON."""
+    editable: dict[str, Any] | None
+    """What the editor starts with."""
+    schema: dict[str, Any] | None
+    """What the form offers."""
+
+
+def as_asked(question: Question) -> QuestionDisplay:
+    """Show a question just as the backend asked it."""
+    arguments = "" if question.call is None else question.call.arguments
+    return QuestionDisplay(question.message, arguments, question.editable, question.schema)
 
 
 @dataclass
 class ViewSettings:
-    """The settings that views share, and each item's own state."""
+    """The settings that the views of one transcript share, and each item's own state."""
 
     show_reasoning: bool = True
     time_format: str | None = None
+    display_question: Callable[[Question], QuestionDisplay] = as_asked
     read_only: bool = False
     live_since: float = 0.0
     """Items from before this time were read back from a journal."""

@@ -3,80 +3,51 @@
 from __future__ import annotations
 
 import asyncio
+import inspect
 import signal
 import sys
 import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from difflib import get_close_matches
 from typing import Any
 
-from textual.app import App
+from textual import events
 from textual.css.stylesheet import Stylesheet
-from textual.message import Message
-from textual.message_pump import MessagePump
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
-from textual.strip import Strip
-from textual.theme import Theme
 from textual.widget import Widget
 from textual.worker import WorkerFailed
 
+from gentui.tui.kit.boundary import Boundary
 from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.focus import KeyFilter
+from gentui.tui.kit.textual_internals import GuardedApp, GuardedScreen, force_remove, has_message_loop
 from gentui.tui.kit.themes import THEMES
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.text import one_line, visible
 
 _ERRORS_IN_A_SECOND = 50
+_ERROR_TOAST_SECONDS = 10
+_LONGEST_TOAST = 1500
 
 
-class Guarded(MessagePump):
-    """Textual ends a node's message loop at its first exception. This one reports it and takes the next message."""
-
-    async def _dispatch_message(self, message: Message) -> None:
-        try:
-            await super()._dispatch_message(message)
-        except Exception as error:
-            self.app._handle_exception(error)
-
-
-class Boundary:
-    """A widget that takes the blame for what fails inside it."""
-
-    def contain(self, culprit: Widget, error: BaseException) -> bool:
-        """Deal with it, or return False to pass it up."""
-        raise NotImplementedError
-
-
-def silence(widget: Widget) -> None:
-    """Even hiding a widget lays the screen out, so one that fails in a layout must first be made harmless."""
-    vars(widget).update(
-        get_content_width=lambda *_: 0,
-        get_content_height=lambda *_: 0,
-        render_line=lambda y: Strip.blank(0),
-        render_lines=lambda crop: [Strip.blank(crop.width)] * crop.height,
-    )
-
-
-class SafeScreen(Guarded, Screen[Any]):
+class SafeScreen(GuardedScreen):
     DEFAULT_CSS = """
     SafeScreen ToastRack { dock: top; align: right top; margin: 0; }
     SafeScreen Toast { padding: 0 1; max-width: 80%; }
     """
 
-    def _compositor_refresh(self) -> None:
-        try:
-            super()._compositor_refresh()
-        except Exception as error:
-            self.app._handle_exception(error)
 
+class SafeApp(GuardedApp):
+    """The base of any app that shows our widgets. They take their colours and words from it, and report to it."""
 
-class SafeApp(Guarded, App[None]):
     ENABLE_COMMAND_PALETTE = False
 
     translations: Mapping[str, str] = {}
-    """For the few words that the shared widgets say."""
+    """The app's words in another language, by their English."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -87,32 +58,39 @@ class SafeApp(Guarded, App[None]):
         self.faults: deque[BaseException] = deque(maxlen=_ERRORS_IN_A_SECOND)
         """Errors that no plugin could be blamed for."""
         self.fatal: str | None = None
+        """The traceback of the error that ended the app."""
         self._fault_times: deque[float] = deque(maxlen=_ERRORS_IN_A_SECOND)
         self._inks: dict[str, Ink] = {}
-        self._reported: dict[str, float] = {}
+        self._reported_at: dict[str, float] = {}
 
     @property
     def ink(self) -> Ink:
+        """The styles of the current theme."""
         if self.theme not in self._inks:
             self._inks = {self.theme: Ink(self.current_theme)}
         return self._inks[self.theme]
 
-    def on_ready(self) -> None:
-        if not self.is_headless and sys.platform != "win32" and threading.current_thread() is threading.main_thread():
-            # Otherwise the terminal would be left in the alternate screen, reporting the mouse.
-            for number in (signal.SIGTERM, signal.SIGHUP):
-                if signal.getsignal(number) is not signal.SIG_IGN:
-                    asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+    @property
+    def has_dialog(self) -> bool:
+        return len(self.screen_stack) > 1
 
-    def get_theme(self, theme_name: str) -> Theme | None:
-        # Textual's own copies the table of themes, and is called for every row that is drawn.
-        return self._registered_themes.get(theme_name)
+    def use_theme(self, name: str) -> None:
+        """Change to a theme, named in any letter case. Raises UsageError if there is none."""
+        names = {known.lower(): known for known in self.available_themes}
+        if name.lower() not in names:
+            close = get_close_matches(name.lower(), names, n=1)
+            fix = f"Did you mean {close[0]}?" if close else "/theme lists them."
+            raise UsageError(f"There is no theme {name}", fix=fix)
+        self.theme = names[name.lower()]
 
-    def get_default_screen(self) -> Screen[Any]:
-        return SafeScreen(id="_default")
+    def say(self, words: str, *values: object) -> str:
+        """Translate `words`, and put any values in the places that {} marks."""
+        translated = self.translations.get(words, words)
+        return translated.format(*values) if values else translated
 
-    def say(self, words: str) -> str:
-        return self.translations.get(words, words)
+    def count(self, number: int, one: str, many: str) -> str:
+        """Say a number with the singular or the plural phrase."""
+        return self.say(one if number == 1 else many, f"{number:,}")
 
     def notify(
         self,
@@ -123,24 +101,47 @@ class SafeApp(Guarded, App[None]):
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
-        """Unlike Textual's, this does not read `message` as markup unless told to."""
-        text = visible(str(message)[:1500])
+        """Show a toast. Unlike Textual's, this does not read `message` as markup unless told to."""
+        text = visible(str(message)[:_LONGEST_TOAST])
         super().notify(text, title=one_line(str(title)), severity=severity, timeout=timeout, markup=markup)
 
     def refuse(self, refusal: UsageError) -> None:
-        advice = "\n".join(filter(None, [refusal.detail, refusal.fix]))
-        self.notify(advice or refusal.title, title=refusal.title if advice else "", severity="warning")
+        """Tell the user why what they asked for was not done."""
+        advice = "\n".join(part for part in (refusal.detail, refusal.fix) if part)
+        if advice:
+            self.notify(advice, title=refusal.title, severity="warning")
+        else:
+            self.notify(refusal.title, severity="warning")
 
     def report(self, what: str, error: BaseException) -> None:
-        """A toast, unless the same one is still up, and the traceback for the inspector."""
-        if type(error).__module__.startswith("textual.css"):
+        """Show an error as a toast, unless the same one is still up, and keep its traceback for the inspector."""
+        if _comes_from_css(error):
             self._drop_broken_css()
-        self.call_later(self._clear_wreckage)
+        self.call_later(self._remove_dead_widgets)
+        last_reported = self._reported_at.get(what)
+        if last_reported is not None and time.monotonic() - last_reported <= _ERROR_TOAST_SECONDS:
+            return
+        self._reported_at[what] = time.monotonic()
         text = str(error) if isinstance(error, GentuiError) else f"{type(error).__name__}: {error}"
-        if time.monotonic() - self._reported.get(what, -60) > 10:
-            self._reported[what] = time.monotonic()
-            self.notify(text, title=what, severity="error", timeout=10)
-            self.note("traceback", f"{what}\n{''.join(traceback.format_exception(error))}")
+        self.notify(text, title=what, severity="error", timeout=_ERROR_TOAST_SECONDS)
+        self.note("traceback", f"{what}\n{''.join(traceback.format_exception(error))}")
+
+    def report_failure(self, what: str, error: BaseException) -> None:
+        """Show what a command or a plugin raised: a UsageError as a refusal, and anything else as an error."""
+        if isinstance(error, UsageError):
+            self.refuse(error)
+        else:
+            self.report(f"{what} failed", error)
+
+    def call_safely(self, what: str, function: Callable[..., Any], *arguments: Any) -> None:
+        """Call a function now, and report what it raises. An async one finishes in the background."""
+        try:
+            result = function(*arguments)
+        except (Exception, SystemExit) as error:
+            self.report_failure(what, error)
+            return
+        if inspect.isawaitable(result):
+            self.run_worker(self._finish_safely(what, result))
 
     def note(self, source: str, text: str) -> None:
         """Keep a line that has no place on the screen: a traceback, or what an agent in this process printed."""
@@ -154,10 +155,52 @@ class SafeApp(Guarded, App[None]):
     def copy_to_clipboard(self, text: str) -> None:
         super().copy_to_clipboard(text.encode(errors="replace").decode())
 
+    def copy_and_tell(self, text: str) -> None:
+        """Copy any text that there is, and say how much."""
+        if text:
+            self.copy_to_clipboard(text)
+            self.notify(self.count(len(text), "Copied {} character.", "Copied {} characters."), timeout=2)
+
+    def get_default_screen(self) -> Screen[Any]:
+        return SafeScreen(id="_default")
+
+    def on_ready(self) -> None:
+        if self.is_headless or sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+            return
+        # Otherwise the terminal would be left in the alternate screen, reporting the mouse.
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Show each new key or paste to the filters around the focused widget, before Textual passes it on."""
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded and self.focused is not None:
+            for node in self.focused.ancestors_with_self:
+                if isinstance(node, KeyFilter) and node.filter_key(event):
+                    return
+        await super().on_event(event)
+
+    def handle_print(self, text: str, *, stderr: bool) -> None:
+        if text.strip():
+            self.note("stderr" if stderr else "stdout", text)
+
+    def handle_error(self, error: Exception) -> None:
+        """Find the widget that an exception came from, and contain it there."""
+        cause = error.error if isinstance(error, WorkerFailed) else error
+        widgets = _widgets_in_traceback(cause)
+        if widgets and widgets[0].is_mounted and not widgets[0].is_attached:
+            # Textual may draw a widget once more between its removal and the next layout.
+            self.call_later(self._remove_dead_widgets)
+            return
+        culprit = next((widget for widget in widgets if widget.parent), None)
+        self.widget_failed(culprit, cause)
+
     def widget_failed(self, culprit: Widget | None, error: BaseException) -> None:
-        for node in culprit.ancestors_with_self if culprit else ():
-            if isinstance(node, Boundary) and culprit and node.contain(culprit, error):
-                return
+        """Hand an error to the nearest Boundary that takes it, or else report it as a fault of the app."""
+        if culprit is not None:
+            for node in culprit.ancestors_with_self:
+                if isinstance(node, Boundary) and node.contain(culprit, error):
+                    return
         self.faults.append(error)
         self._fault_times.append(time.monotonic())
         if len(self._fault_times) == _ERRORS_IN_A_SECOND and time.monotonic() - self._fault_times[0] < 1:
@@ -166,28 +209,21 @@ class SafeApp(Guarded, App[None]):
             self.exit(return_code=1)
         self.report("Something went wrong", error)
 
-    def _handle_exception(self, error: Exception) -> None:
-        cause = error.error if isinstance(error, WorkerFailed) else error
-        frames = [frame for frame, _ in traceback.walk_tb(cause.__traceback__)]
-        owners = (frame.f_locals.get(name) for frame in reversed(frames) for name in ("self", "widget"))
-        widgets = [owner for owner in owners if isinstance(owner, Widget)]
-        if widgets and widgets[0].is_mounted and not widgets[0].is_attached:
-            # Textual may draw a widget once more between its removal and the next layout.
-            self.call_later(self._clear_wreckage)
-        else:
-            self.widget_failed(next((widget for widget in widgets if widget.parent), None), cause)
+    async def _finish_safely(self, what: str, result: Awaitable[Any]) -> None:
+        try:
+            await result
+        except (Exception, SystemExit) as error:
+            self.report_failure(what, error)
 
-    def _clear_wreckage(self) -> None:
-        """A widget that failed while it was mounting has no message loop, so it could never be asked to leave."""
+    def _remove_dead_widgets(self) -> None:
+        """Remove the widgets that failed while they were mounting. With no message loop, they would stay for good."""
         for widget in self.screen.walk_children(Widget):
-            if (widget._task is None or widget._task.done()) and isinstance(widget.parent, Widget):
-                widget.remove_children()
-                widget.parent._nodes._remove(widget)
-                self._registry.discard(widget)
+            if not has_message_loop(widget) and isinstance(widget.parent, Widget):
+                force_remove(widget)
         self.screen.refresh(layout=True)
 
     def _drop_broken_css(self) -> None:
-        """One widget's bad CSS would otherwise fail every later mount."""
+        """Forget each stylesheet that does not parse. One widget's bad CSS would otherwise fail every later mount."""
         for location, source in list(self.stylesheet.source.items()):
             trial = Stylesheet(variables=self.get_css_variables())
             trial.add_source(source.content, location)
@@ -197,7 +233,19 @@ class SafeApp(Guarded, App[None]):
                 del self.stylesheet.source[location]
         self.stylesheet.parse()
 
-    def _print(self, text: str, stderr: bool = False) -> None:
-        if text.strip():
-            self.note("stderr" if stderr else "stdout", text)
-        super()._print(text, stderr)
+
+def _comes_from_css(error: BaseException) -> bool:
+    """Whether Textual's CSS package defines this error. Its errors have no common base class."""
+    return type(error).__module__.startswith("textual.css")
+
+
+def _widgets_in_traceback(error: BaseException) -> list[Widget]:
+    """The widgets that the frames of a traceback were working on, innermost first."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    widgets = []
+    for frame in reversed(frames):
+        for name in ("self", "widget"):
+            value = frame.f_locals.get(name)
+            if isinstance(value, Widget):
+                widgets.append(value)
+    return widgets

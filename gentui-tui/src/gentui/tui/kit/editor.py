@@ -9,7 +9,7 @@ from textual import events
 from textual.widgets import TextArea
 
 from gentui.tui.kit.keys import KeysInOrder
-from gentui.tui.kit.safety import Guarded
+from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.text import visible
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -29,6 +29,11 @@ class Editor(Guarded, KeysInOrder, TextArea):
         """Replace the text in a way that Ctrl+Z can take back."""
         self.replace(_printable(text), (0, 0), self.document.end)
         self.move_cursor(self.document.end)
+
+    def put_back(self, texts: list[str]) -> None:
+        """Put messages that were not sent above whatever is being typed."""
+        parts = [text for text in (*texts, self.text) if text]
+        self.set_text("\n".join(parts))
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Paste):

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from textual import events
 
+from gentui.tui.kit.textual_internals import own_bindings
+
 # Textual takes a widget's CSS from its first base that is a widget, so this mixin must not be one.
 if TYPE_CHECKING:
     from textual.widget import Widget
@@ -15,8 +17,9 @@ else:
 
 
 class KeysInOrder(Widget):
-    """For a text field. Textual runs a key's binding after any letters that came in the same burst.
+    """Makes a text field run a key's binding at once.
 
+    Textual runs a key's binding after any letters that came in the same burst.
     Over ssh or tmux, Ctrl+U and then fast typing would erase the typing.
     """
 
@@ -32,7 +35,9 @@ class KeysInOrder(Widget):
     async def _take(self, event: events.Key) -> bool:
         if self.intercept is not None and self.intercept(event):
             return True
-        for binding in () if event.is_printable else self._bindings.key_to_bindings.get(event.key, ()):
+        if event.is_printable:
+            return False
+        for binding in own_bindings(self, event.key):
             if await self.app.run_action(binding.action, self):
                 return True
         return False

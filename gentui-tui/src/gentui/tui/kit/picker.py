@@ -20,7 +20,7 @@ from gentui.tui.kit.draw.lines import span, spread
 from gentui.tui.kit.draw.rows import RowList
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.keys import KeysInOrder
-from gentui.tui.kit.safety import Guarded
+from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.text import one_line
 
 
@@ -82,9 +82,9 @@ class Picker(Dialog):
         start: int = 0,
         preview: Callable[[Any], None] | None = None,
         delete: Callable[[Any], bool] | None = None,
-        keys: str = "↑↓ move · enter choose · esc close",
     ) -> None:
         super().__init__()
+        keys = app_of(self).say("↑↓ move · enter choose · esc close")
         self._heading = (title, f"{keys} · ctrl+x delete" if delete else keys)
         self._choices = choices
         self._start = start

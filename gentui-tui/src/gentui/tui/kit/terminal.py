@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, TextIO
 
-from gentui.tui.kit.safety import SafeApp
+from gentui.tui.kit.app import SafeApp
 from gentui_core.errors import UsageError
 from gentui_core.text import visible
 

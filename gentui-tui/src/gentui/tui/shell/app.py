@@ -1,313 +1,256 @@
-"""The app: its parts, its keys, and what plugins may call."""
+"""The app: its parts, its start, its keys, and what plugins may call."""
 
 from __future__ import annotations
 
-import asyncio
-from collections import deque
+import gc
 from collections.abc import Mapping
 from contextlib import suppress
-from difflib import get_close_matches
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
-from textual.content import Content
 from textual.widget import AwaitMount, Widget
 
-from gentui.config.model import DEFAULT_URL
-from gentui.plugins import Command, registry
-from gentui.tui.chat.app import COMMAND, ChatApp
+from gentui.background import in_background
+from gentui.config.consent import TRUST_FIX
 from gentui.tui.chat.prompt import Prompt, Suggestions
-from gentui.tui.chat.transcript.transcript import Transcript
-from gentui.tui.kit.view_settings import ViewSettings
-from gentui.tui.shell import startup
-from gentui.tui.shell.commands import BUILT_IN
+from gentui.tui.chat.settings import ViewSettings
+from gentui.tui.chat.view import ChatView
+from gentui.tui.kit.app import SafeApp
+from gentui.tui.kit.focus import FocusArea, focus_area_of
+from gentui.tui.kit.themes import theme_from_table
+from gentui.tui.shell import preload
+from gentui.tui.shell.commands import Context, command_help
+from gentui.tui.shell.connection import Connection
 from gentui.tui.shell.inspector.log import Log
+from gentui.tui.shell.key_hints import key_hints
+from gentui.tui.shell.launch import Launch
 from gentui.tui.shell.plan import PlanView
-from gentui.tui.shell.plugin_host import EventHooks, call_safely
-from gentui.tui.shell.situation import status_of
-from gentui.tui.shell.status import Status, StatusLine
+from gentui.tui.shell.player import Player
+from gentui.tui.shell.plugin_host import EventHooks, call_setups, install_plugins
+from gentui.tui.shell.status import StatusLine, status_of
+from gentui.tui.shell.storage import Storage
+from gentui.tui.shell.submit import submit
 from gentui.tui.shell.welcome import Welcome
-from gentui_core.conversation.items import Item
+from gentui_core.conversation.chat import Chat
 from gentui_core.errors import UsageError
-from gentui_core.protocol.wire import new_id
-from gentui_core.text import count, one_line
+from gentui_core.text import one_line
 
 if TYPE_CHECKING:
-    from gentui.threads import ThreadStore
+    from gentui.plugin_loader import Loaded
     from gentui.tui.shell.inspector.pane import Inspector
-    from gentui.tui.widgets.base import ToolWidget
     from gentui_core import Session
 
 _SIDE_BY_SIDE_FROM = 110
+_CLOSING_SECONDS = 3
 
 
-class GentuiApp(ChatApp):
+class GentuiApp(SafeApp):
+    """A ChatView with a prompt under it or, in a replay, a player."""
+
+    AUTO_FOCUS = "#prompt, #player"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+q", "quit", priority=True),
         Binding("ctrl+d", "inspect", priority=True),
         Binding("ctrl+c", "copy_or_stop", priority=True),
         Binding("escape", "escape"),
+        Binding("q", "quit_replay"),
     ]
 
-    prompt: Prompt
-    threads: ThreadStore
-
-    def __init__(self, launch: startup.Launch) -> None:
+    def __init__(self, launch: Launch) -> None:
         super().__init__()
+        config = launch.settings.config
         self.launch = launch
-        self.config = config = launch.settings.config
-        self.title, self.sub_title = config.title, config.subtitle
-        self.target: str = config.shown_address
-        if launch.client is not None:
-            self.target = getattr(launch.client, "label", type(launch.client).__name__)
-        self.transcript = Transcript(
-            ViewSettings(config.show_reasoning, config.time_format if config.show_time else None)
-        )
-        self.suggestions = Suggestions(lambda: {name: command.help for name, command in self.slash_commands.items()})
-        self.prompt = Prompt(self._typed, self.suggestions, one_line(config.placeholder, 200))
+        self.config = config
+        self.title = config.title
+        self.sub_title = config.subtitle
+        self.chat = Chat(read_only=launch.replay is not None)
+        self.connection = Connection(launch, self.chat)
         self.inspector: Inspector | None = None
         self.inspector_log = Log()
-        self.hooks = EventHooks(self)
-        self.outbox: deque[tuple[str, Mapping[str, Any] | None]] = deque()
-        """Messages that wait for the start, or for the run that is going on."""
-        self._welcome = Welcome(config, self.target)
-        self._plan = PlanView()
-        self._status = StatusLine(self.target)
-        self._first_thread = new_id()
-        self._started = asyncio.Event()
-        self._handled_run: object = None
-        startup.add_config_themes(self)
-        with suppress(UsageError):
-            # A plugin's theme is not here yet, and a wrong name is reported once the plugins have loaded.
-            self.use_theme(config.theme)
+
+        suggestions = Suggestions(command_help)
+        self.prompt = Prompt(self._submit, suggestions, one_line(config.placeholder, 200))
+        self.player = None if launch.replay is None else Player(launch.replay, self.chat, self.inspector_log.clear)
+        self._welcome = Welcome(config, self.connection.label)
+        self._plan = PlanView(self.chat)
+        self._status = StatusLine(self.connection.label)
+        home = self.prompt if self.player is None else self.player
+        self.view = ChatView(
+            self.chat,
+            home=home,
+            below=[self._plan, suggestions, home, self._status],
+            banner=self._welcome,
+            settings=ViewSettings(config.show_reasoning, config.time_format if config.show_time else None),
+            after_paint=self._paint_own_widgets,
+            shortcut=self._inspect_on_d,
+        )
+        self._storage = Storage(self, self.chat, self.prompt, config)
+        self._commands = Context(self, self.view, config, self.connection, self._storage, self.action_inspect)
+        self._use_configured_theme()
+
+    @property
+    def session(self) -> Session | None:
+        return self.chat.session
 
     @property
     def state(self) -> Any:
         """The state that the agent shares."""
-        return self.transcript.conversation.state if self.session is None else self.session.conversation.state
+        return {} if self.session is None else self.session.conversation.state
 
     @property
     def thread_id(self) -> str:
-        return self._first_thread if self.session is None else self.session.thread_id
+        return self.connection.first_thread_id if self.session is None else self.session.thread_id
 
     def mount_chat(self, widget: Widget) -> AwaitMount:
         """Put any widget at the end of the conversation."""
-        self.show_current_thread()
-        return self.transcript.add(widget)
+        return self.view.add(widget)
 
     def submit_text(self, text: str, props: Mapping[str, Any] | None = None) -> AwaitComplete:
         """Send a message as the user, after the run that is going on if there is one."""
-        if not isinstance(text, str):
-            raise TypeError(f"A message is text, not {type(text).__name__}")
-        self.outbox.append((text, props))
-        self._send_next()
-        self.request_paint()
+        self.view.send(text, props)
         return AwaitComplete()
 
     def new_thread(self) -> AwaitComplete:
         """Stop the run, and start over with an empty history."""
-        self._return_outbox()
-        if self.session is not None and not self.session.busy and not self.loading:
-            self.session.new_thread()
-            return AwaitComplete()
-
-        async def when_idle() -> None:
-            session = await self.started()
-            self.loading = True
-            session.stop()
-            await session.wait()
-            session.new_thread()
-            self._finish_loading()
-
-        return AwaitComplete(when_idle())
-
-    @property
-    def slash_commands(self) -> dict[str, Command]:
-        return {**BUILT_IN, **registry.commands}
-
-    @property
-    def banner(self) -> Widget:
-        return self._welcome
-
-    async def started(self) -> Session:
-        await self._started.wait()
-        assert self.session is not None
-        return self.session
-
-    async def open_thread(self, path: Path) -> None:
-        session = await self.started()
-        if self.threads.journal is None or self.threads.journal.path != path:
-            self.loading = True
-            try:
-                await startup.open_thread(self, session, path)
-            finally:
-                self._finish_loading()
-
-    def use_theme(self, name: str) -> None:
-        names = {known.lower(): known for known in self.available_themes}
-        if name.lower() not in names:
-            close = get_close_matches(name.lower(), names, n=1)
-            raise UsageError(
-                f"There is no theme {name}", fix=f"Did you mean {close[0]}?" if close else "/theme lists them."
-            )
-        self.theme = names[name.lower()]
+        return AwaitComplete(self.chat.new_thread())
 
     def note(self, source: str, text: str) -> None:
         self.inspector_log.note(source, text)
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(self.transcript, id="panes")
-        yield from (self._plan, self.suggestions, self.prompt, self._status)
+        yield self.view
 
     def on_mount(self) -> None:
-        self.transcript.add(self._welcome)
         if self.config.css:
             from gentui.tui.shell.user_css import UserCss
 
             UserCss(self, self.config.css).watch()
-        self.paint()
 
-    def changed(self, item: Item | None) -> None:
-        assert self.session is not None
-        self._plan.track(self.session.conversation, item)
-        super().changed(item)
+    def on_ready(self) -> None:
+        self.run_worker(self._start())
 
-    def paint(self) -> None:
-        self._after_run()
-        super().paint()
-        self._plan.sync()
-        self._status.update(self.status())
-        queued = Content(f"{count(len(self.outbox), 'message')} queued") if self.outbox and not self.loading else None
-        if (self.prompt.border_subtitle is None) != (queued is None) or queued:
-            self.prompt.border_subtitle = queued
-        if self.inspector is not None:
-            self.inspector.sync()
+    async def on_unmount(self) -> None:
+        await self.chat.aclose(_CLOSING_SECONDS)
+        self._storage.close()
 
-    def status(self) -> Status:
-        return status_of(self)
+    def on_descendant_focus(self) -> None:
+        # The key hints follow the focus.
+        self.view.request_paint()
+
+    def on_resize(self) -> None:
+        self._arrange_panes()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "quit_replay" or self.player is not None
+
+    def action_quit_replay(self) -> None:
+        self.exit()
 
     def action_inspect(self, focus: bool = True) -> None:
+        """Open the inspector, or close it."""
         from gentui.tui.shell.inspector.pane import Inspector
 
-        if len(self.screen_stack) > 1:
+        if self.has_dialog:
             return
         if self.inspector is None:
             self.inspector = Inspector(self.inspector_log, lambda: self.session, self.config.secrets, focus=focus)
-            self.query_one("#panes").mount(self.inspector)
+            self.view.panes.mount(self.inspector)
+            self._arrange_panes()
         else:
             self.inspector.remove()
             self.inspector = None
-            self.action_go_home()
-        self.on_resize()
+            self.view.go_home()
 
     def action_escape(self) -> None:
-        if self.focused is not self.prompt and self.prompt.display:
-            self.action_go_home()
-        elif self.session is not None:
-            self.session.stop()
+        if self.focused is self.view.home:
+            self.chat.stop()
+        else:
+            self.view.go_home()
 
     def action_copy_or_stop(self) -> None:
-        if text := self.screen.get_selected_text() or getattr(self.focused, "selected_text", ""):
-            self.copy_to_clipboard(text)
+        selected = self.screen.get_selected_text() or getattr(self.focused, "selected_text", "")
+        if selected:
+            self.copy_and_tell(selected)
             self.screen.clear_selection()
-            self.notify(f"Copied {count(len(text), 'character')}.", timeout=2)
-        elif self.session is not None and self.session.busy:
-            self.session.stop()
+        elif self.chat.busy:
+            self.chat.stop()
         else:
             self.notify("Ctrl+Q quits.", timeout=2)
 
-    def on_resize(self) -> None:
-        if self.inspector is not None:
-            narrow = self.size.width < _SIDE_BY_SIDE_FROM
-            self.query_one("#panes").styles.layout = "vertical" if narrow else "horizontal"
-            self.inspector.styles.height = "2fr" if narrow else "1fr"
-
-    def stray_key(self, event: events.Key) -> bool:
-        # On a question's buttons, it is more likely the start of "don't".
-        inspects = event.key == "d" and not hasattr(self.focused, "armed")
-        if inspects:
-            self.action_inspect()
-        return inspects
-
-    def on_tool_widget_submitted(self, message: ToolWidget.Submitted) -> None:
-        self.submit_text(message.text, message.props)
-
     async def _start(self) -> None:
-        await startup.start(self, self.launch)
-        self._started.set()
-        self._finish_loading()
+        """Do all that the prompt does not wait for, and then let the Chat send."""
+        plugins = await in_background(self._import_the_rest)
+        session = self.connection.attach_session()
+        session.observe(self.inspector_log)
+        install_plugins(self, session, plugins)
+        self.call_safely("The theme", self.use_theme, self.config.theme)
+        self.view.request_paint()
+        if self.player is None:
+            await self._storage.start(self.connection.identity, record=self.launch.record, resume=self.launch.resume)
+            self.chat.observe_live(EventHooks(self))
+            self.run_worker(self._connect())
+        self._say_what_is_not_trusted(session)
+        call_setups(self, plugins)
+        self.chat.start()
         self._welcome.splash()
         if self.config.dev_pane:
             self.action_inspect(focus=False)
+        if self.player is not None:
+            await self.player.play()
 
-    def _finish_loading(self) -> None:
-        self.loading, self._handled_run = False, self.session and self.session.last_run
-        self.request_paint()
+    def _import_the_rest(self) -> Loaded:
+        from gentui.plugin_loader import load_plugins
 
-    def _typed(self, text: str) -> bool:
-        if command := COMMAND.fullmatch(text):
-            return self._run_command(command[1].lower(), command[2] or "")
-        if self.open_question is not None and not self.loading:
-            self.notify(
-                "Tab goes to the question. Your text is kept.", title="Answer the agent first", severity="warning"
-            )
+        preload.import_for_first_message()
+        return load_plugins(self.launch.settings)
+
+    async def _connect(self) -> None:
+        await self.connection.open()
+        self.view.request_paint()
+        await in_background(preload.import_for_rich_replies)
+        # What has been imported lives for good, and need not be walked by each collection.
+        gc.freeze()
+
+    def _say_what_is_not_trusted(self, session: Session) -> None:
+        left_out = [*self.launch.settings.held_code, *self.launch.settings.held]
+        if left_out:
+            lines = ["Left out, since this folder is not trusted:", *left_out, TRUST_FIX]
+            session.conversation.notice("\n".join(lines), "warning")
+
+    def _use_configured_theme(self) -> None:
+        for name, table in self.config.themes.items():
+            self.call_safely("A theme", self._register_theme_table, name, table)
+        with suppress(UsageError):
+            # A plugin's theme is not here yet, and a wrong name is reported once the plugins have loaded.
+            self.use_theme(self.config.theme)
+
+    def _register_theme_table(self, name: str, table: dict[str, Any]) -> None:
+        self.register_theme(theme_from_table(name, table))
+
+    def _submit(self, text: str) -> bool:
+        return submit(self._commands, text)
+
+    def _paint_own_widgets(self) -> None:
+        self._plan.sync()
+        self._status.update(status_of(self.chat, self.connection.label, key_hints(self.view)))
+        self.prompt.show_queued(0 if self.chat.loading else len(self.chat.queued))
+        if self.inspector is not None:
+            self.inspector.sync()
+
+    def _arrange_panes(self) -> None:
+        """Put the inspector beside the transcript, or under it on a narrow screen."""
+        if self.inspector is None:
+            return
+        narrow = self.size.width < _SIDE_BY_SIDE_FROM
+        self.view.panes.styles.layout = "vertical" if narrow else "horizontal"
+        self.inspector.styles.height = "2fr" if narrow else "1fr"
+
+    def _inspect_on_d(self, event: events.Key) -> bool:
+        # On a question's buttons, a d is more likely the start of "don't".
+        if event.key != "d" or focus_area_of(self.focused) is FocusArea.BUTTONS:
             return False
-        self.submit_text(text[1:] if text.startswith("//") else text)
+        self.action_inspect()
         return True
-
-    def _run_command(self, name: str, argument: str) -> bool:
-        if command := self.slash_commands.get(name):
-            call_safely(self, f"/{name}", command.run, self, argument)
-        elif not self._started.is_set():
-            # It may be a plugin's.
-            self.run_worker(self._run_command_later(name, argument))
-        else:
-            close = get_close_matches(name, self.slash_commands, n=1)
-            fix = f"Did you mean /{close[0]}?" if close else "/help lists them."
-            self.refuse(UsageError(f"/{name} is not a command", fix=f"{fix} To send it as a message, start with //."))
-            return False
-        return True
-
-    async def _run_command_later(self, name: str, argument: str) -> None:
-        await self.started()
-        if not self._run_command(name, argument):
-            self._return_to_prompt([f"/{name} {argument}".strip()])
-
-    def _send_next(self) -> None:
-        session = self.session
-        if session is None or self.loading or session.busy or not self.outbox:
-            return
-        if session.questions:
-            self._return_outbox()
-            return
-        session.send(*self.outbox.popleft())
-        self.transcript.follow()
-
-    def _after_run(self) -> None:
-        session = self.session
-        if session is None or self.loading or session.busy:
-            return
-        run = session.last_run
-        if run is not None and run is not self._handled_run:
-            self._handled_run = run
-            if run.status in ("error", "stopped"):
-                self._return_outbox()
-            if run.error and run.error.title.startswith("Cannot connect") and self.config.address == DEFAULT_URL:
-                session.conversation.notice("No backend yet? `gentui --demo` needs none.")
-        self._send_next()
-
-    def _return_outbox(self) -> None:
-        """What was typed ahead may no longer be what the user would say."""
-        texts = [text for text, _ in self.outbox]
-        self.outbox.clear()
-        self._return_to_prompt(texts)
-
-    def _return_to_prompt(self, texts: list[str]) -> None:
-        if texts:
-            # In the prompt's own turn, since it may be about to clear a command that led here.
-            self.prompt.call_later(lambda: self.prompt.set_text("\n".join(filter(None, [*texts, self.prompt.text]))))

@@ -1,9 +1,10 @@
-"""The built-in slash commands. Each takes the app and the text after its name, as a plugin's does."""
+"""The built-in slash commands. Each takes a Context and the text after its name."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,19 +12,25 @@ from typing import TYPE_CHECKING
 from rich.segment import Segment
 
 from gentui.background import in_background
+from gentui.config.model import Config
 from gentui.paths import user_path
-from gentui.plugins import Command
+from gentui.plugins import Command, registry
 from gentui.targets import identity
+from gentui.tui.chat.view import ChatView
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView
+from gentui.tui.shell.connection import Connection
+from gentui.tui.shell.storage import Storage
 from gentui_core.conversation.items import Message
 from gentui_core.errors import UsageError
 from gentui_core.redact import scrub
 from gentui_core.text import count
 
 if TYPE_CHECKING:
-    from gentui.tui.shell.app import GentuiApp
+    from gentui.threads import SavedThread
+    from gentui.tui.kit.picker import Choice
 
 _MATCHES_LISTED = 1000
 _KEYS = {
@@ -39,127 +46,171 @@ _KEYS = {
 }
 
 
-def show_help(app: GentuiApp, _: str) -> None:
-    commands = {f"/{name}": command.help for name, command in app.slash_commands.items()}
+@dataclass(frozen=True)
+class Context:
+    """The parts of the app that the commands work on."""
+
+    app: SafeApp
+    view: ChatView
+    config: Config
+    connection: Connection
+    storage: Storage
+    toggle_inspector: Callable[[], None]
+
+
+def command_help() -> dict[str, str]:
+    """What each command does, by its name. A plugin's replaces a built-in one of the same name."""
+    commands = {**BUILT_IN, **registry.commands}
+    return {name: command.help for name, command in commands.items()}
+
+
+def show_help(context: Context, _: str) -> None:
+    commands = {f"/{name}": meaning for name, meaning in command_help().items()}
 
     def draw(width: int, ink: Ink) -> Sequence[Line]:
-        lines: list[Line] = []
-        for title, rows in (("Commands", commands), ("Keys", _KEYS)):
-            lines += [*[BLANK] * bool(lines), Line([Segment(title, BOLD)])]
-            for name, meaning in rows.items():
-                lines += indent(plain(meaning, width - 15, ink.muted), span(f"{name:<12} ", ink.primary), copied=True)
+        lines = [*_help_section("Commands", commands, width, ink), BLANK, *_help_section("Keys", _KEYS, width, ink)]
         return indent(lines, Segment("  "))
 
-    app.mount_chat(LinesView(draw, classes="help"))
-    app.transcript.follow()
+    context.view.add(LinesView(draw, classes="help"))
+    context.view.transcript.follow()
 
 
-def new_thread(app: GentuiApp, _: str) -> None:
-    app.new_thread()
+def _help_section(title: str, rows: dict[str, str], width: int, ink: Ink) -> list[Line]:
+    lines = [Line([Segment(title, BOLD)])]
+    for name, meaning in rows.items():
+        lines += indent(plain(meaning, width - 15, ink.muted), span(f"{name:<12} ", ink.primary), copied=True)
+    return lines
 
 
-async def retry(app: GentuiApp, _: str) -> None:
-    (await app.started()).retry()
-    app.transcript.follow()
+def new_thread(context: Context, _: str) -> None:
+    context.view.chat.new_thread()
 
 
-def toggle_reasoning(app: GentuiApp, _: str) -> None:
-    settings = app.transcript.settings
+async def retry(context: Context, _: str) -> None:
+    await context.view.chat.retry()
+
+
+def toggle_reasoning(context: Context, _: str) -> None:
+    settings = context.view.settings
     settings.show_reasoning = not settings.show_reasoning
-    app.request_paint()
-    app.notify(f"Reasoning is {'shown' if settings.show_reasoning else 'hidden'}.")
+    context.view.request_paint()
+    context.app.notify("Reasoning is shown." if settings.show_reasoning else "Reasoning is hidden.")
 
 
-def choose_theme(app: GentuiApp, name: str) -> None:
+def choose_theme(context: Context, name: str) -> None:
     from gentui.tui.kit.picker import Choice, Picker
 
+    app = context.app
     if name:
         app.use_theme(name)
         return
-    before, themes = app.theme, app.available_themes
-    choices = [Choice(name, name, "dark" if themes[name].dark else "light") for name in sorted(themes)]
-    picker = Picker("Theme", choices, start=sorted(themes).index(before), preview=app.use_theme)
+    before = app.theme
+    themes = app.available_themes
+    names = sorted(themes)
+    choices = [Choice(name, name, "dark" if themes[name].dark else "light") for name in names]
+    picker = Picker("Theme", choices, start=names.index(before), preview=app.use_theme)
     app.push_screen(picker, lambda chosen: app.use_theme(chosen or before))
 
 
-async def pick_thread(app: GentuiApp, query: str) -> None:
-    from gentui.tui.kit.picker import Choice, Picker
+async def pick_thread(context: Context, query: str) -> None:
+    from gentui.tui.kit.picker import Picker
 
-    await app.started()
-    store = app.threads
-    choices = []
-    for thread in await in_background(store.saved):
-        is_open = store.journal is not None and store.journal.path == thread.path
-        when = "open · " * is_open + time.strftime("%Y-%m-%d %H:%M", time.localtime(thread.changed))
-        choices.append(
-            Choice(thread.said[0] if thread.said else thread.path.stem, thread.path, when, " ".join(thread.said))
-        )
-    if not choices:
+    await context.view.chat.started()
+    store = context.storage.threads
+    saved = await in_background(store.saved)
+    if not saved:
         raise UsageError("No thread is saved for this target", fix="A thread is saved from its first message on.")
 
     def delete(path: Path) -> bool:
         try:
             store.delete(path)
         except UsageError as refusal:
-            app.refuse(refusal)
+            context.app.refuse(refusal)
             return False
         return True
 
-    if path := await app.push_screen_wait(Picker("Threads", choices, query=query, delete=delete)):
-        await app.open_thread(path)
+    choices = [_thread_choice(thread, is_open=store.is_open(thread.path)) for thread in saved]
+    path = await context.app.push_screen_wait(Picker("Threads", choices, query=query, delete=delete))
+    if path is not None:
+        await context.storage.open(path)
 
 
-async def find(app: GentuiApp, query: str) -> None:
+def _thread_choice(thread: SavedThread, *, is_open: bool) -> Choice:
+    from gentui.tui.kit.picker import Choice
+
+    label = thread.user_messages[0] if thread.user_messages else thread.path.stem
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(thread.changed))
+    detail = f"open · {when}" if is_open else when
+    return Choice(label, thread.path, detail, " ".join(thread.user_messages))
+
+
+async def find(context: Context, query: str) -> None:
     from gentui.export import search
     from gentui.tui.kit.picker import Choice, Picker
 
+    view = context.view
+
     def matching(text: str) -> list[Choice]:
-        found = islice(search(app.transcript.conversation, text), _MATCHES_LISTED)
+        found = islice(search(view.transcript.conversation, text), _MATCHES_LISTED)
         return [Choice(around, (item, text), label) for item, label, around in found]
 
-    if chosen := await app.push_screen_wait(Picker("Find", matching, query=query)):
-        item, text = chosen
-        settings = app.transcript.settings
-        settings.of(item).expanded = True
-        settings.show_reasoning |= isinstance(item, Message) and item.role == "reasoning"
-        app.transcript.rebuild()
-        app.transcript.reveal(item, text)
+    chosen = await context.app.push_screen_wait(Picker("Find", matching, query=query))
+    if chosen is None:
+        return
+    item, text = chosen
+    view.settings.of(item).expanded = True
+    if isinstance(item, Message) and item.role == "reasoning":
+        view.settings.show_reasoning = True
+    view.transcript.rebuild()
+    view.transcript.reveal(item, text)
 
 
-def export_markdown(app: GentuiApp, name: str) -> None:
+def export_markdown(context: Context, name: str) -> None:
     from gentui.export import to_markdown
 
-    default = time.strftime("gentui-%Y%m%d-%H%M%S.md")
-    path = _path(name or default)
-    path = path / default if path.is_dir() else path
-    text = scrub(to_markdown(app.transcript.conversation, f"Conversation with {app.target}"), app.config.secrets)
+    default_name = time.strftime("gentui-%Y%m%d-%H%M%S.md")
+    path = _typed_path(name or default_name)
+    if path.is_dir():
+        path = path / default_name
+    markdown = to_markdown(context.view.transcript.conversation, f"Conversation with {context.connection.label}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
-            file.write(text)
+            file.write(scrub(markdown, context.config.secrets))
     except OSError as error:
         raise UsageError(f"Cannot write {path}", fix=f"{error.strerror}. Give another name.") from None
-    app.notify(f"Wrote {path}.")
+    context.app.notify(f"Wrote {path}.")
 
 
-async def save_test(app: GentuiApp, name: str) -> None:
+async def save_test(context: Context, name: str) -> None:
     if not name:
         raise UsageError("Name the file", fix="Like this: /save_test tests.yaml")
     from gentui.suite.save import save_test
 
-    app.notify(save_test(await app.started(), _path(name), identity(app.config), secrets=app.config.secrets))
+    session = await context.view.chat.started()
+    report = save_test(session, _typed_path(name), identity(context.config), secrets=context.config.secrets)
+    context.app.notify(report)
 
 
-def copy_reply(app: GentuiApp, _: str) -> None:
-    items = reversed(app.transcript.conversation.items)
-    reply = next((item.text for item in items if isinstance(item, Message) and item.role == "assistant"), None)
-    if reply is None:
-        raise UsageError("There is no reply to copy", fix="Send a message first.")
-    app.copy_to_clipboard(reply)
-    app.notify(f"Copied {count(len(reply), 'character')}.")
+def copy_reply(context: Context, _: str) -> None:
+    for item in reversed(context.view.transcript.conversation.items):
+        if isinstance(item, Message) and item.role == "assistant":
+            context.app.copy_to_clipboard(item.text)
+            context.app.notify(f"Copied {count(len(item.text), 'character')}.")
+            return
+    raise UsageError("There is no reply to copy", fix="Send a message first.")
 
 
-def _path(name: str) -> Path:
+def toggle_inspector(context: Context, _: str) -> None:
+    context.toggle_inspector()
+
+
+def quit_app(context: Context, _: str) -> None:
+    context.app.exit()
+
+
+def _typed_path(name: str) -> Path:
+    """The path that follows a command, which a terminal puts in quotes when a file is dropped on it."""
     return user_path(name.strip("\"'"))
 
 
@@ -177,7 +228,7 @@ BUILT_IN = {
         Command("save_test", "turn the conversation into a test for `gentui test`", save_test),
         Command("reasoning", "show or hide the model's reasoning", toggle_reasoning),
         Command("theme", "choose a theme", choose_theme),
-        Command("dev", "open or close the inspector", lambda app, _: app.action_inspect()),
-        Command("quit", "leave", lambda app, _: app.exit()),
+        Command("dev", "open or close the inspector", toggle_inspector),
+        Command("quit", "leave", quit_app),
     )
 }

@@ -1,54 +1,59 @@
-"""What the status line should say about the app as it is now."""
+"""The keys that the status line offers, by where the keyboard is."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from gentui.tui.chat.view import ChatView
+from gentui.tui.kit.draw.view import app_of
+from gentui.tui.kit.focus import FocusArea, focus_area_of
+from gentui.tui.shell.status import Keys
 
-from gentui.tui.shell.status import Keys, Status
-
-if TYPE_CHECKING:
-    from gentui.tui.shell.app import GentuiApp
-
-_STATES = {"success": "done", "interrupt": "done", "error": "failed", "running": "running"}
 _QUIT = ("^q", "quit")
+_INSPECT = ("^d", "inspect")
+
+_BY_AREA: dict[FocusArea, Keys] = {
+    FocusArea.INSPECTOR: (
+        ("enter", "open"),
+        ("←→", "page"),
+        ("/", "filter"),
+        ("c", "copy"),
+        ("w", "warning"),
+        ("^d", "close"),
+    ),
+    FocusArea.BUTTONS: (("←→", "choose"), ("enter", "press"), ("esc", "prompt"), _QUIT),
+    FocusArea.TEXT_WRITER: (("^s", "send"), ("esc", "back"), ("tab", "buttons")),
+    FocusArea.FORM: (("tab", "next"), ("space", "tick"), ("^s", "send"), ("esc", "back")),
+    FocusArea.TRANSCRIPT: (("enter", "expand"), ("tab", "next"), ("esc", "back"), ("d", "inspect")),
+    FocusArea.PLAYER: (
+        ("space", "pause"),
+        ("←→", "seek"),
+        ("+-", "speed"),
+        ("home end", "ends"),
+        (".", "step"),
+        ("d", "inspect"),
+        ("q", "quit"),
+    ),
+}
 
 
-def status_of(app: GentuiApp) -> Status:
-    session, status = app.session, Status(app.target, keys=_keys(app))
-    if session is None or app.loading:
-        return replace(status, state="starting" if session is None else "loading")
-    status = replace(status, usage=replace(session.usage), warnings=session.warning_count)
-    run = session.last_run
-    if run is None:
-        return status
-    if session.busy:
-        return replace(status, state="running", since=run.started)
-    if session.questions:
-        return replace(status, state="waiting for you")
-    return replace(status, state=_STATES.get(run.status, run.status), took=run.ended and run.ended - run.started)
-
-
-def _keys(app: GentuiApp) -> Keys:
-    focused, session = app.focused, app.session
-    inside = {type(node).__name__ for node in focused.ancestors_with_self} if focused else set()
-    if len(app.screen_stack) > 1:
+def key_hints(view: ChatView) -> Keys:
+    """The hints in order of importance, since a narrow screen drops the last ones."""
+    app = app_of(view)
+    if app.has_dialog:
         return (_QUIT,)
-    if "Inspector" in inside:
-        return ("enter", "open"), ("←→", "page"), ("/", "filter"), ("c", "copy"), ("w", "warning"), ("^d", "close")
-    if "Buttons" in inside:
-        return ("←→", "choose"), ("enter", "press"), ("esc", "prompt"), _QUIT
-    if "TextWriter" in inside:
-        return ("^s", "send"), ("esc", "back"), ("tab", "buttons")
-    if "Form" in inside:
-        return ("tab", "next"), ("space", "tick"), ("^s", "send"), ("esc", "back")
-    if "Transcript" in inside:
-        return ("enter", "expand"), ("tab", "next"), ("esc", "back"), ("d", "inspect")
-    below: Keys = () if app.transcript.following else (("^end", "newest"),)
-    if session is not None and session.busy:
-        return ("esc", "stop"), *below, ("^d", "inspect"), _QUIT
-    if app.open_question is not None:
-        return ("tab", "answer"), *below, ("^d", "inspect"), _QUIT
-    failed = session is not None and session.last_run is not None and session.last_run.status == "error"
+    area = focus_area_of(app.focused)
+    if area is not None:
+        return _BY_AREA[area]
+    return _at_the_prompt(view)
+
+
+def _at_the_prompt(view: ChatView) -> Keys:
+    chat = view.chat
+    newest: Keys = () if view.transcript.following else (("^end", "newest"),)
+    if chat.busy:
+        return ("esc", "stop"), *newest, _INSPECT, _QUIT
+    if chat.open_question is not None:
+        return ("tab", "answer"), *newest, _INSPECT, _QUIT
+    last_run = chat.session.last_run if chat.session else None
+    failed = last_run is not None and last_run.status == "error"
     first = ("/retry", "again") if failed else ("enter", "send")
-    return first, *below, ("^d", "inspect"), _QUIT, ("/", "commands"), ("^j", "new line")
+    return first, *newest, _INSPECT, _QUIT, ("/", "commands"), ("^j", "new line")

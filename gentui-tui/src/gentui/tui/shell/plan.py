@@ -10,59 +10,97 @@ from rich.segment import Segment
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line
 from gentui.tui.kit.draw.view import LinesView
-from gentui.tui.widgets.plan import task_lines
+from gentui.tui.widgets.tasks import task_lines
 from gentui_core.contract import Task, read_plan, read_todos
+from gentui_core.conversation.chat import Chat, ChatListener
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.items import Item, ToolCall
 
 
-class PlanView(LinesView):
-    """Shows the state's `plan` or the last `todo_write`, whichever changed last."""
+class PlanTracker(ChatListener):
+    """Follows the state's `plan` or the last `todo_write`, whichever changed last."""
 
-    DEFAULT_CSS = "PlanView { padding: 0 2; }"
-
-    def __init__(self) -> None:
-        super().__init__(id="plan")
+    def __init__(self, chat: Chat) -> None:
+        self._chat = chat
         self._conversation: Conversation | None = None
         self._tasks: list[Task] = []
-        self._turn = 0
+        self._changed_in_turn = 0
         self._state_revision = 0
-        self._in_state: Any = None
-        self._call: ToolCall | None = None
-        self._painted: object = None
+        self._plan_in_state: Any = None
+        self._last_call: ToolCall | None = None
 
-    def track(self, conversation: Conversation, item: Item | None) -> None:
+    @property
+    def tasks(self) -> list[Task]:
+        """The tasks to show. A plan that is finished goes away with the next turn."""
+        if self._conversation is None:
+            return []
+        finished = all(task.status == "completed" for task in self._tasks)
+        if finished and self._conversation.turn > self._changed_in_turn:
+            return []
+        return self._tasks
+
+    def changed(self, item: Item | None) -> None:
+        assert self._chat.session is not None
+        conversation = self._chat.session.conversation
         if conversation is not self._conversation:
-            self._conversation, self._tasks, self._in_state, self._state_revision = conversation, [], None, 0
+            self._conversation = conversation
+            self._tasks = []
+            self._plan_in_state = None
+            self._state_revision = 0
         if conversation.state_revision != self._state_revision:
-            self._state_revision = conversation.state_revision
-            plan = conversation.state.get("plan") if isinstance(conversation.state, dict) else None
-            if plan != self._in_state:
-                self._in_state, self._turn = plan, conversation.turn
-                self._tasks = read_plan(plan) if isinstance(plan, list) else []
+            self._read_state(conversation)
         if isinstance(item, ToolCall) and item.name == "todo_write" and item.status in ("running", "done"):
-            tasks = None if self._call is item else read_todos(item.args or {})
-            self._call = item
-            if tasks is not None:
-                self._tasks, self._turn = tasks, conversation.turn
+            self._read_call(item, conversation)
+
+    def _read_state(self, conversation: Conversation) -> None:
+        self._state_revision = conversation.state_revision
+        plan = conversation.state.get("plan") if isinstance(conversation.state, dict) else None
+        if plan == self._plan_in_state:
+            return
+        self._plan_in_state = plan
+        self._tasks = read_plan(plan) if isinstance(plan, list) else []
+        self._changed_in_turn = conversation.turn
+
+    def _read_call(self, call: ToolCall, conversation: Conversation) -> None:
+        if call is self._last_call:
+            return
+        self._last_call = call
+        tasks = read_todos(call.args or {})
+        if tasks is not None:
+            self._tasks = tasks
+            self._changed_in_turn = conversation.turn
+
+
+class PlanView(LinesView):
+    DEFAULT_CSS = "PlanView { padding: 0 2; }"
+
+    def __init__(self, chat: Chat) -> None:
+        super().__init__(id="plan")
+        self._tracker = PlanTracker(chat)
+        self._shown_tasks: list[Task] = []
+        self.display = False
+        chat.listen(self._tracker)
 
     def sync(self) -> None:
-        finished = all(task.status == "completed" for task in self._tasks)
-        stale = finished and self._conversation is not None and self._conversation.turn > self._turn
-        if (tasks := [] if stale else self._tasks) != self._painted:
-            self._painted = tasks
+        tasks = self._tracker.tasks
+        if tasks != self._shown_tasks:
+            self._shown_tasks = tasks
             self.display = bool(tasks)
             self.redraw()
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        tasks, room = self._tasks, max(self.app.size.height // 6, 2)
-        current = next((index for index, task in enumerate(tasks) if task.status != "completed"), len(tasks))
+        """Draw as many tasks as fit in a sixth of the screen, from the one before the first that is not done."""
+        tasks = self._shown_tasks
+        room = max(self.app.size.height // 6, 2)
+        unfinished = [index for index, task in enumerate(tasks) if task.status != "completed"]
+        current = unfinished[0] if unfinished else len(tasks)
         top = max(min(current - 1, len(tasks) - room), 0)
-        done = sum(task.status == "completed" for task in tasks)
-        note = f" {done} of {len(tasks)} done" + f" · showing {top + 1}–{top + room} " * (len(tasks) > room)
+        note = f"{len(tasks) - len(unfinished)} of {len(tasks)} done"
+        if len(tasks) > room:
+            note += f" · showing {top + 1}–{top + room}"
         heading = [
             Segment("Plan", ink.secondary + BOLD),
-            Segment(f"{note.rstrip()} ", ink.muted),
+            Segment(f" {note} ", ink.muted),
             Segment("─" * width, ink.faint),
         ]
         return [Line(heading), *task_lines(tasks[top : top + room], width, ink)]

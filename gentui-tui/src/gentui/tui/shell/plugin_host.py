@@ -1,81 +1,84 @@
-"""Calls plugins' code so that neither its errors nor its waiting reach the app."""
+"""Connects what plugins have registered to a running app."""
 
 from __future__ import annotations
 
 import inspect
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from gentui.plugins import registry
-from gentui.tui.kit.safety import SafeApp
+from gentui.tui.kit.app import SafeApp
 from gentui_core.conversation.run import Observer
-from gentui_core.errors import UsageError
 
 if TYPE_CHECKING:
     from ag_ui.core import BaseEvent
 
+    from gentui.plugin_loader import Loaded
+    from gentui_core import Session
+
 MAX_BACKLOG = 100_000
 
-
-def call_safely(app: SafeApp, what: str, function: Callable[..., Any], *arguments: Any) -> None:
-    """Call it now. If it is async, let it finish in the background."""
-
-    async def finish(result: Any) -> None:
-        try:
-            await result
-        except (Exception, SystemExit) as error:
-            _report(app, what, error)
-
-    try:
-        result = function(*arguments)
-    except (Exception, SystemExit) as error:
-        _report(app, what, error)
-        return
-    if inspect.isawaitable(result):
-        app.run_worker(finish(result))
+Hook = Callable[..., Any]
 
 
-def _report(app: SafeApp, what: str, error: BaseException) -> None:
-    if isinstance(error, UsageError):
-        app.refuse(error)
-    else:
-        app.report(f"{what} failed", error)
+def install_plugins(app: SafeApp, session: Session, plugins: Loaded) -> None:
+    """Add the plugins' themes and frontend tools, and report those that failed to load."""
+    for theme in registry.themes.values():
+        app.register_theme(theme)
+    for tool, handler in registry.tools.values():
+        session.tools[tool.name] = replace(tool, handler=partial(handler, app))
+    for what, error in plugins.failures:
+        app.report(what, error)
+
+
+def call_setups(app: SafeApp, plugins: Loaded) -> None:
+    for setup, name in plugins.setups.items():
+        app.call_safely(name, setup, app)
 
 
 class EventHooks(Observer):
-    """An async hook gets its events in order, one at a time, and falls behind without holding up the stream."""
+    """Calls the `on_event` hooks.
+
+    An async hook gets its events in order, one at a time, and falls behind without holding up the stream.
+    """
 
     def __init__(self, app: SafeApp) -> None:
         self._app = app
-        self._backlogs: dict[Callable[..., Any], deque[BaseEvent]] = {}
-        self.enabled = True
+        self._backlogs: dict[Hook, deque[BaseEvent]] = {}
 
     def event(self, event: BaseEvent) -> None:
-        for types, hook in registry.hooks if self.enabled else ():
+        for types, hook in registry.hooks:
             if types and event.type.value not in types:
                 continue
             # A copy, so that a hook cannot change the conversation through it.
             copy = event.model_copy(deep=True)
-            if not inspect.iscoroutinefunction(hook):
-                call_safely(self._app, _name(hook), hook, self._app, copy)
-            elif hook not in self._backlogs:
-                self._backlogs[hook] = deque([copy])
-                self._app.run_worker(self._drain(hook))
-            elif len(self._backlogs[hook]) < MAX_BACKLOG:
-                self._backlogs[hook].append(copy)
+            if inspect.iscoroutinefunction(hook):
+                self._enqueue(hook, copy)
             else:
-                self._app.report(f"{_name(hook)} is missing events", OverflowError(f"it is {MAX_BACKLOG:,} behind"))
+                self._app.call_safely(_name(hook), hook, self._app, copy)
 
-    async def _drain(self, hook: Callable[..., Any]) -> None:
+    def _enqueue(self, hook: Hook, event: BaseEvent) -> None:
+        backlog = self._backlogs.get(hook)
+        if backlog is None:
+            self._backlogs[hook] = deque([event])
+            self._app.run_worker(self._drain(hook))
+        elif len(backlog) < MAX_BACKLOG:
+            backlog.append(event)
+        else:
+            self._app.report(f"{_name(hook)} is missing events", OverflowError(f"it is {MAX_BACKLOG:,} behind"))
+
+    async def _drain(self, hook: Hook) -> None:
         backlog = self._backlogs[hook]
         while backlog:
             try:
                 await hook(self._app, backlog.popleft())
             except (Exception, SystemExit) as error:
-                _report(self._app, _name(hook), error)
+                self._app.report_failure(_name(hook), error)
         del self._backlogs[hook]
 
 
-def _name(hook: Callable[..., Any]) -> str:
+def _name(hook: Hook) -> str:
     return f"The hook {getattr(hook, '__name__', hook)}"

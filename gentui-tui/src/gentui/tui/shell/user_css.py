@@ -6,7 +6,7 @@ from textual.css.stylesheet import StylesheetParseError
 from textual.css.tokenizer import TokenError
 
 from gentui.paths import user_path
-from gentui.tui.kit.safety import SafeApp
+from gentui.tui.kit.app import SafeApp
 
 _POLL_SECONDS = 0.4
 

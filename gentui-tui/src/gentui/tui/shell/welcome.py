@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from rich.segment import Segment
 from rich.style import Style
 
-from gentui import __version__
 from gentui.config.model import Config
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, clip, plain, span
 from gentui.tui.kit.draw.view import LinesView
+from gentui.version import VERSION
 
 _LOGO = (
     "▄▀▀▀ █▀▀▀ █▄ █ ▀▀█▀▀ █  █ ▀█▀",
@@ -42,7 +42,7 @@ class Welcome(LinesView):
         config = self._config
         default = _DEMO if config.address == "demo" else "Talking to {url}. /help lists the commands and keys."
         text = default if config.welcome is None else config.welcome
-        subtitle = config.subtitle or f"{__version__} · try, debug and test an agent"
+        subtitle = config.subtitle or f"{VERSION} · try, debug and test an agent"
         lines = [Line(clip([span(config.title, BOLD), span(f"  {subtitle}", ink.muted)], width))]
         if config.logo and width >= len(_LOGO[0]):
             lines = [*(Line(self._paint(row, ink)) for row in _LOGO), *lines]

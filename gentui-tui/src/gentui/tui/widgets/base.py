@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 __all__ = ["ToolWidget"]
 
 
+class ToolHost:
+    """Marks the widget that handles a ToolWidget's `Submitted` and `Answered` messages."""
+
+
 class ToolWidget(Widget):
     """Override the hooks that you need; each may be sync or async.
 
@@ -86,13 +90,23 @@ class ToolWidget(Widget):
     def submit(self, text: str, props: Mapping[str, Any] | None = None) -> AwaitComplete:
         """Send a message as the user, with `props` added to the forwarded ones."""
         if not self._rebuilding:
-            self.app.post_message(self.Submitted(text, props))
+            self._post_to_host(self.Submitted(text, props))
         return AwaitComplete()
 
     def answer(self, interrupt_id: str, status: str, payload: Any = None) -> AwaitComplete:
         """Answer an open interrupt. `status` is "resolved" or "cancelled"."""
-        self.app.post_message(self.Answered(interrupt_id, status, payload))
+        self._post_to_host(self.Answered(interrupt_id, status, payload))
         return AwaitComplete()
+
+    def attach_call(self, call: ToolCall) -> None:
+        """Point the widget at the call that its next hooks are about. Gentui calls this."""
+        self._call = call
+        self.call_id = call.id
+        self.tool_name = call.name
+
+    def set_rebuilding(self, rebuilding: bool) -> None:
+        """Say whether the hooks are being called again, in which case `submit` does nothing. Gentui calls this."""
+        self._rebuilding = rebuilding
 
     def on_mount(self) -> None:
         if self._shown is not None and self._display is None:
@@ -101,6 +115,14 @@ class ToolWidget(Widget):
     def render(self) -> Any:
         # Textual's own would write the class's name into a widget that has shown nothing yet.
         return ""
+
+    def _post_to_host(self, message: Message) -> None:
+        """Post to the chat that holds this widget. One that a plugin keeps elsewhere speaks to the app's first."""
+        hosts = [node for node in self.ancestors if isinstance(node, ToolHost)]
+        if not hosts:
+            hosts = [node for node in self.app.screen_stack[0].walk_children() if isinstance(node, ToolHost)]
+        if hosts:
+            hosts[0].post_message(message)
 
     def _place(self) -> None:
         drawn = not isinstance(self._shown, Widget | Content)

@@ -13,8 +13,8 @@ from gentui.tui.kit.draw.data import data_lines, excerpt, pretty, status_mark
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, width_of
 from gentui.tui.kit.draw.view import LinesView, app_of
-from gentui.tui.kit.view_settings import ViewState
 from gentui.tui.widgets.base import ToolWidget
+from gentui.tui.widgets.state import ViewState
 from gentui_core.contract import unwrap
 from gentui_core.conversation.items import ToolCall
 from gentui_core.text import duration, one_line

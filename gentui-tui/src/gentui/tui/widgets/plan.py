@@ -6,26 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from rich.segment import Segment
-from rich.style import Style
 
 from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import Line, clip, span
+from gentui.tui.kit.draw.lines import Line
 from gentui.tui.widgets.generic import GenericCard
+from gentui.tui.widgets.tasks import task_lines
 from gentui_core.contract import Task, read_todos
-from gentui_core.text import one_line
-
-
-def task_lines(tasks: Sequence[Task], width: int, ink: Ink) -> list[Line]:
-    looks = {
-        "completed": (Segment("✓ ", ink.success), ink.muted + Style(strike=True)),
-        "in_progress": (Segment("▸ ", ink.primary), BOLD),
-        "pending": (Segment("○ ", ink.muted), None),
-    }
-    lines = []
-    for task in tasks:
-        mark, style = looks.get(task.status, (span(f"{one_line(task.status, 20)}: ", ink.warning), None))
-        lines.append(Line(clip([mark, span(one_line(task.content, width), style)], width)))
-    return lines
 
 
 class PlanCard(GenericCard):

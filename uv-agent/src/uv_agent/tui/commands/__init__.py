@@ -1,25 +1,23 @@
-"""The slash commands. Each takes the app and the text after its name; `palette.MEANINGS` describes them."""
+"""The slash commands. Each takes a Context and the text after its name; `palette.MEANINGS` describes them."""
 
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
 
+from gentui.tui.chat.command_line import CommandLine
 from gentui_core.errors import UsageError
 from uv_agent.tui.commands import changes, reports, runs, settings, threads, workspace
+from uv_agent.tui.context import Context
 
-if TYPE_CHECKING:
-    from uv_agent.tui.app import AgentApp
-
-COMMANDS: dict[str, Callable[[AgentApp, str], Awaitable[None] | None]] = {
+COMMANDS: dict[str, Callable[[Context, str], Awaitable[None] | None]] = {
     "help": reports.show_help,
     "new": threads.new,
     "threads": threads.pick,
-    "clear": lambda app, _: threads.new(app, ""),
+    "clear": lambda context, _: threads.new(context, ""),
     "diff": changes.show_diff,
-    "undo": lambda app, _: changes.reverse(app, "undo"),
-    "redo": lambda app, _: changes.reverse(app, "redo"),
+    "undo": lambda context, _: changes.reverse(context, "undo"),
+    "redo": lambda context, _: changes.reverse(context, "redo"),
     "level": settings.choose_level,
     "approval": settings.choose_approval,
     "status": reports.show_status,
@@ -32,15 +30,17 @@ COMMANDS: dict[str, Callable[[AgentApp, str], Awaitable[None] | None]] = {
     "mcp": workspace.show_servers,
     "models": reports.show_models,
     "config": settings.edit_config,
-    "panel": lambda app, _: app.notify(app.say("A panel fills the screen, and Esc closes it.")),
-    "quit": lambda app, _: app.ask_to_quit(),
+    "panel": lambda context, _: context.app.notify(context.app.say("A panel fills the screen, and Esc closes it.")),
+    "quit": lambda context, _: context.ask_to_quit(),
 }
 
 
-def run(app: AgentApp, name: str, argument: str) -> Awaitable[None] | None:
-    if name in COMMANDS:
-        return COMMANDS[name](app, argument)
-    app.prompt.put_back([f"/{name} {argument}".strip()])
-    close = get_close_matches(name, COMMANDS, n=1)
-    fix = app.say("Did you mean /{}?", close[0]) if close else app.say("/help lists them.")
-    raise UsageError(app.say("/{} is not a command", name), fix=fix)
+def run(context: Context, command: CommandLine) -> Awaitable[None] | None:
+    """Run a command. An unknown one goes back to the composer, and raises UsageError."""
+    if command.name in COMMANDS:
+        return COMMANDS[command.name](context, command.argument)
+    context.composer.put_back([command.text])
+    say = context.app.say
+    close = get_close_matches(command.name, COMMANDS, n=1)
+    fix = say("Did you mean /{}?", close[0]) if close else say("/help lists them.")
+    raise UsageError(say("/{} is not a command", command.name), fix=fix)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from gentui.background import in_background
 from gentui.tui.kit.draw.ink import Ink
@@ -13,15 +12,13 @@ from gentui_core.redact import redact_url
 from gentui_core.text import one_line
 from uv_agent.config.layers import user_config_path
 from uv_agent.engine.budget import estimate_text
+from uv_agent.tui.context import Context
 from uv_agent.tui.footer import meter
 from uv_agent.tui.palette import MEANINGS
 from uv_agent.tui.panels import Page, heading, table
 from uv_agent.tui.welcome import short_path
 from uv_agent.undo.git import UndoOff
 from uv_agent.workspace.context import read_context
-
-if TYPE_CHECKING:
-    from uv_agent.tui.app import AgentApp
 
 Rows = Sequence[tuple[str, object]]
 
@@ -41,14 +38,19 @@ KEYS = {
 }
 
 
-def show_help(app: AgentApp, _: str) -> None:
-    keys = [(key.ljust(20), app.say(meaning)) for key, meaning in KEYS.items()]
-    commands = [(usage, app.say(meaning)) for usage, meaning in MEANINGS.items()]
-    app.push_screen(Page(app.say("Help"), _sections({app.say("Keys"): keys, app.say("Commands"): commands}, keys=True)))
+def show_help(context: Context, _: str) -> None:
+    keys = [(key.ljust(20), context.app.say(meaning)) for key, meaning in KEYS.items()]
+    commands = [(usage, context.app.say(meaning)) for usage, meaning in MEANINGS.items()]
+    context.app.push_screen(
+        Page(
+            context.app.say("Help"),
+            _sections({context.app.say("Keys"): keys, context.app.say("Commands"): commands}, keys=True),
+        )
+    )
 
 
-async def show_status(app: AgentApp, _: str) -> None:
-    agent, say = app.agent, app.say
+async def show_status(context: Context, _: str) -> None:
+    agent, say = context.agent, context.app.say
     engine, route, usage = agent.engine, agent.route, agent.session.usage
     runner = engine.config.settings.runner
     try:
@@ -69,7 +71,7 @@ async def show_status(app: AgentApp, _: str) -> None:
             (say("level"), route.level),
             (say("model"), f"{route.model.model} · {route.model.api}"),
             (say("provider"), f"{route.model.provider} · {redact_url(route.provider.base_url)}"),
-            (say("context"), _used(app, route.model.context_window_tokens)),
+            (say("context"), _used(context, route.model.context_window_tokens)),
         ]
     scripts: Rows = [
         (say("approval"), engine.approval),
@@ -77,39 +79,41 @@ async def show_status(app: AgentApp, _: str) -> None:
         (say("timeout"), f"{runner.default_timeout_s:g} s"),
         (say("runs"), len(agent.runs)),
     ]
-    app.push_screen(
+    context.app.push_screen(
         Page(say("Status"), _sections({say("Thread"): thread, say("Model"): model, say("Runner"): scripts}))
     )
 
 
-async def show_context(app: AgentApp, _: str) -> None:
-    engine, say = app.agent.engine, app.say
+async def show_context(context: Context, _: str) -> None:
+    engine, say = context.agent.engine, context.app.say
     window = engine.config.route(engine.level).model.context_window_tokens
-    context, runtime = await in_background(lambda: read_context(engine.workspace)), engine.config.settings.runtime
+    workspace, runtime = await in_background(lambda: read_context(engine.workspace)), engine.config.settings.runtime
     trigger = max(int(runtime.compression.trigger_ratio * window), runtime.compression.min_tokens)
     target = int(runtime.compression.target_ratio * window)
     compaction = say("at {} tokens, down to about {}", f"{trigger:,}", f"{target:,}")
     budget: Rows = [
-        (say("used"), _used(app, window)),
-        (say("free"), f"{max(window - app.agent.used_tokens, 0):,}"),
+        (say("used"), _used(context, window)),
+        (say("free"), f"{max(window - context.agent.used_tokens, 0):,}"),
         (say("compaction"), compaction if runtime.auto_compress else say("off")),
     ]
     loaded: Rows = [
         *(
             (say("rules"), f"{short_path(rule.path)} · ~{estimate_text(rule.text):,} {say('tokens')}")
-            for rule in context.rules
+            for rule in workspace.rules
         ),
-        *[(say("rules"), say("none"))] * (not context.rules),
-        (say("skills"), ", ".join(context.skills) or say("none")),
-        ("MCP", ", ".join(context.servers) or say("none")),
-        *((say("warning"), warning) for warning in context.warnings),
+        *[(say("rules"), say("none"))] * (not workspace.rules),
+        (say("skills"), ", ".join(workspace.skills) or say("none")),
+        ("MCP", ", ".join(workspace.servers) or say("none")),
+        *((say("warning"), warning) for warning in workspace.warnings),
     ]
     body = _sections({say("Budget"): budget, say("From the workspace"): loaded})
-    app.push_screen(Page(say("Context"), lambda w, ink: [Line(meter(app, min(w - 14, 60), ink)), BLANK, *body(w, ink)]))
+    context.app.push_screen(
+        Page(say("Context"), lambda w, ink: [Line(meter(context.agent, min(w - 14, 60), ink)), BLANK, *body(w, ink)])
+    )
 
 
-def show_models(app: AgentApp, _: str) -> None:
-    settings, say = app.agent.engine.config.settings, app.say
+def show_models(context: Context, _: str) -> None:
+    settings, say = context.agent.engine.config.settings, context.app.say
     body = _sections(
         {
             name: [
@@ -122,12 +126,16 @@ def show_models(app: AgentApp, _: str) -> None:
         }
     )
     note = say("To add or change a model, edit {}. /level chooses among the levels.", short_path(user_config_path()))
-    app.push_screen(Page(say("Models"), lambda width, ink: [*plain(note, width, ink.muted), BLANK, *body(width, ink)]))
+    context.app.push_screen(
+        Page(say("Models"), lambda width, ink: [*plain(note, width, ink.muted), BLANK, *body(width, ink)])
+    )
 
 
-def _used(app: AgentApp, window: int) -> str:
-    words = "{} of {} tokens, by our estimate" if app.agent.estimated else "{} of {} tokens, by the provider's count"
-    return app.say(words, f"{app.agent.used_tokens:,}", f"{window:,}")
+def _used(context: Context, window: int) -> str:
+    words = (
+        "{} of {} tokens, by our estimate" if context.agent.estimated else "{} of {} tokens, by the provider's count"
+    )
+    return context.app.say(words, f"{context.agent.used_tokens:,}", f"{window:,}")
 
 
 def _sections(sections: dict[str, Rows], *, keys: bool = False) -> Draw:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gentui.background import in_background
 from gentui.tui.kit.draw.ink import Ink
@@ -13,44 +12,44 @@ from gentui.tui.kit.draw.lines import Line, plain
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
+from uv_agent.tui.context import Context
 from uv_agent.tui.panels import FullPicker, Page, heading, table
 from uv_agent.tui.welcome import short_path
 from uv_agent.workspace.context import MAX_RULE_CHARACTERS, WorkspaceContext, read_context
 from uv_agent_runtime._mcp_declarations import read_declarations
 
-if TYPE_CHECKING:
-    from uv_agent.tui.app import AgentApp
+
+async def show_rules(context: Context, _: str) -> None:
+    workspace = await _read(context)
+    files = {rule.path: rule.text for rule in workspace.rules}
+    nothing = context.app.say("No rules. Write them in AGENTS.md, here or in ~/.agents.")
+    context.app.push_screen(Page(context.app.say("Rules"), partial(_draw_files, files, workspace.warnings, nothing)))
 
 
-async def show_rules(app: AgentApp, _: str) -> None:
-    context = await _read(app)
-    files = {rule.path: rule.text for rule in context.rules}
-    nothing = app.say("No rules. Write them in AGENTS.md, here or in ~/.agents.")
-    app.push_screen(Page(app.say("Rules"), partial(_draw_files, files, context.warnings, nothing)))
-
-
-async def show_skills(app: AgentApp, name: str) -> None:
-    skills = (await _read(app)).skills
+async def show_skills(context: Context, name: str) -> None:
+    skills = (await _read(context)).skills
     if not skills:
-        raise UsageError(app.say("No skills. Each is a file: .agents/skills/NAME/SKILL.md"))
+        raise UsageError(context.app.say("No skills. Each is a file: .agents/skills/NAME/SKILL.md"))
     skill = next((skill for skill in skills.values() if skill.name.lower() == name.lower()), None)
     if name and not any(name.lower() in known.lower() for known in skills):
-        raise UsageError(app.say("No skill is named {}", name), fix=app.say("Choose one of: {}", ", ".join(skills)))
+        raise UsageError(
+            context.app.say("No skill is named {}", name), fix=context.app.say("Choose one of: {}", ", ".join(skills))
+        )
     choices = [Choice(each.name, each, each.description) for each in skills.values()]
-    if skill := skill or await app.push_screen_wait(FullPicker(app, app.say("Skills"), choices, query=name)):
+    if skill := skill or await context.app.push_screen_wait(FullPicker(context.app.say("Skills"), choices, query=name)):
         with skill.path.open(encoding="utf-8-sig", errors="replace") as file:
             text = file.read(4 * MAX_RULE_CHARACTERS)
-        app.push_screen(Page(skill.name, partial(_draw_files, {skill.path: text}, [], "")))
+        context.app.push_screen(Page(skill.name, partial(_draw_files, {skill.path: text}, [], "")))
 
 
-async def show_servers(app: AgentApp, _: str) -> None:
-    context, say = await _read(app), app.say
+async def show_servers(context: Context, _: str) -> None:
+    workspace, say = await _read(context), context.app.say
     # A server's arguments and environment can hold secrets, so they stay in their file.
-    commands = {name: read_declarations(server.path)[name].get("command") for name, server in context.servers.items()}
+    commands = {name: read_declarations(server.path)[name].get("command") for name, server in workspace.servers.items()}
 
     def draw(width: int, ink: Ink) -> Sequence[Line]:
-        lines = [line for warning in context.warnings for line in plain(warning, width, ink.warning)]
-        for name, server in context.servers.items():
+        lines = [line for warning in workspace.warnings for line in plain(warning, width, ink.warning)]
+        for name, server in workspace.servers.items():
             rows = [
                 (say("description"), server.description or "–"),
                 (say("command"), commands[name] or "–"),
@@ -59,11 +58,11 @@ async def show_servers(app: AgentApp, _: str) -> None:
             lines += [*heading(name, first=not lines), *table(rows, width, ink)]
         return lines or plain(say("No MCP servers. Declare them in .agents/mcp.json."), width, ink.muted)
 
-    app.push_screen(Page(say("MCP servers"), draw))
+    context.app.push_screen(Page(say("MCP servers"), draw))
 
 
-async def _read(app: AgentApp) -> WorkspaceContext:
-    return await in_background(lambda: read_context(app.agent.engine.workspace))
+async def _read(context: Context) -> WorkspaceContext:
+    return await in_background(lambda: read_context(context.agent.engine.workspace))
 
 
 def _draw_files(files: dict[Path, str], warnings: list[str], nothing: str, width: int, ink: Ink) -> Sequence[Line]:

@@ -13,6 +13,7 @@ from textual.timer import Timer
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, span, width_of
 from gentui.tui.kit.draw.view import LinesView, app_of
+from gentui.tui.kit.focus import FocusArea
 
 ARMING_SECONDS = 0.35
 
@@ -27,6 +28,7 @@ class Buttons(LinesView, can_focus=True):
     """They are dead for a moment after they appear, so that a key or click meant for something else cannot land."""
 
     ALLOW_SELECT = False
+    FOCUS_AREA = FocusArea.BUTTONS
 
     def __init__(self, press: Callable[[str], None]) -> None:
         super().__init__()

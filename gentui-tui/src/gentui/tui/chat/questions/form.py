@@ -15,11 +15,13 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from gentui.tui.chat.questions.schema import ABSENT, Field, fields_of, read_json
+from gentui.tui.chat.settings import QuestionDisplay
 from gentui.tui.kit.draw.data import pretty
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, wrap
 from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.kit.editor import Editor
+from gentui.tui.kit.focus import FocusArea
 from gentui.tui.kit.picker import SearchInput
 from gentui_core.approvals.question import Answer, Question
 from gentui_core.contract import as_text
@@ -35,15 +37,16 @@ class Writer(VerticalGroup):
 class TextWriter(Writer):
     """Edits one text argument as it is, and anything else as JSON."""
 
+    FOCUS_AREA = FocusArea.TEXT_WRITER
     DEFAULT_CSS = """
     TextWriter Editor { max-height: 14; padding: 0 1; border: round $foreground 25%; }
     TextWriter Editor:focus { border: round $primary; }
     """
 
-    def __init__(self, question: Question, mode: str, drafts: dict[str, Any]) -> None:
+    def __init__(self, question: Question, shown: QuestionDisplay, mode: str, drafts: dict[str, Any]) -> None:
         super().__init__()
         self._mode, self._drafts = mode, drafts
-        self._args = question.editable or {}
+        self._args = shown.editable or {}
         texts = [key for key, value in self._args.items() if key in ("command", "code") and isinstance(value, str)]
         # Text with hidden characters is edited as JSON, where they are escapes that can be seen.
         plain = [key for key in texts if visible(self._args[key], strict=True) == self._args[key]]
@@ -51,7 +54,7 @@ class TextWriter(Writer):
         start = (
             self._args[self._key]
             if self._key
-            else _escaped(pretty(self._args if mode == "edit" else _sample(question)))
+            else _escaped(pretty(self._args if mode == "edit" else _sample(question, shown.schema)))
         )
         self._editor = Editor(drafts.get(mode, start))
 
@@ -79,14 +82,14 @@ def _escaped(json_text: str) -> str:
     return json_text if json_text.isascii() and "\x7f" not in json_text else "".join(map(escape, json_text))
 
 
-def _sample(question: Question) -> Any:
+def _sample(question: Question, schema: dict[str, Any] | None) -> Any:
     """A start for a raw answer. It never says yes: that is for the user to write."""
     if question.no is not None:
         return question.no.payload
-    if question.schema is None:
+    if schema is None:
         return {"approved": False}
     blanks: dict[str, Any] = {"boolean": False, "text": "", "choices": []}
-    fields = fields_of(question.schema)
+    fields = fields_of(schema)
     values = {field.key: blanks.get(field.kind) for field in fields if field.required or field.key == "approved"}
     return values.get(None, values)
 
@@ -146,6 +149,7 @@ class Options(LinesView, can_focus=True):
 
 
 class Form(Writer):
+    FOCUS_AREA = FocusArea.FORM
     DEFAULT_CSS = """
     Form { margin-bottom: 1; }
     Form SearchInput, Form SearchInput:focus { height: 1; border: none; padding: 0 1; max-width: 60; }

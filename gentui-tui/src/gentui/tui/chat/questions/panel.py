@@ -10,20 +10,19 @@ from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalGroup
+from textual.containers import VerticalGroup, VerticalScroll
 from textual.message import Message
 
 from gentui.tui.chat.questions.buttons import Button, Buttons
 from gentui.tui.chat.questions.form import Form, TextWriter, Writer
 from gentui.tui.chat.questions.schema import Field, fields_of
 from gentui.tui.chat.questions.subject import argument_lines, subject_lines
-from gentui.tui.chat.transcript.transcript import Transcript
+from gentui.tui.chat.settings import QuestionDisplay, ViewSettings
 from gentui.tui.kit.draw.data import data_lines
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView, app_of
-from gentui.tui.kit.safety import Guarded
-from gentui.tui.kit.view_settings import ViewSettings
+from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.approvals.question import Answer, Question
 from gentui_core.contract import is_blocked
 from gentui_core.errors import UsageError
@@ -78,6 +77,10 @@ class QuestionPanel(Guarded, VerticalGroup):
     def waiting(self) -> bool:
         return self.question.open and self.question.answer is None
 
+    @property
+    def _shown(self) -> QuestionDisplay:
+        return self._settings.display_question(self.question)
+
     def compose(self) -> ComposeResult:
         yield from (self._text, self._notes, self.buttons)
 
@@ -97,7 +100,7 @@ class QuestionPanel(Guarded, VerticalGroup):
 
     def on_resize(self) -> None:
         if self.is_mounted and self.waiting:
-            view = next(node for node in self.ancestors if isinstance(node, Transcript))
+            view = next(node for node in self.ancestors if isinstance(node, VerticalScroll))
             # One row for the card's heading, without the row that the note itself takes.
             too_tall = self.outer_size.height + 1 - self._too_tall > view.size.height
             if too_tall != self._too_tall:
@@ -151,7 +154,7 @@ class QuestionPanel(Guarded, VerticalGroup):
             self._writer = (
                 Form(self._fields(), self._drafts)
                 if mode == "form"
-                else TextWriter(question, mode, self._drafts)
+                else TextWriter(question, self._shown, mode, self._drafts)
                 if mode
                 else None
             )
@@ -170,7 +173,8 @@ class QuestionPanel(Guarded, VerticalGroup):
 
     def _fields(self) -> list[Field]:
         question = self.question
-        fields = fields_of(question.schema) if question.schema else []
+        schema = self._shown.schema
+        fields = fields_of(schema) if schema else []
         if not question.yes_or_no:
             return fields
         args = (question.call.args if question.call else None) or {}
@@ -219,11 +223,16 @@ class QuestionPanel(Guarded, VerticalGroup):
 
     def _draw(self, width: int, ink: Ink) -> Sequence[Line]:
         question, say = self.question, app_of(self).say
-        message = plain(question.message or say("Allow this?"), width, BOLD)
+        shown = self._shown
+        message = plain(shown.message or say("Allow this?"), width, BOLD)
         if self.waiting:
-            return [*message, *subject_lines(question, width, ink), *[BLANK] * (self._mode not in ("edit", "json"))]
+            return [
+                *message,
+                *subject_lines(question, shown, width, ink),
+                *[BLANK] * (self._mode not in ("edit", "json")),
+            ]
         on_its_card = question.call is not None and question.call.question is question
-        lines = [] if on_its_card else [*message, *subject_lines(question, width, ink)]
+        lines = [] if on_its_card else [*message, *subject_lines(question, shown, width, ink)]
         answer = question.answer
         if answer is None:
             return [*lines, Line([Segment(say("Not answered"), ink.muted)])]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from gentui.tui.chat.settings import QuestionDisplay
 from gentui.tui.kit.draw.data import data_lines
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, plain
@@ -14,13 +15,13 @@ from gentui_core.approvals.question import Question
 _LANGUAGES = {"command": "bash", "code": "python"}
 
 
-def subject_lines(question: Question, width: int, ink: Ink) -> list[Line]:
+def subject_lines(question: Question, shown: QuestionDisplay, width: int, ink: Ink) -> list[Line]:
     call, lines = question.call, []
     if call is not None and not (question.convention == "frontend" and call.name == "show_form"):
-        args = _unambiguous(call.arguments)
+        args = _unambiguous(shown.arguments)
         if question.convention == "frontend" and args is not None:
             args.pop("message", None)
-        lines += plain(call.arguments, width, strict=True) if args is None else argument_lines(args, width, ink)
+        lines += plain(shown.arguments, width, strict=True) if args is None else argument_lines(args, width, ink)
     if question.details is not None:
         lines += data_lines(question.details, width, ink, strict=True)
     return lines

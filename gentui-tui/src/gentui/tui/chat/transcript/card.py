@@ -9,12 +9,13 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from gentui.tui.chat.questions.panel import QuestionPanel
+from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.hooks import Hooks
 from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.chat.transcript.views import Expandable
+from gentui.tui.kit.boundary import Boundary, silence
 from gentui.tui.kit.draw.view import app_of
-from gentui.tui.kit.safety import Boundary, Guarded, silence
-from gentui.tui.kit.view_settings import ViewSettings
+from gentui.tui.kit.textual_internals import Guarded, wait_until_mounted
 from gentui.tui.widgets.base import ToolWidget
 from gentui.tui.widgets.generic import GenericCard
 from gentui.tui.widgets.registry import widget_for
@@ -67,7 +68,7 @@ class ToolCard(Guarded, Boundary, Expandable):
         if widget.is_mounted:
             self._update()
         else:
-            self._resume_after(widget._mounted_event.wait(), iter(()))
+            self._resume_after(wait_until_mounted(widget), iter(()))
 
     def sync(self) -> None:
         if self._revision != self.item.revision and self.is_mounted:
@@ -90,7 +91,8 @@ class ToolCard(Guarded, Boundary, Expandable):
 
     def _new_card(self, kind: type[GenericCard]) -> GenericCard:
         card = kind(self.item.id, self.item.name)
-        card._call, card.state = self.item, self._state
+        card.attach_call(self.item)
+        card.state = self._state
         return card
 
     def _mount_plugin(self) -> ToolWidget:
@@ -111,7 +113,7 @@ class ToolCard(Guarded, Boundary, Expandable):
     def _update(self) -> None:
         self._revision = self.item.revision
         if self._hooks is not None and not self._waiting:
-            self._hooks.widget._rebuilding = self._rebuilt
+            self._hooks.widget.set_rebuilding(self._rebuilt)
             self._run_hooks(self._hooks.pending())
         self._card.view.redraw()
         question = self.item.question
@@ -140,7 +142,7 @@ class ToolCard(Guarded, Boundary, Expandable):
         if awaitable is not None:
             self._resume_after(awaitable, hooks)
         elif self._hooks is not None:
-            self._hooks.widget._rebuilding = False
+            self._hooks.widget.set_rebuilding(False)
 
     def _resume_after(self, awaitable: Any, hooks: Iterator[Any]) -> None:
         """A slow hook holds up its own card's later hooks, and nothing else."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from textual.widget import Widget
 
 from gentui.tui.chat.questions.panel import QuestionCard
+from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript import views
 from gentui.tui.chat.transcript.card import ToolCard
-from gentui.tui.kit.view_settings import ViewSettings
 from gentui_core.approvals.question import Question
 from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent, ToolCall
 

@@ -28,7 +28,7 @@ class Hooks:
     def pending(self) -> Iterator[Any]:
         """Calls the hooks that are due, and yields what an async one returns, to be awaited before the next."""
         call, widget = self._call, self.widget
-        widget._call, widget.call_id, widget.tool_name = call, call.id, call.name
+        widget.attach_call(call)
         for name, arguments in self._due():
             result = getattr(widget, name)(*arguments)
             if inspect.isawaitable(result):

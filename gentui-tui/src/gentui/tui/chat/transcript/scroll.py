@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from textual.containers import VerticalScroll
-from textual.geometry import Region, Size
 from textual.scrollbar import ScrollBar, ScrollTo
 from textual.widget import Widget
 
+from gentui.tui.kit.textual_internals import ManualScrollbar
 
-class PartialScroll(VerticalScroll):
+
+class PartialScroll(ManualScrollbar):
     @property
     def rows_outside(self) -> tuple[int, int]:
         """A guess at the rows above and below what is mounted."""
@@ -35,16 +33,7 @@ class PartialScroll(VerticalScroll):
         super().watch_scroll_y(old_value, new_value)
         self.place_scrollbar()
 
-    def _scroll_update(self, virtual_size: Size) -> None:
-        super()._scroll_update(virtual_size)
-        self.place_scrollbar()
-
-    def _arrange_scrollbars(self, region: Region) -> Iterator[tuple[Widget, Region]]:
-        # Textual's own would also set the bar back to the size of what is mounted.
-        if self.show_vertical_scrollbar and self.scrollbar_size_vertical:
-            yield self.vertical_scrollbar, region.split_vertical(region.width - self.scrollbar_size_vertical)[1]
-
-    def _on_scroll_to(self, message: ScrollTo) -> None:
+    def on_scroll_to(self, message: ScrollTo) -> None:
         """The scrollbar has been dragged."""
         message.stop().prevent_default()
         above, below = self.rows_outside

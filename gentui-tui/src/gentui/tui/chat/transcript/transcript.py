@@ -9,17 +9,16 @@ from typing import Any
 
 from textual.geometry import Size
 from textual.layout import DockArrangeResult
-from textual.message import Message as TextualMessage
 from textual.widget import AwaitMount, Widget
 
+from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.scroll import PartialScroll
+from gentui.tui.kit.boundary import Boundary, silence
 from gentui.tui.kit.draw.view import LinesView, app_of
-from gentui.tui.kit.safety import Boundary, Guarded, silence
-from gentui.tui.kit.view_settings import ViewSettings
+from gentui.tui.kit.focus import FocusArea
+from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.conversation.conversation import Conversation, index_from_end
 from gentui_core.conversation.items import Item, Message, Step
-
-ViewFactory = Callable[[Item, ViewSettings], Widget | None]
 
 # How far past each edge of the viewport widgets are kept, in screens. A page key must land inside that.
 _MARGIN = 1.2
@@ -29,8 +28,12 @@ _ROWS_IN_AN_ITEM = 3
 
 
 class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bindings=False):
-    """Call `sync` when the conversation has changed. `views` may supply the widget for an item, or return None."""
+    """Shows the items of a conversation that are near the viewport. Call `sync` when it has changed.
 
+    `view_for` makes the widget for an item. `request_sync` is called when there may be other widgets to mount.
+    """
+
+    FOCUS_AREA = FocusArea.TRANSCRIPT
     DEFAULT_CSS = """
     Transcript {
         height: 1fr; padding: 0 0 0 1; scrollbar-size-vertical: 1; scrollbar-gutter: stable;
@@ -45,21 +48,18 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
     Transcript > .-depth-3 { margin: 0 1 0 4; }
     """
 
-    class Moved(TextualMessage):
-        """The reader has scrolled, so `sync` may have widgets to mount."""
-
-        def can_replace(self, message: TextualMessage) -> bool:
-            return isinstance(message, Transcript.Moved)
-
-    def __init__(self, settings: ViewSettings | None = None, views: ViewFactory = lambda item, settings: None) -> None:
+    def __init__(
+        self, settings: ViewSettings, view_for: Callable[[Item], Widget], request_sync: Callable[[], None]
+    ) -> None:
         super().__init__(id="chat")
-        self.settings = settings or ViewSettings()
+        self.settings = settings
         self.conversation = Conversation()
         self.following = True
         self.built = 0
         """How many views have been made."""
         self.singletons: dict[type, Widget] = {}
-        self._custom_view = views
+        self._view_for = view_for
+        self._request_sync = request_sync
         self._views: dict[Item, Any] = {}
         self._extras: dict[Widget, int] = {}
         """Widgets that belong to no item, each with the number of items above it."""
@@ -78,7 +78,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     def _selection_changed(self, before: object, after: object) -> None:
         if before and not after:
-            self._ask_for_sync()
+            self._request_sync()
             self.refresh(layout=True)
 
     def show(self, conversation: Conversation, keep: Widget | None = None) -> None:
@@ -98,7 +98,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         index = None if after is None else index_from_end(self.conversation.items, after)
         mounted = self.mount(widget)
         self._extras[widget] = len(self.conversation.items) if index is None else index + 1
-        self._ask_for_sync()
+        self._request_sync()
         return mounted
 
     def rebuild(self) -> None:
@@ -119,13 +119,13 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         self.following, self._wanted = True, None
         self.screen.clear_selection()
         # Not `sync` itself: a widget's hook, which runs inside it, may be the caller.
-        self._ask_for_sync()
+        self._request_sync()
         self.refresh(layout=True)
 
     def hold(self) -> None:
         """Stop following, so that a card which grows keeps its heading in view."""
         self.following = False
-        self._ask_for_sync()
+        self._request_sync()
 
     def reveal(self, item: Item | None, text: str = "") -> None:
         """Scroll to an item, and to the row in it that holds `text`. None is the very top."""
@@ -194,21 +194,17 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
             self._wanted = None
             self.set_position(min(row, bottom))
             self.following = row >= bottom and self._window.stop >= len(self.conversation.items)
-            self._ask_for_sync()
+            self._request_sync()
         return result
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         at_end = new_value >= self.max_scroll_y
         self.following = at_end and (self.following or self._window.stop >= len(self.conversation.items))
-        self._ask_for_sync()
+        self._request_sync()
 
     def on_resize(self) -> None:
-        self._ask_for_sync()
-
-    def _ask_for_sync(self) -> None:
-        # Straight to the app: a message stops bubbling at its sender, which during a layout is the screen.
-        self.app.post_message(self.Moved())
+        self._request_sync()
 
     async def _hold_frames(self, mounting: AwaitMount) -> None:
         """A card gains its height in steps as its parts mount, and each step would scroll and draw the whole view."""
@@ -290,10 +286,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         return self.settings.show_reasoning or not (isinstance(item, Message) and item.role == "reasoning")
 
     def _build(self, item: Item, index: int) -> Widget:
-        # The views bring in Markdown and Pygments, which the prompt does not wait for.
-        from gentui.tui.chat.transcript.factory import view_for
-
-        view = self._custom_view(item, self.settings) or view_for(item, self.settings)
+        view = self._view_for(item)
         if item.owner is not None:
             view.add_class("-nested", f"-depth-{min(item.depth, 3)}", update=False)
         elif isinstance(item, Step) and index and isinstance(self.conversation.items[index - 1], Step):

@@ -12,6 +12,7 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
+from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.kit.draw.data import data_lines, status_mark
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
@@ -19,14 +20,20 @@ from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.markdown.document import Document
-from gentui.tui.kit.view_settings import ViewSettings
-from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent
+from gentui_core.conversation.items import DropReason, Item, Message, Notice, Step, Subagent
 from gentui_core.text import count, duration, one_line
 
 Shown = TypeVar("Shown", bound=Item)
 
 _PREVIEW_ROWS = 12
 _BLANK_GUTTER = Segment("  ")
+_DROP_NOTES: dict[DropReason, str] = {
+    "not sent": "not sent · /retry sends it",
+    "sent again": "sent again",
+    "replaced": "replaced",
+    "replaced by a retry": "replaced by a retry",
+    "not in the backend's history": "not in the backend's history",
+}
 
 
 class Expandable(Widget, can_focus=True):
@@ -88,7 +95,7 @@ class ItemView(LinesView, Generic[Shown]):
         if self.settings.time_format and isinstance(self.item, Message) and self.item.role in ("user", "assistant"):
             notes.append(time.strftime(self.settings.time_format, time.localtime(self.item.started)))
         if self.item.dropped:
-            notes.append("not sent · /retry sends it" if self.item.dropped == "not sent" else self.item.dropped)
+            notes.append(_DROP_NOTES[self.item.dropped])
         return [*lines, *plain(" · ".join(notes), width - 2, ink.muted)] if notes else lines
 
 
@@ -213,10 +220,13 @@ class NoticeView(Collapsible[Notice]):
     def mark(self, ink: Ink) -> Segment:
         return Segment({"info": "· ", "warning": "! ", "error": "✗ "}[self.item.level], BOLD)
 
+    def words(self) -> str:
+        return app_of(self).say(self.item.text)
+
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         error = self.item.error
         if error is None:
-            return self.shortened(plain(app_of(self).say(self.item.text), width), ink)
+            return self.shortened(plain(self.words(), width), ink)
         ordinary = Style(color=ink.foreground.rich_color)
         detail = self.shortened(plain(error.detail.rstrip(), width, ordinary) if error.detail else [], ink)
         fix = indent(plain(error.fix, width - 2, ordinary), Segment("→ ", ink.primary)) if error.fix else []

@@ -18,7 +18,7 @@ from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import BLANK, Line
 
 if TYPE_CHECKING:
-    from gentui.tui.kit.safety import SafeApp
+    from gentui.tui.kit.app import SafeApp
 
 Draw = Callable[[int, Ink], Sequence[Line]]
 

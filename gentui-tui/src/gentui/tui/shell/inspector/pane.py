@@ -20,8 +20,9 @@ from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, span, spread
 from gentui.tui.kit.draw.rows import RowList
 from gentui.tui.kit.draw.view import LinesView, app_of
+from gentui.tui.kit.focus import FocusArea
 from gentui.tui.kit.picker import SearchInput
-from gentui.tui.kit.safety import Guarded
+from gentui.tui.kit.textual_internals import Guarded
 from gentui.tui.shell.inspector.detail import Detail
 from gentui.tui.shell.inspector.log import Entry, Log
 from gentui.tui.shell.inspector.reports import run_report, state_report
@@ -39,6 +40,7 @@ _REPORT_SECONDS = 0.5
 
 
 class Inspector(Guarded, Vertical):
+    FOCUS_AREA = FocusArea.INSPECTOR
     DEFAULT_CSS = """
     Inspector {
         width: 1fr; padding: 0 1; border: round $foreground 25%;

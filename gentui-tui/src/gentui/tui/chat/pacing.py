@@ -1,0 +1,63 @@
+"""Decides when to paint, so that a fast stream cannot starve the keyboard."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+
+FRAME_SECONDS = 1 / 30
+# When events come as fast as we can take them, no one can read along, and each frame only delays the end.
+_FLOODED_FRAME_SECONDS = 1 / 10
+_FLOODED_CPU_SHARE = 0.7
+# A costly paint is followed by a rest this many times as long, which is when keys and the stream get their turn.
+_REST_FACTOR = 4
+# What Textual spends on a new widget after the paint has returned.
+_MOUNT_SECONDS = 0.001
+
+
+class FramePacer:
+    """Turns any number of requests into paints at a bounded rate. No timer runs while nothing is asked for.
+
+    `paint` returns how many widgets it has made, and `is_streaming` says whether a run is going on.
+    """
+
+    def __init__(self, paint: Callable[[], int], is_streaming: Callable[[], bool]) -> None:
+        self._paint = paint
+        self._is_streaming = is_streaming
+        self._timer: asyncio.TimerHandle | None = None
+        self._earliest_next_paint = 0.0
+        self._last_paint_began = 0.0
+        self._cpu_at_last_paint = 0.0
+        self._was_streaming = False
+
+    @property
+    def paint_is_due(self) -> bool:
+        return self._timer is not None
+
+    def request(self) -> None:
+        """Ask for a paint. The first one after the end of a run does not wait for its frame."""
+        run_has_ended = self._was_streaming and not self._is_streaming()
+        if self._timer is not None:
+            if not run_has_ended:
+                return
+            self._timer.cancel()
+        delay = 0 if run_has_ended else max(self._earliest_next_paint - time.monotonic(), 0)
+        self._timer = asyncio.get_running_loop().call_later(delay, self._paint_now)
+
+    def _paint_now(self) -> None:
+        self._timer = None
+        self._was_streaming = self._is_streaming()
+        began = time.monotonic()
+        new_widgets = self._paint()
+        cost = time.monotonic() - began + new_widgets * _MOUNT_SECONDS
+
+        cpu = time.process_time()
+        cpu_since_last_paint = cpu - self._cpu_at_last_paint
+        time_since_last_paint = began - self._last_paint_began
+        flooded = self._was_streaming and cpu_since_last_paint > _FLOODED_CPU_SHARE * time_since_last_paint
+        self._cpu_at_last_paint = cpu
+        self._last_paint_began = began
+
+        frame = _FLOODED_FRAME_SECONDS if flooded else FRAME_SECONDS
+        self._earliest_next_paint = began + max(frame, cost * (1 + _REST_FACTOR))

@@ -1,0 +1,111 @@
+"""Every use of Textual's private names, so that a new Textual has to be checked against this one file.
+
+Each is wrapped in a function, or overridden by a class that calls a method of ours in its place.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from textual import events
+from textual.app import App
+from textual.binding import Binding
+from textual.containers import VerticalScroll
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.message_pump import MessagePump
+from textual.screen import Screen
+from textual.theme import Theme
+from textual.widget import Widget
+
+
+def forward_event(widget: Widget, event: events.Event) -> None:
+    """Give a key to a widget as the app would, without its passing through the app again."""
+    widget._forward_event(event)
+
+
+async def wait_until_mounted(widget: Widget) -> None:
+    await widget._mounted_event.wait()
+
+
+def own_bindings(widget: Widget, key: str) -> Sequence[Binding]:
+    """The bindings that a widget itself has for a key, without its ancestors'."""
+    return widget._bindings.key_to_bindings.get(key, ())
+
+
+def app_context(app: App[Any]) -> AbstractContextManager[None]:
+    """Make `app` the active one, as it is inside a message handler. A callback of the event loop needs this."""
+    return app._context()
+
+
+def has_message_loop(widget: Widget) -> bool:
+    return widget._task is not None and not widget._task.done()
+
+
+def force_remove(widget: Widget) -> None:
+    """Take a widget out of its parent without asking it, as is needed for one with no message loop."""
+    assert isinstance(widget.parent, Widget)
+    app = widget.app
+    widget.remove_children()
+    widget.parent._nodes._remove(widget)
+    app._registry.discard(widget)
+
+
+class Guarded(MessagePump):
+    """Reports an exception in a message handler, and takes the next message. Textual would end the message loop."""
+
+    async def _dispatch_message(self, message: Message) -> None:
+        try:
+            await super()._dispatch_message(message)
+        except Exception as error:
+            self.app._handle_exception(error)
+
+
+class GuardedScreen(Guarded, Screen[Any]):
+    """A screen that also outlives an exception while it is drawn."""
+
+    def _compositor_refresh(self) -> None:
+        try:
+            super()._compositor_refresh()
+        except Exception as error:
+            self.app._handle_exception(error)
+
+
+class GuardedApp(Guarded, App[None]):
+    """An app that is told of exceptions and of printed text, where Textual's would exit and keep quiet."""
+
+    def handle_error(self, error: Exception) -> None:
+        raise NotImplementedError
+
+    def handle_print(self, text: str, *, stderr: bool) -> None:
+        raise NotImplementedError
+
+    def get_theme(self, theme_name: str) -> Theme | None:
+        # Textual's own copies the table of themes, and is called for every row that is drawn.
+        return self._registered_themes.get(theme_name)
+
+    def _handle_exception(self, error: Exception) -> None:
+        self.handle_error(error)
+
+    def _print(self, text: str, stderr: bool = False) -> None:
+        self.handle_print(text, stderr=stderr)
+        super()._print(text, stderr)
+
+
+class ManualScrollbar(VerticalScroll):
+    """A scrolling container whose scrollbar is sized by `place_scrollbar`, and not by its content."""
+
+    def place_scrollbar(self) -> None:
+        raise NotImplementedError
+
+    def _scroll_update(self, virtual_size: Size) -> None:
+        super()._scroll_update(virtual_size)
+        self.place_scrollbar()
+
+    def _arrange_scrollbars(self, region: Region) -> Iterator[tuple[Widget, Region]]:
+        # Textual's own would also set the bar back to the size of what is mounted.
+        if self.show_vertical_scrollbar and self.scrollbar_size_vertical:
+            _, bar_region = region.split_vertical(region.width - self.scrollbar_size_vertical)
+            yield self.vertical_scrollbar, bar_region

@@ -1,0 +1,85 @@
+"""The app's link to its target."""
+
+from __future__ import annotations
+
+import asyncio
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gentui.background import LazyClient
+from gentui.config.model import DEFAULT_URL
+from gentui.targets import connect, identity, new_session
+from gentui.tui.shell.launch import Launch
+from gentui_core.conversation.chat import Chat, ChatListener
+from gentui_core.conversation.items import NoticeLevel
+from gentui_core.conversation.run import Run
+from gentui_core.errors import GentuiError
+from gentui_core.protocol.wire import new_id
+
+if TYPE_CHECKING:
+    from gentui_core import Client, Session
+
+
+class Connection(ChatListener):
+    """Makes the Chat's Session and, in the background, its Client. What the target has to say goes in the chat."""
+
+    def __init__(self, launch: Launch, chat: Chat) -> None:
+        self._config = launch.settings.config
+        self._given_client = launch.client
+        self._chat = chat
+        self._client = LazyClient(self._make_client)
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self.first_thread_id = new_id()
+        self.label: str = self._config.shown_address
+        """The target's name on the screen."""
+        if launch.client is not None:
+            self.label = getattr(launch.client, "label", type(launch.client).__name__)
+        chat.listen(self)
+
+    @property
+    def identity(self) -> str:
+        """What tells this target from another in saved threads."""
+        if self._given_client is None:
+            return identity(self._config)
+        return f"{self.label} in {Path.cwd()}"
+
+    def attach_session(self) -> Session:
+        """Give the Chat its Session. This does not connect."""
+        self._loop = asyncio.get_running_loop()
+        session = new_session(self._client, self._config)
+        session.new_thread(self.first_thread_id)
+        self._chat.attach(session)
+        return session
+
+    async def open(self) -> None:
+        """Make the Client ahead of the first message, so that a broken target says so at once."""
+        session = self._chat.session
+        assert session is not None
+        try:
+            client = await self._client.ready()
+        except GentuiError as error:
+            # A run that has begun reports the same error itself.
+            if not session.busy and session.last_run is None:
+                session.conversation.notice(error.title, "error", error)
+            return
+        self.label = getattr(client, "label", self.label)
+
+    def run_ended(self, run: Run) -> None:
+        unreachable = run.error is not None and run.error.kind == "unreachable"
+        if unreachable and self._config.address == DEFAULT_URL:
+            self._notice("No backend yet? `gentui --demo` needs none.", "info")
+
+    def _make_client(self) -> Client:
+        if self._given_client is not None:
+            return self._given_client
+        return connect(self._config, self._notify_from_any_thread)
+
+    def _notify_from_any_thread(self, text: str) -> None:
+        """Show what a target passes to `Target.notify`."""
+        assert self._loop is not None
+        level: NoticeLevel = "warning" if "\n" in text else "info"
+        self._loop.call_soon_threadsafe(self._notice, text, level)
+
+    def _notice(self, text: str, level: NoticeLevel) -> None:
+        assert self._chat.session is not None
+        self._chat.session.conversation.notice(text, level)

@@ -1,0 +1,23 @@
+"""Imports that the prompt does not wait for. Both functions are meant for a background thread."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from importlib import import_module
+
+
+def import_for_first_message() -> None:
+    """Import what sending a message and showing its reply need."""
+    for module in ("gentui_core.conversation.session", "gentui.tui.chat.transcript.factory", "gentui.threads"):
+        import_module(module)
+
+
+def import_for_rich_replies() -> None:
+    """Import what the first code block and the first chart need. They would otherwise stall the stream."""
+    from gentui.tui.kit.markdown.code import lexer_for
+
+    lexer_for("python")
+    # If this fails, so will the chart, and its card says why.
+    with suppress(ImportError, OSError):
+        import_module("gentui.tui.widgets.chart")
+        import_module("plotext")

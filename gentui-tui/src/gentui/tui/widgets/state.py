@@ -1,0 +1,15 @@
+"""What the view of one item must remember when it is thrown away and built again."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class ViewState:
+    expanded: bool = False
+    built: bool = False
+    failure: str = ""
+    """Why the tool's own widget cannot be used."""
+    drafts: dict[str, Any] = field(default_factory=dict)
