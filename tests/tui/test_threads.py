@@ -25,6 +25,15 @@ def saved():
     return list((state_folder() / "threads").glob("*/*.jsonl"))
 
 
+async def test_a_continued_thread_still_says_what_is_not_trusted():
+    async with chat("Hello.") as ui:
+        await ui.turn("hi")
+    Path("gentui_plugins").mkdir()
+    Path("gentui_plugins/a.py").write_text("")
+    async with continued("x") as ui:
+        await ui.see("Hello.", "this folder is not trusted")
+
+
 async def test_an_open_approval_is_answerable_after_a_restart():
     async with chat(run(text("May I?"), tool("delete", {"path": "a"}, id="c"), interrupts=[interrupt("i", "c")])) as ui:
         await ui.turn("clean up")
