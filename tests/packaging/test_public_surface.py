@@ -10,6 +10,7 @@ from importlib import import_module
 from importlib.metadata import distribution
 from pathlib import Path
 
+import pytest
 from pydantic import BaseModel
 
 from gentui.config import Config
@@ -17,6 +18,7 @@ from gentui.targets import COMMANDS
 from gentui.tui.shell.app import GentuiApp
 from gentui.tui.shell.commands import BUILT_IN
 from uv_agent.config import schema
+from uv_agent.tui.commands import COMMANDS as UV_AGENT_COMMANDS
 
 ROOT = Path(__file__).parents[2]
 PINNED = Path(__file__).with_name("public_surface.txt")
@@ -32,7 +34,7 @@ READ_ONLY = {
     "ToolCall": "name arguments args status result_text question",
     "Step": "name status",
     "Subagent": "name description status result",
-    "Notice": "text level error",
+    "Notice": "text level error kind",
     "Question": "message call details schema interrupt yes_or_no editable answer expired",
     "Run": "id thread_id status error started ended first_token usage",
     "GentuiApp": "mount_chat submit_text new_thread notify state thread_id",
@@ -126,16 +128,65 @@ def settings():
         if inspect.isclass(model) and issubclass(model, BaseModel) and model.__module__ == schema.__name__:
             yield from (f"uv-agent config.json: {name}.{key}" for key in model.model_fields)
     yield from (f"gentui /{name}" for name in BUILT_IN)
+    yield from (f"uv-agent /{name}" for name in UV_AGENT_COMMANDS)
     for name in DISTRIBUTIONS:
         yield from (f"{name} entry point: {point.group} {point.name}" for point in distribution(name).entry_points)
         yield from (f"{name}[{extra}]" for extra in distribution(name).metadata.get_all("Provides-Extra") or ())
 
 
+def split_signature(line):
+    name, _, parameters = line.removesuffix(")").partition("(")
+    return name, parameters.split(", ") if parameters else []
+
+
+def extends(new_line, old_line):
+    """Whether a function has only gained optional parameters, so that every old call means what it did."""
+    (new_name, new), (old_name, old) = split_signature(new_line), split_signature(old_line)
+    if new_name != old_name or not (new_line.endswith(")") and old_line.endswith(")")):
+        return False
+    old_positional = [parameter for parameter in old if "=" not in parameter and "**" not in parameter]
+    added = [parameter for parameter in new if parameter not in old]
+    return (
+        set(old) <= set(new)
+        and new[: len(old_positional)] == old_positional
+        and all(parameter.endswith("?") for parameter in added)
+    )
+
+
+def check_against(pinned_file, surface, *, update):
+    """An update only ever adds lines. A line that no longer holds fails, with or without it."""
+    pinned = set(pinned_file.read_text(encoding="utf-8").splitlines())
+    lost = [line for line in sorted(pinned - surface) if not any(extends(new, line) for new in surface)]
+    assert not lost, f"A release promised these, so bring them back: {lost}"
+    if update:
+        pinned_file.write_text("\n".join(sorted(pinned | surface)) + "\n", encoding="utf-8")
+        return
+    new = sorted(surface - pinned)
+    assert not new, f"To promise these for good, run with TEST_UPDATE_SNAPSHOTS=1: {new}"
+
+
 def test_the_public_surface_is_the_pinned_one():
-    surface = sorted({*python_names(), *flags(), *settings()})
-    if os.environ.get("TEST_UPDATE_SNAPSHOTS"):
-        PINNED.write_text("\n".join(surface) + "\n", encoding="utf-8")
-    assert surface == PINNED.read_text(encoding="utf-8").splitlines()
+    surface = {*python_names(), *flags(), *settings()}
+    check_against(PINNED, surface, update=bool(os.environ.get("TEST_UPDATE_SNAPSHOTS")))
+
+
+@pytest.mark.parametrize("now", ["g(a, b?)", "f", "f(a)", "f(a, b)", "f(b?, a)", "f(a, b?, c=)", "f(a, c?, b?)"])
+def test_an_update_never_removes_a_line(tmp_path, now):
+    file = tmp_path / "surface.txt"
+    file.write_text("f(a, b?)\n")
+    with pytest.raises(AssertionError, match="bring them back"):
+        check_against(file, {now}, update=True)
+    assert file.read_text() == "f(a, b?)\n"
+
+
+def test_a_new_optional_parameter_is_a_new_line_beside_the_old(tmp_path):
+    file = tmp_path / "surface.txt"
+    file.write_text("f(a, b?)\n")
+    with pytest.raises(AssertionError, match="TEST_UPDATE_SNAPSHOTS"):
+        check_against(file, {"f(a, b?, c=?)"}, update=False)
+    check_against(file, {"f(a, b?, c=?)"}, update=True)
+    assert file.read_text() == "f(a, b?)\nf(a, b?, c=?)\n"
+    check_against(file, {"f(a, b?, c=?)"}, update=False)
 
 
 def test_what_people_copy_imports_only_public_names():
