@@ -68,6 +68,13 @@ async def test_a_failure_says_what_happened_and_what_to_do(page, words):
     assert server.count == 1
 
 
+@pytest.mark.parametrize("page", [[None], [STARTED, None], [STARTED]], ids=["broken at once", "broken later", "closed"])
+async def test_a_stream_that_ends_before_its_run_is_of_the_kind_cut_short(page):
+    with stress_backend(lambda request: page) as server:
+        error = (await one_turn(server.url)).last_run.error
+    assert error.kind == "cut-short"
+
+
 async def test_each_body_is_what_the_protocols_own_models_would_write():
     class Inputs(Observer):
         def request(self, input):

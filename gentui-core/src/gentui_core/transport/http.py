@@ -147,11 +147,12 @@ class HttpClient:
             return TransportError(f"Cannot connect to {self._shown_url}", detail, fix, kind="unreachable")
         if isinstance(error, httpx.TimeoutException) and self._timeout:
             return TransportError(f"The backend was silent for {self._timeout:g} s", fix="Raise or remove `timeout`.")
-        title = "The stream was cut short" if answered else f"{self._shown_url} gave no HTTP answer"
         fix = "The backend may have crashed or restarted. See its log."
         if proxy is not None:
             fix += f" {proxy.suspicion}"
-        return TransportError(title, detail, fix)
+        if answered:
+            return TransportError("The stream was cut short", detail, fix, kind="cut-short")
+        return TransportError(f"{self._shown_url} gave no HTTP answer", detail, fix)
 
 
 def connect(target: Target) -> HttpClient:
