@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TextIO
 
-from gentui_core.approvals.question import Answer, Question
+from gentui_core.approvals.answer import Answer
 from gentui_core.command import FAILED, SUCCESS, UNANSWERED
 from gentui_core.contract import as_text
-from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent, TextBuffer, ToolCall
+from gentui_core.conversation.items import Item, Message, Notice, Question, Step, Subagent, TextBuffer, ToolCall
 from gentui_core.conversation.run import Observer, Run
 from gentui_core.errors import UsageError
 from gentui_core.protocol.rules import ProtocolWarning

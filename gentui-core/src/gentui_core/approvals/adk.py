@@ -8,11 +8,11 @@ from typing import Any
 import ag_ui.core as ag
 
 from gentui_core.approvals import standard
-from gentui_core.approvals.convention import Convention, Pause
+from gentui_core.approvals.answer import Answer
+from gentui_core.approvals.convention import Convention, Pause, Reply
 from gentui_core.approvals.options import yes_and_no
-from gentui_core.approvals.question import Answer, Question, Reply
 from gentui_core.approvals.words import says_no, verdict_of
-from gentui_core.conversation.items import ToolCall
+from gentui_core.conversation.items import Question, ToolCall
 from gentui_core.errors import UsageError
 from gentui_core.protocol.wire import to_json
 

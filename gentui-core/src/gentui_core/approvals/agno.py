@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from gentui_core.approvals import standard
-from gentui_core.approvals.convention import Convention, Pause
+from gentui_core.approvals.answer import Answer
+from gentui_core.approvals.convention import Convention, Pause, Reply
 from gentui_core.approvals.options import yes_and_no
-from gentui_core.approvals.question import Answer, Question, Reply
 from gentui_core.contract import as_text
-from gentui_core.conversation.items import ToolCall
+from gentui_core.conversation.items import Question, ToolCall
 
 
 class Agno(Convention):

@@ -8,10 +8,9 @@ from typing import Any
 
 import ag_ui.core as ag
 
-from gentui_core.approvals.question import Question, Reply
 from gentui_core.conversation.conversation import Conversation, message_key
-from gentui_core.conversation.items import Message, TextBuffer, ToolCall
-from gentui_core.protocol.wire import to_json
+from gentui_core.conversation.items import Message, Question, TextBuffer, ToolCall
+from gentui_core.protocol.wire import new_id, to_json
 
 
 @dataclass
@@ -68,6 +67,18 @@ class Pause:
         call = ToolCall(id=id, name=name, buffer=TextBuffer(arguments), status="running", owner=owner)
         conversation.attach(call, parent)
         return call
+
+
+@dataclass
+class Reply:
+    """What a request carries to answer its questions."""
+
+    resume: list[dict[str, Any]] = field(default_factory=list)
+    messages: list[dict[str, Any]] = field(default_factory=list)
+    props: dict[str, Any] = field(default_factory=dict)
+
+    def add_result(self, call: ToolCall, content: str, **fields: str) -> None:
+        self.messages.append({"id": new_id(), "role": "tool", "toolCallId": call.id, "content": content, **fields})
 
 
 class Convention:

@@ -10,18 +10,17 @@ import ag_ui.core as ag
 from gentui_core.approvals.adk import Adk
 from gentui_core.approvals.agent_framework import AgentFramework
 from gentui_core.approvals.agno import Agno
-from gentui_core.approvals.convention import Convention, Pause
+from gentui_core.approvals.convention import Convention, Pause, Reply
 from gentui_core.approvals.copilotkit import CopilotKit
 from gentui_core.approvals.crewai import CrewAI
 from gentui_core.approvals.frontend import Frontend
 from gentui_core.approvals.langchain import LangChain
 from gentui_core.approvals.langgraph import LangGraph
 from gentui_core.approvals.mastra import Mastra
-from gentui_core.approvals.question import Question, Reply
 from gentui_core.approvals.standard import Standard
 from gentui_core.approvals.tool_result import ToolResult
 from gentui_core.conversation.conversation import Conversation
-from gentui_core.conversation.items import Message, ToolCall
+from gentui_core.conversation.items import Message, Question, ToolCall
 from gentui_core.protocol.wire import to_json
 
 CONVENTIONS: tuple[Convention, ...] = (

@@ -6,9 +6,8 @@ import ag_ui.core as ag
 
 from gentui_core.approvals import standard
 from gentui_core.approvals.convention import Pause
-from gentui_core.approvals.question import Question
 from gentui_core.conversation.conversation import Conversation
-from gentui_core.conversation.items import Message, TextBuffer
+from gentui_core.conversation.items import Message, Question, TextBuffer
 from gentui_core.protocol.wire import to_json
 
 

@@ -8,9 +8,10 @@ import ag_ui.core as ag
 from pydantic import ValidationError
 
 from gentui_core.approvals import standard
+from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.convention import Pause
 from gentui_core.approvals.options import Option
-from gentui_core.approvals.question import Answer, Question
+from gentui_core.conversation.items import Question
 from gentui_core.errors import UsageError
 
 _REASON = "crewai:human_feedback"

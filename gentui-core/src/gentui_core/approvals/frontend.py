@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from gentui_core.approvals.convention import Convention, Pause
-from gentui_core.approvals.question import Question, Reply
+from gentui_core.approvals.convention import Convention, Pause, Reply
 from gentui_core.contract import as_text, unwrap
-from gentui_core.conversation.items import ToolCall
+from gentui_core.conversation.items import Question, ToolCall
 
 
 class Frontend(Convention):

@@ -8,9 +8,10 @@ from typing import Any
 import ag_ui.core as ag
 
 from gentui_core.approvals import langgraph
-from gentui_core.approvals.convention import Convention, Pause
+from gentui_core.approvals.answer import Answer
+from gentui_core.approvals.convention import Convention, Pause, Reply
 from gentui_core.approvals.options import Option
-from gentui_core.approvals.question import Answer, Question, Reply
+from gentui_core.conversation.items import Question
 from gentui_core.errors import UsageError
 
 _DECISIONS = ["approve", "edit", "reject"]

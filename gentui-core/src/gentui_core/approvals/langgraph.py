@@ -7,10 +7,9 @@ from typing import Any
 import ag_ui.core as ag
 
 from gentui_core.approvals import standard
-from gentui_core.approvals.convention import Convention, Pause
-from gentui_core.approvals.question import Question, Reply
+from gentui_core.approvals.convention import Convention, Pause, Reply
 from gentui_core.contract import unwrap
-from gentui_core.conversation.items import ToolCall
+from gentui_core.conversation.items import Question, ToolCall
 
 _NO_ID = "langgraph-unnamed"
 

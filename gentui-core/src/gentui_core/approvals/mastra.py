@@ -6,7 +6,7 @@ import ag_ui.core as ag
 
 from gentui_core.approvals import standard
 from gentui_core.approvals.convention import Pause
-from gentui_core.approvals.question import Question
+from gentui_core.conversation.items import Question
 
 _APPROVAL = "mastra:tool_approval"
 _SUSPENSION = "mastra:tool_suspend"

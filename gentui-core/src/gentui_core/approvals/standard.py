@@ -6,10 +6,10 @@ from typing import Any
 
 import ag_ui.core as ag
 
-from gentui_core.approvals.convention import Convention, Pause
+from gentui_core.approvals.answer import Answer
+from gentui_core.approvals.convention import Convention, Pause, Reply
 from gentui_core.approvals.options import Option, options_of, plainest, properties_of
-from gentui_core.approvals.question import Answer, Question, Reply
-from gentui_core.conversation.items import ToolCall
+from gentui_core.conversation.items import Question, ToolCall
 from gentui_core.errors import UsageError
 
 # More options, or longer ones, are easier to read as a form.

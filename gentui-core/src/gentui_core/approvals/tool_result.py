@@ -8,10 +8,9 @@ from __future__ import annotations
 
 import ag_ui.core as ag
 
-from gentui_core.approvals.convention import Convention, Pause
-from gentui_core.approvals.question import Question, Reply
+from gentui_core.approvals.convention import Convention, Pause, Reply
 from gentui_core.contract import as_text
-from gentui_core.conversation.items import ToolCall
+from gentui_core.conversation.items import Question, ToolCall
 
 _RESULT = {"type": "string", "title": "Result"}
 

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Final, Literal, TypeAlias
 
-from gentui_core.errors import GentuiError
+from gentui_core.approvals.answer import Answer
+from gentui_core.approvals.options import Option
+from gentui_core.approvals.words import declines, says_no
+from gentui_core.errors import GentuiError, UsageError
 from gentui_core.protocol.wire import parse_json
 
 if TYPE_CHECKING:
-    from gentui_core.approvals.question import Question
+    from ag_ui.core import Interrupt
 
 ToolStatus: TypeAlias = Literal["streaming", "running", "waiting", "done", "failed", "rejected", "stopped", "no result"]
 WorkStatus: TypeAlias = Literal["running", "waiting", "done", "failed", "stopped"]
@@ -168,6 +174,140 @@ class ToolCall(Item):
     def to_wire(self) -> dict[str, Any]:
         function = {"name": self.name, "arguments": self.arguments}
         return {"id": self.id, "type": "function", "function": function, **self.fields}
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Question(Item):
+    """What a backend is waiting for, in one shape for every way of asking. `approvals` makes and answers these."""
+
+    message: str = ""
+    call: ToolCall | None = field(default=None, repr=False)
+    details: Any = None
+    """What else the backend said about it. Shown in full."""
+    schema: dict[str, Any] | None = None
+    interrupt: Interrupt | None = field(default=None, repr=False)
+    yes_or_no: bool = True
+    """False where an answer needs a form, or is one of `choices`."""
+    yes: Option | None = field(default=None, repr=False)
+    no: Option | None = field(default=None, repr=False)
+    """How the backend spells each, where its schema or its convention tells."""
+    choices: list[Option] = field(default_factory=list, repr=False)
+    """The other answers that fit on a button."""
+    can_cancel: bool = True
+    """False where the backend would go ahead on a cancel."""
+    editable: dict[str, Any] | None = None
+    """The arguments that the backend lets the user change."""
+    convention: str = "standard"
+    """The name of the Convention that asked, and will reply."""
+    helper: ToolCall | None = field(default=None, repr=False)
+    """The hidden call through which the backend asked."""
+    is_permission: bool = False
+    """The answer goes as the call's result, and the backend runs the tool after that."""
+    for_widgets: bool = False
+    """A tool's widget may ask it in our place, since a payload answers it as AG-UI describes."""
+    check: Callable[[Answer], None] | None = field(default=None, repr=False)
+    """Raises UsageError for an answer that would harm the thread."""
+    open: bool = True
+    answer: Answer | None = None
+    refused: bool = False
+    """An answer was sent, and the backend did not take it."""
+
+    @property
+    def expires(self) -> float | None:
+        """When the backend stops waiting, in seconds since the epoch. A time without a zone is read as UTC."""
+        if self.interrupt is None or not self.interrupt.expires_at:
+            return None
+        try:
+            moment = datetime.fromisoformat(self.interrupt.expires_at)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except (ValueError, OverflowError):
+            return None
+
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and self.expires <= time.time()
+
+    @property
+    def denied(self) -> bool:
+        """Whether it has an answer that the backend will take for a no."""
+        answer = self.answer
+        if answer is None:
+            return False
+        if answer.decision == "cancel":
+            return self.can_cancel
+        if answer.decision == "custom":
+            return self._means_no(answer.value)
+        return answer.decision == "reject"
+
+    def _means_no(self, value: Any) -> bool:
+        for option in (self.no, self.yes, *self.choices):
+            if option is not None and option.matches(value):
+                return option.verdict == "no"
+        if self.yes_or_no:
+            return says_no(value)
+        return declines(value)
+
+    def approved_args(self, args: dict[str, Any]) -> dict[str, Any]:
+        """Return the call's arguments with the user's changes."""
+        answer = self.answer
+        if answer is None or answer.decision not in ("edit", "custom") or not isinstance(answer.value, dict):
+            return args
+        editable = self.editable or {}
+        if answer.decision == "edit":
+            fixed = {key: value for key, value in args.items() if key not in editable}
+            return fixed | answer.value
+        edited = answer.value.get("editedArgs")
+        if isinstance(edited, dict):
+            return edited
+        approved = dict(args)
+        if "command" in answer.value and "command" in editable:
+            approved["command"] = answer.value["command"]
+        return approved
+
+    def checked(self, answer: Answer) -> Answer:
+        """Return the answer to send for the one given. Raises UsageError if there is none."""
+        if answer.decision not in ("approve", "reject", "edit", "custom", "cancel"):
+            raise UsageError(
+                f"{answer.decision!r} is not a decision", fix="Use approve, reject, edit, custom or cancel."
+            )
+        is_no = answer.decision in ("reject", "cancel")
+        if self.expired:
+            if not is_no:
+                raise UsageError("This question has expired", fix="Cancel it, and ask the agent again.")
+            if self.can_cancel:
+                return Answer("cancel")
+        if is_no and not self.can_cancel:
+            return self._as_rejection(answer)
+        if answer.decision == "approve" and not self.yes_or_no and self.yes is None:
+            raise UsageError("This question needs more than yes or no", fix=self._how_to_answer())
+        if answer.decision == "edit":
+            self._check_edit(answer)
+        if self.check is not None:
+            self.check(answer)
+        return answer
+
+    def _as_rejection(self, answer: Answer) -> Answer:
+        """Turn a cancel into a rejection, for a backend that would go ahead on a cancel."""
+        if self.no is None:
+            raise UsageError(
+                "This question has no answer that means no, and the backend would go ahead on a cancel",
+                fix="Answer it, or dismiss it to send nothing.",
+            )
+        return answer if answer.decision == "reject" else Answer("reject")
+
+    def _check_edit(self, answer: Answer) -> None:
+        if self.editable is None:
+            raise UsageError(
+                "This backend would ignore an edit", fix="Reject the call, and tell the agent what to change."
+            )
+        if not isinstance(answer.value, dict):
+            raise UsageError("The arguments must be a JSON object")
+
+    def _how_to_answer(self) -> str:
+        if self.choices:
+            labels = ", ".join(option.label for option in self.choices)
+            return f"Choose one of: {labels}."
+        return "Answer it with its form."
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from gentui_core.approvals.question import Answer
+from gentui_core.approvals.answer import Answer
 from gentui_core.errors import GentuiError, ProtocolError, TransportError, UsageError
 
 

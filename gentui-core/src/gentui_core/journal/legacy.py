@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from gentui_core.approvals.question import Answer
+from gentui_core.approvals.answer import Answer
 from gentui_core.contract import as_number, as_text
 from gentui_core.conversation.records import End, NewThread, Received, Record, Request
 from gentui_core.protocol.wire import to_json

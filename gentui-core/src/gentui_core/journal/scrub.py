@@ -16,8 +16,8 @@ from pydantic import BaseModel
 
 from gentui_core import contract
 from gentui_core.approvals import words
+from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.conventions import CONVENTIONS
-from gentui_core.approvals.question import Answer
 from gentui_core.conversation.records import Record
 from gentui_core.protocol.decode import RETIRED_EVENTS, literals
 from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, parse_json, to_json

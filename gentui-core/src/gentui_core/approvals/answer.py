@@ -1,0 +1,17 @@
+"""One shape for every answer that a user gives to a question."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The user's decision on a question.
+
+    `edit` approves with the arguments in `value`. `custom` sends `value` as it is. `reject` may give a reason.
+    """
+
+    decision: Literal["approve", "reject", "edit", "custom", "cancel"]
+    value: Any = None
