@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 
+NAME_LIMIT = 60
+"""How many characters of a backend's id or name a message shows."""
+
 # Joiners and variation selectors are left out: emoji and several scripts need them.
 _HARMFUL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff\ufff9-\ufffb]"
@@ -13,6 +16,10 @@ _UNUSUAL = re.compile("[^\n -~]")
 _BLANK_LETTERS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
+_FIRST_PRINTABLE = 0x20
+_DELETE = 0x7F
+# Unicode's pictures of the control characters start here, in the same order.
+_CONTROL_PICTURES = 0x2400
 
 
 def visible(text: str, *, strict: bool = False) -> str:
@@ -27,17 +34,33 @@ def visible(text: str, *, strict: bool = False) -> str:
 
 
 def one_line(text: str, limit: int = 120) -> str:
-    """The start of `text` as one safe line, with an ellipsis if there is more."""
+    """Return the start of `text` as one safe line, with an ellipsis if there is more."""
+    # Only the start of a long text is read. It is longer than the limit, since runs of spaces will shrink.
     head = text[: limit * 4]
     line = visible(" ".join(head.split()))
-    return line if len(line) <= limit and len(head) == len(text) else line[: limit - 1] + "…"
+    if len(line) <= limit and len(head) == len(text):
+        return line
+    return line[: limit - 1] + "…"
+
+
+def quoted(id: str) -> str:
+    """Return an id or a name from a backend in quotes, safe and short enough for a warning."""
+    return f'"{one_line(id, NAME_LIMIT)}"'
+
+
+def ends_in_half_character(text: str) -> bool:
+    """Whether `text` ends in the first half of a surrogate pair. JavaScript cuts strings by UTF-16 unit."""
+    return "\ud800" <= text[-1:] <= "\udbff"
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """Write a number with its noun, as in "1 event" and "2,000 events"."""
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def duration(seconds: float) -> str:
+    """Write a length of time, as in "250ms", "1.5s" and "2m 05s"."""
     if seconds < 1:
         return f"{seconds * 1000:.0f}ms"
     if seconds < 60:
@@ -46,12 +69,18 @@ def duration(seconds: float) -> str:
 
 
 def _mark(match: re.Match[str]) -> str:
+    """Return the visible stand-in for one character: its control picture if it has one, or else its code."""
     code = ord(match[0])
-    if code < 0x20:
-        return chr(0x2400 + code)
-    return "␡" if code == 0x7F else f"‹U+{code:04X}›"
+    if code < _FIRST_PRINTABLE:
+        return chr(_CONTROL_PICTURES + code)
+    if code == _DELETE:
+        return "␡"
+    return f"‹U+{code:04X}›"
 
 
 def _mark_if_blank(match: re.Match[str]) -> str:
-    blank = unicodedata.category(match[0])[0] in "CZ" or _BLANK_LETTERS.match(match[0])
-    return _mark(match) if blank else match[0]
+    character = match[0]
+    is_control_or_space = unicodedata.category(character).startswith(("C", "Z"))
+    if is_control_or_space or _BLANK_LETTERS.match(character):
+        return _mark(match)
+    return character

@@ -25,13 +25,19 @@ MessageKey = tuple[str, str]
 
 
 def message_key(role: str, id: str) -> MessageKey:
-    """Backends reuse one id for a text, its reasoning and a result, so each of these has ids of its own."""
-    return (role if role in ("reasoning", "activity", "tool") else "text", id)
+    """Return the key that a message is found by.
+
+    Backends reuse one id for a text, its reasoning and a result, so each of these has ids of its own.
+    """
+    if role in ("reasoning", "activity", "tool"):
+        return (role, id)
+    return ("text", id)
 
 
 class Conversation:
-    """`messages` is the protocol's view, in the protocol's order. `items` is the reader's, in the order of events.
+    """What has been said and done in one thread, in two views.
 
+    `messages` is the protocol's view, in the protocol's order. `items` is the reader's, in the order of events.
     Everything changes in place. Each changed item is passed to `on_change`.
     """
 
@@ -51,27 +57,36 @@ class Conversation:
         self._notices = 0
 
     def to_wire(self) -> list[dict[str, Any]]:
-        """Every message in AG-UI's wire form, reasoning and activity included."""
+        """Return every message in AG-UI's wire form, reasoning and activity included."""
         return [message.to_wire() for message in self.messages]
 
     def touch(self, item: Item) -> None:
+        """Report that an item has changed."""
         item.revision += 1
         holder = item.parent if isinstance(item, ToolCall) else item
         if isinstance(holder, Message):
-            holder.forget_typed()
+            holder.forget_request_form()
         self._on_change(item)
 
     def show(self, item: Item) -> None:
         """Put an item in the transcript: last, or last in its sub-agent's group."""
-        item.turn, item.started = self.turn, item.started or self.now
-        index = len(self.items)
-        if item.owner is not None:
-            while index and not _within(self.items[index - 1], item.owner):
-                index -= 1
-        self.items.insert(index or len(self.items), item)
+        item.turn = self.turn
+        item.started = item.started or self.now
+        if item.owner is None:
+            self.items.append(item)
+        else:
+            self.items.insert(self._end_of_group(item.owner), item)
         self.touch(item)
 
+    def _end_of_group(self, agent: Subagent) -> int:
+        """Return the index behind the last of a sub-agent's items, or the end if it has none."""
+        for index in reversed(range(len(self.items))):
+            if _within(self.items[index], agent):
+                return index + 1
+        return len(self.items)
+
     def hide(self, item: Item) -> None:
+        """Take an item out of the transcript."""
         index = index_from_end(self.items, item)
         if index is not None:
             del self.items[index]
@@ -87,32 +102,50 @@ class Conversation:
         self.show(Notice(id=f"notice-{self._notices}", text=text, level=level, error=error, kind=kind))
 
     def set_state(self, state: Any, change: Any = None) -> None:
-        self.state, self.state_change = state, change
+        self.state = state
+        self.state_change = change
         self.state_revision += 1
 
     def subagent(self, id: str | None) -> Subagent | None:
-        """Events may name a sub-agent that was never announced, or one that an earlier turn left far above."""
+        """Return the sub-agent with this id, or None for the main agent. One that this turn has not shown is added.
+
+        Events may name a sub-agent that was never announced, or one that an earlier turn left far above.
+        """
         if id is None:
             return None
         known = self.subagents.get(id)
-        if known is None or known.turn != self.turn:
-            self.subagents[id] = Subagent(id=id, name=known.name if known else id, status="done")
-            self.show(self.subagents[id])
-        return self.subagents[id]
+        if known is not None and known.turn == self.turn:
+            return known
+        agent = Subagent(id=id, name=known.name if known else id, status="done")
+        self.subagents[id] = agent
+        self.show(agent)
+        return agent
 
     def add(self, message: Message, after: Message | None = None) -> Message:
         """Add a message last, or behind `after` and the results that it already has."""
-        message.turn, message.started, message.dropped = self.turn, message.started or self.now, ""
+        message.turn = self.turn
+        message.started = message.started or self.now
+        message.dropped = ""
         self.by_key[message_key(message.role, message.id)] = message
-        found = None if after is None else index_from_end(self.messages, after)
-        index = len(self.messages) if found is None else found + 1
-        while index < len(self.messages) and self.messages[index].role == "tool":
-            index += 1
-        self.messages.insert(index, message)
+        if after is None:
+            self.messages.append(message)
+        else:
+            self.messages.insert(self._end_of_results(after), message)
         self.changed(message)
         return message
 
+    def _end_of_results(self, message: Message) -> int:
+        """Return the index behind a message and its results, or the end if it is not in the history."""
+        found = index_from_end(self.messages, message)
+        if found is None:
+            return len(self.messages)
+        index = found + 1
+        while index < len(self.messages) and self.messages[index].role == "tool":
+            index += 1
+        return index
+
     def remove(self, message: Message, why: DropReason) -> None:
+        """Take a message out of the history. It stays in the transcript, marked with `why`."""
         index = index_from_end(self.messages, message)
         if index is not None:
             del self.messages[index]
@@ -123,6 +156,7 @@ class Conversation:
         self.touch(message)
 
     def changed(self, message: Message) -> None:
+        """Report that a message has changed, and show it if it now has something to show."""
         if not message.shown and is_visible(message):
             message.shown = True
             self.show(message)
@@ -135,9 +169,12 @@ class Conversation:
         if index is not None:
             self.items[index] = replace(message, body=TextBuffer(message.text), calls=[], shown_from=0)
         message.shown_from += len(message.text)
-        message.shown, message.turn, message.started = False, self.turn, self.now
+        message.shown = False
+        message.turn = self.turn
+        message.started = self.now
 
     def attach(self, call: ToolCall, parent: Message) -> None:
+        """Add a new call to the message `parent`, and show its card."""
         call.parent = parent
         parent.calls.append(call)
         self.calls[call.id] = call
@@ -147,16 +184,21 @@ class Conversation:
         """Put a call in another message of the history. Its card stays where it is."""
         if call.parent is not None and call in call.parent.calls:
             call.parent.calls.remove(call)
-            call.parent.forget_typed()
+            call.parent.forget_request_form()
         call.parent = parent
         parent.calls.append(call)
-        parent.forget_typed()
+        parent.forget_request_form()
 
     def set_result(self, call: ToolCall, result: Message, failed: bool = False) -> None:
-        """A result that a snapshot repeats does not undo a failure that the stream reported."""
-        before = (call.result, call.status)
-        repeated, call.result, result.answers = call.result is result, result, call
-        result.forget_typed()
+        """Give a call its result, and the status that follows from it.
+
+        A result that a snapshot repeats does not undo a failure that the stream reported.
+        """
+        repeated = call.result is result
+        status_before = call.status
+        call.result = result
+        result.answers = call
+        result.forget_request_form()
         if call.question is not None and call.question.denied:
             call.status = "rejected"
         elif failed or "error" in result.fields:
@@ -165,13 +207,13 @@ class Conversation:
             return
         elif not (repeated and call.status == "failed"):
             call.status = "done"
-        if before != (call.result, call.status):
+        if not repeated or call.status != status_before:
             call.ended = call.ended or self.now
             self.touch(call)
 
 
 def message_from_wire(wire: dict[str, Any]) -> Message:
-    """A message without its tool calls, which belong to the conversation."""
+    """Make a message from its wire form, without its tool calls, which belong to the conversation."""
     content = wire.get("content")
     fields = {key: value for key, value in wire.items() if key not in ("id", "role", "content", "toolCalls")}
     body = TextBuffer(content) if isinstance(content, str) else content
@@ -179,7 +221,10 @@ def message_from_wire(wire: dict[str, Any]) -> Message:
 
 
 def index_from_end(sequence: list[Any], wanted: object) -> int | None:
-    """What changes is nearly always recent, so this takes a few steps however long the thread is."""
+    """Return the last index of `wanted`, or None.
+
+    What changes is nearly always recent, so this takes a few steps however long the thread is.
+    """
     try:
         return len(sequence) - 1 - indexOf(reversed(sequence), wanted)
     except ValueError:
@@ -187,6 +232,7 @@ def index_from_end(sequence: list[Any], wanted: object) -> int | None:
 
 
 def _within(item: Item | None, group: Subagent) -> bool:
+    """Whether `item` is the sub-agent `group`, or belongs to it at any depth."""
     while item is not None and item is not group:
         item = item.owner
     return item is group

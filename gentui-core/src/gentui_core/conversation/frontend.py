@@ -14,6 +14,8 @@ from gentui_core.protocol.wire import new_id
 
 @dataclass(frozen=True)
 class FrontendTool:
+    """A tool that the model may call, and that runs in this process."""
+
     name: str
     description: str
     parameters: dict[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
@@ -22,18 +24,27 @@ class FrontendTool:
     """Takes the arguments and returns, or awaits, the result. What it raises goes to the model as an error."""
 
     async def answer(self, call: ToolCall) -> dict[str, Any]:
-        """The tool message for `call`."""
+        """Run the handler, and return the tool message for `call`."""
         message = {"id": new_id(), "role": "tool", "toolCallId": call.id}
         try:
-            if (args := call.args) is None:
-                raise contract.Misfit("the arguments are not one JSON object")
-            if call.question is not None:
-                args = call.question.approved_args(args)
-            result = self.handler(args) if self.handler else "ok"
-            return {**message, "content": contract.as_text(await result if inspect.isawaitable(result) else result)}
+            content = contract.as_text(await self._run(call))
         except (Exception, SystemExit) as error:
             reason = str(error) or type(error).__name__
             return {**message, "content": f"Error: {reason}", "error": reason}
+        return {**message, "content": content}
+
+    async def _run(self, call: ToolCall) -> Any:
+        args = call.args
+        if args is None:
+            raise contract.Misfit("the arguments are not one JSON object")
+        if call.question is not None:
+            args = call.question.approved_args(args)
+        if not self.handler:
+            return "ok"
+        result = self.handler(args)
+        if inspect.isawaitable(result):
+            return await result
+        return result
 
 
 def _table_shown(args: dict[str, Any]) -> str:
@@ -45,8 +56,13 @@ def _chart_shown(args: dict[str, Any]) -> str:
 
 
 def _form_unusable(args: dict[str, Any]) -> str:
-    """A call with a usable schema becomes a question, and never gets here."""
+    """Refuse a form. A call with a usable schema becomes a question, and never gets here."""
     raise contract.Misfit('"schema" must be a JSON Schema of type object, with properties')
+
+
+def _not_approved(args: dict[str, Any]) -> str:
+    """Say no. A call becomes a question, so this is reached only if the user was never asked."""
+    return '{"approved":false}'
 
 
 def _object(required: list[str], **properties: Any) -> dict[str, Any]:
@@ -93,6 +109,6 @@ UI_TOOLS = (
         "ask_approval",
         'Ask the user a yes or no question before you act. Go on only if the result is {"approved": true}.',
         _object(["message"], message=_TEXT, details=_TEXT),
-        lambda args: '{"approved":false}',
+        _not_approved,
     ),
 )

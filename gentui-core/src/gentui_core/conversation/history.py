@@ -14,34 +14,58 @@ MESSAGE: TypeAdapter[ag.Message] = TypeAdapter(ag.Message)
 
 
 def history(conversation: Conversation, new: Collection[Message]) -> list[ag.Message]:
-    """Every message, with each call followed by its one result: model APIs refuse anything else.
+    """Return every message, with each call followed by its one result: model APIs refuse anything else.
 
     `new` are the messages that this run adds. They go even if a snapshot has lost the calls that they answer.
     """
     sent: list[ag.Message] = []
     for message in conversation.messages:
-        sent += _with_results(message, conversation.turn) if message.typed is None else message.typed
-    return sent + [as_sent(message) for message in new if message.role == "tool" and _has_lost_its_call(message)]
+        if message.request_form is None:
+            sent += _with_results(message, conversation.turn)
+        else:
+            sent += message.request_form
+    for message in new:
+        if message.role == "tool" and _has_lost_its_call(message):
+            sent.append(as_sent(message))
+    return sent
 
 
 def _with_results(message: Message, turn: int) -> list[ag.Message]:
-    """What is settled is converted once and kept, so a turn costs little more after ten thousand messages."""
+    """Convert a message and the results of its calls for a request.
+
+    What is settled is converted once and kept, so a turn costs little more after ten thousand messages.
+    """
     calls = [call for call in message.calls if _is_sent(call, turn)]
     results = [call.result for call in calls if call.result is not None and not call.result.dropped]
-    # Model APIs refuse an assistant message with nothing in it.
-    empty = message.role == "assistant" and not (calls or str(message.body or "") or "encryptedValue" in message.fields)
-    typed = [] if empty or message.role in ("activity", "tool") else [as_sent(message, calls), *map(as_sent, results)]
+    converted = []
+    if not _is_left_out(message, calls):
+        converted.append(as_sent(message, calls))
+        converted.extend(as_sent(result) for result in results)
     if len(results) == len(calls):
-        message.typed = typed
-    return typed
+        message.request_form = converted
+    return converted
+
+
+def _is_left_out(message: Message, calls: list[ToolCall]) -> bool:
+    """Whether a message is not sent in its own place.
+
+    A result goes behind its call, an activity never goes, and model APIs refuse an empty assistant message.
+    """
+    if message.role != "assistant":
+        return message.role in ("activity", "tool")
+    has_content = calls or str(message.body or "") or "encryptedValue" in message.fields
+    return not has_content
 
 
 def _has_lost_its_call(result: Message) -> bool:
     call = result.answers
-    return call is None or call.parent is None or bool(call.parent.dropped) or call not in call.parent.calls
+    if call is None or call.parent is None:
+        return True
+    return bool(call.parent.dropped) or call not in call.parent.calls
 
 
 def as_sent(message: Message, calls: Collection[ToolCall] = ()) -> ag.Message:
+    """Convert one message to the protocol's model, with only `calls` as its tool calls."""
     wire = message.to_wire()
     wire.pop("toolCalls", None)
     if calls:
@@ -52,7 +76,7 @@ def as_sent(message: Message, calls: Collection[ToolCall] = ()) -> ag.Message:
 
 
 def _is_sent(call: ToolCall, turn: int) -> bool:
-    """A call without a result goes only while the backend may still give it one."""
+    """Whether a call goes to the backend. One without a result goes only while the backend may still give it one."""
     if call.hidden and call.question is None:
         return False
     if call.result is not None and not call.result.dropped:

@@ -13,6 +13,7 @@ from gentui_core.approvals.options import Option
 from gentui_core.approvals.words import declines, says_no
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.protocol.wire import parse_json
+from gentui_core.text import ends_in_half_character
 
 if TYPE_CHECKING:
     from ag_ui.core import Interrupt
@@ -42,19 +43,26 @@ class TextBuffer:
         self._length = len(text)
 
     def append(self, delta: str) -> None:
-        last = self._parts[-1]
-        if "\udc00" <= delta[:1] <= "\udfff" and "\ud800" <= last[-1:] <= "\udbff":
+        starts_in_mid_character = "\udc00" <= delta[:1] <= "\udfff"
+        if starts_in_mid_character and ends_in_half_character(self._parts[-1]):
             # JavaScript cuts strings by UTF-16 unit, so an emoji can arrive in halves.
-            self._parts[-1] = last[:-1]
-            self._length -= 1
-            delta = (last[-1] + delta[0]).encode("utf-16", "surrogatepass").decode("utf-16") + delta[1:]
+            pair = self._pop_last() + delta[0]
+            delta = pair.encode("utf-16", "surrogatepass").decode("utf-16") + delta[1:]
         if delta:
             self._parts.append(delta)
             self._length += len(delta)
 
+    def _pop_last(self) -> str:
+        """Remove the last character and return it."""
+        part = self._parts[-1]
+        self._parts[-1] = part[:-1]
+        self._length -= 1
+        return part[-1]
+
     def since(self, start: int) -> str:
-        """The text from `start` on, at a cost that does not grow with what lies before it."""
-        first, offset = len(self._parts), self._length
+        """Return the text from `start` on, at a cost that does not grow with what lies before it."""
+        first = len(self._parts)
+        offset = self._length
         while offset > start:
             first -= 1
             offset -= len(self._parts[first])
@@ -68,6 +76,8 @@ class TextBuffer:
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Item:
+    """Anything that has a place in the transcript."""
+
     id: str
     owner: Subagent | None = field(default=None, repr=False)
     turn: int = 0
@@ -81,9 +91,12 @@ class Item:
 
     @property
     def depth(self) -> int:
-        depth, owner = 0, self.owner
+        """How many sub-agents lie between this and the main agent."""
+        depth = 0
+        owner = self.owner
         while owner is not None:
-            depth, owner = depth + 1, owner.owner
+            depth += 1
+            owner = owner.owner
         return depth
 
 
@@ -105,19 +118,22 @@ class Message(Item):
     """Its text is a run's result as JSON. It is in the transcript, and no part of the history."""
     answers: ToolCall | None = field(default=None, repr=False)
     """The call whose result this is."""
-    typed: list[Any] | None = field(default=None, repr=False)
+    request_form: list[Any] | None = field(default=None, repr=False)
     """Its form in a request, followed by those of its calls' results. Kept until one of them changes."""
 
-    def forget_typed(self) -> None:
-        self.typed = None
+    def forget_request_form(self) -> None:
+        """Drop the kept form of this message and, for a result, that of the message which holds its call."""
+        self.request_form = None
         if self.answers is not None and self.answers.parent is not None:
-            self.answers.parent.typed = None
+            self.answers.parent.request_form = None
 
     @property
     def text(self) -> str:
+        if isinstance(self.body, TextBuffer):
+            return str(self.body)[self.shown_from :]
         if isinstance(self.body, list):
-            return "\n".join(part["text"] if part["type"] == "text" else f"[{part['type']}]" for part in self.body)
-        return str(self.body)[self.shown_from :] if isinstance(self.body, TextBuffer) else ""
+            return "\n".join(_part_text(part) for part in self.body)
+        return ""
 
     def to_wire(self) -> dict[str, Any]:
         wire = {"id": self.id, "role": self.role, **self.fields}
@@ -147,7 +163,7 @@ class ToolCall(Item):
 
     @property
     def arguments(self) -> str:
-        """As they were sent, whole or not."""
+        """The text of the arguments as they were sent, whole or not."""
         return str(self.buffer)
 
     @property
@@ -159,17 +175,32 @@ class ToolCall(Item):
     @property
     def only_permitted(self) -> bool:
         """Whether its result is our answer to a question. The backend runs the tool after that."""
-        asked = self.question is not None and self.question.is_permission
-        return asked and self.result is not None and self.result.local
+        if self.question is None or not self.question.is_permission:
+            return False
+        return self.result is not None and self.result.local
 
     def repeats(self, name: str, arguments: str) -> bool:
         """Whether these are its name and arguments, however the JSON is laid out."""
-        same = arguments == self.arguments or parse_json(arguments.strip() or "{}", arguments) == self.args
-        return same and name == self.name
+        if name != self.name:
+            return False
+        if arguments == self.arguments:
+            return True
+        return bool(parse_json(arguments.strip() or "{}", arguments) == self.args)
+
+    def add_output(self, text: str) -> None:
+        """Add to what the tool has printed. Only the end of it is kept."""
+        output = self.output + text
+        self.output = output[-LIVE_OUTPUT_CHARACTERS:]
+        if len(output) > LIVE_OUTPUT_CHARACTERS:
+            self.output_cut = True
 
     @property
     def result_text(self) -> str | None:
-        return None if self.result is None else self.result.text or self.result.fields.get("error", "")
+        """The text of its result, or the result's error if it has no text. None while there is no result."""
+        if self.result is None:
+            return None
+        text: str = self.result.text or self.result.fields.get("error", "")
+        return text
 
     def to_wire(self) -> dict[str, Any]:
         function = {"name": self.name, "arguments": self.arguments}
@@ -337,5 +368,16 @@ class Notice(Item):
 
 
 def is_visible(message: Message) -> bool:
-    """Backends make empty messages to hold tool calls. A result is shown on its call's card."""
-    return isinstance(message.body, dict) or (message.role != "tool" and bool(message.text.strip()))
+    """Whether a message has something to show in the transcript.
+
+    Backends make empty messages to hold tool calls, and a result is shown on its call's card.
+    """
+    if isinstance(message.body, dict):
+        return True
+    return message.role != "tool" and bool(message.text.strip())
+
+
+def _part_text(part: dict[str, Any]) -> str:
+    """Return the text of one part of a message, or a placeholder such as `[image]`."""
+    text: str = part["text"] if part["type"] == "text" else f"[{part['type']}]"
+    return text

@@ -19,11 +19,15 @@ from gentui_core.protocol.normalize import Normalizer
 from gentui_core.protocol.rules import ProtocolWarning
 from gentui_core.text import count
 
-_TOKENS = {"TEXT_MESSAGE_CONTENT", "REASONING_MESSAGE_CONTENT", "TOOL_CALL_START"}
-_WORK = {"TEXT_MESSAGE_CONTENT", "REASONING_MESSAGE_CONTENT", "TOOL_CALL_RESULT"}
+# The first of these is a run's first token.
+_TOKEN_EVENTS = {"TEXT_MESSAGE_CONTENT", "REASONING_MESSAGE_CONTENT", "TOOL_CALL_START"}
+# Any of these shows that the agent took the request.
+_WORK_EVENTS = {"TEXT_MESSAGE_CONTENT", "REASONING_MESSAGE_CONTENT", "TOOL_CALL_RESULT"}
 
 
 class ResponseReader:
+    """Reads the frames of one response into a conversation, and keeps the facts of its `run` up to date."""
+
     def __init__(
         self,
         run: Run,
@@ -49,6 +53,7 @@ class ResponseReader:
         self._outcome: RunStatus = "success"
 
     def read(self, text: str) -> None:
+        """Read one frame."""
         self.run.frames += 1
         if self.broken:
             return
@@ -57,24 +62,31 @@ class ResponseReader:
             return
         try:
             event = self._decoder.decode(text, self.run.frames)
-            for mended in self._normalizer.feed(event) if event else ():
+            if event is None:
+                return
+            for mended in self._normalizer.feed(event):
                 self._apply(mended)
         except ProtocolError as error:
             self.broken = True
             self._fail(error)
 
     def _apply(self, event: ag.BaseEvent) -> None:
-        """An event that the fold cannot take costs no other of its frame, such as the end of the run."""
+        """Check and fold one event.
+
+        One that the fold cannot take is skipped alone, since its frame may hold others, such as the end of the run.
+        """
         try:
             self._conformance.check(event)
             self._fold.apply(event)
         except Exception as error:
             self._on_skipped(event.type.value, error)
-        self._note(event)
+        self._track(event)
         self._on_event(event)
 
     def finish(self, end: End) -> None:
-        run, ended = self.run, self._normalizer.ended
+        """Give the run its final status, and end whatever the response left open."""
+        run = self.run
+        ended = self._normalizer.ended
         error = end.raised()
         if error and ended:
             self._warn("closed-badly", f"After the run had ended: {error.title}")
@@ -86,16 +98,23 @@ class ResponseReader:
             self._fail(TransportError("The stream was cut short", detail, fix, kind="cut-short"))
         if run.error:
             run.status = "error"
+        elif ended:
+            run.status = self._outcome
         else:
-            run.status = self._outcome if ended else "stopped"
+            run.status = "stopped"
         run.ended = end.t
         self._fold.close(completed=run.status in ("success", "interrupt"))
 
-    def _note(self, event: ag.BaseEvent) -> None:
-        run, kind = self.run, event.type.value
-        self.worked |= kind in _WORK
-        if run.first_token is None and kind in _TOKENS:
-            run.first_token = self._conversation.now
+    def _track(self, event: ag.BaseEvent) -> None:
+        """Keep what an event tells about the run as a whole.
+
+        The branches go by the type's name, which is quicker to test than the class.
+        """
+        kind = event.type.value
+        if kind in _WORK_EVENTS:
+            self.worked = True
+        if self.run.first_token is None and kind in _TOKEN_EVENTS:
+            self.run.first_token = self._conversation.now
         if kind == "CUSTOM":
             assert isinstance(event, ag.CustomEvent)
             if event.name == "on_interrupt":
@@ -108,22 +127,24 @@ class ResponseReader:
             self.signals.snapshot = event
         elif kind == "RUN_STARTED":
             assert isinstance(event, ag.RunStartedEvent)
-            if event.run_id == run.id:
-                # This is the run that was asked for. A failure before it was replayed history.
-                run.error = None
-            # The next run of the same response takes over from the one before.
-            run.interrupts = []
-            self.signals = Signals()
-        elif kind in ("RUN_FINISHED", "RUN_ERROR"):
-            assert isinstance(event, ag.RunFinishedEvent | ag.RunErrorEvent)
-            self._terminal(event)
+            self._run_started(event)
+        elif kind == "RUN_FINISHED":
+            assert isinstance(event, ag.RunFinishedEvent)
+            self._run_finished(event)
+        elif kind == "RUN_ERROR":
+            assert isinstance(event, ag.RunErrorEvent)
+            self._run_failed(event)
 
-    def _terminal(self, event: ag.RunFinishedEvent | ag.RunErrorEvent) -> None:
-        for usage in event.usage or ():
-            self.run.usage.add(usage.input_tokens, usage.output_tokens, usage.total_tokens)
-        if isinstance(event, ag.RunErrorEvent):
-            self._fail(GentuiError(f"The agent failed{f' ({event.code})' if event.code else ''}", event.message))
-            return
+    def _run_started(self, event: ag.RunStartedEvent) -> None:
+        if event.run_id == self.run.id:
+            # This is the run that was asked for. A failure before it was replayed history.
+            self.run.error = None
+        # The next run of the same response takes over from the one before.
+        self.run.interrupts = []
+        self.signals = Signals()
+
+    def _run_finished(self, event: ag.RunFinishedEvent) -> None:
+        self._add_usage(event)
         self._outcome = event.outcome.type if event.outcome else "success"
         if isinstance(event.outcome, ag.RunFinishedInterruptOutcome):
             self.run.interrupts = event.outcome.interrupts
@@ -133,8 +154,21 @@ class ResponseReader:
         if event.result is not None:
             show_result(self._conversation, event.result, is_final=self._outcome == "success")
 
+    def _run_failed(self, event: ag.RunErrorEvent) -> None:
+        self._add_usage(event)
+        title = "The agent failed"
+        if event.code:
+            title += f" ({event.code})"
+        self._fail(GentuiError(title, event.message))
+
+    def _add_usage(self, event: ag.RunFinishedEvent | ag.RunErrorEvent) -> None:
+        for usage in event.usage or ():
+            self.run.usage.add(usage.input_tokens, usage.output_tokens, usage.total_tokens)
+
     def _fail(self, error: GentuiError) -> None:
-        self.run.error = self.run.error or error
+        """Show an error. The run keeps the first one."""
+        if self.run.error is None:
+            self.run.error = error
         self._conversation.notice(error.title, "error", error)
 
     def _warn(self, rule: str, message: str) -> None:

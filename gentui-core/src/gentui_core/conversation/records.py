@@ -14,6 +14,8 @@ from gentui_core.errors import GentuiError, ProtocolError, TransportError, Usage
 
 @dataclass(kw_only=True)
 class NewThread:
+    """The conversation starts afresh under another id."""
+
     kind: Literal["thread"] = "thread"
     t: float
     thread_id: str
@@ -42,6 +44,8 @@ class Request:
 
 @dataclass(kw_only=True)
 class Received:
+    """One frame of the response has arrived. `data` is its text, unchecked."""
+
     kind: Literal["frame"] = "frame"
     t: float
     data: str
@@ -49,6 +53,8 @@ class Received:
 
 @dataclass(kw_only=True)
 class Trace:
+    """A Client has reported a line that is not an event."""
+
     kind: Literal["trace"] = "trace"
     t: float
     source: str
@@ -69,12 +75,13 @@ class End:
 
     @classmethod
     def after(cls, error: GentuiError | None, *, t: float, stopped: bool) -> End:
+        """Make the record for a response that ended with `error`, or with none."""
         if error is None:
             return cls(t=t, stopped=stopped)
         return cls(t=t, stopped=stopped, error=(error.title, error.detail, error.fix), error_kind=error.kind)
 
     def raised(self) -> GentuiError | None:
-        """What the Client raised, in its own class."""
+        """Return what the Client raised, in its own class."""
         if self.error is None:
             return None
         match self.error_kind:

@@ -12,13 +12,14 @@ from gentui_core.protocol.wire import parse_json
 
 
 def show_result(conversation: Conversation, result: Any, *, is_final: bool) -> None:
-    """The result is the answer, unless the agent has ended with words of its own.
+    """Show a run's result as the answer, unless the agent has ended with words of its own.
 
     Beside words it is often bookkeeping, such as Mastra's trace id, so it becomes a notice.
     """
     words = _closing_words(conversation)
     text = result if isinstance(result, str) else json.dumps(result, indent=2, ensure_ascii=False)
-    if text.strip() in ("", words) or parse_json(words) == result:
+    already_said = text.strip() == words or parse_json(words) == result
+    if already_said or not text.strip():
         return
     if words or not is_final:
         conversation.notice(f"Result: {as_text(result)}")
@@ -33,10 +34,14 @@ def show_result(conversation: Conversation, result: Any, *, is_final: bool) -> N
 
 
 def _closing_words(conversation: Conversation) -> str:
-    """What the main agent has said since its last tool call of this turn."""
+    """Return what the main agent has said since its last tool call of this turn."""
     for item in reversed(conversation.items):
-        if item.turn != conversation.turn or (isinstance(item, ToolCall) and item.owner is None):
+        if item.turn != conversation.turn:
             break
-        if isinstance(item, Message) and item.role == "assistant" and item.owner is None:
+        if item.owner is not None:
+            continue
+        if isinstance(item, ToolCall):
+            break
+        if isinstance(item, Message) and item.role == "assistant":
             return item.text.strip()
     return ""

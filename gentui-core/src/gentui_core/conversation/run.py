@@ -26,21 +26,24 @@ class Usage:
     total: int | None = None
 
     def add(self, input: int | None, output: int | None, total: int | None) -> None:
+        """Add the counts of one model call or run. A missing total is worked out from the other two."""
         if total is None and (input is not None or output is not None):
             total = (input or 0) + (output or 0)
-        self.input, self.output, self.total = (
-            _sum(self.input, input),
-            _sum(self.output, output),
-            _sum(self.total, total),
-        )
+        self.input = _sum(self.input, input)
+        self.output = _sum(self.output, output)
+        self.total = _sum(self.total, total)
 
 
 def _sum(known: int | None, more: int | None) -> int | None:
-    return known if more is None else (known or 0) + more
+    if more is None:
+        return known
+    return (known or 0) + more
 
 
 @dataclass(eq=False)
 class Run:
+    """One request to the backend, and how its response went."""
+
     id: str
     thread_id: str
     started: float
@@ -58,9 +61,10 @@ class Run:
 
 
 class Observer:
-    """Override what you want to hear of. The methods are called in the stream's path, so keep them quick.
+    """Hears what happens in a Session. Override the methods that you need.
 
-    One that raises fails the run that is going on, or else leaves a notice.
+    They are called in the stream's path, so keep them quick. One that raises fails the run that is going on, or else
+    leaves a notice.
     """
 
     def record(self, record: Record) -> None:

@@ -11,31 +11,62 @@ from gentui_core.conversation.items import NOT_IN_SNAPSHOT, Message, TextBuffer,
 
 def apply_snapshot(conversation: Conversation, wires: list[dict[str, Any]]) -> None:
     """Replace by id, drop what is missing, append the rest. A message that is the same is not touched."""
-    keys = {message_key(wire["role"], wire["id"]) for wire in wires}
-    spared = {"reasoning", "activity"} - {wire["role"] for wire in wires}
-    missing = [
-        message
-        for message in conversation.messages
-        if message.role not in spared and message_key(message.role, message.id) not in keys
-    ]
-    twins: dict[tuple[str, str], list[Message]] = {}
-    for message in reversed(missing):
-        twins.setdefault(_likeness(message.to_wire()), []).append(message)
-    gone = dict.fromkeys(missing)
-    for wire in wires:
-        key = message_key(wire["role"], wire["id"])
-        if key not in conversation.by_key and (same := twins.get(_likeness(wire))):
-            # Several frameworks store a message under another id than they streamed it with. It keeps its place.
-            twin = conversation.by_key[key] = same.pop()
-            twin.id = wire["id"]
-            twin.forget_typed()
-            del gone[twin]
+    missing = _missing_messages(conversation, wires)
+    renamed = _adopt_new_ids(conversation, missing, wires)
+    gone = [message for message in missing if message not in renamed]
     if gone:
-        conversation.messages[:] = [message for message in conversation.messages if message not in gone]
-        for message in gone:
-            conversation.mark_dropped(message, NOT_IN_SNAPSHOT)
+        _drop(conversation, gone)
     for wire in wires:
         merge(conversation, wire)
+
+
+def _missing_messages(conversation: Conversation, wires: list[dict[str, Any]]) -> list[Message]:
+    """Return the messages that a snapshot lacks. Reasoning and activity count only if it holds some of that role."""
+    keys = {message_key(wire["role"], wire["id"]) for wire in wires}
+    ignored_roles = {"reasoning", "activity"} - {wire["role"] for wire in wires}
+    return [
+        message
+        for message in conversation.messages
+        if message.role not in ignored_roles and message_key(message.role, message.id) not in keys
+    ]
+
+
+def _adopt_new_ids(conversation: Conversation, missing: list[Message], wires: list[dict[str, Any]]) -> set[Message]:
+    """Give each missing message the id of a new one with the same content, and return those that got one.
+
+    Several frameworks store a message under another id than they streamed it with. It keeps its place.
+    """
+    by_content: dict[tuple[str, str], list[Message]] = {}
+    # In reverse, so that `pop` gives the earliest.
+    for message in reversed(missing):
+        by_content.setdefault(_content_key(message.to_wire()), []).append(message)
+    renamed = set()
+    for wire in wires:
+        key = message_key(wire["role"], wire["id"])
+        if key in conversation.by_key:
+            continue
+        if candidates := by_content.get(_content_key(wire)):
+            message = candidates.pop()
+            message.id = wire["id"]
+            message.forget_request_form()
+            conversation.by_key[key] = message
+            renamed.add(message)
+    return renamed
+
+
+def _content_key(wire: dict[str, Any]) -> tuple[str, str]:
+    """Return what identifies a message apart from its id: its role, and the call it answers, its text or its calls."""
+    call_ids = " ".join(call["id"] for call in wire.get("toolCalls", ()))
+    content = wire.get("toolCallId") or wire.get("content") or call_ids
+    return wire["role"], str(content).strip()
+
+
+def _drop(conversation: Conversation, messages: list[Message]) -> None:
+    """Take messages out of the history in one pass, however many they are."""
+    dropped = set(messages)
+    conversation.messages[:] = [message for message in conversation.messages if message not in dropped]
+    for message in messages:
+        conversation.mark_dropped(message, NOT_IN_SNAPSHOT)
 
 
 def merge(conversation: Conversation, wire: dict[str, Any], *, local: bool = False) -> Message:
@@ -43,57 +74,67 @@ def merge(conversation: Conversation, wire: dict[str, Any], *, local: bool = Fal
     message = conversation.by_key.get(message_key(wire["role"], wire["id"]))
     if message is not None and not message.dropped and message.to_wire() == wire:
         return message
-    fresh = message_from_wire(wire)
-    call = conversation.calls.get(wire["toolCallId"]) if "toolCallId" in wire else None
+    answered = conversation.calls.get(wire["toolCallId"]) if "toolCallId" in wire else None
     if message is None:
-        message, fresh.local = fresh, local
+        message = message_from_wire(wire)
+        message.local = local
         message.owner = conversation.subagent(wire.get("subagentRunId"))
-        conversation.add(message, after=call.parent if call else None)
+        conversation.add(message, after=answered.parent if answered else None)
     else:
-        same = (message.text, message.role) == (fresh.text, fresh.role) and message.role != "activity"
-        message.role, message.body, message.fields = fresh.role, fresh.body, fresh.fields
-        message.shown_from = 0
-        message.forget_typed()
-        if message.dropped:
-            conversation.add(message, after=call.parent if call else None)
-        elif not same:
-            conversation.changed(message)
-            if call is not None:
-                conversation.touch(call)
-    own = {call.id: call for call in message.calls}
-    message.calls = [_merge_call(conversation, message, own, entry) for entry in wire.get("toolCalls", ())]
-    if call is not None:
-        conversation.set_result(call, message)
+        _update(conversation, message, message_from_wire(wire), answered)
+    own_calls = {call.id: call for call in message.calls}
+    message.calls = [_merge_call(conversation, message, own_calls, entry) for entry in wire.get("toolCalls", ())]
+    if answered is not None:
+        conversation.set_result(answered, message)
     return message
 
 
+def _update(conversation: Conversation, message: Message, newer: Message, answered: ToolCall | None) -> None:
+    """Give `message` the content of `newer`. `answered` is the call whose result it is, if it is one."""
+    looks_the_same = message.role == newer.role and message.role != "activity" and message.text == newer.text
+    message.role = newer.role
+    message.body = newer.body
+    message.fields = newer.fields
+    message.shown_from = 0
+    message.forget_request_form()
+    if message.dropped:
+        conversation.add(message, after=answered.parent if answered else None)
+    elif not looks_the_same:
+        conversation.changed(message)
+        if answered is not None:
+            conversation.touch(answered)
+
+
 def _merge_call(
-    conversation: Conversation, parent: Message, own: dict[str, ToolCall], wire: dict[str, Any]
+    conversation: Conversation, parent: Message, own_calls: dict[str, ToolCall], wire: dict[str, Any]
 ) -> ToolCall:
-    name, arguments = wire["function"]["name"], wire["function"]["arguments"]
-    call = own.get(wire["id"]) or conversation.calls.get(wire["id"])
-    if call is not None and call.id not in own and _is_another(call, name, arguments):
-        call = None
+    """Add one call of the message `parent`, or bring the one with its id up to date."""
+    name = wire["function"]["name"]
+    arguments = wire["function"]["arguments"]
+    call = own_calls.get(wire["id"])
+    if call is None:
+        known = conversation.calls.get(wire["id"])
+        if known is not None and not _is_another_call(known, name, arguments):
+            call = known
     if call is None:
         call = ToolCall(id=wire["id"], name=name, buffer=TextBuffer(arguments), status="running", owner=parent.owner)
         conversation.calls[call.id] = call
         call.hidden = is_helper(call, conversation.calls)
         if not call.hidden:
             conversation.show(call)
-    elif (call.name, call.arguments) != (name, arguments):
-        call.name, call.buffer = name, TextBuffer(arguments)
+    elif call.name != name or call.arguments != arguments:
+        call.name = name
+        call.buffer = TextBuffer(arguments)
         conversation.touch(call)
     call.parent = parent
     call.fields = {key: value for key, value in wire.items() if key not in ("id", "type", "function")}
     return call
 
 
-def _is_another(call: ToolCall, name: str, arguments: str) -> bool:
-    """Some models number their calls from the start in each step. A finished one keeps its card."""
+def _is_another_call(call: ToolCall, name: str, arguments: str) -> bool:
+    """Whether `name` and `arguments` belong to a new call that only has the id of `call`.
+
+    Some models number their calls from the start in each step. A finished one keeps its card.
+    """
     finished = call.result is not None and call.parent is not None and not call.parent.dropped
     return finished and not call.repeats(name, arguments)
-
-
-def _likeness(wire: dict[str, Any]) -> tuple[str, str]:
-    calls = " ".join(call["id"] for call in wire.get("toolCalls", ()))
-    return wire["role"], str(wire.get("toolCallId") or wire.get("content") or calls).strip()
