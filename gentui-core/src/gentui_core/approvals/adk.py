@@ -25,12 +25,15 @@ class Adk(Convention):
     words = ("originalFunctionCall", "toolConfirmation", "hint", "args")
 
     def is_helper(self, call: ToolCall, calls: Mapping[str, ToolCall]) -> bool:
-        original = _original(call)
+        original = _original_call(call)
         return original is not None and original["id"] != call.id
 
     def holds_back(self, helper: ToolCall, call: ToolCall) -> bool:
-        """A resumable app first gives the real call a result that only says that it needs confirming."""
-        original = _original(helper)
+        """Whether `helper` describes `call`, and has yet to be asked about.
+
+        A resumable app first gives the real call a result that only says that it needs confirming.
+        """
+        original = _original_call(helper)
         return original is not None and original["id"] == call.id and call.question is None
 
     def ask_interrupt(self, interrupt: ag.Interrupt, pause: Pause) -> list[Question]:
@@ -46,12 +49,12 @@ class Adk(Convention):
         return [question]
 
     def ask_call(self, call: ToolCall, pause: Pause) -> Question | None:
-        original = _original(call) if call.hidden else None
+        original = _original_call(call) if call.hidden else None
         if original is None:
             return None
         confirmation = (call.args or {}).get("toolConfirmation")
-        confirmation = confirmation if isinstance(confirmation, dict) else {}
-        hint = str(confirmation.get("hint") or _STOCK_HINT)
+        if not isinstance(confirmation, dict):
+            confirmation = {}
         agent = call.owner.id if call.owner else None
         subject = pause.described_call(original["id"], original["name"], original.get("args"), agent)
         details = {} if subject else {"name": original["name"], "args": original.get("args")}
@@ -59,11 +62,11 @@ class Adk(Convention):
             details["payload"] = confirmation["payload"]
         question = Question(
             id=call.id,
-            message=f"Run {original['name']}?" if hint.startswith(_STOCK_HINT) else hint,
+            message=_own_hint(confirmation) or f"Run {original['name']}?",
             call=subject,
             helper=call,
             details=details or None,
-            check=_check,
+            check=_check_answer,
         )
         standard.offer(question, yes_and_no("confirmed"))
         return question
@@ -85,12 +88,21 @@ class Adk(Convention):
             elif question.answer == Answer("cancel"):
                 into.resume.append(standard.resume_entry(question))
             else:
-                into.resume.append(
-                    {"interruptId": question.interrupt.id, "status": "resolved", "payload": confirmation}
-                )
+                entry = {"interruptId": question.interrupt.id, "status": "resolved", "payload": confirmation}
+                into.resume.append(entry)
 
 
-def _original(helper: ToolCall) -> dict[str, Any] | None:
+def _own_hint(confirmation: dict[str, Any]) -> str:
+    """Return the hint that the tool's author wrote, or empty text.
+
+    This matches ADK's own wording, which is the only sign that ADK filled the hint in.
+    """
+    hint = str(confirmation.get("hint") or "")
+    return "" if hint.startswith(_STOCK_HINT) else hint
+
+
+def _original_call(helper: ToolCall) -> dict[str, Any] | None:
+    """Return the helper's description of the real call, if it has an id and a name."""
     original = (helper.args or {}).get("originalFunctionCall")
     if isinstance(original, dict) and isinstance(original.get("id"), str) and isinstance(original.get("name"), str):
         return original
@@ -98,7 +110,7 @@ def _original(helper: ToolCall) -> dict[str, Any] | None:
 
 
 def _confirmation(question: Question) -> dict[str, Any]:
-    """ADK takes any answer without `confirmed` for a yes, so it is always there."""
+    """Return the answer as ADK reads it. It always has `confirmed`, since ADK takes one without for a yes."""
     assert question.answer is not None
     value = question.answer.value
     if question.answer.decision != "custom" or not isinstance(value, dict):
@@ -108,7 +120,8 @@ def _confirmation(question: Question) -> dict[str, Any]:
     return {"confirmed": not question.denied, "payload": value}
 
 
-def _check(answer: Answer) -> None:
+def _check_answer(answer: Answer) -> None:
+    """Refuse a custom answer that is neither a clear yes nor a clear no."""
     if answer.decision != "custom" or says_no(answer.value):
         return
     decision = answer.value.get("confirmed", True) if isinstance(answer.value, dict) else answer.value

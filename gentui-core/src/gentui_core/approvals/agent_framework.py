@@ -14,7 +14,7 @@ class AgentFramework(Convention):
     words = ("function_call_id", "function_name")
 
     def is_helper(self, call: ToolCall, calls: Mapping[str, ToolCall]) -> bool:
-        """A real tool may have the same name, so the call must also point at another one and name it rightly."""
+        """Whether the call points at another one and names it rightly. A real tool may have the helper's name."""
         args = call.args or {}
         subject = calls.get(str(args.get("function_call_id")))
         return subject is not None and subject is not call and subject.name == args.get("function_name")

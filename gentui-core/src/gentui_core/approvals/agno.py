@@ -30,7 +30,7 @@ class Agno(Convention):
 
 
 def _content(answer: Answer) -> Any:
-    """Agno reads `approved` as a rejection."""
+    """Return the tool message's content. Its key is `accepted`: Agno reads `approved` as a rejection."""
     if answer.decision == "custom":
         return answer.value
     if answer.decision == "approve":

@@ -50,7 +50,7 @@ class Pause:
             self.calls.pop(call, None)
 
     def described_call(self, id: str, name: str, args: Any, agent: str | None = None) -> ToolCall | None:
-        """The call that a question describes, with a new card if the stream never announced it.
+        """Return the call that a question describes, with a new card if the stream never announced it.
 
         None if the card with this id shows something else, since a yes must count only for what was shown.
         """
@@ -59,7 +59,8 @@ class Pause:
         call = conversation.calls.get(id)
         if call is not None and call.turn == conversation.turn:
             self.take(call)
-            return call if call.repeats(name, arguments) and not call.hidden else None
+            shows_it = not call.hidden and call.repeats(name, arguments)
+            return call if shows_it else None
         owner = conversation.subagent(agent)
         is_free = message_key("assistant", id) not in conversation.by_key
         parent_id = id if is_free else f"{id}-{len(conversation.items)}"
@@ -78,12 +79,14 @@ class Reply:
     props: dict[str, Any] = field(default_factory=dict)
 
     def add_result(self, call: ToolCall, content: str, **fields: str) -> None:
+        """Answer with a tool message for `call`."""
         self.messages.append({"id": new_id(), "role": "tool", "toolCallId": call.id, "content": content, **fields})
 
 
 class Convention:
-    """Override what the framework does in its own way, and list the class in `conventions.py`.
+    """One framework's way to ask, and to be answered.
 
+    Override what the framework does in its own way, and list the class in `conventions.py`.
     Each method that recognises something returns nothing for what is not its framework's.
     """
 
@@ -102,14 +105,15 @@ class Convention:
         return False
 
     def read_announcement(self, event: ag.CustomEvent) -> ag.Interrupt | None:
-        """The interrupt that an `on_interrupt` event stands for."""
+        """Return the interrupt that an `on_interrupt` event stands for."""
         return None
 
     def ask_interrupt(self, interrupt: ag.Interrupt, pause: Pause) -> list[Question]:
+        """Return the questions that an interrupt stands for."""
         return []
 
     def ask_call(self, call: ToolCall, pause: Pause) -> Question | None:
-        """The question that a call with no result stands for."""
+        """Return the question that a call with no result stands for."""
         return None
 
     def review(self, questions: list[Question], pause: Pause) -> None:
@@ -120,4 +124,4 @@ class Convention:
         raise NotImplementedError
 
     def conclude(self, question: Question, conversation: Conversation) -> None:
-        """Called when the backend has taken an answer, and has left the question's call without a result."""
+        """Deal with a question's call that has no result although the backend has taken the answer."""

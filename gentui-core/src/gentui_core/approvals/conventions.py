@@ -52,18 +52,24 @@ def is_helper(call: ToolCall, calls: Mapping[str, ToolCall]) -> bool:
 
 def is_held_back(call: ToolCall, helpers: Iterable[ToolCall]) -> bool:
     """Whether one of `helpers` is about to ask whether `call` may run."""
-    return any(helper.name in _BY_HELPER and _BY_HELPER[helper.name].holds_back(helper, call) for helper in helpers)
+    for helper in helpers:
+        convention = _BY_HELPER.get(helper.name)
+        if convention is not None and convention.holds_back(helper, call):
+            return True
+    return False
 
 
 def find_questions(pause: Pause) -> list[Question]:
-    """The questions that a finished run has left."""
+    """Return the questions that a finished run has left."""
     interrupts = pause.interrupts or [_announced(event) for event in pause.signals.announcements]
+    distinct = {to_json(interrupt): interrupt for interrupt in interrupts}
     questions: list[Question] = []
-    for interrupt in {to_json(interrupt): interrupt for interrupt in interrupts}.values():
+    for interrupt in distinct.values():
         questions += _ask_interrupt(interrupt, pause)
     pause.awaited = _awaited_calls(pause, interrupted=bool(interrupts))
     # A helper goes first, since it speaks for the call that it names.
-    for call in sorted(pause.calls, key=lambda call: not call.hidden):
+    helpers = [call for call in pause.calls if call.hidden]
+    for call in helpers + pause.shown_calls:
         if call in pause.calls and call.question is None:
             questions += _ask_call(call, pause)
     for convention in CONVENTIONS:
@@ -73,10 +79,12 @@ def find_questions(pause: Pause) -> list[Question]:
 
 
 def build_reply(questions: list[Question]) -> Reply:
+    """Put the answers to `questions` in the form that each one's convention expects."""
     reply = Reply()
     questions = _one_interrupt_for_each_id(questions)
     for convention in CONVENTIONS:
-        if own := [question for question in questions if question.convention == convention.name]:
+        own = [question for question in questions if question.convention == convention.name]
+        if own:
             convention.reply(own, reply)
     return reply
 
@@ -87,8 +95,12 @@ def conclude(question: Question, conversation: Conversation) -> None:
 
 
 def _announced(event: ag.CustomEvent) -> ag.Interrupt:
-    readings = (convention.read_announcement(event) for convention in CONVENTIONS)
-    return next(interrupt for interrupt in readings if interrupt is not None)
+    """Return the interrupt that an `on_interrupt` event stands for."""
+    for convention in CONVENTIONS:
+        interrupt = convention.read_announcement(event)
+        if interrupt is not None:
+            return interrupt
+    raise AssertionError("LangGraph's convention reads any announcement that no other does")
 
 
 def _ask_interrupt(interrupt: ag.Interrupt, pause: Pause) -> list[Question]:
@@ -99,13 +111,23 @@ def _ask_interrupt(interrupt: ag.Interrupt, pause: Pause) -> list[Question]:
 
 
 def _ask_call(call: ToolCall, pause: Pause) -> list[Question]:
-    for convention in [_BY_HELPER.get(call.name)] if call.hidden else CONVENTIONS:
-        if convention is not None and (question := convention.ask_call(call, pause)):
+    for convention in _conventions_for(call):
+        if question := convention.ask_call(call, pause):
             return _claim([question], convention, pause)
     return []
 
 
+def _conventions_for(call: ToolCall) -> tuple[Convention, ...]:
+    """Return the conventions that may ask about a call. A hidden one is left to the convention that hid it."""
+    if not call.hidden:
+        return CONVENTIONS
+    if call.name in _BY_HELPER:
+        return (_BY_HELPER[call.name],)
+    return ()
+
+
 def _claim(questions: list[Question], convention: Convention, pause: Pause) -> list[Question]:
+    """Mark questions as those of `convention`, and keep any other from asking about their calls."""
     for question in questions:
         question.convention = convention.name
         pause.take(question.call)
@@ -116,7 +138,7 @@ def _claim(questions: list[Question], convention: Convention, pause: Pause) -> l
 
 
 def _number_repeated_ids(questions: list[Question]) -> None:
-    """A journal keeps the answers by these ids."""
+    """Make the questions' ids unique, since a journal keeps the answers by them."""
     seen: Counter[str] = Counter()
     for question in questions:
         seen[question.id] += 1
@@ -125,15 +147,24 @@ def _number_repeated_ids(questions: list[Question]) -> None:
 
 
 def _one_interrupt_for_each_id(questions: list[Question]) -> list[Question]:
-    """Interrupts with the same id, or none, get one answer between them. It may reach any of them, so a no wins."""
-    chosen: dict[str, object] = {}
-    for question in sorted(questions, key=lambda question: not question.denied):
+    """Of the interrupts that share an id, keep the questions of one.
+
+    Interrupts with the same id, or none, get one answer between them. It may reach any of them, so a no wins.
+    """
+    denied = [question for question in questions if question.denied]
+    chosen: dict[str, ag.Interrupt] = {}
+    for question in denied + questions:
         if question.interrupt is not None:
             chosen.setdefault(question.interrupt.id, question.interrupt)
-    return [q for q in questions if q.interrupt is None or chosen[q.interrupt.id] is q.interrupt]
+    return [
+        question
+        for question in questions
+        if question.interrupt is None or chosen[question.interrupt.id] is question.interrupt
+    ]
 
 
 def _awaited_calls(pause: Pause, *, interrupted: bool) -> set[ToolCall]:
+    """Return the calls to tools that we did not declare, for which the backend seems to be waiting."""
     calls = {call for call in pause.calls if call.id in pause.signals.pending}
     if not interrupted:
         calls |= _trailing_calls(pause.conversation)
@@ -141,7 +172,10 @@ def _awaited_calls(pause: Pause, *, interrupted: bool) -> set[ToolCall]:
 
 
 def _trailing_calls(conversation: Conversation) -> set[ToolCall]:
-    """Some backends never report results. An agent that has spoken since a call was not waiting for it."""
+    """Return the calls that were made since anyone last spoke.
+
+    Some backends never report results. An agent that has spoken since a call was not waiting for it.
+    """
     calls = set()
     for item in reversed(conversation.items):
         if isinstance(item, Message) and item.role in ("assistant", "user"):

@@ -23,7 +23,10 @@ class CrewAI(standard.Standard):
     words = (_REASON, "crewai", "output", "on_interrupt")
 
     def read_announcement(self, event: ag.CustomEvent) -> ag.Interrupt | None:
-        """Its `on_interrupt` holds a whole Interrupt. LangGraph's holds the graph's own value, beside a raw event."""
+        """Read an `on_interrupt` that holds a whole Interrupt.
+
+        LangGraph's holds the graph's own value instead, beside a raw event.
+        """
         value = event.value
         if event.raw_event is not None or not isinstance(value, dict):
             return None
@@ -33,17 +36,20 @@ class CrewAI(standard.Standard):
             interrupt = ag.Interrupt.model_validate(value, strict=True)
         except ValidationError:
             return None
-        return None if interrupt.model_extra and interrupt.reason != _REASON else interrupt
+        if interrupt.model_extra and interrupt.reason != _REASON:
+            return None
+        return interrupt
 
     def ask_interrupt(self, interrupt: ag.Interrupt, pause: Pause) -> list[Question]:
         if interrupt.reason != _REASON:
             return []
         # It names no call. A question on the wrong card would be worse than one on none.
         calls = pause.shown_calls
-        question = standard.question_for(interrupt, calls[0] if len(calls) == 1 else None)
+        only_call = calls[0] if len(calls) == 1 else None
+        question = standard.question_for(interrupt, only_call)
         question.details = _under_review(interrupt)
         question.can_cancel = False
-        question.check = _check
+        question.check = _check_answer
         if question.schema is None:
             # The flow has no outcomes, and goes on whatever the feedback says.
             question.schema = _FREE_TEXT
@@ -53,13 +59,16 @@ class CrewAI(standard.Standard):
 
 
 def _under_review(interrupt: ag.Interrupt) -> Any:
+    """Return what the user is asked to judge: the flow's output, or else whatever the metadata holds."""
     data = (interrupt.metadata or {}).get("crewai")
     if not isinstance(data, dict):
         return interrupt.metadata or None
-    return None if data.get("output") is None else {"output": data["output"]}
+    if data.get("output") is None:
+        return None
+    return {"output": data["output"]}
 
 
-def _check(answer: Answer) -> None:
+def _check_answer(answer: Answer) -> None:
     is_blank = answer.value is None or (isinstance(answer.value, str) and not answer.value.strip())
     if answer.decision == "custom" and is_blank:
         raise UsageError("CrewAI would go ahead on an empty answer", fix="Write one, or choose an outcome.")

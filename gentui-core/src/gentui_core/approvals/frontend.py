@@ -32,6 +32,7 @@ class Frontend(Convention):
 
 
 def _content(question: Question) -> Any:
+    """Return the tool's result for the user's answer."""
     answer = question.answer
     assert answer is not None
     if answer.decision == "custom":

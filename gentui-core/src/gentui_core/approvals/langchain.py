@@ -11,7 +11,7 @@ from gentui_core.approvals import langgraph
 from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.convention import Convention, Pause, Reply
 from gentui_core.approvals.options import Option
-from gentui_core.conversation.items import Question
+from gentui_core.conversation.items import Question, ToolCall
 from gentui_core.errors import UsageError
 
 _DECISIONS = ["approve", "edit", "reject"]
@@ -42,25 +42,43 @@ class LangChain(Convention):
 
 
 def _ask(interrupt: ag.Interrupt, index: int, action: dict[str, Any], pause: Pause) -> Question:
+    """Make the question for one action of an interrupt."""
     name = action["name"]
     args = action.get("args", action.get("arguments", {}))
-    call = next((call for call in pause.calls if call.name == name and call.args == args and not call.hidden), None)
+    call = _matching_call(pause, name, args)
     pause.take(call)
-    allowed = _allowed(langgraph.value_of(interrupt).get("review_configs"), name)
-    description = str(action.get("description") or _STOCK_DESCRIPTION)
+    allowed = _allowed_decisions(langgraph.value_of(interrupt).get("review_configs"), name)
     return Question(
         id=f"{interrupt.id}/{index}",
-        message=f"Run {name}?" if description.startswith(_STOCK_DESCRIPTION) else description,
+        message=_own_description(action) or f"Run {name}?",
         call=call,
         details=None if call else {"name": name, "args": args},
         interrupt=interrupt,
         no=Option("reject", ("type",), "no"),
         editable=args if "edit" in allowed and isinstance(args, dict) else None,
-        check=partial(_check, name, allowed),
+        check=partial(_check_answer, name, allowed),
     )
 
 
+def _matching_call(pause: Pause, name: str, args: Any) -> ToolCall | None:
+    """Return the first open call with this name and these arguments. An action does not have its call's id."""
+    for call in pause.calls:
+        if not call.hidden and call.name == name and call.args == args:
+            return call
+    return None
+
+
+def _own_description(action: dict[str, Any]) -> str:
+    """Return the description that the agent's author wrote, or empty text.
+
+    This matches LangChain's own wording, which is the only sign that LangChain filled the description in.
+    """
+    description = str(action.get("description") or "")
+    return "" if description.startswith(_STOCK_DESCRIPTION) else description
+
+
 def _decision(name: str, answer: Answer) -> Any:
+    """Return the middleware's decision for an answer about the tool `name`."""
     if answer.decision == "custom":
         return answer.value
     if answer.decision == "approve":
@@ -70,16 +88,18 @@ def _decision(name: str, answer: Answer) -> Any:
     return {"type": "reject", "message": answer.value or f"The user rejected running {name}."}
 
 
-def _allowed(configs: Any, name: str) -> list[Any]:
-    for config in configs if isinstance(configs, list) else ():
+def _allowed_decisions(configs: Any, name: str) -> list[Any]:
+    if not isinstance(configs, list):
+        return _DECISIONS
+    for config in configs:
         if isinstance(config, dict) and config.get("action_name") == name:
             allowed = config.get("allowed_decisions")
             return allowed if isinstance(allowed, list) else _DECISIONS
     return _DECISIONS
 
 
-def _check(name: str, allowed: list[Any], answer: Answer) -> None:
-    """A decision of the wrong shape wedges the thread for good, so none is sent."""
+def _check_answer(name: str, allowed: list[Any], answer: Answer) -> None:
+    """Refuse a decision of the wrong kind or shape. After one, the thread could never go on."""
     decision = _decision(name, answer)
     kind = decision.get("type") if isinstance(decision, dict) else None
     if kind not in allowed:
@@ -88,7 +108,8 @@ def _check(name: str, allowed: list[Any], answer: Answer) -> None:
             "The backend does not take this answer", fix=f'Give one decision whose "type" is one of: {kinds}.'
         )
     action = decision.get("edited_action")
-    if kind == "edit" and not (isinstance(action, dict) and "name" in action and isinstance(action.get("args"), dict)):
+    has_action = isinstance(action, dict) and "name" in action and isinstance(action.get("args"), dict)
+    if kind == "edit" and not has_action:
         raise UsageError('An edit needs "edited_action"', fix='Write it as {"name": …, "args": {…}}.')
     if kind == "respond" and not isinstance(decision.get("message"), str):
         raise UsageError('A "respond" decision needs a "message"')

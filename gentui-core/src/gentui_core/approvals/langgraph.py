@@ -19,7 +19,7 @@ class LangGraph(Convention):
     words = ("on_interrupt", "langgraph", _NO_ID, "response_schema")
 
     def read_announcement(self, event: ag.CustomEvent) -> ag.Interrupt:
-        """Any `on_interrupt` that no other convention knows is taken for a graph's."""
+        """Read an `on_interrupt` as a graph's. Any that no other convention knows is taken for one."""
         raw = event.raw_event if isinstance(event.raw_event, dict) else {}
         schema = raw.get("response_schema")
         return ag.Interrupt(
@@ -38,7 +38,8 @@ class LangGraph(Convention):
         question.call = _subject(interrupt, value, pause.shown_calls)
         message, details = _split(value)
         question.message = message or interrupt.message or "The graph is waiting for an answer."
-        question.details = None if details in ({}, question.call and question.call.args) else details
+        on_the_card = question.call.args if question.call else None
+        question.details = None if details in ({}, on_the_card) else details
         return [question]
 
     def review(self, questions: list[Question], pause: Pause) -> None:
@@ -47,14 +48,9 @@ class LangGraph(Convention):
         for question in questions:
             if question.convention != self.name or question.call is None or question.call.parent is None:
                 continue
-            rivals = [
-                f"{call.name} {call.arguments}"
-                for call in question.call.parent.calls
-                if call not in asked and call.name not in pause.declared
-                if call.result is None or call.question is not None
-            ]
-            if rivals:
-                names = ", ".join(rivals)
+            parallel = [call for call in question.call.parent.calls if _may_take_the_answer(call, asked, pause)]
+            if parallel:
+                names = ", ".join(f"{call.name} {call.arguments}" for call in parallel)
                 question.message += f" (Careful: LangGraph may give your answer to a parallel call: {names}.)"
 
     def reply(self, questions: list[Question], into: Reply) -> None:
@@ -63,16 +59,23 @@ class LangGraph(Convention):
 
 
 def value_of(interrupt: ag.Interrupt) -> Any:
-    """What the graph passed to `interrupt()`, or None if this is no graph's."""
+    """Return what the graph passed to `interrupt()`, or None if this is no graph's."""
     return _own_metadata(interrupt).get("raw")
 
 
 def add_entry(entry: dict[str, Any], into: Reply) -> None:
-    """Older adapters give an interrupt no id, and take its answer in the props."""
+    """Add a resume entry to a reply. Older adapters give an interrupt no id, and take its answer in the props."""
     if entry["interruptId"] == _NO_ID:
         into.props["command"] = {"resume": entry.get("payload", {"approved": False})}
     else:
         into.resume.append(entry)
+
+
+def _may_take_the_answer(call: ToolCall, asked: set[ToolCall | None], pause: Pause) -> bool:
+    """Whether a call that no interrupt is about may be waiting in the same ToolNode."""
+    if call in asked or call.name in pause.declared:
+        return False
+    return call.result is None or call.question is not None
 
 
 def _own_metadata(interrupt: ag.Interrupt) -> dict[str, Any]:
@@ -81,7 +84,7 @@ def _own_metadata(interrupt: ag.Interrupt) -> dict[str, Any]:
 
 
 def _split(value: Any) -> tuple[str | None, Any]:
-    """The question in the graph's value, and the rest of it."""
+    """Split the graph's value into its question and the rest."""
     if isinstance(value, str):
         return value, None
     if isinstance(value, dict) and isinstance(value.get("message"), str):
@@ -90,12 +93,31 @@ def _split(value: Any) -> tuple[str | None, Any]:
 
 
 def _subject(interrupt: ag.Interrupt, value: Any, calls: list[ToolCall]) -> ToolCall | None:
-    """A question on the wrong card would be worse than one on none, so there must be a single candidate."""
-    candidates = [call for call in calls if call.id == interrupt.tool_call_id] or calls
+    """Return the call that an interrupt is about.
+
+    A question on the wrong card would be worse than one on none, so there must be a single candidate.
+    """
+    named = [call for call in calls if call.id == interrupt.tool_call_id]
+    candidates = named or calls
     if len(candidates) > 1 and isinstance(value, dict):
-        candidates = [call for call in calls if call.args and all(value.get(k) == v for k, v in call.args.items())]
+        candidates = [call for call in calls if _repeats_arguments(value, call)]
     if len(candidates) != 1:
         return None
-    args = candidates[0].args or {}
-    contradicted = isinstance(value, dict) and any(key in value and value[key] != args[key] for key in args)
-    return None if contradicted else candidates[0]
+    call = candidates[0]
+    if isinstance(value, dict) and _contradicts_arguments(value, call):
+        return None
+    return call
+
+
+def _repeats_arguments(value: dict[str, Any], call: ToolCall) -> bool:
+    """Whether `call` has arguments, and the graph's value holds each of them."""
+    args = call.args
+    if not args:
+        return False
+    return all(value.get(key) == argument for key, argument in args.items())
+
+
+def _contradicts_arguments(value: dict[str, Any], call: ToolCall) -> bool:
+    """Whether the graph's value has another value for any argument of `call`."""
+    args = call.args or {}
+    return any(key in value and value[key] != argument for key, argument in args.items())

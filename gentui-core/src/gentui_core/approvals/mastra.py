@@ -27,8 +27,10 @@ class Mastra(standard.Standard):
         question = standard.question_for(interrupt, call)
         question.message = interrupt.message or f"Run {name}?"
         details = {} if call else {"name": name, "args": data.get("args")}
-        if data.get("suspendPayload") not in (None, {}, {"message": interrupt.message}):
-            details["suspendPayload"] = data["suspendPayload"]
+        payload = data.get("suspendPayload")
+        says_nothing_new = payload in (None, {}, {"message": interrupt.message})
+        if not says_nothing_new:
+            details["suspendPayload"] = payload
         question.details = details or None
         if interrupt.reason == _SUSPENSION and question.schema is None:
             # Any payload resumes a suspended tool, and only a cancel does not.

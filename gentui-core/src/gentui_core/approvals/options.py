@@ -48,51 +48,55 @@ class Option:
 
 
 def yes_and_no(field: str) -> list[Option]:
-    """The two options of an object with one boolean field."""
+    """Return the two options of an object with one boolean field."""
     return [Option(True, (field,), "yes"), Option(False, (field,), "no")]
 
 
 def options_of(schema: dict[str, Any] | None) -> list[Option]:
-    """Every answer that is one choice. Empty if the schema needs a form."""
+    """Return every answer that is one choice. Empty if the schema needs a form."""
     if schema is None or _is_any_object(schema):
         return yes_and_no("approved")
     try:
-        options = _Reader(schema).options(schema, ())
+        options = _SchemaReader(schema).options(schema, ())
     except _TooLarge:
         return []
-    return list({to_json(option.payload): option for option in options}.values())
+    distinct = {to_json(option.payload): option for option in options}
+    return list(distinct.values())
 
 
 def plainest(options: Iterable[Option], verdict: Verdict) -> Option | None:
-    """The option that Approve or Reject stands for."""
+    """Return the option that Approve or Reject stands for."""
     known = words.YES_WORDS if verdict == "yes" else words.NO_WORDS
 
     def rank(option: Option) -> int:
         word = words.normalized(option.value)
         return known.index(word) if word in known else len(known)
 
-    return min((option for option in options if option.verdict == verdict), key=rank, default=None)
+    candidates = [option for option in options if option.verdict == verdict]
+    return min(candidates, key=rank, default=None)
 
 
 def properties_of(schema: dict[str, Any] | None) -> dict[str, Any]:
-    """The fields at the top of a schema."""
+    """Return the fields at the top of a schema."""
     try:
-        return _properties(_Reader(schema or {}).resolved(schema))
+        return _properties(_SchemaReader(schema or {}).resolved(schema))
     except _TooLarge:
         return {}
 
 
 class _TooLarge(Exception):
-    pass
+    """A schema has more than `_MAX_PARTS` parts."""
 
 
-class _Reader:
+class _SchemaReader:
+    """Reads the parts of one schema, and counts them. Raises _TooLarge."""
+
     def __init__(self, root: dict[str, Any]) -> None:
         self._root = root
         self._parts = 0
 
     def resolved(self, schema: Any) -> dict[str, Any]:
-        """`schema` with its reference and its `allOf` merged in."""
+        """Return `schema` with its reference and its `allOf` merged in."""
         self._parts += 1
         if self._parts > _MAX_PARTS:
             raise _TooLarge
@@ -100,7 +104,7 @@ class _Reader:
             return {}
         parts = [self.resolved(part) for part in _list(schema.get("allOf"))]
         if isinstance(schema.get("$ref"), str):
-            parts.append(self.resolved(self._target(schema["$ref"])))
+            parts.append(self.resolved(_referenced(self._root, schema["$ref"])))
         merged: dict[str, Any] = {}
         for part in [*parts, schema]:
             properties = _properties(merged) | _properties(part)
@@ -109,6 +113,7 @@ class _Reader:
         return merged
 
     def options(self, schema: Any, path: tuple[str, ...]) -> list[Option]:
+        """Return the options of the part `schema`, which describes the field at `path`."""
         schema = self.resolved(schema)
         if "const" in schema:
             return [_option(schema["const"], path, schema.get("title"))]
@@ -117,50 +122,66 @@ class _Reader:
         if _properties(schema):
             return self._object_options(schema, path)
         if branches := _list(schema.get("oneOf") or schema.get("anyOf")):
-            return [option for branch in branches for option in self.options(branch, path)]
+            options = []
+            for branch in branches:
+                options += self.options(branch, path)
+            return options
         if _takes_boolean(schema, path):
             return [_option(True, path), _option(False, path)]
         return []
 
     def _object_options(self, schema: dict[str, Any], path: tuple[str, ...]) -> list[Option]:
-        """The options of the one field that decides, beside any that may be left out."""
+        """Return the options of the one field that decides, beside any that may be left out."""
         properties = _properties(schema)
         required = list(dict.fromkeys(map(str, schema["required"])))
         if len(required) > 1:
             return []
-        names = required or sorted(properties, key=lambda name: words.field_verdict(name) != "yes")
+        names = required or _approval_fields_first(properties)
         for name in names:
             options = self.options(properties.get(name), (*path, name))
             if len(names) == 1 or any(option.verdict for option in options):
-                return [_named(option, name) for option in options]
+                return [_with_field_title(option, name) for option in options]
         return []
 
-    def _target(self, reference: str) -> Any:
-        target: Any = self._root
-        for name in reference.split("/")[1:]:
-            target = target.get(name) if isinstance(target, dict) else None
-        return target if reference.startswith("#") else None
+
+def _referenced(root: dict[str, Any], reference: str) -> Any:
+    """Return the part of `root` that a local `$ref` such as `#/$defs/Choice` points to, or None."""
+    if not reference.startswith("#"):
+        return None
+    target: Any = root
+    for name in reference.split("/")[1:]:
+        if not isinstance(target, dict):
+            return None
+        target = target.get(name)
+    return target
+
+
+def _approval_fields_first(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: 0 if words.field_verdict(name) == "yes" else 1)
 
 
 def _option(value: Any, path: tuple[str, ...], title: Any = None) -> Option:
-    """A value that says one thing under a title that says the other is neither yes nor no."""
+    """Make the option for one value. If it says one thing and its title the other, it is neither yes nor no."""
     verdicts = {_verdict(value, path), _verdict(title, path)} - {None}
     verdict = verdicts.pop() if len(verdicts) == 1 else None
     return Option(value, path, verdict, title if isinstance(title, str) else "")
 
 
 def _verdict(value: Any, path: tuple[str, ...]) -> Verdict | None:
-    return words.verdict_in(path[-1], value) if path else words.verdict_of(value)
+    if path:
+        return words.verdict_in(path[-1], value)
+    return words.verdict_of(value)
 
 
-def _named(option: Option, field: str) -> Option:
-    """A bare `true` on a button would not say what is true."""
+def _with_field_title(option: Option, field: str) -> Option:
+    """Title a boolean option with its field's name. A bare `true` on a button would not say what is true."""
     if isinstance(option.value, bool) and not option.title:
         return replace(option, title=f"{field}: {option.label}")
     return option
 
 
 def _takes_boolean(schema: dict[str, Any], path: tuple[str, ...]) -> bool:
+    """Whether a field allows a boolean. One with no type does if its name is a word such as `approved`."""
     declared = schema.get("type")
     if declared is None:
         return bool(path) and words.field_verdict(path[-1]) is not None
@@ -168,9 +189,12 @@ def _takes_boolean(schema: dict[str, Any], path: tuple[str, ...]) -> bool:
 
 
 def _is_any_object(schema: dict[str, Any]) -> bool:
-    narrowed = any(schema.get(key) for key in ("properties", "enum", "$ref", "oneOf", "anyOf", "allOf"))
-    needs_other_fields = any(name != "approved" for name in _list(schema.get("required")))
-    return schema.get("type", "object") == "object" and not (narrowed or needs_other_fields or "const" in schema)
+    """Whether a schema asks for an object and says nothing that `{"approved": true}` would break."""
+    if schema.get("type", "object") != "object" or "const" in schema:
+        return False
+    if any(schema.get(key) for key in ("properties", "enum", "$ref", "oneOf", "anyOf", "allOf")):
+        return False
+    return all(name == "approved" for name in _list(schema.get("required")))
 
 
 def _properties(schema: dict[str, Any]) -> dict[str, Any]:

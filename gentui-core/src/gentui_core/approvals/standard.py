@@ -25,7 +25,10 @@ class Standard(Convention):
         return [question_for(interrupt, named_call(interrupt, pause))]
 
     def reply(self, questions: list[Question], into: Reply) -> None:
-        """Each entry takes its interrupt's metadata back. AG2 refuses one without the proof that it put there."""
+        """Add a resume entry for each question.
+
+        It takes its interrupt's metadata back. AG2 refuses one without the proof that it put there.
+        """
         for question in questions:
             assert question.interrupt is not None
             entry = resume_entry(question)
@@ -35,13 +38,17 @@ class Standard(Convention):
 
 
 def named_call(interrupt: ag.Interrupt, pause: Pause) -> ToolCall | None:
+    """Return the call that an interrupt names, if it has a card."""
     if interrupt.tool_call_id is None:
         return None
     call = pause.conversation.calls.get(interrupt.tool_call_id)
-    return None if call is None or call.hidden else call
+    if call is None or call.hidden:
+        return None
+    return call
 
 
 def question_for(interrupt: ag.Interrupt, call: ToolCall | None) -> Question:
+    """Make the question for an interrupt, with the answers that its schema allows."""
     schema = interrupt.response_schema or None
     question = Question(
         id=interrupt.id,
@@ -72,7 +79,10 @@ def offer(question: Question, options: list[Option]) -> None:
 
 
 def resume_entry(question: Question) -> dict[str, Any]:
-    """A rejection goes as a cancel only where the backend has given no way to spell one."""
+    """Return the entry of `resume` that carries a question's answer.
+
+    A rejection goes as a cancel only where the backend has given no way to spell one.
+    """
     answer = question.answer
     assert answer is not None and question.interrupt is not None
     if answer.decision == "cancel" or (answer.decision == "reject" and question.no is None):
@@ -97,6 +107,7 @@ def _payload(question: Question, answer: Answer) -> Any:
 
 
 def _offer_edit(question: Question, call: ToolCall) -> None:
+    """Let the user change the call's arguments, or only its command, if the answer has a place for that."""
     args = call.args
     if args is None or question.yes is None or not question.yes.path:
         return

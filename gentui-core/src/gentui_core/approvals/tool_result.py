@@ -12,7 +12,7 @@ from gentui_core.approvals.convention import Convention, Pause, Reply
 from gentui_core.contract import as_text
 from gentui_core.conversation.items import Question, ToolCall
 
-_RESULT = {"type": "string", "title": "Result"}
+_RESULT_SCHEMA = {"type": "string", "title": "Result"}
 
 
 class ToolResult(Convention):
@@ -26,7 +26,7 @@ class ToolResult(Convention):
         if call.id not in signals.pending and not _ends_with(signals.snapshot, call):
             return None
         message = f"The backend leaves {call.name} to the client. What is its result?"
-        return Question(id=call.id, message=message, call=call, schema=_RESULT, yes_or_no=False)
+        return Question(id=call.id, message=message, call=call, schema=_RESULT_SCHEMA, yes_or_no=False)
 
     def reply(self, questions: list[Question], into: Reply) -> None:
         for question in questions:
@@ -40,7 +40,9 @@ class ToolResult(Convention):
 
 def _ends_with(snapshot: ag.MessagesSnapshotEvent | None, call: ToolCall) -> bool:
     """Whether the snapshot's last assistant message holds `call`."""
-    for message in reversed(snapshot.messages if snapshot else []):
+    if snapshot is None:
+        return False
+    for message in reversed(snapshot.messages):
         if isinstance(message, ag.AssistantMessage):
             holds_it = any(made.id == call.id for made in message.tool_calls or ())
             return holds_it and call.parent is not None and call.parent.id == message.id

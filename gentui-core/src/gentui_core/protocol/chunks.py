@@ -11,6 +11,7 @@ from gentui_core.protocol.rules import Warn
 
 Chunk = ag.TextMessageChunkEvent | ag.ToolCallChunkEvent | ag.ReasoningMessageChunkEvent
 
+# An event in neither of these sets ends the stream of the agent that it comes from.
 _CLOSE_NONE = {"RAW", "ACTIVITY_SNAPSHOT", "ACTIVITY_DELTA", "REASONING_ENCRYPTED_VALUE", "SUBAGENT_STARTED"}
 _CLOSE_ALL = {"RUN_STARTED", "RUN_FINISHED", "RUN_ERROR", "MESSAGES_SNAPSHOT"}
 # What only a stream's first chunk can set, and what it means to leave each out.
@@ -19,13 +20,19 @@ _OPENING_FIELDS = {"role": "assistant", "name": None, "tool_call_name": None, "p
 
 @dataclass(slots=True)
 class _Stream:
+    """The chunks of one message or call, while more may follow."""
+
     kind: type[ag.BaseEvent]
     id: str
     first: Chunk
 
+    def takes(self, chunk: Chunk, id: str | None) -> bool:
+        """Whether a chunk with this id, or with none, can continue this stream."""
+        return self.kind is type(chunk) and (not id or id == self.id)
+
 
 class ChunkExpander:
-    """The main agent and each sub-agent have one open stream at most."""
+    """Expands the chunks of one response. The main agent and each sub-agent have one open stream at most."""
 
     def __init__(self, run_id: str, warn: Warn) -> None:
         self._run_id = run_id
@@ -34,8 +41,9 @@ class ChunkExpander:
         self._unnamed = 0
 
     def expand(self, event: ag.BaseEvent) -> list[ag.BaseEvent]:
+        """Return what a chunk stands for. Any other event is returned behind the ends of the streams that it closes."""
         if isinstance(event, Chunk):
-            return self._chunk(event)
+            return self._expand_chunk(event)
         if not self._streams or event.type in _CLOSE_NONE:
             return [event]
         if event.type in _CLOSE_ALL:
@@ -43,39 +51,35 @@ class ChunkExpander:
         return [*self._end(getattr(event, "subagent_run_id", None)), event]
 
     def close(self) -> list[ag.BaseEvent]:
-        return [event for owner in list(self._streams) for event in self._end(owner)]
-
-    def _chunk(self, chunk: Chunk) -> list[ag.BaseEvent]:
-        given = (chunk.tool_call_id if isinstance(chunk, ag.ToolCallChunkEvent) else chunk.message_id) or None
-        owner = chunk.subagent_run_id or self._owner(type(chunk), given)
-        stream = self._streams.get(owner)
-        common: dict[str, Any] = {"subagent_run_id": owner, "metadata": chunk.metadata, "raw_event": chunk.raw_event}
-        events: list[ag.BaseEvent] = []
-        if stream is None or stream.kind is not type(chunk) or given not in (None, stream.id):
+        """End every open stream."""
+        events = []
+        for owner in list(self._streams):
             events += self._end(owner)
-            stream = self._streams[owner] = _Stream(type(chunk), given or self._make_id(chunk), chunk)
-            events.append(self._start(chunk, stream.id, common))
-        else:
-            self._compare(stream.first, chunk)
-        common["delta"] = chunk.delta or ""
-        if isinstance(chunk, ag.ToolCallChunkEvent):
-            return [*events, ag.ToolCallArgsEvent(tool_call_id=stream.id, **common)]
-        if isinstance(chunk, ag.TextMessageChunkEvent):
-            return [*events, ag.TextMessageContentEvent(message_id=stream.id, **common)]
-        return [*events, ag.ReasoningMessageContentEvent(message_id=stream.id, **common)]
+        return events
 
-    def _compare(self, first: Chunk, later: Chunk) -> None:
-        for name, unsaid in _OPENING_FIELDS.items():
+    def _expand_chunk(self, chunk: Chunk) -> list[ag.BaseEvent]:
+        id = chunk.tool_call_id if isinstance(chunk, ag.ToolCallChunkEvent) else chunk.message_id
+        owner = chunk.subagent_run_id or self._guess_owner(chunk, id)
+        common: dict[str, Any] = {"subagent_run_id": owner, "metadata": chunk.metadata, "raw_event": chunk.raw_event}
+        stream = self._streams.get(owner)
+        if stream is not None and stream.takes(chunk, id):
+            self._report_conflicts(stream.first, chunk)
+            return [_content(chunk, stream.id, common)]
+        ends = self._end(owner)
+        stream = _Stream(type(chunk), id or self._make_id(chunk), chunk)
+        self._streams[owner] = stream
+        return [*ends, self._start(chunk, stream.id, common), _content(chunk, stream.id, common)]
+
+    def _report_conflicts(self, first: Chunk, later: Chunk) -> None:
+        for name, default in _OPENING_FIELDS.items():
             value = vars(later).get(name)
-            if value and value != (vars(first).get(name) or unsaid):
+            if value and value != (vars(first).get(name) or default):
                 field = type(later).model_fields[name].alias
                 self._warn("chunk-conflict", f"{later.type.value} changes {field} in mid-stream; the first value holds")
 
-    def _owner(self, kind: type[ag.BaseEvent], given: str | None) -> str | None:
-        """An untagged chunk continues the main agent's stream, or else the only one that it can."""
-        owners = [
-            owner for owner, stream in self._streams.items() if stream.kind is kind and given in (None, stream.id)
-        ]
+    def _guess_owner(self, chunk: Chunk, id: str | None) -> str | None:
+        """Return the owner of the only stream that an untagged chunk can continue, or else None for the main agent."""
+        owners = [owner for owner, stream in self._streams.items() if stream.takes(chunk, id)]
         return owners[0] if len(owners) == 1 else None
 
     def _make_id(self, chunk: Chunk) -> str:
@@ -101,5 +105,15 @@ class ChunkExpander:
             return []
         if stream.kind is ag.ToolCallChunkEvent:
             return [ag.ToolCallEndEvent(tool_call_id=stream.id, subagent_run_id=owner)]
-        end = ag.TextMessageEndEvent if stream.kind is ag.TextMessageChunkEvent else ag.ReasoningMessageEndEvent
-        return [end(message_id=stream.id, subagent_run_id=owner)]
+        if stream.kind is ag.TextMessageChunkEvent:
+            return [ag.TextMessageEndEvent(message_id=stream.id, subagent_run_id=owner)]
+        return [ag.ReasoningMessageEndEvent(message_id=stream.id, subagent_run_id=owner)]
+
+
+def _content(chunk: Chunk, id: str, common: dict[str, Any]) -> ag.BaseEvent:
+    delta = chunk.delta or ""
+    if isinstance(chunk, ag.ToolCallChunkEvent):
+        return ag.ToolCallArgsEvent(tool_call_id=id, delta=delta, **common)
+    if isinstance(chunk, ag.TextMessageChunkEvent):
+        return ag.TextMessageContentEvent(message_id=id, delta=delta, **common)
+    return ag.ReasoningMessageContentEvent(message_id=id, delta=delta, **common)

@@ -15,10 +15,12 @@ from pydantic.alias_generators import to_snake
 from gentui_core.errors import ProtocolError
 from gentui_core.protocol.rules import Warn
 from gentui_core.protocol.wire import MAX_DEPTH, too_deep
-from gentui_core.text import one_line
+from gentui_core.text import NAME_LIMIT, one_line
 
+# `Event` is a union of the event classes, wrapped in `Annotated`.
+_EVENT_UNION = get_args(Event)[0]
 EVENT_CLASSES: dict[str, type[BaseEvent]] = {
-    member.model_fields["type"].default.value: member for member in get_args(get_args(Event)[0])
+    member.model_fields["type"].default.value: member for member in get_args(_EVENT_UNION)
 }
 RETIRED_EVENTS = {
     "THINKING_START": "REASONING_START",
@@ -28,10 +30,25 @@ RETIRED_EVENTS = {
     "THINKING_TEXT_MESSAGE_END": "REASONING_MESSAGE_END",
 }
 # Fields that hold the backend's own JSON: null is a value there, and no key is unknown. RFC 6902 allows extra keys too.
-_OPEN_FIELDS = {"raw_event", "metadata", "snapshot", "value", "event", "result", "state", "forwarded_props", "payload"}
-_OPEN_FIELDS |= {"delta", "patch", "input"}
-# Sets of words that a later version may add to.
+_OPEN_FIELDS = {
+    "delta",
+    "event",
+    "forwarded_props",
+    "input",
+    "metadata",
+    "patch",
+    "payload",
+    "raw_event",
+    "result",
+    "snapshot",
+    "state",
+    "value",
+}
+# For each event that has one, the field whose set of words a later version may add to.
 _OPEN_SETS = {"TEXT_MESSAGE_START": "role", "TEXT_MESSAGE_CHUNK": "role", "REASONING_ENCRYPTED_VALUE": "subtype"}
+# How many characters of a bad frame, and of a bad value, an error quotes.
+_FRAME_LIMIT = 300
+_VALUE_LIMIT = 120
 
 
 class Decoder:
@@ -40,32 +57,26 @@ class Decoder:
     def __init__(self, run_id: str, warn: Warn) -> None:
         self._run_id = run_id
         self._warn = warn
-        self._json = json.JSONDecoder(parse_constant=self._number, parse_float=self._number)
-        self._thoughts = {"span": 0, "message": 0}
+        self._json = json.JSONDecoder(parse_constant=self._read_number, parse_float=self._read_number)
+        self._thinking_starts = {"span": 0, "message": 0}
 
     def decode(self, text: str, number: int) -> BaseEvent | None:
-        """The event in frame `number`, or None if it is of an unknown kind."""
+        """Return the event in frame `number`, or None if it is of an unknown kind. Raises ProtocolError."""
         try:
             data = self._json.decode(text)
         except RecursionError:
             raise _too_deep(number) from None
         except ValueError as error:
-            raise ProtocolError(
-                f"Frame {number} is not JSON",
-                f"{error}\n{one_line(text, 300)}",
-                "Send one JSON object in each SSE event.",
-            ) from None
+            raise _not_json(number, text, error) from None
         if too_deep(data, text):
             raise _too_deep(number)
         kind = data.pop("type", None) if isinstance(data, dict) else None
         if not isinstance(kind, str):
-            raise ProtocolError(
-                f'Frame {number} has no "type"', one_line(text, 300), "Check that this endpoint speaks AG-UI."
-            )
+            raise _no_type(number, text)
         if kind in RETIRED_EVENTS:
             kind = self._upgrade(kind, data)
         if kind not in EVENT_CLASSES:
-            self._warn("unknown-event", f"Dropped an event of the unknown type {one_line(kind, 60)}")
+            self._warn("unknown-event", f"Dropped an event of the unknown type {one_line(kind, NAME_LIMIT)}")
             return None
         if None in data.values():
             self._drop_nulls(kind, data)
@@ -75,40 +86,49 @@ class Decoder:
         self._drop_extras(kind, event)
         return event
 
-    def _number(self, text: str) -> float | None:
-        if math.isfinite(number := float(text)):
+    def _read_number(self, text: str) -> float | None:
+        """Read a float. NaN and infinity, which JSON does not have, become null."""
+        number = float(text)
+        if math.isfinite(number):
             return number
-        self._warn("not-a-number", f"Read {one_line(text, 60)} as null")
+        self._warn("not-a-number", f"Read {one_line(text, NAME_LIMIT)} as null")
         return None
 
     def _upgrade(self, kind: str, data: dict[str, Any]) -> str:
-        """The retired events have no ids. These ones are the same whenever the run is read again."""
+        """Change the data of a retired event into that of its successor, and return the successor's type.
+
+        The retired events have no ids. The ones made here are the same whenever the run is read again.
+        """
         self._warn("retired-event", f"Read {kind} as {RETIRED_EVENTS[kind]}")
         level = "message" if "MESSAGE" in kind else "span"
-        self._thoughts[level] += kind.endswith("START")
+        if kind.endswith("START"):
+            self._thinking_starts[level] += 1
         data.pop("title", None)
-        data["messageId"] = f"{self._run_id}-thinking-{level}-{self._thoughts[level]}"
+        data["messageId"] = f"{self._run_id}-thinking-{level}-{self._thinking_starts[level]}"
         return RETIRED_EVENTS[kind]
 
     def _drop_nulls(self, kind: str, data: dict[str, Any]) -> None:
+        """Remove the optional fields that are null."""
         required = {field.alias for field in EVENT_CLASSES[kind].model_fields.values() if field.is_required()}
-        for key in [key for key, value in data.items() if value is None and key not in required]:
-            self._warn("null-field", f"{kind}.{one_line(key, 60)} is null; read as absent")
+        nulls = [key for key, value in data.items() if value is None and key not in required]
+        for key in nulls:
+            self._warn("null-field", f"{kind}.{one_line(key, NAME_LIMIT)} is null; read as absent")
             del data[key]
 
     def _drop_unknown_word(self, kind: str, data: dict[str, Any]) -> bool:
-        """Returns whether the event is left. Without a required field, it is not."""
+        """Remove a role or subtype that we do not know. Returns False if the event cannot do without it."""
         name = _OPEN_SETS[kind]
         word = data.get(name)
         if not isinstance(word, str) or word in _known_words(kind):
             return True
-        field = EVENT_CLASSES[kind].model_fields[name]
-        dropped = kind if field.is_required() else f"{kind}.{name}"
-        self._warn("unknown-variant", f"Dropped {dropped}, of the unknown kind {one_line(word, 60)}")
+        is_required = EVENT_CLASSES[kind].model_fields[name].is_required()
+        dropped = kind if is_required else f"{kind}.{name}"
+        self._warn("unknown-variant", f"Dropped {dropped}, of the unknown kind {one_line(word, NAME_LIMIT)}")
         del data[name]
-        return not field.is_required()
+        return not is_required
 
     def _validate(self, kind: str, data: dict[str, Any], number: int) -> BaseEvent:
+        """Make the typed event. Parts of an unknown kind are dropped, and then it is tried again."""
         while True:
             try:
                 return EVENT_CLASSES[kind].model_validate(data, strict=True, by_alias=True, by_name=False)
@@ -116,32 +136,46 @@ class Decoder:
                 problems = error.errors(include_url=False)
             unknown = [problem for problem in problems if _is_unknown_variant(problem)]
             if not unknown:
-                raise _wrong_value(kind, data, number, max(problems, key=lambda problem: len(problem["loc"])))
+                deepest = max(problems, key=lambda problem: len(problem["loc"]))
+                raise _invalid_field(kind, data, number, deepest)
             # From the back, so that a removal does not move the next one's index.
             for problem in reversed(unknown):
-                path = _path(data, problem["loc"])
-                tag = one_line(str(problem["ctx"]["tag"]), 60)
-                self._warn("unknown-variant", f"Dropped {_dotted(kind, path)}, of the unknown kind {tag}")
-                _remove(data, path[:-1] if path[-1] == "source" else path)
+                self._drop_variant(kind, data, problem)
+
+    def _drop_variant(self, kind: str, data: dict[str, Any], problem: Any) -> None:
+        path = _path(data, problem["loc"])
+        tag = one_line(str(problem["ctx"]["tag"]), NAME_LIMIT)
+        self._warn("unknown-variant", f"Dropped {_dotted(kind, path)}, of the unknown kind {tag}")
+        if path[-1] == "source":
+            # A media part cannot do without its source, so the whole part goes.
+            path.pop()
+        _remove(data, path)
 
     def _drop_extras(self, where: str, model: BaseModel) -> None:
+        """Remove the unknown fields of a model and of those inside it, and warn of them and of nulls."""
         if extras := model.__pydantic_extra__:
             for key in extras:
-                self._warn("unknown-field", f"Dropped the unknown field {where}.{one_line(key, 60)}")
+                self._warn("unknown-field", f"Dropped the unknown field {where}.{one_line(key, NAME_LIMIT)}")
             extras.clear()
         given = model.__pydantic_fields_set__
         for name, value in model.__dict__.items():
-            if value is None and name in given and not type(model).model_fields[name].is_required():
-                self._warn("null-field", f"{where}.{type(model).model_fields[name].alias} is null; read as absent")
-            if value is None or name in _OPEN_FIELDS or isinstance(value, str):
-                continue
-            for inner in value if isinstance(value, list) else [value]:
-                if isinstance(inner, BaseModel):
-                    self._drop_extras(f"{where}.{type(model).model_fields[name].alias}", inner)
+            if value is None:
+                if name in given:
+                    self._report_null(where, model, name)
+            elif name not in _OPEN_FIELDS and not isinstance(value, str):
+                members = value if isinstance(value, list) else [value]
+                for member in members:
+                    if isinstance(member, BaseModel):
+                        self._drop_extras(f"{where}.{type(model).model_fields[name].alias}", member)
+
+    def _report_null(self, where: str, model: BaseModel, name: str) -> None:
+        field = type(model).model_fields[name]
+        if not field.is_required():
+            self._warn("null-field", f"{where}.{field.alias} is null; read as absent")
 
 
 def literals(annotation: Any) -> Iterator[str]:
-    """The fixed values that a type allows."""
+    """Yield the fixed values that a type allows."""
     for argument in get_args(annotation):
         if get_origin(annotation) is Literal:
             yield str(getattr(argument, "value", argument))
@@ -160,18 +194,32 @@ def _too_deep(number: int) -> ProtocolError:
     )
 
 
+def _not_json(number: int, text: str, error: ValueError) -> ProtocolError:
+    detail = f"{error}\n{one_line(text, _FRAME_LIMIT)}"
+    return ProtocolError(f"Frame {number} is not JSON", detail, "Send one JSON object in each SSE event.")
+
+
+def _no_type(number: int, text: str) -> ProtocolError:
+    detail = one_line(text, _FRAME_LIMIT)
+    return ProtocolError(f'Frame {number} has no "type"', detail, "Check that this endpoint speaks AG-UI.")
+
+
 def _is_unknown_variant(problem: Any) -> bool:
+    """Whether pydantic's `problem` is an object whose tag is a word that names no branch of its union."""
     if problem["type"] != "union_tag_invalid":
         return False
-    return isinstance(problem["input"].get(problem["ctx"]["discriminator"].strip("'")), str)
+    tag_field = problem["ctx"]["discriminator"].strip("'")
+    return isinstance(problem["input"].get(tag_field), str)
 
 
 def _path(data: Any, location: Sequence[str | int]) -> list[str | int]:
-    """Pydantic's location without the steps that name a union's branch."""
+    """Return pydantic's location without the steps that name a union's branch."""
     path: list[str | int] = []
     for step in location:
-        if (isinstance(data, dict) and step in data) or (isinstance(data, list) and isinstance(step, int)):
-            data = data[step]  # type: ignore[index]
+        is_key = isinstance(data, dict) and step in data
+        is_index = isinstance(data, list) and isinstance(step, int)
+        if is_key or is_index:
+            data = data[step]
             path.append(step)
     return path
 
@@ -183,16 +231,20 @@ def _remove(data: Any, path: Sequence[str | int]) -> None:
 
 
 def _dotted(kind: str, path: Sequence[str | int]) -> str:
+    """Write a path as in `MESSAGES_SNAPSHOT.messages[0].role`."""
     return kind + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
 
 
-def _wrong_value(kind: str, data: dict[str, Any], number: int, problem: Any) -> ProtocolError:
+def _invalid_field(kind: str, data: dict[str, Any], number: int, problem: Any) -> ProtocolError:
+    """Return the error for a field that is missing or has a wrong value."""
     fix = "Correct the backend: AG-UI does not let a client guess at a wrong value."
     if problem["type"] != "missing":
         field = _dotted(kind, _path(data, problem["loc"]))
-        got = one_line(json.dumps(problem["input"], ensure_ascii=False), 120)
+        got = one_line(json.dumps(problem["input"], ensure_ascii=False), _VALUE_LIMIT)
         return ProtocolError(f"Frame {number} has a wrong value in {field}", f"{problem['msg']}; got {got}.", fix)
     name = str(problem["loc"][-1])
     if to_snake(name) in problem["input"]:
         fix = f"Field names are camelCase: send {name}, not {to_snake(name)} (with pydantic, by_alias=True)."
-    return ProtocolError(f"Frame {number} lacks {_dotted(kind, [*_path(data, problem['loc'][:-1]), name])}", "", fix)
+    holder = _path(data, problem["loc"][:-1])
+    field = _dotted(kind, [*holder, name])
+    return ProtocolError(f"Frame {number} lacks {field}", "", fix)

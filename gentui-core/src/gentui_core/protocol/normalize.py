@@ -10,7 +10,7 @@ import ag_ui.core as ag
 
 from gentui_core.protocol.chunks import ChunkExpander
 from gentui_core.protocol.rules import Warn
-from gentui_core.text import one_line
+from gentui_core.text import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,17 +18,20 @@ class _Span:
     """Something that starts, may have content, and ends."""
 
     noun: str
-    key: str
+    id_field: str
+    """The field of its events that says which one they belong to."""
     start: Callable[..., ag.BaseEvent] | None = None
     end: Callable[..., ag.BaseEvent] | None = None
     """Set for what is closed on the backend's behalf when the run ends."""
 
 
+def _start_unnamed_call(**ids: Any) -> ag.BaseEvent:
+    return ag.ToolCallStartEvent(tool_call_name="", **ids)
+
+
 _TEXT = _Span("message", "message_id", ag.TextMessageStartEvent, ag.TextMessageEndEvent)
 _THOUGHT = _Span("reasoning message", "message_id", ag.ReasoningMessageStartEvent, ag.ReasoningMessageEndEvent)
-_CALL = _Span(
-    "tool call", "tool_call_id", lambda **ids: ag.ToolCallStartEvent(tool_call_name="", **ids), ag.ToolCallEndEvent
-)
+_CALL = _Span("tool call", "tool_call_id", _start_unnamed_call, ag.ToolCallEndEvent)
 _REASONING = _Span("reasoning span", "message_id")
 _STEP = _Span("step", "step_name")
 _SUBAGENT = _Span("sub-agent", "subagent_run_id")
@@ -54,13 +57,17 @@ _PARTS: dict[str, tuple[_Span, Literal["start", "content", "end"]]] = {
 
 
 class Normalizer:
-    """Its output has no chunks, and every text, thought and call in it starts before its content."""
+    """Mends the events of one response.
+
+    Its output has no chunks, and every text, thought and call in it starts before its content.
+    """
 
     def __init__(self, run_id: str, warn: Warn) -> None:
         self._warn = warn
         self._chunks = ChunkExpander(run_id, warn)
         self._phase: Literal["before", "running", "finished", "failed"] = "before"
         self._open: dict[tuple[_Span, str, str | None], str | None] = {}
+        """Who owns each open span, by the span's kind, its id and, for a step, its agent."""
         self._ended_calls: set[str] = set()
 
     @property
@@ -69,7 +76,11 @@ class Normalizer:
         return self._phase in ("finished", "failed")
 
     def feed(self, event: ag.BaseEvent) -> list[ag.BaseEvent]:
-        return [mended for expanded in self._chunks.expand(event) for mended in self._mend(expanded)]
+        """Return the events to apply in place of `event`: none, itself, or several."""
+        mended = []
+        for expanded in self._chunks.expand(event):
+            mended += self._mend(expanded)
+        return mended
 
     def _mend(self, event: ag.BaseEvent) -> list[ag.BaseEvent]:
         kind = event.type.value
@@ -94,15 +105,20 @@ class Normalizer:
         if kind == "RUN_FINISHED":
             self._phase = "finished"
             return [*self._close_all(), event]
-        return self._mend_span(event, *_PARTS[kind]) if kind in _PARTS else [event]
+        if kind not in _PARTS:
+            return [event]
+        span, part = _PARTS[kind]
+        return self._mend_span(event, span, part)
 
     def _mend_span(self, event: Any, span: _Span, part: str) -> list[ag.BaseEvent]:
-        id, owner = getattr(event, span.key), event.subagent_run_id
+        """Drop a second start and an end without a start, and put a start before content that has had none."""
+        id = getattr(event, span.id_field)
+        owner = event.subagent_run_id
         # Only step names may repeat between agents.
         key = (span, id, owner if span is _STEP else None)
         if key in self._open:
             if part == "start":
-                self._warn("already-started", f"{event.type.value} for the open {_name(span, id)}")
+                self._warn("already-started", f"{event.type.value} for the open {span.noun} {quoted(id)}")
                 return []
             if part == "end":
                 del self._open[key]
@@ -112,24 +128,25 @@ class Normalizer:
         if part == "start":
             self._open[key] = owner
             return [event]
-        self._warn("not-started", f"{event.type.value} for the {_name(span, id)}, which is not open")
+        self._warn("not-started", f"{event.type.value} for the {span.noun} {quoted(id)}, which is not open")
+        if span is _SUBAGENT:
+            # Its end holds its result or its error, which must be shown.
+            return [event]
         if part == "end" or span.start is None:
-            return [event] if span is _SUBAGENT else []
+            return []
         self._open[key] = owner
         if span is _CALL and id in self._ended_calls:
             # A second start would wipe the arguments that this delta adds to.
             return [event]
-        return [span.start(**{span.key: id}, subagent_run_id=owner), event]
+        start = span.start(**{span.id_field: id}, subagent_run_id=owner)
+        return [start, event]
 
     def _close_all(self) -> list[ag.BaseEvent]:
+        """Return the end events of what is still open, newest first."""
         ends = []
         for (span, id, _), owner in reversed(self._open.items()):
-            self._warn("not-ended", f"The {_name(span, id)} was still open at RUN_FINISHED")
+            self._warn("not-ended", f"The {span.noun} {quoted(id)} was still open at RUN_FINISHED")
             if span.end:
-                ends.append(span.end(**{span.key: id}, subagent_run_id=owner))
+                ends.append(span.end(**{span.id_field: id}, subagent_run_id=owner))
         self._open.clear()
         return ends
-
-
-def _name(span: _Span, id: str) -> str:
-    return f'{span.noun} "{one_line(id, 60)}"'

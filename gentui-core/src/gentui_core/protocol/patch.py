@@ -15,7 +15,7 @@ MAX_COPIED_CHARACTERS = 1_000_000
 
 
 class PatchFailed(Exception):
-    """The message says why."""
+    """A patch does not apply to its document. The message says why."""
 
 
 class Patcher:
@@ -25,38 +25,54 @@ class Patcher:
         self._copied = 0
 
     def apply(self, document: Any, patch: list[dict[str, Any]]) -> Any:
+        """Return the patched document. Raises PatchFailed."""
         try:
             for operation in patch:
-                document = self._step(document, operation)
+                document = self._apply_operation(document, operation)
         except (JsonPatchException, JsonPointerException, TypeError, LookupError) as error:
             raise PatchFailed(str(error)) from None
         return document
 
-    def _step(self, document: Any, operation: dict[str, Any]) -> Any:
-        kind, path, source = operation["op"], operation["path"], operation.get("from", "")
-        if kind not in ("move", "copy"):
-            return _change(document, operation)
-        if kind == "copy" and self._copied > MAX_COPIED_CHARACTERS:
+    def _apply_operation(self, document: Any, operation: dict[str, Any]) -> Any:
+        if operation["op"] == "copy":
+            return self._copy(document, operation.get("from", ""), operation["path"])
+        if operation["op"] == "move":
+            return _move(document, operation.get("from", ""), operation["path"])
+        return _change(document, operation)
+
+    def _copy(self, document: Any, source: str, path: str) -> Any:
+        if self._copied > MAX_COPIED_CHARACTERS:
             raise PatchFailed(f"this run's patches have already copied over {MAX_COPIED_CHARACTERS:,} characters")
-        value = JsonPointer(source).resolve(document)
-        if not isinstance(value, dict | list | str | int | float | None):
-            raise PatchFailed(f"there is nothing at {source}")
-        if kind == "copy":
-            self._copied += len(to_json(value))
-        elif source == path:
-            return document
-        elif path.startswith(f"{source}/"):
-            raise PatchFailed(f"{source} cannot move into itself")
-        else:
-            document = _change(document, {"op": "remove", "path": source})
+        value = _value_at(document, source)
+        self._copied += len(to_json(value))
         return _change(document, {"op": "add", "path": path, "value": value})
 
 
+def _move(document: Any, source: str, path: str) -> Any:
+    value = _value_at(document, source)
+    if source == path:
+        return document
+    if path.startswith(f"{source}/"):
+        raise PatchFailed(f"{source} cannot move into itself")
+    document = _change(document, {"op": "remove", "path": source})
+    return _change(document, {"op": "add", "path": path, "value": value})
+
+
+def _value_at(document: Any, path: str) -> Any:
+    value = JsonPointer(path).resolve(document)
+    # For the "-" behind a list's last item, jsonpointer returns a marker of its own.
+    if not isinstance(value, dict | list | str | int | float | None):
+        raise PatchFailed(f"there is nothing at {path}")
+    return value
+
+
 def _change(document: Any, operation: dict[str, Any]) -> Any:
+    """Apply one operation to a new document, in which only the lists and objects along its path are copies."""
     pointer = JsonPointer(operation["path"])
     if len(pointer.parts) + depth(operation.get("value")) > MAX_DEPTH:
         raise PatchFailed(f"the result would be nested more than {MAX_DEPTH} levels deep")
-    holder = document = copy(document)
+    document = copy(document)
+    holder = document
     for part in pointer.parts[:-1]:
         key = pointer.get_part(holder, part)
         if isinstance(holder, dict) and key not in holder:

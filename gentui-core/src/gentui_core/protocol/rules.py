@@ -53,6 +53,8 @@ RULES: dict[str, tuple[Severity, str]] = {
 
 @dataclass(frozen=True, slots=True)
 class ProtocolWarning:
+    """Something in a frame that was wrong or unusable, and did not fail the run."""
+
     rule: str
     message: str
     run_id: str
@@ -61,11 +63,13 @@ class ProtocolWarning:
 
     @property
     def severity(self) -> Severity:
-        return RULES[self.rule][0]
+        severity, _ = RULES[self.rule]
+        return severity
 
     @property
     def fix(self) -> str:
-        return RULES[self.rule][1]
+        _, fix = RULES[self.rule]
+        return fix
 
     def __str__(self) -> str:
         return f"frame {self.frame}: {self.message}"

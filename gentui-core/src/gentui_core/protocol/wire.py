@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 from functools import cache
-from itertools import chain, compress, count
-from operator import is_not
+from operator import indexOf, is_
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -26,16 +25,18 @@ def new_id() -> str:
 
 
 def to_wire(model: BaseModel) -> dict[str, Any]:
+    """Return a protocol model as JSON-like data, with camelCase keys."""
     # The models omit their own absent fields. `exclude_none` would also drop a patch's `"value": null`.
     return model.model_dump(by_alias=True, warnings=False)
 
 
 def to_json(value: Any) -> str:
-    """Compact JSON for data that may hold models, dates or anything else that a tool returns."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_plain)
+    """Write compact JSON for data that may hold models, dates or anything else that a tool returns."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_as_json_data)
 
 
 def to_bytes(json_text: str) -> bytes:
+    """Encode JSON text as UTF-8, even if it holds half of a surrogate pair."""
     # Inside a JSON string, the backslash form of a lone surrogate is its proper escape.
     return json_text.encode("utf-8", "backslashreplace")
 
@@ -45,7 +46,7 @@ def frame_text(frame: Frame) -> str:
 
 
 def parse_json(text: str, default: Any = None) -> Any:
-    """The value in `text`, or `default` if it is not JSON or is nested too deeply."""
+    """Return the value in `text`, or `default` if it is not JSON or is nested too deeply."""
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
@@ -59,25 +60,40 @@ def too_deep(value: Any, text: str) -> bool:
 
 
 def depth(value: Any) -> int:
-    """How many lists and objects lie inside each other."""
-    levels, level = 0, [value]
-    while holders := [item.values() if type(item) is dict else item for item in level if type(item) in (dict, list)]:
-        levels, level = levels + 1, list(chain.from_iterable(holders))
-    return levels
+    """Return how many lists and objects lie inside each other. It goes level by level, since it may not recurse."""
+    levels = 0
+    level = [value]
+    while True:
+        containers = [item for item in level if type(item) in (dict, list)]
+        if not containers:
+            return levels
+        levels += 1
+        level = []
+        for container in containers:
+            level.extend(container.values() if type(container) is dict else container)
 
 
-def _plain(value: Any) -> Any:
+def _as_json_data(value: Any) -> Any:
+    """Convert a value that `json` cannot write: a model to its wire form, and anything else to text."""
     if hasattr(value, "model_dump"):
         return to_wire(value)
-    return value.isoformat() if hasattr(value, "isoformat") else str(value)
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    return str(value)
 
 
 def _present_fields(value: Any) -> Any:
-    """In a message, None always means absent. Knowing that is five times as fast as the models' own serialiser."""
+    """Return the fields of a message's model that are not None, by their wire names.
+
+    In a message, None always means absent. Knowing that is five times as fast as the models' own serialiser.
+    """
     if not hasattr(value, "model_dump"):
-        return _plain(value)
+        return _as_json_data(value)
     aliases = _aliases(value.__class__)
-    return {aliases[name]: item for name, item in vars(value).items() if item is not None} | (value.model_extra or {})
+    present = {aliases[name]: item for name, item in vars(value).items() if item is not None}
+    if value.model_extra:
+        present.update(value.model_extra)
+    return present
 
 
 @cache
@@ -99,10 +115,20 @@ class RequestEncoder:
         self._encoded: list[bytes] = []
 
     def encode(self, input: RunAgentInput) -> bytes:
-        changed = compress(count(), map(is_not, self._messages, input.messages))
-        same = next(changed, min(len(self._messages), len(input.messages)))
+        same = _shared_start(self._messages, input.messages)
         self._encoded[same:] = [to_bytes(_MESSAGE_JSON.encode(message)) for message in input.messages[same:]]
         self._messages = list(input.messages)
         rest = to_wire(input.model_copy(update={"messages": []}))
         del rest["messages"]
-        return b'%s,"messages":[%s]}' % (to_bytes(to_json(rest))[:-1], b",".join(self._encoded))
+        # The messages are written into the object as its last field.
+        open_object = to_bytes(to_json(rest)).removesuffix(b"}")
+        return b'%s,"messages":[%s]}' % (open_object, b",".join(self._encoded))
+
+
+def _shared_start(old: list[Any], new: list[Any]) -> int:
+    """Return how many items at the start of two lists are the very same objects."""
+    # `indexOf` and `map` keep the loop in C. It runs over the whole history for each request.
+    try:
+        return indexOf(map(is_, old, new), False)
+    except ValueError:
+        return min(len(old), len(new))
