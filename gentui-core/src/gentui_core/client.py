@@ -16,6 +16,8 @@ Frame: TypeAlias = "BaseEvent | dict[str, Any] | str"
 
 @runtime_checkable
 class Client(Protocol):
+    """A source of AG-UI events: a backend, a recording or an agent in this process."""
+
     def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
         """Yield the events of one run. Closing the generator stops the run. A new thread id is a new conversation.
 

@@ -13,29 +13,33 @@ from gentui_core.text import visible
 
 __all__ = ["exit_status"]
 
-SUCCESS, FAILED, WRONG_USAGE, UNANSWERED, INTERRUPTED = 0, 1, 2, 3, 130
+SUCCESS = 0
+FAILED = 1
+WRONG_USAGE = 2
+UNANSWERED = 3
+INTERRUPTED = 130
 
 _WRITE_FAILURES = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
 
 
 def exit_status(command: Callable[[], int]) -> int:
-    """Run a command's body. An error that is meant for a person is printed without a traceback."""
+    """Run a command's body and return its exit code. An error meant for a person is printed without a traceback."""
     _fill_closed_streams()
     try:
         code = command()
         sys.stdout.flush()
         return code
     except GentuiError as error:
-        _complain(error)
+        _print_error(error)
         return WRONG_USAGE if isinstance(error, UsageError) else FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
     except OSError as error:
         if error.errno not in _WRITE_FAILURES or error.filename is not None:
             raise
-        # A reader that has left, as `head` does, is nothing to complain of.
+        # A reader that has left, as `head` does, needs no message.
         if not isinstance(error, BrokenPipeError):
-            _complain(GentuiError("Cannot write the output", error.strerror or "", "Check where it is redirected."))
+            _print_error(GentuiError("Cannot write the output", error.strerror or "", "Check where it is redirected."))
         return FAILED
     finally:
         _drop_unwritten_output()
@@ -44,23 +48,30 @@ def exit_status(command: Callable[[], int]) -> int:
 def _fill_closed_streams() -> None:
     """Give each closed standard stream a stand-in, or the next file to be opened would take its place.
 
-    That of standard output refuses what is written, so that a lost answer is a failure.
+    The stand-in for standard output is read-only, so that a lost answer is a failure.
     """
-    for name, flags, mode in (("stdin", os.O_RDONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_WRONLY, "w")):
-        if getattr(sys, name) is None:
-            descriptor = os.open(os.devnull, flags)
-            os.set_inheritable(descriptor, True)
-            setattr(sys, name, os.fdopen(descriptor, mode, encoding="utf-8"))
-            setattr(sys, f"__{name}__", getattr(sys, name))
+    _fill_if_closed("stdin", os.O_RDONLY, "r")
+    _fill_if_closed("stdout", os.O_RDONLY, "w")
+    _fill_if_closed("stderr", os.O_WRONLY, "w")
 
 
-def _complain(error: GentuiError) -> None:
+def _fill_if_closed(name: str, flags: int, mode: str) -> None:
+    if getattr(sys, name) is not None:
+        return
+    descriptor = os.open(os.devnull, flags)
+    os.set_inheritable(descriptor, True)
+    stream = os.fdopen(descriptor, mode, encoding="utf-8")
+    setattr(sys, name, stream)
+    setattr(sys, f"__{name}__", stream)
+
+
+def _print_error(error: GentuiError) -> None:
     with suppress(OSError):
         print(f"error: {visible(str(error))}", file=sys.stderr, flush=True)
 
 
 def _drop_unwritten_output() -> None:
-    """Python would otherwise try again at exit, and print its own complaint."""
+    """Discard output that cannot be written. Python would otherwise try again at exit, and print its own error."""
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()

@@ -13,6 +13,7 @@ from gentui_core.text import one_line
 
 CHART_TYPES = ("line", "bar", "scatter", "histogram", "hbar", "stacked_bar", "area", "box", "heatmap", "pie")
 RISKS = ("safe", "caution", "dangerous")
+DEFAULT_BINS = 10
 MAX_BINS = 200
 # Rows that are objects are filled in to the full width, however few keys each has.
 MAX_FILLED_CELLS = 2_000_000
@@ -71,11 +72,16 @@ class Task:
 
 
 def as_text(value: Any) -> str:
-    return "" if value is None else value if isinstance(value, str) else to_json(value)
+    """Return text as it is, None as empty text, and anything else as JSON."""
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return value
+    return to_json(value)
 
 
 def as_number(value: Any) -> float | None:
-    """A finite number, even if it was sent as text. Anything else is a gap."""
+    """Return a finite number, even if it was sent as text. Anything else is a gap, and gives None."""
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -84,7 +90,7 @@ def as_number(value: Any) -> float | None:
 
 
 def unwrap(value: Any) -> Any:
-    """Frameworks and small models often send JSON inside a string, at times twice over."""
+    """Parse JSON that is inside a string. Frameworks and small models often send it so, at times twice over."""
     for _ in range(2):
         if isinstance(value, str):
             value = parse_json(value, value)
@@ -92,61 +98,95 @@ def unwrap(value: Any) -> Any:
 
 
 def read_table(args: dict[str, Any]) -> Table:
+    """Read the arguments of `show_table`. A row is a list, an object or a single value."""
     rows = _list(args.get("rows"), "rows")
     columns = [as_text(column) for column in _list(args.get("columns") or [], "columns")]
-    keyed = (key for row in rows if isinstance(row, dict) for key in row)
-    named = set(columns)
-    columns += [key for key in dict.fromkeys(keyed) if key not in named]
-    if len(columns) * sum(isinstance(row, dict) for row in rows) > MAX_FILLED_CELLS:
+    object_rows = [row for row in rows if isinstance(row, dict)]
+    columns += _undeclared_columns(object_rows, columns)
+    if len(columns) * len(object_rows) > MAX_FILLED_CELLS:
         raise Misfit(f'the objects in "rows" make more than {MAX_FILLED_CELLS:,} cells')
-    cells = [
-        [row.get(column) for column in columns] if isinstance(row, dict) else row if isinstance(row, list) else [row]
-        for row in rows
-    ]
-    columns += [""] * (max(map(len, cells), default=0) - len(columns))
+    cells = [_cells(row, columns) for row in rows]
+    widest = max(map(len, cells), default=0)
+    while len(columns) < widest:
+        columns.append("")
     return Table(as_text(args.get("title")), columns, cells)
 
 
+def _undeclared_columns(rows: list[dict[str, Any]], columns: list[str]) -> list[str]:
+    """Return the keys of `rows` that are not among `columns`, in the order in which they first appear."""
+    declared = set(columns)
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return [key for key in keys if key not in declared]
+
+
+def _cells(row: Any, columns: list[str]) -> list[Any]:
+    if isinstance(row, list):
+        return row
+    if isinstance(row, dict):
+        return [row.get(column) for column in columns]
+    return [row]
+
+
 def read_chart(args: dict[str, Any]) -> Chart:
+    """Read the arguments of `show_chart`."""
     kind = as_text(args.get("type") or "line").strip().lower()
     if kind not in CHART_TYPES:
         raise Misfit(f'"type" is {one_line(kind, 30)}, not one of {", ".join(CHART_TYPES)}')
+    series = _read_series(args.get("series"))
+    bins = as_number(args.get("bins") or DEFAULT_BINS)
+    if bins is None or not 1 <= bins <= MAX_BINS:
+        raise Misfit(f'"bins" is not a number from 1 to {MAX_BINS}')
+    return Chart(
+        type=kind,
+        title=as_text(args.get("title")),
+        x=_list(args.get("x") or [], "x"),
+        series=series,
+        x_label=as_text(args.get("x_label")),
+        y_label=as_text(args.get("y_label")),
+        bins=int(bins),
+    )
+
+
+def _read_series(entries: Any) -> list[Series]:
     series = []
-    for index, entry in enumerate(_list(args.get("series"), "series")):
+    for index, entry in enumerate(_list(entries, "series")):
         if not isinstance(entry, dict):
             raise Misfit(f'"series[{index}]" is not an object with a name and values')
         values = _list(entry.get("values"), f"series[{index}].values")
         series.append(Series(as_text(entry.get("name")), [as_number(value) for value in values]))
     if all(value is None for one in series for value in one.values):
         raise Misfit('"series" holds no numbers')
-    bins = as_number(args.get("bins") or 10)
-    if bins is None or not 1 <= bins <= MAX_BINS:
-        raise Misfit(f'"bins" is not a number from 1 to {MAX_BINS}')
-    title, x_label, y_label = (as_text(args.get(key)) for key in ("title", "x_label", "y_label"))
-    return Chart(kind, title, _list(args.get("x") or [], "x"), series, x_label, y_label, int(bins))
+    return series
 
 
 def read_proposal(args: dict[str, Any]) -> Proposal:
+    """Read the arguments of `propose_command`."""
     if not isinstance(args.get("command"), str):
         raise Misfit('"command" is missing or is not text')
-    return Proposal(args["command"], as_text(args.get("explanation")), as_text(args.get("risk")).strip().lower())
+    return Proposal(
+        command=args["command"],
+        explanation=as_text(args.get("explanation")),
+        risk=as_text(args.get("risk")).strip().lower(),
+    )
 
 
 def read_command_output(result: str) -> CommandOutput:
+    """Read the result of `run_command`."""
     data = unwrap(result)
-    if not isinstance(data, dict) or not {"output", "exit_code"} & data.keys():
+    if not isinstance(data, dict) or ("output" not in data and "exit_code" not in data):
         raise Misfit('the result is not a JSON object with "output" and "exit_code"')
     code = as_number(data.get("exit_code"))
     return CommandOutput(
-        as_text(data.get("command")),
-        as_text(data.get("output")),
-        None if code is None else int(code),
-        bool(data.get("timed_out")),
-        bool(data.get("truncated")),
+        command=as_text(data.get("command")),
+        output=as_text(data.get("output")),
+        exit_code=None if code is None else int(code),
+        timed_out=bool(data.get("timed_out")),
+        truncated=bool(data.get("truncated")),
     )
 
 
 def read_plan(value: Any) -> list[Task]:
+    """Read a list of tasks. Each is an object with `content` and `status`, or only its content."""
     tasks = []
     for entry in _list(value, "plan"):
         fields = entry if isinstance(entry, dict) else {}
@@ -156,21 +196,32 @@ def read_plan(value: Any) -> list[Task]:
 
 
 def read_todos(args: dict[str, Any]) -> list[Task] | None:
-    """None if `todo_write` has no list of tasks: a backend may keep the plan in the state alone."""
-    lists = (unwrap(args.get(key)) for key in ("todos", "plan", "tasks", "items"))
-    return next((read_plan(value) for value in lists if isinstance(value, list)), None)
+    """Read the arguments of `todo_write`. None if they list no tasks: a backend may keep them in the state alone."""
+    for key in ("todos", "plan", "tasks", "items"):
+        value = unwrap(args.get(key))
+        if isinstance(value, list):
+            return read_plan(value)
+    return None
 
 
 def is_blocked(call: ToolCall) -> bool:
-    """Whether the backend has already refused a proposed command."""
-    result = unwrap(call.result_text) if call.name == "propose_command" else None
+    """Whether the backend has already refused a proposed command.
+
+    This matches the backend's own text, which is the only signal that the tool contract has for a refusal.
+    """
+    if call.name != "propose_command":
+        return False
+    result = unwrap(call.result_text)
     return isinstance(result, str) and result.startswith(("BLOCKED", "Error"))
 
 
 def _list(value: Any, name: str) -> list[Any]:
+    """Return the argument `name` as a list, or raise Misfit."""
     value = unwrap(value)
+    if value is None:
+        raise Misfit(f'"{name}" is missing')
     if not isinstance(value, list):
-        raise Misfit(f'"{name}" is {"missing" if value is None else "not a list"}')
+        raise Misfit(f'"{name}" is not a list')
     return value
 
 

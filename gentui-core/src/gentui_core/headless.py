@@ -14,12 +14,13 @@ from gentui_core.conversation.run import Observer, Run
 from gentui_core.errors import UsageError
 from gentui_core.protocol.rules import ProtocolWarning
 from gentui_core.redact import scrub
-from gentui_core.text import one_line, visible
+from gentui_core.text import ends_in_half_character, one_line, visible
 
 if TYPE_CHECKING:
     from gentui_core.conversation.session import Session
 
 MAX_QUESTION_ROUNDS = 100
+_EXCERPT_CHARACTERS = 200
 
 Policy = Callable[[Question], Answer | None]
 """Answers a question, or leaves it with None."""
@@ -45,17 +46,39 @@ async def take_turn(session: Session, text: str, policy: Policy = lambda questio
 
 
 def exit_code(run: Run) -> int:
-    return {"success": SUCCESS, "interrupt": UNANSWERED}.get(run.status, FAILED)
+    if run.status == "success":
+        return SUCCESS
+    if run.status == "interrupt":
+        return UNANSWERED
+    return FAILED
 
 
 @dataclass
-class _Written:
+class _Printed:
     """What has been printed of a message."""
 
     body: object
     shown_from: int
     parts: list[str] = field(default_factory=list)
     length: int = 0
+
+    def add(self, text: str) -> None:
+        self.parts.append(text)
+        self.length += len(text)
+
+    def follow_rewrite(self, message: Message) -> bool:
+        """Carry on in the body that a snapshot has given `message`. Returns False if it says something else."""
+        before = "".join(self.parts)
+        now = message.text
+        if now.startswith(before):
+            self.length = len(before)
+        elif now.strip() == before.strip():
+            self.length = len(now)
+        else:
+            return False
+        self.body = message.body
+        self.shown_from = message.shown_from
+        return True
 
 
 class Progress(Observer):
@@ -64,89 +87,94 @@ class Progress(Observer):
     def __init__(self, answer: TextIO | None, log: TextIO, secrets: Iterable[str] = ()) -> None:
         self._answer = answer
         self._log = log
-        self._speaking: Message | None = None
         self._secrets = tuple(secrets)
-        self._written: dict[Message, _Written] = {}
-        self._last_word: Message | None = None
+        self._printed: dict[Message, _Printed] = {}
+        self._printing: Message | None = None
+        """The message whose text was last written to `answer`."""
+        self._last_reply: Message | None = None
         """The main agent's newest message of this turn or, while it has none, a sub-agent's."""
         self._line_open = False
-        self._reader_left = False
+        self._answer_failed = False
         self._reported: dict[object, object] = {}
 
     def changed(self, item: Item | None) -> None:
         if isinstance(item, Message):
-            self._message(item)
+            self._report_message(item)
         elif isinstance(item, ToolCall):
-            self._call(item)
+            self._report_call(item)
         elif isinstance(item, Question):
-            self._question(item)
-        elif isinstance(item, Step | Subagent) and self._is_new(item, item.status):
-            if isinstance(item, Subagent) or item.status == "running":
-                self._line(
-                    item, f"{'step' if isinstance(item, Step) else 'agent'} {one_line(item.name)}: {item.status}"
-                )
-        elif isinstance(item, Notice) and not self._reader_left and self._is_new(item, None):
-            self._line(item, f"error: {item.error}" if item.error else item.text)
+            self._report_question(item)
+        elif isinstance(item, Step):
+            self._report_step(item)
+        elif isinstance(item, Subagent):
+            self._report_subagent(item)
+        elif isinstance(item, Notice):
+            self._report_notice(item)
 
     def warning(self, warning: ProtocolWarning) -> None:
-        if self._is_new(warning.message, None):
-            self._line(None, f"warning: {warning}")
+        if self._is_new(warning.message):
+            self._log_line(None, f"warning: {warning}")
 
     def end_line(self) -> None:
+        """End the answer's last line, if it is open."""
         if self._line_open and self._answer:
             self._write(self._answer, "\n")
         self._line_open = False
 
     def end_turn(self) -> None:
-        """If only sub-agents have spoken, the last of them has given the answer."""
-        if self._last_word is not None:
-            self._speak(self._last_word)
-        self._last_word = None
+        """Print what is left of the turn's answer. If only sub-agents have spoken, the last of them has given it."""
+        if self._last_reply is not None:
+            self._print_reply(self._last_reply)
+        self._last_reply = None
 
-    def _message(self, message: Message) -> None:
+    def _report_message(self, message: Message) -> None:
         if not message.shown or message.local or message.dropped:
             return
-        if message.role == "assistant" and (message.owner is None or self._last_word is None or self._last_word.owner):
-            self._last_word = message
-        if message.role == "assistant" and message.owner is None:
-            self._speak(message)
-        elif not message.streaming and self._is_new(message, None):
+        if message.role == "assistant":
+            if message.owner is None:
+                self._last_reply = message
+                self._print_reply(message)
+                return
+            main_agent_spoke = self._last_reply is not None and self._last_reply.owner is None
+            if not main_agent_spoke:
+                self._last_reply = message
+        if not message.streaming and self._is_new(message):
             text = message.text or f"{message.fields.get('activityType')} {as_text(message.body)}"
-            self._line(message, f"{message.role}: {self._excerpt(text)}")
+            self._log_line(message, f"{message.role}: {self._excerpt(text)}")
 
-    def _speak(self, message: Message) -> None:
+    def _print_reply(self, message: Message) -> None:
+        """Write to `answer` the part of a message that is not there yet."""
         if self._answer is None or not isinstance(message.body, TextBuffer):
             return
-        written = self._written_of(message)
-        text = message.body.since(message.shown_from + written.length)
-        if message.streaming and (text.endswith("\r") or "\ud800" <= text[-1:] <= "\udbff"):
+        printed = self._printed_part(message)
+        text = message.body.since(message.shown_from + printed.length)
+        if message.streaming and (text.endswith("\r") or ends_in_half_character(text)):
             # The next delta may hold the other half of this line break or character.
             text = text[:-1]
         if text:
-            if message is not self._speaking:
+            if message is not self._printing:
                 self.end_line()
-            written.parts.append(text)
-            written.length += len(text)
+            printed.add(text)
             self._write(self._answer, visible(text))
-            self._speaking, self._line_open = message, not text.endswith("\n")
-        if not message.streaming and message is self._speaking:
+            self._printing = message
+            self._line_open = not text.endswith("\n")
+        if not message.streaming and message is self._printing:
             self.end_line()
 
-    def _written_of(self, message: Message) -> _Written:
-        """What is printed cannot be taken back, so a message that a snapshot has rewritten begins again."""
-        written = self._written.get(message)
-        if written is not None and written.body is not message.body:
-            before, now = "".join(written.parts), message.text
-            if now.startswith(before) or now.strip() == before.strip():
-                written.length = len(before if now.startswith(before) else now)
-                written.body, written.shown_from = message.body, message.shown_from
-            else:
-                self.end_line()
-                self._line(None, "The backend rewrote its reply.")
-                written = None
-        if written is None or written.shown_from != message.shown_from:
-            written = self._written[message] = _Written(message.body, message.shown_from)
-        return written
+    def _printed_part(self, message: Message) -> _Printed:
+        """Return what has been printed of a message.
+
+        That cannot be taken back, so a message that a snapshot has rewritten begins again.
+        """
+        printed = self._printed.get(message)
+        if printed is not None and printed.body is not message.body and not printed.follow_rewrite(message):
+            self.end_line()
+            self._log_line(None, "The backend rewrote its reply.")
+            printed = None
+        if printed is None or printed.shown_from != message.shown_from:
+            printed = _Printed(message.body, message.shown_from)
+            self._printed[message] = printed
+        return printed
 
     def _write(self, answer: TextIO, text: str) -> None:
         try:
@@ -154,38 +182,60 @@ class Progress(Observer):
             answer.flush()
         except OSError:
             # The reader has left, or the disk is full. That ends the run, and the command says why if it should.
-            self._reader_left = True
+            self._answer_failed = True
             raise
 
     def _excerpt(self, text: str) -> str:
-        """Scrubbed before it is cut, since part of a secret would not be found."""
-        return one_line(scrub(text, self._secrets), 200)
+        """Return the start of `text`. It is scrubbed before it is cut, since part of a secret would not be found."""
+        return one_line(scrub(text, self._secrets), _EXCERPT_CHARACTERS)
 
-    def _call(self, call: ToolCall) -> None:
+    def _report_call(self, call: ToolCall) -> None:
         if call.status == "streaming" or call.hidden:
             return
         name = one_line(call.name or "tool")
-        if self._is_new((call, "announced"), None):
-            self._line(call, f"tool {name} {self._excerpt(call.arguments)}")
-        if call.status not in ("running", "waiting") and self._is_new(call, (call.status, call.result_text)):
-            result = self._excerpt(call.result_text or "")
-            self._line(call, f"tool {name}: {call.status}{f': {result}' if result else ''}")
+        if self._is_new((call, "announced")):
+            self._log_line(call, f"tool {name} {self._excerpt(call.arguments)}")
+        has_outcome = call.status not in ("running", "waiting")
+        if has_outcome and self._is_new(call, (call.status, call.result_text)):
+            line = f"tool {name}: {call.status}"
+            if result := self._excerpt(call.result_text or ""):
+                line += f": {result}"
+            self._log_line(call, line)
         if call.question is not None:
-            self._question(call.question)
+            self._report_question(call.question)
 
-    def _question(self, question: Question) -> None:
-        if question.open and self._is_new((question, "asked"), None):
-            parts = (question.message, question.call.arguments if question.call else "", as_text(question.details))
-            self._line(question.call, f"question: {visible(' '.join(filter(None, parts)), strict=True)}")
+    def _report_question(self, question: Question) -> None:
+        if question.open and self._is_new((question, "asked")):
+            arguments = question.call.arguments if question.call else ""
+            parts = (question.message, arguments, as_text(question.details))
+            text = " ".join(part for part in parts if part)
+            self._log_line(question.call, f"question: {visible(text, strict=True)}")
         if question.answer is not None and self._is_new(question, question.answer):
-            self._line(question.call, f"answer: {question.answer.decision}")
+            self._log_line(question.call, f"answer: {question.answer.decision}")
 
-    def _is_new(self, key: object, value: object) -> bool:
+    def _report_step(self, step: Step) -> None:
+        if self._is_new(step, step.status) and step.status == "running":
+            self._log_line(step, f"step {one_line(step.name)}: {step.status}")
+
+    def _report_subagent(self, agent: Subagent) -> None:
+        if self._is_new(agent, agent.status):
+            self._log_line(agent, f"agent {one_line(agent.name)}: {agent.status}")
+
+    def _report_notice(self, notice: Notice) -> None:
+        if not self._answer_failed and self._is_new(notice):
+            text = f"error: {notice.error}" if notice.error else notice.text
+            self._log_line(notice, text)
+
+    def _is_new(self, key: object, value: object = None) -> bool:
+        """Remember `value` for `key`, and return whether it differs from the one before or is the first."""
         new = key not in self._reported or self._reported[key] != value
         self._reported[key] = value
         return new
 
-    def _line(self, item: Item | None, text: str) -> None:
+    def _log_line(self, item: Item | None, text: str) -> None:
+        """Write a line to `log`, indented by how deep in sub-agents `item` lies."""
         if self._log.isatty():
             self.end_line()
-        print("  " * (item.depth if item else 0) + visible(scrub(text, self._secrets)), file=self._log, flush=True)
+        depth = item.depth if item else 0
+        indent = "  " * depth
+        print(indent + visible(scrub(text, self._secrets)), file=self._log, flush=True)

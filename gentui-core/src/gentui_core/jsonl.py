@@ -19,35 +19,44 @@ def private_folder(path: Path) -> Path:
     return path
 
 
+def _open_private(name: str, flags: int) -> int:
+    return os.open(name, flags, 0o600)
+
+
 class JsonlWriter:
-    """Writes each line straight to the operating system, so that `kill -9` loses nothing. Raises OSError."""
+    """Appends records to a file. Raises OSError.
+
+    Each line goes straight to the operating system, so that `kill -9` loses nothing.
+    """
 
     def __init__(self, path: Path) -> None:
         private_folder(path.parent)
         self.path = path
-        self._file = open(path, "ab+", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
-        self._torn = False
+        self._file = open(path, "ab+", buffering=0, opener=_open_private)  # noqa: SIM115
+        self._ends_in_mid_line = False
         self._line = b""
-        self._rest = b""
+        self._unwritten = b""
         """What the disk has refused of `_line`."""
-        if self._file.seek(0, os.SEEK_END):
+        size = self._file.seek(0, os.SEEK_END)
+        if size:
             self._file.seek(-1, os.SEEK_END)
-            self._torn = self._file.read(1) != b"\n"
+            self._ends_in_mid_line = self._file.read(1) != b"\n"
 
     def fileno(self) -> int:
         return self._file.fileno()
 
     def write(self, record: Any) -> None:
-        """A record that is written again after a failure is carried on from where the disk stopped."""
+        """Append one record. If it is written again after a failure, it carries on from where the disk stopped."""
         # Inside a JSON string, the backslash form of a lone surrogate is its proper escape.
         line = _JSON.encode(record).encode("utf-8", "backslashreplace") + b"\n"
-        if not self._rest or line != self._line:
+        is_retry = bool(self._unwritten) and line == self._line
+        if not is_retry:
             self._line = line
-            self._rest = b"\n" + line if self._torn else line
-        while self._rest:
-            written = self._file.write(self._rest)
-            self._torn = not self._rest[:written].endswith(b"\n")
-            self._rest = self._rest[written:]
+            self._unwritten = b"\n" + line if self._ends_in_mid_line else line
+        while self._unwritten:
+            written = self._file.write(self._unwritten)
+            self._ends_in_mid_line = not self._unwritten[:written].endswith(b"\n")
+            self._unwritten = self._unwritten[written:]
 
     def close(self) -> None:
         self._file.close()
@@ -69,7 +78,8 @@ def read_jsonl(path: Path, damaged: Callable[[int], None] = lambda number: None)
                 unreadable[number] = line.rstrip("\n\ufffd")
                 continue
             for earlier, start in unreadable.items():
-                if not (start and line.startswith(start)):
+                written_again = bool(start) and line.startswith(start)
+                if not written_again:
                     damaged(earlier)
             unreadable.clear()
             yield record

@@ -16,6 +16,7 @@ from typing import Any, Literal
 __all__ = ["Capture", "ProcessResult", "Stream", "run_process"]
 
 Stream = Literal["stdout", "stderr"]
+_STREAMS_BY_FD: dict[int, Stream] = {1: "stdout", 2: "stderr"}
 
 # A descendant that left the group can hold the pipes open for ever, so their end is awaited only this long.
 _DRAIN_SECONDS = 0.25
@@ -48,8 +49,9 @@ class Capture:
     @property
     def text(self) -> str:
         """What was kept, with a line that marks the gap if there is one."""
-        gap = f"\n[... {self.omitted:,} characters omitted ...]\n" if self.omitted else ""
-        return self._head + gap + self._tail
+        if not self.omitted:
+            return self._head + self._tail
+        return f"{self._head}\n[... {self.omitted:,} characters omitted ...]\n{self._tail}"
 
 
 @dataclass(frozen=True)
@@ -104,20 +106,28 @@ async def run_process(
         raise child.failed.result()
     returncode = transport.get_returncode()
     assert returncode is not None
-    stdout, stderr = child.captures[1], child.captures[2]
-    return ProcessResult(returncode, stdout.text, stderr.text, timed_out, bool(stdout.omitted or stderr.omitted))
+    stdout = child.captures["stdout"]
+    stderr = child.captures["stderr"]
+    truncated = stdout.omitted > 0 or stderr.omitted > 0
+    return ProcessResult(returncode, stdout.text, stderr.text, timed_out, truncated)
 
 
 class _Child(asyncio.SubprocessProtocol):
+    """Collects a running command's output, and tells through its futures how far the command has got."""
+
     def __init__(
         self, on_start: Callable[[int], object], max_output: int, on_output: Callable[[Stream, str], None] | None
     ) -> None:
         loop = asyncio.get_running_loop()
         self.exited: asyncio.Future[None] = loop.create_future()
         self.drained: asyncio.Future[None] = loop.create_future()
+        """Done when both pipes have closed."""
         self.failed: asyncio.Future[Exception] = loop.create_future()
-        self.captures = {fd: Capture(max_output) for fd in (1, 2)}
-        self._decoders = {fd: codecs.getincrementaldecoder("utf-8")("replace") for fd in (1, 2)}
+        """Holds what `on_output` raised."""
+        streams = _STREAMS_BY_FD.values()
+        self.captures = {stream: Capture(max_output) for stream in streams}
+        decoder_class = codecs.getincrementaldecoder("utf-8")
+        self._decoders = {stream: decoder_class(errors="replace") for stream in streams}
         self._on_start = on_start
         self._on_output = on_output
 
@@ -125,7 +135,8 @@ class _Child(asyncio.SubprocessProtocol):
         self._on_start(transport.get_extra_info("subprocess").pid)
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self._deliver(fd, self._decoders[fd].decode(data))
+        stream = _STREAMS_BY_FD[fd]
+        self._deliver(stream, self._decoders[stream].decode(data))
 
     def process_exited(self) -> None:
         self.exited.set_result(None)
@@ -134,17 +145,18 @@ class _Child(asyncio.SubprocessProtocol):
         self.drained.set_result(None)
 
     def flush(self) -> None:
-        for fd, decoder in self._decoders.items():
-            self._deliver(fd, decoder.decode(b"", final=True))
+        """Deliver what is left of a character that the output ended in."""
+        for stream, decoder in self._decoders.items():
+            self._deliver(stream, decoder.decode(b"", final=True))
 
-    def _deliver(self, fd: int, text: str) -> None:
+    def _deliver(self, stream: Stream, text: str) -> None:
         if not text:
             return
-        self.captures[fd].add(text)
+        self.captures[stream].add(text)
         if self._on_output is None or self.failed.done():
             return
         try:
-            self._on_output("stdout" if fd == 1 else "stderr", text)
+            self._on_output(stream, text)
         except Exception as error:  # The event loop would only log it, and let the command run on unseen.
             self.failed.set_result(error)
 

@@ -41,14 +41,16 @@ class ScriptedClient:
         if isinstance(script, str):
             emit = Emitter(input)
             script = [emit.start(), emit.text(script), emit.finish()]
-        async with aclosing(_steps(script(input) if callable(script) else script)) as steps:
+        source = script(input) if callable(script) else script
+        async with aclosing(_steps(source)) as steps:
             async for step in steps:
                 if isinstance(step, BaseException):
                     raise step
                 if isinstance(step, asyncio.Event):
                     await step.wait()
                     continue
-                for frame in step if isinstance(step, list) else [step]:
+                frames = step if isinstance(step, list) else [step]
+                for frame in frames:
                     yield frame
 
     async def aclose(self) -> None:
@@ -75,10 +77,7 @@ async def check_client(client: Client, message: str = "hello") -> None:
     session = Session(client)
     await _check_turn(session, message, "A first turn")
     await _check_turn(session, message, "A second turn")
-    forget = session.observe(_StopAtOnce(session))
-    run = await session.send(message)
-    forget()
-    _require(run.status in ("stopped", "success"), f"A stopped run ended as {run.status}: {run.error}")
+    await _check_stop(session, message)
     await _check_turn(session, message, "A turn after a stop")
     session.new_thread()
     await _check_turn(session, message, "A turn on a new thread")
@@ -87,8 +86,16 @@ async def check_client(client: Client, message: str = "hello") -> None:
     await _check_tasks_ended(asyncio.all_tasks() - tasks_before)
 
 
+async def _check_stop(session: Session, message: str) -> None:
+    """Stop a run at its first word. It may have finished by then."""
+    forget = session.observe(_StopAtFirstWord(session))
+    run = await session.send(message)
+    forget()
+    _require(run.status in ("stopped", "success"), f"A stopped run ended as {run.status}: {run.error}")
+
+
 async def _check_tasks_ended(tasks: set[asyncio.Task[Any]]) -> None:
-    """A task that has only just been cancelled gets a moment to end."""
+    """Require that `tasks` have ended. One that has only just been cancelled gets a moment for that."""
     if tasks:
         _, leaked = await asyncio.wait(tasks, timeout=_WIND_DOWN_SECONDS)
         names = sorted(getattr(task.get_coro(), "__qualname__", task.get_name()) for task in leaked)
@@ -96,7 +103,7 @@ async def _check_tasks_ended(tasks: set[asyncio.Task[Any]]) -> None:
 
 
 async def _check_turn(session: Session, message: str, what: str) -> None:
-    seen = _Ids()
+    seen = _RunIds()
     forget = session.observe(seen)
     run = await session.send(message)
     forget()
@@ -104,7 +111,8 @@ async def _check_turn(session: Session, message: str, what: str) -> None:
     _require(not session.warnings, f"{what} had slips: {[str(warning) for warning in session.warnings]}")
     _require(seen.ids == {(run.thread_id, run.id)}, f"{what} did not carry the thread and run ids of its input")
     turn = [item for item in session.conversation.items if item.turn == session.conversation.turn]
-    _require(any(isinstance(item, Message) and item.role == "assistant" for item in turn), f"{what} had no text")
+    replied = any(isinstance(item, Message) and item.role == "assistant" for item in turn)
+    _require(replied, f"{what} had no text")
 
 
 def _require(condition: bool, problem: str) -> None:
@@ -112,7 +120,9 @@ def _require(condition: bool, problem: str) -> None:
         raise AssertionError(problem)
 
 
-class _Ids(Observer):
+class _RunIds(Observer):
+    """Collects the thread and run ids with which runs start and finish."""
+
     def __init__(self) -> None:
         self.ids: set[tuple[str, str]] = set()
 
@@ -121,7 +131,7 @@ class _Ids(Observer):
             self.ids.add((event.thread_id, event.run_id))
 
 
-class _StopAtOnce(Observer):
+class _StopAtFirstWord(Observer):
     def __init__(self, session: Session) -> None:
         self._session = session
 

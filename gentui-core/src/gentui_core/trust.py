@@ -12,19 +12,22 @@ VERSION = 1
 
 
 class TrustStore:
-    """One line for each decision; the last line about a folder holds. Trust does not pass to subfolders."""
+    """A file with one line for each decision. The last line about a folder holds, and not for its subfolders."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def decision(self, folder: Path) -> bool | None:
-        """True or False if the user has said so, None if they have not been asked."""
+        """Return True or False if the user has said so, and None if they have not been asked."""
         name = str(folder.resolve())
         try:
             lines = [line for line in read_jsonl(self.path) if line.get("version") == VERSION]
         except OSError:
             return None
-        return next((line.get("trusted") is True for line in reversed(lines) if line.get("folder") == name), None)
+        for line in reversed(lines):
+            if line.get("folder") == name:
+                return line.get("trusted") is True
+        return None
 
     def remember(self, folder: Path, trusted: bool = True) -> None:
         try:

@@ -13,15 +13,19 @@ from gentui_core.protocol.wire import to_json
 def is_recording(document: Any) -> bool:
     if not isinstance(document, dict):
         return False
-    return (document.get("format"), document.get("version")) == ("gentui-session", 1) and isinstance(
-        document.get("items"), list
-    )
+    has_the_format = document.get("format") == "gentui-session" and document.get("version") == 1
+    return has_the_format and isinstance(document.get("items"), list)
 
 
 def convert(items: list[Any]) -> tuple[list[Record], int]:
-    """The records, and how many items made no sense. The format has no mark for the end of a response."""
+    """Return the records, and how many items made no sense.
+
+    The format has no mark for the end of a response, so a run ends at the next item that is not an event.
+    """
     records: list[Record] = []
-    damaged, running, t = 0, False, 0.0
+    damaged = 0
+    running = False
+    t = 0.0
     for number, item in enumerate(items):
         kind = item.get("kind") if isinstance(item, dict) else None
         if kind not in ("user", "submit", "resume", "event", "new"):
@@ -39,17 +43,23 @@ def convert(items: list[Any]) -> tuple[list[Record], int]:
             running = True
         if kind == "event":
             records.append(Received(t=t, data=to_json(item.get("event"))))
-    return [*records, End(t=t)] if running else records, damaged
+    if running:
+        records.append(End(t=t))
+    return records, damaged
 
 
 def _request(item: dict[str, Any], t: float, run_id: str) -> Request:
     request = Request(t=t, thread_id="recording", run_id=run_id)
     if item["kind"] in ("user", "submit"):
         request.messages = [{"id": f"{run_id}-user", "role": "user", "content": as_text(item.get("text"))}]
-    for entry in item["entries"] if isinstance(item.get("entries"), list) else ():
+    entries = item.get("entries")
+    if not isinstance(entries, list):
+        return request
+    for entry in entries:
         if isinstance(entry, dict):
+            interrupt_id = entry.get("interruptId", entry.get("interrupt_id"))
             request.resume.append(entry)
-            request.answers[str(entry.get("interruptId", entry.get("interrupt_id")))] = _answer(entry)
+            request.answers[str(interrupt_id)] = _answer(entry)
     return request
 
 
@@ -59,4 +69,6 @@ def _answer(entry: dict[str, Any]) -> Answer:
         return Answer("cancel")
     if payload == {"approved": True}:
         return Answer("approve")
-    return Answer("reject") if payload == {"approved": False} else Answer("custom", payload)
+    if payload == {"approved": False}:
+        return Answer("reject")
+    return Answer("custom", payload)

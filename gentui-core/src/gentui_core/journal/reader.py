@@ -22,6 +22,8 @@ _RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator
 
 @dataclass
 class Recording:
+    """What a journal holds."""
+
     target: str = ""
     records: list[Record] = field(default_factory=list)
     damaged: int = 0
@@ -29,7 +31,7 @@ class Recording:
 
 
 def read_journal(path: Path) -> Recording:
-    """Raises UsageError if the file is not a journal at all."""
+    """Read a journal, and count its damaged lines. Raises UsageError if the file is not a journal at all."""
     recording = Recording()
 
     def skip(number: int = 0) -> None:
@@ -39,7 +41,7 @@ def read_journal(path: Path) -> Recording:
         lines = read_jsonl(path, skip)
         header = next(lines, {})
         if header.get("format") != FORMAT:
-            return _read_foreign(path)
+            return _read_legacy(path)
         if header.get("version") != VERSION:
             raise UsageError(f"{path} has format version {header.get('version')}", fix="Open it with a newer Gentui.")
         recording.target = str(header.get("target", ""))
@@ -54,23 +56,25 @@ def read_journal(path: Path) -> Recording:
 
 
 def _record(line: dict[str, Any]) -> Record:
-    """Raises ValueError."""
+    """Make the record for one line. Raises ValueError if the line is not one."""
     record = _RECORD.validate_python(line)
     if not math.isfinite(record.t):
         raise ValueError("not a time")
     if isinstance(record, Request):
         if depth(line) > 2 * MAX_DEPTH:
             raise ValueError("nested too deeply")
-        record.messages, record.replies = _messages(record.messages), _messages(record.replies)
+        record.messages = [_checked_message(wire) for wire in record.messages]
+        record.replies = [_checked_message(wire) for wire in record.replies]
     return record
 
 
-def _messages(wires: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [to_wire(MESSAGE.validate_python(wire, strict=True, by_alias=True, by_name=False)) for wire in wires]
+def _checked_message(wire: dict[str, Any]) -> dict[str, Any]:
+    return to_wire(MESSAGE.validate_python(wire, strict=True, by_alias=True, by_name=False))
 
 
-def _read_foreign(path: Path) -> Recording:
+def _read_legacy(path: Path) -> Recording:
     document = parse_json(path.read_text(encoding="utf-8-sig", errors="replace"))
     if not legacy.is_recording(document):
         raise UsageError(f"{path} is not a Gentui recording", fix="Make one with --record NAME.")
-    return Recording(str(document.get("target", "")), *legacy.convert(document["items"]))
+    records, damaged = legacy.convert(document["items"])
+    return Recording(str(document.get("target", "")), records, damaged)

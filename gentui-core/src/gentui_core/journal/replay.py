@@ -20,12 +20,14 @@ from gentui_core.text import count, one_line
 if TYPE_CHECKING:
     from ag_ui.core import RunAgentInput
 
-_HOLD_IDS = ("RUN_STARTED", "RUN_FINISHED", "MESSAGES_SNAPSHOT")
+_EVENTS_WITH_IDS = ("RUN_STARTED", "RUN_FINISHED", "MESSAGES_SNAPSHOT")
 _RESTART = "Start a new thread to play it again."
 
 
 @dataclass
 class _Response:
+    """One recorded run."""
+
     request: Request
     frames: list[str] = field(default_factory=list)
     end: End | None = None
@@ -34,25 +36,37 @@ class _Response:
     def continues(self) -> bool:
         """Whether it followed an answer or a tool's result, and not a message."""
         request = self.request
-        return bool(request.answers or request.resume or any(wire["role"] != "user" for wire in request.messages))
+        if request.answers or request.resume:
+            return True
+        return any(wire["role"] != "user" for wire in request.messages)
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether the user stopped the run, or closed Gentui, before the backend had ended it."""
+        if self.end is not None and not self.end.stopped:
+            return False
+        last = self.frames[-1] if self.frames else ""
+        return '"RUN_FINISHED"' not in last and '"RUN_ERROR"' not in last
 
 
 @dataclass
-class _Place:
+class _Position:
+    """How far one of the caller's threads has got in the recording."""
+
     next: int = 0
     ids: dict[str, str] = field(default_factory=dict)
     """The caller's id for each message that the recorded client wrote."""
 
 
 class ReplayClient:
-    """Each thread gets the recorded responses in order from the first, without their pauses, whatever it says.
+    """Gives each thread the recorded responses in order from the first, without their pauses, whatever it says.
 
     An answer that is the opposite of the recorded one fails, so that a rejected call is never shown as having run.
     """
 
     def __init__(self, recording: Recording, label: str = "recording") -> None:
         self.label = label
-        self._places: dict[str, _Place] = {}
+        self._positions: dict[str, _Position] = {}
         self._responses: list[_Response] = []
         for record in recording.records:
             if isinstance(record, Request):
@@ -63,45 +77,53 @@ class ReplayClient:
                 self._responses[-1].end = record
 
     async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
-        place = self._places.setdefault(input.thread_id, _Place())
-        response = self._take(place, input)
+        position = self._positions.setdefault(input.thread_id, _Position())
+        response = self._take(position, input)
         for frame in response.frames:
-            yield _for_caller(frame, input, place.ids) if any(kind in frame for kind in _HOLD_IDS) else frame
+            yield _for_caller(frame, input, position.ids)
         if response.end is not None and (error := response.end.raised()):
             raise error
-        finished = any('"RUN_FINISHED"' in frame or '"RUN_ERROR"' in frame for frame in response.frames[-1:])
-        if (response.end is None or response.end.stopped) and not finished:
+        if response.was_stopped:
             raise GentuiError("The recorded run was stopped here", fix="Send the next message.")
 
     async def aclose(self) -> None:
         """There is nothing to free."""
 
-    def _take(self, place: _Place, input: RunAgentInput) -> _Response:
-        newest = to_wire(input.messages[-1]) if input.messages else {"role": "user"}
-        commands = isinstance(input.forwarded_props, dict) and "command" in input.forwarded_props
-        continues = bool(input.resume or commands or newest["role"] != "user")
+    def _take(self, position: _Position, input: RunAgentInput) -> _Response:
+        """Return the recorded response to `input`, and move `position` past it."""
+        index = self._next_index(position.next, input)
+        response = self._responses[index]
+        request = response.request
+        recorded = request.messages + request.replies
+        newest = input.messages[-(len(recorded) + 1) :]
+        sent = [to_wire(message) for message in newest]
+        resume = [to_wire(entry) for entry in input.resume or ()]
+        _require_same_answers(request, resume, sent)
+        for message in recorded:
+            counterpart = _counterpart(message, sent)
+            if counterpart is None:
+                continue
+            position.ids[message["id"]] = counterpart["id"]
+            if message["role"] == "user" and counterpart.get("content") != message.get("content"):
+                trace("notice", f"This is the recorded reply to: {one_line(as_text(message.get('content')))}")
+        position.next = index + 1
+        return response
+
+    def _next_index(self, start: int, input: RunAgentInput) -> int:
+        """Return the index of the response to `input`, looking from `start` on."""
+        if _continues_turn(input):
+            if start < len(self._responses) and self._responses[start].continues:
+                return start
+            raise GentuiError("The recording has no reply to this answer", fix=_RESTART)
         # A caller that does not answer a frontend tool goes straight on to its next message.
-        fitting = (n for n in range(place.next, len(self._responses)) if continues or not self._responses[n].continues)
-        index = next(fitting, None)
-        if index is None or (continues and not self._responses[index].continues):
-            raise GentuiError(
-                f"The recording has no {'reply to this answer' if continues else 'more turns'}", "", _RESTART
-            )
-        request = self._responses[index].request
-        sent = [to_wire(message) for message in input.messages[-len(request.messages + request.replies) - 1 :]]
-        _require_same_answers(request, [to_wire(entry) for entry in input.resume or ()], sent)
-        for recorded in (*request.messages, *request.replies):
-            twin = next((wire for wire in reversed(sent) if _slot(wire) == _slot(recorded)), None)
-            if twin is not None:
-                place.ids[recorded["id"]] = twin["id"]
-                if recorded["role"] == "user" and twin.get("content") != recorded.get("content"):
-                    trace("notice", f"This is the recorded reply to: {one_line(as_text(recorded.get('content')))}")
-        place.next = index + 1
-        return self._responses[index]
+        for index in range(start, len(self._responses)):
+            if not self._responses[index].continues:
+                return index
+        raise GentuiError("The recording has no more turns", fix=_RESTART)
 
 
 def connect(target: Target) -> ReplayClient:
-    """The `replay` entry point of `gentui.targets`."""
+    """Open the recording at the target's address. This is the `replay` entry point of `gentui.targets`."""
     path = Path(target.address).expanduser()
     recording = read_journal(path)
     if not any(isinstance(record, Request) for record in recording.records):
@@ -111,12 +133,25 @@ def connect(target: Target) -> ReplayClient:
     return ReplayClient(recording, f"{path.name} (recording)")
 
 
-def _slot(message: dict[str, Any]) -> tuple[str, str | None]:
-    return message["role"], message.get("toolCallId")
+def _continues_turn(input: RunAgentInput) -> bool:
+    """Whether a request carries an answer or a tool's result, and not a new message."""
+    if input.resume:
+        return True
+    if isinstance(input.forwarded_props, dict) and "command" in input.forwarded_props:
+        return True
+    return bool(input.messages) and input.messages[-1].role != "user"
+
+
+def _counterpart(recorded: dict[str, Any], sent: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """Return the newest message in `sent` with the role of `recorded` and, for a result, the same call."""
+    same_role = [message for message in sent if message["role"] == recorded["role"]]
+    matches = [message for message in same_role if message.get("toolCallId") == recorded.get("toolCallId")]
+    return matches[-1] if matches else None
 
 
 def _require_same_answers(request: Request, resume: list[dict[str, Any]], sent: list[dict[str, Any]]) -> None:
-    recorded, given = _refusals(request.resume, request.replies), _refusals(resume, sent)
+    recorded = _refusals(request.resume, request.replies)
+    given = _refusals(resume, sent)
     for id in recorded.keys() & given.keys():
         if recorded[id] != given[id]:
             was = "rejected" if any(recorded[id]) else "approved"
@@ -124,23 +159,35 @@ def _require_same_answers(request: Request, resume: list[dict[str, Any]], sent: 
 
 
 def _refusals(resume: list[dict[str, Any]], messages: list[dict[str, Any]]) -> dict[str, list[bool]]:
-    """For each interrupt or call, whether its answers say no. Clients differ in the rest of an answer."""
-    results = [wire for wire in messages if "toolCallId" in wire]
-    answers = {str(wire["toolCallId"]): "error" not in wire and unwrap(wire.get("content")) for wire in results}
+    """Return for each interrupt or call whether its answers say no. Clients differ in the rest of an answer."""
+    refusals = {}
+    for wire in messages:
+        if "toolCallId" in wire:
+            id = str(wire["toolCallId"])
+            refusals[id] = [True] if "error" in wire else _each_says_no(unwrap(wire.get("content")))
     for entry in resume:
-        answers[str(entry.get("interruptId"))] = entry.get("status") != "cancelled" and entry.get("payload")
-    return {id: _says_no(answer) for id, answer in answers.items()}
+        id = str(entry.get("interruptId"))
+        refusals[id] = [True] if entry.get("status") == "cancelled" else _each_says_no(entry.get("payload"))
+    return refusals
 
 
-def _says_no(answer: Any) -> list[bool]:
-    decisions = answer.get("decisions") if isinstance(answer, dict) else None
-    return [says_no(one) for one in (decisions if isinstance(decisions, list) else [answer])]
+def _each_says_no(answer: Any) -> list[bool]:
+    """Return whether each decision of an answer says no. Only LangChain's answers hold more than one."""
+    if isinstance(answer, dict) and isinstance(answer.get("decisions"), list):
+        return [says_no(decision) for decision in answer["decisions"]]
+    return [says_no(answer)]
 
 
 def _for_caller(frame: str, input: RunAgentInput, ids: dict[str, str]) -> str:
-    """A frame that was broken stays broken in the same way, so that it can be studied."""
+    """Put the caller's thread, run and message ids in a recorded frame.
+
+    A frame that was broken stays broken in the same way, so that it can be studied.
+    """
+    # Most frames hold no such id, and this spares parsing them.
+    if not any(kind in frame for kind in _EVENTS_WITH_IDS):
+        return frame
     event = parse_json(frame)
-    if not isinstance(event, dict) or event.get("type") not in _HOLD_IDS:
+    if not isinstance(event, dict) or event.get("type") not in _EVENTS_WITH_IDS:
         return frame
     for key, id in (("threadId", input.thread_id), ("runId", input.run_id)):
         if isinstance(event.get(key), str):
@@ -155,5 +202,7 @@ def _for_caller(frame: str, input: RunAgentInput, ids: dict[str, str]) -> str:
 
 
 def _objects(holder: Any, key: str) -> list[dict[str, Any]]:
-    items = holder.get(key) if isinstance(holder, dict) else None
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    """Return the objects in the list `holder[key]`, or none if `holder` has no such list."""
+    if not isinstance(holder, dict) or not isinstance(holder.get(key), list):
+        return []
+    return [item for item in holder[key] if isinstance(item, dict)]

@@ -35,14 +35,19 @@ _OUR_WORDS = (
     "series",
     "values",
 )
+# A word starts at the start of the text, a quote or a slash. It ends at the end, a quote, a slash or a backslash.
+_WORD_START = r'(?<![^"/])'
+_WORD_END = r'(?![^"/\\])'
 
 
 class Scrubber:
+    """Removes a connection's secrets from what is stored or shown."""
+
     def __init__(self, secrets: Iterable[str]) -> None:
         self._secrets = tuple(secrets)
 
     def frame(self, text: str) -> str:
-        """A frame that was JSON stays JSON, even if a secret is all digits and a number holds them."""
+        """Scrub a frame. One that was JSON stays JSON, even if a secret is all digits and a number holds them."""
         scrubbed = scrub(text, self._secrets)
         if scrubbed == text:
             return text
@@ -50,7 +55,7 @@ class Scrubber:
         return to_json(self.data(event)) if isinstance(event, dict) else scrubbed
 
     def data(self, value: Any) -> Any:
-        """A copy of JSON-like data with every string scrubbed."""
+        """Return a copy of JSON-like data with every string scrubbed."""
         if isinstance(value, dict):
             return {self.data(key): self.data(item) for key, item in value.items()}
         if isinstance(value, list):
@@ -59,32 +64,38 @@ class Scrubber:
 
     def _text(self, text: str) -> str:
         scrubbed = scrub(text, self._secrets)
-        if scrubbed == text or self._structure is None:
+        if scrubbed == text or self._structural_words is None:
             return scrubbed
-        parts = self._structure.split(text)
-        parts[::2] = [scrub(part, self._secrets) for part in parts[::2]]
+        # The pattern has one group, so `split` leaves the structural words at the odd indexes.
+        parts = self._structural_words.split(text)
+        for index in range(0, len(parts), 2):
+            parts[index] = scrub(parts[index], self._secrets)
         return "".join(parts)
 
     @cached_property
-    def _structure(self) -> re.Pattern[str] | None:
+    def _structural_words(self) -> re.Pattern[str] | None:
         """Finds a structural word that holds a secret: as a whole string, quoted inside one, or as a step of a path."""
-        threatened = sorted(word for word in _vocabulary() if scrub(word, self._secrets) != word)
-        if not threatened:
+        words_with_secret = sorted(word for word in _vocabulary() if scrub(word, self._secrets) != word)
+        if not words_with_secret:
             return None
-        return re.compile(rf'(?<![^"/])({"|".join(map(re.escape, threatened))})(?![^"/\\])')
+        any_word = "|".join(re.escape(word) for word in words_with_secret)
+        return re.compile(f"{_WORD_START}({any_word}){_WORD_END}")
 
 
 @cache
 def _vocabulary() -> frozenset[str]:
-    """Every key and fixed value that the fold gives a meaning to."""
+    """Return every key and fixed value that the fold gives a meaning to."""
     found = {*_SCHEMA_WORDS, *_OUR_WORDS, *RETIRED_EVENTS, *contract.ARGUMENT_READERS, *contract.RESULT_READERS}
     found.update(words.YES_WORDS, words.NO_WORDS, words.APPROVAL_FIELDS, words.ANSWER_FIELDS)
     for convention in CONVENTIONS:
-        found.update(convention.words, [convention.helper_tool or ""])
+        found.update(convention.words)
+        if convention.helper_tool:
+            found.add(convention.helper_tool)
     for model in vars(ag).values():
         if isinstance(model, type) and issubclass(model, BaseModel):
             for name, field in model.model_fields.items():
-                found.update([field.alias or name], literals(field.annotation))
+                found.add(field.alias or name)
+                found.update(literals(field.annotation))
     for record in (Answer, *get_args(Record)):
         found.update(field.name for field in fields(record))
         for annotation in get_type_hints(record).values():

@@ -23,9 +23,9 @@ VERSION = 1
 
 
 class Journal(Observer):
-    """Give it to `Session.observe`. It holds a lock on `path` until it is closed.
+    """Appends each record to the file at `path`. Give it to `Session.observe`. It holds a lock until it is closed.
 
-    If the disk refuses a record, `on_error` is told once, and what is owed is written when the disk takes it again.
+    If the disk refuses a record, `on_error` is told once, and the records wait until the disk takes them.
     """
 
     def __init__(
@@ -40,7 +40,7 @@ class Journal(Observer):
         secrets = tuple(secrets)
         self._scrubber = Scrubber(secrets)
         self._on_error = on_error
-        self._owed: deque[dict[str, Any]] = deque()
+        self._unwritten: deque[dict[str, Any]] = deque()
         self._failing = False
         try:
             self._writer = JsonlWriter(path)
@@ -52,21 +52,27 @@ class Journal(Observer):
             self._writer.close()
             raise UsageError(f"{path} is in use by another Gentui", fix="Close that one first.")
         if not path.stat().st_size:
-            self._owed.append({"format": FORMAT, "version": VERSION, "target": scrub(target, secrets)})
+            self._unwritten.append({"format": FORMAT, "version": VERSION, "target": scrub(target, secrets)})
             self._flush()
 
     def record(self, record: Record) -> None:
         if isinstance(record, Trace) and record.source == "request":
             return
+        self._unwritten.append(self._line_for(record))
+        if self._failing and isinstance(record, Received):
+            # Frames come too fast to try a failing disk for each.
+            return
+        self._flush()
+
+    def _line_for(self, record: Record) -> dict[str, Any]:
+        """Return a record as it is stored: without secrets, and without the empty fields that have a default."""
+        t = round(record.t, 3)
         if isinstance(record, Received):
-            self._owed.append({"kind": "frame", "t": round(record.t, 3), "data": self._scrubber.frame(record.data)})
-        else:
-            line = self._scrubber.data(json.loads(to_json(asdict(record))))
-            self._owed.append(
-                {key: value for key, value in line.items() if value or value == ""} | {"t": round(record.t, 3)}
-            )
-        if not (self._failing and isinstance(record, Received)):
-            self._flush()
+            return {"kind": "frame", "t": t, "data": self._scrubber.frame(record.data)}
+        fields = self._scrubber.data(json.loads(to_json(asdict(record))))
+        line = {key: value for key, value in fields.items() if value or value == ""}
+        line["t"] = t
+        return line
 
     def close(self) -> None:
         self._flush()
@@ -74,10 +80,10 @@ class Journal(Observer):
 
     def _flush(self) -> None:
         try:
-            while self._owed:
-                self._writer.write(self._owed[0])
-                self._owed.popleft()
+            while self._unwritten:
+                self._writer.write(self._unwritten[0])
+                self._unwritten.popleft()
         except OSError as error:
             if not self._failing:
                 self._on_error(error)
-        self._failing = bool(self._owed)
+        self._failing = bool(self._unwritten)

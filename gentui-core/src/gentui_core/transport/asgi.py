@@ -33,6 +33,9 @@ __all__ = ["MAX_REQUEST_BYTES", "create_app"]
 MAX_REQUEST_BYTES = 32 * 1024 * 1024
 KEEP_ALIVE_SECONDS = 15.0
 _INPUT_FIX = "Send an AG-UI RunAgentInput as JSON."
+# How many of a bad request's faults are named, and how many characters each gets.
+_MAX_PROBLEMS = 5
+_PROBLEM_LIMIT = 200
 
 
 def create_app(
@@ -44,8 +47,9 @@ def create_app(
     max_request_bytes: int = MAX_REQUEST_BYTES,
     keep_alive: float = KEEP_ALIVE_SECONDS,
 ) -> FastAPI:
-    """POST /agent and /invocations run `client`; GET /ping tells whether a run is going on. Shutdown closes `client`.
+    """Make an ASGI app that serves `client`, and closes it at shutdown.
 
+    POST /agent and /invocations run it, and GET /ping tells whether a run is going on.
     Every route but /ping needs `token`, if there is one. Only this machine is answered, unless `public` is set.
     Web pages are refused, but for those of `origins`. Runs overlap, so `client` must keep its threads apart.
     """
@@ -83,7 +87,7 @@ def create_app(
 
 
 class _Guard:
-    """Middleware, so that routes which someone adds to the app are guarded too."""
+    """Refuses the requests that fail `_check`. It is middleware, so that routes which someone adds are guarded too."""
 
     def __init__(self, app: ASGIApp, guards: Guards) -> None:
         self._app = app
@@ -91,7 +95,11 @@ class _Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None if scope["type"] == "lifespan" else self._check(scope)
-        await (_refuse(refusal) if refusal else self._app)(scope, receive, send)
+        if refusal is None:
+            await self._app(scope, receive, send)
+        else:
+            response = _refuse(refusal)
+            await response(scope, receive, send)
 
     def _check(self, scope: Scope) -> Refusal | None:
         raise NotImplementedError
@@ -99,17 +107,22 @@ class _Guard:
 
 class _CallerGuard(_Guard):
     def _check(self, scope: Scope) -> Refusal | None:
-        peer = scope.get("client")
-        return self._guards.check_caller(Headers(scope=scope), peer[0] if peer else None)
+        host_and_port = scope.get("client")
+        peer = host_and_port[0] if host_and_port else None
+        return self._guards.check_caller(Headers(scope=scope), peer)
 
 
 class _TokenGuard(_Guard):
     def _check(self, scope: Scope) -> Refusal | None:
-        return None if scope["path"] == "/ping" else self._guards.check_token(Headers(scope=scope))
+        if scope["path"] == "/ping":
+            return None
+        return self._guards.check_token(Headers(scope=scope))
 
 
 async def _read_input(request: Request, limit: int) -> RunAgentInput | Refusal:
-    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+    """Read a request's body, up to `limit` bytes, as the input of a run."""
+    media_type, _, _ = request.headers.get("content-type", "").partition(";")
+    if media_type.strip().lower() != "application/json":
         return Refusal(415, "The request is not marked as JSON", "Send the header Content-Type: application/json.")
     too_large = Refusal(413, f"The request is larger than {limit / 2**20:g} MB", "Send less history.")
     if int(request.headers.get("content-length", 0)) > limit:
@@ -125,10 +138,18 @@ async def _read_input(request: Request, limit: int) -> RunAgentInput | Refusal:
     except ClientDisconnect:
         return Refusal(400, "The request was cut short", _INPUT_FIX)
     except ValidationError as error:
-        problems = [f"{'.'.join(map(str, one['loc'])) or 'body'}: {one['msg'][:200]}" for one in error.errors()[:5]]
-        return Refusal(422, "; ".join(problems), _INPUT_FIX)
+        return Refusal(422, _describe(error), _INPUT_FIX)
     except (ValueError, RecursionError) as error:
         return Refusal(400, f"The request is not JSON: {error}", _INPUT_FIX)
+
+
+def _describe(error: ValidationError) -> str:
+    """Name the first fields that are wrong, and what is wrong with each."""
+    lines = []
+    for problem in error.errors()[:_MAX_PROBLEMS]:
+        field = ".".join(str(step) for step in problem["loc"]) or "body"
+        lines.append(f"{field}: {problem['msg'][:_PROBLEM_LIMIT]}")
+    return "; ".join(lines)
 
 
 def _refuse(refusal: Refusal) -> Response:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import logging
 import re
-import time
 import traceback
 from contextlib import aclosing, suppress
 
@@ -18,22 +17,25 @@ from gentui_core.errors import GentuiError
 from gentui_core.protocol.wire import frame_text, to_bytes
 from gentui_core.redact import scrub
 from gentui_core.text import visible
+from gentui_core.timeslice import TimeSlice
 
 _HEADERS = {"content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache", "x-accel-buffering": "no"}
 _LINE_BREAK = re.compile(rb"\r\n?|\n")
-# Neither a Client with its frames at hand nor a write to a free socket ever waits, so the loop is given up on purpose.
-_BREATH_SECONDS = 0.004
 
 _log = logging.getLogger("gentui.server")
 
 
 class RunResponse(Response):
-    """Starlette's StreamingResponse notices a disconnect only when it next writes, and leaves its generator open."""
+    """Streams one run, and stops it as soon as the caller leaves or the server shuts down.
+
+    Starlette's StreamingResponse notices a disconnect only when it next writes, and leaves its generator open.
+    """
 
     def __init__(
         self, client: Client, input: RunAgentInput, runs: set[RunResponse], keep_alive: float, secrets: list[str]
     ) -> None:
-        self.status_code, self.background = 200, None
+        self.status_code = 200
+        self.background = None
         self.init_headers(_HEADERS)
         self._client = client
         self._input = input
@@ -43,6 +45,7 @@ class RunResponse(Response):
         self._shutting_down = asyncio.Event()
 
     def shut_down(self) -> None:
+        """Stop the run, and tell the caller so."""
         self._shutting_down.set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -54,9 +57,13 @@ class RunResponse(Response):
         self._send = deliver
         await deliver({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         self._runs.add(self)
-        jobs = (self._relay(), self._beat(), self._shutting_down.wait(), _disconnect(receive))
-        tasks = [asyncio.create_task(job) for job in jobs]
-        relay = tasks[0]
+        relay = asyncio.create_task(self._relay())
+        tasks: list[asyncio.Task[object]] = [
+            relay,
+            asyncio.create_task(self._send_keep_alives()),
+            asyncio.create_task(self._shutting_down.wait()),
+            asyncio.create_task(_wait_for_disconnect(receive)),
+        ]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -69,16 +76,18 @@ class RunResponse(Response):
         await deliver({"type": "http.response.body", "body": b""})
 
     async def _relay(self) -> None:
-        """The whole of a run is in this one task, as context variables and cancel scopes in a Client need."""
-        breath = time.monotonic()
+        """Run the Client and write its frames.
+
+        The whole of a run is in this one task, as context variables and cancel scopes in a Client need.
+        """
+        # Neither a Client with its frames at hand nor a write to a free socket ever waits.
+        time_slice = TimeSlice()
         try:
             with tracing(self._trace):
                 async with aclosing(self._client.run(self._input)) as frames:
                     async for frame in frames:
                         await self._write(_event(frame))
-                        if time.monotonic() - breath > _BREATH_SECONDS:
-                            await asyncio.sleep(0)
-                            breath = time.monotonic()
+                        await time_slice.yield_if_due()
         except GentuiError as error:
             await self._fail(str(error), str(error))
         except (Exception, SystemExit) as error:
@@ -88,8 +97,8 @@ class RunResponse(Response):
         _log.error("A run failed. %s", visible(scrub(details, self._secrets)))
         await self._write(_event(RunErrorEvent(message=scrub(message, self._secrets))))
 
-    async def _beat(self) -> None:
-        """Proxies close a connection that stays silent while the agent thinks."""
+    async def _send_keep_alives(self) -> None:
+        """Write a comment now and then. Proxies close a connection that stays silent while the agent thinks."""
         while True:
             await asyncio.sleep(self._keep_alive)
             await self._write(b": keep-alive\n\n")
@@ -102,10 +111,14 @@ class RunResponse(Response):
             _log.warning("%s", visible(scrub(text, self._secrets)))
 
 
-async def _disconnect(receive: Receive) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
+async def _wait_for_disconnect(receive: Receive) -> None:
+    while True:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            return
 
 
 def _event(frame: Frame) -> bytes:
-    return b"data: " + _LINE_BREAK.sub(b"\ndata: ", to_bytes(frame_text(frame))) + b"\n\n"
+    """Write a frame as one server-sent event, with a `data:` field for each of its lines."""
+    data = to_bytes(frame_text(frame))
+    return b"data: " + _LINE_BREAK.sub(b"\ndata: ", data) + b"\n\n"

@@ -13,7 +13,7 @@ import httpx
 
 from gentui_core.errors import TransportError, UsageError
 from gentui_core.redact import redact_url, scrub, secrets_in
-from gentui_core.transport.guards import is_loopback
+from gentui_core.transport.guards import MAX_PORT, is_loopback
 
 _PROXY_FIX = "Write it like http://proxy:3128 or socks5://proxy:1080, or unset it."
 # What a proxy answers when it refuses a plain HTTP request, or cannot pass it on. A backend may send these too.
@@ -22,6 +22,8 @@ _GATEWAY_STATUSES = (403, 502, 503, 504)
 
 @dataclass(frozen=True)
 class Proxy:
+    """A proxy, and the environment variable that names it."""
+
     variable: str
     url: str = field(repr=False)
 
@@ -29,7 +31,7 @@ class Proxy:
         return f"the proxy {redact_url(self.url)} ({self.variable})"
 
     def failure(self, error: BaseException) -> TransportError | None:
-        """The error to show if the proxy is at fault. A failed TLS handshake is nearly always the backend's."""
+        """Return the error to show if the proxy is at fault. A failed TLS handshake is nearly always the backend's."""
         detail = scrub(reason_for(error), secrets_in(self.url))
         if isinstance(error, httpx.ProxyError):
             return TransportError(f"No way through {self}", detail, self._fix)
@@ -38,7 +40,7 @@ class Proxy:
         return None
 
     def advice(self, response: httpx.Response) -> str | None:
-        """The fix for a status that may be the proxy's own. Inside a tunnel, every status is the backend's."""
+        """Return the fix for a status that may be the proxy's own. Inside a tunnel, each one is the backend's."""
         if response.url.scheme != "http" or not self.url.lower().startswith("http"):
             return None
         if response.status_code == 407:
@@ -49,7 +51,7 @@ class Proxy:
 
     @property
     def suspicion(self) -> str:
-        """For a connection that broke, where either side may have ended it."""
+        """A sentence to add to the error for a connection that broke, where either side may have ended it."""
         return f"The request went through {self}, which may be at fault."
 
     @property
@@ -58,18 +60,25 @@ class Proxy:
 
 
 def proxy_for(url: httpx.URL) -> Proxy | None:
-    """A request to this machine always goes direct, so that its token goes nowhere else."""
+    """Return the proxy that the environment names for `url`, if any.
+
+    A request to this machine always goes direct, so that its token goes nowhere else.
+    """
     proxies = urllib.request.getproxies()
     scheme = url.scheme if proxies.get(url.scheme) else "all"
     if not proxies.get(scheme) or is_this_machine(url.host) or _is_exempt(url, proxies.get("no", "")):
         return None
     address = proxies[scheme].strip()
-    variable = f"{scheme}_proxy" if os.environ.get(f"{scheme}_proxy") else f"{scheme.upper()}_PROXY"
-    return Proxy(variable, address if "://" in address else f"http://{address}")
+    if "://" not in address:
+        address = f"http://{address}"
+    variable = f"{scheme}_proxy"
+    if not os.environ.get(variable):
+        variable = variable.upper()
+    return Proxy(variable, address)
 
 
 def is_this_machine(host: str) -> bool:
-    """Servers print the address that they listen on, so people paste 0.0.0.0 too."""
+    """Whether a request to `host` stays here. Servers print their listening address, so people paste 0.0.0.0 too."""
     return is_loopback(host) or host in ("0.0.0.0", "::") or host.endswith(".localhost")
 
 
@@ -82,12 +91,12 @@ class Connections:
         self._opening = asyncio.Lock()
 
     async def client(self, url: httpx.URL, proxy: Proxy | None) -> httpx.AsyncClient:
-        """Raises UsageError for a variable that cannot be used."""
+        """Return the client for `url` through `proxy`. Raises UsageError for a variable that cannot be used."""
         key = (url.scheme, proxy)
         async with self._opening:
             if key not in self._clients:
                 # Loading the certificates takes long enough to be felt.
-                self._clients[key] = await asyncio.to_thread(self._open, *key)
+                self._clients[key] = await asyncio.to_thread(self._open, url.scheme, proxy)
         return self._clients[key]
 
     async def aclose(self) -> None:
@@ -98,12 +107,13 @@ class Connections:
     def _open(self, scheme: str, proxy: Proxy | None) -> httpx.AsyncClient:
         # A bare context trusts no one, and plain HTTP never uses it.
         context = _certificates() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        client_class = httpx.AsyncClient if proxy is None else _ProxiedClient
-        return client_class(verify=context, proxy=_checked(proxy), trust_env=False, **self._options)
+        if proxy is None:
+            return httpx.AsyncClient(verify=context, trust_env=False, **self._options)
+        return _ProxiedClient(verify=context, proxy=_as_httpx_proxy(proxy), trust_env=False, **self._options)
 
 
 class _ProxiedClient(httpx.AsyncClient):
-    """httpx lets the SOCKS library's own errors through."""
+    """Turns the SOCKS library's errors into httpx's ProxyError, since httpx lets them through as they are."""
 
     async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
         from socksio import SOCKSError
@@ -115,7 +125,7 @@ class _ProxiedClient(httpx.AsyncClient):
 
 
 def reason_for(error: BaseException) -> str:
-    """httpx says "All connection attempts failed" where the system said why."""
+    """Say why a request failed. httpx says "All connection attempts failed" where the system said why."""
     if any(isinstance(cause, ConnectionRefusedError) for cause in _causes(error)):
         return "Connection refused: nothing is listening there."
     return str(error) or type(error).__name__
@@ -126,17 +136,24 @@ def is_tls_failure(error: BaseException) -> bool:
 
 
 def _causes(error: BaseException) -> list[BaseException]:
+    """Return `error` and the chain of errors that led to it."""
     causes: list[BaseException] = []
     cause: BaseException | None = error
     while cause is not None and cause not in causes:
         causes.append(cause)
-        cause = cause.exceptions[0] if isinstance(cause, BaseExceptionGroup) else cause.__cause__ or cause.__context__
+        if isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        elif cause.__cause__ is not None:
+            cause = cause.__cause__
+        else:
+            cause = cause.__context__
     return causes
 
 
 def _is_exempt(url: httpx.URL, no_proxy: str) -> bool:
-    """An entry is `*`, or a host or a domain, with or without a scheme and a port."""
-    port = url.port or (443 if url.scheme == "https" else 80)
+    """Whether NO_PROXY lists `url`. An entry is `*`, or a host or a domain, with or without a scheme and a port."""
+    default_port = 443 if url.scheme == "https" else 80
+    port = url.port or default_port
     names = (url.host, f"[{url.host}]", f"{url.host}:{port}", f"[{url.host}]:{port}")
     for entry in no_proxy.lower().replace(",", " ").split():
         wanted = entry.removeprefix(f"{url.scheme}://").lstrip("*.")
@@ -145,12 +162,11 @@ def _is_exempt(url: httpx.URL, no_proxy: str) -> bool:
     return False
 
 
-def _checked(proxy: Proxy | None) -> httpx.Proxy | None:
-    if proxy is None:
-        return None
+def _as_httpx_proxy(proxy: Proxy) -> httpx.Proxy:
+    """Convert a proxy for httpx. Raises UsageError if its URL cannot be used."""
     try:
         checked = httpx.Proxy(proxy.url)
-        if checked.url.host and (checked.url.port or 0) < 2**16:
+        if checked.url.host and (checked.url.port or 0) <= MAX_PORT:
             return checked
     except (ValueError, httpx.InvalidURL):
         pass
@@ -158,6 +174,7 @@ def _checked(proxy: Proxy | None) -> httpx.Proxy | None:
 
 
 def _certificates() -> ssl.SSLContext:
+    """Load the trusted certificates. Raises UsageError if the variable that names them is wrong."""
     try:
         return httpx.create_ssl_context()
     except OSError as error:

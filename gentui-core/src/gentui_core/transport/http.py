@@ -16,14 +16,20 @@ from gentui_core.protocol.wire import RequestEncoder
 from gentui_core.redact import redact, redact_url, scrub, secrets_in
 from gentui_core.target import Target
 from gentui_core.transport.connections import Connections, Proxy, is_tls_failure, proxy_for, reason_for
+from gentui_core.transport.guards import MAX_PORT
 from gentui_core.transport.sse import read_sse
 
 if TYPE_CHECKING:
     from ag_ui.core import RunAgentInput
 
+# How much of a refusal's body is shown, and how long it is waited for.
 _BODY_BYTES = 4000
 _BODY_SECONDS = 3
 _CONNECT_SECONDS = 15
+# Well under uvicorn's 5 s, so that a request never meets a connection that the server is closing.
+_KEEP_ALIVE_SECONDS = 2
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_VALUE = re.compile(r"[ -~\t]*")
 _CREDENTIAL_FIX = "Pass a valid credential with --token, GENTUI_TOKEN or -H."
 _PATH_FIX = (
     "Check the URL's path: it must be the route that takes AG-UI POST requests. That is often /agent or /. "
@@ -63,14 +69,16 @@ class HttpClient:
         self._headers = {"content-type": "application/json", "accept": "text/event-stream"}
         if token:
             self._headers["authorization"] = f"Bearer {token.strip()}"
-        self._headers |= {name.lower(): value.strip() for name, value in (headers or {}).items()}
+        for name, value in (headers or {}).items():
+            self._headers[name.lower()] = value.strip()
         self._encoder = RequestEncoder()
+        connect_seconds = min(self._timeout or _CONNECT_SECONDS, _CONNECT_SECONDS)
         self._connections = Connections(
-            timeout=httpx.Timeout(self._timeout, connect=min(self._timeout or _CONNECT_SECONDS, _CONNECT_SECONDS)),
-            # Well under uvicorn's 5 s, so that a request never meets a connection that the server is closing.
-            limits=httpx.Limits(max_connections=None, keepalive_expiry=2),
+            timeout=httpx.Timeout(self._timeout, connect=connect_seconds),
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS),
         )
-        self._check()
+        self._check_url()
+        self._check_headers()
 
     async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
         shown_headers = "".join(f"\n{name}: {value}" for name, value in redact(self._headers).items())
@@ -96,24 +104,27 @@ class HttpClient:
     async def aclose(self) -> None:
         await self._connections.aclose()
 
-    def _check(self) -> None:
+    def _check_url(self) -> None:
         try:
             url = httpx.URL(self.url)
-            valid = url.scheme in ("http", "https") and bool(url.host) and (url.port or 0) < 2**16
+            valid = url.scheme in ("http", "https") and bool(url.host) and (url.port or 0) <= MAX_PORT
         except httpx.InvalidURL:
             valid = False
         if not valid:
             raise UsageError(f"{self._shown_url} is not a URL", fix="Write it like http://localhost:8000/agent.")
+
+    def _check_headers(self) -> None:
         for name, value in self._headers.items():
-            if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+            if not _HEADER_NAME.fullmatch(name):
                 raise UsageError("A header's name is not valid", fix='Write it like -H "X-Org: acme".')
-            if not re.fullmatch(r"[ -~\t]*", value):
+            if not _HEADER_VALUE.fullmatch(value):
                 raise UsageError(
                     f"The {name} header holds a line break or a character that is not ASCII",
                     fix="Copy the value again, on one line.",
                 )
 
-    async def _refusal(self, response: httpx.Response, content_type: str, proxy: Proxy | None) -> TransportError:
+    async def _body_excerpt(self, response: httpx.Response) -> str:
+        """Read the start of a response's body, without secrets."""
         body = b""
         with suppress(TimeoutError, httpx.HTTPError):
             async with asyncio.timeout(_BODY_SECONDS):
@@ -122,7 +133,13 @@ class HttpClient:
                     if len(body) > 2 * _BODY_BYTES:
                         break
         text = scrub(body.decode(errors="replace").strip(), self._secrets)
-        detail = text if len(text) <= _BODY_BYTES else f"{text[:_BODY_BYTES]}\n… (the rest of the body is left out)"
+        if len(text) <= _BODY_BYTES:
+            return text
+        return f"{text[:_BODY_BYTES]}\n… (the rest of the body is left out)"
+
+    async def _refusal(self, response: httpx.Response, content_type: str, proxy: Proxy | None) -> TransportError:
+        """Return the error for a response that is not an event stream."""
+        detail = await self._body_excerpt(response)
         if response.is_success:
             title = f"{self._shown_url} answered with {content_type or 'no content type'}, not an event stream"
             return TransportError(title, detail, f"{_PATH_FIX} Its reply must be text/event-stream.")
@@ -133,10 +150,12 @@ class HttpClient:
         if location := response.headers.get("location"):
             fix = f"It redirects to {redact_url(location)}. Use that URL if you trust it."
         status = f"{response.status_code} {response.reason_phrase}".strip()
-        source = proxy if proxy is not None and response.status_code == 407 else self._shown_url
-        return TransportError(f"HTTP {status} from {source}", detail, fix)
+        if proxy is not None and response.status_code == 407:
+            return TransportError(f"HTTP {status} from {proxy}", detail, fix)
+        return TransportError(f"HTTP {status} from {self._shown_url}", detail, fix)
 
     def _failure(self, error: httpx.HTTPError, answered: bool, proxy: Proxy | None) -> TransportError:
+        """Return the error for a request that got no response, or whose response broke off once `answered`."""
         if proxy is not None and (failure := proxy.failure(error)):
             return failure
         detail = scrub(reason_for(error), self._secrets)
@@ -156,4 +175,5 @@ class HttpClient:
 
 
 def connect(target: Target) -> HttpClient:
+    """Make the Client for the target's URL. This is the `http` entry point of `gentui.targets`."""
     return HttpClient(target.address, token=target.token, headers=target.headers, timeout=target.timeout)

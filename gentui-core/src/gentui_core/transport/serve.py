@@ -11,7 +11,7 @@ from contextlib import suppress
 from gentui_core.client import Client
 from gentui_core.errors import UsageError
 from gentui_core.transport.asgi import MAX_REQUEST_BYTES, create_app
-from gentui_core.transport.guards import is_loopback
+from gentui_core.transport.guards import MAX_PORT, is_loopback
 
 try:
     import uvicorn
@@ -71,11 +71,12 @@ def serve(
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Binding here, not in uvicorn, gives an error that can name its fix."""
-    if not 0 <= port < 2**16:
+    """Open the listening socket. Binding here, not in uvicorn, gives an error that can name its fix."""
+    if not 0 <= port <= MAX_PORT:
         raise UsageError(f"{port} is not a port", fix="Give a number up to 65535, or 0 for any free one.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:
         code = getattr(error, "errno", None) or 0
         fix = "Choose another with --port." if code in (errno.EADDRINUSE, errno.EACCES) else "Check --host."

@@ -18,10 +18,12 @@ MAX_EVENT_BYTES = 32 * 1024 * 1024
 
 async def read_sse(chunks: AsyncIterable[bytes], limit: int = MAX_EVENT_BYTES) -> AsyncGenerator[ServerSentEvent, None]:
     """Yield each event that has data. Raises ProtocolError once one has grown past `limit` bytes."""
-    size, over = 0, False
+    size = 0
+    body_ended = False
 
     async def counted() -> AsyncGenerator[bytes, None]:
-        nonlocal size, over
+        """Pass the chunks on, and count their bytes since the last whole event."""
+        nonlocal size, body_ended
         async for chunk in chunks:
             size += len(chunk)
             yield chunk
@@ -31,7 +33,7 @@ async def read_sse(chunks: AsyncIterable[bytes], limit: int = MAX_EVENT_BYTES) -
                     "The run was stopped there.",
                     "Have the backend send a reference to large data, or split it over several events.",
                 )
-        over = True
+        body_ended = True
         # httpx-sse drops a last event that no blank line follows.
         yield b"\n\n"
 
@@ -41,7 +43,7 @@ async def read_sse(chunks: AsyncIterable[bytes], limit: int = MAX_EVENT_BYTES) -
         async with aclosing(EventSource(response).aiter_sse()) as events:
             async for event in events:
                 size = 0
-                if over and event.data.startswith("{") and parse_json(event.data) is None:
+                if body_ended and event.data.startswith("{") and parse_json(event.data) is None:
                     # The fault is that the stream ended, which the caller will report, and not the JSON.
                     trace("http", f"The body ended {count(len(event.data), 'character')} into an event")
                 elif event.data and not event.data.isspace():
