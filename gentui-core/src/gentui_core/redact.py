@@ -1,4 +1,4 @@
-"""Keeping credentials out of what is shown and stored."""
+"""Keeps credentials out of what is shown and stored."""
 
 from __future__ import annotations
 
@@ -8,71 +8,106 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote, unquote_plus, urlsplit
+from urllib.parse import SplitResult, unquote, unquote_plus, urlsplit
 
-__all__ = ["redact_url"]
+__all__ = ["is_secret", "redact", "redact_url", "scrub", "secrets_in"]
 
 REDACTED = "[redacted]"
 
 _SECRET_NAME = re.compile(
     r"auth(?!or(?!iz))|token(?!s)|secret|passw|credential|cookie|signature|bearer|jwt|key$|^sig$|^code$", re.IGNORECASE
 )
-# Replacing a shorter value wherever it occurs would mangle ordinary text.
+# The second form is a password with a character that a URL cannot hold there. It stands where a port would.
+_USER_AND_PASSWORD = re.compile(r"(?<=://)(?:[^/?#]*@|[^/?#:\[]*:(?!\d*[/?#]).*@)")
+_QUERY_PAIR = re.compile(r"(?<=[?&])(?P<name>[^=&]+)=[^&]*")
 _SHORTEST_SECRET = 6
 
 
 def is_secret(name: object) -> bool:
+    """Return whether the name of a header, variable or key suggests that its value is a credential."""
     return bool(_SECRET_NAME.search(str(name)))
 
 
 def redact(value: Any) -> Any:
-    """A copy of JSON-like data without the values whose keys name a secret."""
+    """Return a copy of JSON-like data, with `[redacted]` for each value whose key names a secret."""
     if isinstance(value, Mapping):
-        return {key: REDACTED if is_secret(key) and item else redact(item) for key, item in value.items()}
+        return {key: _redact_entry(key, item) for key, item in value.items()}
     if isinstance(value, list):
         return [redact(item) for item in value]
     return value
 
 
 def redact_url(url: str) -> str:
-    """The URL without its user, its password, or query values whose names suggest a secret."""
-    # The second form is a password with a character that a URL cannot hold there. It stands where a port would.
-    url = re.sub(r"(?<=://)(?:[^/?#]*@|[^/?#:\[]*:(?!\d*[/?#]).*@)", f"{REDACTED}@", url, count=1)
-    return re.sub(
-        r"(?<=[?&])([^=&]+)=[^&]*", lambda pair: f"{pair[1]}={REDACTED}" if is_secret(pair[1]) else pair[0], url
-    )
+    """Return the URL without its user, its password, or query values whose names suggest a secret."""
+    url = _USER_AND_PASSWORD.sub(f"{REDACTED}@", url, count=1)
+    return _QUERY_PAIR.sub(_redact_query_pair, url)
 
 
 def secrets_in(url: str = "", token: str | None = None, headers: Mapping[str, str] | None = None) -> list[str]:
-    """The credentials that a connection carries, for `scrub`."""
+    """Return the credentials that a connection carries, to pass to `scrub`."""
     found = [(token or "").strip()]
     for name, value in (headers or {}).items():
         if is_secret(name):
-            found += [value.strip(), value.strip().rpartition(" ")[2]]
+            whole = value.strip()
+            without_scheme = whole.rpartition(" ")[2]
+            found += [whole, without_scheme]
     try:
         parts = urlsplit(url)
     except ValueError:
         return found
-    if parts.username or parts.password:
-        user, password = parts.username or "", parts.password or ""
-        basic = b64encode(unquote(f"{user}:{password}").encode(errors="replace")).decode()
-        # A user without a password is a token.
-        found += [password or user, unquote(password or user), basic]
-    for name, _, value in (pair.partition("=") for pair in parts.query.split("&")):
+    return found + _login_secrets(parts) + _query_secrets(parts.query)
+
+
+def scrub(text: str, secrets: Iterable[str]) -> str:
+    """Replace known credentials in text that may echo them, as they are or inside a JSON string.
+
+    A secret of fewer than six characters is left, since it would match ordinary text.
+    """
+    for form in _written_forms(tuple(secrets)):
+        text = text.replace(form, REDACTED)
+    return text
+
+
+def _redact_entry(key: object, value: Any) -> Any:
+    if is_secret(key) and value:
+        return REDACTED
+    return redact(value)
+
+
+def _redact_query_pair(pair: re.Match[str]) -> str:
+    if is_secret(pair["name"]):
+        return f"{pair['name']}={REDACTED}"
+    return pair[0]
+
+
+def _login_secrets(url: SplitResult) -> list[str]:
+    """Return the URL's password as written, decoded, and as it travels in a Basic header."""
+    user = url.username or ""
+    password = url.password or ""
+    if not user and not password:
+        return []
+    # A user without a password is a token.
+    secret = password or user
+    login = unquote(f"{user}:{password}")
+    basic = b64encode(login.encode(errors="replace")).decode()
+    return [secret, unquote(secret), basic]
+
+
+def _query_secrets(query: str) -> list[str]:
+    found = []
+    for pair in query.split("&"):
+        name, _, value = pair.partition("=")
         if is_secret(name):
             found += [value, unquote_plus(value)]
     return found
 
 
-def scrub(text: str, secrets: Iterable[str]) -> str:
-    """Remove known credentials from text that may echo them, as they are or inside a JSON string."""
-    for form in _forms(tuple(secrets)):
-        text = text.replace(form, REDACTED)
-    return text
-
-
 @lru_cache(maxsize=16)
-def _forms(secrets: tuple[str, ...]) -> list[str]:
-    """Longest first, since one secret may hold another."""
-    long = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
-    return sorted({*long, *(json.dumps(secret)[1:-1] for secret in long)}, key=len, reverse=True)
+def _written_forms(secrets: tuple[str, ...]) -> list[str]:
+    """Return each secret as it is and as JSON escapes it. The longest come first, since one may hold another."""
+    forms = set()
+    for secret in secrets:
+        if len(secret) >= _SHORTEST_SECRET:
+            forms.add(secret)
+            forms.add(json.dumps(secret)[1:-1])
+    return sorted(forms, key=len, reverse=True)
