@@ -3,7 +3,7 @@ import socket
 import pytest
 from starlette.responses import JSONResponse, StreamingResponse
 
-from gentui_core import Notice
+from gentui_core import Notice, TransportError
 from tests.agentcore.runtime import api_error, stream_error, until
 
 BUSY = [
@@ -59,6 +59,7 @@ async def test_any_other_refusal_is_sent_once_and_names_its_fix(chat, runtime, f
     error = (await chat().send("hello")).error
     assert error.detail == f"HTTP {status} {code}: AWS says no"
     assert fix in error.fix
+    assert error.kind == "transport"
     assert len(runtime.requests) == 1
 
 
@@ -87,7 +88,9 @@ async def test_a_cut_stream_keeps_its_text_and_is_not_sent_again(chat, runtime):
 
     runtime.answers = [StreamingResponse(frames(), media_type="text/event-stream")]
     session = chat()
-    assert (await session.send("hello")).error.title == "The stream was cut short"
+    error = (await session.send("hello")).error
+    assert error.title == "The stream was cut short"
+    assert error.kind == "cut-short"
     assert (session.conversation.messages[-1].text, len(runtime.requests)) == ("So far", 1)
 
 
@@ -107,7 +110,10 @@ async def test_an_endpoint_that_does_not_answer(chat, monkeypatch):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}")
-        assert (await chat().send("hello")).error.title == "Cannot connect to AgentCore in eu-west-1"
+        error = (await chat().send("hello")).error
+    assert error.title == "Cannot connect to AgentCore in eu-west-1"
+    assert isinstance(error, TransportError)
+    assert error.kind == "unreachable"
 
 
 async def test_a_region_that_is_no_name(chat):

@@ -18,21 +18,17 @@ from botocore.exceptions import BotoCoreError
 from gentui_agentcore.arn import parse_arn, session_id
 from gentui_agentcore.errors import Explainer, Failure
 from gentui_agentcore.invocation import Invocation, refuse_if_abandoned
-from gentui_core.client import Frame, trace
-from gentui_core.errors import UsageError
-from gentui_core.protocol.wire import RequestEncoder
+from gentui_core import Frame, HttpClient, Target, UsageError, trace
+from gentui_core.adapter import RequestEncoder, is_loopback, is_this_machine, read_sse_frames
 from gentui_core.redact import redact, redact_url, secrets_in
-from gentui_core.target import Target
-from gentui_core.transport.connections import is_this_machine
-from gentui_core.transport.guards import is_loopback
-from gentui_core.transport.http import HttpClient
-from gentui_core.transport.sse import read_sse
 
 if TYPE_CHECKING:
     from ag_ui.core import RunAgentInput
 
 _CONNECT_SECONDS = 15
 _BODY_SECONDS = 3
+# A retry waits for a random share of its delay, so that parallel tests do not all come back at once.
+_LEAST_SHARE_OF_DELAY = 0.75
 
 
 class AgentCoreClient:
@@ -59,43 +55,39 @@ class AgentCoreClient:
         self._profile = profile or None
         self._region = region or self._arn.region
         self._qualifier = qualifier or self._arn.endpoint
-        self.label = f"{self._arn.name}{f'/{self._qualifier}' if self._qualifier else ''} ({self._region})"
-        # urllib3's error would quote a credential that cannot be a header, so core's client checks them first.
-        HttpClient("https://localhost", token=token, headers=headers)
-        self._headers = {"authorization": f"Bearer {token.strip()}"} if token else {}
-        self._headers |= {name.lower(): value.strip() for name, value in (headers or {}).items()}
+        name = f"{self._arn.name}/{self._qualifier}" if self._qualifier else self._arn.name
+        self.label = f"{name} ({self._region})"
+        self._headers = _checked_headers(token, headers)
         self._oauth = "authorization" in self._headers
         self._timeout = timeout or None
         self._retry_delays = retry_delays
         self._explainer = Explainer(
-            self._arn, self._region, self._qualifier, self._profile, self._oauth, secrets_in(headers=self._headers)
+            arn=self._arn,
+            region=self._region,
+            endpoint=self._qualifier,
+            profile=self._profile,
+            oauth=self._oauth,
+            secrets=secrets_in(headers=self._headers),
         )
         self._encoder = RequestEncoder()
         self._invocations: set[Invocation] = set()
-        self._opening = threading.Lock()
+        self._aws_lock = threading.Lock()
         self._aws: Any = None
         try:
-            self._session()
+            self._new_aws_session()
         except BotoCoreError as error:
             fix = "See your profiles with `aws configure list-profiles`, and pass one with --profile."
             raise UsageError("Cannot use your AWS settings", str(error), fix) from None
 
     async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
-        request = {
-            "agentRuntimeArn": self._arn.runtime,
-            "runtimeSessionId": session_id(input.thread_id),
-            "contentType": "application/json",
-            "accept": "text/event-stream",
-        }
-        if self._qualifier or self._oauth:
-            request["qualifier"] = self._qualifier or "DEFAULT"
-        shown = {"region": self._region, **request, **redact(self._headers)}
-        trace("request", "InvokeAgentRuntime" + "".join(f"\n{name}: {value}" for name, value in shown.items()))
-        payload = self._encoder.encode(input)
+        """Yield the events of one run. Only a refusal for a busy session or throttling is sent again."""
+        request = self._request(input.thread_id)
+        self._trace_request(request)
+        request["payload"] = self._encoder.encode(input)
         retries = len(self._retry_delays)
         for retry in range(retries + 1):
             try:
-                async with aclosing(self._attempt({**request, "payload": payload})) as frames:
+                async with aclosing(self._attempt(request)) as frames:
                     async for frame in frames:
                         yield frame
                 return
@@ -103,32 +95,50 @@ class AgentCoreClient:
                 trace("http", failure.detail or failure.title)
                 if not failure.retryable or retry == retries:
                     raise
-                # The spread keeps parallel tests from all coming back at once.
-                delay = self._retry_delays[retry] * random.uniform(0.75, 1)
+                delay = self._retry_delays[retry] * random.uniform(_LEAST_SHARE_OF_DELAY, 1)
                 trace("notice", f"{failure.title}. Retry {retry + 1} of {retries} in {delay:.1f} s.")
             await asyncio.sleep(delay)
 
     async def aclose(self) -> None:
+        """Abandon the calls that are under way, and close the connections."""
         for invocation in self._invocations:
             invocation.close()
-        aws, self._aws = self._aws, None
+        aws = self._aws
+        self._aws = None
         if aws is not None:
             aws.close()
 
+    def _request(self, thread_id: str) -> dict[str, Any]:
+        """Return the arguments of InvokeAgentRuntime, without the payload."""
+        request = {
+            "agentRuntimeArn": self._arn.runtime,
+            "runtimeSessionId": session_id(thread_id),
+            "contentType": "application/json",
+            "accept": "text/event-stream",
+        }
+        if self._qualifier or self._oauth:
+            request["qualifier"] = self._qualifier or "DEFAULT"
+        return request
+
+    def _trace_request(self, request: dict[str, Any]) -> None:
+        shown = {"region": self._region, **request, **redact(self._headers)}
+        lines = [f"{name}: {value}" for name, value in shown.items()]
+        trace("request", "\n".join(["InvokeAgentRuntime", *lines]))
+
     async def _attempt(self, request: dict[str, Any]) -> AsyncGenerator[str, None]:
-        invocation = Invocation(lambda: self._open().invoke_agent_runtime(**request))
+        """Send the request once, and yield the frames of the reply. Raises Failure if the call fails."""
+        invocation = Invocation(lambda: self._aws_client().invoke_agent_runtime(**request))
         self._invocations.add(invocation)
         try:
             with closing(invocation):
                 response = await invocation.response()
-                content_type, metadata = response.get("contentType", ""), response["ResponseMetadata"]
-                request_id = f", request {metadata['RequestId']}" if metadata.get("RequestId") else ""
-                trace("http", f"{metadata['HTTPStatusCode']} {content_type}{request_id}")
+                content_type = response.get("contentType", "")
+                _trace_response(response["ResponseMetadata"], content_type)
                 if "text/event-stream" not in content_type.lower():
                     raise self._explainer.not_a_stream(content_type, await _first_chunk(invocation))
-                async with aclosing(read_sse(invocation.chunks())) as events:
-                    async for event in events:
-                        yield event.data
+                async with aclosing(read_sse_frames(invocation.chunks())) as frames:
+                    async for frame in frames:
+                        yield frame
         except Exception as error:
             failure = self._explainer.explain(error)
             if failure is None:
@@ -140,16 +150,23 @@ class AgentCoreClient:
         finally:
             self._invocations.discard(invocation)
 
-    def _session(self) -> Any:
+    def _new_aws_session(self) -> Any:
         return boto3.Session(profile_name=self._profile, region_name=self._region)
 
-    def _open(self) -> Any:
-        """Runs in an Invocation's thread, since finding credentials may take seconds."""
-        with self._opening:
-            aws = self._aws = self._aws or self._create()
+    def _aws_client(self) -> Any:
+        """Return the boto3 client, and make it if there is none.
+
+        It runs in an Invocation's thread, since finding credentials may take seconds.
+        """
+        with self._aws_lock:
+            # The event loop may clear the attribute at any moment.
+            aws = self._aws
+            if aws is None:
+                aws = self._new_aws_client()
+                self._aws = aws
             return aws
 
-    def _create(self) -> Any:
+    def _new_aws_client(self) -> Any:
         config = Config(
             # By default boto3 sends a request again after a timeout, which would run the agent twice.
             retries={"mode": "standard", "total_max_attempts": 1},
@@ -159,13 +176,14 @@ class AgentCoreClient:
             # Unsigned and with a bearer header, this is the plain HTTPS request that an OAuth runtime takes.
             signature_version=UNSIGNED if self._oauth else None,
         )
-        session = self._session()
+        session = self._new_aws_session()
         aws = session.client("bedrock-agentcore", config=config)
         endpoint = urlsplit(aws.meta.endpoint_url)
-        if is_this_machine(endpoint.hostname or ""):
+        host = endpoint.hostname or ""
+        if is_this_machine(host):
             # boto3 would send even this through HTTP_PROXY. Only a client can tell which endpoint is configured.
             aws = session.client("bedrock-agentcore", config=config.merge(Config(proxies={})))
-        if self._oauth and endpoint.scheme != "https" and not is_loopback(endpoint.hostname or ""):
+        if self._oauth and endpoint.scheme != "https" and not is_loopback(host):
             shown = redact_url(aws.meta.endpoint_url)
             raise UsageError(f"The token would reach {shown} unencrypted", fix="Give AWS_ENDPOINT_URL an https:// URL.")
         aws.meta.events.register("before-sign.bedrock-agentcore", self._add_headers)
@@ -174,11 +192,33 @@ class AgentCoreClient:
 
     def _add_headers(self, request: Any, **_: Any) -> None:
         for name, value in self._headers.items():
+            # Assignment alone would add a second header of that name.
             del request.headers[name]
             request.headers[name] = value
 
 
+def _checked_headers(token: str | None, headers: Mapping[str, str] | None) -> dict[str, str]:
+    """Return the headers to add, with lower-case names. Raises UsageError for one that cannot be sent."""
+    # urllib3's error would quote a credential that cannot be a header. HttpClient's does not, and making one
+    # opens no connection.
+    HttpClient("https://localhost", token=token, headers=headers)
+    checked = {}
+    if token:
+        checked["authorization"] = f"Bearer {token.strip()}"
+    for name, value in (headers or {}).items():
+        checked[name.lower()] = value.strip()
+    return checked
+
+
+def _trace_response(metadata: dict[str, Any], content_type: str) -> None:
+    line = f"{metadata['HTTPStatusCode']} {content_type}"
+    if metadata.get("RequestId"):
+        line += f", request {metadata['RequestId']}"
+    trace("http", line)
+
+
 async def _first_chunk(invocation: Invocation) -> bytes:
+    """Return the start of the body, or nothing if it does not come soon."""
     try:
         async with asyncio.timeout(_BODY_SECONDS), aclosing(invocation.chunks()) as chunks:
             return await anext(chunks, b"")
@@ -187,10 +227,10 @@ async def _first_chunk(invocation: Invocation) -> bytes:
 
 
 def connect(target: Target) -> AgentCoreClient:
-    """The `agentcore` entry point of `gentui.targets`."""
-    named = parse_arn(target.address).endpoint
-    if named and target.qualifier and named != target.qualifier:
-        target.notify(f"Using the endpoint {target.qualifier}, which the qualifier names, not the ARN's {named}.")
+    """Return the Client for a target. This is the `agentcore` entry point of `gentui.targets`."""
+    endpoint = parse_arn(target.address).endpoint
+    if endpoint and target.qualifier and endpoint != target.qualifier:
+        target.notify(f"Using the endpoint {target.qualifier}, which the qualifier names, not the ARN's {endpoint}.")
     return AgentCoreClient(
         target.address,
         profile=target.profile,

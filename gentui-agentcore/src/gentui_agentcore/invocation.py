@@ -10,10 +10,13 @@ from typing import Any
 
 _READ_BYTES = 65536
 _CHUNKS_AHEAD = 64
+_END_OF_BODY = b""
 
 
 class Invocation(threading.Thread):
-    """A daemon of its own, not one of asyncio's pool: nothing can wake boto3 before the headers have come, and a
+    """Makes one call in a thread, and passes its response and then its body's chunks to the event loop.
+
+    It is a daemon of its own, not one of asyncio's pool: nothing can wake boto3 before the headers have come, and a
     pool's thread would hold up the program's exit until then.
     """
 
@@ -22,30 +25,40 @@ class Invocation(threading.Thread):
         self._call = call
         self._loop = asyncio.get_running_loop()
         self._arrived: asyncio.Queue[Any] = asyncio.Queue()
-        self._room = threading.Semaphore(_CHUNKS_AHEAD)
+        self._free_slots = threading.Semaphore(_CHUNKS_AHEAD)
         self._lock = threading.Lock()
         self._stream: Any = None
         self._abandoned = False
 
+    @property
+    def abandoned(self) -> bool:
+        """Whether `close` was called."""
+        return self._abandoned
+
     async def response(self) -> dict[str, Any]:
+        """Start the call, and return boto3's response once the headers have come."""
         self.start()
         response: dict[str, Any] = await self._next()
         return response
 
     async def chunks(self) -> AsyncGenerator[bytes, None]:
+        """Yield the body as it arrives."""
         while chunk := await self._next():
-            self._room.release()
+            self._free_slots.release()
             yield chunk
 
     def close(self) -> None:
-        """Never blocks. Closing the stream would wait for the reader, where shutting it down wakes the reader."""
+        """Abandon the call, without blocking.
+
+        The stream is shut down, which wakes its reader. Closing it would wait for the reader.
+        """
         with self._lock:
             self._abandoned = True
             if self._stream is not None:
                 # urllib3 raises these if the response has just ended.
                 with suppress(OSError, RuntimeError, ValueError):
                     self._stream.shutdown()
-        self._room.release()
+        self._free_slots.release()
 
     def run(self) -> None:
         try:
@@ -55,19 +68,29 @@ class Invocation(threading.Thread):
         except Exception as error:
             self._deliver(error)
         else:
-            self._deliver(b"")
+            self._deliver(_END_OF_BODY)
 
     def _read(self, response: dict[str, Any], stream: Any) -> None:
         with self._lock:
             self._stream = stream
         try:
             self._deliver(response)
-            # boto3's own iterators hold data back until they have filled a block.
-            while self._room.acquire() and not self._abandoned and (chunk := stream.read1(_READ_BYTES)):
-                self._deliver(chunk)
+            self._read_body(stream)
         finally:
             with self._lock:
                 self._stream = None
+
+    def _read_body(self, stream: Any) -> None:
+        """Pass on each chunk, staying at most `_CHUNKS_AHEAD` ahead of the event loop."""
+        while True:
+            self._free_slots.acquire()
+            if self._abandoned:
+                return
+            # boto3's own iterators hold data back until they have filled a block.
+            chunk = stream.read1(_READ_BYTES)
+            if not chunk:
+                return
+            self._deliver(chunk)
 
     def _deliver(self, item: object) -> None:
         # The loop may have closed since this was abandoned.
@@ -82,7 +105,10 @@ class Invocation(threading.Thread):
 
 
 def refuse_if_abandoned(**_: Any) -> None:
-    """For boto3's last step before it sends. Getting credentials can take seconds, and Esc may have come since."""
+    """Raise if this thread's Invocation was closed. boto3 calls it as its last step before it sends.
+
+    Getting credentials can take seconds, and Esc may have come since.
+    """
     thread = threading.current_thread()
-    if isinstance(thread, Invocation) and thread._abandoned:
+    if isinstance(thread, Invocation) and thread.abandoned:
         raise InterruptedError("The run was stopped before it was sent")
