@@ -15,7 +15,7 @@ from strands import Agent
 
 from gentui_core import Session, Target
 from gentui_strands import StrandsAGUIAdapter
-from gentui_strands._target import connect
+from gentui_strands.target import connect
 from tests.support.strands_model import ScriptedModel
 
 DELTAS = 20_000

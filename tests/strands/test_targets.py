@@ -119,7 +119,7 @@ def test_a_wrong_target_is_explained(address, text, expected):
     with pytest.raises(UsageError) as raised:
         connect(address)
     assert expected in str(raised.value)
-    assert "importlib" not in str(raised.value) and "_load.py" not in str(raised.value)
+    assert "importlib" not in str(raised.value) and "load.py" not in str(raised.value)
 
 
 async def test_a_save_swaps_the_agent_and_keeps_the_conversation(reloading, notes):

@@ -18,11 +18,11 @@ from strands.handlers import PrintingCallbackHandler, null_callback_handler
 from strands.hooks import AfterModelCallEvent, AfterToolCallEvent, BeforeToolCallEvent, HookCallback
 from strands.types.exceptions import ModelNetworkException, ModelThrottledException
 
-from gentui_strands._approval import rejection
-from gentui_strands._worker import on_agent_loop
+from gentui_strands.approval import rejection
+from gentui_strands.worker import on_agent_loop
 
 if TYPE_CHECKING:
-    from gentui_strands._translate import Translator
+    from gentui_strands.translate import Translator
 
 current: ContextVar[Translator | None] = ContextVar("gentui_strands_run", default=None)
 

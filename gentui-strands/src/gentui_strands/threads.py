@@ -16,11 +16,11 @@ import ag_ui.core as ag
 from strands import Agent
 
 from gentui_core import UsageError
-from gentui_strands._history import is_answer, to_strands
-from gentui_strands._hooks import attach
-from gentui_strands._members import Root, Saved, agents, carry_over, repair, restore, save
-from gentui_strands._state import adopt_state
-from gentui_strands._turn import Turn
+from gentui_strands.history import is_answer, to_strands
+from gentui_strands.hooks import attach
+from gentui_strands.members import Root, Saved, agents, carry_over, repair, restore, save
+from gentui_strands.state import adopt_state
+from gentui_strands.turn import Turn
 
 Source: TypeAlias = Root | Callable[[], Root | Awaitable[Root]]
 

@@ -12,15 +12,15 @@ import ag_ui.core as ag
 from strands import Agent
 
 from gentui_core import Emitter, Frame, trace
-from gentui_strands._errors import explain, format_traceback
-from gentui_strands._frontend import lend
-from gentui_strands._history import is_answer, text_of, unanswered_calls
-from gentui_strands._hooks import current
-from gentui_strands._members import Root, agents, is_paused, repair
-from gentui_strands._threads import NO_REPLY, Source, Thread, Threads
-from gentui_strands._translate import Translator
-from gentui_strands._turn import Turn
-from gentui_strands._worker import agent_loop
+from gentui_strands.errors import explain, format_traceback
+from gentui_strands.frontend import lend
+from gentui_strands.history import is_answer, text_of, unanswered_calls
+from gentui_strands.hooks import current
+from gentui_strands.members import Root, agents, is_paused, repair
+from gentui_strands.threads import NO_REPLY, Source, Thread, Threads
+from gentui_strands.translate import Translator
+from gentui_strands.turn import Turn
+from gentui_strands.worker import agent_loop
 
 WRAPPED: ContextVar[list[Source] | None] = ContextVar("gentui_strands_wrapped", default=None)
 """While a target file is loading: the agents that it hands to an adapter itself."""

@@ -10,7 +10,7 @@ from typing import Any
 import ag_ui.core as ag
 from strands import Agent, ToolContext, tool
 
-from gentui_strands._members import Root
+from gentui_strands.members import Root
 
 FRONTEND = "gentui-frontend-tool"
 

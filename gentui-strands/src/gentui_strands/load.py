@@ -17,11 +17,11 @@ from typing import Any
 from strands import Agent
 
 from gentui_core import GentuiError, UsageError
-from gentui_strands._client import WRAPPED
-from gentui_strands._errors import without_secrets
-from gentui_strands._members import Root
-from gentui_strands._threads import Source, build
-from gentui_strands._worker import agent_loop
+from gentui_strands.client import WRAPPED
+from gentui_strands.errors import without_secrets
+from gentui_strands.members import Root
+from gentui_strands.threads import Source, build
+from gentui_strands.worker import agent_loop
 
 _OUR_FRAMES = ("<frozen importlib", str(Path(importlib.__file__).parent), str(Path(__file__).parent))
 

@@ -17,13 +17,13 @@ from strands.types.tools import ToolResult, ToolUse
 from gentui_core import Emitter, GentuiError
 from gentui_core.protocol.wire import new_id, to_json
 from gentui_core.redact import scrub
-from gentui_strands._errors import format_traceback, secrets, without_secrets
-from gentui_strands._events import describe, is_from_agent, is_repeat, message_text, result_text
-from gentui_strands._history import NOT_FINISHED
-from gentui_strands._hooks import attach
-from gentui_strands._members import Root, Team
-from gentui_strands._state import shared_state
-from gentui_strands._turn import Card, Turn
+from gentui_strands.errors import format_traceback, secrets, without_secrets
+from gentui_strands.events import describe, is_from_agent, is_repeat, message_text, result_text
+from gentui_strands.history import NOT_FINISHED
+from gentui_strands.hooks import attach
+from gentui_strands.members import Root, Team
+from gentui_strands.state import shared_state
+from gentui_strands.turn import Card, Turn
 
 Send = Callable[[list[ag.BaseEvent]], None]
 Trace = Callable[[str, str], None]

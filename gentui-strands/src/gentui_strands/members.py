@@ -11,7 +11,7 @@ from strands.multiagent import MultiAgentBase, Swarm
 from strands.multiagent.graph import Graph
 from strands.types.content import ContentBlock
 
-from gentui_strands._history import NOT_FINISHED, missing_results
+from gentui_strands.history import NOT_FINISHED, missing_results
 
 Root: TypeAlias = Agent | MultiAgentBase
 Team: TypeAlias = Graph | Swarm

@@ -9,12 +9,12 @@ from contextlib import aclosing
 import ag_ui.core as ag
 
 from gentui_core import Client, Frame, Target
-from gentui_strands._client import StrandsAGUIAdapter
-from gentui_strands._load import Location
-from gentui_strands._members import Root
-from gentui_strands._reload import Reloader
-from gentui_strands._threads import Source
-from gentui_strands._worker import agent_loop
+from gentui_strands.client import StrandsAGUIAdapter
+from gentui_strands.load import Location
+from gentui_strands.members import Root
+from gentui_strands.reload import Reloader
+from gentui_strands.threads import Source
+from gentui_strands.worker import agent_loop
 
 
 def connect(target: Target) -> Client:

@@ -20,9 +20,9 @@ from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 
 from gentui_core import GentuiError, UsageError
-from gentui_strands._load import Location
-from gentui_strands._members import Root
-from gentui_strands._threads import Source
+from gentui_strands.load import Location
+from gentui_strands.members import Root
+from gentui_strands.threads import Source
 
 Stamp = tuple[int, int, int] | None
 

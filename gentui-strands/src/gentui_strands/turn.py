@@ -13,9 +13,9 @@ from strands.types.interrupt import InterruptResponseContent
 from gentui_core import GentuiError
 from gentui_core.approvals.options import Option, options_of
 from gentui_core.protocol.wire import new_id, parse_json, to_json
-from gentui_strands._approval import APPROVAL, is_approval
-from gentui_strands._frontend import FRONTEND
-from gentui_strands._history import to_result
+from gentui_strands.approval import APPROVAL, is_approval
+from gentui_strands.frontend import FRONTEND
+from gentui_strands.history import to_result
 
 _HUMAN_IN_THE_LOOP = "strands:human-in-the-loop"
 _BEFORE_TOOL = "v1:before_tool_call:"
