@@ -5,6 +5,7 @@ from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 from strands import Agent
 from strands.models import BedrockModel
+from strands.models.anthropic import AnthropicModel
 from strands.models.ollama import OllamaModel
 from strands.models.openai import OpenAIModel
 
@@ -45,6 +46,37 @@ async def test_bedrock_refuses(chat, code, fix):
 async def test_ollama_is_down(chat, closed_url):
     run = await chat(Agent(model=OllamaModel(closed_url, model_id="tiny"))).send("go")
     assert f"Ollama does not answer at {closed_url}. Start it with `ollama serve`." in run.error.detail
+
+
+async def test_a_subclass_of_the_ollama_model_gets_its_fix(chat, closed_url):
+    class Tuned(OllamaModel):
+        pass
+
+    run = await chat(Agent(model=Tuned(closed_url, model_id="tiny"))).send("go")
+    assert "`ollama serve`" in run.error.detail
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "bedrock"])
+async def test_a_provider_that_does_not_answer(chat, monkeypatch, closed_url, provider):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    client_args = {"base_url": closed_url, "api_key": "dummy", "max_retries": 0}
+    models = {
+        "openai": lambda: OpenAIModel(client_args=client_args, model_id="tiny"),
+        "anthropic": lambda: AnthropicModel(client_args=client_args, model_id="tiny", max_tokens=16),
+        "bedrock": lambda: BedrockModel(endpoint_url=closed_url),
+    }
+    run = await chat(Agent(model=models[provider](), retry_strategy=None)).send("go")
+    assert "Check your network" in run.error.detail
+
+
+async def test_an_error_that_only_shares_a_providers_class_name_gets_no_fix(chat):
+    class ProfileNotFound(Exception):
+        pass
+
+    def factory():
+        raise ProfileNotFound("No such customer")
+
+    assert (await chat(factory).send("go")).error.detail == "No such customer"
 
 
 async def test_ollama_lacks_the_model(chat):

@@ -1,11 +1,13 @@
-"""A failed run in words, with the fix where we know one."""
+"""Puts a failed run into words, with the fix where we know one."""
 
 from __future__ import annotations
 
 import os
+import sys
 import traceback
 from collections.abc import Iterator
-from typing import Any
+from http import HTTPStatus
+from typing import Any, NamedTuple
 
 from strands.types.exceptions import (
     ConcurrencyException,
@@ -18,23 +20,46 @@ from strands.types.exceptions import (
 from gentui_core import GentuiError
 from gentui_core.redact import is_secret, redact_url, scrub
 
-_AWS_FIX = (
+# These are full names for `_is_instance`, since each provider's library is optional and slow to import.
+_NO_AWS_LOGIN_CLASSES = (
+    "botocore.exceptions.NoCredentialsError",
+    "botocore.exceptions.PartialCredentialsError",
+    "botocore.exceptions.CredentialRetrievalError",
+    "botocore.exceptions.ProfileNotFound",
+    "botocore.exceptions.TokenRetrievalError",
+    "botocore.exceptions.UnauthorizedSSOTokenError",
+    "botocore.exceptions.SSOTokenLoadError",
+)
+_UNREACHABLE_CLASSES = (
+    "builtins.ConnectionError",
+    "anthropic.APIConnectionError",
+    "botocore.exceptions.ConnectionError",
+    "httpcore.ConnectError",
+    "httpcore.ConnectTimeout",
+    "httpcore2.ConnectError",
+    "httpcore2.ConnectTimeout",
+    "httpx.ConnectError",
+    "httpx.ConnectTimeout",
+    "httpx2.ConnectError",
+    "httpx2.ConnectTimeout",
+    "llama_api_client.APIConnectionError",
+    "openai.APIConnectionError",
+    "requests.ConnectionError",
+    "writerai.APIConnectionError",
+)
+_OLLAMA_MODEL_CLASS = "strands.models.ollama.OllamaModel"
+
+_BAD_AWS_LOGIN_CODES = {
+    "ExpiredToken",
+    "ExpiredTokenException",
+    "UnrecognizedClientException",
+    "InvalidSignatureException",
+}
+_AWS_LOGIN_FIX = (
     "Strands uses Amazon Bedrock unless the agent has another model. Run `aws configure` or `aws sso login`, "
     "or set AWS_PROFILE, or pass Agent(model=...)."
 )
-# By name, since each provider's library is optional and has its own copy of these classes.
-_NO_AWS_LOGIN = {
-    "NoCredentialsError",
-    "PartialCredentialsError",
-    "CredentialRetrievalError",
-    "ProfileNotFound",
-    "TokenRetrievalError",
-    "UnauthorizedSSOTokenError",
-    "SSOTokenLoadError",
-}
-_BAD_AWS_LOGIN = {"ExpiredToken", "ExpiredTokenException", "UnrecognizedClientException", "InvalidSignatureException"}
-_UNREACHABLE = {"ConnectError", "ConnectTimeout", "APIConnectionError", "EndpointConnectionError", "ConnectionError"}
-_FIXES: dict[type[BaseException], str] = {
+_STRANDS_FIXES: dict[type[BaseException], str] = {
     ModelThrottledException: "The provider is limiting requests. Wait, then try again.",
     ContextWindowOverflowException: "The conversation no longer fits the model. Start a new thread.",
     MaxTokensReachedException: "Raise the model's max_tokens, or ask it to go on.",
@@ -42,15 +67,26 @@ _FIXES: dict[type[BaseException], str] = {
 }
 
 
-def explain(error: BaseException, models: list[Any]) -> tuple[str, str]:
-    """The message and code of a RUN_ERROR."""
+class RunError(NamedTuple):
+    """The fields of a RUN_ERROR event."""
+
+    message: str
+    code: str
+
+
+def explain(error: BaseException, models: list[Any]) -> RunError:
+    """Say what went wrong and how to fix it. `models` are those of the agents that were running."""
     while isinstance(error, EventLoopException):
         error = error.original_exception
     if isinstance(error, GentuiError):
-        return without_secrets(str(error)), "AGENT_ERROR"
-    what = f"It called sys.exit({error.code!r})." if isinstance(error, SystemExit) else str(error)
-    text = "\n".join(part for part in (what or type(error).__name__, _fix(error, models)) if part)
-    return without_secrets(text), type(error).__name__
+        return RunError(without_secrets(str(error)), "AGENT_ERROR")
+    code = type(error).__name__
+    message = str(error) or code
+    if isinstance(error, SystemExit):
+        message = f"It called sys.exit({error.code!r})."
+    if fix := _fix_for(error, models):
+        message += f"\n{fix}"
+    return RunError(without_secrets(message), code)
 
 
 def format_traceback(error: BaseException) -> str:
@@ -58,40 +94,78 @@ def format_traceback(error: BaseException) -> str:
 
 
 def without_secrets(text: str) -> str:
-    """Providers and tools echo the keys that they were given."""
-    return scrub(text, secrets())
+    """Remove the environment's credentials from `text`. Providers and tools echo the keys that they were given."""
+    return scrub(text, environment_secrets())
 
 
-def secrets() -> list[str]:
+def environment_secrets() -> list[str]:
     return [value for name, value in os.environ.items() if is_secret(name)]
 
 
-def _fix(error: BaseException, models: list[Any]) -> str:
-    names = {kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__}
+def _fix_for(error: BaseException, models: list[Any]) -> str | None:
+    if fix := _aws_fix(error):
+        return fix
+    if fix := _ollama_fix(error, models):
+        return fix
+    if _is_caused_by(error, _UNREACHABLE_CLASSES):
+        return "Check your network, and the address that the agent's model was given."
+    if _http_status(error) in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        return "Check the API key that the agent's model was given."
+    for exception_class, fix in _STRANDS_FIXES.items():
+        if isinstance(error, exception_class):
+            return fix
+    return None
+
+
+def _aws_fix(error: BaseException) -> str | None:
     response = getattr(error, "response", None)
     code = response.get("Error", {}).get("Code") if isinstance(response, dict) else None
-    status = getattr(error, "status_code", None)
-    if names & _NO_AWS_LOGIN or code in _BAD_AWS_LOGIN:
-        return _AWS_FIX
+    if code in _BAD_AWS_LOGIN_CODES or _is_caused_by(error, _NO_AWS_LOGIN_CLASSES):
+        return _AWS_LOGIN_FIX
     if code == "AccessDeniedException":
         return "Allow bedrock:InvokeModelWithResponseStream on this model, in this region, for your AWS identity."
-    ollama = next((model for model in models if type(model).__name__ == "OllamaModel"), None)
-    if ollama is not None and _raised_through(error, "ollama"):
-        if names & _UNREACHABLE:
-            host = redact_url(ollama.host or os.environ.get("OLLAMA_HOST") or "localhost:11434")
-            return f"Ollama does not answer at {host}. Start it with `ollama serve`."
-        if status == 404:
-            return f"Download the model with `ollama pull {ollama.config['model_id']}`."
-        if status == 401:
-            return "Sign in with `ollama signin`."
-    if names & _UNREACHABLE:
-        return "Check your network, and the address that the agent's model was given."
-    if status in (401, 403):
-        return "Check the API key that the agent's model was given."
-    return next((fix for kind, fix in _FIXES.items() if isinstance(error, kind)), "")
+    return None
 
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
+def _ollama_fix(error: BaseException, models: list[Any]) -> str | None:
+    ollama_models = [model for model in models if _is_instance(model, _OLLAMA_MODEL_CLASS)]
+    if not ollama_models or not _was_raised_through(error, "ollama"):
+        return None
+    model = ollama_models[0]
+    if _is_caused_by(error, _UNREACHABLE_CLASSES):
+        host = redact_url(model.host or os.environ.get("OLLAMA_HOST") or "localhost:11434")
+        return f"Ollama does not answer at {host}. Start it with `ollama serve`."
+    if _http_status(error) == HTTPStatus.NOT_FOUND:
+        return f"Download the model with `ollama pull {model.config['model_id']}`."
+    if _http_status(error) == HTTPStatus.UNAUTHORIZED:
+        return "Sign in with `ollama signin`."
+    return None
+
+
+def _http_status(error: BaseException) -> object:
+    return getattr(error, "status_code", None)
+
+
+def _is_instance(value: object, class_path: str) -> bool:
+    """Do `isinstance` with the class at `module.Name`, and import nothing.
+
+    If its module has not been imported, no instance of it can exist.
+    """
+    module_name, _, class_name = class_path.rpartition(".")
+    loaded_class = getattr(sys.modules.get(module_name), class_name, None)
+    return isinstance(loaded_class, type) and isinstance(value, loaded_class)
+
+
+def _is_caused_by(error: BaseException, class_paths: tuple[str, ...]) -> bool:
+    """Return whether the error, or one that it was raised from, is of one of these classes."""
+    for cause in _error_and_causes(error):
+        for class_path in class_paths:
+            if _is_instance(cause, class_path):
+                return True
+    return False
+
+
+def _error_and_causes(error: BaseException | None) -> Iterator[BaseException]:
     seen = set()
     while error is not None and id(error) not in seen:
         seen.add(id(error))
@@ -99,8 +173,10 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def _raised_through(error: BaseException, package: str) -> bool:
-    return any(
-        frame.f_globals.get("__name__", "").partition(".")[0] == package
-        for frame, _ in traceback.walk_tb(error.__traceback__)
-    )
+def _was_raised_through(error: BaseException, package: str) -> bool:
+    """Return whether the error's traceback has a frame in `package`."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        module_name = frame.f_globals.get("__name__", "")
+        if module_name.partition(".")[0] == package:
+            return True
+    return False

@@ -1,4 +1,4 @@
-"""The client's own tools, lent to an agent for one run. A call pauses the agent until the client sends its result."""
+"""The client's own tools, added to an agent for one run. A call pauses the agent until the client has its result."""
 
 from __future__ import annotations
 
@@ -12,23 +12,28 @@ from strands import Agent, ToolContext, tool
 
 from gentui_strands.members import Root
 
-FRONTEND = "gentui-frontend-tool"
+FRONTEND_INTERRUPT = "gentui-frontend-tool"
+"""The name of the interrupt with which a call waits for the client."""
 
 
 @contextmanager
-def lend(root: Root, tools: list[ag.Tool]) -> Iterator[None]:
-    """A tool of the agent's own keeps its name."""
-    with ExitStack() as stack:
+def frontend_tools_added(root: Root, tools: list[ag.Tool]) -> Iterator[None]:
+    """Give an Agent the client's tools inside this block. A tool of the agent's own keeps its name."""
+    with ExitStack() as cleanup:
         for spec in tools:
             if isinstance(root, Agent) and spec.name not in root.tool_registry.registry:
-                root.tool_registry.register_tool(_proxy(spec))
-                stack.callback(root.tool_registry.remove, spec.name)
+                root.tool_registry.register_tool(_proxy_tool(spec))
+                cleanup.callback(root.tool_registry.remove, spec.name)
         yield
 
 
-def _proxy(spec: ag.Tool) -> Any:
-    async def call(tool_context: ToolContext) -> Any:
-        return tool_context.interrupt(FRONTEND)
+def _proxy_tool(spec: ag.Tool) -> Any:
+    """Return a Strands tool that pauses, and then returns the result that the client sent."""
 
-    schema = {"json": deepcopy(spec.parameters) or {"type": "object", "properties": {}}}
-    return tool(name=spec.name, description=spec.description or spec.name, inputSchema=schema, context=True)(call)
+    async def call(tool_context: ToolContext) -> Any:
+        return tool_context.interrupt(FRONTEND_INTERRUPT)
+
+    parameters = deepcopy(spec.parameters) or {"type": "object", "properties": {}}
+    description = spec.description or spec.name
+    make_tool = tool(name=spec.name, description=description, inputSchema={"json": parameters}, context=True)
+    return make_tool(call)

@@ -7,12 +7,14 @@ from typing import Any
 
 from strands import ToolContext, tool
 
-from gentui_core import UI_TOOLS, FrontendTool
+from gentui_core import UI_TOOLS
+
+_SPECS = {spec.name: spec for spec in UI_TOOLS}
 
 
-def _drawn(name: str) -> Any:
-    """Core's definition of the tool, so that its schema is the same here as when a client declares it."""
-    spec: FrontendTool = next(spec for spec in UI_TOOLS if spec.name == name)
+def _ui_tool(name: str) -> Any:
+    """Make a Strands tool from core's definition, so that its schema is the same as when a client declares it."""
+    spec = _SPECS[name]
 
     async def show(tool_context: ToolContext) -> str:
         assert spec.handler is not None
@@ -20,8 +22,9 @@ def _drawn(name: str) -> Any:
 
     # Strands fills in a schema in place.
     schema = {"json": deepcopy(spec.parameters)}
-    return tool(name=name, description=spec.description, inputSchema=schema, context=True)(show)
+    make_tool = tool(name=name, description=spec.description, inputSchema=schema, context=True)
+    return make_tool(show)
 
 
-show_table = _drawn("show_table")
-show_chart = _drawn("show_chart")
+show_table = _ui_tool("show_table")
+show_chart = _ui_tool("show_chart")

@@ -1,197 +1,168 @@
-"""What one turn has shown and asked. It lasts from a message to its answer, across every pause."""
+"""What one turn has shown and asked. A turn lasts from a message to its answer, across every pause."""
 
 from __future__ import annotations
 
-from copy import deepcopy
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 import ag_ui.core as ag
 from strands.interrupt import Interrupt
 from strands.types.interrupt import InterruptResponseContent
 
 from gentui_core import GentuiError
-from gentui_core.approvals.options import Option, options_of
-from gentui_core.protocol.wire import new_id, parse_json, to_json
-from gentui_strands.approval import APPROVAL, is_approval
-from gentui_strands.frontend import FRONTEND
-from gentui_strands.history import to_result
-
-_HUMAN_IN_THE_LOOP = "strands:human-in-the-loop"
-_BEFORE_TOOL = "v1:before_tool_call:"
-_YES_OR_NO = {"approved": {"type": "boolean"}}
-_EDITABLE = {**_YES_OR_NO, "editedArgs": {"type": "object"}}
+from gentui_strands.cards import Card
+from gentui_strands.frontend import FRONTEND_INTERRUPT
+from gentui_strands.history import to_tool_result
+from gentui_strands.private_api import is_from_before_tool_call
+from gentui_strands.questions import Decision, OpenQuestion, Reason, is_from_intervention
 
 
-@dataclass(eq=False)
-class Card:
-    """One tool call, as the user has seen it."""
+class _FrontendCall(NamedTuple):
+    """A call that waits for the result of one of the client's tools."""
 
-    id: str
-    name: str
-    agent: str | None
-    arguments: list[str] = field(default_factory=list)
-    finished: bool = False
-    ambiguous: bool = False
-    """Strands knows another call by the same id."""
-
-    @property
-    def input(self) -> Any:
-        return parse_json("".join(self.arguments).strip() or "{}")
-
-
-@dataclass
-class Verdict:
-    """What the user's answers allow one call to do."""
-
-    rejected: bool = False
-    name: str = ""
-    input: Any = None
-    """If set, the call runs with these arguments or not at all."""
-    edited: bool = False
-
-
-@dataclass(frozen=True)
-class _Asked:
+    card: Card
     interrupt: Interrupt
-    tool_use_id: str | None
-    form: bool
-    gate: bool
-    """A hook asked it before the tool's body, and we can stop or change that call."""
-    plain: bool
-    """It is answered with True or False."""
-    refusals: tuple[Option, ...]
-    """The answers that its own schema has for no."""
 
 
-class Turn:
+class TurnState:
+    """The cards, open questions and decisions of one turn.
+
+    A `tool_use_id` is Strands' id for a call. The card's id may be another.
+    """
+
     def __init__(self) -> None:
-        self.shown: list[Card] = []
-        self.cards: dict[str, Card] = {}
-        """Those that Strands will run, by its id."""
-        self.nodes: dict[tuple[str | None, str], str] = {}
+        self.cards: list[Card] = []
+        """Every card that was shown, with those whose calls were discarded."""
+        self._card_by_tool_use: dict[str, Card] = {}
+        self._node_subagents: dict[tuple[str | None, str], str] = {}
         """The sub-agent ids of the nodes that have started and not ended, by parent and node id."""
-        self.raised_by: dict[str, str] = {}
+        self._tool_use_by_interrupt: dict[str, str] = {}
         """The call behind each interrupt, innermost first."""
-        self.watched: dict[str, set[str]] = {}
+        self._hooked_calls: dict[str, set[str]] = {}
         """The calls that pass our hooks, each with the names of its agent's interventions."""
-        self.verdicts: dict[str, Verdict] = {}
-        self._asked: dict[str, _Asked] = {}
-        self._lent: dict[str, tuple[Card, Interrupt]] = {}
-        """The calls that wait for a tool of the client's, by card."""
+        self._decisions: dict[str, Decision] = {}
+        self._questions: dict[str, OpenQuestion] = {}
+        """By the id that the client knows."""
+        self._frontend_calls: dict[str, _FrontendCall] = {}
+        """By the card's id."""
 
     @property
     def paused(self) -> bool:
-        return bool(self._asked or self._lent)
+        return bool(self._questions or self._frontend_calls)
 
-    def ask(self, interrupts: list[Interrupt]) -> list[ag.Interrupt]:
-        """Strands derives its ids from the model's, which may repeat. Ours are new, so no answer fits twice."""
-        asked, questions = {}, []
-        for interrupt in {interrupt.id: interrupt for interrupt in interrupts}.values():
-            if interrupt.name == FRONTEND:
-                card = self.cards[self.raised_by[interrupt.id]]
-                self._lent[card.id] = card, interrupt
-                continue
-            id = new_id()
-            asked[id], question = self._question(id, interrupt)
-            questions.append(question)
-        self._asked, self.raised_by = asked, {}
-        return questions
+    def add_card(self, card: Card) -> None:
+        self.cards.append(card)
+
+    def link_card(self, tool_use_id: str, card: Card) -> None:
+        """Record that `card` shows a call that Strands will run."""
+        self._card_by_tool_use[tool_use_id] = card
+
+    def card_for(self, tool_use_id: str) -> Card | None:
+        return self._card_by_tool_use.get(tool_use_id)
+
+    def decision_for(self, tool_use_id: str) -> Decision | None:
+        return self._decisions.get(tool_use_id)
+
+    def subagent_for_node(self, parent: str | None, node_id: str) -> str:
+        """Return the sub-agent id of a node of a graph or swarm. It stays the same until `end_node`."""
+        key = (parent, node_id)
+        if key not in self._node_subagents:
+            self._node_subagents[key] = str(uuid4())
+        return self._node_subagents[key]
+
+    def end_node(self, parent: str | None, node_id: str) -> None:
+        del self._node_subagents[parent, node_id]
+
+    def record_interrupt(self, interrupt_id: str, tool_use_id: str) -> None:
+        """Record the call that raised an interrupt. The calls around it report it later, and do not count."""
+        self._tool_use_by_interrupt.setdefault(interrupt_id, tool_use_id)
+
+    def record_hooked_call(self, tool_use_id: str, intervention_names: set[str]) -> None:
+        """Record that a call passes our hooks, so that they can enforce an answer about it."""
+        self._hooked_calls[tool_use_id] = intervention_names
+
+    def pause(self, interrupts: list[Interrupt]) -> list[ag.Interrupt]:
+        """Wait for these interrupts, and return the questions for the user among them.
+
+        Strands derives its ids from the model's, which may repeat. Ours are new, so no answer fits twice.
+        """
+        distinct = {interrupt.id: interrupt for interrupt in interrupts}
+        questions = {}
+        for interrupt in distinct.values():
+            if interrupt.name == FRONTEND_INTERRUPT:
+                tool_use_id = self._tool_use_by_interrupt[interrupt.id]
+                card = self._card_by_tool_use[tool_use_id]
+                self._frontend_calls[card.id] = _FrontendCall(card, interrupt)
+            else:
+                questions[str(uuid4())] = self._question_for(interrupt)
+        self._questions = questions
+        self._tool_use_by_interrupt = {}
+        return [question.to_ag_ui(id) for id, question in questions.items()]
 
     def is_answered_by(self, input: ag.RunAgentInput) -> bool:
+        """Return whether the request answers each open question once, and has each frontend call's result."""
+        if not self.paused:
+            return False
         answered = sorted(entry.interrupt_id for entry in input.resume or ())
-        return self.paused and answered == sorted(self._asked) and self._lent.keys() <= _results(input).keys()
+        if answered != sorted(self._questions):
+            return False
+        results = _tool_messages(input)
+        return all(card_id in results for card_id in self._frontend_calls)
 
-    def answer(self, input: ag.RunAgentInput) -> list[InterruptResponseContent]:
-        asked, lent, results = self._asked, self._lent, _results(input)
-        self._asked, self._lent = {}, {}
-        responses: list[InterruptResponseContent] = []
-        for card, interrupt in lent.values():
+    def resume(self, input: ag.RunAgentInput) -> list[InterruptResponseContent]:
+        """End the pause with the request's answers, and return the prompt that resumes the agent."""
+        questions = self._questions
+        frontend_calls = self._frontend_calls
+        self._questions = {}
+        self._frontend_calls = {}
+
+        responses = []
+        results = _tool_messages(input)
+        for card, interrupt in frontend_calls.values():
             # The client has shown its own result.
-            card.finished = True
-            responses.append(_response(interrupt, to_result(results[card.id])))
+            card.mark_finished()
+            responses.append(_interrupt_response(interrupt, to_tool_result(results[card.id])))
         for entry in input.resume or ():
-            question = asked[entry.interrupt_id]
-            given = entry.payload if entry.status == "resolved" else None
-            response = {"approved": False} if given is None else given
-            allowed = given is not None if question.form else _allows(question, response)
-            if any(option.matches(given) for option in question.refusals):
-                allowed = False
-            if question.gate:
-                self._judge(question, allowed, response)
-            responses.append(_response(question.interrupt, allowed if question.plain else response))
+            question = questions[entry.interrupt_id]
+            reply = question.read_reply(entry)
+            if question.guarded_call is not None:
+                decision = self._decisions.setdefault(question.guarded_call, Decision())
+                decision.add_reply(question, reply, self._card_by_tool_use[question.guarded_call])
+            responses.append(_interrupt_response(question.interrupt, question.strands_response(reply)))
         return responses
 
-    def _question(self, id: str, interrupt: Interrupt) -> tuple[_Asked, ag.Interrupt]:
-        # A sub-agent's interrupt comes up with a prefix for each tool that it passed through.
-        inner = next((known for known in self.raised_by if interrupt.id.endswith(known)), "")
-        tool_use_id = self.raised_by.get(inner)
-        card = self.cards.get(tool_use_id or "")
+    def _question_for(self, interrupt: Interrupt) -> OpenQuestion:
+        original_id = self._original_id(interrupt)
+        tool_use_id = self._tool_use_by_interrupt.get(original_id, "")
+        card = self.card_for(tool_use_id)
         if card is not None and card.ambiguous:
             raise GentuiError(
                 f"The model gave two calls the same id, so one approval of {card.name} would cover both",
                 fix="Neither has run. Send your message again.",
             )
-        message, schema, details = _read_reason(interrupt.reason)
-        interventions = self.watched.get(tool_use_id or "")
-        gate = card is not None and interventions is not None and inner.startswith(_BEFORE_TOOL)
-        plain = interrupt.name == _HUMAN_IN_THE_LOOP or interrupt.name in (interventions or ())
-        if interrupt.name == _HUMAN_IN_THE_LOOP:
-            # Its second line repeats the arguments, which the card shows.
-            message = message.partition("\n  Input: ")[0] if card else message
-        if details and card is not None:
-            message = f"{message or interrupt.name} {to_json(details)}"
-        properties = _EDITABLE if gate else _YES_OR_NO
-        question = ag.Interrupt(
-            id=id,
-            reason="input_required" if schema else "tool_call" if card else "confirmation",
-            message=message or interrupt.name,
-            tool_call_id=card.id if card else None,
-            subagent_run_id=card.agent if card else None,
-            response_schema=schema or {"type": "object", "properties": properties, "required": ["approved"]},
-            metadata=details or None,
+        guarded = card is not None and tool_use_id in self._hooked_calls and is_from_before_tool_call(original_id)
+        return OpenQuestion(
+            interrupt=interrupt,
+            reason=Reason.of(interrupt),
+            card=card,
+            guarded_call=tool_use_id if guarded else None,
+            from_intervention=is_from_intervention(interrupt, self._hooked_calls.get(tool_use_id, set())),
         )
-        refusals = tuple(option for option in options_of(schema) if option.verdict == "no")
-        return _Asked(interrupt, tool_use_id, schema is not None, gate, plain, refusals), question
 
-    def _judge(self, question: _Asked, allowed: bool, response: Any) -> None:
-        assert question.tool_use_id is not None
-        verdict, card = self.verdicts.setdefault(question.tool_use_id, Verdict()), self.cards[question.tool_use_id]
-        fields = response if isinstance(response, dict) else {}
-        if not allowed or fields.get("approved") is False or response is False:
-            verdict.rejected = True
-        elif "editedArgs" in fields and not question.form:
-            verdict.rejected |= not isinstance(fields["editedArgs"], dict)
-            verdict.name, verdict.input, verdict.edited = card.name, deepcopy(fields["editedArgs"]), True
-        elif _is_permission(question) and not verdict.edited:
-            verdict.name, verdict.input = card.name, card.input
+    def _original_id(self, interrupt: Interrupt) -> str:
+        """Return the id that the interrupt had where it was raised, or "" if no tool call raised it.
+
+        A sub-agent's interrupt comes up with a prefix for each tool that it passed through.
+        """
+        for known_id in self._tool_use_by_interrupt:
+            if interrupt.id.endswith(known_id):
+                return known_id
+        return ""
 
 
-def _response(interrupt: Interrupt, value: Any) -> InterruptResponseContent:
+def _interrupt_response(interrupt: Interrupt, value: Any) -> InterruptResponseContent:
     return {"interruptResponse": {"interruptId": interrupt.id, "response": value}}
 
 
-def _results(input: ag.RunAgentInput) -> dict[str, ag.ToolMessage]:
+def _tool_messages(input: ag.RunAgentInput) -> dict[str, ag.ToolMessage]:
     return {message.tool_call_id: message for message in input.messages if isinstance(message, ag.ToolMessage)}
-
-
-def _is_permission(question: _Asked) -> bool:
-    """Any other hook may use its answer to change the call."""
-    return question.plain or question.interrupt.name.startswith(APPROVAL)
-
-
-def _allows(question: _Asked, response: Any) -> bool:
-    if _is_permission(question) or (isinstance(response, dict) and "approved" in response):
-        return is_approval(response)
-    # A free-form answer, which only the hook that asked can judge.
-    return True
-
-
-def _read_reason(reason: Any) -> tuple[str, dict[str, Any] | None, dict[str, Any]]:
-    """The question, the schema of its answer, and whatever else the hook said."""
-    reason = parse_json(to_json(reason))
-    if not isinstance(reason, dict):
-        return ("" if reason is None else reason if isinstance(reason, str) else to_json(reason)), None, {}
-    message = reason.pop("message") if isinstance(reason.get("message"), str) else ""
-    schema = reason.pop("schema") if isinstance(reason.get("schema"), dict) else None
-    return message, schema or None, reason

@@ -14,17 +14,18 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_starting = threading.Lock()
+_loop_lock = threading.Lock()
 _loop: asyncio.AbstractEventLoop | None = None
 
 
 def agent_loop() -> asyncio.AbstractEventLoop:
+    """Return the agents' loop, and start its thread on first use."""
     global _loop
-    with _starting:
+    with _loop_lock:
         if _loop is None:
             _loop = asyncio.new_event_loop()
             _loop.set_default_executor(_DaemonExecutor())
-            threading.Thread(target=_serve, args=(_loop,), name="gentui-strands", daemon=True).start()
+            threading.Thread(target=_run_forever, args=(_loop,), name="gentui-strands", daemon=True).start()
         return _loop
 
 
@@ -32,7 +33,7 @@ def on_agent_loop() -> bool:
     return asyncio.get_running_loop() is _loop
 
 
-def _serve(loop: asyncio.AbstractEventLoop) -> None:
+def _run_forever(loop: asyncio.AbstractEventLoop) -> None:
     while True:
         try:
             loop.run_forever()
@@ -42,7 +43,10 @@ def _serve(loop: asyncio.AbstractEventLoop) -> None:
 
 
 class _DaemonExecutor(ThreadPoolExecutor):
-    """A synchronous tool cannot be stopped. One that hangs must neither use up a pool nor keep the program alive."""
+    """Runs each job in a daemon thread of its own.
+
+    A synchronous tool cannot be stopped. One that hangs must neither use up a pool nor keep the program alive.
+    """
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         future: Future[T] = Future()
