@@ -32,6 +32,7 @@ EXPLAIN_PROMPT = "Explain the given shell command part by part, in plain words. 
 
 
 def make_agent(settings: Settings, model: Model, memory: Memory | None) -> Agent:
+    """Return the main agent for one thread, with its sub-agents as tools."""
     shell = Agent(
         model=model,
         name="shell",
@@ -47,6 +48,8 @@ def make_agent(settings: Settings, model: Model, memory: Memory | None) -> Agent
         system_prompt=EXPLAIN_PROMPT,
     )
     tools: list[Any] = [shell.as_tool(), explainer.as_tool(), show_table, show_chart, todo_write]
+    system_prompt = MAIN_PROMPT
     if memory is not None:
         tools += memory_tools(memory)
-    return Agent(model=model, system_prompt=MAIN_PROMPT + (MEMORY_PROMPT if memory else ""), tools=tools)
+        system_prompt += MEMORY_PROMPT
+    return Agent(model=model, system_prompt=system_prompt, tools=tools)

@@ -1,4 +1,4 @@
-"""`uv run server`."""
+"""The `server` command, which serves the agent over AG-UI."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ IDLE_SECONDS = 30 * 60
 
 
 def make_client(settings: Settings, model: Model) -> Client:
-    """An agent for each thread. A thread that was evicted, or outlived the server, is rebuilt from its history."""
+    """Return a Client with an agent for each thread.
+
+    A thread that was evicted, or that outlived the server, is rebuilt from its history.
+    """
     memory = Memory(settings.memory_dir) if settings.memory else None
     return StrandsAGUIAdapter(lambda: make_agent(settings, model, memory), idle_seconds=IDLE_SECONDS)
 
@@ -39,12 +42,18 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _serve(settings: Settings, args: argparse.Namespace) -> int:
-    model = ScriptedModel() if args.scripted else make_model(settings)
-    if not args.scripted and (problem := ollama_problem(settings)):
-        print(f"warning: {problem}", file=sys.stderr)
+    model: Model
+    if args.scripted:
+        model = ScriptedModel()
+        model_name = "scripted (fixed rules, not a real model)"
+    else:
+        model = make_model(settings)
+        model_name = settings.model
+        if problem := ollama_problem(settings):
+            print(f"warning: {problem}", file=sys.stderr)
 
     def announce(url: str) -> None:
-        print(f"Model:    {'scripted (fixed rules, not a real model)' if args.scripted else settings.model}")
+        print(f"Model:    {model_name}")
         print(f"Folder:   {settings.shell_cwd}")
         print(f"Connect:  gentui {url}", flush=True)
 

@@ -30,15 +30,23 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
+    """Read and check the settings. Raises UsageError for one that is wrong."""
     try:
-        # Into the environment, where each provider's library looks for its own keys.
+        # The file goes into the environment, where each provider's library looks for its own keys.
         load_dotenv(".env", encoding="utf-8-sig")
         settings = Settings()
     except ValidationError as error:
-        problems = [f"GENTUI_{str(one['loc'][0]).upper()}: {one['msg']}" for one in error.errors()]
-        raise UsageError("A setting is wrong", "\n".join(problems), "Change it in .env or the environment.") from None
+        raise UsageError("A setting is wrong", _list_problems(error), "Change it in .env or the environment.") from None
     except (OSError, ValueError) as error:
         raise UsageError("Cannot read .env", str(error), "Save it as UTF-8 text.") from None
     if not settings.shell_cwd.is_dir():
         raise UsageError(f"{settings.shell_cwd} is not a folder", fix="Create it, or change GENTUI_SHELL_CWD.")
     return settings
+
+
+def _list_problems(error: ValidationError) -> str:
+    lines = []
+    for problem in error.errors():
+        field = str(problem["loc"][0])
+        lines.append(f"GENTUI_{field.upper()}: {problem['msg']}")
+    return "\n".join(lines)

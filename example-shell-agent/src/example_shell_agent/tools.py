@@ -19,7 +19,7 @@ from gentui_core import events
 REJECTED = "The user rejected the command, and it did not run."
 
 # Listing `command` is what makes Gentui offer Edit.
-_DECISION = {
+_ANSWER_SCHEMA = {
     "type": "object",
     "properties": {"approved": {"type": "boolean"}, "command": {"type": "string"}},
     "required": ["approved"],
@@ -27,7 +27,10 @@ _DECISION = {
 
 
 def command_tool(settings: Settings) -> Any:
-    """Asking and running are one tool call, so the model has no turn between them and no tool that runs unasked."""
+    """Return the tool that proposes a command, and runs it if the user approves.
+
+    Asking and running are one tool call, so the model has no turn between them and no tool that runs unasked.
+    """
 
     @tool(context=True)
     async def propose_command(
@@ -43,22 +46,24 @@ def command_tool(settings: Settings) -> Any:
         try:
             require_allowed(command, settings)
             # The run ends here. On the answer, Strands calls this function again with the arguments that it kept.
-            answer = tool_context.interrupt("approval", reason={"message": "Run this command?", "schema": _DECISION})
+            question = {"message": "Run this command?", "schema": _ANSWER_SCHEMA}
+            answer = tool_context.interrupt("approval", reason=question)
             if not isinstance(answer, dict) or answer.get("approved") is not True:
                 yield _result(REJECTED)
                 return
             command = answer.get("command", command)
             require_allowed(command, settings)
 
-            # A card of its own for the output.
+            # The output gets a card of its own.
             id = str(uuid4())
             yield events.ToolCallStartEvent(tool_call_id=id, tool_call_name="run_command")
             yield events.ToolCallArgsEvent(tool_call_id=id, delta=json.dumps({"command": command}))
             yield events.ToolCallEndEvent(tool_call_id=id)
             outcome = json.dumps(await execute(command, settings), ensure_ascii=False)
             yield events.ToolCallResultEvent(message_id=str(uuid4()), tool_call_id=id, content=outcome)
-            # For `hand_back`. As this call's result, the output would show twice.
-            tool_context.invocation_state.setdefault("outcomes", {})[tool_context.tool_use["toolUseId"]] = outcome
+            # `hand_back` passes it on. As this call's result, the output would show twice.
+            outcomes = tool_context.invocation_state.setdefault("outcomes", {})
+            outcomes[tool_context.tool_use["toolUseId"]] = outcome
             yield _result("It ran.")
         except Blocked as reason:
             yield _result(f"BLOCKED: {reason}", "error")
@@ -67,14 +72,18 @@ def command_tool(settings: Settings) -> Any:
 
 
 def hand_back(event: AfterToolsEvent) -> None:
-    """Ends the shell sub-agent's turn. The main agent gets the outcome word for word, and a model call sooner."""
-    results = [block["toolResult"] for block in event.message["content"]]
+    """End the shell sub-agent's turn. The main agent gets the outcome word for word, and a model call sooner."""
     outcomes = event.invocation_state.get("outcomes", {})
-    event.end_turn = "\n".join(outcomes.get(result["toolUseId"], result["content"][0]["text"]) for result in results)
+    texts = []
+    for block in event.message["content"]:
+        result = block["toolResult"]
+        own_text = result["content"][0]["text"]
+        texts.append(outcomes.get(result["toolUseId"], own_text))
+    event.end_turn = "\n".join(texts)
 
 
 def _result(text: str, status: str = "success") -> dict[str, Any]:
-    """Plain text, if yielded, would also show as live output."""
+    """Wrap `text` as a tool's result. Plain text, if yielded, would also show as live output."""
     return {"status": status, "content": [{"text": text}]}
 
 
@@ -91,6 +100,8 @@ def todo_write(todos: list[Todo], tool_context: ToolContext) -> str:
 
 
 def memory_tools(memory: Memory) -> list[Any]:
+    """Return the tools that save and find facts in `memory`."""
+
     @tool
     def remember(fact: str) -> str:
         """Save one fact for later conversations, as a sentence that stands alone."""
