@@ -60,6 +60,7 @@ def to_strands_messages(history: Iterable[ag.Message]) -> Messages:
     """Return the history in Strands' form. Roles alternate and each call has its result, whatever the client sent.
 
     System messages are left out, since the agent has its own prompt, and so is the inner work of sub-agents.
+    Replies from before the user's first message go too, since the history must start with the user.
     """
     own = [message for message in history if getattr(message, "subagent_run_id", None) is None]
     results = {message.tool_call_id: to_tool_result(message) for message in own if isinstance(message, ag.ToolMessage)}
@@ -67,7 +68,6 @@ def to_strands_messages(history: Iterable[ag.Message]) -> Messages:
     for message in own:
         if isinstance(message, ag.UserMessage):
             _append_or_merge(messages, {"role": "user", "content": _text_blocks(message.content)})
-        # The first message must be the user's.
         elif isinstance(message, ag.AssistantMessage) and messages:
             calls = [_tool_use_block(call) for call in message.tool_calls or ()]
             reply: Message = {"role": "assistant", "content": _text_blocks(message.content) + calls}
