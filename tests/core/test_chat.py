@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from gentui_core import Answer, Observer, Session, TransportError, UsageError
-from gentui_core.conversation.chat import Chat, ChatListener, StoredThread
+from gentui_core.conversation.chat import Chat, ChatListener, LoadedThread
 from gentui_core.testing import ScriptedClient
 from tests.support.events import FINISHED, STARTED, event, interrupt, result, run, text, tool
 
@@ -67,7 +67,7 @@ async def stored_thread(*messages):
     session.observe(records)
     for message in messages:
         await session.send(message)
-    return StoredThread("stored", records.seen)
+    return LoadedThread("stored", records.seen)
 
 
 async def test_three_queued_messages_are_sent_one_turn_at_a_time():

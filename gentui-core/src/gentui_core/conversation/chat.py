@@ -31,7 +31,7 @@ class QueuedMessage:
 
 
 @dataclass(frozen=True)
-class StoredThread:
+class LoadedThread:
     """A thread that has been read back, and is ready to be opened."""
 
     thread_id: str
@@ -205,7 +205,7 @@ class Chat:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def open_thread(self, reading: Awaitable[StoredThread]) -> None:
+    async def open_thread(self, reading: Awaitable[LoadedThread]) -> None:
         """Stop the run, and go on with a stored thread. If reading it raises, the thread that is open stays.
 
         It may be called between `attach` and `start`. What is sent while it loads goes to the stored thread.

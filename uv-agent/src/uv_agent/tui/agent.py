@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gentui.background import in_background
-from gentui_core.conversation.chat import Chat, StoredThread
+from gentui_core.conversation.chat import Chat, LoadedThread
 from gentui_core.conversation.items import ToolCall
 from gentui_core.conversation.records import End, Received, Record, Request
 from gentui_core.conversation.run import Observer
@@ -152,9 +152,9 @@ class Agent(Observer):
 
         reading = in_background(lambda: self.engine.threads.read(thread_id))
 
-        async def stored() -> StoredThread:
+        async def stored() -> LoadedThread:
             thread = await reading
-            return StoredThread(thread.id, _as_one_run(thread))
+            return LoadedThread(thread.id, _as_one_run(thread))
 
         await self.chat.open_thread(stored())
         thread = reading.result()

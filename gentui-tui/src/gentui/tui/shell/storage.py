@@ -11,7 +11,7 @@ from gentui.background import in_background
 from gentui.config.model import Config
 from gentui.tui.chat.prompt import Prompt
 from gentui.tui.kit.app import SafeApp
-from gentui_core.conversation.chat import Chat, StoredThread
+from gentui_core.conversation.chat import Chat, LoadedThread
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.text import count
 
@@ -64,7 +64,7 @@ class Storage:
             return
         damaged_lines = 0
 
-        async def read() -> StoredThread:
+        async def read() -> LoadedThread:
             nonlocal damaged_lines
             journal = self.threads.claim(path)
             try:
@@ -73,7 +73,7 @@ class Storage:
                 journal.close()
                 raise
             damaged_lines = recording.damaged
-            return StoredThread(self._session.thread_id, recording.records, partial(self.threads.continue_in, journal))
+            return LoadedThread(self._session.thread_id, recording.records, partial(self.threads.continue_in, journal))
 
         await self._chat.open_thread(read())
         conversation = self._session.conversation
