@@ -2,6 +2,7 @@ import ast
 import inspect
 import json
 import os
+import pkgutil
 import re
 import subprocess
 import sys
@@ -10,11 +11,11 @@ from pathlib import Path
 import pytest
 
 import uv_agent_runtime as runtime
-from tests.uv_agent.harness import is_dead, until, write
+from tests.uv_agent.harness import is_dead, make_wheel, needing, until, write
 from tests.uv_agent.model_server import Cut
 from tests.uv_agent.wire_formats import Say, python
 from uv_agent.engine.prompt import system_prompt
-from uv_agent_runtime._mcp import McpClient
+from uv_agent_runtime.mcp import McpClient
 
 RUNTIME = "import json, sys\nfrom uv_agent_runtime import *\n"
 
@@ -25,6 +26,18 @@ def test_importing_it_loads_nothing_else_and_every_helper_needs_only_the_standar
         "import uv_agent_runtime; print(sorted(set(sys.modules) - before)); from uv_agent_runtime import *"
     )
     assert runtime.check_command([sys.executable, "-S", "-c", code]).stdout == "['uv_agent_runtime']\n"
+
+
+def test_no_module_has_the_name_of_a_helper():
+    modules = {module.name for module in pkgutil.iter_modules(runtime.__path__)}
+    assert "mcp" in modules
+    assert modules.isdisjoint(runtime.__all__)
+
+
+async def test_its_modules_do_not_shadow_a_scripts_dependencies(agent, wheels):
+    make_wheel(wheels, "mcp", "ORIGIN = 'the wheel'")
+    code = needing("mcp") + "import mcp\n" + RUNTIME + "print(mcp.ORIGIN, connect_stdio.__module__)"
+    assert await agent.output(code) == "the wheel uv_agent_runtime.mcp\n"
 
 
 def test_the_system_prompt_is_true_to_the_signatures():

@@ -3,9 +3,9 @@
 # Every script pays for this import, so each helper loads on first use, and even `typing` is left out.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._commands import check_command, run_command
-    from ._files import list_files, read_json, read_text, write_json, write_text
-    from ._host import (
+    from .commands import check_command, run_command
+    from .files import list_files, read_json, read_text, write_json, write_text
+    from .host import (
         ask,
         emit_event,
         emit_progress,
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
         saved_scripts,
         thread_digest,
     )
-    from ._mcp import McpError, connect_named, connect_stdio
-    from ._mcp_declarations import list_declared_servers
-    from ._patch import apply_patch
-    from ._patch_parse import PatchError
+    from .mcp import McpError, connect_named, connect_stdio
+    from .mcp_declarations import list_declared_servers
+    from .patch import apply_patch
+    from .patch_parse import PatchError
 
 __all__ = [
     "McpError",
@@ -45,13 +45,13 @@ __all__ = [
 ]
 
 _MODULES = {
-    "_commands": "check_command run_command",
-    "_files": "list_files read_json read_text write_json write_text",
-    "_host": "ask emit_event emit_progress emit_result list_thread_digests look_at saved_scripts thread_digest",
-    "_mcp": "McpError connect_named connect_stdio",
-    "_mcp_declarations": "list_declared_servers",
-    "_patch": "apply_patch",
-    "_patch_parse": "PatchError",
+    "commands": "check_command run_command",
+    "files": "list_files read_json read_text write_json write_text",
+    "host": "ask emit_event emit_progress emit_result list_thread_digests look_at saved_scripts thread_digest",
+    "mcp": "McpError connect_named connect_stdio",
+    "mcp_declarations": "list_declared_servers",
+    "patch": "apply_patch",
+    "patch_parse": "PatchError",
 }
 
 

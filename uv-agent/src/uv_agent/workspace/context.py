@@ -11,7 +11,7 @@ import yaml
 
 from uv_agent.paths import digest
 from uv_agent.threads.records import ContextUpdate
-from uv_agent_runtime._mcp_declarations import agents_folders, project_folders, read_declarations
+from uv_agent_runtime.mcp_declarations import agents_folders, project_folders, read_declarations
 
 MAX_RULE_CHARACTERS = 32_000
 _DESCRIPTION_CHARACTERS = 1024

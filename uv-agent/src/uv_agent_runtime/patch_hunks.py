@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 from collections import Counter, defaultdict
 
-from ._patch_parse import Hunk, PatchError
+from .patch_parse import Hunk, PatchError
 
 _BOM = "\ufeff"
 

@@ -14,15 +14,15 @@ import threading
 import time
 from pathlib import Path
 
-from ._commands import user_environment
-from ._mcp_declarations import declared_servers
+from .commands import user_environment
+from .mcp_declarations import declared_servers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import IO, Any
 
-    from ._files import StrPath
+    from .files import StrPath
 
 _PROTOCOL_VERSION = "2025-11-25"
 

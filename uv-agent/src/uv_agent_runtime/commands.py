@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import IO
 
-    from ._files import StrPath
+    from .files import StrPath
 
 _MAX_OUTPUT_BYTES = 32 * 1024 * 1024
 

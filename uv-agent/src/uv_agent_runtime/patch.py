@@ -8,12 +8,12 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from ._patch_hunks import apply_hunks
-from ._patch_parse import FileChange, PatchError, parse_patch
+from .patch_hunks import apply_hunks
+from .patch_parse import FileChange, PatchError, parse_patch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._files import StrPath
+    from .files import StrPath
 
 
 @dataclass(frozen=True)

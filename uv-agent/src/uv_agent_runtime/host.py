@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ._files import StrPath
+    from .files import StrPath
 
 MAX_CALL_BYTES = 1024 * 1024
 
