@@ -16,7 +16,7 @@ from gentui_core.errors import UsageError
 from uv_agent.tui.panels import FullPicker, Page, heading, table
 from uv_agent.tui.welcome import short_path
 from uv_agent.workspace.context import MAX_RULE_CHARACTERS, WorkspaceContext, read_context
-from uv_agent_runtime._mcp_declarations import read_declarations
+from uv_agent_runtime.mcp_declarations import read_declarations
 
 if TYPE_CHECKING:
     from uv_agent.tui.app import AgentApp
