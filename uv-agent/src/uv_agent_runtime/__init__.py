@@ -44,21 +44,33 @@ __all__ = [
     "write_text",
 ]
 
-_MODULES = {
-    "commands": "check_command run_command",
-    "files": "list_files read_json read_text write_json write_text",
-    "host": "ask emit_event emit_progress emit_result list_thread_digests look_at saved_scripts thread_digest",
-    "mcp": "McpError connect_named connect_stdio",
-    "mcp_declarations": "list_declared_servers",
-    "patch": "apply_patch",
-    "patch_parse": "PatchError",
+# No module may have the name of a helper: importing the module would put it in the helper's place.
+_NAMES_BY_MODULE = {
+    "commands": ["check_command", "run_command"],
+    "files": ["list_files", "read_json", "read_text", "write_json", "write_text"],
+    "host": [
+        "ask",
+        "emit_event",
+        "emit_progress",
+        "emit_result",
+        "list_thread_digests",
+        "look_at",
+        "saved_scripts",
+        "thread_digest",
+    ],
+    "mcp": ["McpError", "connect_named", "connect_stdio"],
+    "mcp_declarations": ["list_declared_servers"],
+    "patch": ["apply_patch"],
+    "patch_parse": ["PatchError"],
 }
 
 
 def __getattr__(name: str) -> object:
-    for module, names in _MODULES.items():
-        if name in names.split():
-            return getattr(__import__(f"{__name__}.{module}", fromlist=[name]), name)
+    """Import the module that defines `name`, and return the helper."""
+    for module_name, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            module = __import__(f"{__name__}.{module_name}", fromlist=[name])
+            return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -15,27 +15,36 @@ if TYPE_CHECKING:
     from .files import StrPath
 
 _MAX_OUTPUT_BYTES = 32 * 1024 * 1024
+_ERROR_TAIL_CHARACTERS = 4000
 
 
 class CommandFailed(subprocess.CalledProcessError):
     def __str__(self) -> str:
-        return super().__str__() + _last_words(self.stdout, self.stderr)
+        return super().__str__() + _output_tails(self.stdout, self.stderr)
 
 
 class CommandTimedOut(subprocess.TimeoutExpired):
     def __str__(self) -> str:
-        return super().__str__() + _last_words(self.stdout, self.stderr)
+        return super().__str__() + _output_tails(self.stdout, self.stderr)
 
 
-def _last_words(*streams: object) -> str:
-    """A traceback is all that the model sees of an uncaught failure, so it must say why."""
-    return "".join(f"\n{str(text)[-4000:].rstrip()}" for text in streams if text)
+def _output_tails(*streams: object) -> str:
+    """Return the end of each stream that has any text.
+
+    A traceback is all that the model sees of an uncaught failure, so it must say why.
+    """
+    tails = [str(text)[-_ERROR_TAIL_CHARACTERS:].rstrip() for text in streams if text]
+    return "".join(f"\n{tail}" for tail in tails)
 
 
 def user_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    """The environment without uv's changes, so that `python` and `pytest` are the project's, not the script's."""
+    """Return the environment without uv's changes, with `extra` added.
+
+    `python` and `pytest` are then the project's, not the script's.
+    """
     env = dict(os.environ)
-    for name, value in json.loads(env.get("UV_AGENT_USER_ENV", "{}")).items():
+    original_values = json.loads(env.get("UV_AGENT_USER_ENV", "{}"))
+    for name, value in original_values.items():
         if value is None:
             env.pop(name, None)
         else:
@@ -84,10 +93,13 @@ def check_command(
 
 
 def _read(file: IO[bytes]) -> str:
-    omitted = file.seek(0, os.SEEK_END) - _MAX_OUTPUT_BYTES
+    """Read a command's output. If it is too long, leave out the middle."""
+    size = file.seek(0, os.SEEK_END)
+    omitted = size - _MAX_OUTPUT_BYTES
     file.seek(0)
     data = file.read(_MAX_OUTPUT_BYTES // 2)
     if omitted > 0:
         data += f"\n[... {omitted:,} bytes omitted ...]\n".encode()
         file.seek(omitted, os.SEEK_CUR)
-    return (data + file.read(_MAX_OUTPUT_BYTES // 2)).decode(errors="replace")
+    data += file.read(_MAX_OUTPUT_BYTES // 2)
+    return data.decode(errors="replace")

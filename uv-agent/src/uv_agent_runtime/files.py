@@ -13,8 +13,18 @@ if TYPE_CHECKING:
 
     StrPath = str | os.PathLike[str]
 
-_SKIPPED = {".git", ".hg", ".venv", ".uv-agent", "node_modules", "__pycache__"}
-_SKIPPED |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox"}
+_SKIPPED_FOLDERS = {
+    ".git",
+    ".hg",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".tox",
+    ".uv-agent",
+    ".venv",
+    "__pycache__",
+    "node_modules",
+}
 
 
 def read_text(path: StrPath, *, encoding: str = "utf-8") -> str:
@@ -40,14 +50,14 @@ def write_json(path: StrPath, value: Any) -> Path:
 
 
 def list_files(root: StrPath = ".", *, pattern: str = "*") -> list[str]:
-    """Sorted paths, relative to `root`, whose name or path matches. Version control and caches are skipped."""
+    """List the files whose name or path matches, sorted and relative to `root`. Skip version control and caches."""
     if not os.path.isdir(root):
         raise NotADirectoryError(f"{os.fspath(root)} is not a folder")
     # In a glob `**/` also stands for no folder at all, which fnmatch does not know.
     patterns = {pattern, pattern.replace("**/", "")}
     found = []
     for folder, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if name not in _SKIPPED]
+        folders[:] = [name for name in folders if name not in _SKIPPED_FOLDERS]
         base = Path(folder).relative_to(root)
         for name in names:
             path = (base / name).as_posix()

@@ -30,6 +30,7 @@ class AskResult:
 
 
 def _call(method: str, **params: Any) -> Any:
+    """Send one request to the host and return its result. Raises RuntimeError if the host reports an error."""
     address = os.environ.get("UV_AGENT_CHANNEL")
     if not address:
         raise RuntimeError(f"{method}() works only in a script that uv-agent runs")
@@ -81,25 +82,27 @@ def ask(
     check: bool = False,
 ) -> AskResult:
     """Give a task to a nested agent, in a thread of its own, and wait for its answer."""
-    result = AskResult(**_call("ask", prompt=prompt, level=level, cwd=os.path.abspath(cwd or "."), timeout_s=timeout_s))
+    folder = os.path.abspath(cwd or ".")
+    reply = _call("ask", prompt=prompt, level=level, cwd=folder, timeout_s=timeout_s)
+    result = AskResult(**reply)
     if check and result.returncode:
         raise RuntimeError(f"The nested agent failed: {result.stderr}")
     return result
 
 
 def saved_scripts(limit: int = 32) -> list[dict[str, Any]]:
-    """This project's saved scripts, the most recently used first."""
+    """List this project's saved scripts, the most recently used first."""
     scripts: list[dict[str, Any]] = _call("saved_scripts", limit=limit)
     return scripts
 
 
 def thread_digest(thread_id: str) -> dict[str, Any]:
-    """A thread's title, latest summary and last messages, without tool output."""
+    """Return a thread's title, latest summary and last messages, without tool output."""
     digest: dict[str, Any] = _call("thread_digest", thread_id=thread_id)
     return digest
 
 
 def list_thread_digests(limit: int = 10) -> list[dict[str, Any]]:
-    """Digests of this project's threads, the most recently used first."""
+    """List digests of this project's threads, the most recently used first."""
     digests: list[dict[str, Any]] = _call("list_thread_digests", limit=limit)
     return digests

@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .patch_hunks import apply_hunks
-from .patch_parse import FileChange, PatchError, parse_patch
+from .patch_parse import BOM, FileChange, PatchError, parse_patch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .files import StrPath
+
+_READ_BITS = 0o444
+_EXECUTE_BITS = 0o111
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class _Content:
     mode: int | None
     """None for a new file, which takes its mode from the umask."""
     executable: bool | None = None
+    """None if the patch does not say."""
 
 
 def apply_patch(patch: str, *, cwd: StrPath | None = None, check: bool = True) -> PatchResult:
@@ -36,43 +40,38 @@ def apply_patch(patch: str, *, cwd: StrPath | None = None, check: bool = True) -
 
     A patch that fails changes no file. It raises `PatchError` or, with `check=False`, gives `returncode` 1.
     """
-    tree = _Tree(Path(os.path.abspath(cwd or ".")))
+    transaction = _Transaction(Path(os.path.abspath(cwd or ".")))
     try:
-        for change in parse_patch(patch, lambda name: os.path.isfile(tree.root / name)):
-            tree.plan(change)
-        return PatchResult(tree.commit())
+        for change in parse_patch(patch, lambda name: os.path.isfile(transaction.root / name)):
+            transaction.plan(change)
+        return PatchResult(transaction.commit())
     except (PatchError, OSError, UnicodeError) as error:
         if check:
             raise PatchError(f"{error}\nNo file was changed.") from None
-        return PatchResult([], 1, str(error))
+        return PatchResult([], returncode=1, stderr=str(error))
 
 
-class _Tree:
+class _Transaction:
+    """Works out each file's new content in memory, and then writes them all. None stands for a missing file."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self._before: dict[Path, _Content | None] = {}
         self._after: dict[Path, _Content | None] = {}
 
     def plan(self, change: FileChange) -> None:
+        """Apply one file's change in memory. Raises PatchError if it does not fit."""
         name = change.source or change.target
         if name is None:
             raise PatchError("A file header names /dev/null twice")
         source = self._path(change.source) if change.source else None
         target = self._path(change.target) if change.target else None
-        old = self._current(source) if source else None
-        if source and change.copy:  # Git copies a file as it was before the patch.
-            old = self._before[source]
-        if old is None:
-            # `diff -N` and difflib show a new file as additions to an empty one.
-            only_adds = change.hunks and all(hunk.start == 0 and not hunk.old for hunk in change.hunks)
-            if source and not (only_adds and source == target):
-                raise PatchError(f"{name}: no such file in {self.root}")
-            old = _Content(b"", None)
+        old = self._starting_content(change, source, target)
         if target and target != source and self._current(target) is not None:
             raise PatchError(f"{change.target} already exists. Update it, or delete it first.")
 
         text = apply_hunks(name, old.data.decode(errors="surrogateescape"), change.hunks)
-        if target is None and change.hunks and text.strip("\ufeff"):
+        if target is None and change.hunks and text.strip(BOM):
             raise PatchError(f"{name}: the patch deletes it, but it has lines that the patch does not show")
         if source and source != target and not change.copy:
             self._after[source] = None
@@ -81,30 +80,52 @@ class _Tree:
             self._after[target] = _Content(text.encode(errors="surrogateescape"), old.mode, executable)
 
     def commit(self) -> list[str]:
+        """Write what was planned, and return the changed paths. If a step fails, roll back the steps before it."""
         changed = {path: new for path, new in self._after.items() if new != self._before[path]}
         set_aside = []
-        with contextlib.ExitStack() as undo:
+        with contextlib.ExitStack() as rollback:
             # Deletions go first, since a new folder can take a deleted file's name.
-            for path in (path for path, new in changed.items() if new is None):
-                set_aside.append(path.rename(_spare_name(path)))
-                undo.callback(set_aside[-1].rename, path)
             for path, new in changed.items():
                 if new is None:
-                    continue
-                for folder in reversed(path.parents):
-                    if not folder.exists():
-                        folder.mkdir()
-                        undo.callback(folder.rmdir)
-                _replace(path, new)
-                old = self._before[path]
-                if old is None:
-                    undo.callback(path.unlink)
-                else:
-                    undo.callback(_replace, path, old)
-            undo.pop_all()
-        for path in set_aside:
-            path.unlink()
+                    spare = path.rename(_spare_name(path))
+                    set_aside.append(spare)
+                    rollback.callback(spare.rename, path)
+            for path, new in changed.items():
+                if new is not None:
+                    self._write(path, new, rollback)
+            rollback.pop_all()
+        for spare in set_aside:
+            spare.unlink()
         return [path.relative_to(self.root).as_posix() for path in changed]
+
+    def _starting_content(self, change: FileChange, source: Path | None, target: Path | None) -> _Content:
+        """Return the content that the change's hunks apply to."""
+        empty = _Content(b"", None)
+        if source is None:
+            return empty
+        content = self._current(source)
+        if change.copy:  # Git copies a file as it was before the patch.
+            content = self._before[source]
+        if content is not None:
+            return content
+        # `diff -N` and difflib show a new file as additions to an empty one.
+        only_adds = change.hunks and all(hunk.start == 0 and not hunk.old for hunk in change.hunks)
+        if only_adds and source == target:
+            return empty
+        raise PatchError(f"{change.source}: no such file in {self.root}")
+
+    def _write(self, path: Path, content: _Content, rollback: contextlib.ExitStack) -> None:
+        """Write one file and its missing folders, and add to `rollback` the way to take each back."""
+        for folder in reversed(path.parents):
+            if not folder.exists():
+                folder.mkdir()
+                rollback.callback(folder.rmdir)
+        _replace(path, content)
+        old = self._before[path]
+        if old is None:
+            rollback.callback(path.unlink)
+        else:
+            rollback.callback(_replace, path, old)
 
     def _path(self, name: str) -> Path:
         path = Path(os.path.normpath(self.root / name))
@@ -113,10 +134,16 @@ class _Tree:
         return path
 
     def _current(self, path: Path) -> _Content | None:
+        """Return the file as the changes planned so far leave it."""
         if path not in self._before:
-            exists = path.exists()
-            self._before[path] = _Content(path.read_bytes(), stat.S_IMODE(path.stat().st_mode)) if exists else None
+            self._before[path] = _read(path)
         return self._after.get(path, self._before[path])
+
+
+def _read(path: Path) -> _Content | None:
+    if not path.exists():
+        return None
+    return _Content(path.read_bytes(), stat.S_IMODE(path.stat().st_mode))
 
 
 def _spare_name(path: Path) -> Path:
@@ -128,12 +155,23 @@ def _replace(path: Path, content: _Content) -> None:
     real = path.resolve()
     staged = _spare_name(real)
     try:
-        staged.touch(0o666 if content.mode is None else 0o600)
+        if content.mode is None:
+            staged.touch(0o666)
+            mode = stat.S_IMODE(staged.stat().st_mode)
+        else:
+            staged.touch(0o600)
+            mode = content.mode
         staged.write_bytes(content.data)
-        mode = stat.S_IMODE(staged.stat().st_mode) if content.mode is None else content.mode
-        if content.executable is not None:
-            mode = mode | (mode & 0o444) >> 2 if content.executable else mode & ~0o111
-        staged.chmod(mode)
+        staged.chmod(_with_executable(mode, content.executable))
         staged.replace(real)
     finally:
         staged.unlink(missing_ok=True)
+
+
+def _with_executable(mode: int, executable: bool | None) -> int:
+    """Set or clear a mode's execute bits. Whoever may read an executable file may run it."""
+    if executable is None:
+        return mode
+    if executable:
+        return mode | ((mode & _READ_BITS) >> 2)
+    return mode & ~_EXECUTE_BITS

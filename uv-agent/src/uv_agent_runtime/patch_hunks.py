@@ -5,63 +5,90 @@ from __future__ import annotations
 import difflib
 from collections import Counter, defaultdict
 
-from .patch_parse import Hunk, PatchError
+from .patch_parse import BOM, QUOTED_CHARACTERS, Hunk, PatchError
 
-_BOM = "\ufeff"
+_QUOTED_LINES = 20
+_LISTED_PLACES = 10
 
 
 def apply_hunks(name: str, text: str, hunks: list[Hunk]) -> str:
-    has_bom = _settle_bom(text.startswith(_BOM), hunks)
-    *whole, rest = text.removeprefix(_BOM).split("\n")
-    usual_cr = "\r" if 2 * sum(line.endswith("\r") for line in whole) > len(whole) else ""
-    # Lines keep their "\r", so that untouched ones come out as they went in.
-    lines = [*whole, rest + usual_cr] if rest else whole
-    ends_with_newline = not rest
+    """Return `text` with the hunks applied. `name` is the file's, for errors. Raises PatchError."""
+    has_bom = _take_out_bom(hunks, file_has_bom=text.startswith(BOM))
+    lines, ends_with_newline = _split_lines(text.removeprefix(BOM))
+    for hunk in hunks:
+        if hunk.old_lacks_newline or hunk.new_lacks_newline:
+            ends_with_newline = not hunk.new_lacks_newline
+
+    patched = "".join(line + "\n" for line in _patch_lines(name, lines, hunks))
+    if not ends_with_newline:
+        patched = patched.removesuffix("\n").removesuffix("\r")
+    if has_bom:
+        patched = BOM + patched
+    return patched
+
+
+def _split_lines(text: str) -> tuple[list[str], bool]:
+    """Return a text's lines, and whether it ends with a newline.
+
+    Lines keep their carriage return, so that untouched ones come out as they went in. A last line with no ending is
+    given the usual one, in case lines are added after it.
+    """
+    *lines, unfinished = text.split("\n")
+    if not unfinished:
+        return lines, True
+    crlf_lines = [line for line in lines if line.endswith("\r")]
+    if len(crlf_lines) > len(lines) / 2:
+        unfinished += "\r"
+    return [*lines, unfinished], False
+
+
+def _patch_lines(name: str, lines: list[str], hunks: list[Hunk]) -> list[str]:
+    """Place every hunk among the original lines, and return the lines that result."""
     # Git writes each line's true ending. A model writes none, and means those of the lines around.
     literal_endings = any(line.endswith("\r") for hunk in hunks for _, line in hunk.lines)
-
     finder = _Finder(lines)
     removed: set[int] = set()
-    added: dict[int, list[str]] = defaultdict(list)
+    added_before: dict[int, list[str]] = defaultdict(list)
     for number, hunk in enumerate(hunks, 1):
         label = f"{name}: hunk {number} (`{hunk.header}`)"
         at = finder.locate(hunk, label)
-        nearby = min(at, len(lines) - 1)
-        cr = "\r" if lines and not literal_endings and lines[nearby].endswith("\r") else ""
+        ending = "" if literal_endings else _carriage_return_near(lines, at)
         for sign, line in hunk.lines:
             if sign == "+":
-                added[at].append(line + cr)
+                added_before[at].append(line + ending)
                 continue
             if sign == "-":
                 if at in removed:
                     raise PatchError(f"{label} removes line {at + 1}, which an earlier hunk has removed")
                 removed.add(at)
             at += 1
-        if hunk.old_lacks_newline or hunk.new_lacks_newline:
-            ends_with_newline = not hunk.new_lacks_newline
 
     result = []
-    for index in range(len(lines) + 1):
-        result += added.get(index, [])
-        if index < len(lines) and index not in removed:
-            result.append(lines[index])
-    patched = "".join(line + "\n" for line in result)
-    if not ends_with_newline:
-        patched = patched[:-1].removesuffix("\r")
-    return (_BOM if has_bom else "") + patched
+    for index, line in enumerate(lines):
+        result += added_before.get(index, [])
+        if index not in removed:
+            result.append(line)
+    return result + added_before.get(len(lines), [])
 
 
-def _settle_bom(has_bom: bool, hunks: list[Hunk]) -> bool:
+def _carriage_return_near(lines: list[str], at: int) -> str:
+    """Return the carriage return, if any, that ends the line at `at`. Past the end, the last line counts."""
+    if not lines:
+        return ""
+    nearest = lines[min(at, len(lines) - 1)]
+    return "\r" if nearest.endswith("\r") else ""
+
+
+def _take_out_bom(hunks: list[Hunk], *, file_has_bom: bool) -> bool:
     """Take the BOM out of the hunks, and say whether the result has one. Only a patch that shows it changes it."""
     if not hunks or hunks[0].start:
-        return has_bom
-    lines = hunks[0].lines
-    firsts = [next((i for i, (sign, _) in enumerate(lines) if sign != other), None) for other in "+-"]
-    before, after = (index is not None and lines[index][1].startswith(_BOM) for index in firsts)
-    for index in firsts:
-        if index is not None:
-            lines[index] = (lines[index][0], lines[index][1].removeprefix(_BOM))
-    return after or (has_bom and not before)
+        return file_has_bom
+    in_old, in_new = hunks[0].remove_bom()
+    if in_new:
+        return True
+    if in_old:
+        return False
+    return file_has_bom
 
 
 class _Finder:
@@ -70,87 +97,122 @@ class _Finder:
     def __init__(self, lines: list[str]) -> None:
         self._exact = [line.removesuffix("\r") for line in lines]
         self._loose = [line.rstrip() for line in lines]
-        self._places: dict[str, list[int]] = defaultdict(list)
+        self._indexes_by_line: dict[str, list[int]] = defaultdict(list)
         for index, line in enumerate(self._loose):
-            self._places[line].append(index)
+            self._indexes_by_line[line].append(index)
         self._previous_end = 0
         self._drift = 0
+        """How far the last numbered hunk was from where its header said."""
 
     def locate(self, hunk: Hunk, label: str) -> int:
+        """Return the index of the line at which the hunk starts. Raises PatchError, which names it by `label`."""
         old = [line.removesuffix("\r") for line in hunk.old]
-        at = self._choose(hunk, old, label)
+        expected = None if hunk.start is None else max(hunk.start + self._drift, 0)
+        at = self._by_context(hunk, old, expected, label) if old else self._without_context(hunk, expected, label)
         self._previous_end = at + len(old)
         if hunk.start is not None:
             self._drift = at - hunk.start
         return at
 
-    def _choose(self, hunk: Hunk, old: list[str], label: str) -> int:
-        expected = None if hunk.start is None else max(hunk.start + self._drift, 0)
-        anchor = self._anchor(hunk.anchors)
-        if not old:
-            if expected is not None:
-                return min(expected, len(self._exact))
-            if hunk.anchors and anchor is None:
-                raise PatchError(f"{label} has no context, and no line holds {hunk.anchors[-1]!r}")
-            return len(self._exact) if anchor is None or hunk.at_end else anchor + 1
-        if expected is not None and not hunk.at_end and self._exact[expected : expected + len(old)] == old:
-            return expected
+    def _without_context(self, hunk: Hunk, expected: int | None, label: str) -> int:
+        """Place a hunk that only adds: by its line number, else after its anchor, else at the end."""
+        end = len(self._exact)
+        if expected is not None:
+            return min(expected, end)
+        if not hunk.anchors:
+            return end
+        anchor = self._find_anchor(hunk.anchors)
+        if anchor is None:
+            raise PatchError(f"{label} has no context, and no line holds {hunk.anchors[-1]!r}")
+        return end if hunk.at_end else anchor + 1
 
+    def _by_context(self, hunk: Hunk, old: list[str], expected: int | None, label: str) -> int:
+        """Place a hunk where its `old` lines are. If they are in several places, its header must single one out."""
+        if expected is not None and not hunk.at_end and self._matches_exactly(old, expected):
+            return expected
         fits = self._fits(old)
         if not fits:
-            raise PatchError(f"{label} fits nowhere. It expects:\n{_indent(old)}\n{self._nearest(old)}")
+            raise PatchError(f"{label} fits nowhere. It expects:\n{_quote(old)}\n{self._describe_nearest(old)}")
         if hunk.at_end and fits[-1] + len(old) == len(self._exact):
             return fits[-1]
-        if anchor is not None and fits[-1] >= anchor:
-            return next(at for at in fits if at >= anchor)
-        fits = [at for at in fits if at >= self._previous_end] or fits
+        anchor = self._find_anchor(hunk.anchors)
+        if anchor is not None:
+            for at in fits:
+                if at >= anchor:
+                    return at
+        fits = self._prefer_after_previous_hunk(fits)
         if len(fits) == 1:
             return fits[0]
         if expected:  # "Line 1" is what a model writes when it has not counted.
             closest, runner_up = sorted(fits, key=lambda at: abs(at - expected))[:2]
             if 2 * abs(closest - expected) < abs(runner_up - expected):
                 return closest
-        places = ", ".join(str(at + 1) for at in fits[:10])
-        raise PatchError(f"{label} fits in {len(fits)} places (lines {places}). Add context to:\n{_indent(old)}")
+        places = ", ".join(str(at + 1) for at in fits[:_LISTED_PLACES])
+        raise PatchError(f"{label} fits in {len(fits)} places (lines {places}). Add context to:\n{_quote(old)}")
+
+    def _matches_exactly(self, old: list[str], at: int) -> bool:
+        return self._exact[at : at + len(old)] == old
+
+    def _prefer_after_previous_hunk(self, indexes: list[int]) -> list[int]:
+        later = [index for index in indexes if index >= self._previous_end]
+        return later or indexes
 
     def _fits(self, old: list[str]) -> list[int]:
+        """List where `old` starts in the file: the exact matches or, if there are none, the loose ones."""
         loose = [line.rstrip() for line in old]
-        rarest = min(range(len(loose)), key=lambda offset: len(self._places[loose[offset]]))
-        starts = (index - rarest for index in self._places[loose[rarest]] if index >= rarest)
-        fits = [at for at in starts if self._loose[at : at + len(old)] == loose]
-        return [at for at in fits if self._exact[at : at + len(old)] == old] or fits
+        # Starting from the line that the file has least often leaves the fewest places to compare.
+        occurrences = [len(self._indexes_by_line[line]) for line in loose]
+        rarest = occurrences.index(min(occurrences))
+        starts = [index - rarest for index in self._indexes_by_line[loose[rarest]] if index >= rarest]
+        loose_fits = [at for at in starts if self._loose[at : at + len(old)] == loose]
+        exact_fits = [at for at in loose_fits if self._matches_exactly(old, at)]
+        return exact_fits or loose_fits
 
-    def _anchor(self, anchors: list[str]) -> int | None:
-        """The line that the `@@ text` headers lead to: a whole line if there is one, after the last hunk if it can."""
+    def _find_anchor(self, anchors: list[str]) -> int | None:
+        """Find the line that the `@@ text` headers lead to. Each header is looked for after the one before it."""
         at = None
         for anchor in anchors:
-            holding = [index for index, line in enumerate(self._loose) if anchor in line]
-            holding = [index for index in holding if self._loose[index].lstrip() == anchor] or holding
+            candidates = self._lines_holding(anchor)
             if at is None:
-                holding = [index for index in holding if index >= self._previous_end] or holding
+                candidates = self._prefer_after_previous_hunk(candidates)
             else:
-                holding = [index for index in holding if index > at]
-            if not holding:
+                candidates = [index for index in candidates if index > at]
+            if not candidates:
                 return None
-            at = holding[0]
+            at = candidates[0]
         return at
 
-    def _nearest(self, old: list[str]) -> str:
+    def _lines_holding(self, text: str) -> list[int]:
+        """List the lines that are `text` or, if there are none, those that hold it."""
+        holding = [index for index, line in enumerate(self._loose) if text in line]
+        whole = [index for index in holding if self._loose[index].lstrip() == text]
+        return whole or holding
+
+    def _describe_nearest(self, old: list[str]) -> str:
         if not self._exact:
             return "The file is empty."
+        at = self._nearest(old)
+        return f"The nearest text is at line {at + 1}:\n{_quote(self._exact[at : at + len(old) + 1])}"
+
+    def _nearest(self, old: list[str]) -> int:
+        """Find the start at which most of `old` lines up, or else the line that is most like its first."""
         stripped = [line.strip() for line in self._loose]
         offsets = {line.strip(): offset for offset, line in enumerate(old) if line.strip()}
-        votes = Counter(max(index - offsets[line], 0) for index, line in enumerate(stripped) if line in offsets)
+        votes: Counter[int] = Counter()
+        for index, line in enumerate(stripped):
+            if line in offsets:
+                votes[max(index - offsets[line], 0)] += 1
         if votes:
-            at = votes.most_common(1)[0][0]
-        else:
-            wanted = next(iter(offsets), "")[:200]
-            at = max(
-                range(len(stripped)),
-                key=lambda index: difflib.SequenceMatcher(None, wanted, stripped[index][:200]).quick_ratio(),
-            )
-        return f"The nearest text is at line {at + 1}:\n{_indent(self._exact[at : at + len(old) + 1])}"
+            start, _ = votes.most_common(1)[0]
+            return start
+        first_line = next(iter(offsets), "")
+        likeness = [_likeness(first_line, line) for line in stripped]
+        return likeness.index(max(likeness))
 
 
-def _indent(lines: list[str]) -> str:
-    return "\n".join(f"  |{line[:200]}" for line in lines[:20])
+def _likeness(one: str, other: str) -> float:
+    return difflib.SequenceMatcher(None, one[:QUOTED_CHARACTERS], other[:QUOTED_CHARACTERS]).quick_ratio()
+
+
+def _quote(lines: list[str]) -> str:
+    return "\n".join(f"  |{line[:QUOTED_CHARACTERS]}" for line in lines[:_QUOTED_LINES])
