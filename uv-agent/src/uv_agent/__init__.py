@@ -9,7 +9,7 @@ __all__ = ["UvAgentClient"]
 
 
 def __getattr__(name: str) -> Any:
-    # The engine takes half a second to import, and the command's first screen should not wait for it.
+    """Import the client on first use. The engine takes half a second, which the first screen should not wait for."""
     if name == "UvAgentClient":
         from uv_agent.client import UvAgentClient
 

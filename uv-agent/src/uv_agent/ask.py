@@ -11,9 +11,11 @@ import select
 import signal
 import stat
 import sys
+from typing import Any
 
 import ag_ui.core as ag
 
+from gentui_core import ProtocolWarning
 from gentui_core.command import INTERRUPTED
 from gentui_core.conversation.items import Item, Message, ToolCall
 from gentui_core.conversation.run import Observer
@@ -30,31 +32,40 @@ from uv_agent.paths import new_id
 from uv_agent.runner.script import gist
 
 MAX_STDIN_BYTES = 2_000_000
-_STDIN_PATIENCE = 1
+_STDIN_WAIT_SECONDS = 1
 
 
 def ask(
     prompt: str, *, thread: str | None, level: str | None, approval: Approval | None, trust: bool | None, as_json: bool
 ) -> int:
+    """Run one turn, print its answer, and return the exit code."""
     client = UvAgentClient(level=level, trust=trust, approval=approval)
     engine = engine_of(client)
-    engine.config.route(level).api_key()
+    engine.config.route(level).api_key()  # A wrong level or a missing key is reported before stdin is read.
     thread_id = new_id("thr") if thread is None else engine.threads.read(thread).id
-    piped = _read_stdin()
-    text = f"{prompt}\n\n<stdin>\n{piped}\n</stdin>" if prompt.strip() and piped else piped or prompt
+    text = _message_text(prompt, _read_stdin())
     if not text.strip():
         raise UsageError("There is no prompt", fix='Give one, like: uv-agent ask "Why does the test fail?"')
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     print(f"thread: {thread_id}", file=sys.stderr, flush=True)
     session = Session(client, thread_id=thread_id)
-    return asyncio.run(_converse(session, text, as_json, engine.flags_to_resume(thread_id), engine.config.secrets()))
+    return asyncio.run(_run_turn(session, text, as_json, engine.flags_to_resume(thread_id), engine.config.secrets()))
 
 
-async def _converse(session: Session, text: str, as_json: bool, resume_flags: str, secrets: list[str]) -> int:
+def _message_text(prompt: str, piped: str) -> str:
+    """Join the prompt and what was piped in. Either one alone is the whole message."""
+    if not piped:
+        return prompt
+    if not prompt.strip():
+        return piped
+    return f"{prompt}\n\n<stdin>\n{piped}\n</stdin>"
+
+
+async def _run_turn(session: Session, text: str, as_json: bool, resume_flags: str, secrets: list[str]) -> int:
     # On a terminal the words stream as they come. A pipe gets the last message alone, once it is known to be that.
     streaming = sys.stdout.isatty() and not as_json
-    progress = _Progress(streaming, secrets)
+    progress = _ScriptProgress(streaming, secrets)
     session.observe(progress)
     json_lines = _JsonLines(session)
     if as_json:
@@ -74,8 +85,8 @@ async def _converse(session: Session, text: str, as_json: bool, resume_flags: st
         return INTERRUPTED
     if run.status == "interrupt":
         print(f"Nothing of it has run. To answer: uv-agent {resume_flags}", file=sys.stderr)
-    if run.status == "success" and progress.held and not as_json:
-        print(visible(progress.held.text).rstrip("\n"), flush=True)
+    if run.status == "success" and progress.held_message and not as_json:
+        print(visible(progress.held_message.text).rstrip("\n"), flush=True)
     return exit_code(run)
 
 
@@ -83,8 +94,7 @@ def _read_stdin() -> str:
     if sys.stdin.isatty():
         return ""
     # A parent that leaves its own pipe open would otherwise look like a hang.
-    is_file = stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
-    if sys.platform != "win32" and not is_file and not select.select([sys.stdin], [], [], _STDIN_PATIENCE)[0]:
+    if _stdin_is_silent():
         print("Waiting for stdin to end. If nothing is piped, add </dev/null.", file=sys.stderr, flush=True)
     data = sys.stdin.buffer.read(MAX_STDIN_BYTES + 1)
     if len(data) > MAX_STDIN_BYTES:
@@ -92,7 +102,18 @@ def _read_stdin() -> str:
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").rstrip()
 
 
+def _stdin_is_silent() -> bool:
+    """Wait a moment, and say whether a pipe has neither sent anything nor ended. Windows cannot tell."""
+    is_file = stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    if is_file or sys.platform == "win32":
+        return False
+    readable, _, _ = select.select([sys.stdin], [], [], _STDIN_WAIT_SECONDS)
+    return not readable
+
+
 class _JsonLines(Observer):
+    """Prints each event as a line of JSON, and stops the run if it cannot."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self.failure: OSError | None = None
@@ -109,84 +130,127 @@ class _JsonLines(Observer):
             self._session.stop()
 
 
-class _Progress(Progress):
-    """Adds scripts' live output, and says of each run how it ended."""
+class _ScriptProgress(Observer):
+    """Reports scripts, their live output and how they ended. Core's `Progress` reports everything else."""
 
     def __init__(self, streaming: bool, secrets: list[str]) -> None:
-        super().__init__(sys.stdout if streaming else None, sys.stderr, secrets)
-        self.held: Message | None = None
-        """The main agent's latest message. If anything follows, it was not the answer."""
-        self._speaker: Message | None = None
+        self.held_message: Message | None = None
+        """The main agent's latest message, unless it was streamed. If anything follows, it was not the answer."""
+        self._progress = Progress(sys.stdout if streaming else None, sys.stderr, secrets)
         self._streaming = streaming
-        self._in_output = False
-        self._told: set[tuple[str, str]] = set()
+        self._secrets = secrets
+        self._latest_message: Message | None = None
+        self._output_line_open = False
+        self._reported: set[tuple[str, str]] = set()
 
     def event(self, event: ag.BaseEvent) -> None:
-        if isinstance(event, ag.CustomEvent) and event.name == TOOL_OUTPUT_EVENT:
-            for line in visible(event.value["delta"]).splitlines(keepends=True):
-                sys.stderr.write(line if self._in_output else f"  │ {line}")
-                self._in_output = not line.endswith("\n")
-            sys.stderr.flush()
-        elif isinstance(event, ag.CustomEvent) and event.name == SCRIPT_EVENT:
-            fields = dict(event.value["event"])
-            kind, message = fields.pop("kind", "event"), fields.pop("message", "")
-            self._say(f"  {one_line(f'{kind}: {message} {to_json(fields) if fields else str()}', 200)}")
+        if not isinstance(event, ag.CustomEvent):
+            return
+        if event.name == TOOL_OUTPUT_EVENT:
+            self._write_output(event.value["delta"])
+        elif event.name == SCRIPT_EVENT:
+            self._say(f"  {_describe_event(event.value['event'])}")
+
+    def warning(self, warning: ProtocolWarning) -> None:
+        self._progress.warning(warning)
 
     def changed(self, item: Item | None) -> None:
         if isinstance(item, ToolCall):
-            self._run(item)
+            self._report_call(item)
             return
         if isinstance(item, Message) and isinstance(item.body, dict):
-            if self._first(item, "end"):
-                tally = item.body
-                self._say(f"changed {count(tally['count'], 'file')}: +{tally['added']} -{tally['removed']}")
+            self._report_tally(item, item.body)
             return
         if item is not None:
-            self._end_output()
-        # Joining a message's text for each delta would cost its square, so that stops once it has some.
-        own = isinstance(item, Message) and item.role == "assistant" and item.owner is None
-        if own and isinstance(item, Message) and (item is self._speaker or item.text):
-            self._speaker = item
-            if item is not self.held:
-                self._release()
-            self.held = None if self._streaming else item
-        super().changed(item)
+            self._end_output_line()
+        if isinstance(item, Message) and item.role == "assistant" and item.owner is None:
+            self._hold(item)
+        self._progress.changed(item)
 
-    def _run(self, call: ToolCall) -> None:
+    def end_line(self) -> None:
+        self._progress.end_line()
+
+    def _hold(self, message: Message) -> None:
+        """Take a message of the main agent's as the answer so far, once it has any text."""
+        # Joining a message's text for each delta would cost its square, so that stops once it has some.
+        if message is not self._latest_message and not message.text:
+            return
+        self._latest_message = message
+        if message is not self.held_message:
+            self._log_held_message()
+        if not self._streaming:
+            self.held_message = message
+
+    def _log_held_message(self) -> None:
+        """Write the held message to stderr, now that it has turned out not to be the answer."""
+        if self.held_message:
+            self._say(visible(self.held_message.text).strip())
+        self.held_message = None
+
+    def _report_call(self, call: ToolCall) -> None:
         if call.status == "streaming":
             return
         indent = "  " * call.depth
-        if self._first(call, "start"):
-            self._release()
-            code = (call.args or {}).get("code")
+        if self._is_first_report(call, "start"):
+            self._log_held_message()
+            code = _code_of(call)
             whole = scrub(code if isinstance(code, str) else call.arguments, self._secrets)
             self._say(f"{indent}{one_line(call.name)}: {gist(whole)}")
-        if call.question is not None and self._first(call, "asked"):
-            shown = (call.args or {}).get("code") or ""
+        if call.question is not None and self._is_first_report(call, "asked"):
+            shown = _code_of(call) or ""
             self._say(visible(f"{call.question.message}\n\n{shown}".rstrip(), strict=True))
-        if call.result_text is not None and self._first(call, "end"):
-            result = parse_json(call.result_text, {})
-            ending = result.get("error") or (
-                "timed out" if result.get("timed_out") else f"exit {result.get('returncode')}"
-            )
-            self._say(f"{indent}  {one_line(ending, 300)}" + (f" ({result['run_id']})" if "run_id" in result else ""))
+        if call.result_text is not None and self._is_first_report(call, "end"):
+            self._say(f"{indent}  {_describe_result(parse_json(call.result_text, {}))}")
 
-    def _first(self, item: Item, moment: str) -> bool:
-        first = (item.id, moment) not in self._told
-        self._told.add((item.id, moment))
-        return first
+    def _report_tally(self, message: Message, tally: dict[str, Any]) -> None:
+        if self._is_first_report(message, "end"):
+            self._say(f"changed {count(tally['count'], 'file')}: +{tally['added']} -{tally['removed']}")
 
-    def _release(self) -> None:
-        held, self.held = self.held, None
-        if held:
-            self._say(visible(held.text).strip())
+    def _is_first_report(self, item: Item, stage: str) -> bool:
+        """Note that an item has reached `stage`, and say whether that is news."""
+        if (item.id, stage) in self._reported:
+            return False
+        self._reported.add((item.id, stage))
+        return True
 
     def _say(self, line: str) -> None:
         self.end_line()
-        self._end_output()
+        self._end_output_line()
         print(scrub(line, self._secrets), file=sys.stderr, flush=True)
 
-    def _end_output(self) -> None:
-        if self._in_output:
+    def _write_output(self, text: str) -> None:
+        for line in visible(text).splitlines(keepends=True):
+            margin = "" if self._output_line_open else "  │ "
+            sys.stderr.write(margin + line)
+            self._output_line_open = not line.endswith("\n")
+        sys.stderr.flush()
+
+    def _end_output_line(self) -> None:
+        if self._output_line_open:
             print(file=sys.stderr)
-        self._in_output = False
+        self._output_line_open = False
+
+
+def _code_of(call: ToolCall) -> object:
+    return call.args.get("code") if call.args else None
+
+
+def _describe_event(event: dict[str, Any]) -> str:
+    fields = dict(event)
+    kind = fields.pop("kind", "event")
+    message = fields.pop("message", "")
+    others = to_json(fields) if fields else ""
+    return one_line(f"{kind}: {message} {others}", 200)
+
+
+def _describe_result(result: dict[str, Any]) -> str:
+    if result.get("error"):
+        ending = result["error"]
+    elif result.get("timed_out"):
+        ending = "timed out"
+    else:
+        ending = f"exit {result.get('returncode')}"
+    text = one_line(ending, 300)
+    if "run_id" in result:
+        text += f" ({result['run_id']})"
+    return text

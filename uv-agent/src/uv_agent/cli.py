@@ -5,15 +5,20 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 from gentui_core.command import exit_status
 from gentui_core.errors import UsageError
 from gentui_core.text import visible
 
+_Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
-    return exit_status(lambda: _version() if args.version else args.handler(args))
+    if args.version:
+        return exit_status(_version)
+    return exit_status(lambda: args.handler(args))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -25,7 +30,13 @@ def _parser() -> argparse.ArgumentParser:
     parser.set_defaults(thread=None, level=None, approval=None, trust=None, handler=_app)
     _add_session_flags(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    _add_ask(commands)
+    _add_serve(commands)
+    _add_trust(commands)
+    return parser
 
+
+def _add_ask(commands: _Commands) -> None:
     ask = commands.add_parser(
         "ask",
         help="run one turn and print the answer",
@@ -37,6 +48,8 @@ def _parser() -> argparse.ArgumentParser:
     ask.add_argument("--json", action="store_true", help="print AG-UI events as JSON lines, not the answer")
     ask.set_defaults(handler=_ask)
 
+
+def _add_serve(commands: _Commands) -> None:
     serve = commands.add_parser(
         "serve",
         help="offer the agent as an AG-UI endpoint",
@@ -50,15 +63,19 @@ def _parser() -> argparse.ArgumentParser:
     _add_session_flags(serve, thread=False)
     serve.set_defaults(handler=_serve)
 
+
+def _add_trust(commands: _Commands) -> None:
     trust = commands.add_parser("trust", help="allow a folder's .uv-agent/config.json to set providers and uv options")
     trust.add_argument("folder", nargs="?", default=".", type=Path, help="by default, this one")
     trust.add_argument("--revoke", action="store_true", help="take the trust back")
     trust.set_defaults(handler=_trust)
-    return parser
 
 
 def _add_session_flags(parser: argparse.ArgumentParser, *, thread: bool = True) -> None:
-    """These go before or after the subcommand, so the subcommand must not reset them to a default."""
+    """Add the flags that the app, `ask` and `serve` share.
+
+    They go before or after the subcommand, so the subcommand must not reset them to a default.
+    """
     unset = argparse.SUPPRESS
     if thread:
         parser.add_argument("--thread", metavar="ID", default=unset, help="continue a thread of this folder")
@@ -117,5 +134,6 @@ def _trust(args: argparse.Namespace) -> int:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder")
     trust_store().remember(folder, not args.revoke)
-    print(f"{'No longer trusting' if args.revoke else 'Trusting'} {visible(str(folder))}")
+    outcome = "No longer trusting" if args.revoke else "Trusting"
+    print(f"{outcome} {visible(str(folder))}")
     return 0

@@ -18,10 +18,12 @@ from uv_agent.config.schema import Approval
 from uv_agent.engine.engine import Engine
 from uv_agent.engine.reporter import Reporter
 from uv_agent.engine.services import MAX_DEPTH
-from uv_agent.engine.turn import Turn
+from uv_agent.engine.turn import TurnRunner
 from uv_agent.paths import ignore_in_git, state_home
-from uv_agent.threads.records import Reply, Spoken, User
-from uv_agent.threads.store import Thread
+from uv_agent.threads.records import MessageRecord, Reply, User
+from uv_agent.threads.store import StoredThread
+
+_TITLE_CHARACTERS = 80
 
 
 class UvAgentClient:
@@ -50,6 +52,7 @@ class UvAgentClient:
         self._turns: set[asyncio.Task[None]] = set()
 
     async def run(self, input: ag.RunAgentInput) -> AsyncGenerator[Frame, None]:
+        """Take one turn, and yield its events. Closing the stream stops the turn."""
         emit = Emitter(input)
         batches: asyncio.Queue[list[ag.BaseEvent] | None] = asyncio.Queue()
         batches.put_nowait(emit.start())
@@ -76,9 +79,10 @@ class UvAgentClient:
     async def _take_turn(
         self, input: ag.RunAgentInput, emit: Emitter, send: Callable[[list[ag.BaseEvent]], None]
     ) -> None:
+        """Answer a request, and send the event that ends its run."""
         usage: list[ag.TokenUsage] = []
         try:
-            interrupt = await self._work(input, Reporter(emit, send), usage)
+            interrupt = await self._answer(input, Reporter(emit, send), usage)
         except GentuiError as error:
             send(emit.error(str(error), usage=usage))
         except OSError as error:
@@ -87,90 +91,136 @@ class UvAgentClient:
         else:
             send(emit.finish(interrupts=[interrupt] if interrupt else [], usage=usage))
 
-    async def _work(self, input: ag.RunAgentInput, report: Reporter, usage: list[ag.TokenUsage]) -> ag.Interrupt | None:
+    async def _answer(
+        self, input: ag.RunAgentInput, report: Reporter, usage: list[ag.TokenUsage]
+    ) -> ag.Interrupt | None:
+        """Check the request, lock its thread and run the turn. Return the question at which it paused, if any."""
         engine = self._engine
         if engine.depth > MAX_DEPTH:
             raise UsageError(f"Agents nest at most {MAX_DEPTH} deep")
         props = input.forwarded_props if isinstance(input.forwarded_props, dict) else {}
         route = engine.config.route(str(props.get("level") or engine.level or ""))
-        route.api_key()
-        spoken = [record for message in input.messages if (record := _as_record(message, engine.scrub))]
-        if not (input.resume or any(isinstance(record, User) for record in spoken)):
+        route.api_key()  # A missing key is reported before anything is stored.
+        messages = _as_records(input.messages, engine.scrub)
+        has_user_message = any(isinstance(record, User) for record in messages)
+        if not has_user_message and not input.resume:
             raise UsageError("The request holds no message", fix="Send a user message with some text.")
-        title = one_line(str(props.get("title") or (spoken[0].text if spoken else "")), 80)
+        title = _title(props.get("title"), messages)
         if not state_home().exists():
             ignore_in_git(private_folder(state_home()))
         with engine.threads.open(input.thread_id, title=title, workspace=engine.workspace) as thread:
-            for warning in engine.unseen([*engine.config.warnings, *_damage(thread)]):
-                report.notice(warning, "warning")
-            new = _new_records(spoken, thread)
-            if any(_has_media(message) for message in input.messages[-1:]):
-                report.notice("Only the message's text was used. To show an image, give its path.", "warning")
-            if not (new or input.resume) and _is_answered(thread):
+            self._warn(input, thread, report)
+            new = _new_records(messages, thread)
+            if not new and not input.resume and _is_answered(thread):
                 report.notice("That message has been answered already.")
                 return None
-            turn = Turn(engine, thread, route, report, engine.workspace, engine.depth, usage)
+            turn = TurnRunner(engine, thread, route, report, engine.workspace, engine.depth, usage)
             await turn.run(new, input.resume or ())
             return turn.interrupt
 
+    def _warn(self, input: ag.RunAgentInput, thread: StoredThread, report: Reporter) -> None:
+        """Report what was passed over in the config, the stored thread and the request."""
+        warnings = list(self._engine.config.warnings)
+        if thread.damaged:
+            lines = count(thread.damaged, "unreadable line")
+            warnings.append(f"Skipped {lines} of {thread.id}, as a crash can leave. The rest is whole.")
+        for warning in self._engine.unseen(warnings):
+            report.notice(warning, "warning")
+        if input.messages and _has_media(input.messages[-1]):
+            report.notice("Only the message's text was used. To show an image, give its path.", "warning")
+
+
+# These two are not methods, since each public method of the client is promised to others for good.
+
 
 def engine_of(client: UvAgentClient) -> Engine:
-    """For this package's own front ends. The engine is no part of what is promised to others."""
+    """Return a client's engine, for this package's own front ends."""
     return client._engine
 
 
 def cancel_turns(client: UvAgentClient) -> bool:
-    """Unlike closing a run, this leaves its stream open for the last results. False if no turn is going on."""
+    """Cancel a client's turns, and say whether there were any.
+
+    Unlike closing a run, this leaves its stream open for the last results.
+    """
     for turn in client._turns:
-        if not turn.cancelling():
-            turn.cancel()
+        _cancel_once(turn)
     return bool(client._turns)
 
 
-async def _stop(turn: asyncio.Task[None]) -> None:
-    """Returns once the script is dead and the thread is free. One cancellation only, so that its clean-up finishes."""
+def _cancel_once(turn: asyncio.Task[None]) -> None:
+    """Cancel a turn unless that has been done. A second cancellation would cut its clean-up short."""
     if not turn.cancelling():
         turn.cancel()
+
+
+async def _stop(turn: asyncio.Task[None]) -> None:
+    """Cancel a turn, and wait until its script is dead and its thread is free."""
+    _cancel_once(turn)
     await asyncio.wait([turn])
 
 
-def _as_record(message: ag.Message, scrub: Callable[[str], str]) -> User | Reply | None:
-    if not isinstance(message, ag.UserMessage | ag.AssistantMessage) or message.subagent_run_id:
-        return None
+def _as_records(messages: list[ag.Message], scrub: Callable[[str], str]) -> list[User | Reply]:
+    """Turn the text of the user's and the main agent's messages into records. The rest is left out."""
+    records: list[User | Reply] = []
+    for message in messages:
+        if not isinstance(message, ag.UserMessage | ag.AssistantMessage) or message.subagent_run_id:
+            continue
+        text = _text_of(message)
+        if not text.strip():
+            continue
+        if isinstance(message, ag.UserMessage):
+            records.append(User(id=message.id, text=scrub(text)))
+        else:
+            records.append(Reply(id=message.id, text=scrub(text)))
+    return records
+
+
+def _text_of(message: ag.UserMessage | ag.AssistantMessage) -> str:
     content = message.content or ""
-    text = content if isinstance(content, str) else "\n".join(p.text for p in content if isinstance(p, ag.TextPart))
-    if not text.strip():
-        return None
-    kind = User if message.role == "user" else Reply
-    return kind(id=message.id, text=scrub(text))
+    if isinstance(content, str):
+        return content
+    return "\n".join(part.text for part in content if isinstance(part, ag.TextPart))
 
 
 def _has_media(message: ag.Message) -> bool:
-    parts = message.content if isinstance(message, ag.UserMessage) and isinstance(message.content, list) else []
-    return any(not isinstance(part, ag.TextPart) for part in parts)
+    if not isinstance(message, ag.UserMessage) or not isinstance(message.content, list):
+        return False
+    return any(not isinstance(part, ag.TextPart) for part in message.content)
 
 
-def _new_records(spoken: list[User | Reply], thread: Thread) -> list[Spoken]:
-    """A new thread takes over the client's history, as text. A known one takes what follows all that it has heard."""
+def _title(given: object, messages: list[User | Reply]) -> str:
+    """Return a new thread's title: the one given, or else the start of its first message."""
+    if given:
+        return one_line(str(given), _TITLE_CHARACTERS)
+    if messages:
+        return one_line(messages[0].text, _TITLE_CHARACTERS)
+    return ""
+
+
+def _new_records(messages: list[User | Reply], thread: StoredThread) -> list[MessageRecord]:
+    """Pick the messages of a request that the thread lacks.
+
+    A new thread takes over the client's whole history, as text. A known one takes only the user's messages that follow
+    all that it has.
+    """
     if not thread.records:
-        return list(spoken)
-    heard = {(record.id, record.text) for record in thread.records if isinstance(record, User)}
-    new: list[Spoken] = []
-    for record in reversed(spoken):
-        if isinstance(record, Reply) or (record.id, record.text) in heard:
+        return list(messages)
+    stored = {(record.id, record.text) for record in thread.records if isinstance(record, User)}
+    new: list[MessageRecord] = []
+    for record in reversed(messages):
+        if isinstance(record, Reply) or (record.id, record.text) in stored:
             break
         new.append(record)
-    return new[::-1]
+    new.reverse()
+    return new
 
 
-def _is_answered(thread: Thread) -> bool:
-    last = next((record for record in reversed(thread.records) if isinstance(record, User | Reply)), None)
-    return isinstance(last, Reply) and bool(last.text.strip()) and not (last.calls or last.cut_short)
-
-
-def _damage(thread: Thread) -> list[str]:
-    if not thread.damaged:
-        return []
-    return [
-        f"Skipped {count(thread.damaged, 'unreadable line')} of {thread.id}, as a crash can leave. The rest is whole."
-    ]
+def _is_answered(thread: StoredThread) -> bool:
+    """Say whether the thread's last message is a whole reply that has text and runs nothing."""
+    for record in reversed(thread.records):
+        if isinstance(record, User):
+            return False
+        if isinstance(record, Reply):
+            return bool(record.text.strip()) and not record.calls and not record.cut_short
+    return False

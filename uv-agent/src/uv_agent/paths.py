@@ -1,4 +1,4 @@
-"""Where uv-agent keeps its state."""
+"""Where uv-agent keeps its state, and the helpers that name and write its files."""
 
 from __future__ import annotations
 
@@ -9,15 +9,19 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
+_PROJECT_NAME_CHARACTERS = 40
+
 
 def state_home() -> Path:
     return Path(os.environ.get("UV_AGENT_HOME") or "~/.uv-agent").expanduser().resolve()
 
 
 def project_state(workspace: Path) -> Path:
-    """The folder that holds a workspace's `threads/`, `runs/`, `scripts/` and `attachments/`."""
-    name = re.sub(r"[^A-Za-z0-9_-]+", "-", workspace.name).strip("-")[:40] or "project"
-    return state_home() / "projects" / f"{name}-{digest(os.fsencode(workspace.resolve()), 12)}"
+    """Return the folder that holds a workspace's `threads/`, `runs/`, `scripts/` and `attachments/`."""
+    safe_name = re.sub(r"[^A-Za-z0-9_-]+", "-", workspace.name).strip("-")
+    name = safe_name[:_PROJECT_NAME_CHARACTERS] or "project"
+    path_digest = digest(os.fsencode(workspace.resolve()), length=12)
+    return state_home() / "projects" / f"{name}-{path_digest}"
 
 
 def ignore_in_git(folder: Path) -> None:
@@ -38,9 +42,10 @@ def write_private(path: Path, data: bytes) -> None:
 
 
 def digest(data: str | bytes, length: int = 16) -> str:
-    return hashlib.sha256(data.encode(errors="backslashreplace") if isinstance(data, str) else data).hexdigest()[
-        :length
-    ]
+    """Return the first `length` hex digits of the data's SHA-256."""
+    if isinstance(data, str):
+        data = data.encode(errors="backslashreplace")
+    return hashlib.sha256(data).hexdigest()[:length]
 
 
 def new_id(prefix: str) -> str:
@@ -48,17 +53,18 @@ def new_id(prefix: str) -> str:
 
 
 def is_id(prefix: str, value: str) -> bool:
-    """Ids become file names, so this is also the guard against paths."""
+    """Say whether `value` is an id of this kind. Ids become file names, so this is also the guard against paths."""
     return re.fullmatch(rf"{prefix}_[A-Za-z0-9_-]{{1,64}}", value) is not None
 
 
 def timestamp(seconds: float | None = None) -> str:
+    """Format a Unix time, or the present, in ISO 8601."""
     moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
     return moment.isoformat(timespec="seconds")
 
 
 def newest_first(folder: Path, pattern: str) -> list[tuple[Path, float]]:
-    """Matching entries with the time of their last change. Another process may be deleting some of them."""
+    """List matching entries with the time of their last change. Another process may be deleting some of them."""
     found = []
     for path in folder.glob(pattern):
         with contextlib.suppress(FileNotFoundError):

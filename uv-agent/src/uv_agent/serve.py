@@ -24,15 +24,12 @@ def serve(
     approval: Approval | None,
     trust: bool | None,
 ) -> int:
-    # Taken out of the environment, which scripts inherit: with the token, a script could approve the next one.
-    inherited = os.environ.pop(TOKEN_VARIABLE, "").strip() or None
-    given = inherited if token is None else token.strip()
-    if given == "":
-        raise UsageError("The token is empty", fix="Give one, or leave out --token to have one made.")
+    """Serve until the user stops it, and return the exit code."""
+    given = _given_token(token)
     token = given or f"uva_{secrets.token_urlsafe(24)}"
     client = UvAgentClient(level=level, trust=trust, approval=approval)
     engine = engine_of(client)
-    engine.config.route(level).api_key()
+    engine.config.route(level).api_key()  # A wrong level or a missing key is reported before the port opens.
 
     def ready(url: str) -> None:
         print(visible(f"Serving {engine.workspace} at {url}"), flush=True)
@@ -43,3 +40,14 @@ def serve(
 
     serve_client(client, port=port, token=token, origins=origins, on_ready=ready)
     return 0
+
+
+def _given_token(flag: str | None) -> str | None:
+    """Return the token from `--token` or else the environment, or None if the user gave none."""
+    # Taken out of the environment, which scripts inherit: with the token, a script could approve the next one.
+    inherited = os.environ.pop(TOKEN_VARIABLE, "").strip()
+    if flag is None:
+        return inherited or None
+    if not flag.strip():
+        raise UsageError("The token is empty", fix="Give one, or leave out --token to have one made.")
+    return flag.strip()

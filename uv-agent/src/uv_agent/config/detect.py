@@ -9,8 +9,12 @@ import httpx
 
 from uv_agent.config.layers import Layer
 
+_OLLAMA_PORT = 11434
+_OLLAMA_WINDOW_TOKENS = 32_768
+
 
 def detect_model() -> Layer | None:
+    """Make a config layer from OpenAI's key, else Anthropic's, else a local Ollama. None if there is none of them."""
     if os.environ.get("OPENAI_API_KEY", "").strip():
         url = os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
         model = {"model": "gpt-5.5", "api": "responses", "context_window_tokens": 258_000}
@@ -26,25 +30,42 @@ def detect_model() -> Layer | None:
 
 
 def _ollama() -> Layer | None:
-    host = os.environ.get("OLLAMA_HOST", "").strip() or "127.0.0.1"
-    url = httpx.URL(host if "://" in host else f"http://{host}")
-    if "://" not in host and url.port is None:
-        url = url.copy_with(port=11434)
-    # Ollama's OpenAI routes use the server's context length, which no request can read or set.
-    window = os.environ.get("OLLAMA_CONTEXT_LENGTH", "")
+    """Ask Ollama for its first local model that calls tools."""
+    url = _ollama_url()
     with httpx.Client(base_url=url, timeout=httpx.Timeout(10, connect=1), trust_env=False) as http:
         for entry in http.get("/api/tags").json()["models"]:
-            capabilities = http.post("/api/show", json={"model": entry["name"]}).json().get("capabilities", [])
+            details = http.post("/api/show", json={"model": entry["name"]}).json()
+            capabilities = details.get("capabilities", [])
             # A cloud model would send the user's code away without their having chosen that.
-            if "tools" in capabilities and not entry.get("remote_host"):
-                model = {
-                    "model": entry["name"],
-                    "api": "chat_completions",
-                    "supports_images": "vision" in capabilities,
-                    "context_window_tokens": int(window) if window.isdecimal() and int(window) else 32_768,
-                }
-                return _layer("Ollama", "ollama", {"base_url": f"{str(url).rstrip('/')}/v1"}, model)
+            if "tools" not in capabilities or entry.get("remote_host"):
+                continue
+            model = {
+                "model": entry["name"],
+                "api": "chat_completions",
+                "supports_images": "vision" in capabilities,
+                "context_window_tokens": _ollama_window_tokens(),
+            }
+            return _layer("Ollama", "ollama", {"base_url": str(url).rstrip("/") + "/v1"}, model)
     return None
+
+
+def _ollama_url() -> httpx.URL:
+    """Read OLLAMA_HOST, which is a URL, or a host with or without a port."""
+    host = os.environ.get("OLLAMA_HOST", "").strip() or "127.0.0.1"
+    if "://" in host:
+        return httpx.URL(host)
+    url = httpx.URL(f"http://{host}")
+    if url.port is None:
+        return url.copy_with(port=_OLLAMA_PORT)
+    return url
+
+
+def _ollama_window_tokens() -> int:
+    """Guess the server's context length. Ollama's OpenAI routes use it, and no request can read or set it."""
+    window = os.environ.get("OLLAMA_CONTEXT_LENGTH", "")
+    if window.isdecimal() and int(window) > 0:
+        return int(window)
+    return _OLLAMA_WINDOW_TOKENS
 
 
 def _layer(source: str, name: str, provider: dict[str, Any], model: dict[str, Any]) -> Layer:

@@ -20,6 +20,7 @@ _HARMLESS = re.compile(
     r"\$schema|ui/.*|runtime/.*|runner/(default_timeout_s|max_output_bytes|max_saved_scripts)"
     r"|levels/[^/]+/model|models/[^/]+/(provider|model|api|context_window_tokens|supports_images)"
 )
+_LISTED_KEYS = 8
 
 
 class UntrustedFolder(UsageError):
@@ -38,8 +39,12 @@ def trust_store() -> TrustStore:
 
 
 def user_config_path() -> Path:
-    moved, usual = state_home() / "config.json", Path.home() / ".uv-agent" / "config.json"
-    return usual if usual.exists() and not moved.exists() else moved
+    """Return the user's config file: the one in the state folder, unless only ~/.uv-agent has one."""
+    in_state_home = state_home() / "config.json"
+    usual = Path.home() / ".uv-agent" / "config.json"
+    if usual.exists() and not in_state_home.exists():
+        return usual
+    return in_state_home
 
 
 def project_config_path(workspace: Path) -> Path:
@@ -47,63 +52,68 @@ def project_config_path(workspace: Path) -> Path:
 
 
 def read_layers(workspace: Path, *, trust: bool | None = None) -> list[Layer]:
-    """The files that exist, weakest first.
+    """Read the files that exist, weakest first.
 
     With `trust` None, a project file that needs trust raises `UntrustedFolder` unless the user has given it.
     True uses that file, and False leaves out all of it but a wish for approval.
     """
-    user, project = user_config_path(), project_config_path(workspace)
-    named = [Path(name).expanduser() for name in [os.environ.get("UV_AGENT_CONFIG")] if name]
+    user = user_config_path()
+    project = project_config_path(workspace)
+    named = _named_config_path()
     ignore_in_git(project.parent)
-    layers = [_read(user)] if user.exists() else []
-    if project.exists() and project.resolve() not in [path.resolve() for path in (user, *named)]:
-        layer = _read(project)
-        risky = [".".join(key) for key, value in leaves(layer.values) if not _is_harmless(key, value)]
-        if not risky or trust or (trust is None and trust_store().decision(workspace)):
-            layers.append(layer)
-        elif trust is None:
-            raise UntrustedFolder(
-                "This folder is not trusted",
-                f"{project} sets {', '.join(risky[:8])}, which can run code or send your key somewhere.",
-                "Read that file. Then run `uv-agent trust` here, or pass --trust for one command.",
-            )
-        elif any(_asks(key, value) for key, value in leaves(layer.values)):
-            layers.append(Layer(layer.source, {"runner": {"approval": "ask"}}))
-    return layers + [_read(path) for path in named]
+    layers = []
+    if user.exists():
+        layers.append(_read(user))
+    if project.exists() and not _is_same_file(project, user) and not _is_same_file(project, named):
+        allowed = _allowed_part(_read(project), workspace, trust)
+        if allowed is not None:
+            layers.append(allowed)
+    if named is not None:
+        layers.append(_read(named))
+    return layers
 
 
 def merge(*tables: Mapping[str, Any]) -> dict[str, Any]:
-    """Objects merge key by key; any other value replaces the earlier one."""
+    """Merge tables, the last one strongest. Objects merge key by key; any other value replaces the earlier one."""
     merged: dict[str, Any] = {}
     for table in tables:
         for key, value in table.items():
             earlier = merged.get(key)
-            merged[key] = (
-                merge(earlier if isinstance(earlier, dict) else {}, value) if isinstance(value, dict) else value
-            )
+            if not isinstance(value, dict):
+                merged[key] = value
+            elif isinstance(earlier, dict):
+                merged[key] = merge(earlier, value)
+            else:
+                merged[key] = merge(value)  # A copy, so that the result shares no object with a layer.
     return merged
 
 
+def leaves(table: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yield each value that is not an object, after the keys that lead to it."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            for inner_keys, leaf in leaves(value):
+                yield (key, *inner_keys), leaf
+        else:
+            yield (key,), value
+
+
 def source_of(layers: Sequence[Layer], key: Sequence[str | int]) -> str:
-    """The strongest layer that sets `key`, or else the one that comes closest to it."""
-
-    def reach(layer: Layer) -> int:
-        value: Any = layer.values
-        for depth, part in enumerate(key):
-            if not isinstance(value, dict) or part not in value:
-                return depth
-            value = value[part]
-        return len(key)
-
-    closest = max(reversed(layers), key=reach, default=None)
-    return closest.source if closest and reach(closest) else "defaults"
+    """Name the strongest layer that sets `key`, or else the one that comes closest to it."""
+    source = "defaults"
+    deepest = 0
+    for layer in reversed(layers):
+        depth = _matching_depth(layer, key)
+        if depth > deepest:
+            source = layer.source
+            deepest = depth
+    return source
 
 
 def file_to_edit(layers: Sequence[Layer], *keys: Sequence[str]) -> Path:
-    """The strongest file that sets anything under one of `keys`, or else the user's own."""
+    """Return the strongest file that sets anything under one of `keys`, or else the user's own."""
     for layer in reversed(layers):
-        sets = any(leaf[: len(key)] == tuple(key) for leaf, _ in leaves(layer.values) for key in keys)
-        if sets and os.path.isfile(layer.source):
+        if any(_sets_under(layer, key) for key in keys) and os.path.isfile(layer.source):
             return Path(layer.source)
     return user_config_path()
 
@@ -112,14 +122,24 @@ def save_setting(path: Path, key: Sequence[str], value: Any) -> None:
     """Set one key in one file, and keep the rest of it."""
     for part in reversed(key):
         value = {part: value}
-    values = merge(_read(path).values if path.exists() else {}, value)
+    earlier = _read(path).values if path.exists() else {}
+    text = json.dumps(merge(earlier, value), indent=2, ensure_ascii=False) + "\n"
     try:
         private_folder(path.parent)
-        write_private(path.resolve(), (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())
+        write_private(path.resolve(), text.encode())
     except OSError as error:
         raise UsageError(f"Cannot write {path}", error.strerror or "") from None
     if path.parent.name == ".uv-agent":
         ignore_in_git(path.parent)
+
+
+def _named_config_path() -> Path | None:
+    name = os.environ.get("UV_AGENT_CONFIG")
+    return Path(name).expanduser() if name else None
+
+
+def _is_same_file(path: Path, other: Path | None) -> bool:
+    return other is not None and path.resolve() == other.resolve()
 
 
 def _read(path: Path) -> Layer:
@@ -138,18 +158,43 @@ def _read(path: Path) -> Layer:
     return Layer(str(path), values)
 
 
+def _allowed_part(layer: Layer, workspace: Path, trust: bool | None) -> Layer | None:
+    """Return as much of a project's layer as `trust` allows. Raises UntrustedFolder."""
+    settings = list(leaves(layer.values))
+    risky = [".".join(key) for key, value in settings if not _is_harmless(key, value)]
+    if not risky or trust:
+        return layer
+    if trust is None:
+        if trust_store().decision(workspace):
+            return layer
+        raise UntrustedFolder(
+            "This folder is not trusted",
+            f"{layer.source} sets {', '.join(risky[:_LISTED_KEYS])}, which can run code or send your key somewhere.",
+            "Read that file. Then run `uv-agent trust` here, or pass --trust for one command.",
+        )
+    if any(_turns_approval_on(key, value) for key, value in settings):
+        return Layer(layer.source, {"runner": {"approval": "ask"}})
+    return None
+
+
 def _is_harmless(key: tuple[str, ...], value: Any) -> bool:
-    """A folder may turn approval on, but not off."""
-    return _asks(key, value) or _HARMLESS.fullmatch("/".join(key)) is not None
+    """Say whether a folder may set this without trust. It may turn approval on, but not off."""
+    return _turns_approval_on(key, value) or _HARMLESS.fullmatch("/".join(key)) is not None
 
 
-def _asks(key: tuple[str, ...], value: Any) -> bool:
+def _turns_approval_on(key: tuple[str, ...], value: Any) -> bool:
     return key == ("runner", "approval") and str(value).strip().lower() == "ask"
 
 
-def leaves(table: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from (((key, *rest), leaf) for rest, leaf in leaves(value))
-        else:
-            yield (key,), value
+def _matching_depth(layer: Layer, key: Sequence[str | int]) -> int:
+    """Count how many leading parts of `key` the layer has."""
+    value: Any = layer.values
+    for depth, part in enumerate(key):
+        if not isinstance(value, dict) or part not in value:
+            return depth
+        value = value[part]
+    return len(key)
+
+
+def _sets_under(layer: Layer, key: Sequence[str]) -> bool:
+    return any(leaf_key[: len(key)] == tuple(key) for leaf_key, _ in leaves(layer.values))

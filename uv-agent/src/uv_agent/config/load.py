@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import difflib
 import os
-import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,14 +12,14 @@ from pydantic import ValidationError
 from gentui_core.errors import UsageError
 from gentui_core.redact import REDACTED, redact, redact_url, secrets_in
 from uv_agent.config.detect import detect_model
-from uv_agent.config.layers import Layer, leaves, merge, read_layers, source_of, user_config_path
-from uv_agent.config.schema import Endpoint, Level, Model, Provider, Section, Settings, check_header_value
+from uv_agent.config.layers import Layer, merge, read_layers, user_config_path
+from uv_agent.config.problems import describe, find_errors, find_warnings, validation_problems
+from uv_agent.config.schema import Endpoint, Model, Provider, Settings, check_header_value
 
 _USUAL_KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "UV_AGENT_API_KEY")
 # Local servers take a placeholder such as "ollama" for a key, and hiding that word would mangle honest output.
 _SHORTEST_KEY = 8
-
-_MISPLACED = 'is not a setting, so scripts would run without asking. Write "runner": {"approval": "ask"}.'
+_LISTED_PROBLEMS = 10
 
 _EXAMPLE = """{
   "providers": {"main": {"base_url": "https://api.example.com/v1", "api_key_env": "UV_AGENT_API_KEY"}},
@@ -47,6 +44,7 @@ class Route:
         return f"{self.model.api}:{self.model.provider}:{self.model.model}"
 
     def api_key(self) -> str | None:
+        """Return the key from the config or the environment, or None if none is needed. Raises UsageError."""
         name = self.provider.api_key_env
         if self.provider.api_key or not name:
             return self.provider.api_key
@@ -64,6 +62,8 @@ class Route:
 
 @dataclass
 class Config:
+    """The checked settings, with the layers that they were merged from."""
+
     settings: Settings
     layers: list[Layer] = field(repr=False)
     warnings: list[str]
@@ -71,9 +71,14 @@ class Config:
     @property
     def default_level(self) -> str | None:
         levels = self.settings.levels
-        return self.settings.runtime.default_level or ("medium" if "medium" in levels else next(iter(levels), None))
+        if self.settings.runtime.default_level:
+            return self.settings.runtime.default_level
+        if "medium" in levels:
+            return "medium"
+        return next(iter(levels), None)
 
     def route(self, level: str | None = None) -> Route:
+        """Resolve a level, or the default one. Raises UsageError."""
         levels = self.settings.levels
         if not levels:
             raise UsageError(
@@ -91,18 +96,20 @@ class Config:
         return Route(name, model, provider, endpoint, params)
 
     def key_variables(self) -> set[str]:
+        """Return the names of the environment variables that may hold a provider's key."""
         named = {provider.api_key_env for provider in self.settings.providers.values() if provider.api_key_env}
         return {*_USUAL_KEY_VARIABLES, *named}
 
     def secrets(self) -> list[str]:
-        """Every provider credential, the longest first."""
+        """List every provider credential, the longest first."""
         found = {os.environ.get(name, "").strip() for name in self.key_variables()}
         for provider in self.settings.providers.values():
             found.update(secrets_in(provider.base_url, provider.api_key, provider.headers))
-        return sorted((secret for secret in found if len(secret) >= _SHORTEST_KEY), key=len, reverse=True)
+        long_enough = [secret for secret in found if len(secret) >= _SHORTEST_KEY]
+        return sorted(long_enough, key=len, reverse=True)
 
     def redacted(self) -> dict[str, Any]:
-        """The merged settings, safe to show."""
+        """Return the merged settings, safe to show."""
         values: dict[str, Any] = redact(self.settings.model_dump())
         for provider in values["providers"].values():
             provider["base_url"] = redact_url(provider["base_url"])
@@ -112,81 +119,33 @@ class Config:
 
 
 def load_config(workspace: Path, *, trust: bool | None = None) -> Config:
-    """Read, merge and check. With no model configured this may ask Ollama, so keep it off an event loop."""
+    """Read, merge and check the config. With no model in it this may ask Ollama, so keep it off an event loop."""
     layers = read_layers(workspace, trust=trust)
-    written = merge(*(layer.values for layer in layers))
-    if not any(written.get(key) for key in ("providers", "models", "levels")) and (detected := detect_model()):
+    written = _merged(layers)
+    configures_a_model = any(written.get(key) for key in ("providers", "models", "levels"))
+    if not configures_a_model and (detected := detect_model()):
         layers.insert(0, detected)
     try:
-        settings = Settings.model_validate(merge(*(layer.values for layer in layers)))
+        settings = Settings.model_validate(_merged(layers))
     except ValidationError as error:
-        problems = [_problem(layers, each["loc"], _explain(each["type"], each["msg"])) for each in error.errors()]
-    else:
-        settings.levels = settings.levels or {name: Level(model=name) for name in settings.models}
-        warnings = [_problem(layers, key, text) for key, text in _unknown_keys(settings, ())]
-        problems = [_problem(layers, key, text) for key, text in _broken_references(settings)]
-        problems += [_problem(layers, key, _MISPLACED) for key in _misplaced_approvals(settings)]
-        if not problems:
-            return Config(settings, layers, warnings)
-        problems += warnings
-    raise UsageError("The config is not valid", "\n".join(problems[:10]), "Correct it, and run the command again.")
+        raise _invalid(describe(validation_problems(error), layers)) from None
+    settings.add_default_levels()
+    warnings = describe(find_warnings(settings), layers)
+    errors = describe(find_errors(settings), layers)
+    if errors:
+        raise _invalid(errors + warnings)
+    return Config(settings, layers, warnings)
+
+
+def _merged(layers: list[Layer]) -> dict[str, Any]:
+    return merge(*(layer.values for layer in layers))
+
+
+def _invalid(problems: list[str]) -> UsageError:
+    detail = "\n".join(problems[:_LISTED_PROBLEMS])
+    return UsageError("The config is not valid", detail, "Correct it, and run the command again.")
 
 
 def _is_variable_name(text: str) -> bool:
-    """Anything else may be the key itself, put in the wrong field, and is not shown."""
+    """Say whether the text looks like a variable's name. Anything else may be the key itself, and is not shown."""
     return text.isidentifier() and text.isupper()
-
-
-def _problem(layers: list[Layer], key: Sequence[str | int], text: str) -> str:
-    return f"{source_of(layers, key)}: {'.'.join(map(str, key))} {text}"
-
-
-def _explain(kind: str, message: str) -> str:
-    if kind == "missing":
-        return "is missing (keys are lower case)"
-    if kind in ("model_type", "dict_type"):
-        return "should be an object"
-    return message.removeprefix("Value error, ").removeprefix("Input ")
-
-
-def _unknown_keys(section: Section, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
-    known = type(section).model_fields
-    for key in section.model_extra or {}:
-        close = difflib.get_close_matches(key.lower(), known, n=1)
-        if key != "$schema":
-            yield (*path, key), "is not a setting, and is ignored." + (f" Did you mean {close[0]}?" if close else "")
-    for name in known:
-        value = getattr(section, name)
-        if isinstance(value, Section):
-            yield from _unknown_keys(value, (*path, name))
-        elif isinstance(value, dict):
-            for entry, child in value.items():
-                if isinstance(child, Section):
-                    yield from _unknown_keys(child, (*path, name, entry))
-
-
-def _misplaced_approvals(settings: Settings) -> Iterator[tuple[str, ...]]:
-    """Other unknown keys are warnings, but this one would be read only after a script had run."""
-    if settings.runner.approval == "ask":
-        return
-    for key, _ in leaves(settings.model_dump(exclude={"providers", "models", "levels"})):
-        if key != ("runner", "approval") and re.search("app?rov", key[-1], re.IGNORECASE):
-            yield key
-
-
-def _broken_references(settings: Settings) -> Iterator[tuple[tuple[str, ...], str]]:
-    references: list[tuple[tuple[str, ...], str | None, str]] = [
-        *((("models", name, "provider"), model.provider, "providers") for name, model in settings.models.items()),
-        *((("levels", name, "model"), level.model, "models") for name, level in settings.levels.items()),
-    ]
-    if settings.levels:
-        references.append((("runtime", "default_level"), settings.runtime.default_level, "levels"))
-        references.append(
-            (("runtime", "compression", "model_level"), settings.runtime.compression.model_level, "levels")
-        )
-    for key, value, table in references:
-        names = getattr(settings, table)
-        if value is not None and value not in names:
-            yield key, f"is {value!r}, which is not among the {table} ({', '.join(names) or 'there are none'})"
-    if settings.providers and not settings.models:
-        yield ("providers",), 'has no model. Add "models": {"main": {"provider": "NAME", "model": "MODEL-NAME"}}'

@@ -11,21 +11,32 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 Approval = Literal["auto", "ask"]
 Api = Literal["responses", "chat_completions", "anthropic_messages"]
 
+_HIGHEST_PORT = 65_535
+
 
 def _check_url(text: str) -> str:
+    text = text.strip()
+    if not _is_http_url(text):
+        raise ValueError("must be a URL like https://api.openai.com/v1")
+    return text
+
+
+def _is_http_url(text: str) -> bool:
     try:
-        url = httpx.URL(text.strip())
-        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
-            return text.strip()
+        url = httpx.URL(text)
     except httpx.InvalidURL:
-        pass
-    raise ValueError("must be a URL like https://api.openai.com/v1")
+        return False
+    if url.scheme not in ("http", "https") or not url.host:
+        return False
+    return url.port is None or url.port <= _HIGHEST_PORT
 
 
 def check_header_value(text: str) -> str:
-    if not re.fullmatch(r"[ -~]*", text.strip()):
+    """Return the text without white space around it. Raises ValueError if an HTTP header cannot hold it."""
+    text = text.strip()
+    if not re.fullmatch(r"[ -~]*", text):
         raise ValueError("holds a line break or a character that is not ASCII")
-    return text.strip()
+    return text
 
 
 def _lower(value: object) -> object:
@@ -85,6 +96,7 @@ class Compression(Section):
 
     @model_validator(mode="after")
     def _target_below_trigger(self) -> Compression:
+        """Check that the target is below the trigger. A default target makes way for a low trigger."""
         if "target_ratio" not in self.model_fields_set and self.target_ratio >= self.trigger_ratio:
             self.target_ratio = self.trigger_ratio / 2
         if self.target_ratio >= self.trigger_ratio:
@@ -120,3 +132,8 @@ class Settings(Section):
     runtime: Runtime = Runtime()
     runner: Runner = Runner()
     ui: Ui = Ui()
+
+    def add_default_levels(self) -> None:
+        """If there are no levels, make one for each model, under the model's name."""
+        if not self.levels:
+            self.levels = {name: Level(model=name) for name in self.models}

@@ -23,18 +23,19 @@ _SCHEMA = {
 
 
 def question(call: Call, script: Script, settings: Runner) -> ag.Interrupt:
-    """The id follows the script, so an answer counts only for what was shown."""
-    dependencies = [*script.metadata()["dependencies"], *filter(None, [settings.runtime_dependency])]
+    """Make the interrupt that asks whether a script may run.
+
+    Its id follows the script, so an answer counts only for what was shown.
+    """
+    dependencies = script.metadata()["dependencies"]
+    if settings.runtime_dependency:
+        dependencies.append(settings.runtime_dependency)
     arguments = _arguments(script, settings)
-    lines = ["Run this script?", f"Dependencies: {', '.join(dependencies) or 'none'}"]
-    lines += [f"Options for uv: {' '.join(script.uv_args)}"] * bool(script.uv_args)
-    if not _holds_code(call, script):
-        # A client shows the call's arguments, which for a rerun are only an id.
-        lines += [f"Arguments: {to_json(script.script_args)}"] * bool(script.script_args) + ["", script.code]
+    shown = to_json([call.id, arguments, script.uv_args, dependencies])
     return ag.Interrupt(
-        id=f"approve_{digest(to_json([call.id, arguments, script.uv_args, dependencies]))}",
+        id=f"approve_{digest(shown)}",
         reason="tool_call",
-        message=visible("\n".join(lines), strict=True),
+        message=visible(_message(call, script, dependencies), strict=True),
         tool_call_id=call.id,
         response_schema=_SCHEMA,
         metadata={"arguments": arguments, "dependencies": dependencies, "uvArgs": list(script.uv_args)},
@@ -42,17 +43,31 @@ def question(call: Call, script: Script, settings: Runner) -> ag.Interrupt:
 
 
 def approved(script: Script, answer: ag.ResumeEntry, store: RunStore, settings: Runner) -> Script:
-    """What the answer allows to run. Anything but a plain yes raises BadCall, with what the model is told."""
+    """Return what the answer allows to run. Anything but a plain yes raises BadCall, with what the model is told."""
     payload = answer.payload if answer.status == "resolved" and isinstance(answer.payload, dict) else {}
     if payload.get("approved") is not True:
         reason = f" Their reason: {payload['reason']}" if payload.get("reason") else " Ask what they want instead."
         raise BadCall(f"Not run: the user rejected this script.{reason}")
     if payload.get("editedArgs") is None:
         return script
+    edited = Call(name=RUN_PYTHON.name, arguments=to_json(payload["editedArgs"]))
     try:
-        return read_call(Call(name=RUN_PYTHON.name, arguments=to_json(payload["editedArgs"])), store, settings)
+        return read_call(edited, store, settings)
     except BadCall as error:
         raise BadCall(f"Not run: the user edited this call, and the edit is not valid. {error}") from None
+
+
+def _message(call: Call, script: Script, dependencies: list[str]) -> str:
+    listed = ", ".join(dependencies) or "none"
+    lines = ["Run this script?", f"Dependencies: {listed}"]
+    if script.uv_args:
+        lines.append(f"Options for uv: {' '.join(script.uv_args)}")
+    # A client shows the call's arguments, which for a rerun are only an id.
+    if not _holds_code(call, script):
+        if script.script_args:
+            lines.append(f"Arguments: {to_json(script.script_args)}")
+        lines += ["", script.code]
+    return "\n".join(lines)
 
 
 def _holds_code(call: Call, script: Script) -> bool:
@@ -61,9 +76,18 @@ def _holds_code(call: Call, script: Script) -> bool:
 
 
 def _arguments(script: Script, settings: Runner) -> dict[str, Any]:
-    """A call that would run this very script."""
+    """Return the arguments of a call that would run this very script. Defaults are left out."""
     defaults = tuple(settings.default_uv_args)
-    own = script.uv_args[len(defaults) :] if script.uv_args[: len(defaults)] == defaults else script.uv_args
-    timeout = None if script.timeout_s == settings.default_timeout_s else script.timeout_s
-    values = {"code": script.code, "uv_args": list(own), "script_args": list(script.script_args), "timeout_s": timeout}
-    return {key: value for key, value in values.items() if value}
+    uv_args = script.uv_args
+    if uv_args[: len(defaults)] == defaults:
+        uv_args = uv_args[len(defaults) :]
+    arguments: dict[str, Any] = {}
+    if script.code:
+        arguments["code"] = script.code
+    if uv_args:
+        arguments["uv_args"] = list(uv_args)
+    if script.script_args:
+        arguments["script_args"] = list(script.script_args)
+    if script.timeout_s != settings.default_timeout_s:
+        arguments["timeout_s"] = script.timeout_s
+    return arguments

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from gentui_core.process import Capture
 from uv_agent.config.schema import Compression
-from uv_agent.engine.budget import ContextUse, estimate
+from uv_agent.engine.budget import ContextUse, estimate, estimate_record
 from uv_agent.providers.wire import Prompt
-from uv_agent.threads.history import Said
+from uv_agent.threads.history import UserInput
 from uv_agent.threads.records import Call, Compaction, ContextUpdate, Note, Record, Reply, Result, User
 
 _INSTRUCTIONS = (
@@ -17,23 +17,35 @@ _INSTRUCTIONS = (
     "Keep the user's goals and constraints, decisions and their reasons, files changed, commands and ids worth "
     "reusing, exact errors that still stand, and what is left to do. Leave out whatever has stopped mattering."
 )
-_SUMMARY_TOKENS = 2000
+_MIN_SUMMARY_TOKENS = 100
+_MAX_SUMMARY_TOKENS = 2000
 _RECORD_CHARACTERS = 8000
+_USER_CHARACTERS = 32_000
+# Both err on the safe side.
+_CHARACTERS_PER_TOKEN = 2
+_TOKENS_PER_WORD = 2
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Which records a summary will replace, which stay whole, and how long the summary may be."""
+
     summarised: list[Record]
     kept: list[Record]
     summary_tokens: int
 
     def prompt(self, settings: Compression, window_tokens: int) -> Prompt:
-        """The transcript goes as text, which any model on any API can read, cut to fit that model's window."""
-        transcript = Capture(2 * window_tokens)
+        """Make the request for the summary.
+
+        The transcript goes as text, which any model on any API can read, cut to fit that model's window.
+        """
+        transcript = Capture(_CHARACTERS_PER_TOKEN * window_tokens)
         for record in self.summarised:
-            transcript.add("".join(f"{part}\n\n" for part in _transcribe(record)))
-        request = f"<transcript>\n{transcript.text}</transcript>\n\nWrite at most {self.summary_tokens // 2} words."
-        return Prompt(settings.prompt or _INSTRUCTIONS, [Said(request)])
+            for part in _transcribe(record):
+                transcript.add(f"{part}\n\n")
+        words = self.summary_tokens // _TOKENS_PER_WORD
+        request = f"<transcript>\n{transcript.text}</transcript>\n\nWrite at most {words} words."
+        return Prompt(settings.prompt or _INSTRUCTIONS, [UserInput(request)])
 
     def record(self, summary: str) -> Compaction:
         return Compaction(summary=summary, kept=[record.id for record in self.kept])
@@ -46,43 +58,66 @@ def is_due(use: ContextUse, settings: Compression) -> bool:
 def plan(active: Sequence[Record], use: ContextUse, fixed_tokens: int, settings: Compression) -> Plan | None:
     """Keep the newest steps that fit `target_ratio`, and the user's last request. None if too little would be freed."""
     records: list[Record] = [record for record in active if not isinstance(record, ContextUpdate)]
+    context_updates = [record for record in active if isinstance(record, ContextUpdate)]
     # Estimates are scaled so that they add up to what the provider counted.
     scale = max(use.used_tokens / (fixed_tokens + estimate(active)), 1)
     target = settings.target_ratio * use.window_tokens
-    summary_tokens = max(min(_SUMMARY_TOKENS, int(target / 4)), 100)
-    request = next((index for index in range(len(records) - 1, -1, -1) if isinstance(records[index], User)), None)
-    pinned = [] if request is None else [records[request]]
-    always = fixed_tokens + estimate(active) - estimate(records) + estimate(pinned)
-    room = (target - summary_tokens) / scale - always
+    summary_tokens = max(min(_MAX_SUMMARY_TOKENS, int(target / 4)), _MIN_SUMMARY_TOKENS)
 
-    cut = len(records)
-    for index in range(len(records) - 1, -1, -1):
-        room -= 0 if index == request else estimate([records[index]])
-        if room < 0 or isinstance(records[index], Compaction):
-            break
-        if isinstance(records[index], User | Note | Reply):  # Never between a call and its result.
-            cut = index
-    if request is not None and request >= cut:
-        pinned = []
+    request = _last_request(records)
+    always_sent = fixed_tokens + estimate(context_updates)
+    if request is not None:
+        always_sent += estimate_record(records[request])
+    room = (target - summary_tokens) / scale - always_sent
+    cut = _first_kept(records, room, request)
+
+    older = records[:cut]
+    pinned = []
+    if request is not None and request < cut:
+        pinned.append(records[request])
     # When rules or one long request fill the window by themselves, summarising at each step would free nothing.
-    freed = estimate(
-        [record for record in records[:cut] if record not in pinned and not isinstance(record, Compaction)]
-    )
-    if freed * scale < summary_tokens:
+    dropped = [record for record in older if record not in pinned and not isinstance(record, Compaction)]
+    if estimate(dropped) * scale < summary_tokens:
         return None
-    return Plan(records[:cut], pinned + records[cut:], summary_tokens)
+    return Plan(summarised=older, kept=pinned + records[cut:], summary_tokens=summary_tokens)
+
+
+def _last_request(records: list[Record]) -> int | None:
+    """Return the index of the user's last message."""
+    for index in reversed(range(len(records))):
+        if isinstance(records[index], User):
+            return index
+    return None
+
+
+def _first_kept(records: list[Record], room: float, request: int | None) -> int:
+    """Return the index from which the records fit in `room` tokens. The one at `request` is counted already."""
+    cut = len(records)
+    for index in reversed(range(len(records))):
+        record = records[index]
+        if index != request:
+            room -= estimate_record(record)
+        if room < 0 or isinstance(record, Compaction):
+            break
+        if isinstance(record, User | Note | Reply):  # Never between a call and its result.
+            cut = index
+    return cut
 
 
 def _transcribe(record: Record) -> Iterator[str]:
+    """Yield a record's paragraphs of the transcript."""
     if isinstance(record, Compaction):
         yield f"[summary of what came before]\n{record.summary}"
     elif isinstance(record, User | Note):
-        yield f"[{record.type}]\n{_clip(record.text, 4 * _RECORD_CHARACTERS)}"
+        yield f"[{record.type}]\n{_clip(record.text, _USER_CHARACTERS)}"
     elif isinstance(record, Reply):
-        yield from [f"[agent]\n{_clip(record.text)}"] if record.text else []
-        yield from (f"[agent calls {call.name}]\n{_clip(call.arguments)}" for call in record.calls)
+        if record.text:
+            yield f"[agent]\n{_clip(record.text)}"
+        for call in record.calls:
+            yield f"[agent calls {call.name}]\n{_clip(call.arguments)}"
     elif isinstance(record, Result):
-        yield f"[result]\n{_clip(record.content)}" + "".join(f"\n(image: {image.source})" for image in record.images)
+        images = "".join(f"\n(image: {image.source})" for image in record.images)
+        yield f"[result]\n{_clip(record.content)}{images}"
 
 
 def _clip(text: str, limit: int = _RECORD_CHARACTERS) -> str:
@@ -92,8 +127,8 @@ def _clip(text: str, limit: int = _RECORD_CHARACTERS) -> str:
 
 
 @dataclass
-class Unheard:
-    """Listens to the summariser, of whose words the user hears nothing."""
+class SilentListener:
+    """Drops the summariser's reply as it streams, and passes on only the notice of a retry."""
 
     warn: Callable[[str], None]
 

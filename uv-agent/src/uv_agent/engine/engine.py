@@ -17,8 +17,8 @@ from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.paths import project_state
 from uv_agent.providers.models import Models
 from uv_agent.runner.store import RunStore
-from uv_agent.threads.records import Spoken, User
-from uv_agent.threads.store import Thread, ThreadStore, stored_id
+from uv_agent.threads.records import MessageRecord, User
+from uv_agent.threads.store import StoredThread, ThreadStore, stored_id
 from uv_agent.undo.snapshots import Snapshots
 
 
@@ -26,25 +26,31 @@ class Inbox:
     """What waits for the model's next step in one thread. A running turn does not end while a message waits."""
 
     def __init__(self) -> None:
-        self._waiting: list[Spoken] = []
+        self._waiting: list[MessageRecord] = []
 
     def message(self, text: str) -> None:
+        """Queue a message from the user."""
         self._waiting.append(User(text=text, queued=True))
 
-    def extend(self, records: Iterable[Spoken]) -> None:
+    def extend(self, records: Iterable[MessageRecord]) -> None:
         self._waiting += records
 
     @property
     def messages(self) -> list[str]:
         return [record.text for record in self._waiting if isinstance(record, User)]
 
-    def take(self) -> list[Spoken]:
-        taken, self._waiting = self._waiting, []
+    def take(self) -> list[MessageRecord]:
+        """Empty the inbox, and return what was in it."""
+        taken = self._waiting
+        self._waiting = []
         return taken
 
 
 class Engine:
-    """`config`, `level` and `chosen_approval` may be replaced at any time. A running turn keeps its level."""
+    """Holds one workspace's config, stores and connections.
+
+    `config`, `level` and `chosen_approval` may be replaced at any time. A running turn keeps its level.
+    """
 
     def __init__(
         self, workspace: Path, config: Config, *, level: str | None = None, approval: Approval | None = None
@@ -65,8 +71,14 @@ class Engine:
         self._warned: set[str] = set()
 
     def flags_to_resume(self, thread_id: str) -> str:
-        """For a command that the user is told to run. It must not be one that stops asking."""
-        return f"--thread {thread_id}" + " --approval ask" * (self.chosen_approval == "ask")
+        """Return the flags that go on with a thread, for a command that the user is told to run.
+
+        That command must not be one that stops asking.
+        """
+        flags = f"--thread {thread_id}"
+        if self.chosen_approval == "ask":
+            flags += " --approval ask"
+        return flags
 
     @property
     def approval(self) -> Approval:
@@ -79,16 +91,18 @@ class Engine:
         return system_prompt(workspace, list(self.config.settings.levels))
 
     def fixed_tokens(self) -> int:
+        """Estimate what every request holds: the system prompt and the tool's definition."""
         return estimate_text(self.system_prompt(self.workspace) + to_json(vars(RUN_PYTHON)))
 
-    def context_use(self, thread: Thread, route: Route) -> ContextUse:
+    def context_use(self, thread: StoredThread, route: Route) -> ContextUse:
         return context_use(thread, self.fixed_tokens(), route.model.context_window_tokens)
 
     def scrub(self, text: str) -> str:
+        """Remove the providers' credentials from a text."""
         return scrub(text, self.config.secrets())
 
     def unseen(self, warnings: Iterable[str]) -> list[str]:
-        """Each warning is given once, though its cause is met at every step."""
+        """Return the warnings that have not been given yet, and note them as given. Their causes recur at each step."""
         new = [warning for warning in warnings if warning not in self._warned]
         self._warned.update(new)
         return new

@@ -8,7 +8,6 @@ from typing import Any, Literal
 import ag_ui.core as ag
 
 from gentui_core.protocol.emitter import Emitter
-from gentui_core.protocol.wire import to_json
 from uv_agent.threads.records import Call, Record, Result
 from uv_agent.threads.views import record_events
 
@@ -17,7 +16,10 @@ SCRIPT_EVENT = "uv_agent.event"
 
 
 class Reporter:
-    """`agent` is set for a nested agent, whose events belong to its own group."""
+    """Sends a turn's events, and is the `Listener` of its model's replies.
+
+    `agent` is set for a nested agent, whose events belong to its own group.
+    """
 
     def __init__(self, emit: Emitter, send: Callable[[list[ag.BaseEvent]], None], agent: str | None = None) -> None:
         self._emit = emit
@@ -51,15 +53,16 @@ class Reporter:
             self._send(self._emit.tool_end(call.id))
         for call in self._calls:
             if call not in kept:
-                self.result(
-                    Result(call_id=call.id, content=to_json({"error": "Not run: the reply broke off."}), failed=True)
-                )
-        text, self._text, self._calls = "".join(self._text), [], []
+                self.result(Result.of_error(call, "Not run: the reply broke off."))
+        text = "".join(self._text)
+        self._text = []
+        self._calls = []
         return text
 
-    def taken_in(self, record: Record) -> None:
-        """A queued message, a note or a tally has reached the thread."""
-        self._send(self._emit.end_message(agent=self._agent) + list(record_events(self._emit, record)))
+    def record_added(self, record: Record) -> None:
+        """Show a queued message, a note or a tally that has reached the thread."""
+        events = self._emit.end_message(agent=self._agent)
+        self._send([*events, *record_events(self._emit, record)])
 
     def run_started(self, call: Call, run_id: str, script_id: str) -> None:
         self._send(self._emit.custom(RUN_EVENT, {"toolCallId": call.id, "runId": run_id, "scriptId": script_id}))
@@ -81,6 +84,7 @@ class Reporter:
             self._send(self._emit.state(snapshot))
 
     def start_nested(self, thread_id: str, task: str, call: Call) -> Reporter:
+        """Open a nested agent's group under `call`, and return the reporter for it."""
         self._send(self._emit.subagent_start(thread_id, "ask", description=task, parent=self._agent, call_id=call.id))
         return Reporter(self._emit, self._send, thread_id)
 

@@ -4,28 +4,44 @@ from __future__ import annotations
 
 import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from gentui_core.command import FAILED, SUCCESS, WRONG_USAGE
 from gentui_core.errors import GentuiError
 from gentui_core.text import one_line
+from uv_agent.config.load import Route
+from uv_agent.engine.engine import Engine
+from uv_agent.engine.reporter import Reporter
 from uv_agent.paths import new_id
 from uv_agent.runner.script import BadCall
-from uv_agent.threads.records import Call, Image, User
+from uv_agent.threads.records import Call, Image
+from uv_agent.threads.store import StoredThread
 from uv_agent.threads.views import thread_digest
-
-if TYPE_CHECKING:
-    from uv_agent.engine.turn import Turn
 
 MAX_DEPTH = 2
 _MAX_IMAGES = 8
 
 
-class Services:
-    def __init__(self, turn: Turn, call: Call) -> None:
+class ParentTurn(Protocol):
+    """What the services need of the turn whose script calls them."""
+
+    thread: StoredThread
+    route: Route
+    report: Reporter
+    depth: int
+
+    async def run_nested(self, prompt: str, thread: StoredThread, route: Route, report: Reporter, folder: Path) -> str:
+        """Run a nested agent's turn, and return its answer."""
+
+
+class HostServices:
+    """Answers one script's calls to `uv_agent_runtime`."""
+
+    def __init__(self, engine: Engine, turn: ParentTurn, call: Call) -> None:
         self.images: list[Image] = []
+        """What the script has asked to show to the model."""
+        self._engine = engine
         self._turn = turn
-        self._engine = turn.engine
         self._call = call
 
     async def handle(self, method: str, params: dict[str, Any]) -> Any:
@@ -51,31 +67,30 @@ class Services:
         self.images.append(self._engine.runs.attach(Path(path), self._engine.scrub(str(note))))
 
     async def _ask(self, prompt: str, level: str | None, cwd: str, timeout_s: float | None) -> dict[str, Any]:
-        def failure(returncode: int, why: str, thread_id: str | None = None) -> dict[str, Any]:
-            return {"text": "", "returncode": returncode, "thread_id": thread_id, "stderr": why}
-
+        """Run a nested agent in a thread of its own. A failure is part of the result, and is not raised."""
         if self._turn.depth >= MAX_DEPTH:
-            return failure(WRONG_USAGE, f"Agents nest at most {MAX_DEPTH} deep. Do this task yourself.")
+            return _refusal(f"Agents nest at most {MAX_DEPTH} deep. Do this task yourself.")
         if not isinstance(prompt, str) or not prompt.strip():
-            return failure(WRONG_USAGE, "The prompt is empty.")
+            return _refusal("The prompt is empty.")
         if not Path(cwd).is_dir():
-            return failure(WRONG_USAGE, f"{cwd} is not a folder.")
+            return _refusal(f"{cwd} is not a folder.")
         try:
             route = self._engine.config.route(level)
         except GentuiError as error:
-            return failure(WRONG_USAGE, str(error))
+            return _refusal(str(error))
+        return await self._run_nested(self._engine.scrub(prompt), route, Path(cwd), timeout_s)
 
-        thread_id, prompt = new_id("thr"), self._engine.scrub(prompt)
+    async def _run_nested(self, prompt: str, route: Route, folder: Path, timeout_s: float | None) -> dict[str, Any]:
+        thread_id = new_id("thr")
         title = one_line(prompt)
         report = self._turn.report.start_nested(thread_id, title, self._call)
-        problem: str | None = "Stopped"
+        problem: str | None = "Stopped"  # This stands if the turn is cancelled.
         try:
             with self._engine.threads.open(
-                thread_id, title=title, workspace=Path(cwd), parent=self._turn.thread.id
+                thread_id, title=title, workspace=folder, parent=self._turn.thread.id
             ) as thread:
-                turn = self._turn.nest(thread, route, report, Path(cwd))
                 async with asyncio.timeout(timeout_s):
-                    await turn.run([User(text=prompt)])
+                    answer = await self._turn.run_nested(prompt, thread, route, report, folder)
             problem = None
         except TimeoutError:
             problem = f"The nested agent ran out of time (timeout_s={timeout_s})."
@@ -84,5 +99,14 @@ class Services:
         finally:
             report.end_nested(problem)
         if problem:
-            return failure(FAILED, problem, thread_id)
-        return {"text": turn.answer, "returncode": SUCCESS, "thread_id": thread_id, "stderr": ""}
+            return _ask_result(FAILED, thread_id, stderr=problem)
+        return _ask_result(SUCCESS, thread_id, text=answer)
+
+
+def _refusal(why: str) -> dict[str, Any]:
+    return _ask_result(WRONG_USAGE, None, stderr=why)
+
+
+def _ask_result(returncode: int, thread_id: str | None, *, text: str = "", stderr: str = "") -> dict[str, Any]:
+    """Return the fields of the runtime's `AskResult`."""
+    return {"text": text, "returncode": returncode, "thread_id": thread_id, "stderr": stderr}

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
 import json
 import re
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -16,6 +16,8 @@ from uv_agent.runner.store import RunStore
 from uv_agent.threads.records import Call
 
 _STRINGS = {"type": "array", "items": {"type": "string"}}
+_NUL_OR_SURROGATE = re.compile("[\0\ud800-\udfff]")
+_LISTED_PROBLEMS = 5
 
 RUN_PYTHON = Tool(
     name="run_python",
@@ -52,32 +54,39 @@ class _Arguments(BaseModel):
 
 
 def read_call(call: Call, store: RunStore, settings: Runner) -> Script:
-    """What the call asks to run. Nothing is installed or saved yet. Raises BadCall."""
+    """Return the script that a call asks to run. Nothing is installed or saved yet. Raises BadCall."""
     if call.name != RUN_PYTHON.name:
         raise BadCall(f"There is no tool named {call.name!r}. The only tool is run_python.")
     given = _arguments(call.arguments)
-    script = Script("", tuple(settings.default_uv_args), (), settings.default_timeout_s)
+    script = _named_script(given, store, settings)
+    if given.uv_args:
+        script = replace(script, uv_args=(*settings.default_uv_args, *given.uv_args))
+    if given.script_args:
+        script = replace(script, script_args=given.script_args)
+    if given.timeout_s:
+        script = replace(script, timeout_s=given.timeout_s)
+    if any(_NUL_OR_SURROGATE.search(text) for text in [script.code, *script.uv_args, *script.script_args]):
+        raise BadCall("The code or an argument holds a NUL or half of a surrogate pair. Write it as an escape.")
+    script.metadata()  # A broken block is refused here, before the user is asked.
+    return script
+
+
+def _named_script(given: _Arguments, store: RunStore, settings: Runner) -> Script:
+    """Find the code that the call gives or names. It has the default options, unless it is a replay."""
     if given.code:
-        script = dataclasses.replace(script, code=given.code)
+        code = given.code
     elif given.run_id:
         past = store.past_script(given.run_id)
         if given.script_id not in (None, past.id):
             raise BadCall(f"{given.run_id} ran {past.id}, not {given.script_id}. Pass one of the two ids.")
-        script = past if given.rerun_mode == "replay" else dataclasses.replace(script, code=past.code)
+        if given.rerun_mode == "replay":
+            return past
+        code = past.code
     elif given.script_id:
-        script = dataclasses.replace(script, code=store.script_code(given.script_id))
+        code = store.script_code(given.script_id)
     else:
         raise BadCall("Pass code, script_id or run_id.")
-    script = Script(
-        script.code,
-        (*settings.default_uv_args, *given.uv_args) if given.uv_args else script.uv_args,
-        given.script_args or script.script_args,
-        given.timeout_s or script.timeout_s,
-    )
-    if re.search("[\0\ud800-\udfff]", "".join([script.code, *script.uv_args, *script.script_args])):
-        raise BadCall("The code or an argument holds a NUL or half of a surrogate pair. Write it as an escape.")
-    script.metadata()
-    return script
+    return Script(code, uv_args=tuple(settings.default_uv_args), script_args=(), timeout_s=settings.default_timeout_s)
 
 
 def _arguments(text: str) -> _Arguments:
@@ -89,10 +98,19 @@ def _arguments(text: str) -> _Arguments:
         ) from None
     if not isinstance(values, dict):
         raise BadCall('The arguments must be an object, like {"code": "print(1)"}.')
+    # Some models fill every field, with a blank for those that they do not mean.
+    meant = {key: value for key, value in values.items() if value not in (None, "", 0)}
     try:
-        # Some models fill every field, with a blank for those that they do not mean.
-        return _Arguments.model_validate({key: value for key, value in values.items() if value not in (None, "", 0)})
+        return _Arguments.model_validate(meant)
     except ValidationError as error:
-        problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
-        problems = problems.replace("valid tuple", "list of strings")
-        raise BadCall(f"{problems}. run_python takes {', '.join(_Arguments.model_fields)}.") from None
+        raise BadCall(f"{_describe(error)}. run_python takes {', '.join(_Arguments.model_fields)}.") from None
+
+
+def _describe(error: ValidationError) -> str:
+    problems = []
+    for finding in error.errors()[:_LISTED_PROBLEMS]:
+        key = ".".join(str(part) for part in finding["loc"])
+        # Pydantic would ask for a tuple, which JSON does not have.
+        text = "Input should be a list of strings" if finding["type"] == "tuple_type" else finding["msg"]
+        problems.append(f"{key}: {text}")
+    return "; ".join(problems)

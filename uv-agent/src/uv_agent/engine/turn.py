@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ag_ui.core as ag
 
@@ -16,89 +16,123 @@ from gentui_core.text import count
 from uv_agent.config.load import Route
 from uv_agent.engine import approval, compaction
 from uv_agent.engine.budget import ContextUse
+from uv_agent.engine.engine import Engine
 from uv_agent.engine.reporter import Reporter
-from uv_agent.engine.services import Services
+from uv_agent.engine.services import HostServices
 from uv_agent.engine.tool import RUN_PYTHON, read_call
 from uv_agent.providers.wire import ContextOverflow, Prompt, ProviderError
 from uv_agent.runner.run import Run
 from uv_agent.runner.script import BadCall, Script
 from uv_agent.threads.history import close_abandoned_calls, model_input
-from uv_agent.threads.records import Answer, Call, Failure, Pause, Reply, Result, Spoken
-from uv_agent.threads.store import Thread
+from uv_agent.threads.records import Answer, Call, Failure, MessageRecord, Pause, Reply, Result, User
+from uv_agent.threads.store import StoredThread
 from uv_agent.threads.views import COMPACTED, cut_short_notice
 from uv_agent.undo.tracker import Tracker
 from uv_agent.workspace.context import read_context
 
-if TYPE_CHECKING:
-    from uv_agent.engine.engine import Engine
 
+class TurnRunner:
+    """Runs one turn in a thread whose lock is held."""
 
-@dataclass
-class Turn:
-    engine: Engine
-    thread: Thread
-    route: Route
-    report: Reporter
-    workspace: Path
-    depth: int
-    usage: list[ag.TokenUsage] = field(default_factory=list)
-    """One entry for each request, nested agents' and the summariser's included."""
-    nested: bool = False
-    resumed: bool = False
-    interrupt: ag.Interrupt | None = None
-    answer: str = ""
-    keeps_asking: bool = False
-    """A turn that began by asking goes on so, even if it is answered in a process that would not ask."""
-    _compaction_failed: bool = False
-
-    def __post_init__(self) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        thread: StoredThread,
+        route: Route,
+        report: Reporter,
+        workspace: Path,
+        depth: int,
+        usage: list[ag.TokenUsage],
+        *,
+        nested: bool = False,
+        keeps_asking: bool = False,
+    ) -> None:
+        self.thread = thread
+        self.route = route
+        self.report = report
+        self.depth = depth
+        self.interrupt: ag.Interrupt | None = None
+        """The question at which the turn has paused."""
+        self.answer = ""
+        """The text of the model's latest reply."""
+        self._engine = engine
+        self._workspace = workspace
+        self._usage = usage
+        """Gets one entry for each request, nested agents' and the summariser's included."""
+        self._nested = nested
+        self._keeps_asking = keeps_asking
+        """A turn that began by asking goes on so, even if it is answered in a process that would not ask."""
+        self._resumed = False
+        self._compaction_failed = False
         # What a nested agent changes is part of the script that started it.
-        self._tracker = None if self.nested else Tracker(self.engine.snapshots, self.thread, self._warn_once)
+        self._tracker = None if nested else Tracker(engine.snapshots, thread, self._warn_once)
 
-    def nest(self, thread: Thread, route: Route, report: Reporter, workspace: Path) -> Turn:
-        turn = Turn(self.engine, thread, route, report, workspace, self.depth + 1, self.usage, nested=True)
-        turn.keeps_asking = self.keeps_asking
-        return turn
+    async def run(self, messages: Sequence[MessageRecord], resume: Sequence[ag.ResumeEntry] = ()) -> None:
+        """Run the turn until it is done or has paused.
 
-    async def run(self, messages: Sequence[Spoken], resume: Sequence[ag.ResumeEntry] = ()) -> None:
-        """However this ends, each call in the thread has a result, but for those that wait on `interrupt`."""
+        However this ends, each call in the thread has a result, but for those that wait on `interrupt`.
+        """
         answers = self._take_answer(resume)
-        self.resumed = bool(answers)
-        self.keeps_asking |= self.resumed
-        if not self.resumed:
+        if answers:
+            self._resumed = True
+            self._keeps_asking = True
+        else:
             close_abandoned_calls(self.thread)
         try:
-            if self._tracker and not self.resumed:
+            if self._tracker and not self._resumed:
                 await self._tracker.before_turn()
             await self._loop(messages, answers)
         except BaseException as error:
-            self._close_open_calls("Not run: the turn ended first.")
+            for call in self.thread.open_calls():
+                self._add_result(Result.of_error(call, "Not run: the turn ended first."))
             if isinstance(error, GentuiError):
                 self.thread.append(Failure(message=str(error)))
             raise
         finally:
             # A pause is open only while it is the last record.
-            if self._tracker and not self.interrupt and (tally := await self._tracker.after_turn()):
-                self.report.taken_in(tally)
+            if not self.interrupt:
+                await self._add_tally()
 
-    async def _loop(self, messages: Sequence[Spoken], answers: dict[str, ag.ResumeEntry]) -> None:
-        rounds = self.engine.config.settings.runtime.max_agent_rounds
+    async def run_nested(self, prompt: str, thread: StoredThread, route: Route, report: Reporter, folder: Path) -> str:
+        """Run a nested agent's turn, and return its answer."""
+        turn = TurnRunner(
+            self._engine,
+            thread,
+            route,
+            report,
+            folder,
+            self.depth + 1,
+            self._usage,
+            nested=True,
+            keeps_asking=self._keeps_asking,
+        )
+        await turn.run([User(text=prompt)])
+        return turn.answer
+
+    async def _loop(self, messages: Sequence[MessageRecord], answers: dict[str, ag.ResumeEntry]) -> None:
+        """Finish the calls that a pause left open. Then ask the model and run its calls, in turns."""
+        rounds = self._engine.config.settings.runtime.max_agent_rounds
+        inbox = self._engine.inbox(self.thread.id)
         await self._run_calls(answers)
         if self.interrupt:
-            self.engine.inbox(self.thread.id).extend(messages)
+            inbox.extend(messages)
             return
         for step in range(rounds):
             self._update_context()
-            self._take_in(messages)
-            messages = ()
+            if step == 0:
+                for record in messages:
+                    self.thread.append(record)
+            self._add_queued_messages()
             reply = await self._next_reply()
-            if not (reply.calls or reply.text.strip()):
+            if not reply.calls and not reply.text.strip():
                 # After work has been done, some models have nothing to add. Before it, the request went unanswered.
-                if step == 0 and not self.resumed:
+                if step == 0 and not self._resumed:
                     raise ProviderError("The model gave an empty reply", fix="Send it again, or try another level.")
                 self.report.notice("The model ended the turn without a word.", "warning")
             await self._run_calls({})
-            if self.interrupt or not (reply.calls or self.engine.inbox(self.thread.id).messages):
+            if self.interrupt:
+                return
+            if not reply.calls and not inbox.messages:
                 return
         raise GentuiError(
             f"Stopped after {count(rounds, 'step')} in one turn",
@@ -106,62 +140,74 @@ class Turn:
         )
 
     def _take_answer(self, resume: Sequence[ag.ResumeEntry]) -> dict[str, ag.ResumeEntry]:
-        """The answer to the open pause, by call id. Storing it closes the pause, so it cannot be used twice."""
+        """Store the answer to the open pause, and return it by call id.
+
+        Storing it closes the pause, so it cannot be used twice.
+        """
         if not resume:
             return {}
-        pause = self.thread.records[-1] if self.thread.records else None
-        if not isinstance(pause, Pause) or [entry.interrupt_id for entry in resume] != [pause.interrupt["id"]]:
+        pause = self.thread.open_pause
+        answered_ids = [entry.interrupt_id for entry in resume]
+        if pause is None or answered_ids != [pause.interrupt["id"]]:
             raise UsageError("This thread has no such open question", "Nothing was run.", "Send a new message.")
         self.thread.append(Answer(entry=to_wire(resume[0])))
         return {pause.call_id: resume[0]}
 
-    def _close_open_calls(self, why: str) -> None:
-        for call in self.thread.open_calls():
-            self._fail_call(call, why)
+    def _add_queued_messages(self) -> None:
+        for queued in self._engine.inbox(self.thread.id).take():
+            record = queued.model_copy(update={"text": self._engine.scrub(queued.text)})
+            self.thread.append(record)
+            self.report.record_added(record)
 
-    def _take_in(self, messages: Sequence[Spoken]) -> None:
-        for record in messages:
-            self.thread.append(record)
-        for record in self.engine.inbox(self.thread.id).take():
-            record.text = self.engine.scrub(record.text)
-            self.thread.append(record)
-            self.report.taken_in(record)
+    async def _add_tally(self) -> None:
+        if self._tracker is None:
+            return
+        if tally := await self._tracker.after_turn():
+            self.report.record_added(tally)
+
+    def _warn(self, warning: str) -> None:
+        self.report.notice(warning, "warning")
 
     def _warn_once(self, warning: str) -> None:
-        if self.engine.unseen([warning]):
-            self.report.notice(warning, "warning")
+        if self._engine.unseen([warning]):
+            self._warn(warning)
 
     def _update_context(self) -> None:
-        context = read_context(self.workspace)
+        """Tell the model of rules, skills and servers that are new to it, or have changed."""
+        context = read_context(self._workspace)
         for warning in context.warnings:
             self._warn_once(warning)
-        digests = self.thread.context_digests
-        if update := context.update(digests(since_compaction=True), digests(since_compaction=False)):
-            update.text = self.engine.scrub(update.text)
-            self.thread.append(update)
+        visible = self.thread.context_digests(since_compaction=True)
+        last_told = self.thread.context_digests(since_compaction=False)
+        if update := context.update(visible, last_told):
+            self.thread.append(update.model_copy(update={"text": self._engine.scrub(update.text)}))
 
     async def _next_reply(self) -> Reply:
-        runtime = self.engine.config.settings.runtime
-        use = self.engine.context_use(self.thread, self.route)
+        """Ask the model. Summarise first if that is due, and once more if the request turns out not to fit."""
+        runtime = self._engine.config.settings.runtime
+        use = self._engine.context_use(self.thread, self.route)
         if runtime.auto_compress and compaction.is_due(use, runtime.compression):
             await self._compact(use)
         try:
             return await self._request()
         except ContextOverflow:
+            if not runtime.auto_compress:
+                raise
             # The provider's word is that the window is full at this size, whatever the config says.
-            use = self.engine.context_use(self.thread, self.route)
-            full = ContextUse(use.used_tokens, min(use.used_tokens, use.window_tokens), use.estimated)
-            if not (runtime.auto_compress and await self._compact(full)):
+            use = self._engine.context_use(self.thread, self.route)
+            full = replace(use, window_tokens=min(use.used_tokens, use.window_tokens))
+            if not await self._compact(full):
                 raise
             return await self._request()
 
     async def _request(self) -> Reply:
+        """Send the thread to the model, and store the reply. Of a reply that breaks off, the text is kept."""
         self._report_state()
         images = self.route.model.supports_images is not False
-        items = model_input(self.thread.active, self.engine.runs.attachments, images=images)
-        prompt = Prompt(self.engine.system_prompt(self.workspace), items, [RUN_PYTHON])
+        items = model_input(self.thread.active, self._engine.runs.attachments, images=images)
+        prompt = Prompt(self._engine.system_prompt(self._workspace), items, [RUN_PYTHON])
         try:
-            reply = await self.engine.models.complete(self.route, prompt, self.report, self.engine.config.secrets())
+            reply = await self._engine.models.complete(self.route, prompt, self.report, self._engine.config.secrets())
         except BaseException as error:
             if text := self.report.end_reply([]):
                 why = "stopped" if isinstance(error, asyncio.CancelledError) else "error"
@@ -169,31 +215,36 @@ class Turn:
             raise
         self.report.end_reply(reply.calls)
         self.thread.append(reply)
-        self._count(self.route, reply)
+        self._add_usage(self.route, reply)
         self._report_state()
         self.answer = reply.text
         if reply.cut_short:
-            self.report.notice(cut_short_notice(reply), "warning")
+            self._warn(cut_short_notice(reply))
         return reply
 
     async def _compact(self, use: ContextUse) -> bool:
-        config = self.engine.config
+        """Replace the older records with a summary, and say whether that was done. A failure is only a warning."""
+        config = self._engine.config
         settings = config.settings.runtime.compression
-        plan = compaction.plan(self.thread.active, use, self.engine.fixed_tokens(), settings)
+        plan = compaction.plan(self.thread.active, use, self._engine.fixed_tokens(), settings)
         if plan is None or self._compaction_failed:
             return False
-        route = config.route(settings.model_level) if settings.model_level else self.route
-        window = route.model.context_window_tokens if settings.model_level else use.window_tokens
+        if settings.model_level:
+            route = config.route(settings.model_level)
+            window = route.model.context_window_tokens
+        else:
+            route = self.route
+            window = use.window_tokens
         self.report.notice(f"Summarising earlier messages ({use.used_tokens:,} of {use.window_tokens:,} tokens used).")
-        listener = compaction.Unheard(lambda text: self.report.notice(text, "warning"))
+        listener = compaction.SilentListener(self._warn)
         try:
-            reply = await self.engine.models.complete(route, plan.prompt(settings, window), listener, config.secrets())
-            self._count(route, reply)
+            reply = await self._engine.models.complete(route, plan.prompt(settings, window), listener, config.secrets())
+            self._add_usage(route, reply)
             if not reply.text.strip():
                 raise ProviderError("The model gave an empty summary")
         except GentuiError as error:
             self._compaction_failed = True
-            self.report.notice(f"Carrying on without a summary. {error}", "warning")
+            self._warn(f"Carrying on without a summary. {error}")
             return False
         self.thread.append(plan.record(reply.text))
         self._update_context()
@@ -201,11 +252,11 @@ class Turn:
         return True
 
     async def _run_calls(self, answers: dict[str, ag.ResumeEntry]) -> None:
-        """In order, since parallel calls often depend on one another's files."""
+        """Run the open calls until one needs approval. They go in order, since one often needs another's files."""
         for call in self.thread.open_calls():
             try:
-                asked = read_call(call, self.engine.runs, self.engine.config.settings.runner)
-                script = self._allowed(call, asked, answers.get(call.id))
+                asked = read_call(call, self._engine.runs, self._engine.config.settings.runner)
+                script = self._approve_or_pause(call, asked, answers.get(call.id))
                 if script is None:
                     return
                 if self._tracker:
@@ -214,19 +265,24 @@ class Turn:
                 if self._tracker:
                     await self._tracker.after_script()
             except BadCall as error:
-                self._fail_call(call, str(error))
+                self._add_result(Result.of_error(call, str(error)))
 
-    def _allowed(self, call: Call, script: Script, answer: ag.ResumeEntry | None) -> Script | None:
-        """What may run for a call, or None if the turn has paused to ask. A refusal is a BadCall."""
-        mode = self.engine.chosen_approval or ("ask" if self.keeps_asking else self.engine.approval)
-        if answer is None and mode == "auto":
+    def _needs_approval(self) -> bool:
+        if self._engine.chosen_approval:
+            return self._engine.chosen_approval != "auto"
+        return self._keeps_asking or self._engine.approval != "auto"
+
+    def _approve_or_pause(self, call: Call, script: Script, answer: ag.ResumeEntry | None) -> Script | None:
+        """Return what may run for a call, or else pause to ask and return None. A refusal raises BadCall."""
+        if answer is None and not self._needs_approval():
             return script
-        if self.nested:
+        if self._nested:
             raise BadCall("Not run: it needs approval, which a nested agent cannot ask for.")
-        settings = self.engine.config.settings.runner
+        settings = self._engine.config.settings.runner
         question = approval.question(call, script, settings)
         if answer is not None:
-            allowed = approval.approved(script, answer, self.engine.runs, settings)
+            allowed = approval.approved(script, answer, self._engine.runs, settings)
+            # A no always holds. A yes is asked for again if what would run has changed since it was shown.
             if answer.interrupt_id == question.id:
                 return allowed
         self.thread.append(Pause(call_id=call.id, interrupt=to_wire(question)))
@@ -234,12 +290,15 @@ class Turn:
         return None
 
     async def _run_script(self, call: Call, script: Script, *, edited: bool) -> None:
-        config = self.engine.config
+        """Run a script and store its result, even if the turn is stopped meanwhile."""
+        config = self._engine.config
         # At about four characters to a token, two full streams then take a quarter of the window.
         limit = min(config.settings.runner.max_output_bytes, self.route.model.context_window_tokens // 2)
-        run = Run(script, self.engine.runs, config, self.workspace, limit)
-        services = Services(self, call)
-        extra: dict[str, Any] = {"edited_by_user": script.code} if edited else {}
+        run = Run(script, self._engine.runs, config, self._workspace, limit)
+        services = HostServices(self._engine, self, call)
+        extra: dict[str, Any] = {}
+        if edited:
+            extra["edited_by_user"] = script.code
         self.report.run_started(call, run.id, script.id)
         try:
             await run.execute(
@@ -254,38 +313,37 @@ class Turn:
         finally:
             outcome = run.result() | extra
             failed = outcome["returncode"] != 0
-            self._store(Result(call_id=call.id, content=to_json(outcome), failed=failed, images=services.images))
+            self._add_result(Result(call_id=call.id, content=to_json(outcome), failed=failed, images=services.images))
 
-    def _fail_call(self, call: Call, why: str) -> None:
-        self._store(Result(call_id=call.id, content=to_json({"error": why}), failed=True))
-
-    def _store(self, result: Result) -> None:
+    def _add_result(self, result: Result) -> None:
         self.thread.append(result)
         self.report.result(result)
 
-    def _count(self, route: Route, reply: Reply) -> None:
-        if usage := reply.usage:
-            input_tokens = _with_part(usage.input_tokens, usage.cached_tokens)
-            output_tokens = _with_part(usage.output_tokens, usage.reasoning_tokens)
-            self.usage.append(
-                ag.TokenUsage(
-                    provider=route.model.provider,
-                    model=route.model.model,
-                    input_tokens=input_tokens,
-                    output_tokens=output_tokens,
-                    total_tokens=input_tokens + output_tokens,
-                    reasoning_tokens=usage.reasoning_tokens,
-                    cached_input_tokens=usage.cached_tokens,
-                )
+    def _add_usage(self, route: Route, reply: Reply) -> None:
+        usage = reply.usage
+        if usage is None:
+            return
+        input_tokens = _total_including(usage.input_tokens, usage.cached_tokens)
+        output_tokens = _total_including(usage.output_tokens, usage.reasoning_tokens)
+        self._usage.append(
+            ag.TokenUsage(
+                provider=route.model.provider,
+                model=route.model.model,
+                input_tokens=input_tokens,
+                output_tokens=output_tokens,
+                total_tokens=input_tokens + output_tokens,
+                reasoning_tokens=usage.reasoning_tokens,
+                cached_input_tokens=usage.cached_tokens,
             )
+        )
 
     def _report_state(self) -> None:
-        use = self.engine.context_use(self.thread, self.route)
+        use = self._engine.context_use(self.thread, self.route)
         context = {"usedTokens": use.used_tokens, "windowTokens": use.window_tokens, "estimated": use.estimated}
         model = self.route.model.model
         self.report.state({"threadId": self.thread.id, "level": self.route.level, "model": model, "context": context})
 
 
-def _with_part(total: int, part: int) -> int:
-    """AG-UI counts a part inside its total. A provider whose part is the larger has counted it beside."""
+def _total_including(total: int, part: int) -> int:
+    """Return a total that includes `part`, as AG-UI counts. A provider whose part is the larger has left it out."""
     return total + part if part > total else total

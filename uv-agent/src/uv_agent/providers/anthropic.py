@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 
 from uv_agent.config.load import Route
-from uv_agent.providers.wire import Exchange, Json, Listener, Prompt, count, sendable_arguments
-from uv_agent.threads.history import Item, Said
-from uv_agent.threads.records import Call, Usage
+from uv_agent.providers.wire import Exchange, Json, Listener, Prompt, sendable_arguments, token_count
+from uv_agent.threads.history import ModelStep, UserInput
+from uv_agent.threads.records import Call, Reply, Usage
 
 _MAX_TOKENS = 16_384
+_USUAL_STOP_REASONS = (None, "end_turn", "tool_use", "stop_sequence")
 
 
 class AnthropicMessages(Exchange):
@@ -20,40 +20,45 @@ class AnthropicMessages(Exchange):
         super().__init__(route, listener)
         self._blocks: dict[int, Json] = {}
         self._pieces: dict[tuple[int, str], list[str]] = {}
+        """The deltas that have streamed, by a block's index and the key that they extend."""
         self._calls: dict[int, Call] = {}
         self._usage: Json = {}
 
     def headers(self, key: str | None) -> dict[str, str]:
-        return {"anthropic-version": "2023-06-01", **({"x-api-key": key} if key else {})}
+        headers = {"anthropic-version": "2023-06-01"}
+        if key:
+            headers["x-api-key"] = key
+        return headers
 
     def body(self, prompt: Prompt) -> Json:
-        tools = [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in prompt.tools]
-        thinking_budget = count(self.route.params, "thinking", "budget_tokens")
+        tools = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in prompt.tools
+        ]
+        messages = []
+        for item in prompt.items:
+            if isinstance(item, UserInput):
+                messages.append(_user_message(item))
+            else:
+                messages += self._step_messages(item)
+        answer_tokens = min(_MAX_TOKENS, self.route.model.context_window_tokens // 4)
+        thinking_budget = token_count(self.route.params, "thinking", "budget_tokens")
         return {
             "model": self.route.model.model,
             "stream": True,
-            "max_tokens": min(_MAX_TOKENS, self.route.model.context_window_tokens // 4) + thinking_budget,
+            "max_tokens": answer_tokens + thinking_budget,
             # At the top level the provider moves the cache mark itself, so no earlier message has to change.
             "cache_control": {"type": "ephemeral"},
             "system": prompt.system,
             "tools": tools or None,
-            "messages": [encoded for item in prompt.items for encoded in self._encode(item)],
+            "messages": messages,
         }
 
-    def _encode(self, item: Item) -> Iterator[Json]:
-        if isinstance(item, Said):
-            content: list[Json] = [{"type": "text", "text": item.text}]
-            if item.picture:
-                source = {"type": "base64", "media_type": item.picture.media_type, "data": item.picture.base64}
-                content.append({"type": "image", "source": source})
-            yield {"role": "user", "content": content}
-            return
-        reply = item.reply
-        blocks = reply.native
-        if not self.is_own(reply):
-            blocks = [{"type": "text", "text": reply.text}] if reply.text.strip() else []
-            blocks += ({"type": "tool_use", "id": c.id, "name": c.name, "input": _input(c)} for c in reply.calls)
-        yield {"role": "assistant", "content": blocks}
+    def _step_messages(self, step: ModelStep) -> list[Json]:
+        """Encode a reply, and then the results of its calls."""
+        reply = step.reply
+        blocks = reply.native if self.is_own(reply) else _converted_blocks(reply)
+        messages = [{"role": "assistant", "content": blocks}]
         results = [
             {
                 "type": "tool_result",
@@ -61,10 +66,11 @@ class AnthropicMessages(Exchange):
                 "content": result.content,
                 "is_error": result.failed,
             }
-            for call, result in zip(reply.calls, item.results, strict=True)
+            for call, result in zip(reply.calls, step.results, strict=True)
         ]
         if results:
-            yield {"role": "user", "content": results}
+            messages.append({"role": "user", "content": results})
+        return messages
 
     def read_event(self, event: Json) -> None:
         match event.get("type"):
@@ -90,11 +96,12 @@ class AnthropicMessages(Exchange):
     def native(self) -> list[Json]:
         blocks = {index: dict(block) for index, block in self._blocks.items()}
         for (index, key), pieces in self._pieces.items():
-            blocks[index][key] = (blocks[index].get(key) or "") + "".join(pieces)
+            opening = blocks[index].get(key) or ""
+            blocks[index][key] = opening + "".join(pieces)
         for index, call in self._calls.items():
             blocks[index].update(id=call.provider_id, input=_input(call))
         # The API writes blank text blocks, and refuses to read them.
-        return [block for block in blocks.values() if block["type"] != "text" or block.get("text", "").strip()]
+        return [block for block in blocks.values() if not _is_blank_text(block)]
 
     def _start_block(self, index: int, block: Json) -> None:
         self._blocks[index] = block
@@ -114,19 +121,47 @@ class AnthropicMessages(Exchange):
                 self._pieces.setdefault((index, key), []).append(delta[key])
 
     def _read_ending(self, holder: Json) -> None:
-        if holder.get("stop_reason") not in (None, "end_turn", "tool_use", "stop_sequence"):
+        if holder.get("stop_reason") not in _USUAL_STOP_REASONS:
             self.cut_short = holder["stop_reason"]
 
     def _read_usage(self, holder: Json) -> None:
-        self._usage |= {key: value for key, value in (holder.get("usage") or {}).items() if value}
-        if usage := self._usage:
-            cached = count(usage, "cache_read_input_tokens")
-            self.usage = Usage(
-                input_tokens=count(usage, "input_tokens") + count(usage, "cache_creation_input_tokens") + cached,
-                output_tokens=count(usage, "output_tokens"),
-                cached_tokens=cached,
-                reasoning_tokens=count(usage, "output_tokens_details", "thinking_tokens"),
-            )
+        """Take in the counts of one event. Several events carry some, and a zero does not replace an earlier count."""
+        for key, value in (holder.get("usage") or {}).items():
+            if value:
+                self._usage[key] = value
+        usage = self._usage
+        if not usage:
+            return
+        cached = token_count(usage, "cache_read_input_tokens")
+        uncached = token_count(usage, "input_tokens") + token_count(usage, "cache_creation_input_tokens")
+        self.usage = Usage(
+            input_tokens=uncached + cached,
+            output_tokens=token_count(usage, "output_tokens"),
+            cached_tokens=cached,
+            reasoning_tokens=token_count(usage, "output_tokens_details", "thinking_tokens"),
+        )
+
+
+def _user_message(item: UserInput) -> Json:
+    content: list[Json] = [{"type": "text", "text": item.text}]
+    if item.image:
+        source = {"type": "base64", "media_type": item.image.media_type, "data": item.image.base64}
+        content.append({"type": "image", "source": source})
+    return {"role": "user", "content": content}
+
+
+def _converted_blocks(reply: Reply) -> list[Json]:
+    """Encode a reply that came by another route, from its text and its calls."""
+    blocks: list[Json] = []
+    if reply.text.strip():
+        blocks.append({"type": "text", "text": reply.text})
+    for call in reply.calls:
+        blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": _input(call)})
+    return blocks
+
+
+def _is_blank_text(block: Json) -> bool:
+    return block["type"] == "text" and not block.get("text", "").strip()
 
 
 def _input(call: Call) -> Json:

@@ -7,6 +7,7 @@ import math
 import re
 import time
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from typing import Any
 
 import httpx
@@ -18,64 +19,113 @@ from uv_agent.providers.wire import ContextOverflow, ProviderError
 
 _OVERFLOW = re.compile(r"context[ _](length|window|size)|prompt is too long|request_too_large|too many tokens", re.I)
 _LASTING = re.compile(r"insufficient_quota|invalid_(request|prompt|api_key)|(authentication|permission|billing)_error")
+_WAIT_HEADERS = {"retry-after-ms": 0.001, "retry-after": 1}
+"""Each header, with the seconds in its unit."""
 
 
-class Transient(Exception):
+class TransientFailure(Exception):
     """A failure that another try may not meet."""
 
     def __init__(self, error: ProviderError, wait: float | None = None) -> None:
         self.error = error
         self.wait = wait
+        """The seconds that the provider asks for, if it does."""
 
 
 def http_failure(route: Route, response: httpx.Response, body: Any, proxy: Proxy | None) -> Exception:
-    status, provider = response.status_code, route.model.provider
-    source = proxy if proxy is not None and status == 407 else provider
-    title = f"HTTP {status} {response.reason_phrase}".strip() + f" from {source}"
-    advice = proxy.advice(response) if proxy else None
-    if status == 413 or (status in (400, 422) and _OVERFLOW.search(as_text(body))):
+    """Return the error to raise for a response that is no success."""
+    status = response.status_code
+    too_large = status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+    refused = status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
+    if too_large or (refused and _says_overflow(body)):
         return _overflow(body)
-    if (status in (408, 429) or status >= 500) and "insufficient_quota" not in as_text(body):
-        failure = ProviderError(title, message_in(body), advice or "Try again later.")
-        return Transient(failure, _retry_after(response.headers))
-    if advice:
-        fix = advice
-    elif status in (401, 403):
-        fix = f"Check providers.{provider}.api_key, or the variable that api_key_env names."
-    elif status == 429:
-        fix = "Check the account's plan and credit."
-    elif status in (404, 405) or status < 400:
-        fix = f"Check providers.{provider}.base_url, the model's name, and that it serves the {route.model.api} API."
-    elif "image" in as_text(body).lower():
-        fix = 'If this model takes no images, set "supports_images": false on it.'
-    else:
-        fix = "Check the model's params in the config. A param set to null is left out of the request."
-    return ProviderError(title, message_in(body), fix)
+    title = _http_title(route, response, proxy)
+    proxy_advice = proxy.advice(response) if proxy else None
+    if _is_temporary(status) and not _says_no_quota(body):
+        failure = ProviderError(title, _message_in(body), proxy_advice or "Try again later.")
+        return TransientFailure(failure, _retry_after(response.headers))
+    return ProviderError(title, _message_in(body), proxy_advice or _fix_for(route, status, body))
 
 
 def stream_failure(route: Route, error: Any) -> Exception:
-    if _OVERFLOW.search(as_text(error)):
+    """Return the error to raise for one that the provider reported inside a reply."""
+    if _says_overflow(error):
         return _overflow(error)
-    failure = ProviderError(f"{route.model.provider} reported an error", message_in(error))
-    return failure if _LASTING.search(as_text(error)) else Transient(failure)
+    failure = ProviderError(f"{route.model.provider} reported an error", _message_in(error))
+    if _says_lasting(error):
+        return failure
+    return TransientFailure(failure)
 
 
-def message_in(body: Any) -> str:
-    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+def _http_title(route: Route, response: httpx.Response, proxy: Proxy | None) -> str:
+    status = f"HTTP {response.status_code} {response.reason_phrase}".strip()
+    if proxy is not None and response.status_code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+        return f"{status} from {proxy}"
+    return f"{status} from {route.model.provider}"
+
+
+def _is_temporary(status: int) -> bool:
+    server_error = status >= HTTPStatus.INTERNAL_SERVER_ERROR
+    return server_error or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+
+
+def _fix_for(route: Route, status: int, body: Any) -> str:
+    provider = route.model.provider
+    if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        return f"Check providers.{provider}.api_key, or the variable that api_key_env names."
+    if status == HTTPStatus.TOO_MANY_REQUESTS:
+        return "Check the account's plan and credit."
+    redirected = status < HTTPStatus.BAD_REQUEST
+    if redirected or status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
+        return f"Check providers.{provider}.base_url, the model's name, and that it serves the {route.model.api} API."
+    if _says_image(body):
+        return 'If this model takes no images, set "supports_images": false on it.'
+    return "Check the model's params in the config. A param set to null is left out of the request."
+
+
+def _says_overflow(body: Any) -> bool:
+    """Match the provider's text for a request that is too long. Servers share no code for it."""
+    return _OVERFLOW.search(as_text(body)) is not None
+
+
+def _says_lasting(body: Any) -> bool:
+    """Match the provider's text for an error that a retry cannot cure. An error inside a stream has no status."""
+    return _LASTING.search(as_text(body)) is not None
+
+
+def _says_no_quota(body: Any) -> bool:
+    """Match the provider's text for an account with no credit. Its status is that of a rate limit."""
+    return "insufficient_quota" in as_text(body)
+
+
+def _says_image(body: Any) -> bool:
+    """Match the provider's text for a refused image, of which there is no other sign."""
+    return "image" in as_text(body).lower()
+
+
+def _message_in(body: Any) -> str:
+    """Return the innermost `error` or `message` of a provider's JSON, as text."""
+    while isinstance(body, dict):
+        inner = body.get("error") or body.get("message")
+        if not inner:
+            break
         body = inner
     return as_text(body).strip()
 
 
 def _overflow(body: Any) -> ContextOverflow:
     fix = "Set the model's context_window_tokens to its real size, or start a new thread."
-    return ContextOverflow("The conversation does not fit the model's context", message_in(body), fix)
+    return ContextOverflow("The conversation does not fit the model's context", _message_in(body), fix)
 
 
 def _retry_after(headers: httpx.Headers) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+    """Return the seconds that the headers ask to wait, as a number or as a date."""
+    for name, unit in _WAIT_HEADERS.items():
         with contextlib.suppress(KeyError, ValueError):
-            if math.isfinite(seconds := float(headers[name]) * unit):
+            seconds = float(headers[name]) * unit
+            if math.isfinite(seconds):
                 return max(seconds, 0)
     with contextlib.suppress(KeyError, ValueError):
-        return max(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(), 0)
+        moment = parsedate_to_datetime(headers["retry-after"])
+        return max(moment.timestamp() - time.time(), 0)
     return None

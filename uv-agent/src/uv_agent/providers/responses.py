@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from uv_agent.config.load import Route
-from uv_agent.providers.wire import Exchange, Json, Listener, Prompt, StreamFailure, count, sendable_arguments
-from uv_agent.threads.history import Item, Said
-from uv_agent.threads.records import Call, Usage
+from uv_agent.providers.wire import Exchange, Json, Listener, Prompt, StreamFailure, sendable_arguments, token_count
+from uv_agent.threads.history import ModelStep, UserInput
+from uv_agent.threads.records import Call, Reply, Usage
 
 
 class Responses(Exchange):
@@ -17,9 +17,16 @@ class Responses(Exchange):
         super().__init__(route, listener)
         self._items: list[Json] = []
         self._calls: dict[str, Call] = {}
+        """Each streamed call, under both its item's id and its call id."""
 
     def body(self, prompt: Prompt) -> Json:
         tools = [{"type": "function", **vars(tool), "strict": False} for tool in prompt.tools]
+        items = []
+        for item in prompt.items:
+            if isinstance(item, UserInput):
+                items.append(_user_message(item))
+            else:
+                items += self._step_items(item)
         return {
             "model": self.route.model.model,
             "stream": True,
@@ -27,26 +34,17 @@ class Responses(Exchange):
             "include": ["reasoning.encrypted_content"],
             "instructions": prompt.system,
             "tools": tools or None,
-            "input": [encoded for item in prompt.items for encoded in self._encode(item)],
+            "input": items,
         }
 
-    def _encode(self, item: Item) -> Iterator[Json]:
-        if isinstance(item, Said):
-            content: list[Json] = [{"type": "input_text", "text": item.text}]
-            if item.picture:
-                content.append({"type": "input_image", "image_url": item.picture.url, "detail": "auto"})
-            yield {"type": "message", "role": "user", "content": content}
-            return
-        reply = item.reply
+    def _step_items(self, step: ModelStep) -> Iterator[Json]:
+        """Encode a reply, and then the results of its calls."""
+        reply = step.reply
         if self.is_own(reply):
             yield from reply.native
         else:
-            if reply.text:
-                yield {"type": "message", "role": "assistant", "content": reply.text}
-            for call in reply.calls:
-                arguments = sendable_arguments(call.arguments)
-                yield {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}
-        for call, result in zip(reply.calls, item.results, strict=True):
+            yield from _converted_items(reply)
+        for call, result in zip(reply.calls, step.results, strict=True):
             yield {"type": "function_call_output", "call_id": self.call_id(reply, call), "output": result.content}
 
     def read_event(self, event: Json) -> None:
@@ -58,9 +56,7 @@ class Responses(Exchange):
             case "response.reasoning_summary_part.added" if self.reasoning:
                 self.add_reasoning("\n\n")
             case "response.output_item.added" if event["item"].get("type") == "function_call":
-                item = event["item"]
-                if keys := [item[key] for key in ("id", "call_id") if item.get(key)]:
-                    self._calls.update(dict.fromkeys(keys, self.add_call(item.get("call_id"), item.get("name"))))
+                self._start_call(event["item"])
             case "response.function_call_arguments.delta" if event.get("item_id") in self._calls:
                 self.add_arguments(self._calls[event["item_id"]], event["delta"])
             case "response.output_item.done":
@@ -75,41 +71,76 @@ class Responses(Exchange):
     def read_whole(self, document: Json) -> None:
         self._finish(document, document["output"] or [])
 
-    def _finish(self, document: Json, items: list[Json]) -> None:
-        """Whatever the deltas left out is taken from the finished items."""
-        self._items = items
-        if not self.reasoning:
-            self.add_reasoning("\n\n".join(self._texts("reasoning", "summary") or self._texts("reasoning", "content")))
-        if not self.text:
-            self.add_text("".join(self._texts("message", "content")))
-        # A call that began and never finished has no item to send back, so it is not kept.
-        self.calls = [self._settle(item) for item in self._items if item.get("type") == "function_call"]
-        if usage := document.get("usage"):
-            self.usage = Usage(
-                input_tokens=count(usage, "input_tokens"),
-                output_tokens=count(usage, "output_tokens"),
-                cached_tokens=count(usage, "input_tokens_details", "cached_tokens"),
-                reasoning_tokens=count(usage, "output_tokens_details", "reasoning_tokens"),
-            )
-        if document.get("status") == "incomplete":
-            self.cut_short = (document.get("incomplete_details") or {}).get("reason") or "incomplete"
-        self.complete = True
-
-    def _settle(self, item: Json) -> Call:
-        call = self._calls.get(item.get("id", "")) or self._calls.get(item.get("call_id", ""))
-        call = call or self.add_call(item.get("call_id"), item.get("name"))
-        final, streamed = item.get("arguments") or "", self.arguments(call)
-        if final.startswith(streamed):
-            self.add_arguments(call, final[len(streamed) :])
-        item.update(call_id=call.provider_id, arguments=sendable_arguments(self.arguments(call)))
-        return call
-
-    def _texts(self, kind: str, key: str) -> list[str]:
-        parts = (part for item in self._items if item.get("type") == kind for part in item.get(key) or [])
-        return [part.get("text") or part.get("refusal") or "" for part in parts]
-
     def native(self) -> list[Json]:
         items = list(self._items)
         while items and items[-1].get("type") == "reasoning":  # The API refuses reasoning that nothing follows.
             items.pop()
         return items
+
+    def _start_call(self, item: Json) -> None:
+        """Begin a streamed call. One with no id cannot be matched to its deltas, so it waits for its finished item."""
+        ids = [item[key] for key in ("id", "call_id") if item.get(key)]
+        if not ids:
+            return
+        call = self.add_call(item.get("call_id"), item.get("name"))
+        for known_id in ids:
+            self._calls[known_id] = call
+
+    def _finish(self, document: Json, items: list[Json]) -> None:
+        """End the reply. Whatever the deltas left out is taken from the finished items."""
+        self._items = items
+        if not self.reasoning:
+            paragraphs = self._texts("reasoning", "summary") or self._texts("reasoning", "content")
+            self.add_reasoning("\n\n".join(paragraphs))
+        if not self.text:
+            self.add_text("".join(self._texts("message", "content")))
+        # A call that began and never finished has no item to send back, so it is not kept.
+        self.calls = [self._finish_call(item) for item in self._items if item.get("type") == "function_call"]
+        if usage := document.get("usage"):
+            self.usage = Usage(
+                input_tokens=token_count(usage, "input_tokens"),
+                output_tokens=token_count(usage, "output_tokens"),
+                cached_tokens=token_count(usage, "input_tokens_details", "cached_tokens"),
+                reasoning_tokens=token_count(usage, "output_tokens_details", "reasoning_tokens"),
+            )
+        if document.get("status") == "incomplete":
+            details = document.get("incomplete_details") or {}
+            self.cut_short = details.get("reason") or "incomplete"
+        self.complete = True
+
+    def _finish_call(self, item: Json) -> Call:
+        """Complete a call from its finished item, and make the item fit to be sent back."""
+        call = self._calls.get(item.get("id", "")) or self._calls.get(item.get("call_id", ""))
+        if call is None:
+            call = self.add_call(item.get("call_id"), item.get("name"))
+        final = item.get("arguments") or ""
+        streamed = self.arguments(call)
+        if final.startswith(streamed):
+            self.add_arguments(call, final.removeprefix(streamed))
+        item.update(call_id=call.provider_id, arguments=sendable_arguments(self.arguments(call)))
+        return call
+
+    def _texts(self, item_type: str, key: str) -> list[str]:
+        """List the texts of the parts under `key`, in the items of one type."""
+        texts = []
+        for item in self._items:
+            if item.get("type") == item_type:
+                for part in item.get(key) or []:
+                    texts.append(part.get("text") or part.get("refusal") or "")
+        return texts
+
+
+def _user_message(item: UserInput) -> Json:
+    content: list[Json] = [{"type": "input_text", "text": item.text}]
+    if item.image:
+        content.append({"type": "input_image", "image_url": item.image.url, "detail": "auto"})
+    return {"type": "message", "role": "user", "content": content}
+
+
+def _converted_items(reply: Reply) -> Iterator[Json]:
+    """Encode a reply that came by another route, from its text and its calls."""
+    if reply.text:
+        yield {"type": "message", "role": "assistant", "content": reply.text}
+    for call in reply.calls:
+        arguments = sendable_arguments(call.arguments)
+        yield {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}

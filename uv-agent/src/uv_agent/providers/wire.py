@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from gentui_core.errors import GentuiError
 from gentui_core.protocol.wire import parse_json
 from uv_agent.config.load import Route
-from uv_agent.threads.history import Item
+from uv_agent.threads.history import InputItem
 from uv_agent.threads.records import Call, Reply, Usage
 
 Json = dict[str, Any]
@@ -42,17 +42,19 @@ class Tool:
 @dataclass(frozen=True)
 class Prompt:
     system: str
-    items: Sequence[Item]
+    items: Sequence[InputItem]
     tools: Sequence[Tool] = ()
 
 
 class Listener(Protocol):
+    """Is told of a reply as it streams."""
+
     def text(self, delta: str) -> None: ...
     def reasoning(self, delta: str) -> None: ...
     def call_started(self, call: Call) -> None: ...
     def call_arguments(self, call: Call, delta: str) -> None: ...
     def retrying(self, notice: str) -> None:
-        """What was heard so far is void."""
+        """Drop what has streamed so far, since the request will be sent again."""
 
 
 class Exchange(ABC):
@@ -76,22 +78,26 @@ class Exchange(ABC):
         return {"authorization": f"Bearer {key}"} if key else {}
 
     @abstractmethod
-    def body(self, prompt: Prompt) -> Json: ...
+    def body(self, prompt: Prompt) -> Json:
+        """Encode the request. A key whose value is None is left out of it."""
 
     @abstractmethod
-    def read_event(self, event: Json) -> None: ...
+    def read_event(self, event: Json) -> None:
+        """Read one event of a streamed reply."""
 
     @abstractmethod
-    def read_whole(self, document: Json) -> None: ...
+    def read_whole(self, document: Json) -> None:
+        """Read a reply that was not streamed."""
 
     @abstractmethod
     def native(self) -> list[Json]:
-        """The reply in the form in which this API wants it back."""
+        """Return the reply in the form in which this API wants it back."""
 
     def read_done(self) -> None:  # noqa: B027
-        """The stream said `[DONE]`, which means something to only one of the APIs."""
+        """Read a stream's `[DONE]`, which means something to only one of the APIs."""
 
     def reply(self) -> Reply:
+        """Return all that was read, as a record."""
         for call in self.calls:
             call.arguments = self.arguments(call)
         return Reply(
@@ -141,9 +147,11 @@ class Exchange(ABC):
             self._listener.call_arguments(call, text)
 
     def is_own(self, reply: Reply) -> bool:
+        """Say whether a stored reply came by this same route, and so can go back in its native form."""
         return reply.origin == self.route.origin and bool(reply.native)
 
     def call_id(self, reply: Reply, call: Call) -> str:
+        """Return the id under which a stored call goes to this route."""
         return call.provider_id if self.is_own(reply) else call.id
 
 
@@ -154,11 +162,15 @@ def _checked(delta: object) -> str:
 
 
 def sendable_arguments(text: str) -> str:
-    """Several servers refuse a history whose arguments are not a JSON object, which would end the thread for good."""
+    """Return a call's arguments, or `{}` if they are not a JSON object.
+
+    Several servers refuse a history that holds anything else, which would end the thread for good.
+    """
     return text if isinstance(parse_json(text), dict) else "{}"
 
 
-def count(usage: Json, *path: str) -> int:
+def token_count(usage: Json, *path: str) -> int:
+    """Return the number at `path` in a provider's JSON, or 0 if there is no positive integer there."""
     value: Any = usage
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None

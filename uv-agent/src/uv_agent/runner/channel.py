@@ -22,32 +22,31 @@ async def open_channel(handle: Handler) -> AsyncIterator[str]:
     token = secrets.token_hex(16)
     calls: set[asyncio.Task[None]] = set()
 
-    async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        # Any local user can connect, so whatever is not a request with the token gets no reply.
-        with (
-            contextlib.closing(writer),
-            contextlib.suppress(OSError, ValueError, LookupError, TypeError, RecursionError),
-        ):
-            request = json.loads(await reader.readline())
-            if not secrets.compare_digest(request["token"], token):
-                return
-            try:
-                reply = {"result": await handle(request["method"], request["params"])}
-            except (GentuiError, OSError, ValueError, TypeError) as error:
-                reply = {"error": str(error)}
-            writer.write(json.dumps(reply).encode() + b"\n")
-            await writer.drain()
-
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        task = asyncio.create_task(answer(reader, writer))
+        task = asyncio.create_task(_answer(reader, writer, token, handle))
         calls.add(task)
         task.add_done_callback(calls.discard)
 
     server = await asyncio.start_server(accept, "127.0.0.1", 0, limit=_MAX_CALL_BYTES)
     try:
-        yield f"{server.sockets[0].getsockname()[1]}:{token}"
+        _, port = server.sockets[0].getsockname()
+        yield f"{port}:{token}"
     finally:
         server.close()
         for task in calls:
             task.cancel()
         await asyncio.gather(*calls, return_exceptions=True)
+
+
+async def _answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, token: str, handle: Handler) -> None:
+    """Answer one connection. Any local user can connect, so whatever is not a request with the token gets no reply."""
+    with contextlib.closing(writer), contextlib.suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        request = json.loads(await reader.readline())
+        if not secrets.compare_digest(request["token"], token):
+            return
+        try:
+            reply = {"result": await handle(request["method"], request["params"])}
+        except (GentuiError, OSError, ValueError, TypeError) as error:
+            reply = {"error": str(error)}
+        writer.write(json.dumps(reply).encode() + b"\n")
+        await writer.drain()

@@ -26,18 +26,22 @@ from gentui_core.process import ProcessResult, Stream, run_process
 from uv_agent.paths import digest, newest_first, state_home, write_private
 from uv_agent.runner.script import BadCall, Script, write_block
 
-_KEPT = 16
+_KEPT_ENVIRONMENTS = 16
 _IDLE_SECONDS = 24 * 3600
 _INSTALL_SECONDS = 600
+_LOCK_POLL_SECONDS = 0.05
 _RUNTIME = Path(uv_agent_runtime.__file__).parent
 # uv refuses a flag that is given twice, and these are the runner's to give.
 _OWN_FLAGS = ("--script", "--no-project", "--active", "--isolated")
-_REFRESHING = ("--upgrade", "-U", "-P", "--refresh", "--reinstall")
+_REFRESH_FLAGS = ("--upgrade", "-U", "-P", "--refresh", "--reinstall")
+_PYTHON_FLAG = re.compile(r"--python(?:=(?P<long>.*))?|-p=?(?P<short>.*)")
 
 _uv = functools.cache(find_uv_bin)
 
 
 class Environment:
+    """The virtual environment for one script. Its folder is named after everything that decides its content."""
+
     def __init__(self, script: Script, runtime_dependency: str | None, workspace: Path) -> None:
         metadata = script.metadata()
         if runtime_dependency:
@@ -57,39 +61,35 @@ class Environment:
         self._ready = self.folder / "ready"
 
     def command(self, path: Path, args: Sequence[str]) -> list[str]:
+        """Return the command line that runs the script at `path` in this environment."""
         # Arguments such as --with install things, and then the user's index settings must apply.
         options = self._uv_args or ["--no-config"]
-        python = ["python", "-u", "-X", "utf8"]
-        return [
-            _uv(),
-            "run",
-            "-q",
-            "--no-project",
-            *options,
-            "--python",
-            str(self._interpreter),
-            *python,
-            str(path),
-            *args,
-        ]
+        uv_run = [_uv(), "run", "-q", "--no-project", *options, "--python", str(self._interpreter)]
+        return [*uv_run, "python", "-u", "-X", "utf8", str(path), *args]
 
     async def prepare(self, env: dict[str, str], on_output: Callable[[Stream, str], None]) -> ProcessResult | None:
         """Build the environment unless it is there. Returns uv's result if that fails."""
-        refresh = any(arg.startswith(_REFRESHING) for arg in self._uv_args)
-        if refresh or not self._is_ready():
+        if self._needs_build():
             with (private_folder(self.folder) / "lock").open("ab") as lock:
                 while not try_lock(lock.fileno()):
-                    await asyncio.sleep(0.05)
-                if (refresh or not self._is_ready()) and (failure := await self._build(env, on_output)):
-                    return failure
+                    await asyncio.sleep(_LOCK_POLL_SECONDS)
+                if self._needs_build():  # Whoever held the lock may have built it.
+                    failure = await self._build(env, on_output)
+                    if failure:
+                        return failure
             await asyncio.to_thread(_evict, self.folder.parent)
         os.utime(self.folder)
         return None
+
+    def _needs_build(self) -> bool:
+        refresh = any(arg.startswith(_REFRESH_FLAGS) for arg in self._uv_args)
+        return refresh or not self._is_ready()
 
     def _is_ready(self) -> bool:
         return self._ready.exists() and self._interpreter.exists()
 
     async def _build(self, env: dict[str, str], on_output: Callable[[Stream, str], None]) -> ProcessResult | None:
+        """Have uv make or update the environment. Returns uv's result if that fails."""
         if not self._is_ready():
             self._ready.unlink(missing_ok=True)
             await asyncio.to_thread(shutil.rmtree, self._venv, ignore_errors=True)
@@ -98,7 +98,8 @@ class Environment:
         write_private(stub, self._block.encode())
         python = ["--python", self._python] if self._python else []
         # With requires-python, uv chooses; the host's interpreter may be on no PATH, and is a fine first candidate.
-        path = os.pathsep.join([os.path.dirname(os.path.realpath(sys.executable)), env.get("PATH", os.defpath)])
+        host_bin = os.path.dirname(os.path.realpath(sys.executable))
+        path = os.pathsep.join([host_bin, env.get("PATH", os.defpath)])
         result = await run_process(
             [_uv(), "run", "--active", *python, *self._uv_args, "--script", str(stub)],
             cwd=self._workspace,
@@ -116,19 +117,25 @@ class Environment:
         return None
 
     def _install_runtime(self) -> None:
-        """A copy needs no download, and unlike PYTHONPATH it does not leak into the script's children."""
-        packages = next(self._venv.glob("Lib/site-packages" if sys.platform == "win32" else "lib/*/site-packages"))
-        target = packages / _RUNTIME.name
+        """Copy `uv_agent_runtime` into the environment.
+
+        A copy needs no download, and unlike PYTHONPATH it does not leak into the script's children.
+        """
+        pattern = "Lib/site-packages" if sys.platform == "win32" else "lib/*/site-packages"
+        site_packages = next(self._venv.glob(pattern))
+        target = site_packages / _RUNTIME.name
         shutil.copytree(_RUNTIME, target, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
         compileall.compile_dir(target, quiet=2)
 
 
 def _split_python(uv_args: Sequence[str]) -> tuple[str | None, list[str]]:
-    python, rest = None, []
+    """Return the interpreter that `uv_args` asks for, and the other arguments without the runner's own flags."""
+    python = None
+    rest = []
     args = iter(uv_args)
     for arg in args:
-        if match := re.fullmatch(r"--python(?:=(.*))?|-p=?(.*)", arg):
-            python = match[1] or match[2] or next(args, None)
+        if match := _PYTHON_FLAG.fullmatch(arg):
+            python = match["long"] or match["short"] or next(args, None)
         elif arg not in _OWN_FLAGS:
             rest.append(arg)
     return python, rest
@@ -136,12 +143,16 @@ def _split_python(uv_args: Sequence[str]) -> tuple[str | None, list[str]]:
 
 @functools.cache
 def _runtime_version() -> str:
+    """Return a digest of the runtime's source, so that no environment with another version's copy is used."""
     return digest(b"".join(path.read_bytes() for path in sorted(_RUNTIME.glob("*.py"))))
 
 
 def _evict(folder: Path) -> None:
-    """Each use touches its environment, so one that has been idle for a day has no script running in it."""
-    for path, used in newest_first(folder, "env_*")[_KEPT:]:
+    """Remove the idle environments beyond the most recently used ones.
+
+    Each use touches its environment, so one that has been idle for a day has no script running in it.
+    """
+    for path, used in newest_first(folder, "env_*")[_KEPT_ENVIRONMENTS:]:
         if time.time() - used > _IDLE_SECONDS:
             (path / "ready").unlink(missing_ok=True)
             shutil.rmtree(path, ignore_errors=True)

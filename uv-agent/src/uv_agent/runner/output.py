@@ -11,7 +11,12 @@ from gentui_core.redact import scrub
 
 LOGGED_CHARACTERS = 16_000_000
 _LOGGED_TAIL = 200_000
-_LIVE_CHARACTERS = 200_000
+_FLOOD_CHARACTERS = 200_000
+"""Once this much has been shown, a run's output is a flood, and its batches become smaller and rarer."""
+_BATCH_CHARACTERS = 50_000
+_BATCH_SECONDS = 0.03
+_FLOOD_BATCH_CHARACTERS = 2000
+_FLOOD_BATCH_SECONDS = 0.5
 
 
 class Scrubber:
@@ -22,15 +27,26 @@ class Scrubber:
         self._held = ""
 
     def feed(self, text: str) -> str:
+        """Return the text that is safe to pass on. An end that may be the start of a secret is held back."""
         text = scrub(self._held + text, self._secrets)
-        starts = (size for secret in self._secrets for size in range(1, len(secret)) if text.endswith(secret[:size]))
-        cut = len(text) - max(starts, default=0)
+        cut = len(text) - self._partial_secret_length(text)
         self._held = text[cut:]
         return text[:cut]
 
     def end(self) -> str:
-        held, self._held = self._held, ""
+        """Return what was held back, now that nothing follows it."""
+        held = self._held
+        self._held = ""
         return held
+
+    def _partial_secret_length(self, text: str) -> int:
+        """Return the length of the longest end of `text` with which a secret begins."""
+        longest = 0
+        for secret in self._secrets:
+            for length in range(1, len(secret)):
+                if text.endswith(secret[:length]):
+                    longest = max(longest, length)
+        return longest
 
 
 class LiveOutput:
@@ -39,13 +55,13 @@ class LiveOutput:
     def __init__(self, show: Callable[[str], None]) -> None:
         self._show = show
         self._shown = 0
-        self._pending = Capture(_LIVE_CHARACTERS // 4)
+        self._pending = Capture(_BATCH_CHARACTERS)
         self._timer: asyncio.TimerHandle | None = None
 
     def add(self, text: str) -> None:
         self._pending.add(text)
         if self._timer is None:
-            delay = 0.03 if self._shown < _LIVE_CHARACTERS else 0.5
+            delay = _FLOOD_BATCH_SECONDS if self._is_flood() else _BATCH_SECONDS
             self._timer = asyncio.get_running_loop().call_later(delay, self.flush)
 
     def flush(self) -> None:
@@ -54,13 +70,16 @@ class LiveOutput:
             self._timer = None
         text = self._pending.text
         self._shown += len(text)
-        self._pending = Capture(_LIVE_CHARACTERS // 4 if self._shown < _LIVE_CHARACTERS else 2000)
+        self._pending = Capture(_FLOOD_BATCH_CHARACTERS if self._is_flood() else _BATCH_CHARACTERS)
         if text:
             self._show(text)
 
+    def _is_flood(self) -> bool:
+        return self._shown >= _FLOOD_CHARACTERS
+
 
 class StreamRecorder:
-    """One stream of one run."""
+    """Takes one stream of one run, without its secrets, to the log, the screen and the model's `capture`."""
 
     def __init__(self, name: Stream, limit: int, secrets: Sequence[str], log: JsonlWriter, live: LiveOutput) -> None:
         self.capture = Capture(limit)
@@ -68,8 +87,9 @@ class StreamRecorder:
         self._scrubber = Scrubber(secrets)
         self._log = log
         self._live = live
-        self._room = LOGGED_CHARACTERS
+        self._log_room = LOGGED_CHARACTERS
         self._overflow = Capture(2 * _LOGGED_TAIL)
+        """The start and end of what came once the log was full. They are logged when the stream ends."""
 
     def add(self, text: str, *, show: bool = True) -> None:
         self._record(self._scrubber.feed(text), show)
@@ -82,9 +102,9 @@ class StreamRecorder:
         self.capture.add(text)
         if show:
             self._live.add(text)
-        self._write(text[: self._room])
-        self._overflow.add(text[self._room :])
-        self._room = max(self._room - len(text), 0)
+        self._write(text[: self._log_room])
+        self._overflow.add(text[self._log_room :])
+        self._log_room = max(self._log_room - len(text), 0)
 
     def _write(self, text: str) -> None:
         if text:

@@ -6,6 +6,7 @@ import asyncio
 import json
 import os
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -25,11 +26,18 @@ from uv_agent.runner.store import RunStore
 LOG_VERSION = 1
 _EVENTS_FOR_MODEL = 20
 _EVENT_CHARACTERS = 2000
+_EVENT_KIND_CHARACTERS = 100
 _LOGGED_EVENT_CHARACTERS = 16_000_000
+_STREAMS: tuple[Stream, Stream] = ("stdout", "stderr")
+# uv or the runner changes these for a script. The runtime puts them back for the commands that the script runs.
+_RESTORED_VARIABLES = ("PATH", "VIRTUAL_ENV", "UV_RUN_RECURSION_DEPTH", "UV_ISOLATED")
 
 
 class Run:
-    """`result()` is good however `execute` ends, so that a stopped run still reports what it printed."""
+    """Installs what a script needs, runs it, and logs it.
+
+    `result()` is good however `execute` ends, so that a stopped run still reports what it printed.
+    """
 
     def __init__(self, script: Script, store: RunStore, config: Config, workspace: Path, output_limit: int) -> None:
         self.id = new_id("run")
@@ -41,7 +49,7 @@ class Run:
         self._secrets = config.secrets()
         self._environment = Environment(script, config.settings.runner.runtime_dependency, workspace)
         self._streams: dict[Stream, StreamRecorder] = {}
-        self._events: list[Any] = []
+        self._events: deque[Any] = deque(maxlen=_EVENTS_FOR_MODEL)
         self._event_characters = 0
         self._status: dict[str, Any] = {"returncode": None, "timed_out": False, "interrupted": False}
 
@@ -59,18 +67,14 @@ class Run:
         live = LiveOutput(on_output)
         with closing(JsonlWriter(self._store.log_path(self.id))) as log:
             log.write(self._opening_record(thread_id))
-            names: tuple[Stream, Stream] = ("stdout", "stderr")
-            self._streams = {name: StreamRecorder(name, self._output_limit, self._secrets, log, live) for name in names}
+            for name in _STREAMS:
+                self._streams[name] = StreamRecorder(name, self._output_limit, self._secrets, log, live)
 
             async def answer(method: str, params: dict[str, Any]) -> Any:
                 live.flush()  # What the script printed before this call shows before it.
                 if method != "emit_event":
                     return await handle(method, params)
-                text = scrub(json.dumps(params["event"], ensure_ascii=False), self._secrets)
-                self._keep_event(text)
-                if self._event_characters <= _LOGGED_EVENT_CHARACTERS:
-                    log.write({"type": "event", "event": json.loads(text)})
-                    on_event(self._events[-1])
+                self._record_event(params["event"], log, on_event)
                 return None
 
             try:
@@ -85,23 +89,33 @@ class Run:
                 log.write({"type": "end", **self._status, "seconds": round(time.monotonic() - started, 3)})
 
     def result(self) -> dict[str, Any]:
-        stdout, stderr = (self._streams[name].capture if self._streams else Capture(0) for name in ("stdout", "stderr"))
-        return {
+        """Return what the model is told of the run."""
+        stdout = self._captured("stdout")
+        stderr = self._captured("stderr")
+        result = {
             "script_id": self.script.id,
             "run_id": self.id,
             **self._status,
             "truncated": bool(stdout.omitted or stderr.omitted),
             "stdout": stdout.text,
             "stderr": stderr.text,
-            **({"events": self._events} if self._events else {}),
-            "log": str(self._store.log_path(self.id)),
         }
+        if self._events:
+            result["events"] = list(self._events)
+        result["log"] = str(self._store.log_path(self.id))
+        return result
+
+    def _captured(self, name: Stream) -> Capture:
+        if name not in self._streams:  # The run failed before it began.
+            return Capture(0)
+        return self._streams[name].capture
 
     async def _install_and_run(self, env: dict[str, str], answer: Handler, live: LiveOutput) -> None:
         # uv's progress is for the user; the model needs it only when the install fails.
-        result = await self._environment.prepare(env, lambda _, text: live.add(scrub(text, self._secrets)))
+        failed_install = await self._environment.prepare(env, lambda _, text: live.add(scrub(text, self._secrets)))
         path = self._store.save_script(self.script, self._config.settings.runner.max_saved_scripts)
-        if result:
+        if failed_install:
+            result = failed_install
             report = f"The script did not run, because uv could not build its environment:\n{result.stderr}"
             self._streams["stderr"].add(report, show=False)
         else:
@@ -116,21 +130,28 @@ class Run:
                 )
         self._status.update(returncode=result.returncode, timed_out=result.timed_out)
 
-    def _keep_event(self, text: str) -> None:
-        self._event_characters += len(text)
-        event = json.loads(text)
+    def _record_event(self, event: Any, log: JsonlWriter, on_event: Callable[[dict[str, Any]], None]) -> None:
+        """Keep a script's event for the model. Until the run has emitted too much, also log it and show it."""
+        text = scrub(json.dumps(event, ensure_ascii=False), self._secrets)
+        whole = json.loads(text)
+        short = whole
         if len(text) > _EVENT_CHARACTERS:
-            event = {"kind": str(event.get("kind"))[:100], "truncated": text[:_EVENT_CHARACTERS]}
-        self._events = [*self._events[1 - _EVENTS_FOR_MODEL :], event]
+            short = {"kind": str(whole.get("kind"))[:_EVENT_KIND_CHARACTERS], "truncated": text[:_EVENT_CHARACTERS]}
+        self._events.append(short)
+        self._event_characters += len(text)
+        if self._event_characters <= _LOGGED_EVENT_CHARACTERS:
+            log.write({"type": "event", "event": whole})
+            on_event(short)
 
     def _script_environment(self, depth: int) -> dict[str, str]:
+        """Return the script's environment variables: the host's without its keys, and those that the runtime reads."""
         hidden = self._config.key_variables()
         env = {
             name: value
             for name, value in os.environ.items()
             if name not in hidden and not _holds_secret(name, value, self._secrets)
         }
-        users_own = {name: env.get(name) for name in ("PATH", "VIRTUAL_ENV", "UV_RUN_RECURSION_DEPTH", "UV_ISOLATED")}
+        users_own = {name: env.get(name) for name in _RESTORED_VARIABLES}
         env.pop("UV_ISOLATED", None)  # It would make uv pass over the script's environment.
         return {
             **env,
@@ -157,4 +178,6 @@ class Run:
 
 def _holds_secret(name: str, value: str, secrets: list[str]) -> bool:
     # A placeholder key such as "lm-studio" can be part of a folder's name, and a script cannot do without these.
-    return name not in ("PATH", "HOME") and any(secret in value for secret in secrets)
+    if name in ("PATH", "HOME"):
+        return False
+    return any(secret in value for secret in secrets)

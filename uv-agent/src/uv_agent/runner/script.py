@@ -14,6 +14,9 @@ from uv_agent.paths import digest
 _REQUIREMENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 # Models list these because they import the runtime. On PyPI the names are other people's.
 _OWN_NAMES = ("uv-agent", "uv-agent-runtime")
+_COMMENT_OR_IMPORT = re.compile(r"#|(import|from) [^;]*$")
+_GIST_CHARACTERS = 100
+_GIST_SOURCE_CHARACTERS = 4000
 
 
 class BadCall(ValueError):
@@ -32,7 +35,7 @@ class Script:
         return f"scr_{digest(self.code)}"
 
     def metadata(self) -> dict[str, Any]:
-        """The PEP 723 block, with `dependencies` in one spelling and order. Raises BadCall."""
+        """Parse the PEP 723 block, with `dependencies` in one spelling and order. Raises BadCall."""
         try:
             metadata = tomllib.loads(_block(self.code))
         except tomllib.TOMLDecodeError as error:
@@ -40,58 +43,76 @@ class Script:
         listed = metadata.get("dependencies", [])
         if not isinstance(listed, list) or not all(isinstance(each, str) for each in listed):
             raise BadCall("In the `# /// script` block, dependencies must be a list of strings.")
-        requirements = (_normalise(each.strip()) for each in listed)
-        return {
-            **metadata,
-            "dependencies": sorted({name + rest for name, rest in requirements if name not in _OWN_NAMES}),
-        }
+        dependencies = set()
+        for requirement in listed:
+            name, rest = _normalise(requirement.strip())
+            if name not in _OWN_NAMES:
+                dependencies.add(name + rest)
+        return {**metadata, "dependencies": sorted(dependencies)}
 
 
 def gist(code: str) -> str:
-    """The code on one line, without the comments and imports with which every script begins."""
-    lines = (line.strip() for line in code[:4000].split("\n"))
-    telling = [line for line in lines if line and not re.match(r"#|(import|from) [^;]*$", line)]
-    return one_line(" ⏎ ".join(telling) or code, 100)
+    """Put the code on one line, without the comments and imports with which every script begins."""
+    lines = [line.strip() for line in code[:_GIST_SOURCE_CHARACTERS].split("\n")]
+    statements = [line for line in lines if line and not _COMMENT_OR_IMPORT.match(line)]
+    return one_line(" ⏎ ".join(statements) or code, _GIST_CHARACTERS)
 
 
 def write_block(metadata: dict[str, Any]) -> str:
-    """The same text for the same metadata."""
+    """Write a PEP 723 block. The same metadata always gives the same text."""
     lines = "".join(f"# {_toml(key)} = {_toml(value)}\n" for key, value in sorted(metadata.items()))
     return f"# /// script\n{lines}# ///\n"
 
 
 def _block(code: str) -> str:
+    """Return the TOML in the code's `# /// script` block, which is empty if there is none. Raises BadCall."""
     lines = [line.rstrip() for line in code.removeprefix("\ufeff").split("\n")]
-    # A later block is text that the script holds, such as another script that it writes.
-    first_string = next((index for index, line in enumerate(lines) if _opens_string(line)), len(lines))
-    if "# /// script" not in lines[:first_string]:
+    start = _block_start(lines)
+    if start is None:
         return ""
     content: list[str] = []
-    for line in lines[lines.index("# /// script") + 1 :]:
+    for line in lines[start + 1 :]:
         if line == "# ///":
             return "\n".join(content)
         if not line.startswith("#"):
             break
-        content.append(line[1:].removeprefix(" "))
+        content.append(line.removeprefix("#").removeprefix(" "))
     raise BadCall("The `# /// script` block must hold only comment lines, and end with a line of `# ///`.")
 
 
+def _block_start(lines: list[str]) -> int | None:
+    for index, line in enumerate(lines):
+        if line == "# /// script":
+            return index
+        if _opens_string(line):
+            break  # A later block is text that the script holds, such as another script that it writes.
+    return None
+
+
 def _opens_string(line: str) -> bool:
-    """True for code that starts a triple-quoted string; a docstring starts its line, and may precede the block."""
+    """Say whether code opens a triple-quoted string. A docstring does not count, since it may precede the block."""
     return re.match(r"""[^#"']*[=(,][^#]*(\"{3}|'{3})""", line) is not None
 
 
 def _normalise(requirement: str) -> tuple[str, str]:
+    """Split a requirement into its normalised name and the rest. A bare URL or path has no name."""
     match = _REQUIREMENT_NAME.match(requirement)
-    rest = requirement[match.end() :] if match else ""
-    if not match or rest.startswith(("+", ":", "/")):  # A bare URL or path.
+    if match is None:
         return "", requirement
-    return re.sub(r"[-_.]+", "-", match[0]).lower(), rest if re.search("[@;]", rest) else "".join(rest.split())
+    rest = requirement[match.end() :]
+    if rest.startswith(("+", ":", "/")):
+        return "", requirement
+    name = re.sub(r"[-_.]+", "-", match[0]).lower()
+    if "@" in rest or ";" in rest:  # White space counts in a URL or a marker.
+        return name, rest
+    return name, "".join(rest.split())
 
 
 def _toml(value: Any) -> str:
+    """Write a value as inline TOML, with its keys sorted."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in sorted(value.items())) + "}"
+        pairs = [f"{_toml(key)} = {_toml(item)}" for key, item in sorted(value.items())]
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False, default=lambda moment: moment.isoformat())

@@ -29,7 +29,7 @@ class RunStore:
         self.attachments = project / "attachments"
 
     def save_script(self, script: Script, keep: int) -> Path:
-        """Save it, or mark it as just used, and drop the least recently used beyond `keep`."""
+        """Save a script, or mark it as just used, and drop the least recently used beyond `keep`."""
         path = private_folder(self._scripts) / f"{script.id}.py"
         write_private(path, script.code.encode())
         now = time.time_ns()  # The file system's own clock ticks too slowly to order quick runs.
@@ -46,6 +46,7 @@ class RunStore:
         raise BadCall(f"No saved script has the id {script_id!r}. Old ones are dropped: pass its run_id, or the code.")
 
     def saved_scripts(self, limit: int = 32) -> list[dict[str, Any]]:
+        """Describe the saved scripts, the most recently used first."""
         summaries = []
         for path, used in newest_first(self._scripts, "scr_*.py")[: max(limit, 0)]:
             with contextlib.suppress(BadCall):
@@ -59,7 +60,7 @@ class RunStore:
         return self._runs / f"{run_id}.jsonl"
 
     def past_script(self, run_id: str) -> Script:
-        """What a run ran. Its log holds the code, so this outlives the saved script."""
+        """Return the script that a run ran. Its log holds the code, so this outlives the saved script."""
         if is_id("run", run_id):
             with contextlib.suppress(FileNotFoundError, StopIteration, KeyError):
                 start = next(read_jsonl(self.log_path(run_id)))
@@ -67,7 +68,7 @@ class RunStore:
         raise BadCall(f"No run has the id {run_id!r}.")
 
     def read_log(self, run_id: str, limit: int) -> dict[str, Any]:
-        """A log's first and last line as one, with `limit` characters of each stream and the newest `events`."""
+        """Merge a log's first and last line, with `limit` characters of each stream and the newest `events`."""
         facts: dict[str, Any] = {"code": ""}
         streams = {"stdout": Capture(limit), "stderr": Capture(limit)}
         events: deque[Any] = deque(maxlen=_EVENTS_READ)
@@ -79,14 +80,15 @@ class RunStore:
                     events.append(line["event"])
                 else:
                     facts |= line
-        return facts | {"events": list(events)} | {name: capture.text for name, capture in streams.items()}
+        return {**facts, "events": list(events), "stdout": streams["stdout"].text, "stderr": streams["stderr"].text}
 
     def attach(self, source: Path, note: str) -> Image:
+        """Keep a copy of an image that the model is to see. Raises BadCall."""
         if not source.is_file():
             raise BadCall(f"{source} is not a file")
         with source.open("rb") as file:
             data = file.read(_MAX_IMAGE_BYTES + 1)
-        kind = next((kind for kind, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL)), None)
+        kind = _image_format(data)
         if kind is None:
             raise BadCall(f"{source} is not a PNG, JPEG, GIF or WebP image. Convert it first.")
         if len(data) > _MAX_IMAGE_BYTES:
@@ -94,3 +96,10 @@ class RunStore:
         name = f"img_{digest(data)}.{kind}"
         write_private(private_folder(self.attachments) / name, data)
         return Image(file=name, media_type=f"image/{kind}", source=str(source), note=note)
+
+
+def _image_format(data: bytes) -> str | None:
+    for name, signature in _SIGNATURES.items():
+        if re.match(signature, data, re.DOTALL):
+            return name
+    return None

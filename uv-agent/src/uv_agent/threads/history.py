@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from uv_agent.threads.records import Compaction, ContextUpdate, Image, Note, Pause, Record, Reply, Result, User
-from uv_agent.threads.store import Thread
+from uv_agent.threads.records import Compaction, ContextUpdate, Image, Note, Record, Reply, Result, User
+from uv_agent.threads.store import StoredThread
 
 NO_RESULT = json.dumps(
     {"interrupted": True, "error": "uv-agent ended before this call had a result. The script may have run in part."}
 )
+_NOT_APPROVED = json.dumps({"error": "Not run: the user moved on without approving it."})
 
 
 @dataclass(frozen=True)
-class Picture:
+class InlineImage:
     media_type: str
     base64: str
 
@@ -27,65 +28,77 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Said:
+class UserInput:
     """A message in the user's role."""
 
     text: str
-    picture: Picture | None = None
+    image: InlineImage | None = None
 
 
 @dataclass(frozen=True)
-class Step:
+class ModelStep:
     """A reply, with one result for each of its calls, in their order."""
 
     reply: Reply
     results: list[Result]
 
 
-Item = Said | Step
+InputItem = UserInput | ModelStep
 
 
-def model_input(records: Sequence[Record], attachments: Path, *, images: bool) -> list[Item]:
-    """Appending a record only appends items, which keeps the provider's prompt cache valid."""
+def model_input(records: Sequence[Record], attachments: Path, *, images: bool) -> list[InputItem]:
+    """Turn records into the model's input. With `images` false, each image is replaced by a note.
+
+    Appending a record only appends items, which keeps the provider's prompt cache valid.
+    """
     results = {record.call_id: record for record in records if isinstance(record, Result)}
-    items: list[Item] = []
+    items: list[InputItem] = []
     for record in records:
         if isinstance(record, Reply) and (record.text.strip() or record.calls):
-            # A damaged line can take a result with it, and every API refuses a call that has none.
-            answers = [
-                results.get(call.id) or Result(call_id=call.id, content=NO_RESULT, failed=True) for call in record.calls
-            ]
-            items.append(Step(record, answers))
-            items += (_show(image, attachments, images) for result in answers for image in result.images)
-        else:
-            items += map(Said, spoken_text(record))
+            step = _step(record, results)
+            items.append(step)
+            for result in step.results:
+                items += [_image_input(image, attachments, supported=images) for image in result.images]
+        elif (text := user_role_text(record)) is not None:
+            items.append(UserInput(text))
     return items
 
 
-def close_abandoned_calls(thread: Thread) -> None:
+def close_abandoned_calls(thread: StoredThread) -> None:
     """Give a result to each call that a crash or an unanswered question has left without one."""
-    paused = any(isinstance(last, Pause) for last in thread.records[-1:])
-    content = json.dumps({"error": "Not run: the user moved on without approving it."}) if paused else NO_RESULT
+    content = _NOT_APPROVED if thread.open_pause else NO_RESULT
     for call in thread.open_calls():
         thread.append(Result(call_id=call.id, content=content, failed=True))
 
 
-def spoken_text(record: Record) -> Iterator[str]:
-    """What the model reads, in the user's role, for a record: one text or none."""
+def user_role_text(record: Record) -> str | None:
+    """Return what the model reads for a record in the user's role, if anything."""
     if isinstance(record, User | ContextUpdate):
-        yield record.text
-    elif isinstance(record, Note):
-        yield f"<note>\n{record.text}\n</note>"
-    elif isinstance(record, Compaction):
-        yield f"<summary>\nThis stands for the earlier part of the conversation.\n\n{record.summary}\n</summary>"
+        return record.text
+    if isinstance(record, Note):
+        return f"<note>\n{record.text}\n</note>"
+    if isinstance(record, Compaction):
+        return f"<summary>\nThis stands for the earlier part of the conversation.\n\n{record.summary}\n</summary>"
+    return None
 
 
-def _show(image: Image, attachments: Path, supported: bool) -> Said:
+def _step(reply: Reply, results_by_call: dict[str, Result]) -> ModelStep:
+    results = []
+    for call in reply.calls:
+        result = results_by_call.get(call.id)
+        if result is None:
+            # A damaged line can take a result with it, and every API refuses a call that has none.
+            result = Result(call_id=call.id, content=NO_RESULT, failed=True)
+        results.append(result)
+    return ModelStep(reply, results)
+
+
+def _image_input(image: Image, attachments: Path, *, supported: bool) -> UserInput:
     caption = f"Image from look_at: {image.source}\n{image.note}".strip()
     if not supported:
-        return Said(f"{caption}\n(Left out: this model takes no images.)")
+        return UserInput(f"{caption}\n(Left out: this model takes no images.)")
     try:
         data = (attachments / Path(image.file).name).read_bytes()
     except OSError:
-        return Said(f"{caption}\n(Left out: the stored copy is gone.)")
-    return Said(caption, Picture(image.media_type, base64.b64encode(data).decode()))
+        return UserInput(f"{caption}\n(Left out: the stored copy is gone.)")
+    return UserInput(caption, InlineImage(image.media_type, base64.b64encode(data).decode()))

@@ -6,12 +6,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from gentui_core.protocol.wire import to_json
 from uv_agent.paths import new_id, timestamp
 
 VERSION = 1
 
 
 class Header(BaseModel):
+    """The first line of the file."""
+
     type: Literal["thread"] = "thread"
     version: int = VERSION
     id: str
@@ -47,6 +50,8 @@ class Image(BaseModel):
 
 
 class Entry(BaseModel):
+    """What every line after the header has."""
+
     id: str = Field(default_factory=lambda: new_id("rec"))
     at: str = Field(default_factory=timestamp)
 
@@ -80,14 +85,23 @@ class Reply(Entry):
 
 
 class Result(Entry):
+    """What the model is told of one call."""
+
     type: Literal["result"] = "result"
     call_id: str
     content: str
     failed: bool = False
     images: list[Image] = []
 
+    @classmethod
+    def of_error(cls, call: Call, why: str) -> Result:
+        """Make the result of a call that was not run."""
+        return cls(call_id=call.id, content=to_json({"error": why}), failed=True)
+
 
 class ContextUpdate(Entry):
+    """The rules, skills and MCP servers that are new to the model, or have changed."""
+
     type: Literal["context"] = "context"
     text: str
     digests: dict[str, str]
@@ -95,6 +109,8 @@ class ContextUpdate(Entry):
 
 
 class Compaction(Entry):
+    """A summary that takes the place of earlier records in the model's input."""
+
     type: Literal["compaction"] = "compaction"
     summary: str
     kept: list[str]
@@ -110,6 +126,8 @@ class Pause(Entry):
 
 
 class Answer(Entry):
+    """The user's answer to a pause, as an AG-UI resume entry."""
+
     type: Literal["answer"] = "answer"
     entry: dict[str, Any]
 
@@ -129,13 +147,15 @@ class FileState(BaseModel):
 
 
 class FileChange(BaseModel):
+    """One file before and after. A side is None where there was no file."""
+
     path: str
     old: FileState | None = None
     new: FileState | None = None
     shared: bool = False
     """Some of the change may be the user's."""
     brought: bool = False
-    """`new` came from where snapshots do not reach, so it may be the only copy."""
+    """`new` was moved in from where snapshots do not reach, so it may be the only copy."""
 
 
 class Changes(Entry):
@@ -167,13 +187,15 @@ class Tally(Entry):
 
 
 class Reversal(Entry):
+    """An undo or a redo of one turn's changes."""
+
     type: Literal["undo", "redo"]
     turn: str
     files: list[FileChange]
     """What the reversal itself did."""
 
 
-Spoken = User | Note | Reply
+MessageRecord = User | Note | Reply
 Record = (
     User | Note | Reply | Result | ContextUpdate | Compaction | Pause | Answer | Failure | Changes | Tally | Reversal
 )

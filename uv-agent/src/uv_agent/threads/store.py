@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,18 @@ from gentui_core.errors import UsageError
 from gentui_core.jsonl import JsonlWriter, read_jsonl
 from gentui_core.locks import try_lock
 from uv_agent.paths import digest, is_id, newest_first, timestamp
-from uv_agent.threads.records import RECORD, VERSION, Call, Compaction, ContextUpdate, Header, Record, Reply, Result
+from uv_agent.threads.records import (
+    RECORD,
+    VERSION,
+    Call,
+    Compaction,
+    ContextUpdate,
+    Header,
+    Pause,
+    Record,
+    Reply,
+    Result,
+)
 
 
 class ThreadBusy(UsageError):
@@ -23,7 +34,7 @@ class ThreadBusy(UsageError):
 
 
 def stored_id(thread_id: str) -> str:
-    """The id under which a thread is filed. AG-UI clients choose ids of any form."""
+    """Return the id under which a thread is filed. AG-UI clients choose ids of any form."""
     return thread_id if is_id("thr", thread_id) else f"thr_{digest(thread_id)}"
 
 
@@ -35,35 +46,53 @@ class ThreadInfo:
     parent: str | None
 
 
-@dataclass
-class Thread:
-    header: Header
-    records: list[Record] = field(default_factory=list)
-    active: list[Record] = field(default_factory=list)
-    """What the model's input is made from: the latest summary, what it kept, and all that came after."""
-    damaged: int = 0
-    """How many lines could not be read."""
-    writer: JsonlWriter | None = None
+class StoredThread:
+    """A thread file's records, in memory. With a `writer`, it can be appended to."""
+
+    def __init__(self, header: Header, writer: JsonlWriter | None = None) -> None:
+        self.header = header
+        self.records: list[Record] = []
+        self.active: list[Record] = []
+        """What the model's input is made from: the latest summary, what it kept, and all that came after."""
+        self.damaged = 0
+        """How many lines could not be read."""
+        self._writer = writer
+
+    @classmethod
+    def load(cls, path: Path, writer: JsonlWriter | None = None) -> StoredThread | None:
+        """Read a file, and count the lines that cannot be read. Return None if it is empty."""
+        not_json: list[int] = []
+        lines = read_jsonl(path, not_json.append)
+        first = next(lines, None)
+        if first is None:
+            return None
+        thread = cls(_read_header(path, first), writer)
+        for line in lines:
+            try:
+                thread._fold(RECORD.validate_python(line))
+            except ValidationError:
+                thread.damaged += 1
+        thread.damaged += len(not_json)
+        return thread
 
     @property
     def id(self) -> str:
         return self.header.id
 
-    def append(self, record: Record) -> None:
-        assert self.writer is not None, "the thread was opened for reading"
-        self.writer.write(record.model_dump(exclude_none=True))
-        self.fold(record)
+    @property
+    def open_pause(self) -> Pause | None:
+        """The pause that waits for an answer. One is open only while it is the last record."""
+        if self.records and isinstance(self.records[-1], Pause):
+            return self.records[-1]
+        return None
 
-    def fold(self, record: Record) -> None:
-        self.records.append(record)
-        if isinstance(record, Compaction):
-            kept = set(record.kept)
-            self.active = [record, *(earlier for earlier in self.active if earlier.id in kept)]
-        else:
-            self.active.append(record)
+    def append(self, record: Record) -> None:
+        assert self._writer is not None, "the thread was opened for reading"
+        self._writer.write(record.model_dump(exclude_none=True))
+        self._fold(record)
 
     def open_calls(self) -> list[Call]:
-        """The last reply's calls that have no result."""
+        """List the last reply's calls that have no result."""
         answered = set()
         for record in reversed(self.active):
             if isinstance(record, Result):
@@ -73,28 +102,43 @@ class Thread:
         return []
 
     def context_digests(self, *, since_compaction: bool) -> dict[str, str]:
+        """Return the digests of the latest context update, by section."""
         records = self.active if since_compaction else self.records
-        return next((record.digests for record in reversed(records) if isinstance(record, ContextUpdate)), {})
+        for record in reversed(records):
+            if isinstance(record, ContextUpdate):
+                return record.digests
+        return {}
+
+    def _fold(self, record: Record) -> None:
+        self.records.append(record)
+        if isinstance(record, Compaction):
+            kept_ids = set(record.kept)
+            kept = [earlier for earlier in self.active if earlier.id in kept_ids]
+            self.active = [record, *kept]
+        else:
+            self.active.append(record)
 
 
 class ThreadStore:
+    """The thread files of one project."""
+
     def __init__(self, project: Path) -> None:
         self._folder = project / "threads"
 
     def exists(self, thread_id: str) -> bool:
         return self._path(thread_id).exists()
 
-    def read(self, thread_id: str) -> Thread:
-        """The thread as it stands, without its lock. Raises UsageError if there is none."""
+    def read(self, thread_id: str) -> StoredThread:
+        """Read the thread as it stands, without its lock. Raises UsageError if there is none."""
         path = self._path(thread_id)
-        if path.exists() and (thread := _load(path)):
+        if path.exists() and (thread := StoredThread.load(path)):
             return thread
-        latest = ", ".join(info.id for info in self.list(3))
+        latest = ", ".join(info.id for info in self.list(limit=3))
         fix = f"The latest here: {latest}." if latest else "This folder has no threads yet."
         raise UsageError(f"No thread {thread_id} in this folder", "A thread belongs to the folder it began in.", fix)
 
     @contextlib.contextmanager
-    def open(self, thread_id: str, *, title: str, workspace: Path, parent: str | None = None) -> Iterator[Thread]:
+    def open(self, thread_id: str, *, title: str, workspace: Path, parent: str | None = None) -> Iterator[StoredThread]:
         """Lock the thread for one turn. The keywords describe it if it is new."""
         path = self._path(thread_id)
         with contextlib.closing(JsonlWriter(path)) as writer:
@@ -104,21 +148,23 @@ class ThreadStore:
                     "Another uv-agent is running a turn in it.",
                     "Wait for that turn to end, stop it, or start a new thread.",
                 )
-            thread = _load(path)
+            thread = StoredThread.load(path, writer)
             if thread is None:
-                thread = Thread(Header(id=path.stem, title=title, workspace=str(workspace), parent=parent))
-                writer.write(thread.header.model_dump(exclude_none=True))
-            thread.writer = writer
+                header = Header(id=path.stem, title=title, workspace=str(workspace), parent=parent)
+                writer.write(header.model_dump(exclude_none=True))
+                thread = StoredThread(header, writer)
             yield thread
 
     def list(self, limit: int | None = None, *, nested: bool = False) -> list[ThreadInfo]:
-        """The most recently used first. It reads one line of each file."""
-        return list(islice((info for info in self._infos() if nested or not info.parent), limit))
+        """List the threads, the most recently used first. It reads one line of each file."""
+        wanted = (info for info in self._infos() if nested or not info.parent)
+        return list(islice(wanted, limit))
 
     def _infos(self) -> Iterator[ThreadInfo]:
         for path, changed in newest_first(self._folder, "thr_*.jsonl"):
             try:
-                header = _header(path, next(read_jsonl(path), {}))
+                first_line = next(read_jsonl(path), {})
+                header = _read_header(path, first_line)
             except (OSError, UsageError):
                 continue
             yield ThreadInfo(header.id, header.title, timestamp(changed), header.parent)
@@ -127,26 +173,10 @@ class ThreadStore:
         return self._folder / f"{stored_id(thread_id)}.jsonl"
 
 
-def _header(path: Path, line: dict[str, Any]) -> Header:
+def _read_header(path: Path, line: dict[str, Any]) -> Header:
     if line.get("type") == "thread" and line.get("version") != VERSION:
         raise UsageError(f"{path} has format version {line.get('version')}", fix="Open it with a newer uv-agent.")
     with contextlib.suppress(ValidationError):
         if "version" in line:
             return Header.model_validate({**line, "id": path.stem})
     raise UsageError(f"{path} is not a thread that this uv-agent wrote", "Its first line is no thread header.")
-
-
-def _load(path: Path) -> Thread | None:
-    damaged: list[int] = []
-    lines = read_jsonl(path, damaged.append)
-    first = next(lines, None)
-    if first is None:
-        return None
-    thread = Thread(_header(path, first))
-    for line in lines:
-        try:
-            thread.fold(RECORD.validate_python(line))
-        except ValidationError:
-            thread.damaged += 1
-    thread.damaged += len(damaged)
-    return thread

@@ -9,8 +9,8 @@ import ag_ui.core as ag
 
 from gentui_core.protocol.emitter import Emitter
 from uv_agent.threads.history import NO_RESULT
-from uv_agent.threads.records import Compaction, Failure, Note, Pause, Record, Reply, Result, Tally, User
-from uv_agent.threads.store import Thread
+from uv_agent.threads.records import Compaction, Failure, Note, Record, Reply, Result, Tally, User
+from uv_agent.threads.store import StoredThread
 
 CHANGES_ACTIVITY = "uv_agent.changes"
 COMPACTED = "Earlier messages were summarised to free up context. The whole thread is still on disk."
@@ -18,34 +18,37 @@ _DIGEST_MESSAGES = 12
 _DIGEST_CHARACTERS = 1000
 
 
-def thread_digest(thread: Thread) -> dict[str, Any]:
-    spoken = [record for record in thread.records if isinstance(record, User | Reply) and record.text]
+def thread_digest(thread: StoredThread) -> dict[str, Any]:
+    """Sum a thread up for a script: its title, its latest summary and its last messages."""
+    messages = [record for record in thread.records if isinstance(record, User | Reply) and record.text]
+    requests = [record for record in thread.records if isinstance(record, User)]
+    summaries = [record.summary for record in thread.active if isinstance(record, Compaction)]
     return {
         "thread_id": thread.id,
         "title": thread.header.title,
         "updated_at": thread.records[-1].at if thread.records else thread.header.at,
-        "turns": sum(isinstance(record, User) for record in thread.records),
-        "summary": next((record.summary for record in thread.active if isinstance(record, Compaction)), None),
-        "messages": [
-            {"role": "user" if isinstance(record, User) else "assistant", "text": _clip(record.text)}
-            for record in spoken[-_DIGEST_MESSAGES:]
-        ],
+        "turns": len(requests),
+        "summary": summaries[0] if summaries else None,
+        "messages": [_digest_message(record) for record in messages[-_DIGEST_MESSAGES:]],
     }
 
 
-def thread_events(thread: Thread) -> Iterator[ag.BaseEvent]:
-    """The whole thread as one AG-UI run, user messages included. It ends with the interrupt that is open, if any."""
+def thread_events(thread: StoredThread) -> Iterator[ag.BaseEvent]:
+    """Replay the whole thread as one AG-UI run, user messages included. It ends with the open interrupt, if any."""
     emit = Emitter(ag.RunAgentInput(thread_id=thread.id, run_id=f"stored-{len(thread.records)}", messages=[]))
     yield from emit.start()
     for record in thread.records:
         yield from record_events(emit, record)
-    paused = [ag.Interrupt.model_validate(last.interrupt) for last in thread.records[-1:] if isinstance(last, Pause)]
-    for call in [] if paused else thread.open_calls():
+    if pause := thread.open_pause:
+        yield from emit.finish(interrupts=[ag.Interrupt.model_validate(pause.interrupt)])
+        return
+    for call in thread.open_calls():
         yield from emit.tool_result(call.id, NO_RESULT, failed=True)
-    yield from emit.finish(interrupts=paused)
+    yield from emit.finish()
 
 
 def record_events(emit: Emitter, record: Record) -> Iterator[ag.BaseEvent]:
+    """Yield the events that show one record. Some kinds have none."""
     if isinstance(record, User):
         yield ag.TextMessageStartEvent(message_id=record.id, role="user")
         yield ag.TextMessageContentEvent(message_id=record.id, delta=record.text)
@@ -75,5 +78,9 @@ def cut_short_notice(reply: Reply) -> str:
     return f"The reply was cut short ({reply.cut_short})."
 
 
-def _clip(text: str) -> str:
-    return text if len(text) <= _DIGEST_CHARACTERS else text[:_DIGEST_CHARACTERS] + "…"
+def _digest_message(record: User | Reply) -> dict[str, str]:
+    role = "user" if isinstance(record, User) else "assistant"
+    text = record.text
+    if len(text) > _DIGEST_CHARACTERS:
+        text = text[:_DIGEST_CHARACTERS] + "…"
+    return {"role": role, "text": text}

@@ -4,58 +4,87 @@ from __future__ import annotations
 
 import stat
 from collections.abc import Sequence
+from typing import Literal
 
 from uv_agent.threads.records import FileChange, FileState, FileTally, Tally
-from uv_agent.undo.git import Objects, listing, names
+from uv_agent.undo.git import ObjectStore, join_nul, split_nul
 
-_LISTED = 100
+_LISTED_FILES = 100
 
 
-def tally(objects: Objects, turn: str, changes: Sequence[FileChange]) -> Tally:
+def tally(objects: ObjectStore, turn: str, changes: Sequence[FileChange]) -> Tally:
+    """Count the lines that each file has gained and lost."""
     by_path = {change.path: change for change in changes}
-    fields, files = iter(names(_compare(objects, changes, "--numstat", "-z"))), []
+    fields = iter(split_nul(_compare(objects, changes, "--numstat", "-z")))
+    files = []
     for field in fields:
         added, removed, path = field.split("\t", 2)
-        source, path = (None, path) if path else (next(fields), next(fields))
-        change = by_path[path]
+        source = None
+        if not path:  # For a rename, the two paths follow as fields of their own.
+            source = next(fields)
+            path = next(fields)
         files.append(
             FileTally(
                 path=path,
-                status="renamed" if source else "deleted" if not change.new else "edited" if change.old else "created",
+                status=_status(by_path[path], source),
                 source=source,
-                added=None if added == "-" else int(added),
-                removed=None if removed == "-" else int(removed),
+                added=_line_count(added),
+                removed=_line_count(removed),
             )
         )
     return Tally(
         turn=turn,
-        files=files[:_LISTED],
+        files=files[:_LISTED_FILES],
         count=len(files),
         added=sum(file.added or 0 for file in files),
         removed=sum(file.removed or 0 for file in files),
     )
 
 
-def patch(objects: Objects, changes: Sequence[FileChange]) -> str:
+def patch(objects: ObjectStore, changes: Sequence[FileChange]) -> str:
+    """Write the changes as a unified diff."""
     return _compare(objects, changes, "--patch", "--no-prefix").decode(errors="replace")
 
 
-def _compare(objects: Objects, changes: Sequence[FileChange], *options: str) -> bytes:
-    """The trees hold these files alone, so what the user did between two scripts is not in the diff."""
+def _status(change: FileChange, source: str | None) -> Literal["created", "edited", "deleted", "renamed"]:
+    if source:
+        return "renamed"
+    if change.new is None:
+        return "deleted"
+    if change.old is None:
+        return "created"
+    return "edited"
+
+
+def _line_count(text: str) -> int | None:
+    """Read one of git's counts, which for a binary file is a dash."""
+    return None if text == "-" else int(text)
+
+
+def _compare(objects: ObjectStore, changes: Sequence[FileChange], *options: str) -> bytes:
+    """Run `git diff-tree` on the two sides of the changes.
+
+    The trees hold these files alone, so what the user did between two scripts is not in the diff.
+    """
     with objects.locked():
         old = _tree(objects, {change.path: change.old for change in changes})
         new = _tree(objects, {change.path: change.new for change in changes})
     return objects.run("diff-tree", "-r", "--find-renames", *options, old, new)
 
 
-def _tree(objects: Objects, files: dict[str, FileState | None]) -> str:
+def _tree(objects: ObjectStore, files: dict[str, FileState | None]) -> str:
+    """Store a tree of these files, and return its id."""
     index = objects.folder / "index-scratch"
     for leftover in (index, index.with_suffix(".lock")):
         leftover.unlink(missing_ok=True)
     entries = (f"{_git_mode(state.mode)} {state.blob}\t{path}" for path, state in files.items() if state)
-    objects.run("update-index", "-z", "--index-info", input=listing(entries), index=index)
+    objects.run("update-index", "-z", "--index-info", input=join_nul(entries), index=index)
     return objects.run("write-tree", index=index).decode().strip()
 
 
 def _git_mode(mode: int) -> str:
-    return "120000" if stat.S_ISLNK(mode) else "100755" if mode & stat.S_IXUSR else "100644"
+    if stat.S_ISLNK(mode):
+        return "120000"
+    if mode & stat.S_IXUSR:
+        return "100755"
+    return "100644"

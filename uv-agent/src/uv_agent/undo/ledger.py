@@ -4,66 +4,96 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from uv_agent.threads.records import Changes, FileChange, Record, Reversal, User
 
 
 @dataclass
 class TurnChanges:
+    """The net effect of one turn's scripts on each file."""
+
     id: str
     request: str
     by_path: dict[str, FileChange] = field(default_factory=dict)
-    _brought: set[str] = field(default_factory=set)
-    """Contents, by which a file that was brought in is followed through later renames."""
+    _brought_blobs: set[str] = field(default_factory=set)
+    """The contents of the files that are `brought`, by which they are followed through later renames."""
 
     @property
     def files(self) -> list[FileChange]:
-        return [change for _, change in sorted(self.by_path.items()) if change.old != change.new]
+        """The files that the turn has left different, in the order of their paths."""
+        changes = [self.by_path[path] for path in sorted(self.by_path)]
+        return [change for change in changes if change.old != change.new]
 
     def add(self, change: FileChange) -> None:
-        earlier = self.by_path.get(change.path)
-        brought = change.brought or bool(earlier and earlier.brought)
-        if change.new and (brought or change.new.blob in self._brought):
-            self._brought.add(change.new.blob)
-            brought = True
-        if earlier:
+        """Put one script's change to a file on top of those of the earlier scripts."""
+        old = change.old
+        shared = change.shared
+        brought = change.brought
+        if earlier := self.by_path.get(change.path):
+            old = earlier.old
             # If the file is not as the last script left it, the user has worked on it in between.
-            shared = earlier.shared or change.shared or earlier.new != change.old
-            change = FileChange(path=change.path, old=earlier.old, new=change.new, shared=shared)
-        self.by_path[change.path] = change.model_copy(update={"brought": brought and change.new is not None})
+            shared = shared or earlier.shared or earlier.new != change.old
+            brought = brought or earlier.brought
+        if change.new is None:
+            brought = False
+        elif brought or change.new.blob in self._brought_blobs:
+            brought = True
+            self._brought_blobs.add(change.new.blob)
+        self.by_path[change.path] = FileChange(
+            path=change.path, old=old, new=change.new, shared=shared, brought=brought
+        )
+
+
+class UndoneTurn(NamedTuple):
+    turn: TurnChanges
+    undo: Reversal
 
 
 class Ledger:
+    """Replays a thread's changes, undos and redos, to find which turns stand and which can be redone."""
+
     def __init__(self, records: Sequence[Record]) -> None:
         self.turns: dict[str, TurnChanges] = {}
-        self._done: list[TurnChanges] = []
-        self.undone: list[tuple[TurnChanges, Reversal]] = []
+        self.undone: list[UndoneTurn] = []
+        """The turns that can be redone. The last is the next."""
         self.redone: dict[str, Reversal] = {}
         """Each turn's latest redo."""
+        self._done: list[TurnChanges] = []
         requests = {record.id: record.text for record in records if isinstance(record, User)}
         for record in records:
             if isinstance(record, Changes):
-                turn = self.turns.setdefault(record.turn, TurnChanges(record.turn, requests.get(record.turn, "")))
-                for change in record.files:
-                    turn.add(change)
-                self._done += [turn] * all(other is not turn for other in self._done[-1:])
-                self.undone.clear()
+                self._add_changes(record, requests.get(record.turn, ""))
             elif isinstance(record, Reversal) and record.turn in self.turns:
-                turn = self.turns[record.turn]
-                self._done = [other for other in self._done if other is not turn]
-                self.undone = [pair for pair in self.undone if pair[0] is not turn]
-                if record.type == "undo":
-                    self.undone.append((turn, record))
-                else:
-                    self._done.append(turn)
-                    self.redone[turn.id] = record
+                self._add_reversal(record)
 
     @property
     def done(self) -> list[TurnChanges]:
-        """Oldest first. A turn that put everything back itself is not among them."""
+        """The turns that can be undone, oldest first. A turn that put everything back itself is not among them."""
         return [turn for turn in self._done if turn.files]
+
+    def _add_changes(self, record: Changes, request: str) -> None:
+        turn = self.turns.setdefault(record.turn, TurnChanges(record.turn, request))
+        for change in record.files:
+            turn.add(change)
+        if not self._done or self._done[-1] is not turn:
+            self._done.append(turn)
+        self.undone.clear()
+
+    def _add_reversal(self, record: Reversal) -> None:
+        turn = self.turns[record.turn]
+        self._done = [other for other in self._done if other is not turn]
+        self.undone = [other for other in self.undone if other.turn is not turn]
+        if record.type == "undo":
+            self.undone.append(UndoneTurn(turn, record))
+        else:
+            self._done.append(turn)
+            self.redone[turn.id] = record
 
 
 def current_turn(records: Sequence[Record]) -> str:
-    """A turn goes by the id of the message that began it."""
-    return next((record.id for record in reversed(records) if isinstance(record, User) and not record.queued), "")
+    """Return the id of the latest turn, which is that of the message that began it."""
+    for record in reversed(records):
+        if isinstance(record, User) and not record.queued:
+            return record.id
+    return ""

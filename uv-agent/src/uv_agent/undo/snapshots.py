@@ -8,22 +8,25 @@ import os
 import re
 import stat
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from uv_agent.paths import digest, state_home, write_private
+from uv_agent.paths import digest, write_private
 from uv_agent.threads.records import FileChange, FileState
-from uv_agent.undo.git import Objects, UndoOff, git, listing, names
+from uv_agent.undo.git import ObjectStore, UndoOff, git, join_nul, split_nul
+from uv_agent.undo.ignores import IgnoreRules, read_ignore_rules
 
 MAX_FILES = 50_000
 MAX_BYTES = 500_000_000
 MAX_FILE_BYTES = 50_000_000
 _SCAN_SECONDS = 15
 _CLOCK_SLACK_SECONDS = 2  # The coarsest file systems keep times to this.
-_ALWAYS_IGNORED = b"\n__pycache__/\nnode_modules/\n"
+_INDEX_CHECKSUM_BYTES = 20
+_USUAL_PERMISSIONS = (0o644, 0o755)
 _EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
-_STATUS = re.compile(rb"\0(?:.([MDT])|\?\?|(!)!) ([^\0]+)")
-_SMALLER = "Start uv-agent in a smaller folder, or list the bulk in .gitignore."
+# An entry of `git status`: modified, deleted or of another type in the work tree; or untracked; or ignored.
+_STATUS_ENTRY = re.compile(rb"\0(.[MDT]|\?\?|!!) ([^\0]+)")
+_TOO_LARGE_FIX = "Start uv-agent in a smaller folder, or list the bulk in .gitignore."
 
 
 @dataclass(frozen=True)
@@ -36,19 +39,41 @@ class Snapshot:
     """The permissions that git's two would not give back."""
 
 
+@dataclass
+class _Status:
+    """How the work tree differs from our index. Paths start at the work tree's root."""
+
+    changed: list[str] = field(default_factory=list)
+    """New files are among these."""
+    deleted: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _SortedFiles:
+    """The changed files, by what a snapshot can do with them."""
+
+    readable: dict[str, int] = field(default_factory=dict)
+    """Each with its mode."""
+    oversized: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+
+
 class Snapshots:
-    """Its methods block, and raise UndoOff."""
+    """Takes and compares snapshots of one workspace. Its methods block, and raise UndoOff."""
 
     def __init__(self, workspace: Path, folder: Path) -> None:
         self.workspace = workspace
-        self.objects = Objects(folder)
+        self.objects = ObjectStore(folder)
         self.off: UndoOff | None = None
         """Set once the workspace has proved too large, so that each script does not wait to find that out again."""
-        self._root = workspace
-        self._prefix = ""
-        self._rules_read = False
-        self._tracked_anyway: list[str] = []
-        self._known: tuple[object, str] = (None, "")
+        self._rules = IgnoreRules(workspace)
+        self._rules_applied = False
+        """Whether the index holds just the files that the ignore rules now allow."""
+        self._last_tree = ""
+        self._last_tree_checksum: bytes | None = None
+        """The checksum of the index from which `_last_tree` was written."""
 
     def check(self) -> None:
         """Raise if undo is known to be off, without taking a snapshot."""
@@ -57,7 +82,10 @@ class Snapshots:
         git("--version", cwd=self.workspace)
 
     def take(self, *, same_rules: bool = False) -> Snapshot:
-        """With `same_rules`, a file that has come to be ignored since the last snapshot is still in this one."""
+        """Store the workspace's files as they are now.
+
+        With `same_rules`, a file that has come to be ignored since the last snapshot is still in this one.
+        """
         if self.off:
             raise self.off
         try:
@@ -67,23 +95,24 @@ class Snapshots:
             raise UndoOff(f"Cannot keep a snapshot in {self.objects.folder}: {error}") from None
 
     def changes(self, before: Snapshot, after: Snapshot) -> list[FileChange]:
+        """List the files that differ between two snapshots."""
         if before.tree == after.tree:
             return []
-        fields = names(self.objects.run("diff-tree", "-r", "-z", "--no-renames", before.tree, after.tree))
-        ignored, changes = {*before.ignored, *before.oversized}, []
+        fields = split_nul(self.objects.run("diff-tree", "-r", "-z", "--no-renames", before.tree, after.tree))
+        left_out = {*before.ignored, *before.oversized}
+        changes = []
         for line, path in zip(fields[::2], fields[1::2], strict=True):
-            old_mode, new_mode, old_blob, new_blob, _ = line[1:].split()
-            old, new = (
-                _state(old_mode, old_blob, before.modes.get(path)),
-                _state(new_mode, new_blob, after.modes.get(path)),
-            )
+            old_mode, new_mode, old_blob, new_blob, _ = line.removeprefix(":").split()
+            old = _state(old_mode, old_blob, before.modes.get(path))
+            new = _state(new_mode, new_blob, after.modes.get(path))
             # A file that has only stopped being ignored is not new, and undo must not delete it.
-            if old or ignored.isdisjoint([path, *(f"{folder}/" for folder in PurePosixPath(path).parents)]):
-                changes.append(FileChange(path=path, old=old, new=new))
+            if old is None and _is_covered(path, left_out):
+                continue
+            changes.append(FileChange(path=path, old=old, new=new))
         return changes
 
-    def brought_in(self, before: Snapshot, changes: list[FileChange], since: float) -> set[str]:
-        """The files that were moved here from an ignored path or another folder, as far as can be told.
+    def moved_in(self, before: Snapshot, changes: list[FileChange], since: float) -> set[str]:
+        """Find the files that were moved here from an ignored path or another folder, as far as can be told.
 
         A move keeps a file's time, so it is older than the script, and yet the earlier snapshot lacks its content.
         """
@@ -94,147 +123,181 @@ class Snapshots:
                     older[change.path] = change.new.blob
         if not older:
             return set()
-        known = {entry.split()[2] for entry in names(self.objects.run("ls-tree", "-r", "-z", before.tree))}
+        entries = split_nul(self.objects.run("ls-tree", "-r", "-z", before.tree))
+        known = {_object_id(entry) for entry in entries}
         return {path for path, blob in older.items() if blob not in known}
 
     @property
     def _index(self) -> Path:
-        return self.objects.folder / f"index-{digest(self._prefix, 8)}"
+        return self.objects.folder / f"index-{digest(self._rules.prefix, length=8)}"
 
     def _git(self, *args: str, input: bytes = b"", timeout: float | None = None) -> bytes:
-        return self.objects.run(*args, input=input, index=self._index, work_tree=self._root, timeout=timeout)
+        return self.objects.run(*args, input=input, index=self._index, work_tree=self._rules.root, timeout=timeout)
 
     def _take(self, same_rules: bool) -> Snapshot:
-        if not (self._rules_read or same_rules):
-            self._read_rules()
+        if not self._rules_applied and not same_rules:
+            self._rules = read_ignore_rules(self.workspace)
+            write_private(self.objects.folder / "info/exclude", self._rules.excludes)
         # Only a git that was killed can have left this, since we hold the store's lock.
         self._index.with_suffix(".lock").unlink(missing_ok=True)
-        changed, deleted, ignored = self._scan()
-        if any(path.rpartition("/")[2] == ".gitignore" for path in [*changed, *deleted]):
-            self._rules_read = False
-        if not (self._rules_read or same_rules):
-            dropped = names(self._git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
-            self._remove(set(dropped) - set(self._tracked_anyway))
-            changed, deleted, ignored = self._scan() if dropped else (changed, deleted, ignored)
-            changed += self._tracked_anyway
-            self._rules_read = True
-        modes, oversized, unreadable = self._take_in(changed, deleted)
-        return Snapshot(self._tree(), self._inside([*ignored, *unreadable]), self._inside(oversized), modes)
+        status = self._scan()
+        if any(_is_gitignore(path) for path in [*status.changed, *status.deleted]):
+            self._rules_applied = False
+        if not self._rules_applied and not same_rules:
+            status = self._apply_rules(status)
 
-    def _read_rules(self) -> None:
-        """Inside a repository, its root is the work tree, so that each .gitignore above the workspace counts."""
-        here, excludes = self.workspace, []
-        if path := os.fsdecode(git("config", "--path", "core.excludesFile", cwd=here).stdout).strip():
-            excludes.append(here / path)
-        found = git("rev-parse", "--show-toplevel", "--git-path", "info/exclude", cwd=here)
-        self._root, self._tracked_anyway = here, []
-        if found.returncode == 0:
-            root, _, exclude = os.fsdecode(found.stdout).rstrip("\n").rpartition("\n")
-            inside = Path(root).resolve() in here.parents
-            if Path(root).resolve() == here or (inside and git("check-ignore", "-q", ".", cwd=here).returncode):
-                self._root = Path(root).resolve()
-                excludes.append(here / exclude)
-                forced = git("ls-files", "-z", "--full-name", "--cached", "--ignored", "--exclude-standard", cwd=here)
-                self._tracked_anyway = names(forced.stdout)
-        self._prefix = "" if self._root == here else f"{here.relative_to(self._root).as_posix()}/"
-        rules = b"\n".join(path.read_bytes() for path in excludes if path.is_file()) + _ALWAYS_IGNORED
-        if state_home().is_relative_to(here):
-            own = (state_home() if state_home() != here else here / "projects").relative_to(self._root).as_posix()
-            rules += os.fsencode("/" + re.sub(r"[\\*?\[]", r"\\\g<0>", own) + "/\n")
-        write_private(self.objects.folder / "info/exclude", rules)
+        files = self._sort_files(status.changed)
+        deleted = status.deleted + files.gone
+        self._remove({*deleted, *files.oversized, *files.unreadable})
+        if files.readable:
+            self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", input=join_nul(files.readable))
+        modes = self._update_modes(files.readable, deleted)
+        return Snapshot(
+            tree=self._tree(),
+            ignored=self._from_workspace([*status.ignored, *files.unreadable]),
+            oversized=self._from_workspace(files.oversized),
+            modes=modes,
+        )
 
-    def _scan(self) -> tuple[list[str], list[str], list[str]]:
-        """What differs from our index: the changed or new, the deleted, and the ignored."""
+    def _apply_rules(self, status: _Status) -> _Status:
+        """Drop the newly ignored files from the index. Return the status after that, with those tracked anyway."""
+        now_ignored = split_nul(self._git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
+        if now_ignored:
+            self._remove(set(now_ignored) - set(self._rules.tracked_anyway))
+            status = self._scan()
+        self._rules_applied = True
+        return _Status(status.changed + self._rules.tracked_anyway, status.deleted, status.ignored)
+
+    def _scan(self) -> _Status:
+        """Find what differs from our index, inside nested repositories too."""
         entered: set[str] = set()
         while True:
-            changed, deleted, ignored = self._status()
+            status = self._status()
             # git stops at a repository within the workspace, unless the index already has a path inside it.
-            nested = {path for path in changed if path.endswith("/")} - entered
+            nested = {path for path in status.changed if path.endswith("/")} - entered
             if not nested:
-                return [path for path in changed if not path.endswith("/")], deleted, ignored
+                files = [path for path in status.changed if not path.endswith("/")]
+                return _Status(files, status.deleted, status.ignored)
             entered |= nested
             seeds = (f"100644 {_EMPTY_BLOB}\t{folder}.uv-agent-seed" for folder in nested)
-            self._git("update-index", "-z", "--index-info", input=listing(seeds))
+            self._git("update-index", "-z", "--index-info", input=join_nul(seeds))
 
-    def _status(self) -> tuple[list[str], list[str], list[str]]:
+    def _status(self) -> _Status:
+        """Run `git status` once. Too long a wait or too many files turn undo off."""
         options = ("--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames")
         try:
-            output = self._git("status", *options, "--", self._prefix or ".", timeout=_SCAN_SECONDS)
+            output = self._git("status", *options, "--", self._rules.prefix or ".", timeout=_SCAN_SECONDS)
         except subprocess.TimeoutExpired:
-            raise self._too_large(f"Listing this folder takes over {_SCAN_SECONDS} s.") from None
-        if output.count(b"\0") - output.count(b"\0!! ") > MAX_FILES:
-            raise self._too_large(f"This folder has over {MAX_FILES:,} files that are not ignored.")
-        changed: list[str] = []
-        deleted: list[str] = []
-        ignored: list[str] = []
-        for letter, is_ignored, path in _STATUS.findall(b"\0" + output):
-            (ignored if is_ignored else deleted if letter == b"D" else changed).append(os.fsdecode(path))
-        return changed, deleted, ignored
+            raise self._turn_off(f"Listing this folder takes over {_SCAN_SECONDS} s.") from None
+        not_ignored = output.count(b"\0") - output.count(b"\0!! ")
+        if not_ignored > MAX_FILES:
+            raise self._turn_off(f"This folder has over {MAX_FILES:,} files that are not ignored.")
+        status = _Status()
+        for code, raw_path in _STATUS_ENTRY.findall(b"\0" + output):
+            path = os.fsdecode(raw_path)
+            if code == b"!!":
+                status.ignored.append(path)
+            elif code.endswith(b"D"):
+                status.deleted.append(path)
+            else:
+                status.changed.append(path)
+        return status
 
-    def _take_in(self, changed: list[str], deleted: list[str]) -> tuple[dict[str, int], list[str], list[str]]:
-        """Returns the unusual permissions, and the files that were too large or could not be read."""
-        modes_file = self.objects.folder / "modes.json"
-        modes: dict[str, int] = json.loads(modes_file.read_bytes()) if modes_file.exists() else {}
-        earlier, total = dict(modes), 0
-        added, oversized, unreadable = [], [], []
+    def _sort_files(self, changed: list[str]) -> _SortedFiles:
+        """Look at each changed file. Too many bytes in all turn undo off."""
+        files = _SortedFiles()
+        total_bytes = 0
         for path in changed:
-            place = os.path.join(self._root, path)
+            full_path = os.path.join(self._rules.root, path)
             try:
-                info = os.lstat(place)
+                info = os.lstat(full_path)
             except OSError:
-                deleted.append(path)
+                files.gone.append(path)
                 continue
             if info.st_size > MAX_FILE_BYTES:
-                oversized.append(path)
-            elif stat.S_ISLNK(info.st_mode) or (stat.S_ISREG(info.st_mode) and os.access(place, os.R_OK)):
-                added.append(path)
-                total += info.st_size
-                name = path.removeprefix(self._prefix)
-                modes.pop(name, None)
-                if stat.S_ISREG(info.st_mode) and stat.S_IMODE(info.st_mode) not in (0o644, 0o755):
-                    modes[name] = info.st_mode
+                files.oversized.append(path)
+            elif stat.S_ISLNK(info.st_mode) or (stat.S_ISREG(info.st_mode) and os.access(full_path, os.R_OK)):
+                files.readable[path] = info.st_mode
+                total_bytes += info.st_size
             else:
-                unreadable.append(path)
-        if total > MAX_BYTES:
-            raise self._too_large(f"This folder has over {MAX_BYTES // 10**6} MB of files that are not ignored.")
-        self._remove({*deleted, *oversized, *unreadable})
-        if added:
-            self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", input=listing(added))
-        for name in self._inside(deleted):
+                files.unreadable.append(path)
+        if total_bytes > MAX_BYTES:
+            raise self._turn_off(f"This folder has over {MAX_BYTES // 10**6} MB of files that are not ignored.")
+        return files
+
+    def _update_modes(self, added: dict[str, int], deleted: list[str]) -> dict[str, int]:
+        """Bring the stored list of unusual permissions up to date, and return it."""
+        modes_file = self.objects.folder / "modes.json"
+        earlier: dict[str, int] = json.loads(modes_file.read_bytes()) if modes_file.exists() else {}
+        modes = dict(earlier)
+        for path, mode in added.items():
+            name = path.removeprefix(self._rules.prefix)
+            modes.pop(name, None)
+            if stat.S_ISREG(mode) and stat.S_IMODE(mode) not in _USUAL_PERMISSIONS:
+                modes[name] = mode
+        for name in self._from_workspace(deleted):
             modes.pop(name, None)
         if modes != earlier:
             write_private(modes_file, json.dumps(modes).encode())
-        return modes, oversized, unreadable
+        return modes
 
     def _remove(self, paths: set[str]) -> None:
         if paths:
-            self._git("update-index", "--force-remove", "-z", "--stdin", input=listing(paths))
+            self._git("update-index", "--force-remove", "-z", "--stdin", input=join_nul(paths))
 
     def _tree(self) -> str:
-        if self._known[0] is None or self._known[0] != self._index_version():
-            tree = self._git("write-tree").decode().strip()
-            if self._prefix:
-                entry = self._git("ls-tree", tree, self._prefix[:-1]).split()
-                tree = (entry[2] if entry else self._git("mktree")).decode().strip()
-            self._known = (self._index_version(), tree)
-        return self._known[1]
+        """Return the id of the workspace's tree. It is written again only if the index has changed."""
+        if self._last_tree_checksum is None or self._last_tree_checksum != self._index_checksum():
+            self._last_tree = self._write_tree()
+            self._last_tree_checksum = self._index_checksum()
+        return self._last_tree
 
-    def _index_version(self) -> bytes | None:
-        """An index ends with its own checksum."""
+    def _write_tree(self) -> str:
+        root_tree = self._git("write-tree").decode().strip()
+        if not self._rules.prefix:
+            return root_tree
+        entry = os.fsdecode(self._git("ls-tree", root_tree, self._rules.prefix.removesuffix("/")))
+        if entry:
+            return _object_id(entry)
+        return self._git("mktree").decode().strip()  # The workspace has no files, so its tree is the empty one.
+
+    def _index_checksum(self) -> bytes | None:
+        """Read the checksum with which an index ends, or return None if there is no index."""
         try:
             with self._index.open("rb") as file:
-                file.seek(-20, os.SEEK_END)
+                file.seek(-_INDEX_CHECKSUM_BYTES, os.SEEK_END)
                 return file.read()
         except OSError:
             return None
 
-    def _inside(self, paths: list[str]) -> list[str]:
-        return [path.removeprefix(self._prefix) for path in paths]
+    def _from_workspace(self, paths: list[str]) -> list[str]:
+        """Make paths start at the workspace, not at the work tree's root."""
+        return [path.removeprefix(self._rules.prefix) for path in paths]
 
-    def _too_large(self, why: str) -> UndoOff:
-        self.off = UndoOff(why, _SMALLER)
+    def _turn_off(self, why: str) -> UndoOff:
+        """Remember that the workspace is too large, and return the error to raise."""
+        self.off = UndoOff(why, _TOO_LARGE_FIX)
         return self.off
 
 
-def _state(mode: str, blob: str, exact_mode: int | None) -> FileState | None:
-    return FileState(mode=exact_mode or int(mode, 8), blob=blob) if int(mode, 8) else None
+def _state(git_mode: str, blob: str, exact_mode: int | None) -> FileState | None:
+    """Read one side of a line of `git diff-tree`, where a mode of zero means that there is no file."""
+    mode = int(git_mode, 8)
+    if mode == 0:
+        return None
+    return FileState(mode=exact_mode or mode, blob=blob)
+
+
+def _object_id(tree_entry: str) -> str:
+    """Return the id in a line of `git ls-tree`."""
+    _mode, _type, object_id, *_name = tree_entry.split()
+    return object_id
+
+
+def _is_gitignore(path: str) -> bool:
+    return path == ".gitignore" or path.endswith("/.gitignore")
+
+
+def _is_covered(path: str, entries: set[str]) -> bool:
+    """Say whether `entries` holds a path, or a folder above it."""
+    return path in entries or any(f"{folder}/" in entries for folder in PurePosixPath(path).parents)

@@ -1,4 +1,4 @@
-"""Takes a snapshot on each side of a script, so that what the user edits between scripts is not laid to the turn."""
+"""A snapshot on each side of a script, so that what the user edits between scripts is not counted as the turn's."""
 
 from __future__ import annotations
 
@@ -10,54 +10,73 @@ from collections.abc import Callable
 
 from uv_agent.paths import write_private
 from uv_agent.threads.records import Changes, Tally
-from uv_agent.threads.store import Thread
+from uv_agent.threads.store import StoredThread
 from uv_agent.undo.diff import tally
 from uv_agent.undo.git import UndoOff
 from uv_agent.undo.ledger import Ledger, current_turn
 from uv_agent.undo.snapshots import MAX_FILE_BYTES, Snapshot, Snapshots
 
+_NAMED_OVERSIZED_FILES = 5
+
 
 class Tracker:
-    """For a thread whose lock is held. A failure here is a warning, and never ends the turn."""
+    """Records what each script changes, in a thread whose lock is held.
 
-    def __init__(self, snapshots: Snapshots, thread: Thread, warn: Callable[[str], None] = lambda text: None) -> None:
+    A failure here is a warning, and never ends the turn.
+    """
+
+    def __init__(
+        self, snapshots: Snapshots, thread: StoredThread, warn: Callable[[str], None] = lambda text: None
+    ) -> None:
         self._snapshots = snapshots
         self._thread = thread
         self._warn = warn
         self._before: Snapshot | None = None
         self._began = 0.0
         self._pending = snapshots.objects.folder / f"pending-{thread.id}.json"
+        """Holds the snapshot from before a script while it runs, in case the host is killed."""
 
     async def before_turn(self) -> None:
         if self._pending.exists():
-            await self._off_the_loop(self.recover)
+            await self._run_in_thread(self.recover)
 
     async def before_script(self) -> None:
-        await self._off_the_loop(self._begin)
-        for path in self._before.oversized[:5] if self._before else ():
+        await self._run_in_thread(self._begin)
+        if self._before is None:
+            return
+        for path in self._before.oversized[:_NAMED_OVERSIZED_FILES]:
             self._warn(f"Undo leaves out {path}, which is larger than {MAX_FILE_BYTES // 10**6} MB.")
 
     async def after_script(self) -> None:
         if self._before is not None:
-            await self._off_the_loop(self._end)
+            await self._run_in_thread(self._end)
 
     async def after_turn(self) -> Tally | None:
-        """The turn's tally, if it changed files and has none yet."""
+        """Store and return the turn's tally, if it changed files and has none yet."""
         await self.after_script()
-        records = self._thread.records
-        last = next((record for record in reversed(records) if isinstance(record, Changes | Tally)), None)
-        if not isinstance(last, Changes):
+        changes = self._untallied_changes()
+        if changes is None:
             return None
-        files = Ledger(records).turns[last.turn].files
-        await self._off_the_loop(lambda: self._thread.append(tally(self._snapshots.objects, last.turn, files)))
-        return records[-1] if isinstance(records[-1], Tally) else None
+        files = Ledger(self._thread.records).turns[changes.turn].files
+        await self._run_in_thread(lambda: self._thread.append(tally(self._snapshots.objects, changes.turn, files)))
+        last = self._thread.records[-1]
+        return last if isinstance(last, Tally) else None
 
     def recover(self) -> None:
-        """After a host was killed in mid-script. The user may have had a hand in any of what has changed since."""
+        """Record the changes of a script whose host was killed. The user may have had a hand in any of them."""
         with contextlib.suppress(FileNotFoundError, ValueError, TypeError):
             self._before = Snapshot(**json.loads(self._pending.read_bytes()))
             self._began = self._pending.stat().st_mtime
             self._end(shared=True)
+
+    def _untallied_changes(self) -> Changes | None:
+        """Return the thread's latest changes, unless a tally follows them."""
+        for record in reversed(self._thread.records):
+            if isinstance(record, Tally):
+                return None
+            if isinstance(record, Changes):
+                return record
+        return None
 
     def _begin(self) -> None:
         self._before = self._snapshots.take()
@@ -65,21 +84,25 @@ class Tracker:
         write_private(self._pending, json.dumps(vars(self._before)).encode())
 
     def _end(self, *, shared: bool = False) -> None:
-        before, self._before = self._before, None
+        """Take the second snapshot, and store how it differs from the first."""
+        before = self._before
         assert before is not None
+        self._before = None
         try:
-            files = self._snapshots.changes(before, self._snapshots.take(same_rules=not shared))
-            brought = self._snapshots.brought_in(before, files, self._began)
+            after = self._snapshots.take(same_rules=not shared)
+            changes = self._snapshots.changes(before, after)
+            moved_in = self._snapshots.moved_in(before, changes, self._began)
         finally:
             self._pending.unlink(missing_ok=True)
+        files = [change.model_copy(update={"shared": shared, "brought": change.path in moved_in}) for change in changes]
         if files:
-            files = [
-                change.model_copy(update={"shared": shared, "brought": change.path in brought}) for change in files
-            ]
             self._thread.append(Changes(turn=current_turn(self._thread.records), files=files))
 
-    async def _off_the_loop(self, work: Callable[[], None]) -> None:
-        """A stop waits for it, since it writes to a thread that the stop is about to close."""
+    async def _run_in_thread(self, work: Callable[[], None]) -> None:
+        """Run blocking work off the event loop, and turn UndoOff into a warning.
+
+        A stop waits for the work, since it writes to a stored thread that the stop is about to close.
+        """
         task = asyncio.ensure_future(asyncio.to_thread(work))
         try:
             await asyncio.wait([task])
