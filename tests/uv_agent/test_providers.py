@@ -3,13 +3,19 @@ import json
 import random
 import socket
 import time
+from contextlib import aclosing
 from email.utils import formatdate
+from pathlib import Path
 
 import pytest
 
 from tests.uv_agent.harness import APIS, KEY, until
 from tests.uv_agent.model_server import Cut, Events, Status
 from tests.uv_agent.wire_formats import FORMATS, Say, python
+from uv_agent.config.load import load_config
+from uv_agent.engine.compaction import SilentListener
+from uv_agent.providers.models import Models
+from uv_agent.providers.wire import Prompt, ProviderError
 
 NOW = {"retry-after": "0"}
 # A call that is answered without starting uv.
@@ -188,6 +194,21 @@ async def test_a_server_that_is_down_or_silent_is_named(agent, model):
     agent.configure(providers={"test": {"timeout_s": 0.2, "max_retries": 0}})
     model.play(Cut(Say("x"), 1, hang=True))
     assert "silent for 0.2 s" in (await agent.say(status="error")).error.detail
+
+
+async def test_only_a_failure_to_connect_has_the_kind_unreachable(agent, model):
+    async def kind_of_failure(**provider):
+        agent.configure(providers={"test": {"max_retries": 0, **provider}})
+        async with aclosing(Models()) as models:
+            with pytest.raises(ProviderError) as caught:
+                await models.complete(load_config(Path.cwd()).route(), Prompt("", []), SilentListener(print), [])
+        return caught.value.kind
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        assert await kind_of_failure(base_url=f"http://127.0.0.1:{closed.getsockname()[1]}") == "unreachable"
+    model.play(Status(503))
+    assert await kind_of_failure() == "other"
 
 
 @pytest.mark.parametrize("api", APIS)

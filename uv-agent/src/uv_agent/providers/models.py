@@ -72,7 +72,7 @@ class Models:
                 raise ProviderError(cause.title, cause.detail, f"It asks for a wait of {wait:.0f} s.")
             if attempt > retries:
                 tries = f" (tried {attempt} times)" if retries else ""
-                raise ProviderError(cause.title + tries, cause.detail, cause.fix)
+                raise ProviderError(cause.title + tries, cause.detail, cause.fix, kind=cause.kind)
             listener.retrying(f"{_summary(cause)}. Retry {attempt} of {retries} in {wait:.1f} s.")
             await asyncio.sleep(wait)
 
@@ -214,9 +214,9 @@ def _decode(exchange: Exchange, text: str, *, whole: bool) -> None:
 
 def _cannot_connect(route: Route, url: httpx.URL, proxy: Proxy | None, error: httpx.HTTPError) -> ProviderError:
     if proxy is not None and (failure := proxy.failure(error)):
-        return ProviderError(failure.title, failure.detail, failure.fix)
+        return ProviderError(failure.title, failure.detail, failure.fix, kind=failure.kind)
     fix = f"Start the server, or check providers.{route.model.provider}.base_url and your network."
-    return ProviderError(f"Cannot connect to {redact_url(str(url))}", str(error), fix)
+    return ProviderError(f"Cannot connect to {redact_url(str(url))}", str(error), fix, kind="unreachable")
 
 
 def _connection_lost(route: Route, proxy: Proxy | None, error: httpx.HTTPError) -> ProviderError:
@@ -245,4 +245,4 @@ def _scrubbed(error: ProviderError, secrets: Sequence[str]) -> ProviderError:
     """Copy an error without the secrets, and with its detail cut to a length that can be shown."""
     title = scrub(error.title, secrets)
     detail = scrub(error.detail, secrets)[:_DETAIL_CHARACTERS]
-    return type(error)(title, detail, error.fix)
+    return type(error)(title, detail, error.fix, kind=error.kind)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from gentui_core.errors import GentuiError
+from gentui_core.errors import ErrorKind, GentuiError
 from gentui_core.protocol.wire import parse_json
 from uv_agent.config.load import Route
 from uv_agent.threads.history import InputItem
@@ -18,7 +18,14 @@ Json = dict[str, Any]
 
 
 class ProviderError(GentuiError):
-    """The model's API failed, and trying again would not help, or has not."""
+    """The model's API failed, and trying again would not help, or has not.
+
+    Its kind is `unreachable` if no connection was made.
+    """
+
+    def __init__(self, title: str, detail: str = "", fix: str = "", *, kind: ErrorKind = "other") -> None:
+        super().__init__(title, detail, fix)
+        self.kind = kind
 
 
 class ContextOverflow(ProviderError):
