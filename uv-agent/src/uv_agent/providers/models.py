@@ -114,7 +114,8 @@ class Models:
 class _BurstLimiter:
     """Makes the reader rest while events come faster than a model writes.
 
-    A burst that is already in the socket never makes us wait, and would keep keys from the app.
+    A burst that is already in the socket never makes us wait, and would keep keys from the app. A `TimeSlice` is not
+    enough here: a key needs several turns of the event loop, and the reader would take a whole slice between each two.
     """
 
     def __init__(self) -> None:
