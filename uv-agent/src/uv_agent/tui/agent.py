@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from uv_agent.config.load import Route
     from uv_agent.config.schema import Approval
     from uv_agent.engine.engine import Engine
-    from uv_agent.threads.store import Thread
+    from uv_agent.threads.store import StoredThread
 
 _EVENTS_KEPT = 20
 
@@ -211,7 +211,7 @@ class Agent(Observer):
         self.session = Session(self._client, thread_id=new_id("thr"), send_history=False)
 
 
-def _as_one_run(thread: Thread) -> Iterator[Record]:
+def _as_one_run(thread: StoredThread) -> Iterator[Record]:
     """A stored thread as the records of one run, so that the same fold and widgets show it."""
     from uv_agent.threads.views import thread_events
 
