@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from rich.cells import cell_len
 
 from gentui.tui.widgets.charts.colors import ChartColors
 from gentui.tui.widgets.charts.draw import draw_chart
@@ -181,6 +182,42 @@ def test_a_heatmap_is_stronger_where_values_are_larger():
     row = draw("heatmap", list("abc"), [5, 1, 9])[0]
     middle, low, high = (span.style.color.triplet for span in row.spans[1:])
     assert low.green < middle.green < high.green and high == TEAL
+
+
+def test_a_heatmap_leaves_a_missing_value_unshaded():
+    row = draw("heatmap", list("abc"), [5, None, 9])[0].plain
+    assert re.fullmatch(r"s0 █{16}·{16}█{16}", row)
+
+
+@pytest.mark.parametrize(("kind", "length"), [("line", 5), ("area", 5), ("scatter", 500)])
+def test_a_series_is_not_hidden_by_an_equal_one(kind, length):
+    values = [n % 3 for n in range(length)]
+    lines = draw(kind, [], values, values)
+    assert len(columns(lines)) > 30 and len(columns(lines, VIOLET)) > 30
+
+
+def test_level_bars_start_in_one_column_whatever_their_names():
+    lines = draw("hbar", ["ที่นี่", "✅ done", "Cafe\u0301", "北京", "Oslo"], [1] * 5)
+    starts = [cell_len(line.plain.partition("█")[0]) for line in lines if "█" in line.plain]
+    assert starts == [cell_len("✅ done │")] * 5
+
+
+def test_negative_level_bars_run_left_from_zero():
+    first, second = (line.plain for line in draw("hbar", ["a", "b"], [-4, 4]) if "█" in line.plain)
+    assert re.fullmatch(r"a +▐?█{30,}│ -4", first) and re.fullmatch(r"b +│█{30,}▌? 4", second)
+    assert first.index("│") == second.index("│")
+
+
+def test_small_bars_differ_in_height_on_a_low_plot():
+    one, four, _ = bar_heights(draw("bar", list("abc"), [1, 4, 100], height=11))
+    assert one < four
+
+
+@pytest.mark.parametrize("width", [75, 76])
+def test_points_stand_above_their_tick_marks(width):
+    lines = draw("scatter", list("abcdef"), [1] * 6, width=width)
+    axis = next(line.plain for line in lines if "└" in line.plain)
+    assert columns(lines) == [column for column, glyph in enumerate(axis) if glyph == "┬"]
 
 
 def test_slices_are_in_proportion():

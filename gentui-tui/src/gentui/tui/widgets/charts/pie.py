@@ -1,4 +1,4 @@
-"""A ring of slices, with their names and shares beside it."""
+"""A ring of slices, with their names and shares beside it. plotext has no such chart."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import accumulate
 
@@ -19,77 +20,138 @@ from gentui.tui.widgets.charts.xaxis import note_unlabelled, read_x
 from gentui_core.contract import Misfit
 from gentui_core.text import count
 
-_QUARTERS = " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"
-_HOLE = 0.52
-_SHARE_CELLS = 7
+_QUARTER_BLOCKS = " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"
+"""Indexed by a bit for each filled quarter of a cell, in the order of `_QUARTER_CENTRES`."""
+_QUARTER_CENTRES = ((0.25, 0.25), (0.75, 0.25), (0.25, 0.75), (0.75, 0.75))
+_HOLE_RADIUS = 0.52
+_COLUMNS_PER_ROW = 2  # A cell is about twice as tall as it is wide.
+
+_MIN_ROWS_BESIDE_TABLE = 7
+_MAX_ROWS_BESIDE_TABLE = 14
+_MAX_ROWS_ABOVE_TABLE = 10
+_TABLE_GAP = 4
+_MARK_WIDTH = 2
+_SHARE_WIDTH = 7
+_MIN_NAME_WIDTH = 3
+_RESERVED_NAME_WIDTH = 16
+_MIN_WIDTH_FOR_AMOUNTS = 30
+_SLICES_AT_ANY_HEIGHT = 6
+
+
+@dataclass(frozen=True)
+class _Slice:
+    name: str
+    amount: Decimal
+    """A decimal, so that a sum of amounts cannot overflow."""
+    color: RGB
 
 
 def pie(sheet: Sheet) -> None:
-    slices, colors = _slices(sheet)
-    total = sum(value for _, value in slices)
-    shares = [float(value / total) for _, value in slices]
-    amounts = [number(value) for _, value in slices]
-    amount_cells = max(map(len, amounts)) + 2 if sheet.width >= 30 else 0
-    figures = 2 + amount_cells + _SHARE_CELLS
-    widest = max(cell_len(name) for name, _ in slices)
-    if sheet.width <= figures + 2:
+    """Draw the ring with its table beside it, or under it if the sheet is narrow."""
+    slices = _read_slices(sheet)
+    table = _Table(sheet, slices)
+    if sheet.width < table.fixed_width + _MIN_NAME_WIDTH:
         raise TooNarrow
-    rows = min(sheet.height, 14, (sheet.width - figures - min(widest, 16) - 4) // 2)
-    beside = rows >= 7
-    if not beside:
-        rows = min(sheet.height, 10, sheet.width // 2)
-    _draw_ring(sheet, rows, shares, colors)
-    left, top = (rows * 2 + 4, max((rows - len(slices)) // 2, 0)) if beside else (0, rows + 1)
-    name_cells = min(widest, sheet.width - left - figures)
-    if top and amount_cells:
-        unit = shorten(clean(sheet.chart.y_label or sheet.chart.series[0].name), name_cells + figures)
-        sheet.canvas.write(top - 1, left + name_cells + figures - cell_len(unit), unit, sheet.colors.muted)
-    for index, (name, _) in enumerate(slices):
-        row, column = top + index, left + 2 + name_cells
-        share = f"{shares[index]:.1%}" if shares[index] >= 0.0005 else "<0.1%"
-        sheet.canvas.put(row, left, "■", colors[index])
-        sheet.canvas.write(row, left + 2, shorten(name, name_cells), sheet.colors.text)
-        sheet.canvas.put(row, column, share.rjust(_SHARE_CELLS), sheet.colors.text)
-        if amount_cells:
-            sheet.canvas.put(row, column + _SHARE_CELLS, amounts[index].rjust(amount_cells), sheet.colors.muted)
+    table_width = table.fixed_width + min(table.widest_name, _RESERVED_NAME_WIDTH)
+    ring_width = sheet.width - table_width - _TABLE_GAP
+    rows = min(sheet.height, _MAX_ROWS_BESIDE_TABLE, ring_width // _COLUMNS_PER_ROW)
+    if rows >= _MIN_ROWS_BESIDE_TABLE:
+        table.draw(top=max((rows - len(slices)) // 2, 0), left=rows * _COLUMNS_PER_ROW + _TABLE_GAP)
+    else:
+        rows = min(sheet.height, _MAX_ROWS_ABOVE_TABLE, sheet.width // _COLUMNS_PER_ROW)
+        table.draw(top=rows + 1, left=0)
+    _draw_ring(sheet, rows, slices)
 
 
-def _slices(sheet: Sheet) -> tuple[list[tuple[str, Decimal]], list[RGB]]:
-    """Names and amounts, and their colours. The amounts are decimals, whose sum cannot overflow."""
+def _read_slices(sheet: Sheet) -> list[_Slice]:
+    """Make a slice of each positive value in the first series. If there are too many, the smallest share one."""
     series = sheet.series(1)
-    if series[0].values is not sheet.chart.series[0].values:
+    values = sheet.chart.series[0].values
+    if all(value is None for value in values):
         raise Misfit("a pie draws the first series, which holds no numbers")
     x = read_x(sheet, series)
     note_unlabelled(sheet, x)
-    values = series[0].values
-    sizes = {index: value for index, value in enumerate(values) if value is not None and value > 0}
-    if not sizes:
+    amounts = {index: value for index, value in enumerate(values) if value is not None and value > 0}
+    if not amounts:
         raise Misfit("a pie needs a value above zero in its first series")
-    if unfit := len(values) - len(sizes):
-        sheet.notes.append(f"Left out: {count(unfit, 'value')} missing, zero or negative.")
-    most = min(MAX_SERIES, max(sheet.height - 2, 6))
-    colors = [sheet.color(index) for index in range(most)]
-    if len(sizes) <= most:
-        return [(x.label(index), Decimal(value)) for index, value in sizes.items()], colors
-    ranked = sorted(sizes, key=sizes.__getitem__, reverse=True)
-    kept, rest = ranked[: most - 1], ranked[most - 1 :]
-    sheet.notes.append(f"The {len(rest):,} smallest slices are added together.")
-    others = sum((Decimal(sizes[index]) for index in rest), Decimal(0))
-    named = [(x.label(index), Decimal(sizes[index])) for index in kept]
-    return [*named, (f"{len(rest):,} others", others)], [*colors[:-1], sheet.colors.muted]
+    if left_out := len(values) - len(amounts):
+        sheet.note(f"Left out: {count(left_out, 'value')} missing, zero or negative.")
+
+    limit = min(MAX_SERIES, max(sheet.height - 2, _SLICES_AT_ANY_HEIGHT))
+    kept = list(amounts)
+    merged = []
+    if len(amounts) > limit:
+        ranked = sorted(amounts, key=lambda index: amounts[index], reverse=True)
+        kept = ranked[: limit - 1]
+        merged = ranked[limit - 1 :]
+    slices = []
+    for position, index in enumerate(kept):
+        slices.append(_Slice(x.label(index), Decimal(amounts[index]), sheet.color(position)))
+    if merged:
+        sheet.note(f"The {len(merged):,} smallest slices are added together.")
+        total = sum((Decimal(amounts[index]) for index in merged), Decimal(0))
+        slices.append(_Slice(f"{len(merged):,} others", total, sheet.colors.muted))
+    return slices
 
 
-def _draw_ring(sheet: Sheet, rows: int, shares: Sequence[float], colors: Sequence[RGB]) -> None:
-    """Clockwise from the top. A cell is about twice as tall as it is wide."""
-    ends = list(accumulate(shares))[:-1]
+def _shares(slices: Sequence[_Slice]) -> list[float]:
+    total = sum(one.amount for one in slices)
+    return [float(one.amount / total) for one in slices]
+
+
+class _Table:
+    """A row for each slice: its colour, name, share and, if there is room, amount."""
+
+    def __init__(self, sheet: Sheet, slices: Sequence[_Slice]) -> None:
+        self._sheet = sheet
+        self._slices = slices
+        self._amount_width = 0
+        if sheet.width >= _MIN_WIDTH_FOR_AMOUNTS:
+            self._amount_width = max(len(number(one.amount)) for one in slices) + 2
+        self.fixed_width = _MARK_WIDTH + _SHARE_WIDTH + self._amount_width
+        self.widest_name = max(cell_len(one.name) for one in slices)
+
+    def draw(self, top: int, left: int) -> None:
+        sheet = self._sheet
+        canvas = sheet.canvas
+        name_width = min(self.widest_name, sheet.width - left - self.fixed_width)
+        if top > 0 and self._amount_width:
+            self._write_unit(top - 1, left, name_width + self.fixed_width)
+        share_column = left + _MARK_WIDTH + name_width
+        for row, (one, share) in enumerate(zip(self._slices, _shares(self._slices), strict=True), top):
+            canvas.put(row, left, "■", one.color)
+            canvas.write(row, left + _MARK_WIDTH, shorten(one.name, name_width), sheet.colors.text)
+            canvas.put(row, share_column, _percent(share).rjust(_SHARE_WIDTH), sheet.colors.text)
+            if self._amount_width:
+                amount = number(one.amount).rjust(self._amount_width)
+                canvas.put(row, share_column + _SHARE_WIDTH, amount, sheet.colors.muted)
+
+    def _write_unit(self, row: int, left: int, width: int) -> None:
+        """Say what the amounts measure, above them."""
+        sheet = self._sheet
+        unit = shorten(clean(sheet.chart.y_label or sheet.chart.series[0].name), width)
+        sheet.canvas.write(row, left + width - cell_len(unit), unit, sheet.colors.muted)
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.0005 else "<0.1%"
+
+
+def _draw_ring(sheet: Sheet, rows: int, slices: Sequence[_Slice]) -> None:
+    """Draw the slices clockwise from the top. A cell takes the colour of the slice that has most of its quarters."""
+    boundaries = list(accumulate(_shares(slices)))[:-1]
     for row in range(rows):
-        for column in range(rows * 2):
-            quarters, votes = 0, Counter[int]()
-            for quarter in range(4):
-                across = (column + 0.25 + quarter % 2 / 2) / rows - 1
-                up = 1 - (row + 0.25 + quarter // 2 / 2) / rows * 2
-                if _HOLE <= math.hypot(across, up) <= 1:
-                    quarters |= 1 << quarter
-                    votes[bisect_right(ends, math.atan2(across, up) / math.tau % 1)] += 1
-            if quarters:
-                sheet.canvas.put(row, column, _QUARTERS[quarters], colors[votes.most_common(1)[0][0]])
+        for column in range(rows * _COLUMNS_PER_ROW):
+            filled = 0
+            quarters_by_slice = Counter[int]()
+            for bit, (across, down) in enumerate(_QUARTER_CENTRES):
+                # From the middle of the ring, whose radius is 1.
+                x = (column + across) / rows - 1
+                y = 1 - (row + down) / rows * 2
+                if _HOLE_RADIUS <= math.hypot(x, y) <= 1:
+                    filled |= 1 << bit
+                    turn = math.atan2(x, y) / math.tau % 1
+                    quarters_by_slice[bisect_right(boundaries, turn)] += 1
+            if filled:
+                [(index, _)] = quarters_by_slice.most_common(1)
+                sheet.canvas.put(row, column, _QUARTER_BLOCKS[filled], slices[index].color)

@@ -8,52 +8,89 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gentui.tui.widgets.charts.sheet import Sheet
-from gentui.tui.widgets.charts.xaxis import XAxis, note_unlabelled, read_x
+from gentui.tui.widgets.charts.xaxis import XAxis
 from gentui_core.contract import Series
 
 
 @dataclass(frozen=True)
 class Slots:
+    """The positions along x that are drawn, evenly spaced."""
+
     labels: list[str]
     values: list[list[float | None]]
     """For each series, a value for each label."""
-    named: bool
+    notes: Sequence[str] = ()
+    """What was merged or left out to make them fit."""
+
+    def numbers(self) -> list[float]:
+        return [value for values in self.values for value in values if value is not None]
 
 
-def fit_slots(sheet: Sheet, series: Sequence[Series], room: int, *, merge: bool = True) -> Slots:
-    """Neighbours along numbers or time are averaged. The mean of two names means nothing, so those are cut off."""
-    x = read_x(sheet, series)
-    note_unlabelled(sheet, x)
+def fit_slots(x: XAxis, series: Sequence[Series], room: int) -> Slots:
+    """Fit the values into at most `room` slots.
+
+    Neighbours along numbers or time are averaged. The mean of two names means nothing, so names are cut off.
+    """
+    if x.kind == "names":
+        return first_slots(x, series, room)
+    if indexes := _spread_by_time(x, room):
+        labels = ["" if index is None else x.label(index) for index in indexes]
+        return Slots(labels, [_values_at(one, indexes) for one in series])
+    return _averaged_slots(x, series, room)
+
+
+def first_slots(x: XAxis, series: Sequence[Series], room: int) -> Slots:
+    """Give a slot to each of the first `room` values, and leave out the rest."""
     total = len(x.places)
-    named = x.kind == "names"
-    if merge and (spread := _spread_by_time(x, room)):
-        return Slots(
-            ["" if index is None else x.label(index) for index in spread],
-            [[None if index is None else _mean(one.values[index : index + 1]) for index in spread] for one in series],
-            named,
-        )
-    if named or not merge:
-        sheet.note_first(room, total, "categories")
-        total = min(total, room)
+    notes = []
+    if room < total:
+        notes.append(f"Showing the first {room:,} of {total:,} categories.")
+    indexes = range(min(total, room))
+    labels = [x.label(index) for index in indexes]
+    return Slots(labels, [_values_at(one, indexes) for one in series], notes)
+
+
+def _averaged_slots(x: XAxis, series: Sequence[Series], room: int) -> Slots:
+    total = len(x.places)
     size = math.ceil(total / room)
+    notes = []
     if size > 1:
-        sheet.notes.append(f"{total:,} values are averaged in groups of {size:,}.")
+        notes.append(f"{total:,} values are averaged in groups of {size:,}.")
     starts = range(0, total, size)
-    values = [[_mean(one.values[start : start + size]) for start in starts] for one in series]
-    return Slots([x.label(start) for start in starts], values, named)
+    values = []
+    for one in series:
+        values.append([_mean(one.values[start : start + size]) for start in starts])
+    return Slots([x.label(start) for start in starts], values, notes)
+
+
+def _values_at(series: Series, indexes: Sequence[int | None]) -> list[float | None]:
+    values: list[float | None] = []
+    for index in indexes:
+        if index is None or index >= len(series.values):
+            values.append(None)
+        else:
+            values.append(series.values[index])
+    return values
 
 
 def _spread_by_time(x: XAxis, room: int) -> list[int | None] | None:
-    """The index of the value in each slot, if the times keep a beat: a beat that was skipped stays empty."""
+    """Return the index of the value in each slot, if x holds times at a regular interval.
+
+    A time that was skipped keeps an empty slot.
+    """
+    if x.kind not in ("dates", "clock"):
+        return None
     times = [place for place in x.places if place is not None]
-    if x.kind not in ("dates", "clock") or not 2 < len(times) == len(x.places) <= room:
+    if len(times) < len(x.places) or not 2 < len(times) <= room:
         return None
-    beat = min(later - earlier for earlier, later in pairwise(times))
-    if beat <= 0 or (times[-1] - times[0]) / beat >= room or any((time - times[0]) % beat for time in times):
+    interval = min(later - earlier for earlier, later in pairwise(times))
+    if interval <= 0:
         return None
-    indexes = {round((time - times[0]) / beat): index for index, time in enumerate(times)}
-    return [indexes.get(slot) for slot in range(max(indexes) + 1)]
+    elapsed = [time - times[0] for time in times]
+    if elapsed[-1] / interval >= room or any(seconds % interval for seconds in elapsed):
+        return None
+    index_by_slot = {round(seconds / interval): index for index, seconds in enumerate(elapsed)}
+    return [index_by_slot.get(slot) for slot in range(max(index_by_slot) + 1)]
 
 
 def _mean(values: Sequence[float | None]) -> float | None:
@@ -63,4 +100,5 @@ def _mean(values: Sequence[float | None]) -> float | None:
     try:
         return statistics.fmean(numbers)
     except OverflowError:
+        # This one is exact, and so much slower.
         return statistics.mean(numbers)
