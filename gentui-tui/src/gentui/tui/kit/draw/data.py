@@ -13,8 +13,11 @@ from gentui.tui.kit.draw.lines import Line, indent, plain, width_of
 from gentui_core.protocol.wire import parse_json
 from gentui_core.text import count, visible
 
+_NOT_JSON = object()
+
 
 def status_mark(status: str, ink: Ink) -> Segment:
+    """Return the coloured character that stands for the status of a call."""
     marks = {
         "done": ("✓", ink.success),
         "failed": ("✗", ink.error),
@@ -27,48 +30,73 @@ def status_mark(status: str, ink: Ink) -> Segment:
 
 
 def pretty(value: Any) -> str:
+    """Return `value` as indented JSON."""
     return json.dumps(value, indent=2, ensure_ascii=False, default=str)
 
 
 def data_lines(value: Any, width: int, ink: Ink, *, strict: bool = False) -> list[Line]:
-    """All of `value`: an object as a field to a row, text as it is, anything else as JSON."""
+    """Draw all of `value`: an object as a field to a row, text as it is, and anything else as JSON."""
+    if isinstance(value, str):
+        return plain(value, width, strict=strict)
     if not isinstance(value, dict) or not value:
-        return plain(value if isinstance(value, str) else pretty(value), width, strict=strict)
+        return plain(pretty(value), width, strict=strict)
     lines: list[Line] = []
     for key, item in value.items():
-        label = Segment(visible(str(key), strict=True).replace("\n", "␊") + ": ", ink.muted)
-        text = (
-            item
-            if isinstance(item, str) and _reads_as_text(item)
-            else json.dumps(item, ensure_ascii=False, default=str)
-        )
-        room = width - width_of([label])
-        if isinstance(item, dict | list) and len(text) > room:
-            text = pretty(item)
-        if "\n" not in text and room > width // 2:
-            lines += indent(plain(text, room, strict=strict), label, copied=True)
-        else:
-            # The bar keeps a value's own lines from passing for fields.
-            bar = Segment("│ ", ink.faint)
-            lines += [*plain(label.text, width, ink.muted), *indent(plain(text, width - 2, strict=strict), bar, bar)]
+        lines += _field_lines(str(key), item, width, ink, strict=strict)
     return lines
-
-
-def _reads_as_text(text: str) -> bool:
-    """Without quotes, "true" would pass for true, and "a " for "a". Several lines are shown in a block of their own."""
-    return "\n" in text.strip() or (text == text.strip() != "" and parse_json(text, text) is text)
 
 
 def excerpt(
     text: str, rows: int, width: int, ink: Ink, style: Style | None = None, *, tail: bool = False
 ) -> list[Line]:
-    """A few rows of a text of any size, and a row that says how much is left out."""
+    """Draw the first few rows of a text of any size, or with `tail` the last, and a row that says how long it is."""
     text = text.strip("\n")
-    room = (rows + 1) * (width + 1)
-    lines = plain(text[-room:] if tail else text[:room], width, style)
-    if len(lines) <= rows + 1 and len(text) <= room:
+    # The note takes a row itself, so a text that is just one row too long is shown whole.
+    most_rows = rows + 1
+    most_characters = most_rows * (width + 1)
+    part = text[-most_characters:] if tail else text[:most_characters]
+    lines = plain(part, width, style)
+    if len(lines) <= most_rows and len(text) <= most_characters:
         return lines
-    total = text.count("\n") + 1
-    size = count(total, "line") if total > rows else count(len(text), "character")
-    note = Line([Segment(f"… {'the end' if tail else 'the start'} of {size} · click or enter to expand", ink.muted)])
-    return [note, *lines[-rows:]] if tail else [*lines[:rows], note]
+
+    line_count = text.count("\n") + 1
+    size = count(line_count, "line") if line_count > rows else count(len(text), "character")
+    side = "the end" if tail else "the start"
+    note = Line([Segment(f"… {side} of {size} · click or enter to expand", ink.muted)])
+    if tail:
+        return [note, *lines[-rows:]]
+    return [*lines[:rows], note]
+
+
+def _field_lines(name: str, value: Any, width: int, ink: Ink, *, strict: bool) -> list[Line]:
+    """Draw one field of an object, with the value beside its name if there is room, and else under it."""
+    label = Segment(visible(name, strict=True).replace("\n", "␊") + ": ", ink.muted)
+    room = width - width_of([label])
+    text = _field_text(value, room)
+    if "\n" not in text and room > width // 2:
+        return indent(plain(text, room, strict=strict), label, copied=True)
+    # The bar keeps a value's own lines from passing for fields.
+    bar = Segment("│ ", ink.faint)
+    block = indent(plain(text, width - 2, strict=strict), bar, bar)
+    return [*plain(label.text, width, ink.muted), *block]
+
+
+def _field_text(value: Any, room: int) -> str:
+    """Return a field's value as bare text where that is clear, and else as JSON, on one line if it fits."""
+    if isinstance(value, str) and _is_clear_without_quotes(value):
+        return value
+    compact = json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, dict | list) and len(compact) > room:
+        return pretty(value)
+    return compact
+
+
+def _is_clear_without_quotes(text: str) -> bool:
+    """Whether a string can be shown bare. Without quotes, "true" would pass for true, and "a " for "a"."""
+    stripped = text.strip()
+    if "\n" in stripped:
+        # Several lines are shown in a block of their own.
+        return True
+    if not text or text != stripped:
+        return False
+    return parse_json(text, _NOT_JSON) is _NOT_JSON

@@ -6,4 +6,5 @@ _FRAMES = "◐◓◑◒"
 
 
 def spinner_at(elapsed: float) -> str:
+    """Return the frame to show after `elapsed` seconds."""
     return _FRAMES[int(elapsed / SPINNER_SECONDS) % len(_FRAMES)]

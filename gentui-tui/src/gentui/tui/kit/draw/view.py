@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from rich.segment import Segment
 from rich.style import Style
@@ -22,13 +22,27 @@ if TYPE_CHECKING:
 
 Draw = Callable[[int, Ink], Sequence[Line]]
 
+_MOST_CACHED_STRIPS = 400
+
+
+class _CachedStrip(NamedTuple):
+    """A painted row, and what it was painted from."""
+
+    line: Line
+    base_style: Style
+    strip: Strip
+
 
 def app_of(widget: Widget) -> SafeApp:
+    """Return a widget's app, with the type that all of our apps have."""
     return cast("SafeApp", widget.app)
 
 
 class LinesView(Widget):
-    """Override `draw`, or pass one. It is called again after `redraw`, a resize or a change of theme."""
+    """Shows the rows that `draw` returns, and lets the user select and copy them.
+
+    Override `draw`, or pass one. It is called again after `redraw`, a resize or a change of theme.
+    """
 
     DEFAULT_CSS = "LinesView { height: auto; width: 1fr; }"
 
@@ -37,72 +51,100 @@ class LinesView(Widget):
         self.auto_links = False
         self._draw = draw
         self._rows: Sequence[Line] = ()
-        self._drawn_for: tuple[int, Ink] | None = None
-        self._strips: dict[int, tuple[Line, Style, Strip]] = {}
+        self._rows_width: int | None = None
+        """The width that the rows were drawn for, or None if they must be drawn again."""
+        self._rows_ink: Ink | None = None
+        self._strips: dict[int, _CachedStrip] = {}
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
         return self._draw(width, ink) if self._draw else ()
 
     def gutter_for(self, y: int, ink: Ink) -> Segment | None:
-        """A mark before a row. A subclass that has one leaves room for it in `draw`."""
+        """Return the mark to put before a row. A subclass that has one leaves room for it in `draw`."""
         return None
 
     def redraw(self) -> None:
-        """Laying the screen out again is the costly part, so that is asked for only if the height has changed."""
-        drawn_for, height = self._drawn_for, len(self._rows)
-        self._drawn_for = None
-        self.refresh(layout=drawn_for is None or len(self.rows(drawn_for[0])) != height)
+        """Draw the rows again.
+
+        Laying the screen out again is the costly part, so that is asked for only if the height has changed.
+        """
+        width = self._rows_width
+        old_height = len(self._rows)
+        self._rows_width = None
+        needs_layout = width is None or len(self.rows(width)) != old_height
+        self.refresh(layout=needs_layout)
 
     def rows(self, width: int | None = None) -> Sequence[Line]:
-        key = (width or (self._drawn_for[0] if self._drawn_for else self.size.width), app_of(self).ink)
-        if key != self._drawn_for and key[0] > 0:
-            if self._drawn_for is not None:
-                self._strips.clear()
-            self._drawn_for = key
-            try:
-                self._rows = self.draw(*key)
-            except Exception as error:
-                self._rows = ()
-                app_of(self).widget_failed(self, error)
+        """Return the rows for `width`, or for the last width used. They are drawn only if they are out of date."""
+        width = width or self._rows_width or self.size.width
+        ink = app_of(self).ink
+        up_to_date = width == self._rows_width and ink is self._rows_ink
+        if up_to_date or width <= 0:
+            return self._rows
+
+        if self._rows_width is not None:
+            # The width or the theme has changed. After a `redraw`, the strips of unchanged rows are still good.
+            self._strips.clear()
+        self._rows_width = width
+        self._rows_ink = ink
+        try:
+            self._rows = self.draw(width, ink)
+        except Exception as error:
+            self._rows = ()
+            app_of(self).widget_failed(self, error)
         return self._rows
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.rows(width))
 
     def render_line(self, y: int) -> Strip:
-        width, base = self.size.width, self.rich_style
+        width = self.size.width
+        base_style = self.rich_style
         rows = self.rows(width)
         line = rows[y] if y < len(rows) else BLANK
         selection = self.text_selection
-        known = self._strips.get(y)
-        if known and known[0] is line and known[1] == base and selection is None and known[2].cell_length == width:
-            return known[2]
-        line_with_gutter = self._decorated(y, line)
-        strip = Strip(Segment.apply_style(line_with_gutter.segments, base))
-        if selection is not None and (columns := selection.get_span(y)) is not None:
-            strip = self._selected(strip, max(columns[0], line_with_gutter.margin), columns[1])
-        strip = strip.adjust_cell_length(width, base + line.fill).apply_offsets(0, y)
-        if len(self._strips) > 400:
+
+        cached = self._strips.get(y)
+        if cached is not None and selection is None:
+            same_source = cached.line is line and cached.base_style == base_style
+            if same_source and cached.strip.cell_length == width:
+                return cached.strip
+
+        shown = self._with_gutter(y, line)
+        strip = Strip(Segment.apply_style(shown.segments, base_style))
+        selected = None if selection is None else selection.get_span(y)
+        if selected is not None:
+            start, end = selected
+            strip = self._shade_selection(strip, max(start, shown.margin), end)
+        strip = strip.adjust_cell_length(width, base_style + line.fill).apply_offsets(0, y)
+
+        if len(self._strips) > _MOST_CACHED_STRIPS:
             self._strips.clear()
         if selection is None:
-            self._strips[y] = (line, base, strip)
+            self._strips[y] = _CachedStrip(line, base_style, strip)
         return strip
 
     def get_selection(self, selection: Selection) -> tuple[str, str] | None:
+        """Return the selected text without its decoration, and with wrapped lines joined again."""
         rows = self.rows()
-        last = min(selection.end.y + 1, len(rows)) if selection.end else len(rows)
+        first_row = selection.start.y if selection.start else 0
+        end_row = min(selection.end.y + 1, len(rows)) if selection.end else len(rows)
         parts = []
-        for y in range(selection.start.y if selection.start else 0, last):
-            line = self._decorated(y, rows[y])
+        for y in range(first_row, end_row):
+            line = self._with_gutter(y, rows[y])
             start, end = selection.get_span(y) or (0, 0)
-            parts += [line.text[max(start, line.margin) : None if end < 0 else end], line.glue]
+            if end < 0:
+                end = len(line.text)
+            parts.append(line.text[max(start, line.margin) : end])
+            parts.append(line.glue)
+        # The last row's glue joins it to nothing.
         return "".join(parts[:-1]), "\n"
 
     def select_first(self, text: str) -> int:
         """Select the first match of `text`, in any letter case, and return its row. 0 if there is none."""
         pattern = re.compile(re.escape(text), re.IGNORECASE)
         for y, line in enumerate(self.rows()):
-            if match := pattern.search(self._decorated(y, line).text):
+            if match := pattern.search(self._with_gutter(y, line).text):
                 selection = Selection(Offset(match.start(), y), Offset(match.end(), y))
                 self.call_later(setattr, self.screen, "selections", {self: selection})
                 return y
@@ -117,22 +159,29 @@ class LinesView(Widget):
             event.stop()
             app_of(self).follow_link(url)
 
-    def _decorated(self, y: int, line: Line) -> Line:
+    def _with_gutter(self, y: int, line: Line) -> Line:
         mark = self.gutter_for(y, app_of(self).ink)
-        return (
-            line
-            if mark is None
-            else line._replace(segments=(mark, *line.segments), margin=line.margin + len(mark.text))
-        )
+        if mark is None:
+            return line
+        return line._replace(segments=(mark, *line.segments), margin=line.margin + len(mark.text))
 
-    def _selected(self, strip: Strip, start: int, end: int) -> Strip:
-        """A selection counts characters, where a Strip's own methods count cells."""
-        mark = Style(bgcolor=self.screen.get_component_rich_style("screen--selection").bgcolor)
-        segments, offset = [], 0
+    def _shade_selection(self, strip: Strip, start: int, end: int) -> Strip:
+        """Give the selection's background to the characters from `start` to `end`. An `end` of -1 is the row's end.
+
+        A selection counts characters, where a Strip's own methods count cells.
+        """
+        shade = Style(bgcolor=self.screen.get_component_rich_style("screen--selection").bgcolor)
+        segments = []
+        offset = 0
         for text, style, _ in strip:
-            first, last = max(start - offset, 0), len(text) if end < 0 else max(end - offset, 0)
+            first = max(start - offset, 0)
+            last = len(text) if end < 0 else end - offset
             last = max(first, last)
-            pieces = ((text[:first], style), (text[first:last], style + mark if style else mark), (text[last:], style))
-            segments += [Segment(piece, piece_style) for piece, piece_style in pieces if piece]
+            if before := text[:first]:
+                segments.append(Segment(before, style))
+            if inside := text[first:last]:
+                segments.append(Segment(inside, style + shade if style else shade))
+            if after := text[last:]:
+                segments.append(Segment(after, style))
             offset += len(text)
         return Strip(segments)

@@ -12,7 +12,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, split_rows, width_of, wrap
+from gentui.tui.kit.draw.lines import BLANK, NARROWEST_ROW, Line, indent, plain, split_rows, width_of, wrap
 from gentui.tui.kit.markdown.code import group_lines, groups
 from gentui.tui.kit.markdown.inline import inline
 
@@ -20,133 +20,234 @@ Result = TypeVar("Result")
 
 # References would let a late line change an early block. HTML is shown as the text that it is.
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("table").disable(["reference", "inline"])
+# The parser drops what is nested deeper than its limit, so a block deeper than this is shown as its source.
+_DEEPEST_LEVEL = 24
 _NARROWEST_COLUMN = 6
+_UNDERLINE = Style(underline=True)
 
 
 class BlockRenderer:
-    """Remembers the pieces of one pass for the next, so that an open block costs only what is new in it."""
+    """Parses Markdown, and draws its blocks.
+
+    It caches the pieces of one pass for the next, so that an open block costs only what is new in it.
+    """
 
     def __init__(self, ink: Ink) -> None:
         self._ink = ink
-        self._last: dict[Hashable, Any] = {}
-        self._used: dict[Hashable, Any] = {}
-        self._source: list[str] = []
+        self._last_pass: dict[Hashable, Any] = {}
+        self._this_pass: dict[Hashable, Any] = {}
+        self._source_lines: list[str] = []
 
     def parse(self, source: str) -> list[SyntaxTreeNode]:
-        self._last, self._used = self._used, {}
-        self._source = source.split("\n")
+        """Begin a new pass, and return the top-level blocks of `source`."""
+        self._last_pass = self._this_pass
+        self._this_pass = {}
+        self._source_lines = source.split("\n")
         return SyntaxTreeNode(_PARSER.parse(source)).children
 
     def block(self, node: SyntaxTreeNode, width: int) -> list[Line]:
-        ink = self._ink
-        if node.type in ("paragraph", "heading"):
-            style = {"p": None, "h1": ink.primary + BOLD + Style(underline=True), "h2": ink.primary + BOLD}.get(
-                node.tag, BOLD
-            )
-            return self._remember(self._text, node.children[0].content, width, style)
-        if node.type in ("fence", "code_block"):
-            language = (node.info.split() or [""])[0]
-            pieces = groups(node.content.removesuffix("\n"))
-            return [line for code in pieces for line in self._remember(group_lines, code, language, width, ink)]
-        if node.type == "hr":
-            return [Line([Segment("─" * width, ink.faint)])]
-        if node.level > 24:
-            # The parser drops what is nested deeper than its limit.
+        """Draw one block of the source that was parsed last."""
+        kind = node.type
+        if kind == "paragraph":
+            return self._cached(self._text, _inline_source(node), width, None)
+        if kind == "heading":
+            return self._cached(self._text, _inline_source(node), width, self._heading_style(node.tag))
+        if kind in ("fence", "code_block"):
+            return self._code(node, width)
+        if kind == "hr":
+            return [Line([Segment("─" * width, self._ink.faint)])]
+        if node.level > _DEEPEST_LEVEL:
             return self._verbatim(node, width)
-        if node.type == "blockquote":
-            bar = Segment("▎ ", ink.secondary)
+        if kind == "blockquote":
+            bar = Segment("▎ ", self._ink.secondary)
             return indent(self._children(node, width - 2), bar, bar)
-        return self._table(node, width) if node.type == "table" else self._list(node, width)
+        if kind == "table":
+            return self._table(node, width)
+        return self._list(node, width)
 
-    def _remember(self, make: Callable[..., Result], *arguments: Hashable) -> Result:
-        key = (make.__name__, *arguments)
-        result: Result = self._used.get(key) or self._last.get(key) or make(*arguments)
-        self._used[key] = result
+    def _cached(self, function: Callable[..., Result], *arguments: Hashable) -> Result:
+        """Call a function, unless this pass or the last has called it with the same arguments."""
+        key = (function.__name__, *arguments)
+        result: Result | None = self._this_pass.get(key)
+        if result is None:
+            result = self._last_pass.get(key)
+        if result is None:
+            result = function(*arguments)
+        self._this_pass[key] = result
         return result
 
     def _text(self, source: str, width: int, style: Style | None) -> list[Line]:
-        return [line for row in split_rows(inline(source, self._ink, style)) for line in wrap(row, width)]
+        lines: list[Line] = []
+        for row in split_rows(inline(source, self._ink, style)):
+            lines += wrap(row, width)
+        return lines
+
+    def _heading_style(self, tag: str) -> Style:
+        if tag == "h1":
+            return self._ink.primary + BOLD + _UNDERLINE
+        if tag == "h2":
+            return self._ink.primary + BOLD
+        return BOLD
+
+    def _code(self, node: SyntaxTreeNode, width: int) -> list[Line]:
+        info_words = node.info.split()
+        language = info_words[0] if info_words else ""
+        lines: list[Line] = []
+        for group in groups(node.content.removesuffix("\n")):
+            lines += self._cached(group_lines, group, language, width, self._ink)
+        return lines
 
     def _verbatim(self, node: SyntaxTreeNode, width: int) -> list[Line]:
-        return plain("\n".join(self._source[slice(*(node.map or (0, 0)))]), width)
+        """Draw a block's source as plain text."""
+        return plain("\n".join(self._source_of(node)), width)
 
-    def _spaced(self, node: SyntaxTreeNode) -> bool:
-        """Whether the author left a blank line above it."""
-        return node.map is not None and not self._source[node.map[0] - 1].strip(" >")
+    def _source_of(self, node: SyntaxTreeNode) -> list[str]:
+        start, end = node.map or (0, 0)
+        return self._source_lines[start:end]
+
+    def _follows_blank_line(self, node: SyntaxTreeNode) -> bool:
+        """Whether the author left a blank line above a block."""
+        if node.map is None:
+            return False
+        line_above = self._source_lines[node.map[0] - 1]
+        return not line_above.strip(" >")
 
     def _children(self, node: SyntaxTreeNode, width: int) -> list[Line]:
+        """Draw the blocks inside a quote or a list item. An empty one still takes a row."""
         lines: list[Line] = []
         for child in node.children:
-            lines += [BLANK] * (bool(lines) and self._spaced(child)) + self.block(child, width)
+            if lines and self._follows_blank_line(child):
+                lines.append(BLANK)
+            lines += self.block(child, width)
         return lines or [BLANK]
 
     def _list(self, node: SyntaxTreeNode, width: int) -> list[Line]:
+        is_numbered = node.type == "ordered_list"
+        first_number = int(node.attrs.get("start", 1))
+        bullet = "• " if node.level == 0 else "◦ "
         lines: list[Line] = []
-        for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
-            marker = f"{number}. " if node.type == "ordered_list" else "◦ " if node.level else "• "
-            body = indent(self._children(item, width - len(marker)), Segment(marker, self._ink.primary), copied=True)
-            lines += [BLANK] * (bool(lines) and self._spaced(item)) + body
+        for number, item in enumerate(node.children, first_number):
+            if lines and self._follows_blank_line(item):
+                lines.append(BLANK)
+            marker = f"{number}. " if is_numbered else bullet
+            body = self._children(item, width - len(marker))
+            lines += indent(body, Segment(marker, self._ink.primary), copied=True)
         return lines
 
     def _table(self, node: SyntaxTreeNode, width: int) -> list[Line]:
+        """Draw a table as a grid if it fits, and else as one field to a row."""
         rows = [row.children for section in node.children for row in section.children]
-        sources = [[cell.children[0].content for cell in row] for row in rows]
-        start, end = node.map or (0, 0)
-        if any(_cells(row) > len(rows[0]) for row in self._source[start + 2 : end]):
+        heading_cells = rows[0]
+        # The first two lines of the source are the headings and the rule under them.
+        body_source = self._source_of(node)[2:]
+        if any(_count_cells(line) > len(heading_cells) for line in body_source):
             # The parser drops cells that have no heading.
             return self._verbatim(node, width)
-        natural = [
-            max(self._remember(self._width, source) for source in column) for column in zip(*sources, strict=True)
-        ]
-        widths = _fit(natural, width - 3 * len(natural) - 1)
+
+        texts = [tuple(map(_inline_source, row)) for row in rows]
+        natural_widths = [self._column_width(column) for column in zip(*texts, strict=True)]
+        # Each column has a bar and two spaces, and one more bar closes the row.
+        border_width = 3 * len(natural_widths) + 1
+        widths = _fit_columns(natural_widths, width - border_width)
         if widths is None:
-            return self._records(sources, width)
-        sides = tuple(str(cell.attrs.get("style", "")).rpartition(":")[2] for cell in rows[0])
-        body = [self._remember(self._row, tuple(row), widths, sides, not index) for index, row in enumerate(sources)]
+            return self._records(texts, width)
+        alignments = tuple(map(_alignment, heading_cells))
+        return self._grid(texts, widths, alignments)
 
-        def rule(left: str, middle: str, right: str) -> Line:
-            return Line([Segment(left + middle.join("─" * (size + 2) for size in widths) + right, self._ink.faint)])
+    def _column_width(self, cells: Sequence[str]) -> int:
+        return max(self._cached(self._cell_width, cell) for cell in cells)
 
-        return [rule(*"╭┬╮"), *body[0], rule(*"├┼┤"), *(line for row in body[1:] for line in row), rule(*"╰┴╯")]
+    def _cell_width(self, source: str) -> int:
+        return max(width_of(inline(source, self._ink)), NARROWEST_ROW)
 
-    def _width(self, source: str) -> int:
-        return max(width_of(inline(source, self._ink)), 2)
+    def _grid(self, rows: list[tuple[str, ...]], widths: tuple[int, ...], alignments: tuple[str, ...]) -> list[Line]:
+        headings, *body = rows
+        lines = [self._grid_rule("╭", "┬", "╮", widths)]
+        lines += self._cached(self._grid_row, headings, widths, alignments, BOLD)
+        lines.append(self._grid_rule("├", "┼", "┤", widths))
+        for row in body:
+            lines += self._cached(self._grid_row, row, widths, alignments, None)
+        lines.append(self._grid_rule("╰", "┴", "╯", widths))
+        return lines
 
-    def _row(self, sources: Sequence[str], widths: Sequence[int], sides: Sequence[str], heading: bool) -> list[Line]:
-        cells = [
-            self._text(source, size, BOLD if heading else None) for source, size in zip(sources, widths, strict=True)
-        ]
+    def _grid_rule(self, left: str, crossing: str, right: str, widths: Sequence[int]) -> Line:
+        dashes = ["─" * (width + 2) for width in widths]
+        return Line([Segment(left + crossing.join(dashes) + right, self._ink.faint)])
+
+    def _grid_row(
+        self, cells: Sequence[str], widths: Sequence[int], alignments: Sequence[str], style: Style | None
+    ) -> list[Line]:
+        """Draw one row of a table, which is as tall as its tallest cell."""
+        wrapped = [self._text(cell, width, style) for cell, width in zip(cells, widths, strict=True)]
         bar = Segment("│", self._ink.faint)
         lines = []
-        for parts in zip_longest(*cells, fillvalue=BLANK):
+        for parts in zip_longest(*wrapped, fillvalue=BLANK):
             segments = [bar]
-            for part, size, side in zip(parts, widths, sides, strict=True):
-                spare = size - width_of(part.segments)
-                before = {"right": spare, "center": spare // 2}.get(side, 0)
-                segments += [Segment(" " * (before + 1)), *part.segments, Segment(" " * (spare - before + 1)), bar]
+            for part, width, alignment in zip(parts, widths, alignments, strict=True):
+                segments += _pad_cell(part.segments, width, alignment)
+                segments.append(bar)
             lines.append(Line(segments))
         return lines
 
-    def _records(self, sources: list[list[str]], width: int) -> list[Line]:
-        """A table with more columns than fit, as one field to a row."""
+    def _records(self, rows: list[tuple[str, ...]], width: int) -> list[Line]:
+        """Draw a table that has more columns than fit, as one field to a row."""
+        headings, *body = rows
+        if not body:
+            # One empty record, so that the headings are shown.
+            body = [("",) * len(headings)]
         lines: list[Line] = []
-        for row in sources[1:] or [[""] * len(sources[0])]:
-            lines += [BLANK] * bool(lines)
-            for heading, source in zip(sources[0], row, strict=True):
-                lines += self._remember(self._text, f"{heading}: {source}", width, None)
+        for row in body:
+            if lines:
+                lines.append(BLANK)
+            for heading, cell in zip(headings, row, strict=True):
+                lines += self._cached(self._text, f"{heading}: {cell}", width, None)
         return lines
 
 
-def _cells(row: str) -> int:
-    return row.replace("\\|", "").strip(" >").strip("|").count("|") + 1
+def _inline_source(node: SyntaxTreeNode) -> str:
+    """Return the text of a paragraph, a heading or a cell, with its markup."""
+    return node.children[0].content
 
 
-def _fit(natural: list[int], room: int) -> tuple[int, ...] | None:
-    """Narrow columns keep their width, and the wide ones share what is left."""
-    widths = list(natural)
-    for done, index in enumerate(sorted(range(len(natural)), key=natural.__getitem__)):
-        widths[index] = min(natural[index], room // (len(natural) - done))
-        if widths[index] < min(natural[index], _NARROWEST_COLUMN):
+def _alignment(cell: SyntaxTreeNode) -> str:
+    """Return `left`, `right`, `center` or nothing. The parser gives it as CSS, such as `text-align:right`."""
+    css = str(cell.attrs.get("style", ""))
+    return css.removeprefix("text-align:")
+
+
+def _count_cells(line: str) -> int:
+    """Count the cells in one line of a table's source."""
+    without_escaped_bars = line.replace("\\|", "")
+    return without_escaped_bars.strip(" >").strip("|").count("|") + 1
+
+
+def _pad_cell(segments: Sequence[Segment], width: int, alignment: str) -> list[Segment]:
+    """Align one row of a cell within `width`, and add a space at each side."""
+    spare = width - width_of(segments)
+    if alignment == "right":
+        before = spare
+    elif alignment == "center":
+        before = spare // 2
+    else:
+        before = 0
+    after = spare - before
+    return [Segment(" " * (before + 1)), *segments, Segment(" " * (after + 1))]
+
+
+def _fit_columns(natural_widths: list[int], room: int) -> tuple[int, ...] | None:
+    """Choose the columns' widths, or return None if one would be too narrow to read.
+
+    Narrow columns keep their width, and the wide ones share what is left.
+    """
+    widths = list(natural_widths)
+    columns_left = len(widths)
+    narrowest_first = sorted(range(len(widths)), key=lambda index: natural_widths[index])
+    for index in narrowest_first:
+        natural = natural_widths[index]
+        share = room // columns_left
+        if share < min(natural, _NARROWEST_COLUMN):
             return None
+        widths[index] = min(natural, share)
         room -= widths[index]
+        columns_left -= 1
     return tuple(widths)

@@ -13,10 +13,11 @@ from rich.segment import Segment
 from rich.style import Style
 
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
-from gentui.tui.kit.draw.lines import Line, split_rows, wrap
+from gentui.tui.kit.draw.lines import TAB_SIZE, Line, split_rows, wrap
 from gentui_core.text import visible
 
-_GROUP_LINES = (40, 160)
+_FEWEST_GROUP_LINES = 40
+_MOST_GROUP_LINES = 160
 # Some lexers take time that grows with the square of a line's length.
 _LONGEST_LINE = 2000
 # Highlighting more than this in one go would be felt at the keyboard.
@@ -24,55 +25,82 @@ _LONGEST_AT_ONCE = 40_000
 
 
 def code_lines(code: str, language: str, width: int, ink: Ink, *, strict: bool = False) -> list[Line]:
-    """Anyone's code as a shaded block."""
-    language = language if len(code) <= _LONGEST_AT_ONCE else ""
-    return [line for group in groups(visible(code, strict=strict)) for line in group_lines(group, language, width, ink)]
+    """Draw anyone's code as a shaded block."""
+    if len(code) > _LONGEST_AT_ONCE:
+        language = ""
+    lines: list[Line] = []
+    for group in groups(visible(code, strict=strict)):
+        lines += group_lines(group, language, width, ink)
+    return lines
 
 
 def groups(code: str) -> Iterator[str]:
-    """Pieces that are highlighted apart, so that a growing block costs only its last one.
+    """Split code into groups of lines that are highlighted apart, so that a growing block costs only its last one.
 
-    Where a piece ends depends only on the text before, and is at the start of a top-level paragraph if there is one.
+    Where a group ends depends only on the text before, and is at the start of a top-level paragraph if there is one.
     """
     rows = code.split("\n")
     start = 0
-    for index in range(_GROUP_LINES[0], len(rows)):
+    for index in range(_FEWEST_GROUP_LINES, len(rows)):
         size = index - start
-        if size >= _GROUP_LINES[1] or (size >= _GROUP_LINES[0] and not rows[index - 1] and rows[index][:1].strip()):
+        if size < _FEWEST_GROUP_LINES:
+            continue
+        starts_paragraph = rows[index - 1] == "" and rows[index][:1].strip() != ""
+        if starts_paragraph or size >= _MOST_GROUP_LINES:
             yield "\n".join(rows[start:index])
             start = index
     yield "\n".join(rows[start:])
 
 
 def group_lines(code: str, language: str, width: int, ink: Ink) -> list[Line]:
-    code, lexer = code.expandtabs(4), lexer_for(language.lower())
-    segments = [Segment(code, ink.block)]
-    if lexer is not None and max(map(len, code.split("\n"))) <= _LONGEST_LINE:
-        tokens = [Segment(text, _style(kind, ink)) for _, kind, text in lexer.get_tokens_unprocessed(code + "\n")]
-        # What is shown must be the code itself, whatever a lexer makes of it.
-        if "".join([token.text for token in tokens]) == code + "\n":
-            segments = list(Segment.simplify(tokens))
+    """Draw one group of code that is already safe, with a shaded cell to spare at each side."""
+    code = code.expandtabs(TAB_SIZE)
+    # Highlighting adds a line break, and so an empty last row.
+    row_count = code.count("\n") + 1
+    rows = split_rows(_highlight(code, language, ink))[:row_count]
     edge = Segment(" ", ink.block)
-    return [
-        Line((edge, *line.segments), line.glue, 1, ink.block)
-        for row in split_rows(segments)[: code.count("\n") + 1]
-        for line in wrap(row, width - 2, keep_spaces=True)
-    ]
+    margin = len(edge.text)
+    lines = []
+    for row in rows:
+        for line in wrap(row, width - 2, keep_spaces=True):
+            lines.append(Line((edge, *line.segments), line.glue, margin, ink.block))
+    return lines
 
 
 @lru_cache(64)
 def lexer_for(language: str) -> Lexer | None:
+    """Return the lexer for a language's name in lower case, or None if Pygments has none."""
     # Asking Pygments for a name that it lacks makes it scan every installed package.
-    return get_lexer_by_name(language) if language in _languages() else None
+    if language not in _known_languages():
+        return None
+    return get_lexer_by_name(language)
 
 
 @cache
-def _languages() -> frozenset[str]:
-    return frozenset(alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases)
+def _known_languages() -> frozenset[str]:
+    names: set[str] = set()
+    for _name, aliases, _file_patterns, _mime_types in get_all_lexers(plugins=False):
+        names.update(aliases)
+    return frozenset(names)
+
+
+def _highlight(code: str, language: str, ink: Ink) -> list[Segment]:
+    """Colour code by its syntax, or only shade it if that cannot be done quickly and faithfully."""
+    unhighlighted = [Segment(code, ink.block)]
+    lexer = lexer_for(language.lower())
+    if lexer is None or max(map(len, code.split("\n"))) > _LONGEST_LINE:
+        return unhighlighted
+    source = code + "\n"
+    tokens = [Segment(text, _token_style(kind, ink)) for _, kind, text in lexer.get_tokens_unprocessed(source)]
+    # What is shown must be the code itself, whatever a lexer makes of it.
+    if "".join([token.text for token in tokens]) != source:
+        return unhighlighted
+    return list(Segment.simplify(tokens))
 
 
 @lru_cache(1024)
-def _style(kind: Any, ink: Ink) -> Style:
+def _token_style(kind: Any, ink: Ink) -> Style:
+    """Return the style of the first family that a kind of token belongs to."""
     styles = (
         (Token.Comment, ink.muted + ITALIC),
         (Token.Keyword.Constant, ink.warning),
@@ -92,4 +120,7 @@ def _style(kind: Any, ink: Ink) -> Style:
         (Token.Generic.Heading, BOLD),
         (Token.Generic.Subheading, ink.secondary),
     )
-    return ink.block + next((style for family, style in styles if kind in family), None)
+    for family, style in styles:
+        if kind in family:
+            return ink.block + style
+    return ink.block

@@ -12,6 +12,8 @@ MAX_MARKDOWN = 200_000
 
 
 class Document:
+    """Keeps the rows of the blocks that are finished, so that an update draws only the end of the text."""
+
     def __init__(self, width: int, ink: Ink) -> None:
         self.width = width
         self.ink = ink
@@ -22,37 +24,52 @@ class Document:
         self._settled_rows = 0
 
     def update(self, text: str) -> list[Line]:
-        """The rows for the whole of `text`. The list is reused by the next call."""
+        """Return the rows for the whole of `text`. The list is reused by the next call."""
         if not text.startswith(self._settled):
-            self._settled, self._settled_rows = "", 0
+            self._settled = ""
+            self._settled_rows = 0
         del self._lines[self._settled_rows :]
         if len(text) <= MAX_MARKDOWN:
-            self._markdown(text)
+            self._add_markdown(text)
             return self._lines
-        cut = text.rfind("\n", 0, MAX_MARKDOWN) + 1
-        if len(self._settled) <= cut:
-            self._markdown(text[:cut])
-            self._settle(text, cut)
-        whole = max(text.rfind("\n") + 1, len(self._settled))
-        if whole > len(self._settled):
-            self._lines += plain(text[len(self._settled) : whole], self.width)[:-1]
-            self._settle(text, whole)
-        self._lines += plain(text[whole:], self.width)
+
+        markdown_end = text.rfind("\n", 0, MAX_MARKDOWN) + 1
+        if len(self._settled) <= markdown_end:
+            markdown = text[:markdown_end]
+            self._add_markdown(markdown)
+            self._settle(markdown)
+        self._add_plain(text)
         return self._lines
 
-    def _markdown(self, text: str) -> None:
-        offset = len(self._settled)
-        rows = text[offset:].split("\n")
-        row = 0
-        for node in self._renderer.parse(visible(text[offset:])):
-            start = node.map[0] if node.map else 0
+    def _add_markdown(self, text: str) -> None:
+        """Draw the unsettled part of `text` as Markdown, and settle all before the last block that has surely begun."""
+        settled_end = len(self._settled)
+        unsettled = text[settled_end:]
+        source_lines = unsettled.split("\n")
+        lines_settled = 0
+        for node in self._renderer.parse(visible(unsettled)):
+            first_line = node.map[0] if node.map else 0
             # A block has surely begun once two of its lines are whole: the second can make a table of the first.
-            if start + 2 < len(rows):
-                offset += sum(len(passed) + 1 for passed in rows[row:start])
-                row = start
+            if first_line + 2 < len(source_lines):
+                settled_end += sum(len(line) + 1 for line in source_lines[lines_settled:first_line])
+                lines_settled = first_line
                 self._settled_rows = len(self._lines)
-            self._lines += [BLANK] * bool(self._lines) + self._renderer.block(node, self.width)
-        self._settled = text[:offset]
+            if self._lines:
+                self._lines.append(BLANK)
+            self._lines += self._renderer.block(node, self.width)
+        self._settled = text[:settled_end]
 
-    def _settle(self, text: str, offset: int) -> None:
-        self._settled, self._settled_rows = text[:offset], len(self._lines)
+    def _add_plain(self, text: str) -> None:
+        """Draw the unsettled part of `text` as plain text, and settle all of its whole lines."""
+        whole_lines_end = text.rfind("\n") + 1
+        if whole_lines_end > len(self._settled):
+            whole_lines = text[len(self._settled) : whole_lines_end]
+            # The empty row after their last line break belongs to the unfinished line.
+            self._lines += plain(whole_lines, self.width)[:-1]
+            self._settle(text[:whole_lines_end])
+        self._lines += plain(text[len(self._settled) :], self.width)
+
+    def _settle(self, text: str) -> None:
+        """Mark the rows drawn so far as the final ones for `text`."""
+        self._settled = text
+        self._settled_rows = len(self._lines)

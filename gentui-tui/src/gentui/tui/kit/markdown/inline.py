@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from rich.segment import Segment
 from rich.style import Style
 
@@ -12,44 +13,74 @@ from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
 from gentui.tui.kit.draw.lines import span
 
 # A paragraph this long is a dump of data. It is shown as it is, which is also much faster.
-_LONGEST = 20_000
+_LONGEST_PARAGRAPH = 20_000
+_LONGEST_IMAGE_URL = 200
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
-_MARKS = {"strong_open": BOLD, "em_open": ITALIC, "s_open": Style(strike=True)}
-_SPECIAL = re.compile(r"[*_`~\[<&\\]|://")
+_EMPHASIS = {"strong_open": BOLD, "em_open": ITALIC, "s_open": Style(strike=True)}
+_MAY_BE_MARKUP = re.compile(r"[*_`~\[<&\\]|://")
 _BARE_URL = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)'\"])")
 
 
 def inline(source: str, ink: Ink, base: Style | None = None) -> list[Segment]:
-    """A line break in the source stays one, as people expect in a chat."""
-    if len(source) > _LONGEST or not _SPECIAL.search(source):
+    """Style the text of one paragraph or cell. A line break in the source stays one, as people expect in a chat."""
+    if len(source) > _LONGEST_PARAGRAPH or not _MAY_BE_MARKUP.search(source):
         return [Segment(source.replace("\t", " "), base)]
+
     segments: list[Segment] = []
+    # The style inside each element that is open, with the innermost last.
     styles = [base or Style.null()]
-    link: tuple[str, int] | None = None
+    # The target of the link that is open, and the index of its first segment.
+    link_url: str | None = None
+    link_start = 0
     for token in _PARSER.parseInline(source)[0].children or ():
-        if token.type in _MARKS:
-            styles.append(styles[-1] + _MARKS[token.type])
+        if token.type in _EMPHASIS:
+            styles.append(styles[-1] + _EMPHASIS[token.type])
         elif token.type == "link_open":
-            link = (str(token.attrs["href"]), len(segments))
-            styles.append(styles[-1] + _link(link[0], ink))
+            link_url = str(token.attrs["href"])
+            link_start = len(segments)
+            styles.append(styles[-1] + _link_style(link_url, ink))
+        elif token.type == "link_close":
+            styles.pop()
+            # Where a link leads is always on show.
+            if link_url is not None and not _spells_out(segments[link_start:], link_url):
+                segments.append(span(f" ({link_url})", styles[-1] + ink.muted))
+            link_url = None
         elif token.nesting < 0:
             styles.pop()
-            if token.type == "link_close" and link is not None:
-                # Where a link leads is always on show.
-                if "".join(segment.text for segment in segments[link[1] :]) != link[0].removeprefix("mailto:"):
-                    segments.append(span(f" ({link[0]})", styles[-1] + ink.muted))
-                link = None
         elif token.type in ("softbreak", "hardbreak"):
             segments.append(Segment("\n"))
         elif token.type == "code_inline":
             segments.append(span(token.content, styles[-1] + ink.secondary))
         elif token.type == "image":
-            segments.append(span(f"[image: {token.content}] ({str(token.attrs['src'])[:200]})", styles[-1] + ink.muted))
+            segments.append(span(_describe_image(token), styles[-1] + ink.muted))
+        elif link_url is not None:
+            segments.append(span(token.content, styles[-1]))
         else:
-            for index, part in enumerate([token.content] if link else _BARE_URL.split(token.content)):
-                segments.append(span(part, styles[-1] + _link(part, ink) if index % 2 else styles[-1]))
+            segments += _link_bare_urls(token.content, styles[-1], ink)
     return segments
 
 
-def _link(url: str, ink: Ink) -> Style:
+def _link_style(url: str, ink: Ink) -> Style:
     return ink.primary + Style(underline=True, meta={"url": url})
+
+
+def _spells_out(label: list[Segment], url: str) -> bool:
+    """Whether a link's text is its own address."""
+    return "".join(segment.text for segment in label) == url.removeprefix("mailto:")
+
+
+def _describe_image(token: Token) -> str:
+    url = str(token.attrs["src"])
+    return f"[image: {token.content}] ({url[:_LONGEST_IMAGE_URL]})"
+
+
+def _link_bare_urls(text: str, style: Style, ink: Ink) -> list[Segment]:
+    """Draw plain text, with each web address in it as a link."""
+    segments = []
+    for index, part in enumerate(_BARE_URL.split(text)):
+        # A split on a pattern with a group puts the matches at the odd places.
+        if index % 2 == 1:
+            segments.append(span(part, style + _link_style(part, ink)))
+        else:
+            segments.append(span(part, style))
+    return segments
