@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from rich.segment import Segment
 from textual.await_complete import AwaitComplete
 from textual.content import Content
 from textual.message import Message
@@ -28,7 +27,7 @@ class ToolHost:
 
 
 class ToolWidget(Widget):
-    """Override the hooks that you need; each may be sync or async.
+    """Draws a tool call. Override the hooks that you need; each may be sync or async.
 
     A card that scrolls far out of view is thrown away, and built again by calling its hooks once more. So a hook
     should draw, and leave other effects to `on_event`.
@@ -40,12 +39,16 @@ class ToolWidget(Widget):
     """One widget serves every call of the tool in a thread, and stays where the first call was."""
 
     class Submitted(Message):
+        """Asks the chat to send a message as the user."""
+
         def __init__(self, text: str, props: Mapping[str, Any] | None) -> None:
             super().__init__()
             self.text = text
             self.props = props
 
     class Answered(Message):
+        """Asks the chat to answer an open interrupt."""
+
         def __init__(self, interrupt_id: str, status: str, payload: Any) -> None:
             super().__init__()
             self.interrupt_id = interrupt_id
@@ -125,28 +128,38 @@ class ToolWidget(Widget):
             hosts[0].post_message(message)
 
     def _place(self) -> None:
-        drawn = not isinstance(self._shown, Widget | Content)
-        if drawn and isinstance(self._display, _Shown):
+        """Mount a widget for what `show` was last given, in place of the one before."""
+        shown = self._shown
+        if shown is self._display:
+            return
+        if isinstance(self._display, _Shown) and not isinstance(shown, Widget | Content):
             self._display.redraw()
-        elif self._shown is not self._display:
+            return
+
+        if self._display is not None:
+            self._display.remove()
+        if isinstance(shown, Widget):
+            self._display = shown
+        elif isinstance(shown, Content):
             from textual.widgets import Static
 
-            if self._display is not None:
-                self._display.remove()
-            self._display = _Shown(self._draw_shown) if drawn else self._shown
-            if isinstance(self._shown, Content):
-                self._display = Static(self._shown)
-            assert self._display is not None
-            self.mount(self._display)
+            self._display = Static(shown)
+        else:
+            self._display = _Shown(self._draw_shown)
+        self.mount(self._display)
 
     def _draw_shown(self, width: int, ink: Ink) -> Sequence[Line]:
+        """Draw a Rich renderable without its control codes, and anything else as plain text."""
         shown = self._shown
-        if isinstance(shown, str) or not (hasattr(shown, "__rich_console__") or hasattr(shown, "__rich__")):
+        is_renderable = hasattr(shown, "__rich_console__") or hasattr(shown, "__rich__")
+        if isinstance(shown, str) or not is_renderable:
             return plain(str(shown), width)
         options = self.app.console_options.update(width=width, height=None, markup=False, highlight=False)
-        rows: list[list[Segment]] = self.app.console.render_lines(shown, options, pad=False)
-        return [Line([span(text, style) for text, style, control in row if not control]) for row in rows]
+        lines = []
+        for row in self.app.console.render_lines(shown, options, pad=False):
+            lines.append(Line([span(text, style) for text, style, control in row if not control]))
+        return lines
 
 
 class _Shown(LinesView):
-    """What `show` has drawn."""
+    """Displays the text or the Rich renderable that `show` was given."""

@@ -20,6 +20,8 @@ _OUTPUT_ROWS = 10
 
 
 class ProposalCard(GenericCard):
+    """Shows a proposed command with its risk and its explanation."""
+
     _proposal: Proposal | None = None
 
     def on_end(self, args: dict[str, Any]) -> None:
@@ -35,21 +37,24 @@ class ProposalCard(GenericCard):
         risk = self._proposal.risk
         color = {"safe": ink.success, "dangerous": ink.error}.get(risk, ink.warning)
         badge = span(f" {one_line(risk, 20) or 'risk not given'} ", color + Style(reverse=True, bold=True))
-        blocked = [Segment("  blocked", ink.error + BOLD)] if is_blocked(self.call) else []
-        return [Segment("Command ", BOLD), badge, *blocked]
+        title = [Segment("Command ", BOLD), badge]
+        if is_blocked(self.call):
+            title.append(Segment("  blocked", ink.error + BOLD))
+        return title
 
     def preview(self, width: int, ink: Ink) -> Sequence[Line]:
         if self._proposal is None or self.asking:
             return super().preview(width, ink)
-        explanation = plain(self._proposal.explanation, width, ink.muted) if self._proposal.explanation else []
-        return [
-            *code_lines(self._proposal.command, "bash", width, ink, strict=True),
-            *explanation,
-            *self.outcome(width, ink),
-        ]
+        lines = code_lines(self._proposal.command, "bash", width, ink, strict=True)
+        if self._proposal.explanation:
+            lines += plain(self._proposal.explanation, width, ink.muted)
+        lines += self.outcome(width, ink)
+        return lines
 
 
 class OutputCard(GenericCard):
+    """Shows a command that ran, with its output and its exit code."""
+
     _output: CommandOutput | None = None
 
     def on_result(self, text: str) -> None:
@@ -57,8 +62,11 @@ class OutputCard(GenericCard):
 
     @property
     def status(self) -> str:
-        """The tool did its job, but a tick beside a command that failed would mislead."""
-        return "failed" if self._output and (self._output.exit_code or self._output.timed_out) else super().status
+        """`failed` if the command failed. The tool did its job, but a tick beside such a command would mislead."""
+        result = self._output
+        if result is not None and (result.exit_code or result.timed_out):
+            return "failed"
+        return super().status
 
     def title(self, width: int, ink: Ink) -> list[Segment]:
         command = self._output.command if self._output else ""
@@ -67,22 +75,41 @@ class OutputCard(GenericCard):
         return [Segment("$ ", ink.muted), span(one_line(command, width), BOLD)]
 
     def preview(self, width: int, ink: Ink) -> Sequence[Line]:
-        return super().preview(width, ink) if self._output is None else self.outcome(width, ink)
+        if self._output is None:
+            return super().preview(width, ink)
+        return self.outcome(width, ink)
 
     def outcome(self, width: int, ink: Ink, *, whole: bool = False) -> list[Line]:
         result = self._output
         if result is None:
             return super().outcome(width, ink, whole=whole)
-        lines = plain(f"$ {result.command}", width - 2, BOLD) if whole and result.command else []
-        if result.output.strip():
-            lines += (
-                plain(result.output.rstrip(), width - 2)
-                if whole
-                else excerpt(result.output, _OUTPUT_ROWS, width - 2, ink)
-            )
-        code = "no exit code" if result.exit_code is None else f"exit {result.exit_code}"
-        facts = [Segment(code, ink.success if result.exit_code == 0 else ink.error)]
-        facts += [Segment(" · timed out", ink.error)] * result.timed_out
-        facts += [Segment(" · output truncated by the backend", ink.warning)] * result.truncated
         bar = Segment("│ ", ink.faint)
-        return [*indent(lines, bar, bar), *indent([Line(facts)], Segment("└ ", ink.faint))]
+        output = indent(_output_lines(result, width - 2, ink, whole=whole), bar, bar)
+        ending = indent([_ending_line(result, ink)], Segment("└ ", ink.faint))
+        return [*output, *ending]
+
+
+def _output_lines(result: CommandOutput, width: int, ink: Ink, *, whole: bool) -> list[Line]:
+    """Draw the start of the output, or with `whole`, the command and all of the output."""
+    lines: list[Line] = []
+    if whole and result.command:
+        lines += plain(f"$ {result.command}", width, BOLD)
+    if not result.output.strip():
+        return lines
+    if whole:
+        lines += plain(result.output.rstrip(), width)
+    else:
+        lines += excerpt(result.output, _OUTPUT_ROWS, width, ink)
+    return lines
+
+
+def _ending_line(result: CommandOutput, ink: Ink) -> Line:
+    """Draw how the command ended."""
+    code = "no exit code" if result.exit_code is None else f"exit {result.exit_code}"
+    color = ink.success if result.exit_code == 0 else ink.error
+    facts = [Segment(code, color)]
+    if result.timed_out:
+        facts.append(Segment(" · timed out", ink.error))
+    if result.truncated:
+        facts.append(Segment(" · output truncated by the backend", ink.warning))
+    return Line(facts)

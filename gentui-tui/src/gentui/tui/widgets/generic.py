@@ -20,18 +20,23 @@ from gentui_core.conversation.items import ToolCall
 from gentui_core.text import duration, one_line
 
 _RESULT_ROWS = 5
+_STREAMING_ROWS = 3
 # Past this, a result is shown as it came, without being parsed and laid out.
 _LONGEST_PARSED = 200_000
 
 
 class GenericCard(ToolWidget):
-    """A heading, and under it a part or the whole. Subclasses change `title` and `preview`."""
+    """Draws a heading, and under it a preview of the call, or all of it when expanded.
+
+    Subclasses change `title` and `preview`.
+    """
 
     def __init__(self, call_id: str = "", tool_name: str = "", **widget: Any) -> None:
         super().__init__(call_id, tool_name, **widget)
         self.state = ViewState()
         self.view = LinesView(self._draw)
         self.heading_only = False
+        """Whether a plugin's widget draws the call, so that this card leaves out its preview."""
 
     @property
     def call(self) -> ToolCall:
@@ -40,93 +45,158 @@ class GenericCard(ToolWidget):
 
     @property
     def asking(self) -> bool:
-        """While a question is open, its panel shows the arguments."""
+        """Whether a question about the call awaits its answer. Meanwhile, its panel shows the arguments."""
         question = self.call.question
         return question is not None and question.open and question.answer is None
 
     @property
     def status(self) -> str:
+        """The status that the heading shows. A subclass may read it from the result."""
         return self.call.status
 
     def compose(self) -> ComposeResult:
         yield self.view
 
     def title(self, width: int, ink: Ink) -> list[Segment]:
+        """Draw the part of the heading between its mark and the status."""
         name = span(one_line(self.call.name, 80) or "unknown tool", BOLD)
-        return [name] if self.asking or self.state.expanded else [name, span(f"({self._summary(width)})", ink.muted)]
+        if self.asking or self.state.expanded:
+            return [name]
+        return [name, span(f"({_summarize_arguments(self.call, width)})", ink.muted)]
 
     def preview(self, width: int, ink: Ink) -> Sequence[Line]:
-        call, lines = self.call, []
+        """Draw what is under the heading while the card is collapsed."""
+        call = self.call
         if call.status == "streaming" and len(call.arguments) > width // 2:
-            return excerpt(call.arguments, 3, width, ink, ink.muted, tail=True)
-        if not self.asking and width_of(self.title(width, ink)) + width_of(self._status(ink)) > width:
-            lines = [Line([Segment("… arguments shortened · click or enter to expand", ink.muted)])]
-        return [*self.outcome(width, ink), *lines]
+            return excerpt(call.arguments, _STREAMING_ROWS, width, ink, ink.muted, tail=True)
+        lines = self.outcome(width, ink)
+        if self.asking:
+            return lines
+        heading_width = width_of(self.title(width, ink)) + width_of(self._status(ink))
+        if heading_width > width:
+            return [*lines, Line([Segment("… arguments shortened · click or enter to expand", ink.muted)])]
+        return lines
 
     def outcome(self, width: int, ink: Ink, *, whole: bool = False) -> list[Line]:
+        """Draw the result, or until there is one, what the tool has printed. Only `whole` draws all of it."""
         call = self.call
-        text, style = call.result_text, ink.error if call.status == "failed" else None
-        # The question's panel already shows an answer that went as the call's result.
-        is_answer = call.question is not None and call.result is not None and call.result.local and not whole
-        if (text is None and not call.output) or (is_answer and call.question and call.question.interrupt is None):
+        result = call.result_text
+        if result is None and not call.output:
             return []
-        if text is None:
-            live = f"… earlier output is not kept here\n{call.output}" if call.output_cut else call.output
-            lines = plain(live.rstrip(), width - 2) if whole else excerpt(live, _RESULT_ROWS, width - 2, ink, tail=True)
+        if not whole and _result_is_our_answer(call):
+            # The question's panel already shows it.
+            return []
+
+        inner = width - 2
+        if result is None:
+            lines = _live_output_lines(call, inner, ink, whole=whole)
         elif whole:
-            value = unwrap(text) if len(text) < _LONGEST_PARSED else text
-            lines = plain(pretty(value) if isinstance(value, dict | list) else _unquoted(text), width - 2, style)
+            style = ink.error if call.status == "failed" else None
+            lines = plain(_format_result(result), inner, style)
         elif call.delegated and call.status == "done":
-            lines = [Line(clip([span(one_line(_unquoted(text), width), ink.muted)], width - 2))]
+            lines = [Line(clip([span(one_line(_unquoted(result), width), ink.muted)], inner))]
         else:
-            lines = excerpt(
-                _unquoted(text) or "(empty)", _RESULT_ROWS, width - 2, ink, style or ink.muted, tail=bool(style)
-            )
+            failed = call.status == "failed"
+            style = ink.error if failed else ink.muted
+            lines = excerpt(_unquoted(result) or "(empty)", _RESULT_ROWS, inner, ink, style, tail=failed)
         return indent(lines, Segment("└ ", ink.faint))
 
     def whole(self, width: int, ink: Ink) -> Sequence[Line]:
+        """Draw what is under the heading while the card is expanded: all the arguments, and all the result."""
         args = self.call.args
-        arguments = [] if self.asking or args == {} else data_lines(args or self.call.arguments, width, ink)
+        if self.asking or args == {}:
+            arguments = []
+        elif args is None:
+            arguments = data_lines(self.call.arguments, width, ink)
+        else:
+            arguments = data_lines(args, width, ink)
         return [*arguments, *self.outcome(width, ink, whole=True)]
 
     def _draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        status, inner = self._status(ink), width - 2
-        color = {"failed": ink.error, "waiting": ink.warning}.get(self.status, ink.primary)
-        mark = Segment("▾ " if self.state.expanded else "◆ ", color)
-        heading = Line([mark, *clip(self.title(inner, ink), inner - width_of(status)), *status], margin=2)
-        if self.state.expanded:
-            body = list(self.whole(inner, ink))
-        elif self.heading_only:
-            body = self.outcome(inner, ink) if self.call.status == "failed" else []
-        else:
-            body = list(self.preview(inner, ink))
-        if self.call.status == "stopped" and self._may_have_run():
+        inner = width - 2
+        heading = self._card_heading(inner, ink)
+        body = list(self._card_body(inner, ink))
+        if self.call.status == "stopped" and _may_have_run(self.call):
             body += plain(app_of(self).say("No result came, but it may have run."), inner, ink.warning)
         if self.state.failure:
             body += plain(self.state.failure, inner, ink.warning)
         return [heading, *indent(body, Segment("  "))]
 
-    def _may_have_run(self) -> bool:
-        question = self.call.question
-        return self.call.args is not None and (question is None or question.refused or question.answer is not None)
+    def _card_heading(self, width: int, ink: Ink) -> Line:
+        """Draw a mark, and after it the title and the status within `width`."""
+        color = {"failed": ink.error, "waiting": ink.warning}.get(self.status, ink.primary)
+        mark = Segment("▾ " if self.state.expanded else "◆ ", color)
+        status = self._status(ink)
+        title = clip(self.title(width, ink), width - width_of(status))
+        return Line([mark, *title, *status], margin=len(mark.text))
+
+    def _card_body(self, width: int, ink: Ink) -> Sequence[Line]:
+        if self.state.expanded:
+            return self.whole(width, ink)
+        if not self.heading_only:
+            return self.preview(width, ink)
+        if self.call.status == "failed":
+            return self.outcome(width, ink)
+        return []
 
     def _status(self, ink: Ink) -> list[Segment]:
+        """Draw the end of the heading: the status, and how long a finished call took."""
         call = self.call
-        word = app_of(self).say("writing" if self.status == "streaming" else self.status)
-        took = f" {duration(call.ended - call.started)}" if call.ended and call.status in ("done", "failed") else ""
-        return [Segment("  "), status_mark(self.status, ink), Segment(f" {word}{took}", ink.muted)]
+        status = self.status
+        words = app_of(self).say("writing" if status == "streaming" else status)
+        if call.ended and call.status in ("done", "failed"):
+            words += f" {duration(call.ended - call.started)}"
+        return [Segment("  "), status_mark(status, ink), Segment(f" {words}", ink.muted)]
 
-    def _summary(self, width: int) -> str:
-        call = self.call
-        args = call.args if call.status != "streaming" and len(call.arguments) < width * 20 else None
-        if args is None:
-            return one_line(call.arguments, width)
-        return one_line(
-            ", ".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in args.items()), width
-        )
+
+def _summarize_arguments(call: ToolCall, width: int) -> str:
+    """Return the arguments on one line, as `key=value`. Unfinished or very long ones are shown as they came."""
+    worth_parsing = call.status != "streaming" and len(call.arguments) < width * 20
+    args = call.args if worth_parsing else None
+    if args is None:
+        return one_line(call.arguments, width)
+    pairs = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in args.items()]
+    return one_line(", ".join(pairs), width)
+
+
+def _result_is_our_answer(call: ToolCall) -> bool:
+    """Whether the call itself was a question, and the user's answer went as its result."""
+    if call.question is None or call.result is None:
+        return False
+    return call.result.local and call.question.interrupt is None
+
+
+def _may_have_run(call: ToolCall) -> bool:
+    """Whether the backend could have run a call that was stopped: it was whole, and not waiting for an answer."""
+    if call.args is None:
+        return False
+    question = call.question
+    return question is None or question.refused or question.answer is not None
+
+
+def _live_output_lines(call: ToolCall, width: int, ink: Ink, *, whole: bool) -> list[Line]:
+    """Draw what a tool has printed so far, or only the end of it."""
+    output = call.output
+    if call.output_cut:
+        output = f"… earlier output is not kept here\n{output}"
+    if whole:
+        return plain(output.rstrip(), width)
+    return excerpt(output, _RESULT_ROWS, width, ink, tail=True)
+
+
+def _format_result(result: str) -> str:
+    """Indent a result that is a JSON object or list. Any other is returned as text."""
+    if len(result) < _LONGEST_PARSED:
+        value = unwrap(result)
+        if isinstance(value, dict | list):
+            return pretty(value)
+    return _unquoted(result)
 
 
 def _unquoted(text: str) -> str:
-    """Several frameworks send a text result as a JSON string."""
-    value = unwrap(text) if text.startswith('"') else text
-    return value if isinstance(value, str) else text
+    """Return the text inside a JSON string, or any other text as it is. Several frameworks quote a text result."""
+    if text.startswith('"'):
+        value = unwrap(text)
+        if isinstance(value, str):
+            return value
+    return text

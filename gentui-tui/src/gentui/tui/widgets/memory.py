@@ -10,19 +10,30 @@ from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, clip, span
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.contract import as_text, unwrap
+from gentui_core.conversation.items import ToolCall
 from gentui_core.text import one_line
 
 
 class MemoryCard(GenericCard):
+    """Says what was searched for, and how much was found. Expanded or failed, it is a generic card."""
+
     def _draw(self, width: int, ink: Ink) -> Sequence[Line]:
         call = self.call
         if self.state.expanded or call.status not in ("running", "done") or "query" not in self.args:
             return super()._draw(width, ink)
-        query, found = one_line(as_text(self.args["query"]), width), unwrap((call.result_text or "").strip())
-        if call.status == "running":
-            text = f"recalling “{query}”"
-        elif found in ("", [], {}, None):
-            text = f"recalled nothing about “{query}”"
-        else:
-            text = f"recalled “{query}”" + (f" · {len(found)} found" if isinstance(found, list) else "")
-        return [Line(clip([Segment("◌ ", ink.muted), span(text, ink.muted)], width), margin=2)]
+        query = one_line(as_text(self.args["query"]), width)
+        mark = Segment("◌ ", ink.muted)
+        text = span(_describe_search(call, query), ink.muted)
+        return [Line(clip([mark, text], width), margin=len(mark.text))]
+
+
+def _describe_search(call: ToolCall, query: str) -> str:
+    if call.status == "running":
+        return f"recalling “{query}”"
+    result = call.result_text or ""
+    found = unwrap(result.strip())
+    if found in ("", [], {}, None):
+        return f"recalled nothing about “{query}”"
+    if isinstance(found, list):
+        return f"recalled “{query}” · {len(found)} found"
+    return f"recalled “{query}”"

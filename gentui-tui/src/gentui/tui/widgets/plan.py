@@ -15,6 +15,8 @@ from gentui_core.contract import Task, read_todos
 
 
 class PlanCard(GenericCard):
+    """Says how many of the tasks are done, and lists them when expanded."""
+
     _tasks: list[Task] | None = None
 
     def on_end(self, args: dict[str, Any]) -> None:
@@ -23,11 +25,13 @@ class PlanCard(GenericCard):
     def title(self, width: int, ink: Ink) -> list[Segment]:
         if self._tasks is None:
             return super().title(width, ink)
-        done = sum(task.status == "completed" for task in self._tasks)
-        return [Segment("Plan", BOLD), Segment(f" {done} of {len(self._tasks)} done", ink.muted)]
+        completed = [task for task in self._tasks if task.status == "completed"]
+        return [Segment("Plan", BOLD), Segment(f" {len(completed)} of {len(self._tasks)} done", ink.muted)]
 
     def preview(self, width: int, ink: Ink) -> Sequence[Line]:
-        return super().preview(width, ink) if self._tasks is None or self.call.status == "failed" else []
+        if self._tasks is None or self.call.status == "failed":
+            return super().preview(width, ink)
+        return []
 
     def whole(self, width: int, ink: Ink) -> Sequence[Line]:
         return [*task_lines(self._tasks or [], width, ink), *super().whole(width, ink)]

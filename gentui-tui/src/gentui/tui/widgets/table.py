@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
 
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, width_of
+from gentui.tui.kit.draw.rows import WHEEL_ROWS
 from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.contract import Table, as_text, read_table
@@ -19,9 +21,22 @@ from gentui_core.text import count, one_line
 
 _ROWS = 12
 _WIDEST_CELL = 60
+_SEPARATOR = " │ "
+
+
+class _Corner(NamedTuple):
+    """The first row and the first column that are in view."""
+
+    row: int = 0
+    column: int = 0
 
 
 class Grid(LinesView, can_focus=True):
+    """Draws the part of a table that fits, and scrolls through the rest.
+
+    It keeps its position in `drafts`, so that a card that is built again shows the same part.
+    """
+
     DEFAULT_CSS = """
     Grid { margin-left: 2; }
     Grid:focus { background: $primary 8%; }
@@ -33,82 +48,120 @@ class Grid(LinesView, can_focus=True):
         Binding("right", "slide(0, 1)"),
         Binding("pageup", f"slide(-{_ROWS}, 0)"),
         Binding("pagedown", f"slide({_ROWS}, 0)"),
-        Binding("home", "slide(-1000000000, 0)"),
-        Binding("end", "slide(1000000000, 0)"),
+        Binding("home", "first_rows"),
+        Binding("end", "last_rows"),
     ]
 
     def __init__(self, table: Table, drafts: dict[str, Any]) -> None:
         super().__init__()
         self._table = table
         self._drafts = drafts
-        self._widths: dict[int, int] = {}
+        self._column_widths: dict[int, int] = {}
         self._more_to_the_right = False
 
+    @property
+    def _corner(self) -> _Corner:
+        corner: _Corner = self._drafts.get("corner", _Corner())
+        return corner
+
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        table, (top, left) = self._table, self._drafts.get("corner", (0, 0))
-        columns: dict[int, int] = {}
-        for index in range(left, len(table.columns)):
-            size = min(self._width(index), width)
-            if columns and sum(columns.values()) + 3 * len(columns) + size > width:
-                break
-            columns[index] = size
-        self._more_to_the_right = left + len(columns) < len(table.columns)
+        table = self._table
+        top, left = self._corner
+        columns = self._columns_in_view(width)
         rows = table.rows[top : top + _ROWS]
-        lines = [self._row(table.columns, columns, ink, heading=True)]
-        lines.append(Line([Segment("─┼─".join("─" * size for size in columns.values()), ink.faint)]))
-        lines += [self._row(row, columns, ink) for row in rows]
-        notes = [f"rows {top + 1:,}–{top + len(rows):,} of {len(table.rows):,}"] * (len(table.rows) > _ROWS)
-        notes += [f"columns {left + 1}–{left + len(columns)} of {len(table.columns)}"] * (
-            len(columns) < len(table.columns)
-        )
-        self.can_focus = bool(notes)
-        notes += ["arrows scroll" if self.has_focus else "click or tab here to scroll"] * bool(notes)
-        if any(self._width(index) >= min(_WIDEST_CELL, width) for index in columns):
+        self._more_to_the_right = left + len(columns) < len(table.columns)
+
+        lines = self._heading_lines(columns, ink)
+        for row in rows:
+            lines.append(_row_line(row, columns, ink, align_like=row))
+
+        notes = self._position_notes(len(rows), len(columns))
+        can_scroll = bool(notes)
+        self.can_focus = can_scroll
+        if can_scroll:
+            notes.append("arrows scroll" if self.has_focus else "click or tab here to scroll")
+        widest_cell = min(_WIDEST_CELL, width)
+        if any(self._column_width(index) >= widest_cell for index in columns):
             notes.append("expand the card for whole cells")
-        return [*lines, Line(clip([Segment(" · ".join(notes), ink.muted)], width))] if notes else lines
+        if notes:
+            lines.append(Line(clip([Segment(" · ".join(notes), ink.muted)], width)))
+        return lines
 
     def action_slide(self, rows: int, columns: int) -> None:
-        top, left = self._drafts.get("corner", (0, 0))
-        columns = columns if columns < 0 or self._more_to_the_right else 0
-        self._drafts["corner"] = (max(min(top + rows, len(self._table.rows) - _ROWS), 0), max(left + columns, 0))
+        """Scroll by a number of rows and columns, as far as the table goes."""
+        top, left = self._corner
+        highest_top = len(self._table.rows) - _ROWS
+        top = max(min(top + rows, highest_top), 0)
+        if columns < 0 or self._more_to_the_right:
+            left = max(left + columns, 0)
+        self._drafts["corner"] = _Corner(top, left)
         self.redraw()
+
+    def action_first_rows(self) -> None:
+        self.action_slide(-len(self._table.rows), 0)
+
+    def action_last_rows(self) -> None:
+        self.action_slide(len(self._table.rows), 0)
 
     def on_click(self, event: events.Click) -> None:
         event.stop()
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        self._wheel(event, -3)
+        self._wheel(event, -WHEEL_ROWS)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        self._wheel(event, 3)
+        self._wheel(event, WHEEL_ROWS)
 
     def _wheel(self, event: events.MouseEvent, rows: int) -> None:
-        """Only once chosen, or a long table would trap the wheel as it passes under the pointer."""
+        """Scroll, but only with the focus. Otherwise a long table would trap the wheel as it passes the pointer."""
         if self.has_focus:
             event.stop()
             self.action_slide(rows, 0)
 
-    def _width(self, index: int) -> int:
-        if index not in self._widths:
-            cells = {as_text(row[index]) for row in (self._table.columns, *self._table.rows) if index < len(row)}
-            self._widths[index] = min(max(cell_len(one_line(cell, _WIDEST_CELL)) for cell in cells) or 1, _WIDEST_CELL)
-        return self._widths[index]
+    def _columns_in_view(self, width: int) -> dict[int, int]:
+        """Return the width of each column that fits, by its index. The first one is cut to fit if need be."""
+        columns: dict[int, int] = {}
+        used = 0
+        for index in range(self._corner.column, len(self._table.columns)):
+            column_width = min(self._column_width(index), width)
+            if used + column_width > width:
+                break
+            columns[index] = column_width
+            used += column_width + len(_SEPARATOR)
+        return columns
 
-    def _row(self, row: Sequence[Any], columns: dict[int, int], ink: Ink, heading: bool = False) -> Line:
-        segments: list[Segment] = []
-        for index, size in columns.items():
-            value = row[index] if index < len(row) else None
-            cell = clip([span(one_line(as_text(value), _WIDEST_CELL), ink.primary + BOLD if heading else None)], size)
-            padding = Segment(" " * (size - width_of(cell)))
-            first = self._table.rows[0] if heading and self._table.rows else row
-            is_number = index < len(first) and type(first[index]) in (int, float)
-            segments += [Segment(" │ ", ink.faint)] * bool(segments) + (
-                [padding, *cell] if is_number else [*cell, padding]
-            )
-        return Line(segments)
+    def _column_width(self, index: int) -> int:
+        """Return the width of a column's widest cell. It is measured once, when the column is first needed."""
+        if index not in self._column_widths:
+            rows = (self._table.columns, *self._table.rows)
+            texts = {as_text(row[index]) for row in rows if index < len(row)}
+            widest = max(cell_len(one_line(text, _WIDEST_CELL)) for text in texts)
+            self._column_widths[index] = min(max(widest, 1), _WIDEST_CELL)
+        return self._column_widths[index]
+
+    def _heading_lines(self, columns: dict[int, int], ink: Ink) -> list[Line]:
+        """Draw the headings, aligned like the first row, and the rule under them."""
+        table = self._table
+        first_row = table.rows[0] if table.rows else table.columns
+        headings = _row_line(table.columns, columns, ink, align_like=first_row, style=ink.primary + BOLD)
+        rule = "─┼─".join("─" * column_width for column_width in columns.values())
+        return [headings, Line([Segment(rule, ink.faint)])]
+
+    def _position_notes(self, rows_shown: int, columns_shown: int) -> list[str]:
+        """Say which rows and which columns are in view, unless all of them are."""
+        table = self._table
+        top, left = self._corner
+        notes = []
+        if len(table.rows) > _ROWS:
+            notes.append(f"rows {top + 1:,}–{top + rows_shown:,} of {len(table.rows):,}")
+        if columns_shown < len(table.columns):
+            notes.append(f"columns {left + 1}–{left + columns_shown} of {len(table.columns)}")
+        return notes
 
 
 class TableCard(GenericCard):
+    """Shows a table's title and size, and the table in a Grid."""
+
     _table: Table | None = None
 
     def on_end(self, args: dict[str, Any]) -> None:
@@ -122,4 +175,30 @@ class TableCard(GenericCard):
         return [title, Segment(f"  {count(len(self._table.rows), 'row')}", ink.muted)]
 
     def preview(self, width: int, ink: Ink) -> Sequence[Line]:
-        return super().preview(width, ink) if self._table is None or self.call.status == "failed" else []
+        if self._table is None or self.call.status == "failed":
+            return super().preview(width, ink)
+        return []
+
+
+def _row_line(
+    row: Sequence[Any], columns: dict[int, int], ink: Ink, *, align_like: Sequence[Any], style: Style | None = None
+) -> Line:
+    """Draw one row of a table. A cell is aligned to the right where `align_like` has a number."""
+    segments: list[Segment] = []
+    for index, column_width in columns.items():
+        if segments:
+            segments.append(Segment(_SEPARATOR, ink.faint))
+        text = one_line(as_text(_value_at(row, index)), _WIDEST_CELL)
+        cell = clip([span(text, style)], column_width)
+        padding = Segment(" " * (column_width - width_of(cell)))
+        # `isinstance` would take true and false for numbers.
+        if type(_value_at(align_like, index)) in (int, float):
+            segments += [padding, *cell]
+        else:
+            segments += [*cell, padding]
+    return Line(segments)
+
+
+def _value_at(row: Sequence[Any], index: int) -> Any:
+    """Return a row's value in a column, or None if the row is too short."""
+    return row[index] if index < len(row) else None
