@@ -13,25 +13,37 @@ from textual.binding import Binding, BindingType
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import plain, span
 from gentui.tui.kit.draw.rows import RowList
-from gentui.tui.kit.draw.view import LinesView
+from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.picker import Dialog
 from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.text import count, one_line
 
 Path = tuple[str | int, ...]
+"""The keys and indexes that lead from the top of a JSON value to one part of it."""
 
-_OPEN_UP_TO = 30
+# A part that is past one of these limits starts folded.
+_MOST_OPEN_ITEMS = 30
+_DEEPEST_OPEN_LEVEL = 4
+_LONG_FOLDED_TEXT = 2000
+
+_FOLDED_TEXT_SHOWN = 1000
+_NOTE_ROWS = 8
 
 
 @dataclass(slots=True)
 class Node:
+    """One row of the tree."""
+
     path: Path
     segments: list[Segment]
-    branch: bool = False
+    foldable: bool = False
 
 
 class Detail(Dialog):
-    """`raw` is what `c` copies, and what `r` shows in place of the tree."""
+    """Shows JSON as a tree that folds, and any other text as it is, under any notes.
+
+    `raw` is what `c` copies, and what `r` shows in place of the tree.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "copy"),
@@ -42,16 +54,19 @@ class Detail(Dialog):
 
     def __init__(self, title: str, raw: str, notes: Sequence[str] = ()) -> None:
         super().__init__()
-        self._heading, self._raw, self._notes = title, raw, "\n".join(notes)
+        self._frame_title = title
+        self._raw = raw
+        self._notes = "\n".join(notes)
         self._value = parse_json(raw)
-        self._as_tree = isinstance(self._value, dict | list)
-        self._folds: dict[Path, bool] = {}
+        self._has_tree = isinstance(self._value, dict | list)
+        self._showing_tree = self._has_tree
+        self._is_open: dict[Path, bool] = {}
         self._list = RowList[Node](lambda node, width, ink: node.segments)
 
     def compose(self) -> ComposeResult:
-        with self.frame(self._heading, "enter fold · r raw · c copy · esc close"):
+        with self.frame(self._frame_title, "enter fold · r raw · c copy · esc close"):
             if self._notes:
-                yield LinesView(lambda width, ink: plain(self._notes, width, ink.warning)[:8])
+                yield LinesView(lambda width, ink: plain(self._notes, width, ink.warning)[:_NOTE_ROWS])
             yield self._list
 
     def on_resize(self) -> None:
@@ -59,16 +74,19 @@ class Detail(Dialog):
 
     def on_row_list_chosen(self, chosen: RowList.Chosen) -> None:
         chosen.stop()
-        self.action_fold(not self._folds.get(chosen.row.path, True))
+        self.action_fold(not self._is_open.get(chosen.row.path, True))
 
     def action_fold(self, opened: bool) -> None:
+        """Open or fold the part under the cursor."""
         node = self._list.current
-        if node is not None and node.branch:
-            self._folds[node.path] = opened
+        if node is not None and node.foldable:
+            self._is_open[node.path] = opened
             self._fill()
 
     def action_raw(self) -> None:
-        self._as_tree = not self._as_tree and isinstance(self._value, dict | list)
+        """Switch between the tree and the raw text."""
+        if self._has_tree:
+            self._showing_tree = not self._showing_tree
         self._fill()
 
     def action_copy(self) -> None:
@@ -76,33 +94,69 @@ class Detail(Dialog):
         self.notify(f"Copied {count(len(self._raw), 'character')}.", markup=False)
 
     def _fill(self) -> None:
-        width, ink = self._list.size.width, self.app.ink  # type: ignore[attr-defined]
-        nodes: list[Node] = []
-        if self._as_tree:
-            self._walk(self._value, (), nodes, width, ink)
+        """Build the rows again, and leave the cursor where it is."""
+        width = self._list.size.width
+        if self._showing_tree:
+            nodes = _TreeBuilder(self._is_open, width, app_of(self).ink).build(self._value)
         else:
             nodes = [Node((), list(line.segments)) for line in plain(self._raw, width)]
         self._list.set_entries(nodes, self._list.cursor)
 
-    def _walk(self, parent: Any, above: Path, nodes: list[Node], width: int, ink: Ink) -> None:
-        for key, value in parent.items() if isinstance(parent, dict) else enumerate(parent):
-            path, margin = (*above, key), "  " * len(above)
+
+class _TreeBuilder:
+    """Turns a JSON value into rows. A part that `is_open` does not know yet is entered there, open if it is small."""
+
+    def __init__(self, is_open: dict[Path, bool], width: int, ink: Ink) -> None:
+        self._is_open = is_open
+        self._width = width
+        self._ink = ink
+        self._nodes: list[Node] = []
+
+    def build(self, value: dict[str, Any] | list[Any]) -> list[Node]:
+        self._add_children(value, ())
+        return self._nodes
+
+    def _add_children(self, parent: dict[str, Any] | list[Any], parent_path: Path) -> None:
+        ink = self._ink
+        margin = "  " * len(parent_path)
+        children = parent.items() if isinstance(parent, dict) else enumerate(parent)
+        for key, value in children:
+            path = (*parent_path, key)
             label = span(f"{key}: ", ink.primary if isinstance(key, str) else ink.muted)
             if isinstance(value, dict | list) and value:
-                opened = self._folds.setdefault(path, len(value) <= _OPEN_UP_TO and len(path) < 5)
-                size = Segment(count(len(value), "key" if isinstance(value, dict) else "item"), ink.muted)
-                nodes.append(Node(path, [Segment(margin + ("▾ " if opened else "▸ "), ink.muted), label, size], True))
-                if opened:
-                    self._walk(value, path, nodes, width, ink)
-                continue
-            style, room = (
-                ink.success if isinstance(value, str) else ink.warning,
-                width - len(margin) - len(label.text) - 2,
-            )
-            long = isinstance(value, str) and (len(value) + 2 > room or "\n" in value)
-            opened = long and self._folds.setdefault(path, len(value) < 2000)
-            text = "" if opened else one_line(to_json(value[:1000]), width) if long else to_json(value)
-            mark = "▾ " if opened else "▸ " if long else "  "
-            nodes.append(Node(path, [Segment(margin + mark, ink.muted), label, span(text, style)], long))
-            for line in plain(value, width - len(margin) - 4, style) if opened else ():
-                nodes.append(Node(path, [Segment(f"{margin}    "), *line.segments], True))
+                self._add_container(value, path, margin, label)
+            elif isinstance(value, str) and not self._fits_on_row(value, margin, label):
+                self._add_long_text(value, path, margin, label)
+            else:
+                text = span(to_json(value), ink.success if isinstance(value, str) else ink.warning)
+                self._nodes.append(Node(path, [Segment(margin + "  ", ink.muted), label, text]))
+
+    def _fits_on_row(self, text: str, margin: str, label: Segment) -> bool:
+        # The fold mark takes two cells, and so do the quotes.
+        room = self._width - len(margin) - len(label.text) - 4
+        return len(text) <= room and "\n" not in text
+
+    def _add_container(self, value: dict[str, Any] | list[Any], path: Path, margin: str, label: Segment) -> None:
+        """Add a row with the size of an object or a list, and its children if it is open."""
+        starts_open = len(value) <= _MOST_OPEN_ITEMS and len(path) <= _DEEPEST_OPEN_LEVEL
+        opened = self._is_open.setdefault(path, starts_open)
+        noun = "key" if isinstance(value, dict) else "item"
+        size = Segment(count(len(value), noun), self._ink.muted)
+        self._nodes.append(Node(path, [self._fold_mark(margin, opened), label, size], foldable=True))
+        if opened:
+            self._add_children(value, path)
+
+    def _add_long_text(self, text: str, path: Path, margin: str, label: Segment) -> None:
+        """Add a string that does not fit on its row: wrapped under its label if it is open, and else cut short."""
+        style = self._ink.success
+        opened = self._is_open.setdefault(path, len(text) < _LONG_FOLDED_TEXT)
+        start = "" if opened else one_line(to_json(text[:_FOLDED_TEXT_SHOWN]), self._width)
+        self._nodes.append(Node(path, [self._fold_mark(margin, opened), label, span(start, style)], foldable=True))
+        if opened:
+            text_margin = margin + "    "
+            for line in plain(text, self._width - len(text_margin), style):
+                self._nodes.append(Node(path, [Segment(text_margin), *line.segments], foldable=True))
+
+    def _fold_mark(self, margin: str, opened: bool) -> Segment:
+        arrow = "▾ " if opened else "▸ "
+        return Segment(margin + arrow, self._ink.muted)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 from collections import deque
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from enum import StrEnum
+from typing import TYPE_CHECKING, NamedTuple
 
 from gentui_core.conversation.records import End, NewThread, Received, Record, Request, Trace
 from gentui_core.conversation.run import Observer
@@ -17,81 +18,139 @@ if TYPE_CHECKING:
 MAX_ENTRIES = 50_000
 MAX_CHARACTERS = 40_000_000
 _MAX_WARNINGS_ON_A_FRAME = 20
+_MAX_WAITING_NOTES = 5000
+_LONGEST_NOTE = 100_000
+_POINTER_BYTES = 8
+
+
+class Source(StrEnum):
+    """Where the entries come from that the log makes out of a thread's records."""
+
+    FRAME = "frame"
+    RUN = "run"
+    END = "end"
+    THREAD = "thread"
 
 
 @dataclass(slots=True, eq=False)
 class Entry:
+    """One row of the Events page."""
+
     source: str
-    """`frame`, `run`, `end`, or whatever a trace named."""
+    """A `Source`, or whatever a trace or a note named."""
     text: str
     t: float
     elapsed: float
     """Seconds since its run began."""
     number: int = 0
+    """A frame's number in its run, or a run's number in the log. Other entries have 0."""
     warnings: tuple[ProtocolWarning, ...] = ()
-    request: Any = None
+    request: Request | RunAgentInput | None = None
+    """What a run was sent: the whole input, or only its record if the run is read back from a journal."""
     size: int = 0
+    """About how much memory it holds, in characters."""
+
+    def add_warning(self, warning: ProtocolWarning) -> None:
+        if len(self.warnings) < _MAX_WARNINGS_ON_A_FRAME:
+            self.warnings += (warning,)
+
+    def attach_input(self, input: RunAgentInput) -> int:
+        """Keep the whole input of a run, and return how much that adds to the size."""
+        # The messages are the conversation's own, so only the list of them and the state are extra.
+        extra = _POINTER_BYTES * len(input.messages) + len(str(input.state))
+        self.request = input
+        self.size += extra
+        return extra
+
+
+class _Note(NamedTuple):
+    source: str
+    text: str
+    t: float
 
 
 class Log(Observer):
+    """Keeps the newest entries, up to a limit on their number and on their size."""
+
     def __init__(self) -> None:
         self.entries: deque[Entry] = deque()
         self.dropped = 0
+        """How many older entries have gone to make room."""
         self.revision = 0
+        """Grows whenever an entry is added, or the log is cleared."""
         self._size = 0
-        self._began = time.time()
-        self._frames = 0
+        self._run_began = time.time()
+        self._frames_in_run = 0
         self._runs = 0
-        self._printed: deque[tuple[str, str, float]] = deque(maxlen=5000)
+        self._waiting_notes: deque[_Note] = deque(maxlen=_MAX_WAITING_NOTES)
 
     def note(self, source: str, text: str) -> None:
-        """Any thread may call this."""
-        self._printed.append((source, text[:100_000], time.time()))
+        """Keep a line for `collect` to add. Any thread may call this."""
+        self._waiting_notes.append(_Note(source, text[:_LONGEST_NOTE], time.time()))
 
     def collect(self) -> None:
-        while self._printed:
-            self._add(*self._printed.popleft())
+        """Add an entry for each note that is waiting."""
+        while self._waiting_notes:
+            note = self._waiting_notes.popleft()
+            self._add(note.source, note.text, note.t)
 
     def clear(self) -> None:
         self.entries.clear()
-        self.dropped = self._size = self._runs = 0
+        self.dropped = 0
+        self._size = 0
+        self._runs = 0
         self.revision += 1
 
     def record(self, record: Record) -> None:
         self.collect()
         if isinstance(record, Received):
-            self._frames += 1
-            self._add("frame", record.data, record.t).number = self._frames
+            self._frames_in_run += 1
+            self._add(Source.FRAME, record.data, record.t, number=self._frames_in_run)
         elif isinstance(record, Trace):
             self._add(record.source, record.text, record.t)
         elif isinstance(record, Request):
-            self._began, self._frames, self._runs = record.t, 0, self._runs + 1
-            said = next((wire["content"] for wire in record.messages if wire["role"] == "user"), None)
-            entry = self._add("run", str(said or ("answers" if record.answers else "tool results")), record.t)
-            entry.number, entry.request = self._runs, record
+            self._run_began = record.t
+            self._frames_in_run = 0
+            self._runs += 1
+            self._add(Source.RUN, _describe_request(record), record.t, number=self._runs, request=record)
         elif isinstance(record, End):
-            ending = "\n".join(filter(None, record.error or ())) or ("stopped" if record.stopped else "response closed")
-            self._add("end", ending, record.t)
+            self._add(Source.END, _describe_end(record), record.t)
         elif isinstance(record, NewThread) and self.entries:
-            self._add("thread", record.thread_id, record.t)
+            self._add(Source.THREAD, record.thread_id, record.t)
 
     def request(self, input: RunAgentInput) -> None:
-        entry = self.entries[-1]
-        # The messages are the conversation's own, so only the list of them and the state are extra.
-        extra = 8 * len(input.messages) + len(str(input.state))
-        entry.request, entry.size, self._size = input, entry.size + extra, self._size + extra
+        """Attach a run's whole input to the entry that its record has just made."""
+        self._size += self.entries[-1].attach_input(input)
 
     def warning(self, warning: ProtocolWarning) -> None:
-        entry = next((entry for entry in reversed(self.entries) if entry.source in ("frame", "end")), None)
-        if entry is not None and len(entry.warnings) < _MAX_WARNINGS_ON_A_FRAME:
-            entry.warnings += (warning,)
+        """Attach a warning to the newest frame or end of a response, which is what caused it."""
+        for entry in reversed(self.entries):
+            if entry.source in (Source.FRAME, Source.END):
+                entry.add_warning(warning)
+                return
 
-    def _add(self, source: str, text: str, t: float) -> Entry:
-        entry = Entry(source, text, t, t - self._began, size=len(text))
+    def _add(self, source: str, text: str, t: float, number: int = 0, request: Request | None = None) -> None:
+        """Add an entry, and drop the oldest ones that are over the limits. The newest stays, whatever its size."""
+        entry = Entry(source, text, t, t - self._run_began, number, request=request, size=len(text))
         self.entries.append(entry)
         self._size += entry.size
         self.revision += 1
         while len(self.entries) > MAX_ENTRIES or (self._size > MAX_CHARACTERS and len(self.entries) > 1):
             self._size -= self.entries.popleft().size
             self.dropped += 1
-        return entry
+
+
+def _describe_request(request: Request) -> str:
+    """Return what the user said to begin a run, or else what kind of thing was sent."""
+    said = [message["content"] for message in request.messages if message["role"] == "user"]
+    if said and said[0]:
+        return str(said[0])
+    return "answers" if request.answers else "tool results"
+
+
+def _describe_end(end: End) -> str:
+    """Return the error that ended a response, or else how it ended."""
+    error_parts = [part for part in end.error or () if part]
+    if error_parts:
+        return "\n".join(error_parts)
+    return "stopped" if end.stopped else "response closed"
