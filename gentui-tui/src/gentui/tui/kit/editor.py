@@ -16,6 +16,8 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Editor(Guarded, KeysInOrder, TextArea):
+    """A text area that grows with its text, and shows the control characters in it as marks."""
+
     DEFAULT_CSS = """
     Editor, Editor:focus { height: auto; background: transparent; scrollbar-size-vertical: 1; }
     """
@@ -37,12 +39,13 @@ class Editor(Guarded, KeysInOrder, TextArea):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Paste):
-            event.text = _printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+            pasted = event.text.replace("\r\n", "\n").replace("\r", "\n")
+            event.text = _printable(pasted)
             # If it reached the app, the app would send it here again.
             event.stop()
         await super().on_event(event)
 
 
 def _printable(text: str) -> str:
-    """A text area hands control characters to the terminal as they are."""
+    """Replace control characters by marks. A text area would hand them to the terminal as they are."""
     return _CONTROLS.sub(lambda control: visible(control[0]), text)

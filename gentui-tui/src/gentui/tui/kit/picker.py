@@ -26,6 +26,8 @@ from gentui_core.text import one_line
 
 @dataclass(frozen=True)
 class Choice:
+    """One row of a Picker."""
+
     label: str
     value: Any
     detail: str = ""
@@ -34,6 +36,8 @@ class Choice:
 
 
 class SearchInput(KeysInOrder, Input):
+    """A one-line field whose cursor does not blink, so that it never wakes an idle app."""
+
     def on_mount(self) -> None:
         self.cursor_blink = False
 
@@ -54,8 +58,10 @@ class Dialog(Guarded, ModalScreen[Any]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
 
     def frame(self, title: str, keys: str) -> Vertical:
+        """Make the box, with a title in its top border and a hint about the keys in its bottom one."""
         box = Vertical(classes="frame")
-        box.border_title, box.border_subtitle = Content(one_line(title)), Content(keys)
+        box.border_title = Content(one_line(title))
+        box.border_subtitle = Content(keys)
         return box
 
     def action_close(self) -> None:
@@ -64,7 +70,11 @@ class Dialog(Guarded, ModalScreen[Any]):
 
 
 class Picker(Dialog):
-    """Is dismissed with the chosen value, or None. `choices` may be a function that does its own searching."""
+    """Lets the user search for one choice, and is dismissed with its value, or with None.
+
+    `choices` may be a function that does its own searching. `preview` is called with the value under the cursor as
+    it moves. `delete` is called when Ctrl+X is pressed twice on a row, and returns whether that value was deleted.
+    """
 
     DEFAULT_CSS = """
     Picker SearchInput, Picker SearchInput:focus {
@@ -84,13 +94,16 @@ class Picker(Dialog):
         delete: Callable[[Any], bool] | None = None,
     ) -> None:
         super().__init__()
-        keys = app_of(self).say("↑↓ move · enter choose · esc close")
-        self._heading = (title, f"{keys} · ctrl+x delete" if delete else keys)
+        self._frame_title = title
+        self._key_hints = app_of(self).say("↑↓ move · enter choose · esc close")
+        if delete:
+            self._key_hints += " · ctrl+x delete"
         self._choices = choices
         self._start = start
         self._preview = preview
         self._delete = delete
-        self._doomed: Choice | None = None
+        self._pending_delete: Choice | None = None
+        """The choice on which Ctrl+X has been pressed once."""
         self._searched = query
         self.input = SearchInput(query, select_on_focus=False)
         self.list = RowList[Choice](self._row, " " + app_of(self).say("No matches."))
@@ -98,30 +111,44 @@ class Picker(Dialog):
 
     def compose(self) -> ComposeResult:
         self.input.placeholder = app_of(self).say("Type to search")
-        with self.frame(*self._heading):
+        with self.frame(self._frame_title, self._key_hints):
             yield self.input
             yield self.list
 
     def on_mount(self) -> None:
         self.list.set_entries(self._matching(self.input.value), self._start)
-        self.input.intercept = self._key
+        self.input.intercept = self._intercept_key
 
     def on_input_changed(self) -> None:
-        if self.input.value != self._searched:
-            self._searched = self.input.value
-            self.list.set_entries(self._matching(self._searched))
-            self.on_row_list_moved()
+        self._update_matches()
 
     def on_row_list_moved(self) -> None:
-        if self._preview and self.list.current:
-            self._preview(self.list.current.value)
+        self._preview_current()
 
     def on_row_list_chosen(self, chosen: RowList.Chosen) -> None:
         if self.is_active:
             self.dismiss(chosen.row.value)
 
-    def _key(self, event: events.Key) -> bool:
-        """Keys reach the input in order, so Enter acts on all that was typed before it."""
+    def _update_matches(self) -> None:
+        """Search again, if the query has changed."""
+        if self.input.value != self._searched:
+            self._searched = self.input.value
+            self.list.set_entries(self._matching(self._searched))
+            self._preview_current()
+
+    def _preview_current(self) -> None:
+        if self._preview and self.list.current:
+            self._preview(self.list.current.value)
+
+    def _intercept_key(self, event: events.Key) -> bool:
+        """Act on a key that is meant for the list, and return whether this was one.
+
+        Keys reach the input in order, so Enter acts on all that was typed before it.
+        """
+        if self._pending_delete is not None and event.key != "ctrl+x":
+            self._pending_delete = None
+            self.list.redraw()
+
         actions: dict[str, Callable[[], None]] = {
             "up": lambda: self.list.action_move(-1),
             "down": lambda: self.list.action_move(1),
@@ -131,39 +158,61 @@ class Picker(Dialog):
         }
         if self._delete:
             actions["ctrl+x"] = self._delete_current
-        if event.key != "ctrl+x" and self._doomed:
-            self._doomed = None
-            self.list.redraw()
-        if event.key in actions:
-            self.on_input_changed()
-            actions[event.key]()
-        return event.key in actions
+        if event.key not in actions:
+            return False
+        self._update_matches()
+        actions[event.key]()
+        return True
 
     def _delete_current(self) -> None:
+        """Mark the current choice at the first Ctrl+X, and delete it at the second."""
         choice = self.list.current
-        if choice is not None and choice is self._doomed and self._delete and self._delete(choice.value):
-            assert not callable(self._choices)
-            self._choices = [other for other in self._choices if other is not choice]
-        self._doomed = None if choice is self._doomed else choice
+        if choice is not None and choice is self._pending_delete:
+            if self._delete and self._delete(choice.value):
+                assert not callable(self._choices)
+                self._choices = [other for other in self._choices if other is not choice]
+            self._pending_delete = None
+        else:
+            self._pending_delete = choice
         self.list.set_entries(self._matching(self._searched), self.list.cursor)
 
     def _matching(self, query: str) -> Sequence[Choice]:
         if callable(self._choices):
             return self._choices(query)
-        words = query.casefold().split()
-        found = [
-            c for c in self._choices if all(word in f"{c.label} {c.detail} {c.keywords}".casefold() for word in words)
-        ]
-        # A name that was typed out must win over one that only mentions it.
-        typed = query.strip().casefold()
-        return (
-            sorted(found, key=lambda c: (c.label.casefold() != typed, typed not in c.label.casefold()))
-            if typed
-            else found
-        )
+        return _search(self._choices, query)
 
     def _row(self, choice: Choice, width: int, ink: Ink) -> Sequence[Segment]:
-        detail = span(one_line(choice.detail, max(width // 2, width - len(choice.label) - 4)), ink.muted)
-        if choice is self._doomed:
+        """Draw a choice with its label at the left, and its detail at the right."""
+        label = span(f" {one_line(choice.label, width)}")
+        if choice is self._pending_delete:
             detail = Segment("ctrl+x again to delete", ink.error)
-        return spread([span(f" {one_line(choice.label, width)}")], [detail, Segment(" ")], width).segments
+        else:
+            room_beside_label = width - len(choice.label) - 4
+            detail = span(one_line(choice.detail, max(width // 2, room_beside_label)), ink.muted)
+        return spread([label], [detail, Segment(" ")], width).segments
+
+
+def _search(choices: Sequence[Choice], query: str) -> list[Choice]:
+    """Return the choices that have every word of the query, with the best matches first.
+
+    A name that was typed out must win over one that only mentions it.
+    """
+    typed = query.strip().casefold()
+    if not typed:
+        return list(choices)
+    words = typed.split()
+    exact = []
+    in_label = []
+    elsewhere = []
+    for choice in choices:
+        searchable = f"{choice.label} {choice.detail} {choice.keywords}".casefold()
+        if not all(word in searchable for word in words):
+            continue
+        label = choice.label.casefold()
+        if typed == label:
+            exact.append(choice)
+        elif typed in label:
+            in_label.append(choice)
+        else:
+            elsewhere.append(choice)
+    return [*exact, *in_label, *elsewhere]

@@ -19,14 +19,20 @@ from gentui_core.text import visible
 HUNG_UP = 129
 """The exit code of a process that SIGHUP has ended."""
 
+_STDIN = 0
+_STDOUT = 1
+_STDERR = 2
+_LONGEST_PRINTED_LINE = 10_000
+
 
 def require_terminal(fix: str) -> None:
+    """Raise UsageError, with `fix` as its advice, unless there is a terminal to read keys from and to draw on."""
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise UsageError("The app needs a terminal", fix=fix)
 
 
 def run_app(app: SafeApp) -> int:
-    """Returns the exit code."""
+    """Run an app until it ends, and return its exit code."""
     # What has been imported lives for good, and need not be walked by each collection.
     gc.freeze()
     # A stream makes many small objects that stay. At the default, collecting them is a large share of the work.
@@ -42,38 +48,44 @@ def run_app(app: SafeApp) -> int:
 
 
 @contextmanager
-def _private_terminal(printed: Callable[[str], None]) -> Iterator[None]:
-    """An agent in this process, its log handlers and its children inherit descriptors 0 to 2.
+def _private_terminal(on_printed: Callable[[str], None]) -> Iterator[None]:
+    """Keep the terminal for Textual alone, and give `on_printed` each line that anything else prints.
 
-    They get an empty input and a pipe. Textual finds the terminal through `sys.__stdin__` and its two siblings.
+    An agent in this process, its log handlers and its children inherit descriptors 0 to 2. They get an empty input
+    and a pipe. Textual finds the terminal through `sys.__stdin__` and its two siblings.
     """
     if sys.platform == "win32":
         yield
         return
     reader, writer = os.pipe()
-    threading.Thread(target=_drain, args=(reader, printed), daemon=True).start()
-    with ExitStack() as undo, open(os.devnull) as nothing:
+    threading.Thread(target=_read_lines, args=(reader, on_printed), daemon=True).start()
+    with ExitStack() as undo, open(os.devnull) as empty_input:
         undo.callback(os.close, writer)
-        for number, name, stand_in in (
-            (0, "__stdin__", nothing.fileno()),
-            (1, "__stdout__", writer),
-            (2, "__stderr__", writer),
-        ):
-            original = getattr(sys, name)
-            original.flush()
-            real = undo.enter_context(_duplicate(number))
-            undo.callback(setattr, sys, name, original)
-            undo.callback(os.dup2, real.fileno(), number)
-            undo.callback(original.flush)
-            setattr(sys, name, real)
-            os.dup2(stand_in, number)
+        _redirect(_STDIN, "__stdin__", empty_input.fileno(), undo)
+        _redirect(_STDOUT, "__stdout__", writer, undo)
+        _redirect(_STDERR, "__stderr__", writer, undo)
         yield
 
 
-def _duplicate(number: int) -> TextIO:
-    if number == 0:
-        return open(os.dup(0), encoding="utf-8", errors="replace")
-    output = io.BufferedWriter(_TerminalOutput(os.dup(number), "w"))
+def _redirect(descriptor: int, stream_name: str, replacement: int, undo: ExitStack) -> None:
+    """Point a standard descriptor at `replacement`, and its stream in `sys` at the terminal, until `undo` closes."""
+    original_stream = getattr(sys, stream_name)
+    original_stream.flush()
+    terminal = undo.enter_context(_open_duplicate(descriptor))
+    # These run last to first.
+    undo.callback(setattr, sys, stream_name, original_stream)
+    undo.callback(os.dup2, terminal.fileno(), descriptor)
+    undo.callback(original_stream.flush)
+    setattr(sys, stream_name, terminal)
+    os.dup2(replacement, descriptor)
+
+
+def _open_duplicate(descriptor: int) -> TextIO:
+    """Open a text stream on a copy of a standard descriptor."""
+    duplicate = os.dup(descriptor)
+    if descriptor == _STDIN:
+        return open(duplicate, encoding="utf-8", errors="replace")
+    output = io.BufferedWriter(_TerminalOutput(duplicate, "w"))
     return io.TextIOWrapper(output, encoding="utf-8", errors="replace", line_buffering=True)
 
 
@@ -96,14 +108,15 @@ def _on_hang_up(callback: Callable[[], object]) -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
-    terminal = os.dup(0)
+    terminal = os.dup(_STDIN)
     stop_reader, stop_writer = os.pipe()
 
     def watch() -> None:
         poll = select.poll()
         poll.register(terminal, select.POLLHUP)
         poll.register(stop_reader, select.POLLIN)
-        if dict(poll.poll()).get(terminal, 0) & select.POLLHUP:
+        events_by_descriptor = dict(poll.poll())
+        if events_by_descriptor.get(terminal, 0) & select.POLLHUP:
             callback()
 
     watcher = threading.Thread(target=watch, daemon=True)
@@ -117,7 +130,8 @@ def _on_hang_up(callback: Callable[[], object]) -> Iterator[None]:
             os.close(descriptor)
 
 
-def _drain(descriptor: int, printed: Callable[[str], None]) -> None:
+def _read_lines(descriptor: int, on_line: Callable[[str], None]) -> None:
+    """Pass on each line from a pipe, until it is closed."""
     with open(descriptor, encoding="utf-8", errors="replace") as pipe:
-        while line := pipe.readline(10_000):
-            printed(line.rstrip("\n"))
+        while line := pipe.readline(_LONGEST_PRINTED_LINE):
+            on_line(line.rstrip("\n"))

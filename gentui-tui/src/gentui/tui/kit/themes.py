@@ -54,10 +54,14 @@ THEMES = (
 
 
 def theme_from_table(name: str, table: dict[str, Any]) -> Theme:
+    """Make a theme from a `[themes.NAME]` table of the config. Raises UsageError for a value that is no colour."""
     for key, value in table.items():
+        if key == "dark":
+            continue
         try:
-            if key != "dark":
-                Color.parse(value)
+            Color.parse(value)
         except ColorParseError:
             raise UsageError(f"themes.{name}.{key} is not a colour", fix='Write it like "#2dd4bf" or "teal".') from None
-    return Theme(name, **{"primary": THEMES[0].primary, **table})
+    # The primary colour is the only one that Textual requires.
+    settings = {"primary": THEMES[0].primary, **table}
+    return Theme(name, **settings)

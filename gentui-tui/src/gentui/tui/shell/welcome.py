@@ -20,11 +20,18 @@ _LOGO = (
     " ▀▀▀ ▀▀▀▀ ▀  ▀   ▀    ▀▀  ▀▀▀",
 )
 _SWEEP_FRAMES = 10
+_FRAME_SECONDS = 0.06
+_HIGHLIGHT_STRENGTH = 0.8
+_HIGHLIGHT_FADE = 5
 _DEMO = "This agent is a script: it has no model, and runs nothing. Type tour and press Enter, or hello for a menu."
+_GREETING = "Talking to {url}. /help lists the commands and keys."
 
 
 class Welcome(LinesView):
-    """The splash is a gleam that crosses the logo once. It is part of the chat, so the prompt never waits."""
+    """Shows the logo, the title and a greeting.
+
+    The splash is a highlight that crosses the logo once. It is part of the chat, so the prompt never waits.
+    """
 
     DEFAULT_CSS = "Welcome { padding: 0 2; }"
 
@@ -35,29 +42,48 @@ class Welcome(LinesView):
         self._frame = 0
 
     def splash(self) -> None:
+        """Start the splash, unless it is switched off."""
         if self._config.splash and self._config.logo:
-            self.set_interval(0.06, self._advance, repeat=_SWEEP_FRAMES - 1)
+            self.set_interval(_FRAME_SECONDS, self._next_frame, repeat=_SWEEP_FRAMES - 1)
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
         config = self._config
-        default = _DEMO if config.address == "demo" else "Talking to {url}. /help lists the commands and keys."
-        text = default if config.welcome is None else config.welcome
-        subtitle = config.subtitle or f"{VERSION} · try, debug and test an agent"
-        lines = [Line(clip([span(config.title, BOLD), span(f"  {subtitle}", ink.muted)], width))]
+        lines = []
         if config.logo and width >= len(_LOGO[0]):
-            lines = [*(Line(self._paint(row, ink)) for row in _LOGO), *lines]
-        text = text.replace("{url}", self._target).replace("{cwd}", os.getcwd())
-        return [*lines, BLANK, *plain(text, width, ink.muted)] if text else lines
+            lines += [self._logo_line(row, ink) for row in _LOGO]
+        subtitle = config.subtitle or f"{VERSION} · try, debug and test an agent"
+        lines.append(Line(clip([span(config.title, BOLD), span(f"  {subtitle}", ink.muted)], width)))
+        greeting = self._greeting()
+        if greeting:
+            lines.append(BLANK)
+            lines += plain(greeting, width, ink.muted)
+        return lines
 
-    def _paint(self, row: str, ink: Ink) -> list[Segment]:
+    def _greeting(self) -> str:
+        if self._config.welcome is not None:
+            template = self._config.welcome
+        elif self._config.address == "demo":
+            template = _DEMO
+        else:
+            template = _GREETING
+        return template.replace("{url}", self._target).replace("{cwd}", os.getcwd())
+
+    def _logo_line(self, row: str, ink: Ink) -> Line:
+        """Colour one row of the logo from the primary colour to the secondary, under the splash's highlight."""
         segments = []
         for x, character in enumerate(row):
-            color = ink.colors[0].blend(ink.colors[1], x / len(row))
+            position = x / len(row)
+            color = ink.colors.primary.blend(ink.colors.secondary, position)
             if 0 < self._frame < _SWEEP_FRAMES:
-                color = color.blend(ink.foreground, max(0.8 - abs(x / len(row) - self._frame / _SWEEP_FRAMES) * 5, 0))
+                color = color.blend(ink.foreground, self._highlight_at(position))
             segments.append(Segment(character, Style(color=color.rich_color)))
-        return segments
+        return Line(segments)
 
-    def _advance(self) -> None:
+    def _highlight_at(self, position: float) -> float:
+        """Return the highlight's strength at a position from 0 to 1 across the logo. It fades from its centre."""
+        centre = self._frame / _SWEEP_FRAMES
+        return max(_HIGHLIGHT_STRENGTH - abs(position - centre) * _HIGHLIGHT_FADE, 0)
+
+    def _next_frame(self) -> None:
         self._frame += 1
         self.redraw()
