@@ -50,6 +50,11 @@ def test_wrapping_loses_no_character(seed):
     assert all(cell_len(line.text) <= width for line in lines)
 
 
+@pytest.mark.parametrize("text", ["\u0301", "a\n\ufe0f\nb", "word \u200d", "\u0301" * 50], ids=range(4))
+def test_a_row_whose_characters_take_no_cell_is_kept(text):
+    assert "".join(line.text + line.glue for line in plain(text, 4)) == text + "\n"
+
+
 def test_a_text_that_is_replaced_is_drawn_anew():
     growing = Document(40, INK)
     growing.update("one\n\ntwo\nthree\nfour\n")

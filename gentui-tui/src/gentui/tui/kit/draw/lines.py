@@ -142,7 +142,10 @@ def _row_ranges(text: str, width: int, keep_spaces: bool) -> Iterator[tuple[int,
         end = start + width
         if not one_cell_each and start < len(text):
             # Some characters take no cell, so a row can hold more characters than it has cells.
-            fitting = chop_cells(text[start : start + width * 3], width)[0]
+            candidates = text[start : start + width * 3]
+            chopped = chop_cells(candidates, width)
+            # Rich returns nothing for a text in which no character takes a cell.
+            fitting = chopped[0] if chopped else candidates
             end = start + max(len(fitting), 1)
         if end >= len(text):
             yield start, len(text), "\n"
