@@ -3,6 +3,7 @@ import json
 from gentui import GentUI
 from gentui.tui.shell.inspector import log
 from gentui_core import HttpClient
+from gentui_core.client import trace
 from tests.support.driver import driving
 from tests.support.events import event, run, text, tool
 from tests.support.stress import stress_backend
@@ -43,6 +44,19 @@ async def test_a_frame_is_filtered_opened_and_copied_exactly_as_sent():
         await ui.gone("Inspector")
         await ui.press("d")
         assert ui.app.prompt.text == "d"
+
+
+async def test_a_trace_is_never_taken_for_a_run_or_a_frame():
+    def script(input):
+        trace("run", "warming up")
+        trace("frame", "buffer is empty")
+        return run(text("hello"))
+
+    async with chat(script, dev_pane=True, size=WIDE) as ui:
+        await ui.turn("go")
+        await ui.see("TEXT_MESSAGE_END")
+        assert "run warming up" in ui.screen()
+        assert "frame buffer is empty" in ui.screen()
 
 
 async def test_warnings_state_and_figures():

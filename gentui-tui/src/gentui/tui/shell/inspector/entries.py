@@ -27,13 +27,13 @@ _UNKNOWN_TYPE = "?"
 
 def entry_row(entry: Entry, width: int, ink: Ink, secrets: Sequence[str]) -> list[Segment]:
     """Draw an entry as one row of the Events page."""
-    if entry.source == Source.RUN:
+    if entry.source is Source.RUN:
         return [Segment(f"run {entry.number} ", ink.secondary + BOLD), span(one_line(entry.text, width), BOLD)]
     elapsed = Segment(f"{entry.elapsed:7.3f}", ink.muted)
     warning_mark = Segment("!" if entry.warnings else " ", ink.warning + BOLD)
-    if entry.source == Source.FRAME:
+    if entry.source is Source.FRAME:
         return [elapsed, warning_mark, *_frame_segments(entry, width, ink)]
-    source = span(f"{one_line(entry.source, 16)} ", ink.secondary)
+    source = span(f"{one_line(entry.source_name, 16)} ", ink.secondary)
     # More than a row is scrubbed, so that a secret that the row's end cuts in half is still found.
     text = one_line(scrub(entry.text[: width * 8], secrets), width)
     return [elapsed, warning_mark, source, span(text, ink.muted)]
@@ -41,7 +41,7 @@ def entry_row(entry: Entry, width: int, ink: Ink, secrets: Sequence[str]) -> lis
 
 def entry_title(entry: Entry) -> str:
     """Name an entry, with its time of day to the millisecond."""
-    name = "request of run" if entry.source == Source.RUN else entry.source
+    name = "request of run" if entry.source is Source.RUN else entry.source_name
     if entry.number:
         name = f"{name} {entry.number}"
     clock = time.strftime("%H:%M:%S", time.localtime(entry.t))
@@ -51,7 +51,7 @@ def entry_title(entry: Entry) -> str:
 
 def entry_text(entry: Entry, secrets: Sequence[str]) -> str:
     """Return all of an entry, to open or to copy. A frame is exactly as it was sent, and the rest has no secrets."""
-    if entry.source == Source.FRAME:
+    if entry.source is Source.FRAME:
         return entry.text
     if entry.request is None:
         return scrub(entry.text, secrets)
@@ -65,7 +65,7 @@ def entry_text(entry: Entry, secrets: Sequence[str]) -> str:
 def entry_matches(entry: Entry, words: Sequence[str]) -> bool:
     """Whether an entry has each of the casefolded words of a filter, and none of those written as `-word`."""
     warnings = " ".join(f"warning {warning.message}" for warning in entry.warnings)
-    text = f"{entry.source} {entry.text} {warnings}".casefold()
+    text = f"{entry.source_name} {entry.text} {warnings}".casefold()
     for word in words:
         if word.startswith("-") and word != "-":
             if word[1:] in text:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 
 from gentui_core.conversation.records import End, NewThread, Received, Record, Request, Trace
@@ -23,8 +23,11 @@ _LONGEST_NOTE = 100_000
 _POINTER_BYTES = 8
 
 
-class Source(StrEnum):
-    """Where the entries come from that the log makes out of a thread's records."""
+class Source(Enum):
+    """Where the entries come from that the log makes out of a thread's records.
+
+    These are not strings, so that a trace with the same name is not taken for one of them.
+    """
 
     FRAME = "frame"
     RUN = "run"
@@ -36,8 +39,8 @@ class Source(StrEnum):
 class Entry:
     """One row of the Events page."""
 
-    source: str
-    """A `Source`, or whatever a trace or a note named."""
+    source: Source | str
+    """A string is whatever a trace or a note named."""
     text: str
     t: float
     elapsed: float
@@ -49,6 +52,10 @@ class Entry:
     """What a run was sent: the whole input, or only its record if the run is read back from a journal."""
     size: int = 0
     """About how much memory it holds, in characters."""
+
+    @property
+    def source_name(self) -> str:
+        return self.source.value if isinstance(self.source, Source) else self.source
 
     def add_warning(self, warning: ProtocolWarning) -> None:
         if len(self.warnings) < _MAX_WARNINGS_ON_A_FRAME:
@@ -129,7 +136,7 @@ class Log(Observer):
                 entry.add_warning(warning)
                 return
 
-    def _add(self, source: str, text: str, t: float, number: int = 0, request: Request | None = None) -> None:
+    def _add(self, source: Source | str, text: str, t: float, number: int = 0, request: Request | None = None) -> None:
         """Add an entry, and drop the oldest ones that are over the limits. The newest stays, whatever its size."""
         entry = Entry(source, text, t, t - self._run_began, number, request=request, size=len(text))
         self.entries.append(entry)
