@@ -1,5 +1,6 @@
 """What every later release must keep. A line may be added to public_surface.txt, but never removed or changed."""
 
+import ast
 import dataclasses
 import inspect
 import os
@@ -190,12 +191,35 @@ def test_a_new_optional_parameter_is_a_new_line_beside_the_old(tmp_path):
 
 
 def test_what_people_copy_imports_only_public_names():
-    pinned = {re.split(r"[(:]", line)[0] for line in PINNED.read_text(encoding="utf-8").splitlines()}
-    files = [*ROOT.glob("example-shell-agent/src/**/*.py"), *ROOT.glob("gentui-strands/examples/*.py")]
-    files += [*ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")]
+    files = [*ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")]
     imports = [
         match
         for file in files
         for match in re.findall(r"^from (gentui\S*) import (.+)", file.read_text(encoding="utf-8"), re.MULTILINE)
     ]
-    assert {f"{module}.{name}" for module, names in imports for name in names.split(", ")} - pinned == set()
+    assert {f"{module}.{name}" for module, names in imports for name in names.split(", ")} - pinned_names() == set()
+
+
+@pytest.mark.parametrize(
+    ("files", "of"),
+    [
+        ("gentui-agentcore/src/**/*.py", "gentui_core"),
+        ("gentui-strands/src/**/*.py", "gentui_core"),
+        ("gentui-strands/examples/*.py", "gentui"),
+        ("example-shell-agent/src/**/*.py", "gentui"),
+    ],
+)
+def test_the_adapters_and_the_examples_import_only_public_names(files, of):
+    imported = set()
+    for file in ROOT.glob(files):
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                imported.update(f"{node.module}.{alias.name}" for alias in node.names)
+            elif isinstance(node, ast.Import):
+                imported.update(alias.name for alias in node.names)
+    ours = {name for name in imported if name.startswith(of)}
+    assert ours and ours - pinned_names() == set()
+
+
+def pinned_names():
+    return {re.split(r"[(:]", line)[0] for line in PINNED.read_text(encoding="utf-8").splitlines()}
