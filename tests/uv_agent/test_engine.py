@@ -79,7 +79,8 @@ async def test_the_state_carries_the_level_and_the_context_figures(agent, model)
 async def test_a_queued_message_reaches_the_next_step(agent, model):
     inbox = engine(agent).inbox("thr_test")
     model.play(
-        lambda _: inbox.message("also this") or Say(calls=[{}]), lambda _: inbox.message("and this") or Say("ok")
+        lambda _: inbox.add_message("also this") or Say(calls=[{}]),
+        lambda _: inbox.add_message("and this") or Say("ok"),
     )
     await agent.say("first")
     assert model.last.said == ["first", "also this", "and this"]

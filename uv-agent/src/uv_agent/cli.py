@@ -11,7 +11,7 @@ from gentui_core.command import exit_status
 from gentui_core.errors import UsageError
 from gentui_core.text import visible
 
-_Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+_Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"  # noqa: SLF001 - it has no public name
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -124,7 +124,7 @@ class UvAgentClient:
         if thread.damaged:
             lines = count(thread.damaged, "unreadable line")
             warnings.append(f"Skipped {lines} of {thread.id}, as a crash can leave. The rest is whole.")
-        for warning in self._engine.unseen(warnings):
+        for warning in self._engine.new_warnings(warnings):
             report.notice(warning, "warning")
         if input.messages and _has_media(input.messages[-1]):
             report.notice("Only the message's text was used. To show an image, give its path.", "warning")
@@ -135,7 +135,7 @@ class UvAgentClient:
 
 def engine_of(client: UvAgentClient) -> Engine:
     """Return a client's engine, for this package's own front ends."""
-    return client._engine
+    return client._engine  # noqa: SLF001 - a method would be public for good
 
 
 def cancel_turns(client: UvAgentClient) -> bool:
@@ -143,9 +143,10 @@ def cancel_turns(client: UvAgentClient) -> bool:
 
     Unlike closing a run, this leaves its stream open for the last results.
     """
-    for turn in client._turns:
+    turns = client._turns  # noqa: SLF001 - a method would be public for good
+    for turn in turns:
         _cancel_once(turn)
-    return bool(client._turns)
+    return bool(turns)
 
 
 def _cancel_once(turn: asyncio.Task[None]) -> None:

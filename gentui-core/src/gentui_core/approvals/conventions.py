@@ -89,7 +89,7 @@ def build_reply(questions: list[Question]) -> Reply:
     return reply
 
 
-def conclude(question: Question, conversation: Conversation) -> None:
+def conclude_answer(question: Question, conversation: Conversation) -> None:
     """Let a question's convention deal with a call that the answer has left without a result."""
     _BY_NAME[question.convention].conclude(question, conversation)
 

@@ -21,7 +21,7 @@ from gentui_core.conversation.items import (
     ToolCall,
     WorkStatus,
 )
-from gentui_core.conversation.snapshot import apply_snapshot, merge
+from gentui_core.conversation.snapshot import apply_snapshot, merge_message
 from gentui_core.protocol.patch import Patcher, PatchFailed
 from gentui_core.protocol.rules import Warn
 from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, to_wire
@@ -83,7 +83,7 @@ class Fold:
             return
         for message in event.input.messages:
             if message_key(message.role, message.id) not in self._conversation.by_key:
-                merge(self._conversation, to_wire(message))
+                merge_message(self._conversation, to_wire(message))
 
     def _on_text_message_start(self, event: ag.TextMessageStartEvent) -> None:
         message = self._start_message(event, event.role or "assistant")

@@ -39,7 +39,7 @@ class ResponseReader:
         self.run = run
         self.broken = False
         """A frame could not be read, so nothing after it is."""
-        self.worked = False
+        self.took_request = False
         """The agent has said or done something, so it took the request."""
         self.signals = Signals()
         self._conversation = conversation
@@ -112,7 +112,7 @@ class ResponseReader:
         """
         kind = event.type.value
         if kind in _WORK_EVENTS:
-            self.worked = True
+            self.took_request = True
         if self.run.first_token is None and kind in _TOKEN_EVENTS:
             self.run.first_token = self._conversation.now
         if kind == "CUSTOM":

@@ -17,7 +17,7 @@ def apply_snapshot(conversation: Conversation, wires: list[dict[str, Any]]) -> N
     if gone:
         _drop(conversation, gone)
     for wire in wires:
-        merge(conversation, wire)
+        merge_message(conversation, wire)
 
 
 def _missing_messages(conversation: Conversation, wires: list[dict[str, Any]]) -> list[Message]:
@@ -69,7 +69,7 @@ def _drop(conversation: Conversation, messages: list[Message]) -> None:
         conversation.mark_dropped(message, NOT_IN_SNAPSHOT)
 
 
-def merge(conversation: Conversation, wire: dict[str, Any], *, local: bool = False) -> Message:
+def merge_message(conversation: Conversation, wire: dict[str, Any], *, local: bool = False) -> Message:
     """Add one message, or bring the one with its id up to date."""
     message = conversation.by_key.get(message_key(wire["role"], wire["id"]))
     if message is not None and not message.dropped and message.to_wire() == wire:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
 from gentui_core.approvals.convention import Pause
-from gentui_core.approvals.conventions import conclude, find_questions
+from gentui_core.approvals.conventions import conclude_answer, find_questions
 from gentui_core.approvals.question import Answer, Question
 from gentui_core.conversation.conversation import Conversation, index_from_end, message_key
 from gentui_core.conversation.items import NOT_SENT, Item, Message, Subagent, ToolCall, ToolStatus, WorkStatus
@@ -15,7 +15,7 @@ from gentui_core.conversation.observers import Observers
 from gentui_core.conversation.reader import ResponseReader
 from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, Trace
 from gentui_core.conversation.run import Observer, Run, Usage
-from gentui_core.conversation.snapshot import merge
+from gentui_core.conversation.snapshot import merge_message
 from gentui_core.errors import GentuiError
 from gentui_core.protocol.rules import ProtocolWarning
 from gentui_core.text import one_line
@@ -60,7 +60,8 @@ class Thread:
         self._state_before_turn: Any = {}
         self._calls: dict[ToolCall, None] = {}
         """Those that have no outcome yet, in order."""
-        self._suspended: set[Subagent] = set()
+        self._suspended: dict[Subagent, None] = {}
+        """Those that wait for an answer, in order."""
         self._showed_something = False
 
     @property
@@ -175,10 +176,10 @@ class Thread:
                 conversation.turn += 1
                 self._state_before_turn = conversation.state
                 self.turn_props = request.props
-                self.last_user_message = merge(conversation, wire, local=True)
+                self.last_user_message = merge_message(conversation, wire, local=True)
             else:
-                merge(conversation, wire, local=True)
-        self._replies = [merge(conversation, wire, local=True) for wire in request.replies]
+                merge_message(conversation, wire, local=True)
+        self._replies = [merge_message(conversation, wire, local=True) for wire in request.replies]
 
     def _finish(self, reader: ResponseReader, end: End) -> None:
         assert self._request is not None
@@ -213,11 +214,13 @@ class Thread:
             self.conversation.notice("Stopped.", kind="stopped")
         elif run.status == "cancelled":
             self.conversation.notice("The backend cancelled the run.", kind="cancelled")
-        answers_taken = reader.worked or any(question.call and _has_run(question.call) for question in self._asked)
+        answers_taken = reader.took_request or any(
+            question.call and _has_run(question.call) for question in self._asked
+        )
         if self._asked and not answers_taken and (run.status == "error" or not run.frames):
             self._reopen()
             return
-        if reader.worked:
+        if reader.took_request:
             self._conclude_answers(request.tools)
         self._settle("stopped")
         never_arrived = run.status == "error" and not run.frames
@@ -231,7 +234,7 @@ class Thread:
             if call is None or call.question is not question or question.answer is None:
                 continue
             if call.result is None and (question.denied or call.name not in frontend_tools):
-                conclude(question, self.conversation)
+                conclude_answer(question, self.conversation)
 
     def _ask(self, questions: list[Question]) -> None:
         self.questions = questions
@@ -340,9 +343,9 @@ class Thread:
                 self._calls.pop(item, None)
         elif isinstance(item, Subagent):
             if item.status == "waiting":
-                self._suspended.add(item)
+                self._suspended[item] = None
             else:
-                self._suspended.discard(item)
+                self._suspended.pop(item, None)
         if not isinstance(item, Message) or item.shown:
             self._showed_something = True
 

@@ -28,7 +28,7 @@ class Inbox:
     def __init__(self) -> None:
         self._waiting: list[MessageRecord] = []
 
-    def message(self, text: str) -> None:
+    def add_message(self, text: str) -> None:
         """Queue a message from the user."""
         self._waiting.append(User(text=text, queued=True))
 
@@ -101,7 +101,7 @@ class Engine:
         """Remove the providers' credentials from a text."""
         return scrub(text, self.config.secrets())
 
-    def unseen(self, warnings: Iterable[str]) -> list[str]:
+    def new_warnings(self, warnings: Iterable[str]) -> list[str]:
         """Return the warnings that have not been given yet, and note them as given. Their causes recur at each step."""
         new = [warning for warning in warnings if warning not in self._warned]
         self._warned.update(new)

@@ -169,7 +169,7 @@ class TurnRunner:
         self.report.notice(warning, "warning")
 
     def _warn_once(self, warning: str) -> None:
-        if self._engine.unseen([warning]):
+        if self._engine.new_warnings([warning]):
             self._warn(warning)
 
     def _update_context(self) -> None:

@@ -58,7 +58,7 @@ class EngineInbox:
         self._session = session
 
     def deliver(self, text: str) -> None:
-        self._engine.inbox(self._session.thread_id).message(text)
+        self._engine.inbox(self._session.thread_id).add_message(text)
 
     def unread(self) -> list[str]:
         return self._engine.inbox(self._session.thread_id).messages
@@ -110,7 +110,7 @@ class Agent(Observer):
         if self.options.trust is False:
             path = project_config_path(Path())
             notice(self._say("{} is left out. To use it, run `uv-agent trust` here.", path), "warning")
-        for warning in self.engine.unseen(self.engine.config.warnings):
+        for warning in self.engine.new_warnings(self.engine.config.warnings):
             notice(warning, "warning")
         try:
             self.engine.config.route(self.engine.level).api_key()
