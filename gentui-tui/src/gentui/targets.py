@@ -1,4 +1,4 @@
-"""From what the user named to a Client. Every kind, built in or not, is an entry point in `gentui.targets`."""
+"""Makes a Client for the target that the user named. Every kind of target is an entry point in `gentui.targets`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gentui.paths import user_path
+from gentui.address import COMMANDS as COMMANDS
+from gentui.address import Address, parse_address
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.target import Target
 
@@ -17,47 +18,36 @@ if TYPE_CHECKING:
     from gentui.config.model import Config
     from gentui_core import Client, Session
 
-COMMANDS = ("run", "test", "check", "serve", "config", "trust")
-
 loading: ContextVar[bool] = ContextVar("gentui_loading_target", default=False)
 """True while a target's own code is imported. An agent file that ends by starting the app must not start a second."""
 
-_PACKAGES = {"agentcore": "An AgentCore runtime", "strands": "A Strands agent"}
-
-
-def kind_of(address: str) -> str | None:
-    """The name of the entry point that serves `address`."""
-    if scheme := re.match(r"([A-Za-z][\w+.-]+)://", address):
-        return "http" if scheme[1].lower() == "https" else scheme[1].lower()
-    if address == "demo":
-        return "demo"
-    if address.startswith("arn:"):
-        return "agentcore"
-    if address.lower().endswith((".jsonl", ".json")):
-        return "replay"
-    if re.fullmatch(r".+\.py(:[\w.]+)?|[^\W\d][\w.]*:[^\W\d][\w.]*", address):
-        return "strands"
-    return None
+# The kinds of target that come in a package of their own, and what a message calls each.
+_OPTIONAL_KINDS = {"agentcore": "An AgentCore runtime", "strands": "A Strands agent"}
+_URL_WITHOUT_SCHEME = re.compile(r"[\w.-]+(:\d+|/)")
+_DOTTED_NAMES = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+_ENDPOINT_SEPARATOR = "/runtime-endpoint/"
 
 
 def check_address(config: Config, held: list[str]) -> None:
-    """Refuse at once what cannot be a target. `held` is what an untrusted folder would have changed."""
-    if kind_of(config.address) is None:
-        error = _no_such_target(config, None)
-        raise (
-            UsageError(error.title, fix="Only this folder names it. Pass --trust if you trust the folder.")
-            if held
-            else error
-        )
+    """Raise UsageError if the config's address cannot be a target, without the wait for a connection.
+
+    `held` is what an untrusted folder would have changed.
+    """
+    if parse_address(config.address).kind is not None:
+        return
+    error = _no_such_target(config, None)
+    if held:
+        raise UsageError(error.title, fix="Only this folder names it. Pass --trust if you trust the folder.")
+    raise error
 
 
 def connect(config: Config, notify: Callable[[str], None] = lambda text: None) -> Client:
-    """The Client for the config's target. This may be slow, and may be called in a thread."""
+    """Return the Client for the config's target. This may be slow, and may be called in a thread."""
     from importlib.metadata import entry_points
 
-    kind = kind_of(config.address)
-    found = next(iter(entry_points(group="gentui.targets", name=kind or "")), None)
-    if found is None:
+    kind = parse_address(config.address).kind
+    candidates = list(entry_points(group="gentui.targets", name=kind or ""))
+    if not candidates:
         raise _no_such_target(config, kind)
     target = Target(
         address=config.address,
@@ -70,15 +60,16 @@ def connect(config: Config, notify: Callable[[str], None] = lambda text: None) -
         reload=config.reload,
         notify=notify,
     )
-    token = loading.set(True)
+    reset_token = loading.set(True)
     try:
-        client: Client = found.load()(target)
+        make_client = candidates[0].load()
+        client: Client = make_client(target)
     except GentuiError:
         raise
     except Exception as error:
         raise UsageError(f"Cannot open {config.shown_address}", f"{type(error).__name__}: {error}") from None
     finally:
-        loading.reset(token)
+        loading.reset(reset_token)
     return client
 
 
@@ -90,23 +81,58 @@ def new_session(client: Client, config: Config) -> Session:
 
 
 def identity(config: Config) -> str:
-    """What tells one target from another in a journal: no credential, and no relative path."""
-    address = config.shown_address
-    if kind_of(address) == "replay" or (kind_of(address) == "strands" and ".py" in address):
-        return str(user_path(address).absolute())
-    return f"{address}#{config.qualifier}" if config.qualifier and kind_of(address) == "agentcore" else address
+    """Return the text that tells this target from others in a journal. It holds no credential.
+
+    A hash of it names the folder of the target's saved threads. So it must never change for a target that a release
+    could open, or `--continue` would lose them.
+    """
+    address = parse_address(config.shown_address)
+    if address.kind == "agentcore" and config.qualifier:
+        return f"{address.text}#{config.qualifier}"
+    if address.file is not None:
+        return _file_identity(address)
+    if address.is_module and ".py" in address.text:
+        # A module such as bots.python_helper:agent is no file, but its threads are stored as if it were one.
+        return str(Path.cwd() / address.text)
+    return address.text
+
+
+def address_from_identity(text: str) -> Address:
+    """Return an address that opens the target whose `identity` is `text`. A plain address comes back as it is."""
+    address = parse_address(text)
+    if address.kind == "agentcore" and "#" in text:
+        arn, _, qualifier = text.partition("#")
+        runtime, _, _ = arn.partition(_ENDPOINT_SEPARATOR)
+        return parse_address(f"{runtime}{_ENDPOINT_SEPARATOR}{qualifier}")
+    path = Path(text)
+    last_part = parse_address(path.name)
+    if last_part.is_module and path.parent == Path.cwd():
+        return last_part
+    return address
+
+
+def _file_identity(address: Address) -> str:
+    """Return the address with an absolute path, so that it means the same in every folder."""
+    path = Path(address.anchored_to(Path.cwd()))
+    if address.kind == "strands" and path.parent == Path.cwd():
+        # A file such as AGENT.PY:agent is no module, but its threads are stored as if it were one.
+        reads_like_a_module = _DOTTED_NAMES.fullmatch(path.name) and ".py" not in path.name
+        if reads_like_a_module:
+            return path.name
+    return str(path)
 
 
 def _no_such_target(config: Config, kind: str | None) -> UsageError:
+    """Return the error for an address that no entry point serves, with a guess at what was meant."""
     address = config.shown_address
-    if kind in _PACKAGES:
+    if kind in _OPTIONAL_KINDS:
         return UsageError(
-            f"{_PACKAGES[kind]} needs the gentui-{kind} package",
+            f"{_OPTIONAL_KINDS[kind]} needs the gentui-{kind} package",
             fix=f"In a clone of Gentui, `uv sync` adds it. Elsewhere, install gentui[{kind}] from the same wheels or "
             "git URL as this Gentui; docs/install.md has the commands.",
         )
     fix = "A target is a URL, an AgentCore ARN, agent.py:agent, a recording, demo, or a name from [targets]."
-    if kind is None and re.match(r"[\w.-]+(:\d+|/)", address):
+    if kind is None and _URL_WITHOUT_SCHEME.match(address):
         fix = f"Did you mean http://{address}?"
     elif kind is None and Path(f"{address}.jsonl").is_file():
         fix = f"Did you mean the recording {address}.jsonl?"

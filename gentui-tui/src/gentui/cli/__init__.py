@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from gentui.targets import COMMANDS
+from gentui.address import COMMANDS
 from gentui_core.command import exit_status
 
 __all__ = ["main"]

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from gentui.address import parse_address
 from gentui.config.model import Config
 from gentui.paths import PROJECT_CONFIG, PROJECT_PLUGINS, config_folder, state_folder, user_path
-from gentui.targets import kind_of
 from gentui_core.redact import redact, redact_url
 from gentui_core.trust import TrustStore
 
@@ -131,7 +131,7 @@ def _harmless(values: dict[str, Any], guarded: bool) -> dict[str, Any]:
     if guarded:
         # A Host header can steer a request past a shared proxy as surely as a URL can.
         kept.pop("headers", None)
-    if "url" in kept and (guarded or kind_of(kept["url"]) not in ("http", "demo")):
+    if "url" in kept and (guarded or parse_address(kept["url"]).kind not in ("http", "demo")):
         del kept["url"]
     if "targets" in kept:
         kept["targets"] = {name: table for name, table in kept["targets"].items() if _harmless(table, guarded) == table}

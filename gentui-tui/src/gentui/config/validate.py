@@ -13,9 +13,9 @@ from typing import Any
 from pydantic import ValidationError, create_model
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
+from gentui.address import COMMANDS, parse_address
 from gentui.config.model import Config, Connection, Palette
 from gentui.paths import user_path
-from gentui.targets import COMMANDS, kind_of
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
 
@@ -149,6 +149,6 @@ def _anchor_paths(table: dict[str, Any], file: Path) -> None:
     if table.get("css"):
         table["css"] = anchored("css", table["css"], True)
     if url := table.get("url"):
-        table["url"] = anchored("url", url, kind_of(url) == "replay" or (kind_of(url) == "strands" and ".py" in url))
+        table["url"] = parse_address(anchored("url", url, False)).anchored_to(file.resolve().parent)
     if "plugins" in table:
         table["plugins"] = [anchored("plugins", name, name.endswith(".py") or "/" in name) for name in table["plugins"]]

@@ -9,10 +9,9 @@ from typing import Any
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from gentui.paths import user_path
+from gentui.address import parse_address
 from gentui.suite.model import VERSION, Call, Case, Expectation, Suite, Turn
 from gentui.suite.nodes import QUOTE_FIX, Document, read_text
-from gentui.targets import kind_of
 from gentui_core.approvals.question import Answer
 from gentui_core.errors import UsageError
 
@@ -31,10 +30,6 @@ def parse_suite(text: str, path: Path) -> Suite:
         raise UsageError(f"{path} is nested too deeply", fix="Check that no alias refers to itself.") from None
 
 
-def is_file_target(target: str) -> bool:
-    return kind_of(target) == "replay" or (kind_of(target) == "strands" and ".py" in target)
-
-
 def _suite(doc: Document) -> Suite:
     if doc.root is None:
         raise UsageError(f"{doc.path} has no tests", fix="docs/testing-agents.md shows the format.")
@@ -49,7 +44,7 @@ def _target(doc: Document, fields: dict[str, Node]) -> str | None:
     if "target" not in fields:
         return None
     target = doc.text(fields["target"], "target").strip()
-    return str(doc.path.parent / user_path(target)) if is_file_target(target) else target
+    return parse_address(target).anchored_to(doc.path.parent)
 
 
 def _case(doc: Document, node: Node, target: str | None) -> Case:

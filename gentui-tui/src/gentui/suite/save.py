@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 import textwrap
@@ -14,9 +13,10 @@ import yaml
 
 from gentui.paths import user_path
 from gentui.suite.judge import calls, replies
-from gentui.suite.load import ANSWER_FORMS, is_file_target, parse_suite
+from gentui.suite.load import ANSWER_FORMS, parse_suite
 from gentui.suite.model import VERSION
 from gentui.suite.nodes import Document, read_text
+from gentui.targets import address_from_identity
 from gentui_core import UI_TOOLS, Answer, Item, Message, Notice, Question, Session, ToolCall, UsageError
 from gentui_core.conversation.items import NOT_IN_SNAPSHOT
 from gentui_core.protocol.wire import new_id
@@ -144,12 +144,7 @@ def _target(target: str, path: Path) -> dict[str, str]:
     """The `target` key as the suite at `path` should have it, or nothing if it cannot be written down."""
     if REDACTED in redact_url(target):
         return {}
-    if is_file_target(target):
-        target = Path(os.path.relpath(user_path(target), path.parent)).as_posix()
-    elif target.startswith("arn:") and "#" in target:
-        arn, _, qualifier = target.partition("#")
-        target = f"{arn.partition('/runtime-endpoint/')[0]}/runtime-endpoint/{qualifier}"
-    return {"target": target}
+    return {"target": address_from_identity(target).relative_to(path.parent)}
 
 
 def _unused(name: str, taken: set[str]) -> str:

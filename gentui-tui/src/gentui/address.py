@@ -1,0 +1,86 @@
+"""Parses the address of a target. The command line, config files and suites all go by this one reading."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from gentui.paths import user_path
+
+COMMANDS = ("run", "test", "check", "serve", "config", "trust")
+"""The subcommands. They are typed where a target is, so no target can have one of these names."""
+
+RECORDING_SUFFIXES = (".jsonl", ".json")
+
+# A scheme has at least two characters, so that a drive letter is not one.
+_URL = re.compile(r"(?P<scheme>[A-Za-z][\w+.-]+)://")
+_ARN_PREFIX = "arn:"
+_FILE_AND_ATTRIBUTE = re.compile(r".+\.py(:[\w.]+)?", re.IGNORECASE)
+_MODULE_AND_ATTRIBUTE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+# What follows the last colon is an attribute, unless it holds a path separator, as it does after a drive letter.
+_LAST_COLON = re.compile(r"(?P<location>.+):(?P<attribute>[^:/\\]*)")
+
+
+@dataclass(frozen=True)
+class Address:
+    """The address of a target, as `parse_address` reads it."""
+
+    text: str
+    kind: str | None
+    """The name of the `gentui.targets` entry point that serves it. None for any other text, such as a target's name."""
+    file: str | None = None
+    """The recording or Python file that it names, as it was typed."""
+    attribute: str = ""
+    """The agent's name in its file or module, which follows the colon."""
+
+    @property
+    def is_module(self) -> bool:
+        return self.kind == "strands" and self.file is None
+
+    def anchored_to(self, folder: Path) -> str:
+        """Return the address with its file, if it has one, taken as relative to `folder`."""
+        if self.file is None:
+            return self.text
+        return self._with_file(str(folder / user_path(self.file)))
+
+    def relative_to(self, folder: Path) -> str:
+        """Return the address as a file in `folder` should spell it. `anchored_to` reads it back."""
+        if self.file is None:
+            return self.text
+        relative = os.path.relpath(user_path(self.file), folder)
+        return self._with_file(Path(relative).as_posix())
+
+    def _with_file(self, file: str) -> str:
+        if file.startswith(_ARN_PREFIX):
+            # pathlib has dropped the "./" that tells this file from an ARN.
+            file = f"./{file}"
+        return f"{file}:{self.attribute}" if self.attribute else file
+
+
+def parse_address(text: str) -> Address:
+    """Work out what kind of target `text` names. This goes by the text alone, and never looks at the disk."""
+    if url := _URL.match(text):
+        scheme = url["scheme"].lower()
+        return Address(text, "http" if scheme == "https" else scheme)
+    if text == "demo":
+        return Address(text, "demo")
+    if text.startswith(_ARN_PREFIX):
+        return Address(text, "agentcore")
+    if text.lower().endswith(RECORDING_SUFFIXES):
+        return Address(text, "replay", file=text)
+    if _FILE_AND_ATTRIBUTE.fullmatch(text) or _MODULE_AND_ATTRIBUTE.fullmatch(text):
+        return _python_address(text)
+    return Address(text, None)
+
+
+def _python_address(text: str) -> Address:
+    """Tell a Python file from a module. The rule must be the same as that of gentui_strands, which loads them."""
+    location = text
+    attribute = ""
+    if parts := _LAST_COLON.fullmatch(text):
+        location = parts["location"]
+        attribute = parts["attribute"]
+    file = location if location.lower().endswith(".py") else None
+    return Address(text, "strands", file, attribute)
