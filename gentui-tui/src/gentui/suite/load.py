@@ -10,7 +10,7 @@ from typing import Any
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from gentui.address import parse_address
-from gentui.suite.model import VERSION, Call, Case, Expectation, Suite, Turn
+from gentui.suite.model import VERSION, Call, Case, CaseTurn, Expectation, Suite
 from gentui.suite.nodes import QUOTE_FIX, Document, read_text
 from gentui_core.approvals.question import Answer
 from gentui_core.errors import UsageError
@@ -58,12 +58,12 @@ def _case(doc: Document, node: Node, target: str | None) -> Case:
     )
 
 
-def _turn(doc: Document, node: Node) -> Turn:
+def _turn(doc: Document, node: Node) -> CaseTurn:
     fields = doc.fields(node, "a turn", ("say", "answer", "answers", "expect"), ["say"])
     if "answer" in fields and "answers" in fields:
         raise doc.error(fields["answers"], "a turn has both answer and answers", "Keep one of them.")
     expect = doc.fields(fields["expect"], "expect", _READERS) if "expect" in fields else {}
-    return Turn(
+    return CaseTurn(
         doc.text(fields["say"], "say"),
         _line(node),
         _answer(doc, fields["answer"]) if "answer" in fields else None,

@@ -33,7 +33,7 @@ class Expectation:
 
 
 @dataclass(frozen=True)
-class Turn:
+class CaseTurn:
     say: str
     line: int
     answer: Answer | None = None
@@ -51,7 +51,7 @@ class Case:
     name: str
     path: Path
     line: int
-    turns: list[Turn]
+    turns: list[CaseTurn]
     target: str | None = None
     ui_tools: bool = False
 

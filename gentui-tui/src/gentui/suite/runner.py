@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gentui.config.model import Config
-from gentui.suite.judge import Failure, Outcome, judge
-from gentui.suite.model import Case, Turn
+from gentui.suite.checks import Failure, Outcome, check_turn
+from gentui.suite.model import Case, CaseTurn
 from gentui.targets import identity, new_session
 from gentui_core import UI_TOOLS, Answer, Client, Observer, Question, Session, UsageError
 from gentui_core.conversation.records import NewThread, Record
@@ -95,7 +95,7 @@ class Runner:
             attempt.turn += 1
             outcome = await _take(session, turn, turn.expected("max_seconds") or self.max_seconds)
             attempt.seconds += outcome.seconds
-            attempt.failures = judge(turn, outcome, last=attempt.turn == len(case.turns))
+            attempt.failures = check_turn(turn, outcome, last=attempt.turn == len(case.turns))
             if not attempt.failures and session.questions and attempt.turn < len(case.turns):
                 attempt.failures = [Failure(turn.line, "the answer is taken", str(outcome.run.error))]
             if attempt.failures:
@@ -133,7 +133,7 @@ class _Tape(Observer):
         self.records.append(record)
 
 
-async def _take(session: Session, turn: Turn, limit: float) -> Outcome:
+async def _take(session: Session, turn: CaseTurn, limit: float) -> Outcome:
     questions: list[Question] = []
     refusals: list[str] = []
 

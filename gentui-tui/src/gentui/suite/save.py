@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from gentui.paths import user_path
-from gentui.suite.judge import calls, replies
+from gentui.suite.checks import calls, replies
 from gentui.suite.load import ANSWER_FORMS, parse_suite
 from gentui.suite.model import VERSION
 from gentui.suite.nodes import Document, read_text

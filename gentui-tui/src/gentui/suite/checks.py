@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from gentui.suite.model import Call, Expectation, Turn, Unquoted
+from gentui.suite.model import Call, CaseTurn, Expectation, Unquoted
 from gentui_core import Item, Message, Question, Run, ToolCall
 from gentui_core.contract import as_text
 from gentui_core.text import count, duration
@@ -47,7 +47,7 @@ def calls(items: Iterable[Item]) -> list[ToolCall]:
     return [item for item in items if isinstance(item, ToolCall)]
 
 
-def judge(turn: Turn, outcome: Outcome, last: bool) -> list[Failure]:
+def check_turn(turn: CaseTurn, outcome: Outcome, last: bool) -> list[Failure]:
     """A turn that did not get to its end has that one failure, since the others would only follow from it."""
     if unfinished := _unfinished(turn, outcome, last):
         return [Failure(turn.line, *unfinished)]
@@ -57,7 +57,7 @@ def judge(turn: Turn, outcome: Outcome, last: bool) -> list[Failure]:
     return failures
 
 
-def _unfinished(turn: Turn, outcome: Outcome, last: bool) -> tuple[str, str] | None:
+def _unfinished(turn: CaseTurn, outcome: Outcome, last: bool) -> tuple[str, str] | None:
     run = outcome.run
     if run.status == "stopped":
         return f"the turn ends within {outcome.limit:g} s", "it was still going, and was stopped"
