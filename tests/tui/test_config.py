@@ -165,3 +165,10 @@ def test_the_example_has_every_option_at_its_default_and_each_line_works():
     assert everything.keys() == {field.name for field in fields(Config)}
     assert next(iter(everything["themes"].values())).keys() == {field.name for field in fields(Palette)}
     assert load_config("all.toml").targets
+
+
+def test_a_variable_in_lower_case_is_read_with_or_without_a_config_file(monkeypatch):
+    monkeypatch.setenv("gentui_title", "mine")
+    assert load_config().title == "mine"
+    project("splash = false")
+    assert load_config().title == "mine"

@@ -51,7 +51,8 @@ def load_settings(flags: Mapping[str, Any], path: Path | None = None, *, trust: 
     user: Layer = (str(user_file), {})
     project: Layer = (str(project_file), {})
     environment: Layer = ("the environment", {})
-    if path or user_file.is_file() or project_file.is_file() or any(name.startswith("GENTUI_") for name in os.environ):
+    has_variables = any(name.upper().startswith("GENTUI_") for name in os.environ)
+    if path or user_file.is_file() or project_file.is_file() or has_variables:
         from gentui.config import validate
 
         user[1].update(validate.from_file(user_file) if user_file.is_file() else {})
