@@ -1,4 +1,4 @@
-"""Settings: flags over the environment, over the project's file, over the user's."""
+"""The settings. Flags override the environment, which overrides the project's file, which overrides the user's."""
 
 from gentui.config.load import load_config
 from gentui.config.model import Config

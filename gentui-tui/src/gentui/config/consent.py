@@ -1,4 +1,4 @@
-"""The one question about a folder, and what headless commands do in its place."""
+"""Asks whether the user trusts the current folder. A headless command cannot ask, and refuses instead."""
 
 from __future__ import annotations
 
@@ -13,25 +13,34 @@ from gentui_core.text import one_line
 
 TRUST_FIX = "If you trust this folder, pass --trust, or run `gentui trust` here once."
 
+_LONGEST_LINE = 300
+
 
 def settings_after_asking(flags: Mapping[str, Any], path: Path | None = None, *, trust: bool = False) -> Settings:
-    """Asks on the terminal, before the app starts, if the folder wants something and the user has not decided."""
+    """Load the settings for the app, before it starts.
+
+    If the folder needs trust and the user has not yet decided, this asks on the terminal and remembers the answer.
+    """
     settings = load_settings(flags, path, trust=trust)
-    wanted = [*settings.held_code, *settings.held]
-    if not wanted or not sys.stdin.isatty() or trust_store().decision(Path.cwd()) is not None:
+    held = [*settings.held_code, *settings.held]
+    if not held or not sys.stdin.isatty():
         return settings
-    print(f"{one_line(str(Path.cwd()), 300)} can run code, or decide where your credentials go:\n")
-    print(*(f"  {one_line(line, 300)}" for line in wanted), sep="\n")
+    folder = Path.cwd()
+    if trust_store().decision(folder) is not None:
+        return settings
     try:
-        trusted = input("\nTrust this folder? [y/N] ").strip().lower() in ("y", "yes")
+        trusted = _ask(folder, held)
     except EOFError:
         return settings
-    trust_store().remember(Path.cwd(), trusted)
+    trust_store().remember(folder, trusted)
     return load_settings(flags, path, trust=trusted)
 
 
 def settings_without_asking(flags: Mapping[str, Any], path: Path | None = None, *, trust: bool = False) -> Settings:
-    """Headless commands load no plugins, so only connection settings can stop them."""
+    """Load the settings for a headless command, or raise UsageError if they need a trust that was not given.
+
+    Headless commands load no plugins, so only connection settings can stop them.
+    """
     settings = load_settings(flags, path, trust=trust)
     if settings.held:
         raise UsageError(
@@ -40,3 +49,11 @@ def settings_without_asking(flags: Mapping[str, Any], path: Path | None = None, 
             TRUST_FIX,
         )
     return settings
+
+
+def _ask(folder: Path, held: list[str]) -> bool:
+    print(f"{one_line(str(folder), _LONGEST_LINE)} can run code, or decide where your credentials go:\n")
+    for line in held:
+        print(f"  {one_line(line, _LONGEST_LINE)}")
+    answer = input("\nTrust this folder? [y/N] ")
+    return answer.strip().lower() in ("y", "yes")

@@ -1,4 +1,4 @@
-"""Merges the sources of settings, and holds back what an untrusted folder may not decide."""
+"""Works out the settings in effect, from the config files, the environment and the flags."""
 
 from __future__ import annotations
 
@@ -8,21 +8,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gentui.address import parse_address
-from gentui.config.model import Config
+from gentui.config.layers import Layer, merge
+from gentui.config.model import ENVIRONMENT_PREFIX, Config
+from gentui.config.untrusted import CODE_KEYS, describe_held, harmless_part, has_credential
 from gentui.paths import PROJECT_CONFIG, PROJECT_PLUGINS, config_folder, state_folder, user_path
-from gentui_core.redact import redact, redact_url
 from gentui_core.trust import TrustStore
 
-FLAGS = "the command line"
-_CODE_KEYS = ("plugins", "widgets", "default_widget")
-_AWS_KEYS = ("agentcore_arn", "aws_profile", "region")
-
-Layer = tuple[str, dict[str, Any]]
+_COMMAND_LINE = "the command line"
 
 
 @dataclass
 class Settings:
+    """A Config, with where its values came from and what an untrusted folder was not allowed to set."""
+
     config: Config
     sources: dict[str, list[str]] = field(default_factory=dict)
     """For each key that is not at its default, where it came from."""
@@ -40,107 +38,77 @@ def trust_store() -> TrustStore:
 
 
 def load_config(path: str | Path | None = None, **options: Any) -> Config:
-    """The settings in effect here. `path` stands in for ./gentui.toml, and `options` override everything."""
+    """Return the settings in effect here. `path` stands in for ./gentui.toml, and `options` override everything."""
     from gentui.config.validate import checked
 
-    return load_settings(checked(options, "options") if options else {}, Path(path) if path else None).config
+    flags = checked(options, "options") if options else {}
+    return load_settings(flags, Path(path) if path else None).config
 
 
 def load_settings(flags: Mapping[str, Any], path: Path | None = None, *, trust: bool = False) -> Settings:
-    user_file, project_file = config_folder() / "config.toml", user_path(path) if path else Path(PROJECT_CONFIG)
-    user: Layer = (str(user_file), {})
-    project: Layer = (str(project_file), {})
-    environment: Layer = ("the environment", {})
-    has_variables = any(name.upper().startswith("GENTUI_") for name in os.environ)
-    if path or user_file.is_file() or project_file.is_file() or has_variables:
-        from gentui.config import validate
+    """Read and merge every source of settings, and hold back what an untrusted folder may not decide.
 
-        user[1].update(validate.from_file(user_file) if user_file.is_file() else {})
-        project[1].update(validate.from_file(project_file) if path or project_file.is_file() else {})
-        environment[1].update(validate.from_environment())
-    above = [environment, (FLAGS, dict(flags))]
-    settings = full = _merge([user, project], above)
+    `path` stands in for ./gentui.toml. The user has named it, so nothing in it is held back.
+    """
+    user_file = config_folder() / "config.toml"
+    project_file = user_path(path) if path else Path(PROJECT_CONFIG)
+    user = _file_layer(user_file, required=False)
+    project = _file_layer(project_file, required=path is not None)
+    overrides = [_environment_layer(), Layer(_COMMAND_LINE, dict(flags))]
+    merged = merge([user, project], overrides)
+
     trusted = trust or trust_store().decision(Path.cwd()) is True
-    if not trusted and not path:
-        guarded = _has_credential([user, *above])
-        settings = _merge([user, (project[0], _harmless(project[1], guarded))], above)
-        changed = [key for key, value in vars(full.config).items() if value != getattr(settings.config, key)]
-        settings.held = [_describe(key, full.config) for key in changed if key not in (*_CODE_KEYS, "targets")]
-        settings.held_code = [_describe(key, full.config) for key in changed if key in _CODE_KEYS]
+    held: list[str] = []
+    held_code: list[str] = []
+    if not trusted and path is None:
+        wanted = merged.config
+        user_has_credential = any(has_credential(layer.values) for layer in [user, *overrides])
+        allowed = Layer(project.source, harmless_part(project.values, user_has_credential))
+        merged = merge([user, allowed], overrides)
+        held, held_code = describe_held(wanted, merged.config)
     if not trusted:
-        settings.held_code += [f"{PROJECT_PLUGINS}/{file.name}" for file in plugin_files(Path(PROJECT_PLUGINS))]
-    settings.trusted = trusted
-    naming = {source for key in _CODE_KEYS for source in settings.sources.get(key, ())}
-    folders = [(FLAGS, Path.cwd()), (project[0], project_file.resolve().parent), (user[0], user_file.parent)]
-    settings.import_paths = [folder for source, folder in folders if source in naming or (trusted and source == FLAGS)]
-    return settings
+        held_code += [f"{PROJECT_PLUGINS}/{file.name}" for file in plugin_files(Path(PROJECT_PLUGINS))]
+
+    import_paths = _import_paths(merged.sources, project_file, user_file, trusted)
+    return Settings(merged.config, merged.sources, held, held_code, trusted, import_paths)
 
 
 def plugin_files(folder: Path) -> list[Path]:
-    files = [*folder.glob("*.py"), *(package.parent for package in folder.glob("*/__init__.py"))]
-    return sorted(file for file in files if not file.name.startswith(("_", ".")))
+    """Return the modules and packages in a folder of plugins, by name. A name that starts with _ or . is left out."""
+    modules = folder.glob("*.py")
+    packages = [init.parent for init in folder.glob("*/__init__.py")]
+    return sorted(file for file in [*modules, *packages] if not file.name.startswith(("_", ".")))
 
 
-def _merge(files: list[Layer], above: list[Layer]) -> Settings:
-    settings = _overlay([*files, *above])
-    name = settings.config.address
-    if table := settings.config.targets.get(name):
-        # The table stands just above the files, and its address in place of its name.
-        address: dict[str, Any] = {key: table[key] for key in ("url", "agentcore_arn") if key in table}
-        source = f"[targets.{name}]"
-        settings = _overlay([*files, (source, table), *above, (source, address)])
-    return settings
+def _file_layer(file: Path, *, required: bool) -> Layer:
+    if not required and not file.is_file():
+        return Layer(str(file), {})
+    # This imports pydantic, for which a start with nothing to validate should not wait.
+    from gentui.config.validate import from_file
+
+    return Layer(str(file), from_file(file))
 
 
-def _overlay(layers: list[Layer]) -> Settings:
-    settings = Settings(Config())
-    config = settings.config
-    for source, values in layers:
-        if "url" in values:
-            config.agentcore_arn = None
-            settings.sources.pop("agentcore_arn", None)
-        for key, value in values.items():
-            old = getattr(config, key)
-            if key == "headers":
-                old = {name: text for name, text in old.items() if name.lower() not in map(str.lower, value)}
-            merged = (
-                {**old, **value}
-                if isinstance(old, dict)
-                else list(dict.fromkeys([*old, *value]))
-                if isinstance(old, list)
-                else value
-            )
-            setattr(config, key, merged)
-            settings.sources[key] = [*(settings.sources.get(key, []) if isinstance(old, dict | list) else []), source]
-    return settings
+def _environment_layer() -> Layer:
+    source = "the environment"
+    # pydantic-settings reads a variable's name in any letter case.
+    if not any(name.upper().startswith(ENVIRONMENT_PREFIX) for name in os.environ):
+        return Layer(source, {})
+    from gentui.config.validate import from_environment
+
+    return Layer(source, from_environment())
 
 
-def _has_credential(layers: list[Layer]) -> bool:
-    """Any header counts: we cannot know which ones are secret."""
-    return any(
-        redact_url(url := values.get("url", "")) != url
-        or values.get("token")
-        or values.get("headers")
-        or redact(props := values.get("forwarded_props", {})) != props
-        for _, values in layers
-    ) or any(_has_credential([("", table) for table in values.get("targets", {}).values()]) for _, values in layers)
-
-
-def _harmless(values: dict[str, Any], guarded: bool) -> dict[str, Any]:
-    """What is left of a project's settings without those that run code or could send a credential of the user's."""
-    kept = {key: value for key, value in values.items() if key not in (*_CODE_KEYS, *_AWS_KEYS)}
-    if guarded:
-        # A Host header can steer a request past a shared proxy as surely as a URL can.
-        kept.pop("headers", None)
-    if "url" in kept and (guarded or parse_address(kept["url"]).kind not in ("http", "demo")):
-        del kept["url"]
-    if "targets" in kept:
-        kept["targets"] = {name: table for name, table in kept["targets"].items() if _harmless(table, guarded) == table}
-    return kept
-
-
-def _describe(key: str, config: Config) -> str:
-    value = getattr(config, key)
-    if key in ("token", "headers", "forwarded_props"):
-        return f"{PROJECT_CONFIG}: {key}"
-    return f"{PROJECT_CONFIG}: {key} = {redact_url(value) if isinstance(value, str) else value}"
+def _import_paths(sources: dict[str, list[str]], project_file: Path, user_file: Path, trusted: bool) -> list[Path]:
+    """Return the folder of each source that names a plugin or a widget, and the current folder if it is trusted."""
+    sources_of_code: set[str] = set()
+    for key in CODE_KEYS:
+        sources_of_code.update(sources.get(key, ()))
+    folders = []
+    if trusted or _COMMAND_LINE in sources_of_code:
+        folders.append(Path.cwd())
+    if str(project_file) in sources_of_code:
+        folders.append(project_file.resolve().parent)
+    if str(user_file) in sources_of_code:
+        folders.append(user_file.parent)
+    return folders

@@ -6,11 +6,13 @@ from typing import Any
 from gentui_core.redact import redact_url, secrets_in
 
 DEFAULT_URL = "http://localhost:8000/agent"
+ENVIRONMENT_PREFIX = "GENTUI_"
+ADDRESS_KEYS = ("url", "agentcore_arn")
 
 
 @dataclass(kw_only=True)
 class Connection:
-    """What a `[targets.NAME]` table may set."""
+    """The settings that say how to reach a target. A `[targets.NAME]` table may set these."""
 
     url: str = DEFAULT_URL
     token: str | None = field(default=None, repr=False)
@@ -31,16 +33,18 @@ class Connection:
 
     @property
     def shown_address(self) -> str:
+        """The address without any credential in it."""
         return redact_url(self.address)
 
     @property
     def secrets(self) -> list[str]:
+        """The credentials to take out of whatever is shown or stored."""
         return secrets_in(self.url, self.token, self.headers)
 
 
 @dataclass(kw_only=True)
 class Palette:
-    """What a `[themes.NAME]` table may set."""
+    """The colours of a theme. A `[themes.NAME]` table may set these."""
 
     primary: str = "#2dd4bf"
     secondary: str | None = None
@@ -57,7 +61,10 @@ class Palette:
 
 @dataclass(kw_only=True)
 class Config(Connection):
-    """A plain dataclass, so that a start with nothing to validate does not wait for pydantic."""
+    """All the settings.
+
+    It is a plain dataclass, so that a start with nothing to validate does not wait for pydantic.
+    """
 
     title: str = "Gentui"
     subtitle: str = ""

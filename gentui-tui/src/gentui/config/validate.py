@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import tomllib
 from dataclasses import fields
@@ -14,12 +15,13 @@ from pydantic import ValidationError, create_model
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from gentui.address import COMMANDS, parse_address
-from gentui.config.model import Config, Connection, Palette
+from gentui.config.model import ADDRESS_KEYS, ENVIRONMENT_PREFIX, Config, Connection, Palette
 from gentui.paths import user_path
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
 
-_EXPECTED: dict[object, str] = {
+# What an error message calls each type of setting.
+_TYPE_NAMES: dict[object, str] = {
     str: "text in quotes",
     str | None: "text in quotes",
     bool: "true or false, without quotes",
@@ -29,45 +31,42 @@ _EXPECTED: dict[object, str] = {
     dict[str, Any]: "a table",
     dict[str, dict[str, Any]]: "a table of tables",
 }
+_CONFIG_KEYS = {field.name for field in fields(Config)}
+# The tables whose keys the user chooses. A setting typed at the end of the file lands in whichever table came last.
+_OPEN_TABLES = ("headers", "widgets")
+_LONGEST_KEY = 60
 _BACKSLASH_FIX = r"In double quotes a backslash starts an escape. Put a Windows path in single quotes: 'C:\my\file'."
 
 
-class _Layer(BaseSettings):
+class _SingleSourceSettings(BaseSettings):
     model_config = SettingsConfigDict(validate_default=False)
 
     @classmethod
     def settings_customise_sources(cls, settings_cls: Any, init_settings: Any, *_: Any, **__: Any) -> tuple[Any, ...]:
-        """Each source is checked alone, so that an error can name it."""
+        """Turn off pydantic's own sources. Each of ours is checked alone, so that an error can name it."""
         return ()
 
 
-@cache
-def _model(shape: type) -> type[_Layer]:
-    definitions: dict[str, Any] = {field.name: (field.type, None) for field in fields(shape)}
-    return create_model(shape.__name__, __base__=_Layer, **definitions)
+class _WrongValue(Exception):
+    def __init__(self, key: str) -> None:
+        self.key = key
 
 
 def from_environment() -> dict[str, Any]:
-    source = EnvSettingsSource(_model(Config), env_prefix="GENTUI_", env_ignore_empty=True)
+    """Return the checked settings of the GENTUI_ variables."""
+    read_variables = EnvSettingsSource(_pydantic_model(Config), env_prefix=ENVIRONMENT_PREFIX, env_ignore_empty=True)
     try:
-        return checked(source(), "the environment", strict=False)
+        values = read_variables()
     except SettingsError as error:
         raise UsageError("A GENTUI_ variable is wrong", str(error), "Write a list or a table as JSON.") from None
+    return checked(values, "the environment", strict=False)
 
 
 def from_file(path: Path) -> dict[str, Any]:
-    text = ""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        values = tomllib.loads(text)
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}", error.strerror or "", "Check the path.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8", fix="Save it again with the UTF-8 encoding.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML", str(error), _syntax_fix(text, str(error))) from None
-    values = checked(values, str(path))
-    for table in (values, *values.get("targets", {}).values()):
+    """Return the checked settings of a config file, with the paths in it made absolute."""
+    values = checked(_read_toml(path), str(path))
+    _anchor_paths(values, path)
+    for table in values.get("targets", {}).values():
         _anchor_paths(table, path)
     return values
 
@@ -75,62 +74,123 @@ def from_file(path: Path) -> dict[str, Any]:
 def checked(
     values: dict[str, Any], source: str, *, shape: type = Config, prefix: str = "", strict: bool = True
 ) -> dict[str, Any]:
+    """Return `values` as the types that the dataclass `shape` gives them, or raise a UsageError that names `source`.
+
+    `prefix` is the path of the table that holds them, such as "targets.prod.". Unless it is `strict`, a value may be
+    given as text, as it must be in the environment.
+    """
     types = {field.name: field.type for field in fields(shape)}
     for key in values:
         if key not in types:
-            raise UsageError(
-                f"{source}: unknown key {prefix}{one_line(key, 60)}", fix=_nearest(key, prefix, list(types))
-            )
+            fix = _unknown_key_fix(key, list(types), in_table=bool(prefix))
+            raise UsageError(f"{source}: unknown key {prefix}{one_line(key, _LONGEST_KEY)}", fix=fix)
     try:
-        model = _model(shape).model_construct()
-        model.__pydantic_validator__.validate_python(values, strict=strict, self_instance=model)
-        wrong = None if 0 <= (getattr(model, "timeout", None) or 0) < float("inf") else "timeout"
-    except ValidationError as error:
-        wrong = str(error.errors()[0]["loc"][0])
-    if wrong:
+        result = _converted(values, shape, strict)
+    except _WrongValue as wrong:
+        key = wrong.key
+        name = prefix + key if strict else ENVIRONMENT_PREFIX + key.upper()
+        fix = f"Expected {_TYPE_NAMES[types[key]]}."
+        if misplaced := _misplaced_setting(key, values[key]):
+            fix += f" {_move_fix(misplaced)}"
         # The value is not repeated: it may be a secret.
-        name = prefix + wrong if strict else f"GENTUI_{wrong.upper()}"
-        fix = f"Expected {_EXPECTED[types[wrong]]}."
-        raise UsageError(f"{source}: {name} has a wrong value", fix=fix + _misplaced(values[wrong], wrong))
-    result = {key: getattr(model, key) for key in values}
-    for section, inner in (("targets", Connection), ("themes", Palette)):
-        for name, table in result.get(section, {}).items():
-            checked(table, source, shape=inner, prefix=f"{section}.{name}.")
-    for name, table in result.get("targets", {}).items():
-        _check_target(name, table, source)
-    for section in ("headers", "widgets"):
-        if hint := _misplaced(result.get(section), section):
-            raise UsageError(f"{source}: [{prefix}{section}] holds a setting", fix=hint.strip())
+        raise UsageError(f"{source}: {name} has a wrong value", fix=fix) from None
+    _check_tables(result, source, prefix)
     return result
+
+
+@cache
+def _pydantic_model(shape: type) -> type[_SingleSourceSettings]:
+    """Return a pydantic model with the fields of the dataclass `shape`, all optional."""
+    definitions: dict[str, Any] = {field.name: (field.type, None) for field in fields(shape)}
+    return create_model(shape.__name__, __base__=_SingleSourceSettings, **definitions)
+
+
+def _converted(values: dict[str, Any], shape: type, strict: bool) -> dict[str, Any]:
+    """Return `values` as pydantic converts them. Raises _WrongValue for the first that does not fit."""
+    model = _pydantic_model(shape).model_construct()
+    try:
+        model.__pydantic_validator__.validate_python(values, strict=strict, self_instance=model)
+    except ValidationError as error:
+        location = error.errors()[0]["loc"]
+        raise _WrongValue(str(location[0])) from None
+    result = {key: getattr(model, key) for key in values}
+    timeout = result.get("timeout")
+    if timeout is not None and not 0 <= timeout < math.inf:
+        raise _WrongValue("timeout")
+    return result
+
+
+def _check_tables(values: dict[str, Any], source: str, prefix: str) -> None:
+    """Check what the tables among `values` hold."""
+    targets = values.get("targets", {})
+    for name, table in targets.items():
+        checked(table, source, shape=Connection, prefix=f"targets.{name}.")
+    for name, table in values.get("themes", {}).items():
+        checked(table, source, shape=Palette, prefix=f"themes.{name}.")
+    for name, table in targets.items():
+        _check_target(name, table, source)
+    for section in _OPEN_TABLES:
+        if misplaced := _misplaced_setting(section, values.get(section)):
+            raise UsageError(f"{source}: [{prefix}{section}] holds a setting", fix=_move_fix(misplaced))
 
 
 def _check_target(name: str, table: dict[str, Any], source: str) -> None:
     if not re.fullmatch(r"\w[\w -]*", name) or name in ("demo", *COMMANDS):
         fix = f"Use letters, digits and dashes, and none of: demo, {', '.join(COMMANDS)}."
-        raise UsageError(f"{source}: targets.{one_line(name, 60)} cannot be a target's name", fix=fix)
-    if not {"url", "agentcore_arn"} & table.keys():
+        raise UsageError(f"{source}: targets.{one_line(name, _LONGEST_KEY)} cannot be a target's name", fix=fix)
+    if not any(key in table for key in ADDRESS_KEYS):
         raise UsageError(f"{source}: targets.{name} has no url", fix="Give it url or agentcore_arn.")
 
 
-def _nearest(key: str, prefix: str, known: list[str]) -> str:
-    if prefix and key in {field.name for field in fields(Config)}:
-        return f"Move {key} above the first [table] line: below one, a key belongs to that table."
+def _unknown_key_fix(key: str, known: list[str], *, in_table: bool) -> str:
+    if in_table and key in _CONFIG_KEYS:
+        return _move_fix(key)
     close = get_close_matches(key.lower().replace("-", "_"), known, n=1, cutoff=0.5)
-    return f"Did you mean {close[0]}?" if close else f"The keys are: {', '.join(known)}."
+    if close:
+        return f"Did you mean {close[0]}?"
+    return f"The keys are: {', '.join(known)}."
 
 
-def _misplaced(table: Any, section: str) -> str:
-    """A setting typed at the end of the file lands in whichever table came last."""
-    if section not in ("headers", "widgets") or not isinstance(table, dict):
-        return ""
-    settings = {field.name for field in fields(Config)} - {"token"}
-    key = next((key for key in table if key in settings), None)
-    return f" Move {key} above the first [table] line: below one, a key belongs to that table." if key else ""
+def _misplaced_setting(section: str, table: Any) -> str | None:
+    """Return the first key of an open table that is the name of a setting, if there is one."""
+    if section not in _OPEN_TABLES or not isinstance(table, dict):
+        return None
+    for key in table:
+        # A header may really be called token.
+        if key in _CONFIG_KEYS and key != "token":
+            return str(key)
+    return None
 
 
-def _syntax_fix(text: str, error: str) -> str:
-    number = re.search(r"line (\d+)", error)
-    line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
+def _move_fix(key: str) -> str:
+    return f"Move {key} above the first [table] line: below one, a key belongs to that table."
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}", error.strerror or "", "Check the path.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8", fix="Save it again with the UTF-8 encoding.") from None
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML", str(error), _syntax_fix(_faulty_line(text, error))) from None
+
+
+def _faulty_line(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """Return the line at which tomllib stopped.
+
+    This matches tomllib's message, which before Python 3.14 is the only place that has the line's number. At the end
+    of the file it gives none.
+    """
+    if number := re.search(r"line (\d+)", str(error)):
+        return text.split("\n")[int(number[1]) - 1]
+    return text.rstrip().split("\n")[-1]
+
+
+def _syntax_fix(line: str) -> str:
     if "\\" in line:
         return _BACKSLASH_FIX
     if re.search("[“”‘’\u00a0]", line):
@@ -139,16 +199,22 @@ def _syntax_fix(text: str, error: str) -> str:
 
 
 def _anchor_paths(table: dict[str, Any], file: Path) -> None:
-    """A path in a file is relative to that file."""
-
-    def anchored(key: str, value: str, is_path: bool) -> str:
-        if re.search(r"[\x00-\x1f]", value):
-            raise UsageError(f"{file}: {key} holds a control character", fix=_BACKSLASH_FIX)
-        return str(file.resolve().parent / user_path(value)) if is_path else value
-
-    if table.get("css"):
-        table["css"] = anchored("css", table["css"], True)
+    """Make the paths in `table` absolute. A path in a config file is relative to that file."""
+    folder = file.resolve().parent
+    if css := table.get("css"):
+        _refuse_control_characters("css", css, file)
+        table["css"] = str(folder / user_path(css))
     if url := table.get("url"):
-        table["url"] = parse_address(anchored("url", url, False)).anchored_to(file.resolve().parent)
-    if "plugins" in table:
-        table["plugins"] = [anchored("plugins", name, name.endswith(".py") or "/" in name) for name in table["plugins"]]
+        _refuse_control_characters("url", url, file)
+        table["url"] = parse_address(url).anchored_to(folder)
+    plugins = table.get("plugins", [])
+    for index, name in enumerate(plugins):
+        _refuse_control_characters("plugins", name, file)
+        if name.endswith(".py") or "/" in name:
+            plugins[index] = str(folder / user_path(name))
+
+
+def _refuse_control_characters(key: str, value: str, file: Path) -> None:
+    r"""Raise UsageError for a path with a control character. It is most likely the \t or \n of a Windows path."""
+    if re.search(r"[\x00-\x1f]", value):
+        raise UsageError(f"{file}: {key} holds a control character", fix=_BACKSLASH_FIX)

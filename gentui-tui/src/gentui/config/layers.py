@@ -1,0 +1,64 @@
+"""Merges the sources of settings into one Config, and keeps track of where each value came from."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from gentui.config.model import ADDRESS_KEYS, Config
+
+
+class Layer(NamedTuple):
+    """The settings that one source gives."""
+
+    source: str
+    values: dict[str, Any]
+
+
+class Merged(NamedTuple):
+    config: Config
+    sources: dict[str, list[str]]
+    """For each key that is not at its default, where it came from."""
+
+
+def merge(files: list[Layer], overrides: list[Layer]) -> Merged:
+    """Merge the layers, lowest first. If the address is a name from `[targets]`, that table is merged in too."""
+    merged = _overlay([*files, *overrides])
+    name = merged.config.address
+    table = merged.config.targets.get(name)
+    if not table:
+        return merged
+    # The table ranks just above the files. Its address ranks highest, since it must replace the name.
+    source = f"[targets.{name}]"
+    address = {key: table[key] for key in ADDRESS_KEYS if key in table}
+    return _overlay([*files, Layer(source, table), *overrides, Layer(source, address)])
+
+
+def _overlay(layers: list[Layer]) -> Merged:
+    """Apply each layer in turn to the defaults. A table or a list is added to, and any other value is replaced."""
+    values = dict(vars(Config()))
+    sources: dict[str, list[str]] = {}
+    for layer in layers:
+        if "url" in layer.values:
+            # An ARN wins over a URL, so a lower layer's ARN has to go.
+            values["agentcore_arn"] = None
+            sources.pop("agentcore_arn", None)
+        for key, new in layer.values.items():
+            old = values[key]
+            values[key] = _combined(key, old, new)
+            if isinstance(old, dict | list):
+                sources.setdefault(key, []).append(layer.source)
+            else:
+                sources[key] = [layer.source]
+    return Merged(Config(**values), sources)
+
+
+def _combined(key: str, old: Any, new: Any) -> Any:
+    if key == "headers":
+        # The names of headers are the same in any letter case.
+        replaced = {name.lower() for name in new}
+        old = {name: value for name, value in old.items() if name.lower() not in replaced}
+    if isinstance(old, dict):
+        return {**old, **new}
+    if isinstance(old, list):
+        return list(dict.fromkeys([*old, *new]))
+    return new
