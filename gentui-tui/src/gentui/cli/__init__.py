@@ -13,6 +13,9 @@ __all__ = ["main"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the `gentui` command with these arguments, or with the process's own, and return its exit code."""
     arguments = list(sys.argv[1:] if argv is None else argv)
-    command = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "app"
+    command = "app"
+    if arguments and arguments[0] in COMMANDS:
+        command = arguments.pop(0)
     return exit_status(lambda: import_module(f"gentui.cli.{command}").main(arguments))

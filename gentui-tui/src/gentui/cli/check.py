@@ -1,4 +1,4 @@
-"""`gentui check`: where a backend's stream breaks AG-UI or the tool contract."""
+"""`gentui check`: lists where a backend's stream breaks AG-UI or the tool contract."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ import json
 from dataclasses import asdict
 from typing import Any, TextIO
 
-from gentui.cli.options import add_connection_flags, add_target, headless_config, new_parser
+from gentui.cli.options import add_answer_flags, add_connection_flags, add_target, headless_config, new_parser
 from gentui.cli.output import log, own_stdout
-from gentui.suite.findings import Findings
+from gentui.suite.findings import Finding, Findings
 from gentui.targets import connect, new_session
 from gentui_core import Answer, GentuiError, Session, UsageError
 from gentui_core.command import FAILED, SUCCESS
@@ -19,27 +19,31 @@ from gentui_core.redact import scrub
 from gentui_core.text import count, one_line, visible
 
 _EPILOG = "exit codes: 0 no break of the protocol, 1 a break or no stream to check, 2 wrong usage"
+_SHOWN_MESSAGE_LENGTH = 40
 
 
 def main(argv: list[str]) -> int:
-    parser = new_parser("check", "Send messages, and list where the replies break AG-UI or the tool contract.", _EPILOG)
-    add_target(parser)
-    parser.add_argument("-m", "--message", action="append", metavar="TEXT", help="a turn; may repeat (default: hello)")
-    answers = parser.add_mutually_exclusive_group()
-    for decision in ("approve", "reject"):
-        help = f"{decision} everything that is asked, and check what follows"
-        answers.add_argument(f"--{decision}", dest="answer", action="store_const", const=decision, help=help)
-    parser.add_argument("--strict", action="store_true", help="exit with 1 on any finding, not only on a break")
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
-    add_connection_flags(parser)
-    args = parser.parse_args(argv)
+    args = _parser().parse_args(argv)
     with own_stdout() as stdout:
         try:
             return _check(args, stdout)
         except GentuiError as error:
             if args.json:
-                print(json.dumps(_document(Findings(()), False) | {"error": str(error)}, indent=2), file=stdout)
+                document = _document(Findings(secrets=()), ok=False)
+                document["error"] = str(error)
+                print(json.dumps(document, indent=2), file=stdout)
             raise
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = new_parser("check", "Send messages, and list where the replies break AG-UI or the tool contract.", _EPILOG)
+    add_target(parser)
+    parser.add_argument("-m", "--message", action="append", metavar="TEXT", help="a turn; may repeat (default: hello)")
+    add_answer_flags(parser, "everything that is asked, and check what follows")
+    parser.add_argument("--strict", action="store_true", help="exit with 1 on any finding, not only on a break")
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+    add_connection_flags(parser)
+    return parser
 
 
 def _check(args: argparse.Namespace, stdout: TextIO) -> int:
@@ -47,23 +51,28 @@ def _check(args: argparse.Namespace, stdout: TextIO) -> int:
     messages = args.message or ["hello"]
     if not all(message.strip() for message in messages):
         raise UsageError("A message is empty", fix="Give -m some text.")
-    session, findings = new_session(connect(config, log), config), Findings(config.secrets)
+    answer = Answer(args.answer) if args.answer else None
+    session = new_session(connect(config, log), config)
+    findings = Findings(config.secrets)
     session.observe(findings)
-    asyncio.run(_converse(session, findings, messages, Answer(args.answer) if args.answer else None))
-    ok = not (findings.error or findings.totals["break"] or (args.strict and findings.listed))
+    asyncio.run(_converse(session, findings, messages, answer))
+
+    ok = _passed(findings, args.strict)
     if args.json:
         print(json.dumps(_document(findings, ok), indent=2), file=stdout)
     else:
-        print(visible(_text(findings, [scrub(message, config.secrets) for message in messages])), file=stdout)
+        shown_messages = [scrub(message, config.secrets) for message in messages]
+        print(visible(_report(findings, shown_messages)), file=stdout)
     if findings.error:
         log(f"error: {findings.error}")
     return SUCCESS if ok else FAILED
 
 
 async def _converse(session: Session, findings: Findings, messages: list[str], answer: Answer | None) -> None:
+    """Send each message, and give `answer` to every question. A turn that gets no stream ends the check."""
     try:
         for message in messages:
-            findings.turn += 1
+            findings.start_turn()
             await take_turn(session, message, lambda question: answer)
             if findings.error:
                 return
@@ -75,7 +84,14 @@ async def _converse(session: Session, findings: Findings, messages: list[str], a
         await session.aclose()
 
 
+def _passed(findings: Findings, strict: bool) -> bool:
+    if findings.error or findings.totals["break"]:
+        return False
+    return not (strict and findings.listed)
+
+
 def _document(findings: Findings, ok: bool) -> dict[str, Any]:
+    """Return what `--json` prints."""
     return {
         "ok": ok,
         "runs": findings.runs,
@@ -86,19 +102,38 @@ def _document(findings: Findings, ok: bool) -> dict[str, Any]:
     }
 
 
-def _text(findings: Findings, messages: list[str]) -> str:
+def _report(findings: Findings, messages: list[str]) -> str:
+    """Return the findings as text for a person. `messages` has the message of each turn."""
     lines = []
     for finding in findings.listed:
-        place = f'turn {finding.turn} "{one_line(messages[finding.turn - 1], 40)}", run {finding.run}'
-        times = f", {finding.count:,} times" if finding.count > 1 else ""
-        lines.append(f"{finding.severity}: {finding.rule} ({place}, frame {finding.frame}{times})")
-        lines += [f"  {line}" for line in finding.message.split("\n")]
-        lines += [f"  frame: {finding.data or '(none)'}", f"  fix:   {finding.fix}", ""]
-    totals = findings.totals
-    if unlisted := sum(totals.values()) - sum(finding.count for finding in findings.listed):
-        lines.append(f"Not listed: {count(unlisted, 'more finding')}.")
-    counts = count(totals["break"], "protocol break"), count(totals["contract"], "tool contract slip")
-    verdict = f"{', '.join(counts)}, {count(totals['note'], 'note')}" if findings.listed else "No findings"
+        lines += _finding_lines(finding, messages[finding.turn - 1])
+    if findings.unlisted:
+        lines.append(f"Not listed: {count(findings.unlisted, 'more finding')}.")
+    lines.append(_summary(findings))
+    return "\n".join(lines)
+
+
+def _finding_lines(finding: Finding, message: str) -> list[str]:
+    said = one_line(message, _SHOWN_MESSAGE_LENGTH)
+    place = f'turn {finding.turn} "{said}", run {finding.run}, frame {finding.frame}'
+    if finding.count > 1:
+        place += f", {finding.count:,} times"
+    return [
+        f"{finding.severity}: {finding.rule} ({place})",
+        *(f"  {line}" for line in finding.message.split("\n")),
+        f"  frame: {finding.data or '(none)'}",
+        f"  fix:   {finding.fix}",
+        "",
+    ]
+
+
+def _summary(findings: Findings) -> str:
     if findings.error:
-        return "\n".join([*lines, f"The check did not finish: turn {findings.turn} got no stream."])
-    return "\n".join([*lines, f"{verdict} in {count(findings.frames, 'frame')} of {count(findings.runs, 'run')}."])
+        return f"The check did not finish: turn {findings.turn} got no stream."
+    verdict = "No findings"
+    if findings.listed:
+        breaks = count(findings.totals["break"], "protocol break")
+        slips = count(findings.totals["contract"], "tool contract slip")
+        notes = count(findings.totals["note"], "note")
+        verdict = f"{breaks}, {slips}, {notes}"
+    return f"{verdict} in {count(findings.frames, 'frame')} of {count(findings.runs, 'run')}."

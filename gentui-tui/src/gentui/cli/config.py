@@ -1,4 +1,4 @@
-"""`gentui config`: the settings in effect, and where each came from."""
+"""`gentui config`: prints the settings in effect, and where each came from."""
 
 from __future__ import annotations
 
@@ -8,9 +8,12 @@ from gentui.cli.options import add_connection_flags, add_target, flag_values, ne
 from gentui.cli.output import log, own_stdout
 from gentui.config.consent import TRUST_FIX
 from gentui.config.load import load_settings
+from gentui_core.command import SUCCESS
 from gentui_core.protocol.wire import to_json
 from gentui_core.redact import REDACTED, redact, redact_url
 from gentui_core.text import visible
+
+_SETTING_WIDTH = 48
 
 
 def main(argv: list[str]) -> int:
@@ -20,19 +23,25 @@ def main(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     settings = load_settings(flag_values(args), args.config, trust=args.trust)
     with own_stdout() as stdout:
-        for key, value in _shown(vars(settings.config)).items():
-            line = f"{key} = {'(not set)' if value is None else to_json(value)}"
-            print(visible(f"{line:<48}  # {', '.join(settings.sources.get(key, ['default']))}"), file=stdout)
-    if held := [*settings.held, *settings.held_code]:
-        log(
-            "\n".join(
-                ["\nNot in effect, since this folder is not trusted:", *(f"  {line}" for line in held), TRUST_FIX]
-            )
-        )
-    return 0
+        for key, value in _without_secrets(vars(settings.config)).items():
+            sources = settings.sources.get(key, ["default"])
+            print(_setting_line(key, value, sources), file=stdout)
+    held = [*settings.held, *settings.held_code]
+    if held:
+        log("\nNot in effect, since this folder is not trusted:")
+        for line in held:
+            log(f"  {line}")
+        log(TRUST_FIX)
+    return SUCCESS
 
 
-def _shown(values: dict[str, Any]) -> dict[str, Any]:
+def _setting_line(key: str, value: Any, sources: list[str]) -> str:
+    shown = "(not set)" if value is None else to_json(value)
+    setting = f"{key} = {shown}".ljust(_SETTING_WIDTH)
+    return visible(f"{setting}  # {', '.join(sources)}")
+
+
+def _without_secrets(values: dict[str, Any]) -> dict[str, Any]:
     shown: dict[str, Any] = redact(values)
     if "url" in values:
         shown["url"] = redact_url(values["url"])
@@ -40,5 +49,5 @@ def _shown(values: dict[str, Any]) -> dict[str, Any]:
         # This output gets pasted into bug reports, and any header may be a credential.
         shown["headers"] = dict.fromkeys(values["headers"], REDACTED)
     if "targets" in values:
-        shown["targets"] = {name: _shown(table) for name, table in values["targets"].items()}
+        shown["targets"] = {name: _without_secrets(table) for name, table in values["targets"].items()}
     return shown

@@ -29,7 +29,10 @@ def add_target(parser: argparse.ArgumentParser) -> None:
 
 
 def add_connection_flags(parser: argparse.ArgumentParser) -> None:
-    """A flag whose `dest` is a config key overrides that key, unless it is None."""
+    """Add the flags that say how to reach the target.
+
+    A flag whose `dest` is a config key overrides that key, unless its value is None.
+    """
     group = parser.add_argument_group("connection")
     group.add_argument("--url", help="the same as TARGET")
     group.add_argument("--demo", action="store_true", help="talk to the scripted demo agent")
@@ -50,24 +53,41 @@ def add_connection_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--trust", action="store_true", help="trust this folder's config and plugins, this once")
 
 
+def add_answer_flags(parser: argparse.ArgumentParser, help_after_verb: str) -> None:
+    """Add --approve and --reject, which store that word in `answer`."""
+    group = parser.add_mutually_exclusive_group()
+    for verb in ("approve", "reject"):
+        group.add_argument(
+            f"--{verb}", dest="answer", action="store_const", const=verb, help=f"{verb} {help_after_verb}"
+        )
+
+
+def names_a_target(args: argparse.Namespace) -> bool:
+    return bool(args.target or args.url or args.agentcore_arn or args.demo)
+
+
 def flag_values(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the settings that the flags give, by config key."""
     keys = {field.name for field in fields(Config)}
     values = {key: value for key, value in vars(args).items() if key in keys and value is not None}
-    named = {getattr(args, "target", None), args.url, args.agentcore_arn, "demo" if args.demo else None} - {None}
+    named = {address for address in (args.target, args.url, args.agentcore_arn) if address is not None}
+    if args.demo:
+        named.add("demo")
     if len(named) > 1:
         raise UsageError("More than one target was named", fix="Give one of TARGET, --url, --agentcore-arn and --demo.")
     if named and not args.agentcore_arn:
         values["url"] = named.pop()
     if args.header:
-        values["headers"] = dict(map(_header, args.header))
+        values["headers"] = dict(_parse_header(text) for text in args.header)
     return values
 
 
 def headless_config(args: argparse.Namespace) -> Config:
+    """Return the settings for a command that has no screen, and so cannot ask whether to trust the folder."""
     return settings_without_asking(flag_values(args), args.config, trust=args.trust).config
 
 
-def _header(text: str) -> tuple[str, str]:
+def _parse_header(text: str) -> tuple[str, str]:
     name, colon, value = text.partition(":")
     if not colon or not name.strip():
         raise UsageError("A header has no name", fix='Write it like -H "X-Org: acme".')

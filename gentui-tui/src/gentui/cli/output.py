@@ -10,21 +10,28 @@ from typing import TextIO
 
 from gentui_core.text import visible
 
+_STDOUT = 1
+_STDERR = 2
+
 
 @contextmanager
 def own_stdout() -> Iterator[TextIO]:
-    """The real standard output. Meanwhile, whatever an agent in this process or its children print goes to stderr."""
+    """Reserve standard output for the command, and yield it.
+
+    Meanwhile, whatever an agent in this process or its children print goes to stderr.
+    """
     sys.stdout.flush()
-    real = os.dup(1)
-    os.dup2(2, 1)
+    real = os.dup(_STDOUT)
+    os.dup2(_STDERR, _STDOUT)
     try:
         with open(real, "w", encoding="utf-8", errors="replace", closefd=False) as stream, redirect_stdout(sys.stderr):
             yield stream
     finally:
         sys.stdout.flush()
-        os.dup2(real, 1)
+        os.dup2(real, _STDOUT)
         os.close(real)
 
 
 def log(text: str) -> None:
+    """Print a line to stderr, with its control characters made visible."""
     print(visible(text), file=sys.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""`gentui run`: a conversation with no screen."""
+"""`gentui run`: holds a conversation with no screen."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from typing import Any, TextIO
 
-from gentui.cli.options import add_connection_flags, add_target, headless_config, new_parser
+from gentui.cli.options import add_answer_flags, add_connection_flags, add_target, headless_config, new_parser
 from gentui.cli.output import log, own_stdout
-from gentui.config.model import DEFAULT_URL
+from gentui.config.model import DEFAULT_URL, Config
 from gentui.recordings import new_recording_path
 from gentui.targets import connect, identity, new_session
-from gentui_core import Answer, GentuiError, Session, UsageError
+from gentui_core import Answer, GentuiError, ProtocolWarning, Run, Session, UsageError
 from gentui_core.command import INTERRUPTED, SUCCESS, UNANSWERED
 from gentui_core.headless import Progress, exit_code, take_turn
 from gentui_core.journal.scrub import Scrubber
@@ -25,72 +25,79 @@ _EPILOG = "exit codes: 0 success, 1 a run failed, 2 wrong usage, 3 a question wa
 
 
 def main(argv: list[str]) -> int:
-    parser = new_parser("run", "Send messages to an agent. The answer goes to stdout, progress to stderr.", _EPILOG)
-    add_target(parser)
-    parser.add_argument(
-        "-m", "--message", action="append", metavar="TEXT", help="one turn; may repeat (default: stdin)"
-    )
-    answers = parser.add_mutually_exclusive_group()
-    answers.add_argument(
-        "--approve", dest="answer", action="store_const", const="approve", help="approve everything that is asked"
-    )
-    answers.add_argument(
-        "--reject", dest="answer", action="store_const", const="reject", help="reject everything that is asked"
-    )
-    parser.add_argument("--json", action="store_true", help="print one JSON document in place of the answer")
-    parser.add_argument("--record", metavar="NAME", help="write the conversation to NAME.jsonl")
-    add_connection_flags(parser)
-    args = parser.parse_args(argv)
+    args = _parser().parse_args(argv)
     with own_stdout() as stdout:
         try:
             return _run(args, stdout)
         except GentuiError as error:
             if args.json:
-                print(json.dumps(_document(None, error), indent=2), file=stdout)
+                print(json.dumps(_error_document(error), indent=2), file=stdout)
             raise
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = new_parser("run", "Send messages to an agent. The answer goes to stdout, progress to stderr.", _EPILOG)
+    add_target(parser)
+    parser.add_argument(
+        "-m", "--message", action="append", metavar="TEXT", help="one turn; may repeat (default: stdin)"
+    )
+    add_answer_flags(parser, "everything that is asked")
+    parser.add_argument("--json", action="store_true", help="print one JSON document in place of the answer")
+    parser.add_argument("--record", metavar="NAME", help="write the conversation to NAME.jsonl")
+    add_connection_flags(parser)
+    return parser
 
 
 def _run(args: argparse.Namespace, stdout: TextIO) -> int:
     config = headless_config(args)
-    messages = args.message or _from_stdin()
+    messages = args.message or [_piped_message()]
     if not all(message.strip() for message in messages):
         raise UsageError("There is no message to send", fix="Give one with -m TEXT, or pipe it in.")
+    answer = Answer(args.answer) if args.answer else None
     session = new_session(connect(config, log), config)
     progress = Progress(None if args.json else stdout, sys.stderr, config.secrets)
     session.observe(progress)
     with ExitStack() as stack:
         if args.record:
-            path = new_recording_path(args.record)
-            journal = Journal(
-                path,
-                target=identity(config),
-                secrets=config.secrets,
-                on_error=lambda error: log(f"warning: cannot write {path}: {error.strerror}"),
-            )
-            session.observe(stack.enter_context(closing(journal)))
+            recording = stack.enter_context(closing(_open_recording(args.record, config)))
+            session.observe(recording)
         try:
-            code = asyncio.run(_converse(session, progress, messages, args.answer))
+            code = asyncio.run(_converse(session, progress, messages, answer))
         except KeyboardInterrupt:
             code = INTERRUPTED
     progress.end_line()
-    run = session.last_run
+
     if code == UNANSWERED:
-        log(
-            "A question was left unanswered. "
-            + ("Answer it in the app." if args.answer else "Pass --approve or --reject.")
-        )
-    elif run and run.error and not run.frames and config.address == DEFAULT_URL:
+        hint = "Answer it in the app." if answer else "Pass --approve or --reject."
+        log(f"A question was left unanswered. {hint}")
+    elif config.address == DEFAULT_URL and _failed_without_a_stream(session.last_run):
         log("No backend yet? Try: gentui --demo")
     if args.json:
-        document = _document(session, run.error if run else None, config.secrets)
-        print(json.dumps(document, indent=2), file=stdout)
+        print(json.dumps(_document(session, config.secrets), indent=2), file=stdout)
     return code
 
 
-async def _converse(session: Session, progress: Progress, messages: list[str], decision: Any) -> int:
+def _piped_message() -> str:
+    """Return all of standard input, or nothing if that is a terminal."""
+    if sys.stdin.isatty():
+        return ""
+    return sys.stdin.buffer.read().decode("utf-8-sig", "replace").strip()
+
+
+def _open_recording(name: str, config: Config) -> Journal:
+    path = new_recording_path(name)
+
+    def warn(error: OSError) -> None:
+        log(f"warning: cannot write {path}: {error.strerror}")
+
+    return Journal(path, target=identity(config), secrets=config.secrets, on_error=warn)
+
+
+async def _converse(session: Session, progress: Progress, messages: list[str], answer: Answer | None) -> int:
+    """Send each message until one does not succeed, and return the exit code. Every question gets `answer`."""
     try:
         for message in messages:
-            run = await take_turn(session, message, lambda question: Answer(decision) if decision else None)
+            run = await take_turn(session, message, lambda question: answer)
             if run.status != "success":
                 return exit_code(run)
             progress.end_turn()
@@ -99,32 +106,38 @@ async def _converse(session: Session, progress: Progress, messages: list[str], d
         await session.aclose()
 
 
-def _from_stdin() -> list[str]:
-    return ["" if sys.stdin.isatty() else sys.stdin.buffer.read().decode("utf-8-sig", "replace").strip()]
+def _failed_without_a_stream(run: Run | None) -> bool:
+    return run is not None and run.error is not None and not run.frames
 
 
-def _document(session: Session | None, error: GentuiError | None, secrets: Iterable[str] = ()) -> dict[str, Any]:
-    scrubbed = Scrubber(secrets).data
-    run = session.last_run if session else None
-    warnings = [
-        {
-            "rule": w.rule,
-            "severity": w.severity,
-            "message": scrubbed(w.message),
-            "fix": w.fix,
-            "runId": w.run_id,
-            "frame": w.frame,
-        }
-        for w in (session.warnings if session else ())
-    ]
+def _document(session: Session, secrets: Iterable[str]) -> dict[str, Any]:
+    """Return what `--json` prints of a conversation."""
+    scrubber = Scrubber(secrets)
+    run = session.last_run
     document = {
-        "threadId": session.thread_id if session else None,
+        "threadId": session.thread_id,
         "status": run.status if run else "error",
-        "messages": scrubbed(session.conversation.to_wire()) if session else [],
-        "state": scrubbed(session.conversation.state) if session else {},
-        "warnings": warnings,
-        "error": scrubbed(str(error)) if error else None,
+        "messages": scrubber.data(session.conversation.to_wire()),
+        "state": scrubber.data(session.conversation.state),
+        "warnings": [_warning_entry(warning, scrubber) for warning in session.warnings],
+        "error": scrubber.data(str(run.error)) if run and run.error else None,
     }
     if run is not None and run.result is not None:
-        document["result"] = scrubbed(run.result)
+        document["result"] = scrubber.data(run.result)
     return document
+
+
+def _error_document(error: GentuiError) -> dict[str, Any]:
+    """Return what `--json` prints if the conversation could not be held. It has the keys of `_document`."""
+    return {"threadId": None, "status": "error", "messages": [], "state": {}, "warnings": [], "error": str(error)}
+
+
+def _warning_entry(warning: ProtocolWarning, scrubber: Scrubber) -> dict[str, Any]:
+    return {
+        "rule": warning.rule,
+        "severity": warning.severity,
+        "message": scrubber.data(warning.message),
+        "fix": warning.fix,
+        "runId": warning.run_id,
+        "frame": warning.frame,
+    }

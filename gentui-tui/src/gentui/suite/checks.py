@@ -3,156 +3,246 @@
 from __future__ import annotations
 
 import json
+import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from gentui.suite.model import Call, CaseTurn, Expectation, Unquoted
-from gentui_core import Item, Message, Question, Run, ToolCall
+from gentui.suite.model import CaseTurn, ExpectedCall, Unquoted
+from gentui.suite.outcome import Outcome, tool_calls
+from gentui_core import Question, ToolCall
 from gentui_core.contract import as_text
 from gentui_core.text import count, duration
+
+# A report shows only the start of a long reply. For a word further in than this, it starts shortly before the word.
+_FAR_INTO_REPLY = 500
+_CONTEXT_BEFORE_WORD = 100
 
 
 @dataclass(frozen=True)
 class Failure:
+    """An expectation that was not met, with its line in the suite."""
+
     line: int
     expected: str
     happened: str
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """One message and all the runs that it led to."""
-
-    run: Run
-    items: list[Item]
-    questions: list[Question]
-    state: Any
-    seconds: float
-    tokens: int | None
-    limit: float
-    """The seconds after which it was, or would have been, stopped."""
-    refusal: str = ""
-    """Why the suite's answer could not be given."""
-
-
-def replies(items: Iterable[Item]) -> list[str]:
-    """The main agent's words. A graph or a swarm speaks only through its sub-agents, so then theirs."""
-    messages = [item for item in items if isinstance(item, Message) and item.role == "assistant"]
-    return [message.text.strip() for message in [m for m in messages if m.owner is None] or messages]
-
-
-def calls(items: Iterable[Item]) -> list[ToolCall]:
-    return [item for item in items if isinstance(item, ToolCall)]
+class _Mismatch(NamedTuple):
+    expected: str
+    happened: str
 
 
 def check_turn(turn: CaseTurn, outcome: Outcome, last: bool) -> list[Failure]:
-    """A turn that did not get to its end has that one failure, since the others would only follow from it."""
-    if unfinished := _unfinished(turn, outcome, last):
-        return [Failure(turn.line, *unfinished)]
-    failures = [Failure(one.line, *miss) for one in turn.expect for miss in _misses(one, outcome)]
+    """Return the failures of a turn. `last` says whether it is the last turn of its test.
+
+    A turn that did not get to its end has that one failure, since the others would only follow from it.
+    """
+    if mismatch := _check_finished(turn, outcome, last):
+        return [Failure(turn.line, mismatch.expected, mismatch.happened)]
+    failures = []
+    for expectation in turn.expect:
+        check = _CHECKS[expectation.key]
+        if mismatch := check(expectation.value, outcome):
+            failures.append(Failure(expectation.line, mismatch.expected, mismatch.happened))
     if len(outcome.questions) < len(turn.answers):
-        failures.append(Failure(turn.line, count(len(turn.answers), "question"), _asked(outcome.questions)))
+        expected = count(len(turn.answers), "question")
+        failures.append(Failure(turn.line, expected, _describe_questions(outcome.questions)))
     return failures
 
 
-def _unfinished(turn: CaseTurn, outcome: Outcome, last: bool) -> tuple[str, str] | None:
+def _check_finished(turn: CaseTurn, outcome: Outcome, last: bool) -> _Mismatch | None:
     run = outcome.run
     if run.status == "stopped":
-        return f"the turn ends within {outcome.limit:g} s", "it was still going, and was stopped"
+        return _Mismatch(f"the turn ends within {outcome.limit:g} s", "it was still going, and was stopped")
     if run.status == "cancelled" and not any(question.denied for question in outcome.questions):
-        return "the run succeeds", "the backend cancelled it"
+        return _Mismatch("the run succeeds", "the backend cancelled it")
     if run.error and turn.expected("error") is None:
-        return "the run succeeds", str(run.error)
+        return _Mismatch("the run succeeds", str(run.error))
     if outcome.refusal:
-        return "the answer can be given", outcome.refusal
-    if run.status == "interrupt" and not (last and turn.expected("asked")):
+        return _Mismatch("the answer can be given", outcome.refusal)
+    may_end_with_a_question = last and turn.expected("asked")
+    if run.status == "interrupt" and not may_end_with_a_question:
         unanswered = [question for question in outcome.questions if question.open and question.answer is None]
-        return "an answer in the test for every question", f"{_asked(unanswered)}\nIt was left unanswered."
+        happened = f"{_describe_questions(unanswered)}\nIt was left unanswered."
+        return _Mismatch("an answer in the test for every question", happened)
     return None
 
 
-def _misses(expectation: Expectation, outcome: Outcome) -> Iterator[tuple[str, str]]:
-    """What was expected and what happened, if they differ."""
-    key, value = expectation.key, expectation.value
-    reply, made = "\n".join(replies(outcome.items)), calls(outcome.items)
-    if key in ("contains", "not_contains") and _has(reply, value) != (key == "contains"):
-        yield f"the reply {'contains' if key == 'contains' else 'does not contain'} {_show(value)}", _said(reply, value)
-    elif key == "matches" and not value.search(reply):
-        yield f"the reply matches {value.pattern}", _said(reply)
-    elif key == "tools" and not _in_order(value, made):
-        yield f"calls to {', then '.join(map(_name, value))}" if value else "no tool calls", _called(made)
-    elif key == "not_tools" and (found := [call for call in made if _is_call(value, call)]):
-        yield f"no call to {_name(value)}", _called(found)
-    elif key == "asked" and isinstance(value, bool) and value != bool(outcome.questions):
-        yield "a question" if value else "no question", _asked(outcome.questions)
-    elif key == "asked" and isinstance(value, str) and not any(_has(_words(one), value) for one in outcome.questions):
-        yield f"a question about {_show(value)}", _asked(outcome.questions)
-    elif key == "state" and not _fits(value, outcome.state):
-        state = outcome.state
-        named = {name: state[name] for name in value if name in state} if isinstance(state, dict) else None
-        yield f"the state has {_show(value)}", _show(named or state)
-    elif key == "error" and not _has(str(outcome.run.error or ""), value):
-        yield f"the run fails with {_show(value)}", str(outcome.run.error or "it did not fail")
-    elif key == "max_seconds" and outcome.seconds > value:
-        yield f"the turn ends within {value:g} s", f"it took {duration(outcome.seconds)}"
-    elif key == "max_tokens" and (outcome.tokens is None or outcome.tokens > value):
-        used = "the backend reported no usage" if outcome.tokens is None else count(outcome.tokens, "token")
-        yield f"at most {count(value, 'token')}", used
+def _check_contains(text: str, outcome: Outcome) -> _Mismatch | None:
+    if _contains(outcome.reply, text):
+        return None
+    return _Mismatch(f"the reply contains {_as_json(text)}", _describe_reply(outcome.reply, text))
 
 
-def _has(text: str, part: str) -> bool:
-    return _folded(part) in _folded(text)
+def _check_not_contains(text: str, outcome: Outcome) -> _Mismatch | None:
+    if not _contains(outcome.reply, text):
+        return None
+    return _Mismatch(f"the reply does not contain {_as_json(text)}", _describe_reply(outcome.reply, text))
 
 
-def _folded(text: str) -> str:
+def _check_matches(pattern: re.Pattern[str], outcome: Outcome) -> _Mismatch | None:
+    if pattern.search(outcome.reply):
+        return None
+    return _Mismatch(f"the reply matches {pattern.pattern}", _describe_reply(outcome.reply))
+
+
+def _check_tools(expected: list[ExpectedCall], outcome: Outcome) -> _Mismatch | None:
+    """Check that these calls were made in this order. An empty list means that there must be none."""
+    made = tool_calls(outcome.items)
+    if not expected and made:
+        return _Mismatch("no tool calls", _describe_calls(made))
+    if _made_in_order(expected, made):
+        return None
+    names = ", then ".join(_describe_expected_call(call) for call in expected)
+    return _Mismatch(f"calls to {names}", _describe_calls(made))
+
+
+def _check_not_tools(forbidden: ExpectedCall, outcome: Outcome) -> _Mismatch | None:
+    found = [call for call in tool_calls(outcome.items) if _is_call(forbidden, call)]
+    if not found:
+        return None
+    return _Mismatch(f"no call to {_describe_expected_call(forbidden)}", _describe_calls(found))
+
+
+def _check_asked(wanted: bool | str, outcome: Outcome) -> _Mismatch | None:
+    """Check whether anything was asked or, if `wanted` is a text, that a question holds it."""
+    questions = outcome.questions
+    if isinstance(wanted, str):
+        met = any(_contains(_question_text(question), wanted) for question in questions)
+        expected = f"a question about {_as_json(wanted)}"
+    elif wanted:
+        met = bool(questions)
+        expected = "a question"
+    else:
+        met = not questions
+        expected = "no question"
+    return None if met else _Mismatch(expected, _describe_questions(questions))
+
+
+def _check_state(expected: dict[str, Any], outcome: Outcome) -> _Mismatch | None:
+    state = outcome.state
+    if _fits(expected, state):
+        return None
+    # A state can be large, so only the keys in question are shown, if it has any of them.
+    if isinstance(state, dict) and any(key in state for key in expected):
+        state = {key: state[key] for key in expected if key in state}
+    return _Mismatch(f"the state has {_as_json(expected)}", _as_json(state))
+
+
+def _check_error(text: str, outcome: Outcome) -> _Mismatch | None:
+    error = outcome.run.error
+    if error is not None and _contains(str(error), text):
+        return None
+    happened = "it did not fail" if error is None else str(error)
+    return _Mismatch(f"the run fails with {_as_json(text)}", happened)
+
+
+def _check_max_seconds(limit: float, outcome: Outcome) -> _Mismatch | None:
+    if outcome.seconds <= limit:
+        return None
+    return _Mismatch(f"the turn ends within {limit:g} s", f"it took {duration(outcome.seconds)}")
+
+
+def _check_max_tokens(limit: int, outcome: Outcome) -> _Mismatch | None:
+    expected = f"at most {count(limit, 'token')}"
+    if outcome.tokens is None:
+        return _Mismatch(expected, "the backend reported no usage")
+    if outcome.tokens > limit:
+        return _Mismatch(expected, count(outcome.tokens, "token"))
+    return None
+
+
+# The check for each key under `expect`. It returns None if the expectation is met.
+_CHECKS: dict[str, Callable[[Any, Outcome], _Mismatch | None]] = {
+    "contains": _check_contains,
+    "not_contains": _check_not_contains,
+    "matches": _check_matches,
+    "tools": _check_tools,
+    "not_tools": _check_not_tools,
+    "asked": _check_asked,
+    "state": _check_state,
+    "error": _check_error,
+    "max_seconds": _check_max_seconds,
+    "max_tokens": _check_max_tokens,
+}
+
+
+def _contains(text: str, part: str) -> bool:
+    """Say whether `text` holds `part`, whatever their letter case, line ends and Unicode composition."""
+    return _normalized(part) in _normalized(text)
+
+
+def _normalized(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").casefold())
 
 
 def _fits(expected: Any, actual: Any) -> bool:
-    """An object may have more keys than are expected. A list must have the same length."""
+    """Compare JSON-like data. An object may have more keys than are expected, but a list must have the same length."""
     if isinstance(expected, Unquoted):
         return actual == expected.text or _fits(expected.value, actual)
     if isinstance(expected, dict) and expected:
-        return isinstance(actual, dict) and all(key in actual and _fits(expected[key], actual[key]) for key in expected)
+        if not isinstance(actual, dict):
+            return False
+        return all(key in actual and _fits(value, actual[key]) for key, value in expected.items())
     if isinstance(expected, list):
-        return isinstance(actual, list) and len(actual) == len(expected) and all(map(_fits, expected, actual))
-    return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
+        if not isinstance(actual, list) or len(actual) != len(expected):
+            return False
+        return all(map(_fits, expected, actual))
+    if isinstance(expected, bool) != isinstance(actual, bool):
+        # Python takes True for 1, and JSON does not.
+        return False
+    return bool(expected == actual)
 
 
-def _is_call(expected: Call, call: ToolCall) -> bool:
-    return call.name.casefold() == expected.name.casefold() and (not expected.args or _fits(expected.args, call.args))
+def _is_call(expected: ExpectedCall, call: ToolCall) -> bool:
+    if call.name.casefold() != expected.name.casefold():
+        return False
+    return not expected.args or _fits(expected.args, call.args)
 
 
-def _in_order(expected: list[Call], made: list[ToolCall]) -> bool:
-    """Other calls may come between. No expected call means that there must be none."""
-    rest = iter(made)
-    return all(any(_is_call(one, call) for call in rest) for one in expected) if expected else not made
+def _made_in_order(expected: list[ExpectedCall], made: list[ToolCall]) -> bool:
+    """Say whether the expected calls were all made, in their order. Other calls may come between."""
+    found = 0
+    for call in made:
+        if found < len(expected) and _is_call(expected[found], call):
+            found += 1
+    return found == len(expected)
 
 
-def _show(value: Any) -> str:
+def _as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=lambda unquoted: unquoted.value)
 
 
-def _name(call: Call) -> str:
-    return f"{call.name} {_show(call.args)}" if call.args else call.name
+def _describe_reply(reply: str, word: str = "") -> str:
+    """Return the reply as a report should show it, so that `word` is in view if it is there."""
+    if not reply:
+        return "there was no reply"
+    position = reply.lower().find(word.lower())
+    if position > _FAR_INTO_REPLY:
+        return f"…{reply[position - _CONTEXT_BEFORE_WORD :]}"
+    return reply
 
 
-def _said(reply: str, sought: str = "") -> str:
-    """A report shows only the start of a long reply, so it starts near an unwanted word."""
-    at = reply.lower().find(sought.lower())
-    return f"…{reply[at - 100 :]}" if at > 500 else reply or "there was no reply"
+def _describe_expected_call(call: ExpectedCall) -> str:
+    return f"{call.name} {_as_json(call.args)}" if call.args else call.name
 
 
-def _called(made: list[ToolCall]) -> str:
-    return "\n".join(f"{call.name or '(unnamed)'} {call.arguments}" for call in made) or "no tool was called"
+def _describe_calls(calls: list[ToolCall]) -> str:
+    if not calls:
+        return "no tool was called"
+    return "\n".join(f"{call.name or '(unnamed)'} {call.arguments}" for call in calls)
 
 
-def _words(question: Question) -> str:
-    subject = f"{question.call.name} {question.call.arguments}" if question.call else ""
-    return " ".join(filter(None, (question.message, subject, as_text(question.details))))
+def _describe_questions(questions: list[Question]) -> str:
+    if not questions:
+        return "nothing was asked"
+    return "\n".join(f"asked: {_question_text(question)}" for question in questions)
 
 
-def _asked(questions: list[Question]) -> str:
-    return "\n".join(f"asked: {_words(question)}" for question in questions) or "nothing was asked"
+def _question_text(question: Question) -> str:
+    """Return all that a question shows: its message, the call that it is about, and its details."""
+    call = f"{question.call.name} {question.call.arguments}" if question.call else ""
+    parts = (question.message, call, as_text(question.details))
+    return " ".join(part for part in parts if part)

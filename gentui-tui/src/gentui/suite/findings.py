@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gentui_core import Item, Notice, Observer, ProtocolError, ProtocolWarning, TransportError
 from gentui_core.conversation.records import End, Received, Record, Request
@@ -14,9 +15,13 @@ from gentui_core.text import one_line
 
 MAX_FINDINGS = 1000
 
+_SHOWN_FRAME_LENGTH = 300
+
 
 @dataclass
 class Finding:
+    """One thing that is wrong with a stream, and where it first happened. `gentui check --json` prints these fields."""
+
     severity: Severity
     rule: str
     message: str
@@ -29,79 +34,123 @@ class Finding:
     """The start of that frame."""
     count: int = 1
 
+    def count_repeat(self) -> None:
+        self.count += 1
+
+
+class _RunIds(NamedTuple):
+    thread_id: str
+    run_id: str
+
 
 class Findings(Observer):
+    """Observes a Session for `gentui check`, and keeps what it finds with `secrets` taken out."""
+
     def __init__(self, secrets: Iterable[str]) -> None:
-        self.turn = self.runs = self.frames = 0
+        self.turn = 0
+        self.runs = 0
+        self.frames = 0
         self.totals: dict[Severity, int] = {"break": 0, "contract": 0, "note": 0}
         self.error: str | None = None
         """Why there was no stream to check."""
-        self._found: dict[tuple[str, str, int], Finding] = {}
         self._secrets = list(secrets)
-        self._frame, self._data = 0, ""
-        self._answered = False
-        """Whether this run's request carried an answer, or a frontend tool's result."""
+        self._found: dict[tuple[str, str, int], Finding] = {}
+        """The findings by their rule, message and turn."""
+
+        # The rest describes the current run.
+        self._frame_number = 0
+        self._frame_data = ""
+        self._sent_an_answer = False
+        """Whether the request carried an answer, or a frontend tool's result."""
         self._client_raised = False
-        self._ids_sent = ("", "")
-        self._ids_received: tuple[str, str] | None = None
-        """The thread and run ids of the response's last run. Any before it are replayed history."""
+        self._ids_sent = _RunIds("", "")
+        self._ids_received: _RunIds | None = None
+        """The ids of the response's last run. Any runs before it are replayed history."""
 
     @property
     def listed(self) -> list[Finding]:
-        """The first of each kind and text in a turn, up to `MAX_FINDINGS`."""
+        """The first finding of each kind and text in a turn, up to `MAX_FINDINGS`."""
         return list(self._found.values())
+
+    @property
+    def unlisted(self) -> int:
+        """How many findings came after the list was full."""
+        return sum(self.totals.values()) - sum(finding.count for finding in self.listed)
+
+    def start_turn(self) -> None:
+        self.turn += 1
 
     def record(self, record: Record) -> None:
         if isinstance(record, Request):
-            self.runs += 1
-            self._frame, self._data = 0, ""
-            self._answered = bool(record.answers) or any(wire["role"] == "tool" for wire in record.messages)
-            self._client_raised = False
-            self._ids_sent = (record.thread_id, record.run_id)
-            self._ids_received = None
+            self._start_run(record)
         elif isinstance(record, End):
-            self._client_raised = record.error is not None
-            if self._ids_received not in (None, self._ids_sent):
-                message = "RUN_STARTED does not have the threadId and runId of the request"
-                self.add("note", "ids-not-echoed", message, "Copy both from the RunAgentInput.")
+            self._end_run(record)
         elif isinstance(record, Received):
             self.frames += 1
-            self._frame, self._data = self._frame + 1, record.data
+            self._frame_number += 1
+            self._frame_data = record.data
 
     def event(self, event: BaseEvent) -> None:
         if isinstance(event, RunStartedEvent):
-            self._ids_received = (event.thread_id, event.run_id)
+            self._ids_received = _RunIds(event.thread_id, event.run_id)
 
     def warning(self, warning: ProtocolWarning) -> None:
-        self.add(warning.severity, warning.rule, warning.message, warning.fix)
+        self._add(warning.severity, warning.rule, warning.message, warning.fix)
 
     def changed(self, item: Item | None) -> None:
-        if not isinstance(item, Notice) or (error := item.error) is None:
+        """Turn the error with which a run failed into a finding or, if no stream came at all, into `error`."""
+        if not isinstance(item, Notice) or item.error is None:
             return
-        message = "\n".join(filter(None, (error.title, error.detail)))
+        error = item.error
+        message = "\n".join(part for part in (error.title, error.detail) if part)
+        sent_by_backend = not self._client_raised and not isinstance(error, TransportError)
+        stream_began = self._frame_number > 0 or error.kind == "cut-short"
         if isinstance(error, ProtocolError):
-            self.add("break", "unreadable-frame", message, error.fix)
-        elif not (self._client_raised or isinstance(error, TransportError)):
+            self._add("break", "unreadable-frame", message, error.fix)
+        elif sent_by_backend:
             self._add_run_error(message)
-        elif self._frame or error.kind == "cut-short":
+        elif stream_began:
             fix = f"End every run with RUN_FINISHED or RUN_ERROR. {error.fix}"
-            self.add("break", "run-not-ended", message, fix)
+            self._add("break", "run-not-ended", message, fix)
         else:
             self.error = scrub(str(error), self._secrets)
 
-    def _add_run_error(self, message: str) -> None:
-        if self._answered:
-            fix = "The run failed on Gentui's answer. See the backend's log, and describe the answer in responseSchema."
-            self.add("break", "answer-failed", message, fix)
-        else:
-            self.add("note", "run-error", message, "This is valid AG-UI, but the rest of the run went unchecked.")
+    def _start_run(self, request: Request) -> None:
+        self.runs += 1
+        self._frame_number = 0
+        self._frame_data = ""
+        has_tool_result = any(message["role"] == "tool" for message in request.messages)
+        self._sent_an_answer = bool(request.answers) or has_tool_result
+        self._client_raised = False
+        self._ids_sent = _RunIds(request.thread_id, request.run_id)
+        self._ids_received = None
 
-    def add(self, severity: Severity, rule: str, message: str, fix: str) -> None:
+    def _end_run(self, end: End) -> None:
+        self._client_raised = end.error is not None
+        if self._ids_received is not None and self._ids_received != self._ids_sent:
+            message = "RUN_STARTED does not have the threadId and runId of the request"
+            self._add("note", "ids-not-echoed", message, "Copy both from the RunAgentInput.")
+
+    def _add_run_error(self, message: str) -> None:
+        if self._sent_an_answer:
+            fix = "The run failed on Gentui's answer. See the backend's log, and describe the answer in responseSchema."
+            self._add("break", "answer-failed", message, fix)
+        else:
+            self._add("note", "run-error", message, "This is valid AG-UI, but the rest of the run went unchecked.")
+
+    def _add(self, severity: Severity, rule: str, message: str, fix: str) -> None:
         self.totals[severity] += 1
-        if known := self._found.get((rule, message, self.turn)):
-            known.count += 1
+        key = (rule, message, self.turn)
+        if key in self._found:
+            self._found[key].count_repeat()
         elif len(self._found) < MAX_FINDINGS:
-            data = one_line(scrub(self._data, self._secrets), 300)
-            self._found[rule, message, self.turn] = Finding(
-                severity, rule, scrub(message, self._secrets), fix, self.turn, self.runs, self._frame, data
+            self._found[key] = Finding(
+                severity=severity,
+                rule=rule,
+                message=scrub(message, self._secrets),
+                fix=fix,
+                turn=self.turn,
+                run=self.runs,
+                frame=self._frame_number,
+                data=one_line(scrub(self._frame_data, self._secrets), _SHOWN_FRAME_LENGTH),
             )

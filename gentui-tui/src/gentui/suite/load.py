@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from gentui.address import parse_address
-from gentui.suite.model import VERSION, Call, Case, CaseTurn, Expectation, Suite
-from gentui.suite.nodes import QUOTE_FIX, Document, read_text
+from gentui.suite.model import VERSION, Case, CaseTurn, Expectation, ExpectedCall, Suite
+from gentui.suite.nodes import QUOTE_FIX, Document, is_unquoted, line_number, read_text
 from gentui_core.approvals.question import Answer
 from gentui_core.errors import UsageError
 
-DECISIONS = {"approve": Answer("approve"), "reject": Answer("reject"), "cancel": Answer("cancel")}
-ANSWER_FORMS = ("edit", "reject", "payload")
+_ANSWER_WORDS = {"approve": Answer("approve"), "reject": Answer("reject"), "cancel": Answer("cancel")}
+_ANSWER_FORMS = ("edit", "reject", "payload")
 
 
 def load_suite(path: Path) -> Suite:
@@ -24,149 +24,201 @@ def load_suite(path: Path) -> Suite:
 
 
 def parse_suite(text: str, path: Path) -> Suite:
+    """Read `text` as the suite at `path`. Errors name that path, and a file target is relative to it."""
     try:
-        return _suite(Document(text, path))
+        return _read_suite(Document(text, path))
     except RecursionError:
         raise UsageError(f"{path} is nested too deeply", fix="Check that no alias refers to itself.") from None
 
 
-def _suite(doc: Document) -> Suite:
+def is_answer_form(key: str) -> bool:
+    """Say whether an answer with only this key, as in `{reject: why}`, is a decision and not a payload itself."""
+    return key.lower() in _ANSWER_FORMS
+
+
+def _read_suite(doc: Document) -> Suite:
     if doc.root is None:
         raise UsageError(f"{doc.path} has no tests", fix="docs/testing-agents.md shows the format.")
-    fields = doc.fields(doc.root, "a suite", ("version", "target", "tests"), ["tests"])
+    fields = doc.fields(doc.root, "a suite", known=("version", "target", "tests"), required=["tests"])
     if "version" in fields and doc.text(fields["version"], "version") != str(VERSION):
         raise doc.error(fields["version"], f"this Gentui reads version {VERSION}", "Open it with a newer one.")
-    target = _target(doc, fields)
-    return Suite(target, [_case(doc, node, target) for node in doc.items(fields["tests"], "tests")])
+    target = _read_target(doc, fields)
+    cases = [_read_case(doc, node, target) for node in doc.items(fields["tests"], "tests")]
+    return Suite(target, cases)
 
 
-def _target(doc: Document, fields: dict[str, Node]) -> str | None:
+def _read_target(doc: Document, fields: dict[str, Node]) -> str | None:
     if "target" not in fields:
         return None
     target = doc.text(fields["target"], "target").strip()
     return parse_address(target).anchored_to(doc.path.parent)
 
 
-def _case(doc: Document, node: Node, target: str | None) -> Case:
-    fields = doc.fields(node, "a test", ("name", "target", "ui_tools", "turns"), ("name", "turns"))
+def _read_case(doc: Document, node: Node, suite_target: str | None) -> Case:
+    fields = doc.fields(node, "a test", known=("name", "target", "ui_tools", "turns"), required=("name", "turns"))
     ui_tools = doc.flag(fields["ui_tools"]) if "ui_tools" in fields else False
     if ui_tools is None:
         raise doc.error(fields["ui_tools"], "ui_tools must be true or false")
-    turns = [_turn(doc, turn) for turn in doc.items(fields["turns"], "turns")]
-    return Case(
-        doc.text(fields["name"], "name"), doc.path, _line(node), turns, _target(doc, fields) or target, ui_tools
-    )
+    turns = [_read_turn(doc, turn) for turn in doc.items(fields["turns"], "turns")]
+    name = doc.text(fields["name"], "name")
+    target = _read_target(doc, fields) or suite_target
+    return Case(name, doc.path, line_number(node), turns, target, ui_tools)
 
 
-def _turn(doc: Document, node: Node) -> CaseTurn:
-    fields = doc.fields(node, "a turn", ("say", "answer", "answers", "expect"), ["say"])
+def _read_turn(doc: Document, node: Node) -> CaseTurn:
+    fields = doc.fields(node, "a turn", known=("say", "answer", "answers", "expect"), required=["say"])
     if "answer" in fields and "answers" in fields:
         raise doc.error(fields["answers"], "a turn has both answer and answers", "Keep one of them.")
-    expect = doc.fields(fields["expect"], "expect", _READERS) if "expect" in fields else {}
-    return CaseTurn(
-        doc.text(fields["say"], "say"),
-        _line(node),
-        _answer(doc, fields["answer"]) if "answer" in fields else None,
-        [_answer(doc, item) for item in doc.items(fields["answers"], "answers")] if "answers" in fields else [],
-        [
-            Expectation(key, one, _line(value))
-            for key, value in expect.items()
-            for one in _READERS[key](doc, value, key)
-        ],
-    )
+    expect_fields = {}
+    if "expect" in fields:
+        expect_fields = doc.fields(fields["expect"], "expect", known=_EXPECTATION_READERS)
+    say = doc.text(fields["say"], "say")
+    answer = None
+    if "answer" in fields:
+        answer = _read_answer(doc, fields["answer"])
+    answers = []
+    if "answers" in fields:
+        answers = [_read_answer(doc, item) for item in doc.items(fields["answers"], "answers")]
+    return CaseTurn(say, line_number(node), answer, answers, _read_expectations(doc, expect_fields))
 
 
-def _answer(doc: Document, node: Node) -> Answer:
+def _read_answer(doc: Document, node: Node) -> Answer:
     if isinstance(node, ScalarNode):
-        word = doc.text(node, "answer").lower()
-        if word in DECISIONS:
-            return DECISIONS[word]
-        if node.style is None and word not in ("true", "false") and not word.lstrip("-")[:1].isdigit():
-            # A backend may take any text for a yes, so a mistyped "reject" must not be sent.
-            fix = "Write approve, reject or cancel. To send text as the payload, put it in quotes."
-            raise doc.error(node, "this is not an answer", fix)
-    elif isinstance(node, SequenceNode):
+        return _read_scalar_answer(doc, node)
+    if isinstance(node, SequenceNode):
         fix = "For one answer to each question, write answers:. To send a list, write {payload: [...]}."
         raise doc.error(node, "an answer cannot be a list", fix)
-    elif len(node.value) == 1 and (form := doc.text(node.value[0][0], "a key").lower()) in ANSWER_FORMS:
-        inner = node.value[0][1]
-        if form == "reject":
-            return Answer("reject", doc.text(inner, "the reason"))
-        if form == "edit" and not isinstance(inner, MappingNode):
-            raise doc.error(inner, "edit must hold the call's arguments", "Write it like {edit: {path: b.txt}}.")
-        return Answer("edit" if form == "edit" else "custom", doc.data(inner, to_send=True))
+    if len(node.value) == 1:
+        key_node, value_node = node.value[0]
+        key = doc.text(key_node, "a key")
+        if is_answer_form(key):
+            return _read_answer_form(doc, key.lower(), value_node)
     return Answer("custom", doc.data(node, to_send=True))
 
 
-def _texts(doc: Document, node: Node, key: str) -> list[str]:
+def _read_scalar_answer(doc: Document, node: ScalarNode) -> Answer:
+    word = doc.text(node, "answer").lower()
+    if word in _ANSWER_WORDS:
+        return _ANSWER_WORDS[word]
+    is_boolean = word in ("true", "false")
+    is_number = word.lstrip("-")[:1].isdigit()
+    if is_unquoted(node) and not is_boolean and not is_number:
+        # A backend may take any text for a yes, so a mistyped "reject" must not be sent.
+        fix = "Write approve, reject or cancel. To send text as the payload, put it in quotes."
+        raise doc.error(node, "this is not an answer", fix)
+    return Answer("custom", doc.data(node, to_send=True))
+
+
+def _read_answer_form(doc: Document, form: str, node: Node) -> Answer:
+    """Read the value of `{reject: ...}`, `{edit: ...}` or `{payload: ...}`."""
+    if form == "reject":
+        return Answer("reject", doc.text(node, "the reason"))
+    if form == "payload":
+        return Answer("custom", doc.data(node, to_send=True))
+    if not isinstance(node, MappingNode):
+        raise doc.error(node, "edit must hold the call's arguments", "Write it like {edit: {path: b.txt}}.")
+    return Answer("edit", doc.data(node, to_send=True))
+
+
+def _read_expectations(doc: Document, fields: dict[str, Node]) -> list[Expectation]:
+    expectations = []
+    for key, node in fields.items():
+        read = _EXPECTATION_READERS[key]
+        for value in read(doc, node, key):
+            expectations.append(Expectation(key, value, line_number(node)))
+    return expectations
+
+
+def _read_texts(doc: Document, node: Node, key: str) -> list[str]:
     return [doc.text(item, key) for item in doc.items(node, key)]
 
 
-def _patterns(doc: Document, node: Node, key: str) -> Iterator[re.Pattern[str]]:
+def _read_patterns(doc: Document, node: Node, key: str) -> list[re.Pattern[str]]:
     items = doc.items(node, key)
-    if isinstance(node, SequenceNode) and node.flow_style and len(items) == 1 and not getattr(items[0], "style", 1):
+    in_brackets = isinstance(node, SequenceNode) and node.flow_style
+    if in_brackets and len(items) == 1 and is_unquoted(items[0]):
+        # This is most likely a character class, such as [a-z].
         raise doc.error(node, "YAML would take these brackets for a list", QUOTE_FIX)
-    for item in items:
-        text = doc.text(item, key)
-        if "\b" in text:
-            raise doc.error(item, r"in double quotes, \b is a backspace", "Use single quotes.")
-        try:
-            yield re.compile(text)
-        except (re.error, OverflowError) as error:
-            raise doc.error(item, f"not a regular expression: {error}", "For plain text, use contains.") from None
+    return [_read_pattern(doc, item, key) for item in items]
 
 
-def _calls(doc: Document, node: Node, key: str) -> Iterator[Call]:
-    for item in doc.items(node, key):
-        fields = doc.fields(item, "a tool", ("name", "args"), ["name"]) if isinstance(item, MappingNode) else {}
-        name = doc.text(fields.get("name", item), "a tool's name")
-        if "," in name:
-            raise doc.error(item, "this would be read as one name", "Write several like [first, second].")
-        yield Call(name, _part(doc, fields["args"], "args") if "args" in fields else {})
+def _read_pattern(doc: Document, node: Node, key: str) -> re.Pattern[str]:
+    text = doc.text(node, key)
+    if "\b" in text:
+        raise doc.error(node, r"in double quotes, \b is a backspace", "Use single quotes.")
+    try:
+        return re.compile(text)
+    except (re.error, OverflowError) as error:
+        raise doc.error(node, f"not a regular expression: {error}", "For plain text, use contains.") from None
 
 
-def _tools(doc: Document, node: Node, key: str) -> list[list[Call]]:
-    return [[] if isinstance(node, SequenceNode) and not node.value else list(_calls(doc, node, key))]
+def _read_calls(doc: Document, node: Node, key: str) -> list[ExpectedCall]:
+    return [_read_call(doc, item) for item in doc.items(node, key)]
 
 
-def _part(doc: Document, node: Node, key: str) -> Any:
+def _read_call(doc: Document, node: Node) -> ExpectedCall:
+    """Read a tool's name, or a mapping with its name and some of its arguments."""
+    fields = {"name": node}
+    if isinstance(node, MappingNode):
+        fields = doc.fields(node, "a tool", known=("name", "args"), required=["name"])
+    name = doc.text(fields["name"], "a tool's name")
+    if "," in name:
+        raise doc.error(node, "this would be read as one name", "Write several like [first, second].")
+    if "args" not in fields:
+        return ExpectedCall(name)
+    return ExpectedCall(name, _read_keys_to_compare(doc, fields["args"], "args"))
+
+
+def _read_call_sequence(doc: Document, node: Node, key: str) -> list[list[ExpectedCall]]:
+    """Read the calls as one expectation, since their order counts. An empty list expects that there are none."""
+    if isinstance(node, SequenceNode) and not node.value:
+        return [[]]
+    return [_read_calls(doc, node, key)]
+
+
+def _read_keys_to_compare(doc: Document, node: Node, key: str) -> Any:
     if not isinstance(node, MappingNode) or not node.value:
         raise doc.error(node, f"{key} must hold the keys to compare", f"Write it like {key}: {{name: value}}.")
     return doc.data(node)
 
 
-def _asked(doc: Document, node: Node, key: str) -> list[Any]:
+def _read_state(doc: Document, node: Node, key: str) -> list[Any]:
+    return [_read_keys_to_compare(doc, node, key)]
+
+
+def _read_asked(doc: Document, node: Node, key: str) -> list[bool] | list[str]:
     flag = doc.flag(node)
-    return _texts(doc, node, key) if flag is None else [flag]
+    if flag is not None:
+        return [flag]
+    return _read_texts(doc, node, key)
 
 
-def _error(doc: Document, node: Node, key: str) -> list[str]:
+def _read_error(doc: Document, node: Node, key: str) -> list[str]:
     if doc.flag(node) is not None:
         raise doc.error(node, "error must be a part of the message", "A run must succeed unless error is given.")
-    return _texts(doc, node, key)
+    return _read_texts(doc, node, key)
 
 
-def _tokens(doc: Document, node: Node, key: str) -> list[int]:
+def _read_seconds(doc: Document, node: Node, key: str) -> list[float]:
+    return [doc.number(node, key)]
+
+
+def _read_tokens(doc: Document, node: Node, key: str) -> list[int]:
     if not doc.text(node, key).isdecimal():
         raise doc.error(node, f"{key} must be a whole number", "Write it like 2000, with no separator.")
     return [int(doc.number(node, key))]
 
 
-def _line(node: Node) -> int:
-    line: int = node.start_mark.line + 1
-    return line
-
-
-# Each gives the values of the expectations that its key stands for.
-_READERS: dict[str, Callable[[Document, Node, str], Any]] = {
-    "contains": _texts,
-    "not_contains": _texts,
-    "matches": _patterns,
-    "tools": _tools,
-    "not_tools": _calls,
-    "asked": _asked,
-    "state": lambda doc, node, key: [_part(doc, node, key)],
-    "error": _error,
-    "max_seconds": lambda doc, node, key: [doc.number(node, key)],
-    "max_tokens": _tokens,
+# The reader for each key under `expect`. It returns a value for each expectation that the key stands for.
+_EXPECTATION_READERS: dict[str, Callable[[Document, Node, str], list[Any]]] = {
+    "contains": _read_texts,
+    "not_contains": _read_texts,
+    "matches": _read_patterns,
+    "tools": _read_call_sequence,
+    "not_tools": _read_calls,
+    "asked": _read_asked,
+    "state": _read_state,
+    "error": _read_error,
+    "max_seconds": _read_seconds,
+    "max_tokens": _read_tokens,
 }

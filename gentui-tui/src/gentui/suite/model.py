@@ -1,4 +1,4 @@
-"""A suite, once it has been read."""
+"""The parts of a suite, once it has been read."""
 
 from __future__ import annotations
 
@@ -20,13 +20,17 @@ class Unquoted:
 
 
 @dataclass(frozen=True)
-class Call:
+class ExpectedCall:
+    """A tool call that a test looks for. Only the arguments in `args` are compared."""
+
     name: str
     args: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Expectation:
+    """One thing that must hold after a turn: a key under `expect`, one value of it, and its line in the suite."""
+
     key: str
     value: Any
     line: int
@@ -34,20 +38,34 @@ class Expectation:
 
 @dataclass(frozen=True)
 class CaseTurn:
+    """One turn of a test: what to say, how to answer the agent's questions, and what to expect."""
+
     say: str
     line: int
     answer: Answer | None = None
-    """For every question of the turn."""
+    """The answer to every question of the turn."""
     answers: list[Answer] = field(default_factory=list)
-    """One for each question, in order."""
+    """An answer for each question, in order."""
     expect: list[Expectation] = field(default_factory=list)
 
     def expected(self, key: str) -> Any:
-        return next((expectation.value for expectation in self.expect if expectation.key == key), None)
+        """Return the value of the first expectation with this key, or None if there is none."""
+        for expectation in self.expect:
+            if expectation.key == key:
+                return expectation.value
+        return None
+
+    def answer_for(self, index: int) -> Answer | None:
+        """Return the answer to the turn's question at `index`, counted from 0, or None if the test gives none."""
+        if index < len(self.answers):
+            return self.answers[index]
+        return self.answer
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """One test of a suite. Its `target` is its own or the suite's, and None leaves that to the config."""
+
     name: str
     path: Path
     line: int

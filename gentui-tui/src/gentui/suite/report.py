@@ -1,4 +1,4 @@
-"""Results for a person, as they come, and for CI, as JUnit XML."""
+"""Reports the results of tests: as text for a person while they come, and as JUnit XML for CI."""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ import os
 import re
 import shlex
 import textwrap
-from collections.abc import Iterable
-from typing import TextIO
+from typing import NamedTuple, TextIO
 from xml.etree import ElementTree
 
 from gentui.suite.runner import Attempt, Result
@@ -16,11 +15,21 @@ from gentui_core.text import count, duration, one_line, visible
 
 _SHOWN_CHARACTERS = 1000
 _SHOWN_ATTEMPTS = 3
-_GREEN, _RED, _DIM = "32", "31", "2"
+_LONGEST_TITLE = 200
+_GREEN = "32"
+_RED = "31"
+_DIM = "2"
+_CLEAR_LINE = "\r\x1b[K"
+
+
+class _Totals(NamedTuple):
+    passed: int
+    failed: int
+    unfinished: int
 
 
 class Report:
-    """A test passes if at least `pass_rate` percent of its `repeat` attempts do."""
+    """The report of one `gentui test`. A test passes if at least `pass_rate` percent of its `repeat` attempts do."""
 
     def __init__(self, results: list[Result], out: TextIO, repeat: int, pass_rate: float) -> None:
         self._results = results
@@ -28,128 +37,161 @@ class Report:
         self._repeat = repeat
         self._pass_rate = pass_rate
         self._attempts = 0
-        self._live = out.isatty() and os.environ.get("TERM") != "dumb"
-        self._colour = self._live and not os.environ.get("NO_COLOR")
-
-    @property
-    def finished(self) -> list[Result]:
-        return [result for result in self._results if len(result.attempts) == self._repeat]
+        self._on_terminal = out.isatty() and os.environ.get("TERM") != "dumb"
+        self._use_colour = self._on_terminal and not os.environ.get("NO_COLOR")
 
     def passed(self, result: Result) -> bool:
         return 100 * result.passes >= self._pass_rate * self._repeat
 
     def start(self) -> None:
-        self._print(f"Running {count(len(self._results), 'test')}{f', {self._repeat} times' * (self._repeat > 1)}")
+        line = f"Running {count(len(self._results), 'test')}"
+        if self._repeat > 1:
+            line += f", {self._repeat} times"
+        self._print([line])
 
     def attempted(self, result: Result) -> None:
+        """Count an attempt that has ended. If it was the test's last, print the verdict."""
         self._attempts += 1
-        if len(result.attempts) < self._repeat:
-            self._print()
+        if not self._is_finished(result):
+            self._print([])
             return
-        verdict = self._paint("PASS", _GREEN) if self.passed(result) else self._paint("FAIL", _RED)
-        facts = f"{_rate(result)}, {duration(result.seconds)}" if self._repeat > 1 else duration(result.seconds)
-        self._print(f"{verdict} {_name(result)} {self._paint(f'({facts})', _DIM)}")
+        verdict = self._coloured("PASS", _GREEN) if self.passed(result) else self._coloured("FAIL", _RED)
+        facts = duration(result.seconds)
+        if self._repeat > 1:
+            facts = f"{_rate(result)}, {facts}"
+        facts = self._coloured(f"({facts})", _DIM)
+        self._print([f"{verdict} {_title(result)} {facts}"])
 
     def finish(self, seconds: float) -> None:
-        finished = self.finished
+        """Print what went wrong in each test that had a failure, and then the totals."""
         lines = []
         for result in self._results:
             if result.failed:
-                lines += ["", self._paint(_name(result), _RED), textwrap.indent(_details(result), "  ")]
-        failed = sum(not self.passed(result) for result in finished)
-        summary = f"{len(finished) - failed} passed, {failed} failed"
-        if unfinished := len(self._results) - len(finished):
-            summary += f", {unfinished} not finished"
-        self._print(
-            *lines, "", self._paint(f"{summary} in {duration(seconds)}", _RED if failed else _GREEN), more=False
-        )
+                lines += ["", self._coloured(_title(result), _RED), textwrap.indent(_details(result), "  ")]
+        totals = self._totals(self._results)
+        summary = f"{totals.passed} passed, {totals.failed} failed"
+        if totals.unfinished:
+            summary += f", {totals.unfinished} not finished"
+        colour = _RED if totals.failed else _GREEN
+        lines += ["", self._coloured(f"{summary} in {duration(seconds)}", colour)]
+        self._print(lines, with_counter=False)
 
     def junit(self) -> bytes:
-        root = self._totals(ElementTree.Element("testsuites", name="gentui"), self._results)
+        """Return the results as JUnit XML, with a test suite for each file."""
         by_file: dict[str, list[Result]] = {}
         for result in self._results:
-            by_file.setdefault(_xml(str(result.case.path)), []).append(result)
+            file = _xml_text(str(result.case.path))
+            by_file.setdefault(file, []).append(result)
+        root = ElementTree.Element("testsuites", self._junit_attributes("gentui", self._results))
         for file, results in by_file.items():
-            suite = self._totals(ElementTree.SubElement(root, "testsuite", name=file), results)
+            suite = ElementTree.SubElement(root, "testsuite", self._junit_attributes(file, results))
             for result in results:
-                self._junit_case(suite, file, result)
+                suite.append(self._junit_case(file, result))
         ElementTree.indent(root)
         xml: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
         return xml + b"\n"
 
-    def _junit_case(self, suite: ElementTree.Element, file: str, result: Result) -> None:
-        name = _xml(_safe(result.case.name, result))
-        case = ElementTree.SubElement(suite, "testcase", classname=file, name=name, time=f"{result.seconds:.3f}")
-        if len(result.attempts) < self._repeat:
+    def _junit_attributes(self, name: str, results: list[Result]) -> dict[str, str]:
+        totals = self._totals(results)
+        seconds = sum(result.seconds for result in results)
+        return {
+            "name": name,
+            "tests": str(len(results)),
+            "failures": str(totals.failed),
+            "errors": "0",
+            "skipped": str(totals.unfinished),
+            "time": f"{seconds:.3f}",
+        }
+
+    def _junit_case(self, file: str, result: Result) -> ElementTree.Element:
+        name = _xml_text(_scrubbed(result.case.name, result))
+        case = ElementTree.Element("testcase", classname=file, name=name, time=f"{result.seconds:.3f}")
+        if not self._is_finished(result):
             ElementTree.SubElement(case, "skipped", message="The run was interrupted")
         elif not self.passed(result):
-            message = _xml(one_line(_safe(f"expected: {result.failed[0].failures[0].expected}", result), 200))
-            ElementTree.SubElement(case, "failure", message=message).text = _xml(_details(result))
+            first_failure = result.failed[0].failures[0]
+            message = one_line(_scrubbed(f"expected: {first_failure.expected}", result), _LONGEST_TITLE)
+            failure = ElementTree.SubElement(case, "failure", message=_xml_text(message))
+            failure.text = _xml_text(_details(result))
         if self._repeat > 1 and result.attempts:
-            ElementTree.SubElement(case, "system-out").text = _rate(result)
+            output = ElementTree.SubElement(case, "system-out")
+            output.text = _rate(result)
+        return case
 
-    def _totals(self, element: ElementTree.Element, results: list[Result]) -> ElementTree.Element:
-        finished = [result for result in results if len(result.attempts) == self._repeat]
-        element.attrib |= {
-            "tests": str(len(results)),
-            "failures": str(sum(not self.passed(result) for result in finished)),
-            "errors": "0",
-            "skipped": str(len(results) - len(finished)),
-            "time": f"{sum(result.seconds for result in results):.3f}",
-        }
-        return element
+    def _is_finished(self, result: Result) -> bool:
+        return len(result.attempts) == self._repeat
 
-    def _print(self, *lines: str, more: bool = True) -> None:
-        """On a terminal, a count of the attempts stays below the lines."""
+    def _totals(self, results: list[Result]) -> _Totals:
+        finished = [result for result in results if self._is_finished(result)]
+        passed = [result for result in finished if self.passed(result)]
+        return _Totals(len(passed), failed=len(finished) - len(passed), unfinished=len(results) - len(finished))
+
+    def _print(self, lines: list[str], with_counter: bool = True) -> None:
+        """Print the lines. On a terminal they replace the counter of attempts, which is drawn again below them."""
         text = "".join(f"{line}\n" for line in lines)
-        if self._live:
-            counter = self._paint(f"{self._attempts} of {len(self._results) * self._repeat} done", _DIM)
-            text = f"\r\x1b[K{text}{counter if more else ''}"
+        if self._on_terminal:
+            text = _CLEAR_LINE + text
+            if with_counter:
+                total = len(self._results) * self._repeat
+                text += self._coloured(f"{self._attempts} of {total} done", _DIM)
         print(text, end="", file=self._out, flush=True)
 
-    def _paint(self, text: str, colour: str) -> str:
-        return f"\x1b[{colour}m{text}\x1b[0m" if self._colour else text
+    def _coloured(self, text: str, colour: str) -> str:
+        return f"\x1b[{colour}m{text}\x1b[0m" if self._use_colour else text
 
 
-def _name(result: Result) -> str:
-    return one_line(_safe(f"{result.case.path.name}: {result.case.name}", result), 200)
+def _title(result: Result) -> str:
+    return one_line(_scrubbed(f"{result.case.path.name}: {result.case.name}", result), _LONGEST_TITLE)
 
 
 def _rate(result: Result) -> str:
-    return f"{result.passes}/{len(result.attempts)} passed, {100 * result.passes // len(result.attempts)}%"
+    attempts = len(result.attempts)
+    percent = 100 * result.passes // attempts
+    return f"{result.passes}/{attempts} passed, {percent}%"
 
 
 def _details(result: Result) -> str:
+    """Return what went wrong in the first few failed attempts."""
     failed = result.failed
-    lines = [line for attempt in failed[:_SHOWN_ATTEMPTS] for line in _attempt_lines(result, attempt)]
+    lines = []
+    for attempt in failed[:_SHOWN_ATTEMPTS]:
+        lines += _attempt_lines(result, attempt)
     if len(failed) > _SHOWN_ATTEMPTS:
         lines.append(f"{count(len(failed) - _SHOWN_ATTEMPTS, 'more attempt')} failed, and were recorded beside these.")
     return visible("\n".join(lines))
 
 
-def _attempt_lines(result: Result, attempt: Attempt) -> Iterable[str]:
+def _attempt_lines(result: Result, attempt: Attempt) -> list[str]:
     case = result.case
-    which = f"attempt {attempt.number}, " if len(result.attempts) > 1 else ""
-    said = one_line(_safe(case.turns[attempt.turn - 1].say, result))
-    yield f"{which}turn {attempt.turn} of {len(case.turns)}: {said}"
+    turn = case.turns[attempt.turn - 1]
+    heading = f"turn {attempt.turn} of {len(case.turns)}: {one_line(_scrubbed(turn.say, result))}"
+    if len(result.attempts) > 1:
+        heading = f"attempt {attempt.number}, {heading}"
+    lines = [heading]
     for failure in attempt.failures:
-        yield f"{case.path}:{failure.line}"
-        for label, text in (("expected", failure.expected), ("happened", failure.happened)):
-            text = _safe(text, result)
-            if len(text) > _SHOWN_CHARACTERS:
-                text = f"{text[:_SHOWN_CHARACTERS]}… (the recording has the rest)"
-            yield f"  {label}: " + text.replace("\n", "\n" + " " * 12)
-    yield (
-        f"replay: gentui --replay {shlex.quote(str(attempt.recording))}"
-        if attempt.recording
-        else attempt.recording_error
-    )
+        lines.append(f"{case.path}:{failure.line}")
+        lines.append(_labelled("expected", _scrubbed(failure.expected, result)))
+        lines.append(_labelled("happened", _scrubbed(failure.happened, result)))
+    if attempt.recording:
+        lines.append(f"replay: gentui --replay {shlex.quote(str(attempt.recording))}")
+    else:
+        lines.append(attempt.recording_error)
+    return lines
 
 
-def _safe(text: str, result: Result) -> str:
-    return scrub(text, result.connection.config.secrets)
+def _labelled(label: str, text: str) -> str:
+    """Return the start of `text` after a label, with its later lines aligned under the first."""
+    if len(text) > _SHOWN_CHARACTERS:
+        text = f"{text[:_SHOWN_CHARACTERS]}… (the recording has the rest)"
+    prefix = f"  {label}: "
+    indent = " " * len(prefix)
+    return prefix + text.replace("\n", f"\n{indent}")
 
 
-def _xml(text: str) -> str:
-    """XML 1.0 cannot hold these even as escapes. `visible` deals with the other such characters."""
+def _scrubbed(text: str, result: Result) -> str:
+    return scrub(text, result.target.config.secrets)
+
+
+def _xml_text(text: str) -> str:
+    """Replace the characters that XML 1.0 cannot hold, even as escapes. `visible` deals with all but two of them."""
     return re.sub("[\ufffe\uffff]", "\ufffd", visible(text))
