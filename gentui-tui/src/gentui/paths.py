@@ -10,13 +10,18 @@ PROJECT_PLUGINS = "gentui_plugins"
 
 
 def user_path(name: str | Path) -> Path:
-    """Unlike `Path.expanduser`, this leaves the `~` of an unknown user alone, and does not raise."""
+    """Return a path that the user typed, with its `~` expanded.
+
+    Unlike `Path.expanduser`, this leaves the `~` of an unknown user alone, and does not raise.
+    """
     return Path(os.path.expanduser(name))
 
 
 def config_folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "gentui"
+    base = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    return Path(base) / "gentui"
 
 
 def state_folder() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "gentui"
+    base = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+    return Path(base) / "gentui"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from gentui_core.conversation.frontend import FrontendTool
 
@@ -16,16 +16,31 @@ Callback = TypeVar("Callback", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class Command:
+    """A slash command. `run` gets the app and the text after the name."""
+
     name: str
     help: str
     run: Callable[[Any, str], Any]
 
 
+class EventHook(NamedTuple):
+    types: frozenset[str]
+    """The types of event that it is called for. An empty set stands for all of them."""
+    function: Callable[..., Any]
+
+
+class RegisteredTool(NamedTuple):
+    tool: FrontendTool
+    function: Callable[..., Any]
+
+
 @dataclass
 class Registry:
+    """All that plugins have registered in this process. Only the functions of this module add to it."""
+
     commands: dict[str, Command] = field(default_factory=dict)
-    hooks: list[tuple[frozenset[str], Callable[..., Any]]] = field(default_factory=list)
-    tools: dict[str, tuple[FrontendTool, Callable[..., Any]]] = field(default_factory=dict)
+    hooks: list[EventHook] = field(default_factory=list)
+    tools: dict[str, RegisteredTool] = field(default_factory=dict)
     themes: dict[str, Any] = field(default_factory=dict)
 
 
@@ -52,7 +67,7 @@ def on_event(*types: str) -> Callable[[Callback], Callback]:
     names = frozenset(kind.upper() for kind in types) - {"*"}
 
     def register(function: Callback) -> Callback:
-        registry.hooks.append((names, function))
+        registry.hooks.append(EventHook(names, function))
         return function
 
     return register
@@ -68,7 +83,7 @@ def register_tool(
 
     def register(function: Callback) -> Callback:
         schema = parameters or {"type": "object", "properties": {}}
-        registry.tools[name] = (FrontendTool(name, description, schema), function)
+        registry.tools[name] = RegisteredTool(FrontendTool(name, description, schema), function)
         return function
 
     return register
@@ -76,5 +91,6 @@ def register_tool(
 
 def register_theme(theme: Any) -> None:
     """Add a `textual.theme.Theme`, for `theme = "…"` and `/theme`."""
+    # A wrong colour raises here, in the plugin, and not later when the theme is chosen.
     theme.to_color_system().generate()
     registry.themes[theme.name] = theme

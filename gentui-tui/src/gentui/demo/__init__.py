@@ -13,34 +13,51 @@ from gentui_core import Emitter, Frame, Target
 
 
 class DemoClient:
+    """A Client that plays the scene that the user's message names. `pace` scales its pauses, and 0 leaves them out."""
+
     label = "demo (scripted)"
 
     def __init__(self, pace: float = 1.0) -> None:
-        """`pace` scales the pauses; 0 leaves them out."""
         self._pace = pace
 
     async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
         emit = Emitter(input)
         for event in emit.start():
             yield event
-        for step in scenes.resumed(emit, input) if input.resume else _scene_for(input)(emit):
-            if isinstance(step, float):
-                await asyncio.sleep(step * self._pace)
-                continue
-            for event in step:
-                yield event
+        if input.resume:
+            steps = scenes.resumed(emit, input.resume[0])
+        else:
+            scene = _scene_for(_last_user_message(input))
+            steps = scene(emit)
+        for step in steps:
+            if isinstance(step, scenes.Pause):
+                await asyncio.sleep(step.seconds * self._pace)
+            else:
+                for event in step:
+                    yield event
 
     async def aclose(self) -> None:
         """There is nothing to free."""
 
 
-def _scene_for(input: RunAgentInput) -> scenes.Scene:
-    said = next((str(message.content) for message in reversed(input.messages) if message.role == "user"), "")
-    words = [word.removesuffix("s") for word in re.findall(r"[a-z]+", said.lower())]
+def connect(target: Target) -> DemoClient:
+    """Return the Client for the `demo` entry point of `gentui.targets`."""
+    return DemoClient()
+
+
+def _last_user_message(input: RunAgentInput) -> str:
+    for message in reversed(input.messages):
+        if message.role == "user":
+            return str(message.content)
+    return ""
+
+
+def _scene_for(message: str) -> scenes.Scene:
+    """Return the scene of the first word in `message` that names one, in the singular or the plural."""
+    words = [word.removesuffix("s") for word in re.findall(r"[a-z]+", message.lower())]
     if "chart" in words and "all" in words:
         return scenes.all_charts
-    return next((scenes.BY_WORD[word] for word in words if word in scenes.BY_WORD), scenes.welcome)
-
-
-def connect(target: Target) -> DemoClient:
-    return DemoClient()
+    for word in words:
+        if word in scenes.BY_WORD:
+            return scenes.BY_WORD[word]
+    return scenes.welcome

@@ -1,20 +1,32 @@
-"""The demo's script. A scene yields lists of events, and pauses in seconds."""
+"""The demo's script. A scene yields lists of events, and the pauses between them."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from ag_ui.core import BaseEvent, Interrupt, RunAgentInput, TokenUsage
+from ag_ui.core import BaseEvent, Interrupt, ResumeEntry, TokenUsage
 
 from gentui_core import Emitter
 from gentui_core.contract import CHART_TYPES
 from gentui_core.protocol.wire import new_id, to_json
 
-Steps = Iterator[list[BaseEvent] | float]
+
+@dataclass(frozen=True)
+class Pause:
+    seconds: float
+
+
+Steps = Iterator[list[BaseEvent] | Pause]
 Scene = Callable[[Emitter], Steps]
+
+_WORD_PAUSE = Pause(0.012)
+_REASONING_WORD_PAUSE = Pause(0.06)
+_PROGRESS_PAUSE = Pause(0.2)
+_TOOL_PAUSE = Pause(0.35)
 
 _MENU = """\
 I am a **scripted demo**: there is no model here, and nothing that I propose is run. Send me one of these words.
@@ -30,7 +42,7 @@ I am a **scripted demo**: there is no model here, and nothing that I propose is 
 
 **Ctrl+D** opens the inspector, with every event behind this reply.
 """
-_ANSWER = """\
+_RETRY_ADVICE = """\
 ## Retrying a flaky call
 
 Wait **twice as long** after each failure, and add some *jitter*, so that clients do not all come back at once:
@@ -59,8 +71,8 @@ _FOLDERS = [
 ]
 _COMMAND = "rm -r build/"
 _TASKS = ("Measure the folders", "Chart the growth", "Propose a clean-up")
-_APPROVAL = {"type": "object", "properties": {"approved": {"type": "boolean"}, "command": {"type": "string"}}}
-_FORM = {
+_APPROVAL_SCHEMA = {"type": "object", "properties": {"approved": {"type": "boolean"}, "command": {"type": "string"}}}
+_FORM_SCHEMA = {
     "type": "object",
     "properties": {
         "name": {"type": "string", "title": "Release name", "minLength": 1},
@@ -73,162 +85,218 @@ _FORM = {
 }
 
 
-def _typed(stream: Callable[[str], list[BaseEvent]], text: str, pause: float = 0.012) -> Steps:
+def _word_by_word(stream: Callable[[str], list[BaseEvent]], text: str, pause: Pause = _WORD_PAUSE) -> Steps:
     for word in re.findall(r"\s*\S+\s?", text):
         yield stream(word)
         yield pause
 
 
-def _call(
+def _reason(emit: Emitter, thought: str) -> Steps:
+    yield from _word_by_word(emit.reasoning, thought, _REASONING_WORD_PAUSE)
+
+
+def _call_tool(
     emit: Emitter, name: str, args: Any, result: Any = "shown", agent: str | None = None, failed: bool = False
 ) -> Steps:
-    id = new_id()
-    yield emit.tool_call(id, name, args, agent=agent)
-    yield 0.35
-    yield emit.tool_result(id, result, agent=agent, failed=failed)
+    call_id = new_id()
+    yield emit.tool_call(call_id, name, args, agent=agent)
+    yield _TOOL_PAUSE
+    yield emit.tool_result(call_id, result, agent=agent, failed=failed)
 
 
-def _end(emit: Emitter, text: str = "", interrupts: Sequence[Interrupt] = ()) -> Steps:
-    yield from _typed(emit.text, text)
-    yield emit.finish(
-        interrupts=interrupts, usage=[TokenUsage(provider="scripted", input_tokens=120, output_tokens=48)]
-    )
+def _finish(emit: Emitter, text: str = "", interrupts: Sequence[Interrupt] = ()) -> Steps:
+    """Say `text`, and end the run."""
+    yield from _word_by_word(emit.text, text)
+    usage = TokenUsage(provider="scripted", input_tokens=120, output_tokens=48)
+    yield emit.finish(interrupts=interrupts, usage=[usage])
 
 
 def _plan(emit: Emitter, done: int) -> list[BaseEvent]:
-    statuses = ["completed"] * done + ["in_progress"] + ["pending"] * len(_TASKS)
-    return emit.state(
-        {"plan": [{"content": task, "status": status} for task, status in zip(_TASKS, statuses, strict=False)]}
-    )
+    """Return the events that show the plan with its first `done` tasks completed, and the next in progress."""
+    plan = []
+    for index, task in enumerate(_TASKS):
+        if index < done:
+            status = "completed"
+        elif index == done:
+            status = "in_progress"
+        else:
+            status = "pending"
+        plan.append({"content": task, "status": status})
+    return emit.state({"plan": plan})
 
 
-def _table(emit: Emitter) -> Steps:
-    yield from _call(
-        emit, "show_table", {"title": "Largest folders", "columns": ["Folder", "MB", "Files"], "rows": _FOLDERS}
-    )
+def _show_table(emit: Emitter) -> Steps:
+    args = {"title": "Largest folders", "columns": ["Folder", "MB", "Files"], "rows": _FOLDERS}
+    yield from _call_tool(emit, "show_table", args)
 
 
-def _chart(emit: Emitter, kind: str = "line") -> Steps:
-    x: list[str] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
-    series: dict[str, list[Any]] = {
-        "build": [0.9, 1.4, 1.6, 2.5, 3.4, 3.6, 4.2],
-        "cache": [0.7, 0.9, 0.5, 0.8, 1.1, 0.6, 1.0],
-    }
-    title, y_label = "Disk use this week", "GB"
+def _show_chart(emit: Emitter, kind: str = "line") -> Steps:
+    """Show a chart of this type, with data that suits it."""
     if kind in ("histogram", "box"):
-        x, title, y_label = [], "Build times in seconds", ""
-        series = {
-            name: [round(mean + 9 * math.sin(n) + 7 * math.sin(n * 2.3), 1) for n in range(120)]
-            for name, mean in (("cold", 60), ("warm", 30))
-        }
+        data = _build_times()
     elif kind == "pie":
-        y_label = "MB"
-        x, title, series = [str(row[0]) for row in _FOLDERS], "Share of the disk", {"MB": [row[1] for row in _FOLDERS]}
-    entries = [{"name": name, "values": values} for name, values in series.items()]
-    yield from _call(emit, "show_chart", {"type": kind, "title": title, "x": x, "series": entries, "y_label": y_label})
+        data = _share_of_disk()
+    else:
+        data = _disk_use_by_day()
+    yield from _call_tool(emit, "show_chart", {"type": kind, **data})
+
+
+def _disk_use_by_day() -> dict[str, Any]:
+    return {
+        "title": "Disk use this week",
+        "x": ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
+        "series": [
+            {"name": "build", "values": [0.9, 1.4, 1.6, 2.5, 3.4, 3.6, 4.2]},
+            {"name": "cache", "values": [0.7, 0.9, 0.5, 0.8, 1.1, 0.6, 1.0]},
+        ],
+        "y_label": "GB",
+    }
+
+
+def _share_of_disk() -> dict[str, Any]:
+    return {
+        "title": "Share of the disk",
+        "x": [name for name, _, _ in _FOLDERS],
+        "series": [{"name": "MB", "values": [megabytes for _, megabytes, _ in _FOLDERS]}],
+        "y_label": "MB",
+    }
+
+
+def _build_times() -> dict[str, Any]:
+    return {
+        "title": "Build times in seconds",
+        "x": [],
+        "series": [{"name": "cold", "values": _samples_around(60)}, {"name": "warm", "values": _samples_around(30)}],
+        "y_label": "",
+    }
+
+
+def _samples_around(mean: float) -> list[float]:
+    """Return numbers that look measured, but are the same in every run."""
+    return [round(mean + 9 * math.sin(n) + 7 * math.sin(n * 2.3), 1) for n in range(120)]
 
 
 def welcome(emit: Emitter) -> Steps:
-    yield from _end(emit, _MENU)
+    yield from _finish(emit, _MENU)
 
 
 def think(emit: Emitter) -> Steps:
     thought = (
         "A fixed delay makes every client return together. Backing off with jitter avoids that, so I will show it."
     )
-    yield from _typed(emit.reasoning, thought, 0.06)
-    yield from _end(emit, _ANSWER)
+    yield from _reason(emit, thought)
+    yield from _finish(emit, _RETRY_ADVICE)
 
 
 def tool(emit: Emitter) -> Steps:
     yield emit.step_start("research")
-    yield from _call(emit, "search_memory", {"query": "travel plans"}, ["Flies to Lisbon on Friday"])
-    agent, progress = new_id(), new_id()
+    yield from _call_tool(emit, "search_memory", {"query": "travel plans"}, ["Flies to Lisbon on Friday"])
+    yield from _forecaster(emit)
+    yield emit.step_end("research")
+    yield from _finish(emit, "Friday in Lisbon will be **clear, 19 °C**.")
+
+
+def _forecaster(emit: Emitter) -> Steps:
+    """Play a sub-agent that reports its progress, and has one call succeed and one fail."""
+    agent = new_id()
+    activity_id = new_id()
     yield emit.subagent_start(agent, "forecaster", description="Looks up the weather")
-    for done in range(1, 4):
-        yield emit.activity(progress, "sources", {"read": done, "of": 3}, agent=agent)
-        yield 0.2
-    yield from _call(emit, "get_weather", {"city": "Lisbon", "day": "Friday"}, {"sky": "clear", "celsius": 19}, agent)
-    yield from _call(emit, "get_tides", {"port": "Lisbon"}, "TimeoutError: no reply in 5 s", agent, failed=True)
-    yield from _typed(lambda word: emit.text(word, agent=agent), "Clear and mild. The tides did not load.")
-    yield emit.subagent_end(agent) + emit.step_end("research")
-    yield from _end(emit, "Friday in Lisbon will be **clear, 19 °C**.")
+    for done in (1, 2, 3):
+        yield emit.activity(activity_id, "sources", {"read": done, "of": 3}, agent=agent)
+        yield _PROGRESS_PAUSE
+    weather = {"sky": "clear", "celsius": 19}
+    yield from _call_tool(emit, "get_weather", {"city": "Lisbon", "day": "Friday"}, weather, agent)
+    yield from _call_tool(emit, "get_tides", {"port": "Lisbon"}, "TimeoutError: no reply in 5 s", agent, failed=True)
+    yield from _word_by_word(lambda word: emit.text(word, agent=agent), "Clear and mild. The tides did not load.")
+    yield emit.subagent_end(agent)
 
 
 def table(emit: Emitter) -> Steps:
-    yield from _table(emit)
-    yield from _end(emit, "`build` is more than half of it.")
+    yield from _show_table(emit)
+    yield from _finish(emit, "`build` is more than half of it.")
 
 
 def chart(emit: Emitter) -> Steps:
-    yield from _chart(emit)
-    yield from _end(emit, "`build` grows every day. Say `all charts` for the other nine types.")
+    yield from _show_chart(emit)
+    yield from _finish(emit, "`build` grows every day. Say `all charts` for the other nine types.")
 
 
 def all_charts(emit: Emitter) -> Steps:
     for kind in CHART_TYPES:
-        yield from _chart(emit, kind)
-    yield from _end(emit, f"Those were: {', '.join(CHART_TYPES)}.")
+        yield from _show_chart(emit, kind)
+    yield from _finish(emit, f"Those were: {', '.join(CHART_TYPES)}.")
 
 
-def approve(emit: Emitter, prefix: str = "approve") -> Steps:
-    id = new_id()
+def approve(emit: Emitter, scene: str = "approve") -> Steps:
+    """Ask to run a command. The question's id starts with `scene`, so that `resumed` knows how to go on."""
+    call_id = new_id()
     args = {"command": _COMMAND, "explanation": "Frees 4.2 GB. The next build makes it again.", "risk": "caution"}
-    yield emit.tool_call(id, "propose_command", args)
+    yield emit.tool_call(call_id, "propose_command", args)
     question = Interrupt(
-        id=f"{prefix}:{id}", reason="tool_call", message="Run this command?", tool_call_id=id, response_schema=_APPROVAL
+        id=f"{scene}:{call_id}",
+        reason="tool_call",
+        message="Run this command?",
+        tool_call_id=call_id,
+        response_schema=_APPROVAL_SCHEMA,
     )
-    yield from _end(emit, interrupts=[question])
+    yield from _finish(emit, interrupts=[question])
 
 
 def form(emit: Emitter) -> Steps:
     question = Interrupt(
-        id=f"form:{new_id()}", reason="input_required", message="How should I release it?", response_schema=_FORM
+        id=f"form:{new_id()}", reason="input_required", message="How should I release it?", response_schema=_FORM_SCHEMA
     )
-    yield from _end(emit, "I need a few details first.", [question])
+    yield from _finish(emit, "I need a few details first.", [question])
 
 
 def fail(emit: Emitter) -> Steps:
-    yield from _typed(emit.text, "Let me look that")
-    yield emit.error(
-        "This failure is part of the demo. The chat is kept, and /retry sends your message again.", code="DEMO"
-    )
+    yield from _word_by_word(emit.text, "Let me look that")
+    message = "This failure is part of the demo. The chat is kept, and /retry sends your message again."
+    yield emit.error(message, code="DEMO")
 
 
 def tour(emit: Emitter) -> Steps:
-    yield from _typed(
-        emit.reasoning, "The disk is nearly full. I will measure first, and ask before I delete anything.", 0.06
-    )
-    yield emit.end_message() + _plan(emit, 0)
-    yield from _table(emit)
-    yield _plan(emit, 1)
-    yield from _chart(emit)
-    yield _plan(emit, 2)
-    yield from _typed(emit.text, "`build` has grown every day this week, and is safe to remove.")
+    yield from _reason(emit, "The disk is nearly full. I will measure first, and ask before I delete anything.")
+    yield emit.end_message()
+    yield _plan(emit, done=0)
+    yield from _show_table(emit)
+    yield _plan(emit, done=1)
+    yield from _show_chart(emit)
+    yield _plan(emit, done=2)
+    yield from _word_by_word(emit.text, "`build` has grown every day this week, and is safe to remove.")
     yield from approve(emit, "tour")
 
 
-def resumed(emit: Emitter, input: RunAgentInput) -> Steps:
-    entry = (input.resume or [])[0]
-    scene, _, call_id = entry.interrupt_id.partition(":")
-    payload = entry.payload if isinstance(entry.payload, dict) else {}
+def resumed(emit: Emitter, answer: ResumeEntry) -> Steps:
+    """Go on with the scene whose question has been answered."""
+    scene, _, call_id = answer.interrupt_id.partition(":")
     if scene == "form":
-        said = (
-            f"You sent:\n\n```json\n{to_json(entry.payload)}\n```"
-            if entry.status == "resolved"
-            else "No release, then."
-        )
-        yield from _end(emit, said)
-        return
-    approved = entry.status == "resolved" and payload.get("approved") is True
-    yield emit.tool_result(call_id, "Approved." if approved else "The user rejected the command.")
-    if approved:
+        yield from _after_form(emit, answer)
+    else:
+        yield from _after_approval(emit, answer, call_id, in_tour=scene == "tour")
+
+
+def _after_form(emit: Emitter, answer: ResumeEntry) -> Steps:
+    if answer.status == "resolved":
+        yield from _finish(emit, f"You sent:\n\n```json\n{to_json(answer.payload)}\n```")
+    else:
+        yield from _finish(emit, "No release, then.")
+
+
+def _after_approval(emit: Emitter, answer: ResumeEntry, call_id: str, in_tour: bool) -> Steps:
+    payload = answer.payload if isinstance(answer.payload, dict) else {}
+    if answer.status == "resolved" and payload.get("approved") is True:
+        yield emit.tool_result(call_id, "Approved.")
         command = payload.get("command", _COMMAND)
         result = {"command": command, "exit_code": 0, "output": "(the demo runs nothing)"}
-        yield from _call(emit, "run_command", {"command": command}, result)
-    if scene == "tour":
-        yield _plan(emit, len(_TASKS))
-    yield from _end(emit, "A real agent would have run it just then." if approved else "Understood. Nothing was run.")
+        yield from _call_tool(emit, "run_command", {"command": command}, result)
+        reply = "A real agent would have run it just then."
+    else:
+        yield emit.tool_result(call_id, "The user rejected the command.")
+        reply = "Understood. Nothing was run."
+    if in_tour:
+        yield _plan(emit, done=len(_TASKS))
+    yield from _finish(emit, reply)
 
 
 BY_WORD: dict[str, Scene] = {
