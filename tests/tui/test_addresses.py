@@ -199,3 +199,13 @@ def test_continue_and_save_test_with_a_module_that_has_py_in_its_name(capfd):
         terminal.until(Path("suites/saved.yaml").exists)
     assert f"target: {address}\n" in Path("suites/saved.yaml").read_text()
     assert_passes(capfd, "suites/saved.yaml")
+
+
+def test_a_test_saved_through_a_linked_folder_finds_its_agent(capfd):
+    write("bot.py", AGENT)
+    Path("shared/suites").mkdir(parents=True)
+    Path("link").symlink_to("shared/suites")
+    for _ in range(2):
+        assert save("bot.py:agent", "link/suite.yaml") == "../../bot.py:agent"
+    assert Path("link/suite.yaml").read_text().count("target:") == 1
+    assert_passes(capfd, "link/suite.yaml")

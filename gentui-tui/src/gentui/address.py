@@ -49,8 +49,7 @@ class Address:
         """Return the address as a file in `folder` should spell it. `anchored_to` reads it back."""
         if self.file is None:
             return self.text
-        relative = os.path.relpath(user_path(self.file), folder)
-        return self._with_file(Path(relative).as_posix())
+        return self._with_file(_path_from(folder, user_path(self.file)).as_posix())
 
     def _with_file(self, file: str) -> str:
         if file.startswith(_ARN_PREFIX):
@@ -73,6 +72,19 @@ def parse_address(text: str) -> Address:
     if _FILE_AND_ATTRIBUTE.fullmatch(text) or _MODULE_AND_ATTRIBUTE.fullmatch(text):
         return _python_address(text)
     return Address(text, None)
+
+
+def _path_from(folder: Path, file: Path) -> Path:
+    """Return a path that leads from `folder` to `file`, and that is relative if it can be."""
+    try:
+        relative = os.path.relpath(file, folder)
+        if os.path.realpath(folder / relative) != os.path.realpath(file):
+            # The folder is reached through a symbolic link, so ".." leads to the parent of the real one.
+            relative = os.path.relpath(os.path.realpath(file), os.path.realpath(folder))
+    except ValueError:
+        # On Windows, no relative path leads to another drive.
+        return file.absolute()
+    return Path(relative)
 
 
 def _python_address(text: str) -> Address:
