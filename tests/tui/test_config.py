@@ -172,3 +172,13 @@ def test_a_variable_in_lower_case_is_read_with_or_without_a_config_file(monkeypa
     assert load_config().title == "mine"
     project("splash = false")
     assert load_config().title == "mine"
+
+
+def test_a_plugins_path_is_relative_to_the_file_with_either_separator():
+    folder = user(r"plugins = ['a.py', 'mine/b', 'mine\c', 'mine.python_plugin']").parent
+    assert load_config().plugins == [
+        str(folder / "a.py"),
+        str(folder / "mine/b"),
+        str(folder / r"mine\c"),
+        "mine.python_plugin",
+    ]

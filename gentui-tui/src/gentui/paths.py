@@ -17,6 +17,11 @@ def user_path(name: str | Path) -> Path:
     return Path(os.path.expanduser(name))
 
 
+def is_plugin_path(name: str) -> bool:
+    """Say whether a plugin is named by the path of its file or folder, and not as a module."""
+    return name.endswith(".py") or "/" in name or "\\" in name
+
+
 def config_folder() -> Path:
     base = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     return Path(base) / "gentui"

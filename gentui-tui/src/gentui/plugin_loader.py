@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from gentui.config.load import Settings, plugin_files
-from gentui.paths import PROJECT_PLUGINS, config_folder, user_path
+from gentui.paths import PROJECT_PLUGINS, config_folder, is_plugin_path, user_path
 from gentui.tui.widgets.registry import register_widget, set_default_widget
 from gentui_core.errors import UsageError
 
@@ -94,7 +94,7 @@ def _add_widget(register: Callable[[Any], Any], reference: str) -> None:
 
 
 def _import_plugin(name: str) -> ModuleType:
-    if name.endswith(".py") or "/" in name or "\\" in name:
+    if is_plugin_path(name):
         return _import_path(user_path(name).resolve())
     return import_module(name)
 

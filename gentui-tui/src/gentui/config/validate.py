@@ -16,7 +16,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from gentui.address import COMMANDS, parse_address
 from gentui.config.model import ADDRESS_KEYS, ENVIRONMENT_PREFIX, Config, Connection, Palette
-from gentui.paths import user_path
+from gentui.paths import is_plugin_path, user_path
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
 
@@ -210,7 +210,7 @@ def _anchor_paths(table: dict[str, Any], file: Path) -> None:
     plugins = table.get("plugins", [])
     for index, name in enumerate(plugins):
         _refuse_control_characters("plugins", name, file)
-        if name.endswith(".py") or "/" in name:
+        if is_plugin_path(name):
             plugins[index] = str(folder / user_path(name))
 
 
