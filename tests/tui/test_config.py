@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from gentui import GentUI
 from gentui.cli import main
 from gentui.config import Config, load_config
 from gentui.config.load import load_settings
 from gentui.config.model import Connection, Palette
 from gentui_core import UsageError
+from gentui_core.testing import ScriptedClient
 
 EXAMPLE = Path(__file__).parents[2] / "docs/gentui.example.toml"
 
@@ -182,3 +184,11 @@ def test_a_plugins_path_is_relative_to_the_file_with_either_separator():
         str(folder / r"mine\c"),
         "mine.python_plugin",
     ]
+
+
+def test_a_wrong_option_is_called_what_its_writer_called_it(monkeypatch):
+    with pytest.raises(UsageError, match="GentUI: splash has a wrong value"):
+        GentUI(ScriptedClient(), splash="maybe")
+    monkeypatch.setenv("GENTUI_SPLASH", "maybe")
+    with pytest.raises(UsageError, match="the environment: GENTUI_SPLASH has a wrong value"):
+        load_config()

@@ -59,7 +59,7 @@ def from_environment() -> dict[str, Any]:
         values = read_variables()
     except SettingsError as error:
         raise UsageError("A GENTUI_ variable is wrong", str(error), "Write a list or a table as JSON.") from None
-    return checked(values, "the environment", strict=False)
+    return checked(values, "the environment", strict=False, as_variables=True)
 
 
 def from_file(path: Path) -> dict[str, Any]:
@@ -72,12 +72,18 @@ def from_file(path: Path) -> dict[str, Any]:
 
 
 def checked(
-    values: dict[str, Any], source: str, *, shape: type = Config, prefix: str = "", strict: bool = True
+    values: dict[str, Any],
+    source: str,
+    *,
+    shape: type = Config,
+    prefix: str = "",
+    strict: bool = True,
+    as_variables: bool = False,
 ) -> dict[str, Any]:
     """Return `values` as the types that the dataclass `shape` gives them, or raise a UsageError that names `source`.
 
     `prefix` is the path of the table that holds them, such as "targets.prod.". Unless it is `strict`, a value may be
-    given as text, as it must be in the environment.
+    given as text, as it must be in the environment. With `as_variables`, an error calls a key by its variable's name.
     """
     types = {field.name: field.type for field in fields(shape)}
     for key in values:
@@ -88,7 +94,7 @@ def checked(
         result = _converted(values, shape, strict)
     except _WrongValue as wrong:
         key = wrong.key
-        name = prefix + key if strict else ENVIRONMENT_PREFIX + key.upper()
+        name = ENVIRONMENT_PREFIX + key.upper() if as_variables else prefix + key
         fix = f"Expected {_TYPE_NAMES[types[key]]}."
         if misplaced := _misplaced_setting(key, values[key]):
             fix += f" {_move_fix(misplaced)}"
