@@ -90,6 +90,7 @@ def test_a_text_is_what_was_typed(text):
         ("answer: [approve, reject]", "5:13", "write answers:"),
         ("answer: reject\n    answers: [approve]", "6:14", "both"),
         ("\texpect: x", "5:5", "not tabs"),
+        ("answer:\u00a0approve\n    expect: {asked: true}", "6:5", "Line 5 has a no-break space"),
         ("\n---\ntests: x", "6:1", "two files"),
         ("expect: {contains: \x01}", "5", "control character"),
     ],

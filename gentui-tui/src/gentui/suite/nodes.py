@@ -74,7 +74,8 @@ class Document:
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
             problem = ", ".join(part for part in (error.context, error.problem) if part)
-            raise self._error_at(mark, f"not valid YAML: {problem}", _syntax_fix(problem)) from None
+            fix = _no_break_space_fix(text, mark) or _syntax_fix(problem)
+            raise self._error_at(mark, f"not valid YAML: {problem}", fix) from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, error.position) + 1
             fix = "Remove it, and save the file as UTF-8."
@@ -214,6 +215,14 @@ def _unknown_key_fix(name: str, known: list[str]) -> str:
     close = get_close_matches(name, known, n=1)
     hint = f"Did you mean {close[0]}?" if close else "Check its indentation."
     return f"{hint} The keys here: {', '.join(known)}."
+
+
+def _no_break_space_fix(text: str, mark: Any) -> str | None:
+    """Return advice if a colon has a no-break space after it, on the line of a syntax error or the one before."""
+    for number, line in enumerate(text.split("\n")):
+        if number in (mark.line - 1, mark.line) and ":\u00a0" in line:
+            return f"Line {number + 1} has a no-break space after a colon. Type a plain space there."
+    return None
 
 
 def _syntax_fix(problem: str) -> str:
