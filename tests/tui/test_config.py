@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from gentui import GentUI
 from gentui.cli import main
 from gentui.config import Config, load_config
 from gentui.config.load import load_settings
 from gentui.config.model import Connection, Palette
 from gentui_core import UsageError
+from gentui_core.testing import ScriptedClient
 
 EXAMPLE = Path(__file__).parents[2] / "docs/gentui.example.toml"
 
@@ -165,3 +167,28 @@ def test_the_example_has_every_option_at_its_default_and_each_line_works():
     assert everything.keys() == {field.name for field in fields(Config)}
     assert next(iter(everything["themes"].values())).keys() == {field.name for field in fields(Palette)}
     assert load_config("all.toml").targets
+
+
+def test_a_variable_in_lower_case_is_read_with_or_without_a_config_file(monkeypatch):
+    monkeypatch.setenv("gentui_title", "mine")
+    assert load_config().title == "mine"
+    project("splash = false")
+    assert load_config().title == "mine"
+
+
+def test_a_plugins_path_is_relative_to_the_file_with_either_separator():
+    folder = user(r"plugins = ['a.py', 'mine/b', 'mine\c', 'mine.python_plugin']").parent
+    assert load_config().plugins == [
+        str(folder / "a.py"),
+        str(folder / "mine/b"),
+        str(folder / r"mine\c"),
+        "mine.python_plugin",
+    ]
+
+
+def test_a_wrong_option_is_called_what_its_writer_called_it(monkeypatch):
+    with pytest.raises(UsageError, match="GentUI: splash has a wrong value"):
+        GentUI(ScriptedClient(), splash="maybe")
+    monkeypatch.setenv("GENTUI_SPLASH", "maybe")
+    with pytest.raises(UsageError, match="the environment: GENTUI_SPLASH has a wrong value"):
+        load_config()

@@ -10,13 +10,23 @@ PROJECT_PLUGINS = "gentui_plugins"
 
 
 def user_path(name: str | Path) -> Path:
-    """Unlike `Path.expanduser`, this leaves the `~` of an unknown user alone, and does not raise."""
+    """Return a path that the user typed, with its `~` expanded.
+
+    Unlike `Path.expanduser`, this leaves the `~` of an unknown user alone, and does not raise.
+    """
     return Path(os.path.expanduser(name))
 
 
+def is_plugin_path(name: str) -> bool:
+    """Say whether a plugin is named by the path of its file or folder, and not as a module."""
+    return name.endswith(".py") or "/" in name or "\\" in name
+
+
 def config_folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "gentui"
+    base = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    return Path(base) / "gentui"
 
 
 def state_folder() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "gentui"
+    base = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+    return Path(base) / "gentui"
