@@ -1,4 +1,4 @@
-"""Which widget shows which item."""
+"""Chooses the widget that shows each item."""
 
 from __future__ import annotations
 
@@ -11,26 +11,30 @@ from gentui.tui.chat.transcript.card import ToolCard
 from gentui_core.approvals.question import Question
 from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent, ToolCall
 
-_BY_ROLE: dict[str, tuple[type[views.ItemView[Message]], str]] = {
-    "user": (views.UserView, "user"),
-    "assistant": (views.AssistantView, "assistant"),
-    "reasoning": (views.ThoughtView, "thinking"),
-    "activity": (views.ActivityView, "activity"),
-}
-
 
 def view_for(item: Item, settings: ViewSettings) -> Widget:
-    """A widget with a `sync()` that brings it up to date with its item."""
+    """Make the widget for an item. It has a `sync()` that brings it up to date with that item."""
     if isinstance(item, Message):
-        view, classes = _BY_ROLE.get(item.role, (views.InstructionView, "system"))
-        return view(item, settings, classes)
+        return _message_view(item, settings)
     if isinstance(item, ToolCall):
         return ToolCard(item, settings)
     if isinstance(item, Question):
         return QuestionCard(item, settings)
     if isinstance(item, Step):
-        return views.StepView(item, settings, "step")
+        return views.StepView(item, settings, classes="step")
     if isinstance(item, Subagent):
-        return views.SubagentView(item, settings, "subagent")
+        return views.SubagentView(item, settings, classes="subagent")
     assert isinstance(item, Notice)
-    return views.NoticeView(item, settings, f"notice {item.level}")
+    return views.NoticeView(item, settings, classes=f"notice {item.level}")
+
+
+def _message_view(message: Message, settings: ViewSettings) -> Widget:
+    if message.role == "user":
+        return views.UserView(message, settings, classes="user")
+    if message.role == "assistant":
+        return views.AssistantView(message, settings, classes="assistant")
+    if message.role == "reasoning":
+        return views.ThoughtView(message, settings, classes="thinking")
+    if message.role == "activity":
+        return views.ActivityView(message, settings, classes="activity")
+    return views.InstructionView(message, settings, classes="system")

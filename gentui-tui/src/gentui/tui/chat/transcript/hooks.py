@@ -1,9 +1,9 @@
-"""Tells a ToolWidget what has become of its call."""
+"""Calls a ToolWidget's hooks, to tell it what has become of its call."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from typing import Any
 
 from pydantic_core import from_json
@@ -14,66 +14,102 @@ from gentui_core.contract import Misfit
 from gentui_core.conversation.items import ToolCall
 
 
-class Hooks:
-    """Calls each hook once for each thing that has happened, in order, however many changes one paint covers."""
+class HookDispatcher:
+    """Calls each hook once for each thing that has happened, in order, however many changes one paint covers.
+
+    With `strict`, arguments that are not a JSON object raise Misfit, where otherwise the widget is given none.
+    """
 
     def __init__(self, call: ToolCall, widget: ToolWidget, *, strict: bool) -> None:
         self.widget = widget
-        self.handled: Question | None = None
+        self.widget_question: Question | None = None
         """The question that the widget puts to the user itself."""
         self._call = call
         self._strict = strict
-        self._told: dict[str, object] = {}
+        self._last_seen: dict[str, object] = {}
 
-    def pending(self) -> Iterator[Any]:
-        """Calls the hooks that are due, and yields what an async one returns, to be awaited before the next."""
-        call, widget = self._call, self.widget
-        widget.attach_call(call)
-        for name, arguments in self._due():
-            result = getattr(widget, name)(*arguments)
-            if inspect.isawaitable(result):
-                yield self._finish(name, result)
-            elif name == "on_interrupt" and result is True:
-                self.handled = call.question
+    def dispatch(self) -> Iterator[Awaitable[Any]]:
+        """Call the hooks that are due. What an async one returns is yielded, and must be awaited before going on."""
+        self.widget.attach_call(self._call)
+        for returned in self._call_due_hooks():
+            if inspect.isawaitable(returned):
+                yield returned
 
-    async def _finish(self, name: str, result: Any) -> None:
-        if await result is True and name == "on_interrupt":
-            self.handled = self._call.question
+    def _call_due_hooks(self) -> Iterator[object]:
+        """Call one hook at a time, and yield what it returns."""
+        if self._has_changed("started", True):
+            yield self.widget.on_start()
+        if self._call.status == "streaming":
+            yield from self._report_partial_arguments()
+        else:
+            yield from self._report_whole_arguments()
+        yield from self._report_result()
+        yield from self._report_question()
 
-    def _due(self) -> Iterator[tuple[str, tuple[Any, ...]]]:
-        call, widget = self._call, self.widget
-        if self._is_new("start", None):
-            yield "on_start", ()
-        if call.status == "streaming":
-            if type(widget).on_args is not ToolWidget.on_args and self._is_new("partial", call.arguments):
-                widget.args = _partial(call.arguments)
-                yield "on_args", (widget.args,)
-        elif (call.status != "stopped" or call.args is not None) and self._is_new("arguments", call.arguments):
-            args = call.args
-            if args is None and self._strict:
-                raise Misfit("the arguments are not one JSON object")
-            if self._is_new("args", args):
-                # A copy, since the widget may change it.
-                widget.args = call.args or {}
-                yield "on_args", (widget.args,)
-                yield "on_end", (widget.args,)
+    def _report_partial_arguments(self) -> Iterator[object]:
+        widget = self.widget
+        if type(widget).on_args is ToolWidget.on_args:
+            # No one would read what is parsed.
+            return
+        if self._has_changed("partial text", self._call.arguments):
+            widget.args = _parse_partial(self._call.arguments)
+            yield widget.on_args(widget.args)
+
+    def _report_whole_arguments(self) -> Iterator[object]:
+        call = self._call
+        widget = self.widget
+        was_cut_off = call.status == "stopped" and call.args is None
+        if was_cut_off or not self._has_changed("whole text", call.arguments):
+            return
+        args = call.args
+        if args is None and self._strict:
+            raise Misfit("the arguments are not one JSON object")
+        if self._has_changed("args", args):
+            # `call.args` makes another copy, since the widget may change the one that it gets.
+            widget.args = call.args or {}
+            yield widget.on_args(widget.args)
+            yield widget.on_end(widget.args)
+
+    def _report_result(self) -> Iterator[object]:
+        call = self._call
         text = call.result_text
-        if text is not None and call.status != "running" and self._is_new("result", text):
+        if text is None or call.status == "running" or not self._has_changed("result", text):
+            return
+        if call.status == "done":
+            yield self.widget.on_result(text)
+        else:
             # A rejected call's "result" is the backend's word for that, not what the tool returns.
-            yield "on_result" if call.status == "done" else "on_error", (text,)
-        question = call.question
-        if question and question.open and question.interrupt and self._is_new("question", (question, question.refused)):
-            self.handled = None
-            if question.for_widgets and not question.refused:
-                yield "on_interrupt", (question.interrupt,)
+            yield self.widget.on_error(text)
 
-    def _is_new(self, key: str, value: object) -> bool:
-        new = key not in self._told or self._told[key] != value
-        self._told[key] = value
-        return new
+    def _report_question(self) -> Iterator[object]:
+        """Offer an open question to the widget. Once the backend has refused an answer, we ask it ourselves."""
+        question = self._call.question
+        if question is None or not question.open or question.interrupt is None:
+            return
+        if not self._has_changed("question", (question, question.refused)):
+            return
+        self.widget_question = None
+        if not question.for_widgets or question.refused:
+            return
+        will_ask = self.widget.on_interrupt(question.interrupt)
+        if inspect.isawaitable(will_ask):
+            yield self._await_will_ask(will_ask)
+        elif will_ask is True:
+            self.widget_question = self._call.question
+
+    async def _await_will_ask(self, will_ask: Awaitable[Any]) -> None:
+        if await will_ask is True:
+            self.widget_question = self._call.question
+
+    def _has_changed(self, key: str, value: object) -> bool:
+        """Remember `value`, and return whether it differs from the last one under `key`."""
+        changed = key not in self._last_seen or self._last_seen[key] != value
+        self._last_seen[key] = value
+        return changed
 
 
-def _partial(text: str) -> dict[str, Any]:
+def _parse_partial(text: str) -> dict[str, Any]:
+    """Read as much of a JSON object as has arrived."""
     try:
         value = from_json(text, allow_partial="trailing-strings")
     except (ValueError, TypeError):

@@ -9,9 +9,16 @@ from gentui.tui.kit.textual_internals import ManualScrollbar
 
 
 class PartialScroll(ManualScrollbar):
+    """A subclass estimates how much lies outside what it has mounted, and goes there when told to `jump`."""
+
     @property
-    def rows_outside(self) -> tuple[int, int]:
-        """A guess at the rows above and below what is mounted."""
+    def rows_above(self) -> int:
+        """An estimate of the rows above what is mounted."""
+        raise NotImplementedError
+
+    @property
+    def rows_below(self) -> int:
+        """An estimate of the rows below what is mounted."""
         raise NotImplementedError
 
     def jump(self, rows: int) -> None:
@@ -19,14 +26,16 @@ class PartialScroll(ManualScrollbar):
         raise NotImplementedError
 
     def set_position(self, y: float) -> None:
-        """Scroll in the middle of a layout, when no watcher may run."""
-        self.set_reactive(Widget.scroll_y, max(y, 0))
-        self.set_reactive(Widget.scroll_target_y, max(y, 0))
-        self.vertical_scrollbar.set_reactive(ScrollBar.position, self.rows_outside[0] + self.scroll_y)
+        """Scroll without running a watcher, as is needed in the middle of a layout."""
+        y = max(y, 0)
+        self.set_reactive(Widget.scroll_y, y)
+        self.set_reactive(Widget.scroll_target_y, y)
+        self.vertical_scrollbar.set_reactive(ScrollBar.position, self.rows_above + self.scroll_y)
 
     def place_scrollbar(self) -> None:
-        above, below = self.rows_outside
-        self.vertical_scrollbar.window_virtual_size = above + self.virtual_size.height + below
+        """Size and place the scrollbar as if all the content were mounted."""
+        above = self.rows_above
+        self.vertical_scrollbar.window_virtual_size = above + self.virtual_size.height + self.rows_below
         self.vertical_scrollbar.position = above + self.scroll_y
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
@@ -34,13 +43,14 @@ class PartialScroll(ManualScrollbar):
         self.place_scrollbar()
 
     def on_scroll_to(self, message: ScrollTo) -> None:
-        """The scrollbar has been dragged."""
+        """Follow a drag of the scrollbar: scroll within what is mounted, or jump outside it."""
         message.stop().prevent_default()
-        above, below = self.rows_outside
-        y = int((message.y or 0) - above)
-        if y < 0 and above:
+        y = int((message.y or 0) - self.rows_above)
+        rows_past_end = y - self.max_scroll_y
+        at_very_end = 0 < self.rows_below <= rows_past_end
+        if y < 0 and self.rows_above > 0:
             self.jump(y)
-        elif y > self.max_scroll_y + self.size.height or (below and y >= self.max_scroll_y + below):
-            self.jump(y - self.max_scroll_y)
+        elif rows_past_end > self.size.height or at_very_end:
+            self.jump(rows_past_end)
         else:
             self.scroll_to(y=y, animate=False, immediate=True)

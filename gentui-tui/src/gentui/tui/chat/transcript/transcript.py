@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.layout import DockArrangeResult
 from textual.widget import AwaitMount, Widget
 
@@ -21,15 +21,37 @@ from gentui_core.conversation.conversation import Conversation, index_from_end
 from gentui_core.conversation.items import Item, Message, Step
 
 # How far past each edge of the viewport widgets are kept, in screens. A page key must land inside that.
-_MARGIN = 1.2
-_MOST_SELECTED = 300
-_LONGEST_HOLD = 0.1
-_ROWS_IN_AN_ITEM = 3
+_MARGIN_SCREENS = 1.2
+# While text is selected the window only grows, until it holds this many items.
+_MOST_ITEMS_SELECTED = 300
+# How far from its old index a mounted item is looked for, since items can be put in or taken out above it.
+_ANCHOR_SEARCH_ITEMS = 50
+_LONGEST_FRAME_HOLD_SECONDS = 0.1
+# The styles indent the items of sub-agents down to this depth.
+_DEEPEST_INDENT = 3
+# Estimates for what has not been laid out: the first for the scrollbar, and the second for the window.
+_ROWS_PER_ITEM = 3
+_CHARACTERS_PER_ROW = 400
+
+
+class _Target(NamedTuple):
+    """Where `reveal` is to scroll, once that has been laid out."""
+
+    item: Item | None
+    text: str
+
+
+class _Anchor(NamedTuple):
+    """Where the viewport begins: `offset` rows below the top of an item."""
+
+    item_index: int
+    offset: int
 
 
 class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bindings=False):
     """Shows the items of a conversation that are near the viewport. Call `sync` when it has changed.
 
+    The window is the range of items that have a view. An extra is a widget that belongs to no item.
     `view_for` makes the widget for an item. `request_sync` is called when there may be other widgets to mount.
     """
 
@@ -55,51 +77,79 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         self.settings = settings
         self.conversation = Conversation()
         self.following = True
+        """Whether new items are scrolled into view."""
         self.built = 0
         """How many views have been made."""
-        self.singletons: dict[type, Widget] = {}
         self._view_for = view_for
         self._request_sync = request_sync
         self._views: dict[Item, Any] = {}
         self._extras: dict[Widget, int] = {}
-        """Widgets that belong to no item, each with the number of items above it."""
+        """Each extra, with the number of items above it."""
+        self._singletons: dict[type[Widget], Widget] = {}
         self._window = range(0)
-        self._places: dict[Widget, tuple[int, int]] = {}
-        self._arranged: DockArrangeResult | None = None
-        self._wanted: tuple[Item | None, str] | None = None
+        self._last_arrangement: DockArrangeResult | None = None
+        self._regions: dict[Widget, Region] = {}
+        """Where the last layout put each child, from the top down."""
+        self._target: _Target | None = None
 
     @property
-    def _pinned(self) -> bool:
+    def views(self) -> Collection[Widget]:
+        return self._views.values()
+
+    @property
+    def rows_above(self) -> int:
+        return self._window.start * _ROWS_PER_ITEM
+
+    @property
+    def rows_below(self) -> int:
+        items_below = max(len(self.conversation.items) - self._window.stop, 0)
+        return items_below * _ROWS_PER_ITEM
+
+    @property
+    def _pinned_to_end(self) -> bool:
         """Whether the view keeps to the end. Text that is being selected holds it still."""
         return self.following and not (self.is_attached and self.screen.selections)
 
-    def on_mount(self) -> None:
-        self.watch(self.screen, "selections", self._selection_changed, init=False)
+    @property
+    def _window_reaches_end(self) -> bool:
+        return self._window.stop >= len(self.conversation.items)
 
-    def _selection_changed(self, before: object, after: object) -> None:
-        if before and not after:
-            self._request_sync()
-            self.refresh(layout=True)
+    def view_of(self, item: Item) -> Widget | None:
+        """The widget that shows an item, if that is in the window."""
+        view: Widget | None = self._views.get(item)
+        return view
+
+    def singleton_of(self, widget_class: type[Widget]) -> Widget | None:
+        return self._singletons.get(widget_class)
 
     def show(self, conversation: Conversation, keep: Widget | None = None) -> None:
         """Start over with another conversation. Of the widgets that were added, only `keep` stays."""
-        self.conversation, self.following, self._window, self._wanted = conversation, True, range(0), None
+        self.conversation = conversation
+        self.following = True
+        self._window = range(0)
+        self._target = None
         self.screen.clear_selection()
         self.settings.states.clear()
-        self.singletons.clear()
+        self._singletons.clear()
         self._discard([widget for widget in self._extras if widget is not keep])
-        self._extras = {keep: 0} if keep else {}
+        self._extras = {} if keep is None else {keep: 0}
         self.rebuild()
 
     def add(self, widget: Widget, after: Item | None = None) -> AwaitMount:
         """Mount any widget at the end, or behind an item. It is never evicted."""
         if not isinstance(widget, Widget):
             raise TypeError(f"Only a Textual widget can be mounted, not {type(widget).__name__}")
-        index = None if after is None else index_from_end(self.conversation.items, after)
+        items = self.conversation.items
+        index = None if after is None else index_from_end(items, after)
         mounted = self.mount(widget)
-        self._extras[widget] = len(self.conversation.items) if index is None else index + 1
+        self._extras[widget] = len(items) if index is None else index + 1
         self._request_sync()
         return mounted
+
+    def add_singleton(self, widget: Widget, after: Item) -> None:
+        """Add a widget that `singleton_of` returns for the rest of this conversation."""
+        self._singletons[type(widget)] = widget
+        self.add(widget, after)
 
     def rebuild(self) -> None:
         """Make every view again, after a change to `settings` or to the registry."""
@@ -107,16 +157,10 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         self._views.clear()
         self.sync()
 
-    @property
-    def views(self) -> Collection[Widget]:
-        return self._views.values()
-
-    def view_of(self, item: Item) -> Widget | None:
-        view: Widget | None = self._views.get(item)
-        return view
-
     def follow(self) -> None:
-        self.following, self._wanted = True, None
+        """Go to the end, and stay there as items arrive."""
+        self.following = True
+        self._target = None
         self.screen.clear_selection()
         # Not `sync` itself: a widget's hook, which runs inside it, may be the caller.
         self._request_sync()
@@ -130,168 +174,206 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
     def reveal(self, item: Item | None, text: str = "") -> None:
         """Scroll to an item, and to the row in it that holds `text`. None is the very top."""
         if item is not None and not self._is_shown(item):
-            item = next(
-                (
-                    other
-                    for other in self.conversation.items[::-1]
-                    if other.started <= item.started and self._is_shown(other)
-                ),
-                None,
-            )
-        self.following, self._wanted = False, (item, text)
+            item = self._last_shown_before(item)
+        self.following = False
+        self._target = _Target(item, text)
         self.sync()
         self.refresh(layout=True)
 
-    def sync(self) -> None:
+    def jump(self, rows: int) -> None:
         items = self.conversation.items
-        self._window = window = self._choose_window()
-        wanted = {items[index]: index for index in window if self._is_shown(items[index])}
-        self._discard([self._views.pop(item) for item in list(self._views) if item not in wanted])
+        edge = self._window.start if rows < 0 else self._window.stop
+        index = edge + rows // _ROWS_PER_ITEM
+        if index >= len(items):
+            self.follow()
+        elif index > 0:
+            self.reveal(items[index])
+        else:
+            self.reveal(None)
+
+    def sync(self) -> None:
+        """Move the window to the viewport, and bring the widgets in it up to date."""
+        items = self.conversation.items
+        self._window = self._choose_window()
+        indexes = {items[index]: index for index in self._window if self._is_shown(items[index])}
+        self._evict_views(keep=indexes)
         for view in self._views.values():
             view.sync()
-        fresh = {item: self._build(item, index) for item, index in wanted.items() if item not in self._views}
-        self._views |= fresh
-        self.built += len(fresh)
-        if fresh:
-            self.run_worker(self._hold_frames(self.mount_all(fresh.values())))
-        order: dict[Widget, float] = {self._views[item]: index for item, index in wanted.items()}
-        for widget, position in list(self._extras.items()):
-            order[widget] = position - 0.5
-            if widget.parent is not self:
-                del self._extras[widget]
-            else:
-                widget.set_class(not window.start <= min(position, len(items)) <= window.stop, "-away")
-        keys = [order[child] for child in self.children if child in order]
-        if keys != sorted(keys):
-            self.sort_children(key=lambda child: order.get(child, -1))
+        self._mount_missing_views(indexes)
+        self._hide_distant_extras()
+        self._put_children_in_order(indexes)
         self.place_scrollbar()
 
     def contain(self, culprit: Widget, error: BaseException) -> bool:
-        extra = next((node for node in culprit.ancestors_with_self if node in self._extras), None)
-        if isinstance(extra, Widget):
-            silence(culprit)
-            del self._extras[extra]
-            self.call_later(self._discard, [extra])
-            app_of(self).report(f"{type(extra).__name__} failed, and was removed", error)
-        return extra is not None
+        """Remove an extra that has failed. Any other error is passed up."""
+        for node in culprit.ancestors_with_self:
+            if isinstance(node, Widget) and node in self._extras:
+                silence(culprit)
+                del self._extras[node]
+                self.call_later(self._discard, [node])
+                app_of(self).report(f"{type(node).__name__} failed, and was removed", error)
+                return True
+        return False
 
     def arrange(self, size: Size, optimal: bool = False) -> DockArrangeResult:
-        """The scroll position is set here, within the layout, so that no frame is drawn with the text out of place."""
-        result = super().arrange(size, optimal)
-        bottom = max(result.total_region.bottom - size.height, 0)
-        if result is not self._arranged:
-            places = {
-                placement.widget: (placement.region.y, placement.region.bottom) for placement in result.placements
-            }
-            held = next((widget for widget in self._in_view() if widget in places), None)
-            if held is not None and not self._pinned:
-                self.set_position(min(self.scroll_y + places[held][0] - self._places[held][0], bottom))
-            self._places, self._arranged = places, result
-        self.following |= not bottom and self._wanted is None and len(self._window) == len(self.conversation.items)
-        if self._pinned:
-            self.set_position(bottom)
-        elif self._wanted is not None and (row := self._wanted_row(size.height)) is not None:
-            self._wanted = None
-            self.set_position(min(row, bottom))
-            self.following = row >= bottom and self._window.stop >= len(self.conversation.items)
-            self._request_sync()
-        return result
+        """Lay the children out, and set the scroll position.
+
+        That is done here, within the layout, so that no frame is drawn with the text out of place.
+        """
+        arrangement = super().arrange(size, optimal)
+        max_scroll = max(arrangement.total_region.bottom - size.height, 0)
+        if arrangement is not self._last_arrangement:
+            regions = {placement.widget: placement.region for placement in arrangement.placements}
+            if not self._pinned_to_end:
+                self._keep_viewport_still(regions, max_scroll)
+            self._regions = regions
+            self._last_arrangement = arrangement
+        everything_fits = max_scroll == 0 and len(self._window) == len(self.conversation.items)
+        if everything_fits and self._target is None:
+            self.following = True
+        if self._pinned_to_end:
+            self.set_position(max_scroll)
+        elif self._target is not None:
+            self._scroll_to_target(self._target, size.height, max_scroll)
+        return arrangement
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        """Stop following when the user scrolls up, and follow again when they reach the last item."""
         super().watch_scroll_y(old_value, new_value)
-        at_end = new_value >= self.max_scroll_y
-        self.following = at_end and (self.following or self._window.stop >= len(self.conversation.items))
+        if new_value < self.max_scroll_y:
+            self.following = False
+        elif self._window_reaches_end:
+            self.following = True
         self._request_sync()
+
+    def on_mount(self) -> None:
+        self.watch(self.screen, "selections", self._selection_changed, init=False)
 
     def on_resize(self) -> None:
         self._request_sync()
 
-    async def _hold_frames(self, mounting: AwaitMount) -> None:
-        """A card gains its height in steps as its parts mount, and each step would scroll and draw the whole view."""
-        with self.app.batch_update(), suppress(TimeoutError):
-            async with asyncio.timeout(_LONGEST_HOLD):
-                await mounting
+    def _selection_changed(self, before: object, after: object) -> None:
+        """Catch up when a selection ends, since it has held the view still."""
+        if before and not after:
+            self._request_sync()
+            self.refresh(layout=True)
 
-    @property
-    def rows_outside(self) -> tuple[int, int]:
-        below = max(len(self.conversation.items) - self._window.stop, 0)
-        return self._window.start * _ROWS_IN_AN_ITEM, below * _ROWS_IN_AN_ITEM
-
-    def jump(self, rows: int) -> None:
-        items = self.conversation.items
-        index = (self._window.start if rows < 0 else self._window.stop) + rows // _ROWS_IN_AN_ITEM
-        if index >= len(items):
-            self.follow()
-        else:
-            self.reveal(items[index] if index > 0 else None)
-
-    def _wanted_row(self, height: int) -> int | None:
-        assert self._wanted is not None
-        item, text = self._wanted
-        view = None if item is None else self._views.get(item)
-        if view is None:
-            # A layout can come in the middle of the sync that mounts what is wanted.
-            return 0 if item is None and self._places.keys() >= set(self.views) else None
-        if view not in self._places or not all(node.is_mounted for node in view.walk_children(with_self=True)):
-            return None
-        lines = view if isinstance(view, LinesView) else next(iter(view.query(LinesView)), None)
-        row = lines.select_first(text) if text and lines is not None else 0
-        return self._places[view][0] + max(row - height // 3, -1)
-
-    def _in_view(self) -> Iterator[Widget]:
-        return (widget for widget, (_, bottom) in self._places.items() if bottom > self.scroll_y)
+    # Choosing the window
 
     def _choose_window(self) -> range:
-        items, height = self.conversation.items, self.size.height or self.app.size.height
-        index, offset = self._anchor(height)
-        start, rows = index, offset
-        while start > 0 and rows < height * _MARGIN:
+        """The items that fill the viewport, and a margin above and below it."""
+        items = self.conversation.items
+        height = self.size.height or self.app.size.height
+        anchor = self._find_anchor(height)
+
+        start = anchor.item_index
+        rows = anchor.offset
+        while start > 0 and rows < height * _MARGIN_SCREENS:
             start -= 1
-            rows += self._height(items[start])
-        stop, rows = index, -offset
-        while stop < len(items) and rows < height * (1 + _MARGIN):
-            rows += self._height(items[stop])
+            rows += self._height_of(items[start])
+
+        stop = anchor.item_index
+        rows = -anchor.offset
+        while stop < len(items) and rows < height * (1 + _MARGIN_SCREENS):
+            rows += self._height_of(items[stop])
             stop += 1
-        if self.screen.selections and 0 < len(self._window) < _MOST_SELECTED and not self._wanted:
+
+        if self.screen.selections and 0 < len(self._window) < _MOST_ITEMS_SELECTED and self._target is None:
             # Text that is selected must stay, or it could not be copied.
-            start, stop = min(start, self._window.start), min(max(stop, self._window.stop), len(items))
+            start = min(start, self._window.start)
+            stop = min(max(stop, self._window.stop), len(items))
         return range(start, stop)
 
-    def _anchor(self, height: int) -> tuple[int, int]:
-        """An item's index, and how many rows below that item's top the viewport begins."""
+    def _find_anchor(self, height: int) -> _Anchor:
+        """Find where the viewport is about to be: at the target, at the end, or where the user has scrolled to."""
         items = self.conversation.items
-        if self._wanted is not None:
-            item = self._wanted[0]
-            return (index_from_end(items, item) or 0) if item else 0, -height
-        if not self._pinned:
-            near = range(max(self._window.start - 50, 0), min(self._window.stop + 50, len(items)))
-            indexes = {self._views.get(items[index]): index for index in near}
-            for widget in self._in_view():
-                if widget in indexes:
-                    return indexes[widget], int(self.scroll_y) - self._places[widget][0]
-            return min(self._window.stop, len(items)), 0
-        return len(items), -height
+        if self._target is not None:
+            item = self._target.item
+            index = None if item is None else index_from_end(items, item)
+            return _Anchor(index or 0, -height)
+        if self._pinned_to_end:
+            return _Anchor(len(items), -height)
+        start = max(self._window.start - _ANCHOR_SEARCH_ITEMS, 0)
+        stop = min(self._window.stop + _ANCHOR_SEARCH_ITEMS, len(items))
+        index_of_view = {self._views.get(items[index]): index for index in range(start, stop)}
+        for widget in self._children_from_viewport_down():
+            if widget in index_of_view:
+                return _Anchor(index_of_view[widget], int(self.scroll_y) - self._regions[widget].y)
+        return _Anchor(min(self._window.stop, len(items)), 0)
 
-    def _height(self, item: Item) -> int:
-        margin = item.owner is None and not isinstance(item, Step)
-        top, bottom = self._places.get(self._views.get(item, self), (0, 0))
-        if bottom > top:
-            return bottom - top + margin
+    def _height_of(self, item: Item) -> int:
+        """The rows that an item takes with its margin: as last laid out, or else by an estimate."""
+        margin = 1 if item.owner is None and not isinstance(item, Step) else 0
+        view = self._views.get(item)
+        region = None if view is None else self._regions.get(view)
+        if region is not None and region.height > 0:
+            return margin + region.height
         if not self._is_shown(item):
             return 0
-        # A guess must not be too high, or the window would stop short of the screen's edge.
-        return margin + 1 + (len(item.text) // 400 if isinstance(item, Message) and item.role == "assistant" else 0)
+        # An estimate must not be too high, or the window would stop short of the screen's edge.
+        rows = 1
+        if isinstance(item, Message) and item.role == "assistant":
+            rows += len(item.text) // _CHARACTERS_PER_ROW
+        return margin + rows
 
     def _is_shown(self, item: Item) -> bool:
         return self.settings.show_reasoning or not (isinstance(item, Message) and item.role == "reasoning")
 
-    def _build(self, item: Item, index: int) -> Widget:
+    def _last_shown_before(self, hidden: Item) -> Item | None:
+        for item in reversed(self.conversation.items):
+            if item.started <= hidden.started and self._is_shown(item):
+                return item
+        return None
+
+    # Filling the window
+
+    def _evict_views(self, keep: Collection[Item]) -> None:
+        evicted = [item for item in self._views if item not in keep]
+        self._discard([self._views.pop(item) for item in evicted])
+
+    def _mount_missing_views(self, indexes: dict[Item, int]) -> None:
+        new_views = {item: self._build_view(item, index) for item, index in indexes.items() if item not in self._views}
+        if new_views:
+            self._views |= new_views
+            self.built += len(new_views)
+            mounting = self.mount_all(new_views.values())
+            self.run_worker(self._hold_frames_until(mounting))
+
+    def _build_view(self, item: Item, index: int) -> Widget:
         view = self._view_for(item)
         if item.owner is not None:
-            view.add_class("-nested", f"-depth-{min(item.depth, 3)}", update=False)
-        elif isinstance(item, Step) and index and isinstance(self.conversation.items[index - 1], Step):
+            view.add_class("-nested", f"-depth-{min(item.depth, _DEEPEST_INDENT)}", update=False)
+        elif isinstance(item, Step) and index > 0 and isinstance(self.conversation.items[index - 1], Step):
             view.add_class("-tight", update=False)
         return view
+
+    async def _hold_frames_until(self, mounting: AwaitMount) -> None:
+        """Draw nothing until new views have mounted, or a moment has passed.
+
+        A card gains its height in steps as its parts mount, and each step would scroll and draw the whole view.
+        """
+        with self.app.batch_update(), suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_FRAME_HOLD_SECONDS):
+                await mounting
+
+    def _hide_distant_extras(self) -> None:
+        """Hide the extras that are outside the window, and forget those that have been removed."""
+        for widget, items_above in list(self._extras.items()):
+            if widget.parent is not self:
+                del self._extras[widget]
+                continue
+            position = min(items_above, len(self.conversation.items))
+            in_window = self._window.start <= position <= self._window.stop
+            widget.set_class(not in_window, "-away")
+
+    def _put_children_in_order(self, indexes: dict[Item, int]) -> None:
+        """Sort the views by their items, with each extra between two of them."""
+        order: dict[Widget, float] = {self._views[item]: index for item, index in indexes.items()}
+        for widget, items_above in self._extras.items():
+            order[widget] = items_above - 0.5
+        current = [order[child] for child in self.children if child in order]
+        if current != sorted(current):
+            self.sort_children(key=lambda child: order.get(child, -1))
 
     def _discard(self, widgets: list[Widget]) -> None:
         for widget in widgets:
@@ -299,3 +381,52 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
             widget.display = False
         if widgets:
             self.remove_children(widgets)
+
+    # Setting the scroll position
+
+    def _children_from_viewport_down(self) -> Iterator[Widget]:
+        """The children of the last layout, starting with the first that is in view."""
+        return (widget for widget, region in self._regions.items() if region.bottom > self.scroll_y)
+
+    def _keep_viewport_still(self, new_regions: dict[Widget, Region], max_scroll: int) -> None:
+        """Scroll by as much as a new layout has moved the first widget in view."""
+        for widget in self._children_from_viewport_down():
+            if widget in new_regions:
+                moved = new_regions[widget].y - self._regions[widget].y
+                self.set_position(min(self.scroll_y + moved, max_scroll))
+                return
+
+    def _scroll_to_target(self, target: _Target, height: int, max_scroll: int) -> None:
+        """Finish a `reveal`, or leave it to a later layout if its view is not ready."""
+        row = self._row_of_target(target, height)
+        if row is None:
+            return
+        self._target = None
+        self.set_position(min(row, max_scroll))
+        self.following = row >= max_scroll and self._window_reaches_end
+        self._request_sync()
+
+    def _row_of_target(self, target: _Target, height: int) -> int | None:
+        """The scroll position that shows a target, whose text this also selects. None if it is not laid out yet."""
+        if target.item is None:
+            # A layout can come in the middle of the sync that mounts the first items.
+            all_laid_out = all(view in self._regions for view in self.views)
+            return 0 if all_laid_out else None
+        view = self._views.get(target.item)
+        if view is None or view not in self._regions:
+            return None
+        if not all(node.is_mounted for node in view.walk_children(with_self=True)):
+            return None
+        text_row = _select_text(view, target.text)
+        # The text goes a third of the way down, but no more than one row is shown above its item.
+        return self._regions[view].y + max(text_row - height // 3, -1)
+
+
+def _select_text(view: Widget, text: str) -> int:
+    """Select the first match of `text` in a view, and return its row. 0 if there is none."""
+    if not text:
+        return 0
+    if isinstance(view, LinesView):
+        return view.select_first(text)
+    parts = view.query(LinesView)
+    return parts.first().select_first(text) if parts else 0

@@ -1,4 +1,4 @@
-"""A widget for each kind of item, but for tool calls and questions."""
+"""A widget for each kind of item, except tool calls and questions."""
 
 from __future__ import annotations
 
@@ -20,13 +20,20 @@ from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.markdown.document import Document
-from gentui_core.conversation.items import DropReason, Item, Message, Notice, Step, Subagent
+from gentui_core.conversation.items import DropReason, Item, Message, Notice, NoticeLevel, Step, Subagent
 from gentui_core.text import count, duration, one_line
 
 Shown = TypeVar("Shown", bound=Item)
 
-_PREVIEW_ROWS = 12
-_BLANK_GUTTER = Segment("  ")
+# A long item is shown as its first rows, a row that says how many are hidden, and its last rows.
+_HEAD_ROWS = 8
+_TAIL_ROWS = 3
+_PREVIEW_ROWS = _HEAD_ROWS + 1 + _TAIL_ROWS
+_LIVE_THOUGHT_ROWS = 6
+_LIVE_THOUGHT_CHARACTERS = 4000
+_GUTTER_CELLS = 2
+_BLANK_GUTTER = Segment(" " * _GUTTER_CELLS)
+_NOTICE_MARKS: dict[NoticeLevel, str] = {"info": "· ", "warning": "! ", "error": "✗ "}
 _DROP_NOTES: dict[DropReason, str] = {
     "not sent": "not sent · /retry sends it",
     "sent again": "sent again",
@@ -37,13 +44,13 @@ _DROP_NOTES: dict[DropReason, str] = {
 
 
 class Expandable(Widget, can_focus=True):
-    """Opens and closes on a click, Enter or Space."""
+    """A widget that opens and closes on a click, Enter or Space."""
 
     FOCUS_ON_CLICK = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "expand")]
 
     def toggle(self) -> bool:
-        """Returns whether it is now open."""
+        """Open or close, and return whether it is now open."""
         raise NotImplementedError
 
     def action_expand(self) -> None:
@@ -54,14 +61,19 @@ class Expandable(Widget, can_focus=True):
         return action != "expand" or self.has_focus
 
     def on_click(self, event: events.Click) -> None:
-        # The end of a drag is a selection, and a button or a field inside has its own use for a click.
-        inner = event.widget is not None and event.widget is not self and not isinstance(event.widget, LinesView)
-        if event.chain == 1 and not inner and not self.screen.selections and self.can_focus:
-            self.action_expand()
+        if event.chain != 1 or not self.can_focus:
+            return
+        if event.widget not in (None, self) and not isinstance(event.widget, LinesView):
+            # A button or a field inside has its own use for a click.
+            return
+        if self.screen.selections:
+            # The click is the end of a drag.
+            return
+        self.action_expand()
 
 
 class ItemView(LinesView, Generic[Shown]):
-    """Two columns of gutter, a body, and a note if the item has left the history."""
+    """Shows an item as a gutter with a mark in it, a body, and any notes. Subclasses give `mark` and `body`."""
 
     DEFAULT_CSS = """
     ItemView.-dropped { text-opacity: 65%; }
@@ -76,30 +88,44 @@ class ItemView(LinesView, Generic[Shown]):
         self.set_class(bool(item.dropped), "-dropped", update=False)
 
     def sync(self) -> None:
+        """Redraw if the item has changed."""
         if self._revision != self.item.revision:
             self._revision = self.item.revision
             self.set_class(bool(self.item.dropped), "-dropped")
             self.redraw()
 
     def mark(self, ink: Ink) -> Segment:
+        """What stands in the gutter of the first row."""
         return _BLANK_GUTTER
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         raise NotImplementedError
 
     def gutter_for(self, y: int, ink: Ink) -> Segment:
-        return _BLANK_GUTTER if y else self.mark(ink)
+        return self.mark(ink) if y == 0 else _BLANK_GUTTER
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        lines, notes = self.body(width - 2, ink), []
-        if self.settings.time_format and isinstance(self.item, Message) and self.item.role in ("user", "assistant"):
-            notes.append(time.strftime(self.settings.time_format, time.localtime(self.item.started)))
-        if self.item.dropped:
-            notes.append(_DROP_NOTES[self.item.dropped])
-        return [*lines, *plain(" · ".join(notes), width - 2, ink.muted)] if notes else lines
+        body_width = width - _GUTTER_CELLS
+        lines = self.body(body_width, ink)
+        notes = self._footnotes()
+        if not notes:
+            return lines
+        return [*lines, *plain(" · ".join(notes), body_width, ink.muted)]
+
+    def _footnotes(self) -> list[str]:
+        """The time of a message, if that is wanted, and why the item has left the history, if it has."""
+        item = self.item
+        notes = []
+        if self.settings.time_format and isinstance(item, Message) and item.role in ("user", "assistant"):
+            notes.append(time.strftime(self.settings.time_format, time.localtime(item.started)))
+        if item.dropped:
+            notes.append(_DROP_NOTES[item.dropped])
+        return notes
 
 
 class Collapsible(ItemView[Shown], Expandable, can_focus=True):
+    """An item's view that shows only a part until it is expanded."""
+
     @property
     def expanded(self) -> bool:
         return self.settings.of(self.item).expanded
@@ -110,16 +136,17 @@ class Collapsible(ItemView[Shown], Expandable, can_focus=True):
         return self.expanded
 
     def shortened(self, lines: list[Line], ink: Ink) -> list[Line]:
-        self.can_focus = len(lines) > _PREVIEW_ROWS
-        if self.expanded or not self.can_focus:
+        """Leave out the middle of a long body, unless it is expanded. Only a long one can take the focus.
+
+        The end is kept, since the end of a traceback is its cause, and that of a long message is often its question.
+        """
+        is_long = len(lines) > _PREVIEW_ROWS
+        self.can_focus = is_long
+        if self.expanded or not is_long:
             return lines
-        hidden = count(len(lines) - _PREVIEW_ROWS + 1, "more line")
-        # The end of a traceback is its cause, and the end of a long message is often its question.
-        return [
-            *lines[: _PREVIEW_ROWS - 4],
-            Line([Segment(f"… {hidden} · click or enter to expand", ink.muted)]),
-            *lines[-3:],
-        ]
+        hidden = count(len(lines) - _HEAD_ROWS - _TAIL_ROWS, "more line")
+        note = Line([Segment(f"… {hidden} · click or enter to expand", ink.muted)])
+        return [*lines[:_HEAD_ROWS], note, *lines[-_TAIL_ROWS:]]
 
 
 class UserView(Collapsible[Message]):
@@ -133,6 +160,8 @@ class UserView(Collapsible[Message]):
 
 
 class AssistantView(ItemView[Message]):
+    """Shows an answer as Markdown. The Document is kept, so that a delta lays out only what has changed."""
+
     _document: Document | None = None
 
     def mark(self, ink: Ink) -> Segment:
@@ -141,7 +170,7 @@ class AssistantView(ItemView[Message]):
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         if self.item.structured:
             return code_lines(self.item.text, "json", width, ink)
-        if self._document is None or (self._document.width, self._document.ink) != (width, ink):
+        if self._document is None or self._document.width != width or self._document.ink is not ink:
             self._document = Document(width, ink)
         return self._document.update(self.item.text)
 
@@ -155,27 +184,31 @@ class ThoughtView(Collapsible[Message]):
         return Segment("▾ " if self.expanded or self.item.streaming else "▸ ")
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
-        message, say = self.item, app_of(self).say
-        title = say("Thinking…" if message.streaming else "Thought")
-        if message.ended is not None:
-            title = say("Thought for {}s").format(max(round(message.ended - message.started), 1))
-        lines = []
+        title = Line([Segment(self._thought_title())])
         if self.expanded:
-            lines = plain(message.text.strip(), width, ITALIC)
-        elif message.streaming:
-            text = message.text.rstrip()
-            # From the start of a line or of a fixed stretch, so that the wrapping holds still as the text grows.
-            lines = plain(text[max(len(text) // 4000 - 1, 0) * 4000 :].lstrip(), width, ITALIC)[-6:]
-        return [Line([Segment(title)]), *lines]
+            return [title, *plain(self.item.text.strip(), width, ITALIC)]
+        if self.item.streaming:
+            lines = plain(_end_of_thought(self.item.text), width, ITALIC)
+            return [title, *lines[-_LIVE_THOUGHT_ROWS:]]
+        return [title]
+
+    def _thought_title(self) -> str:
+        say = app_of(self).say
+        message = self.item
+        if message.ended is not None:
+            seconds = max(round(message.ended - message.started), 1)
+            return say("Thought for {}s", seconds)
+        return say("Thinking…") if message.streaming else say("Thought")
 
 
 class InstructionView(Collapsible[Message]):
-    """A system or developer message."""
+    """Shows a system or developer message."""
 
     DEFAULT_CSS = "InstructionView { color: $foreground 62%; }"
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
-        return self.shortened([Line([span(self.item.role, BOLD)]), *plain(self.item.text, width)], ink)
+        title = Line([span(self.item.role, BOLD)])
+        return self.shortened([title, *plain(self.item.text, width)], ink)
 
 
 class ActivityView(Collapsible[Message]):
@@ -183,7 +216,8 @@ class ActivityView(Collapsible[Message]):
         return Segment("◇ ", ink.secondary)
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
-        title = Line([span(one_line(self.item.fields.get("activityType", ""), width), BOLD)])
+        activity_type = self.item.fields.get("activityType", "")
+        title = Line([span(one_line(activity_type, width), BOLD)])
         return self.shortened([title, *data_lines(self.item.body, width, ink)], ink)
 
 
@@ -192,7 +226,7 @@ class StepView(ItemView[Step]):
         return Segment("› ", ink.primary if self.item.status == "running" else ink.faint)
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
-        return [Line(clip([span(one_line(self.item.name, width), ink.muted), *_progress(self.item, ink)], width))]
+        return [_progress_line(self.item, ink.muted, width, ink)]
 
 
 class SubagentView(Collapsible[Subagent]):
@@ -201,12 +235,12 @@ class SubagentView(Collapsible[Subagent]):
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         agent = self.item
-        lines = [Line(clip([span(one_line(agent.name, width), ink.secondary + BOLD), *_progress(agent, ink)], width))]
+        lines = [_progress_line(agent, ink.secondary + BOLD, width, ink)]
         if agent.description:
             lines += plain(agent.description, width, ink.muted)
         if agent.result:
-            result = plain(agent.result, width - 2, ink.error if agent.status == "failed" else ink.muted)
-            lines += indent(result, Segment("└ ", ink.faint))
+            style = ink.error if agent.status == "failed" else ink.muted
+            lines += indent(plain(agent.result, width - 2, style), Segment("└ ", ink.faint))
         return self.shortened(lines, ink)
 
 
@@ -218,22 +252,36 @@ class NoticeView(Collapsible[Notice]):
     """
 
     def mark(self, ink: Ink) -> Segment:
-        return Segment({"info": "· ", "warning": "! ", "error": "✗ "}[self.item.level], BOLD)
+        return Segment(_NOTICE_MARKS[self.item.level], BOLD)
 
     def words(self) -> str:
+        """The text of a notice that holds no error."""
         return app_of(self).say(self.item.text)
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         error = self.item.error
         if error is None:
             return self.shortened(plain(self.words(), width), ink)
+        # Only the title takes the notice's colour.
         ordinary = Style(color=ink.foreground.rich_color)
-        detail = self.shortened(plain(error.detail.rstrip(), width, ordinary) if error.detail else [], ink)
-        fix = indent(plain(error.fix, width - 2, ordinary), Segment("→ ", ink.primary)) if error.fix else []
-        return [*plain(error.title, width, BOLD), *detail, *fix]
+        detail = plain(error.detail.rstrip(), width, ordinary) if error.detail else []
+        lines = [*plain(error.title, width, BOLD), *self.shortened(detail, ink)]
+        if error.fix:
+            lines += indent(plain(error.fix, width - 2, ordinary), Segment("→ ", ink.primary))
+        return lines
 
 
-def _progress(item: Step | Subagent, ink: Ink) -> list[Segment]:
-    took = f" {duration(item.ended - item.started)}" if item.ended else ""
-    word = "" if item.status == "done" else f" {item.status}"
-    return [Segment("  "), status_mark(item.status, ink), Segment(word + took, ink.muted)]
+def _end_of_thought(text: str) -> str:
+    """Cut a long thought down to its end. The cut moves in fixed steps, so the wrapping holds still as it grows."""
+    text = text.rstrip()
+    steps = max(len(text) // _LIVE_THOUGHT_CHARACTERS - 1, 0)
+    return text[steps * _LIVE_THOUGHT_CHARACTERS :].lstrip()
+
+
+def _progress_line(item: Step | Subagent, name_style: Style, width: int, ink: Ink) -> Line:
+    """Draw the name of a step or a sub-agent, its status, and how long it took."""
+    words = "" if item.status == "done" else f" {item.status}"
+    if item.ended:
+        words += f" {duration(item.ended - item.started)}"
+    name = span(one_line(item.name, width), name_style)
+    return Line(clip([name, Segment("  "), status_mark(item.status, ink), Segment(words, ink.muted)], width))
