@@ -14,11 +14,12 @@ from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.kit.editor import Editor
 from gentui_core.text import count
 
-_SHOWN = 6
+_SUGGESTIONS_SHOWN = 6
+_COMMAND_BEING_TYPED = re.compile(r"/([\w-]*)")
 
 
 class Suggestions(LinesView):
-    """The commands that begin with what has been typed."""
+    """Lists the commands that begin with what has been typed. `commands` gives the help for each, by name."""
 
     DEFAULT_CSS = "Suggestions { padding: 0 2; }"
 
@@ -26,32 +27,49 @@ class Suggestions(LinesView):
         super().__init__()
         self._commands = commands
         self.names: list[str] = []
-        self.index = 0
         self.chosen = False
         """Whether the user has moved to one."""
+        self._cursor = 0
+
+    @property
+    def highlighted(self) -> str:
+        """The name under the cursor."""
+        return self.names[self._cursor]
 
     def offer(self, text: str) -> None:
-        typed = re.fullmatch(r"/([\w-]*)", text)
-        names = sorted(name for name in self._commands() if name.startswith(typed[1].lower())) if typed else []
+        """Show the commands that `text` could become."""
+        names = self._names_for(text)
         if names != self.names:
-            self.names, self.index, self.chosen = names, 0, False
+            self.names = names
+            self.chosen = False
+            self._cursor = 0
             self.redraw()
 
     def move(self, step: int) -> None:
-        self.index, self.chosen = (self.index + step) % len(self.names), True
+        self._cursor = (self._cursor + step) % len(self.names)
+        self.chosen = True
         self.redraw()
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        top, helps = max(self.index - _SHOWN + 1, 0), self._commands()
+        helps = self._commands()
+        top = max(self._cursor - _SUGGESTIONS_SHOWN + 1, 0)
         lines = []
-        for index, name in enumerate(self.names[top : top + _SHOWN], top):
-            style = ink.primary + BOLD if index == self.index else None
-            lines.append(Line(clip([span(f"/{name:<12} ", style), span(helps.get(name, ""), ink.muted)], width)))
+        for index, name in enumerate(self.names[top : top + _SUGGESTIONS_SHOWN], top):
+            style = ink.primary + BOLD if index == self._cursor else None
+            row = [span(f"/{name:<12} ", style), span(helps.get(name, ""), ink.muted)]
+            lines.append(Line(clip(row, width)))
         return lines
+
+    def _names_for(self, text: str) -> list[str]:
+        typed = _COMMAND_BEING_TYPED.fullmatch(text)
+        if typed is None:
+            return []
+        prefix = typed[1].lower()
+        return sorted(name for name in self._commands() if name.startswith(prefix))
 
 
 class Prompt(Editor):
-    """`submit` returns whether it took the text. If not, the text stays."""
+    """The text field for messages and commands. `submit` returns whether it took the text. If not, the text stays."""
 
     DEFAULT_CSS = """
     Prompt {
@@ -65,10 +83,12 @@ class Prompt(Editor):
         super().__init__(id="prompt", placeholder=placeholder)
         self._submit = submit
         self._suggestions = suggestions
-        self.intercept = self._key
-        self.sent: list[str] = []
+        self.intercept = self._handle_key
+        self._sent: list[str] = []
         self._recalled: int | None = None
+        """The index of the sent message that the arrows have brought back."""
         self._draft = ""
+        """What was being typed before that."""
         self._queued = 0
 
     def put_back(self, texts: list[str]) -> None:
@@ -77,7 +97,7 @@ class Prompt(Editor):
 
     def remember_earlier(self, texts: list[str]) -> None:
         """Add messages from before this launch to the history."""
-        self.sent[:0] = texts
+        self._sent = [*texts, *self._sent]
 
     def show_queued(self, messages: int) -> None:
         """Say on the border how many messages wait to be sent."""
@@ -86,51 +106,73 @@ class Prompt(Editor):
             self.border_subtitle = Content(f"{count(messages, 'message')} queued") if messages else None
 
     def on_text_area_changed(self) -> None:
-        self._offer()
+        self._update_suggestions()
 
-    def _offer(self) -> None:
-        browsing = self._recalled is not None and self.text == self.sent[self._recalled]
-        self._suggestions.offer("" if browsing or self.document.line_count > 1 else self.text)
+    def _update_suggestions(self) -> None:
+        """Offer commands, but not for a recalled one, where the list would take the arrows from the history."""
+        is_recalled = self._recalled is not None and self.text == self._sent[self._recalled]
+        if is_recalled or self.document.line_count > 1:
+            self._suggestions.offer("")
+        else:
+            self._suggestions.offer(self.text)
 
-    def _key(self, event: events.Key) -> bool:
-        key, suggestions = event.key, self._suggestions
+    def _handle_key(self, event: events.Key) -> bool:
+        """Act on a key before the text area does. Returns whether it is used up."""
         if event.is_printable:
             return False
-        self._offer()
+        # The message about the last letter may not have arrived yet.
+        self._update_suggestions()
+        key = event.key
+        suggestions = self._suggestions
         if key == "enter":
-            self._enter()
+            self._submit_or_complete()
         elif key in ("ctrl+j", "shift+enter", "alt+enter"):
             self.replace("\n", *self.selection, maintain_selection_offset=False)
         elif key == "tab" and suggestions.names:
-            self.set_text(f"/{suggestions.names[suggestions.index]} ")
+            self.set_text(f"/{suggestions.highlighted} ")
         elif key in ("up", "down") and suggestions.names:
             suggestions.move(-1 if key == "up" else 1)
         elif key == "up" and self.navigator.is_first_wrapped_line(self.cursor_location):
-            self._recall(-1)
+            self._recall_older()
         elif key == "down" and self._recalled is not None and self.navigator.is_last_wrapped_line(self.cursor_location):
-            self._recall(1)
+            self._recall(self._recalled + 1)
         else:
             return False
         return True
 
-    def _enter(self) -> None:
-        text, suggestions = self.text, self._suggestions
+    def _submit_or_complete(self) -> None:
+        suggestions = self._suggestions
+        typed_name = self.text.removeprefix("/").lower()
         if suggestions.chosen:
-            text = f"/{suggestions.names[suggestions.index]}"
-        elif suggestions.names and text[1:].lower() not in suggestions.names:
+            self._send(f"/{suggestions.highlighted}")
+        elif suggestions.names and typed_name not in suggestions.names:
             # Half a name is completed, not run: /c might be /clear or /copy.
-            self.set_text(f"/{suggestions.names[suggestions.index]}")
-            return
-        if text.strip() and self._submit(text):
-            if self.sent[-1:] != [text]:
-                self.sent.append(text)
-            self._recalled = None
-            self.clear()
+            self.set_text(f"/{suggestions.highlighted}")
+        elif self.text.strip():
+            self._send(self.text)
 
-    def _recall(self, step: int) -> None:
+    def _send(self, text: str) -> None:
+        if not self._submit(text):
+            return
+        if not self._sent or self._sent[-1] != text:
+            self._sent.append(text)
+        self._recalled = None
+        self.clear()
+
+    def _recall_older(self) -> None:
         if self._recalled is None:
             self._draft = self.text
-        index = (len(self.sent) if self._recalled is None else self._recalled) + step
+            index = len(self._sent) - 1
+        else:
+            index = self._recalled - 1
         if index >= 0:
-            self._recalled = index if index < len(self.sent) else None
-            self.set_text(self._draft if self._recalled is None else self.sent[index])
+            self._recall(index)
+
+    def _recall(self, index: int) -> None:
+        """Bring back a sent message or, past the newest, the draft."""
+        if index < len(self._sent):
+            self._recalled = index
+            self.set_text(self._sent[index])
+        else:
+            self._recalled = None
+            self.set_text(self._draft)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from enum import StrEnum, auto
 from typing import NamedTuple
 
 from rich.segment import Segment
@@ -18,85 +19,142 @@ from gentui.tui.kit.focus import FocusArea
 ARMING_SECONDS = 0.35
 
 
+class Action(StrEnum):
+    """What a button does."""
+
+    # These answer the question.
+    APPROVE = auto()
+    REJECT = auto()
+    CANCEL = auto()
+    CHOOSE = auto()
+    SEND = auto()
+    # These change the way in which it is answered.
+    EDIT = auto()
+    FORM = auto()
+    JSON = auto()
+    BACK = auto()
+    # This gives it up, and sends nothing.
+    DISMISS = auto()
+
+
 class Button(NamedTuple):
-    action: str
+    action: Action
     label: str
     key: str
+    choice: int | None = None
+    """For CHOOSE, the index of the question's choice."""
+
+    @property
+    def id(self) -> str:
+        """What the button's cells are tagged with, so that a click finds it."""
+        return f"{self.action}:{self.choice}"
 
 
 class Buttons(LinesView, can_focus=True):
-    """They are dead for a moment after they appear, so that a key or click meant for something else cannot land."""
+    """Shows buttons, and calls `press` with the one that is pressed.
+
+    They ignore input for a moment after they appear, so that a key or click meant for something else cannot press one.
+    """
 
     ALLOW_SELECT = False
     FOCUS_AREA = FocusArea.BUTTONS
 
-    def __init__(self, press: Callable[[str], None]) -> None:
+    def __init__(self, press: Callable[[Button], None]) -> None:
         super().__init__()
-        self._press = press
-        self.buttons: list[Button] = []
         self.armed = False
+        """Whether a button can be pressed."""
+        self._press = press
+        self._buttons: list[Button] = []
         self._cursor: int | None = 0
-        self._timer: Timer | None = None
+        self._arming_timer: Timer | None = None
 
     def offer(self, buttons: list[Button]) -> None:
-        if buttons != self.buttons:
-            self.buttons, self._cursor = buttons, 0
+        """Show these buttons. If they are not the ones shown already, they start disarmed."""
+        if buttons != self._buttons:
+            self._buttons = buttons
+            self._cursor = 0
             self.disarm()
 
+    def button_for(self, action: Action) -> Button | None:
+        return next((button for button in self._buttons if button.action is action), None)
+
     def disarm(self, *, careful: bool = False) -> None:
-        """`careful` waits longer than a keyboard does before it repeats a key that is held."""
+        """Ignore input for a moment. `careful` waits longer than a keyboard does before it repeats a held key."""
         self.armed = False
-        if self._timer is not None:
-            self._timer.stop()
-        self._timer = self.set_timer(ARMING_SECONDS * (2 if careful else 1), self._arm)
+        if self._arming_timer is not None:
+            self._arming_timer.stop()
+        seconds = 2 * ARMING_SECONDS if careful else ARMING_SECONDS
+        self._arming_timer = self.set_timer(seconds, self._arm)
         self.redraw()
 
     def choose_none(self) -> None:
-        """Enter then presses nothing until an arrow has picked a button."""
+        """Take the cursor off the buttons, so that Enter presses nothing until an arrow has picked one."""
         self._cursor = None
         self.redraw()
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        colors = {"approve": ink.success, "send": ink.success, "reject": ink.error, "cancel": ink.error}
-        rows: list[list[Segment]] = [[]]
-        for index, button in enumerate(self.buttons):
-            style = colors.get(button.action, ink.primary) + ink.block + BOLD if self.armed else ink.muted + ink.block
-            style += Style(reverse=self.has_focus and index == self._cursor, meta={"button": button.action})
-            segments = [
-                span(f" {app_of(self).say(button.label)} ", style),
-                Segment(f"{button.key} ", style + Style(bold=False)),
-            ]
-            if rows[-1] and width_of([*rows[-1], *segments]) > width:
+        rows: list[list[Segment]] = []
+        for index, button in enumerate(self._buttons):
+            segments = self._draw_button(button, ink, highlighted=self.has_focus and index == self._cursor)
+            if not rows or width_of(rows[-1]) + width_of(segments) > width:
                 rows.append([])
             rows[-1] += [*segments, Segment(" ")]
-        return [Line(row) for row in rows if row]
+        return [Line(row) for row in rows]
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
-        return self.armed and character is not None and any(button.key == character for button in self.buttons)
+        return self.armed and any(button.key == character for button in self._buttons)
 
     def on_key(self, event: events.Key) -> None:
-        action = next((button.action for button in self.buttons if button.key == event.key), None)
-        if event.key in ("left", "right") and self.buttons:
-            step = 1 if event.key == "right" else -1
-            self._cursor = 0 if self._cursor is None else (self._cursor + step) % len(self.buttons)
-            self.redraw()
-        elif not (self.armed and self.has_focus):
+        if event.key in ("left", "right") and self._buttons:
+            self._move_cursor(1 if event.key == "right" else -1)
+            event.stop()
+            return
+        if not (self.armed and self.has_focus):
             if event.key == "enter":
+                # Enter may be held down, and must not press a button when it repeats.
                 self.disarm(careful=True)
             return
-        elif action:
-            self._press(action)
-        elif event.key == "enter" and self._cursor is not None:
-            self._press(self.buttons[self._cursor].action)
-        else:
-            return
-        event.stop()
+        button = self._button_pressed_by(event.key)
+        if button is not None:
+            self._press(button)
+            event.stop()
 
     def on_click(self, event: events.Click) -> None:
-        action = event.style.meta.get("button")
-        if self.armed and event.chain == 1 and any(button.action == action for button in self.buttons):
-            self._press(str(action))
+        if not self.armed or event.chain != 1:
+            return
+        clicked = event.style.meta.get("button")
+        for button in self._buttons:
+            if button.id == clicked:
+                self._press(button)
+                return
+
+    def _button_pressed_by(self, key: str) -> Button | None:
+        if key == "enter":
+            return None if self._cursor is None else self._buttons[self._cursor]
+        return next((button for button in self._buttons if button.key == key), None)
+
+    def _move_cursor(self, step: int) -> None:
+        if self._cursor is None:
+            self._cursor = 0
+        else:
+            self._cursor = (self._cursor + step) % len(self._buttons)
+        self.redraw()
 
     def _arm(self) -> None:
         self.armed = True
         self.redraw()
+
+    def _draw_button(self, button: Button, ink: Ink, *, highlighted: bool) -> list[Segment]:
+        style = _color_of(button.action, ink) + BOLD if self.armed else ink.muted
+        style += ink.block
+        style += Style(reverse=highlighted, meta={"button": button.id})
+        label = app_of(self).say(button.label)
+        return [span(f" {label} ", style), Segment(f"{button.key} ", style + Style(bold=False))]
+
+
+def _color_of(action: Action, ink: Ink) -> Style:
+    if action in (Action.APPROVE, Action.SEND):
+        return ink.success
+    if action in (Action.REJECT, Action.CANCEL):
+        return ink.error
+    return ink.primary

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -13,10 +14,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup, VerticalScroll
 from textual.message import Message
 
-from gentui.tui.chat.questions.buttons import Button, Buttons
-from gentui.tui.chat.questions.form import Form, TextWriter, Writer
-from gentui.tui.chat.questions.schema import Field, fields_of
+from gentui.tui.chat.questions.buttons import Action, Button, Buttons
+from gentui.tui.chat.questions.form import Form
+from gentui.tui.chat.questions.offers import buttons_for, form_fields, is_about_blocked_call, needs_form
 from gentui.tui.chat.questions.subject import argument_lines, subject_lines
+from gentui.tui.chat.questions.writer import Mode, TextWriter, Writer
 from gentui.tui.chat.settings import QuestionDisplay, ViewSettings
 from gentui.tui.kit.draw.data import data_lines
 from gentui.tui.kit.draw.ink import BOLD, Ink
@@ -24,9 +26,7 @@ from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.approvals.question import Answer, Question
-from gentui_core.contract import is_blocked
 from gentui_core.errors import UsageError
-from gentui_core.text import visible
 
 _VERDICTS = {
     "approve": "Approved",
@@ -35,13 +35,23 @@ _VERDICTS = {
     "cancel": "Cancelled",
     "custom": "Answered",
 }
-_REJECT = Button("reject", "Reject", "n")
-_SEND = Button("send", "Send", "ctrl+s")
-_JSON = Button("json", "JSON", "j")
-_REFUSED = "The backend did not take the last answer, or the connection broke before it said so."
+_MODE_AFTER: dict[Action, Mode | None] = {
+    Action.EDIT: Mode.EDIT,
+    Action.FORM: Mode.FORM,
+    Action.JSON: Mode.JSON,
+    # Back leads to the mode that the question started in.
+    Action.BACK: None,
+}
+# The key under which the mode that the user chose is kept among the drafts.
+_CHOSEN_MODE = "mode"
+# The timer for an expiry runs a little late, so that the question has expired when it is drawn again.
+_EXPIRY_DELAY_SECONDS = 0.05
+_LONGEST_TIMER_SECONDS = 10**7
 
 
 class QuestionPanel(Guarded, VerticalGroup):
+    """Shows a question and the ways to answer it, and afterwards the answer. It sends nothing itself."""
+
     DEFAULT_CSS = """
     QuestionPanel { margin-left: 2; }
     QuestionPanel.-open { margin-left: 0; padding: 0 1; border: round $warning 60%; }
@@ -50,6 +60,8 @@ class QuestionPanel(Guarded, VerticalGroup):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "press('send')"), Binding("escape", "press('back')")]
 
     class Answered(Message):
+        """The user has given an answer that the question accepts."""
+
         def __init__(self, question: Question, answer: Answer) -> None:
             super().__init__()
             self.question = question
@@ -61,20 +73,23 @@ class QuestionPanel(Guarded, VerticalGroup):
     def __init__(self, question: Question, settings: ViewSettings) -> None:
         super().__init__()
         self.question = question
-        self.buttons = Buttons(self.action_press)
+        self.buttons = Buttons(self._press)
         self._settings = settings
         self._drafts = settings.of(question).drafts
-        self._text = LinesView(self._draw)
+        self._text = LinesView(self._draw_question)
         self._notes = LinesView(self._draw_notes)
+        self._mode = Mode.BUTTONS
         self._writer: Writer | None = None
-        self._mode = ""
         self._problem = ""
-        self._sent = False
+        """Why the last answer could not be sent."""
+        self._answer_posted = False
+        """Set until the question changes, so that a second press cannot answer it twice."""
         self._too_tall = False
         self._revision = -1
 
     @property
     def waiting(self) -> bool:
+        """Whether the question still needs an answer."""
         return self.question.open and self.question.answer is None
 
     @property
@@ -82,202 +97,213 @@ class QuestionPanel(Guarded, VerticalGroup):
         return self._settings.display_question(self.question)
 
     def compose(self) -> ComposeResult:
-        yield from (self._text, self._notes, self.buttons)
+        yield self._text
+        yield self._notes
+        yield self.buttons
 
     def on_mount(self) -> None:
         self._update()
-        if self.waiting and (expires := self.question.expires) and expires > time.time():
-            self.set_timer(min(expires - time.time() + 0.05, 10**7), self._update)
+        expires = self.question.expires
+        if self.waiting and expires is not None and expires > time.time():
+            seconds = expires - time.time() + _EXPIRY_DELAY_SECONDS
+            self.set_timer(min(seconds, _LONGEST_TIMER_SECONDS), self._update)
 
     def on_click(self, event: events.Click) -> None:
+        # The card around the panel would open or close.
         event.stop()
 
-    def sync(self) -> None:
-        if self._revision != self.question.revision and self.is_mounted:
-            self._sent = False
-            self._update()
-        self.on_resize()
-
     def on_resize(self) -> None:
-        if self.is_mounted and self.waiting:
-            view = next(node for node in self.ancestors if isinstance(node, VerticalScroll))
-            # One row for the card's heading, without the row that the note itself takes.
-            too_tall = self.outer_size.height + 1 - self._too_tall > view.size.height
-            if too_tall != self._too_tall:
-                self._too_tall = too_tall
-                self._notes.redraw()
+        self._check_height()
+
+    def sync(self) -> None:
+        """Bring the panel up to date with its question."""
+        if self._revision != self.question.revision and self.is_mounted:
+            self._answer_posted = False
+            self._update()
+        self._check_height()
 
     def enter(self) -> None:
-        """Take the keyboard: the first field if there is one, or else the buttons."""
-        fields = [widget for widget in self._writer.query("*") if widget.focusable] if self._writer else []
-        (fields[0] if fields else self.buttons).focus()
+        """Give the keyboard to the first field if there is one, or else to the buttons."""
+        if self._writer is not None:
+            for widget in self._writer.query("*"):
+                if widget.focusable:
+                    widget.focus()
+                    return
+        self.buttons.focus()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "press" or any(button.action == parameters[0] for button in self.buttons.buttons)
+        """Let a key of `BINDINGS` work only while its button is offered."""
+        if action != "press":
+            return True
+        return self.buttons.button_for(Action(str(parameters[0]))) is not None
 
     def action_press(self, action: str) -> None:
-        if self._sent or not self.waiting:
+        button = self.buttons.button_for(Action(action))
+        if button is not None:
+            self._press(button)
+
+    def _press(self, button: Button) -> None:
+        if self._answer_posted or not self.waiting:
             return
-        if action in ("edit", "json", "form", "back"):
-            self._drafts["mode"], self._problem = "" if action == "back" else action, ""
-            self._update()
-            self.call_after_refresh(self.enter)
-        elif action == "dismiss":
+        if button.action in _MODE_AFTER:
+            self._choose_mode(_MODE_AFTER[button.action])
+        elif button.action is Action.DISMISS:
             self.post_message(self.Dismissed())
         else:
-            try:
-                self.post_message(self.Answered(self.question, self.question.checked(self._answer_for(action))))
-                self._sent, self._problem = True, ""
-            except (ValueError, UsageError) as problem:
-                self._problem = " ".join(str(problem).replace("\n", ". ").split())
-            self._notes.redraw()
+            self._post_answer(button)
 
-    def _answer_for(self, action: str) -> Answer:
-        """Raises ValueError if what is written cannot be sent."""
-        if action == "send" and self._writer is not None:
-            return self._writer.answer()
-        if action.isdigit():
-            return Answer("custom", self.question.choices[int(action) - 1].payload)
-        return Answer(action)  # type: ignore[arg-type]
+    def _choose_mode(self, mode: Mode | None) -> None:
+        self._drafts[_CHOSEN_MODE] = mode
+        self._problem = ""
+        self._update()
+        self.call_after_refresh(self.enter)
+
+    def _post_answer(self, button: Button) -> None:
+        """Post the answer that a button gives, or show why it cannot be sent."""
+        try:
+            answer = self.question.checked(self._answer_of(button))
+        except (ValueError, UsageError) as problem:
+            sentences = str(problem).replace("\n", ". ")
+            self._problem = " ".join(sentences.split())
+        else:
+            self.post_message(self.Answered(self.question, answer))
+            self._answer_posted = True
+            self._problem = ""
+        self._notes.redraw()
+
+    def _answer_of(self, button: Button) -> Answer:
+        """The answer that a button stands for. Raises ValueError if what is written cannot be sent."""
+        if button.action is Action.APPROVE:
+            return Answer("approve")
+        if button.action is Action.REJECT:
+            return Answer("reject")
+        if button.action is Action.CANCEL:
+            return Answer("cancel")
+        if button.action is Action.CHOOSE:
+            assert button.choice is not None
+            return Answer("custom", self.question.choices[button.choice].payload)
+        assert button.action is Action.SEND and self._writer is not None
+        return self._writer.answer()
 
     def _update(self) -> None:
-        question, self._revision = self.question, self.question.revision
+        self._revision = self.question.revision
         answerable = self.waiting and not self._settings.read_only
-        mode = ""
-        if answerable and not question.expired:
-            mode = self._drafts.get("mode") or ("form" if _needs_form(question) else "")
-        if mode != self._mode:
-            if self._writer is not None:
-                self._leave(self._writer)
-                self._writer.remove()
+        mode = self._wanted_mode() if answerable else Mode.BUTTONS
+        if mode is not self._mode:
+            self._remove_writer()
             self._mode = mode
-            self._writer = (
-                Form(self._fields(), self._drafts)
-                if mode == "form"
-                else TextWriter(question, self._shown, mode, self._drafts)
-                if mode
-                else None
-            )
-            if self._writer is not None:
-                self.mount(self._writer, after=self._text)
+            self._mount_writer()
         self.set_class(self.waiting, "-open")
-        self.buttons.offer(self._buttons() if answerable else [])
+        self.buttons.offer(buttons_for(self.question, self._shown.schema, mode) if answerable else [])
         self.buttons.display = answerable
         self._text.redraw()
         self._notes.redraw()
 
-    def _leave(self, writer: Writer) -> None:
-        """Left to itself, Textual would move the focus to whatever comes next, which may be another question."""
-        if writer.has_focus_within:
+    def _wanted_mode(self) -> Mode:
+        """The mode that the user chose, or else the one that the question starts in."""
+        if self.question.expired:
+            return Mode.BUTTONS
+        chosen: Mode | None = self._drafts.get(_CHOSEN_MODE)
+        if chosen is not None:
+            return chosen
+        return Mode.FORM if needs_form(self.question) else Mode.BUTTONS
+
+    def _remove_writer(self) -> None:
+        if self._writer is None:
+            return
+        if self._writer.has_focus_within:
+            # Left to itself, Textual would move the focus to whatever comes next, which may be another question.
             self.screen.set_focus(None)
+        self._writer.remove()
+        self._writer = None
 
-    def _fields(self) -> list[Field]:
+    def _mount_writer(self) -> None:
+        if self._mode is Mode.BUTTONS:
+            return
+        if self._mode is Mode.FORM:
+            self._writer = Form(form_fields(self.question, self._shown.schema), self._drafts)
+        else:
+            self._writer = TextWriter(self.question, self._shown, self._mode, self._drafts)
+        self.mount(self._writer, after=self._text)
+
+    def _check_height(self) -> None:
+        """Warn if the question is taller than the transcript.
+
+        With its start off the screen, a long subject could pass for a short one.
+        """
+        if not (self.is_mounted and self.waiting):
+            return
+        transcript = next(node for node in self.ancestors if isinstance(node, VerticalScroll))
+        # The card's heading takes one more row, and the warning's own row does not count.
+        rows = self.outer_size.height + 1
+        if self._too_tall:
+            rows -= 1
+        too_tall = rows > transcript.size.height
+        if too_tall != self._too_tall:
+            self._too_tall = too_tall
+            self._notes.redraw()
+
+    def _draw_question(self, width: int, ink: Ink) -> Sequence[Line]:
         question = self.question
-        schema = self._shown.schema
-        fields = fields_of(schema) if schema else []
-        if not question.yes_or_no:
-            return fields
-        args = (question.call.args if question.call else None) or {}
-        return [field for field in fields if field.key not in ("editedArgs", "command", *args)]
-
-    def _buttons(self) -> list[Button]:
-        buttons = self._ways_to_answer()
-        if _may_be_stuck(self.question):
-            buttons.append(Button("dismiss", "Dismiss", "x"))
-        return buttons
-
-    def _ways_to_answer(self) -> list[Button]:
-        question = self.question
-        cancel = [Button("cancel", "Cancel", "n")] if question.can_cancel else []
-        if question.expired:
-            return cancel
-        if question.call is not None and is_blocked(question.call):
-            return [_REJECT]
-        if self._mode == "form" and _needs_form(question):
-            return [_SEND, _JSON, *cancel]
-        if self._mode:
-            send = Button("send", "Approve edited", "ctrl+s") if self._mode == "edit" else _SEND
-            return [send, Button("back", "Back", "esc")]
-        choices = [
-            Button(str(number), visible(option.label, strict=True).replace("\n", " "), str(number))
-            for number, option in enumerate(question.choices, 1)
-        ]
-        form = [Button("form", "Form", "f")] if self._has_more_to_fill_in() else []
-        if not question.yes_or_no:
-            return [*choices, *cancel, *form, _JSON]
-        edit = [] if question.editable is None else [Button("edit", "Edit", "e")]
-        return [Button("approve", "Approve", "y"), *edit, _REJECT, *choices, *form, _JSON]
-
-    def _has_more_to_fill_in(self) -> bool:
-        """Whether the schema has a field, or an option, that no button gives."""
-        question = self.question
-        buttons = [option for option in (question.yes, question.no, *question.choices) if option is not None]
-        decided = {option.path[0] if option.path else None for option in buttons}
-        for field in self._fields():
-            if field.key in decided:
-                if len(field.options) > len(buttons):
-                    return True
-            elif field.key and field.kind != "boolean":
-                return True
-        return False
-
-    def _draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        question, say = self.question, app_of(self).say
-        shown = self._shown
-        message = plain(shown.message or say("Allow this?"), width, BOLD)
         if self.waiting:
-            return [
-                *message,
-                *subject_lines(question, shown, width, ink),
-                *[BLANK] * (self._mode not in ("edit", "json")),
-            ]
-        on_its_card = question.call is not None and question.call.question is question
-        lines = [] if on_its_card else [*message, *subject_lines(question, shown, width, ink)]
+            lines = self._asked_lines(width, ink)
+            if self._mode in (Mode.BUTTONS, Mode.FORM):
+                # In the other modes, the editor's border makes the gap.
+                lines.append(BLANK)
+            return lines
+        is_on_its_card = question.call is not None and question.call.question is question
+        if is_on_its_card:
+            return self._answer_lines(width, ink)
+        return [*self._asked_lines(width, ink), *self._answer_lines(width, ink)]
+
+    def _asked_lines(self, width: int, ink: Ink) -> list[Line]:
+        shown = self._shown
+        message = shown.message or app_of(self).say("Allow this?")
+        return [*plain(message, width, BOLD), *subject_lines(self.question, shown, width, ink)]
+
+    def _answer_lines(self, width: int, ink: Ink) -> list[Line]:
+        """Draw the user's decision, and anything that they wrote with it."""
+        say = app_of(self).say
+        question = self.question
         answer = question.answer
         if answer is None:
-            return [*lines, Line([Segment(say("Not answered"), ink.muted)])]
-        verdict = [span(say(_VERDICTS[answer.decision]), ink.warning if question.denied else ink.success)]
-        verdict += [Segment(" · sent when the rest are answered", ink.muted)] * question.open
-        if answer.decision in ("edit", "custom"):
-            is_args = answer.decision == "edit" and isinstance(answer.value, dict)
-            sent = argument_lines(answer.value, width - 2, ink) if is_args else data_lines(answer.value, width - 2, ink)
-            return [*lines, Line(verdict), *indent(sent, Segment("  "))]
-        return [*lines, Line(verdict)]
+            return [Line([Segment(say("Not answered"), ink.muted)])]
+        color = ink.warning if question.denied else ink.success
+        verdict = [span(say(_VERDICTS[answer.decision]), color)]
+        if question.open:
+            verdict.append(Segment(" · sent when the rest are answered", ink.muted))
+        written = _written_lines(answer, width - 2, ink)
+        return [Line(verdict), *indent(written, Segment("  "))]
 
     def _draw_notes(self, width: int, ink: Ink) -> Sequence[Line]:
-        question = self.question
         if not self.waiting:
             return []
-        notes = [_REFUSED] * question.refused
+        lines = []
+        for warning in self._warnings():
+            lines += plain(warning, width, ink.warning)
+        if self._problem:
+            lines += plain(self._problem, width, ink.error)
+        return lines
+
+    def _warnings(self) -> list[str]:
+        question = self.question
+        warnings = []
+        if question.refused:
+            warnings.append("The backend did not take the last answer, or the connection broke before it said so.")
         if self._too_tall:
-            # With its start off the screen, a long subject could pass for a short one.
-            notes.append(app_of(self).say("↑ There is more above. Scroll up to see all that you are asked."))
+            warnings.append(app_of(self).say("↑ There is more above. Scroll up to see all that you are asked."))
         if question.expires is not None and not self._settings.read_only:
             moment = time.strftime("%H:%M:%S", time.localtime(max(question.expires, 0)))
-            notes.append(f"Expired at {moment}." if question.expired else f"Expires at {moment}.")
+            warnings.append(f"Expired at {moment}." if question.expired else f"Expires at {moment}.")
         if not question.can_cancel and question.no is None:
-            notes.append("This backend would go ahead on a cancel. Dismiss sends nothing.")
-        if question.call is not None and is_blocked(question.call):
-            notes.append("The backend has blocked this command.")
-        lines = [line for note in notes for line in plain(note, width, ink.warning)]
-        return [*lines, *plain(self._problem, width, ink.error)] if self._problem else lines
-
-
-def _needs_form(question: Question) -> bool:
-    return not (question.yes_or_no or question.choices)
-
-
-def _may_be_stuck(question: Question) -> bool:
-    """There must always be a way on that is not a yes."""
-    try:
-        question.checked(Answer("reject"))
-    except UsageError:
-        return True
-    return question.refused
+            warnings.append("This backend would go ahead on a cancel. Dismiss sends nothing.")
+        if is_about_blocked_call(question):
+            warnings.append("The backend has blocked this command.")
+        return warnings
 
 
 class QuestionCard(VerticalGroup):
-    """A question that belongs to no tool's card."""
+    """Shows a question that belongs to no tool's card."""
 
     def __init__(self, question: Question, settings: ViewSettings) -> None:
         super().__init__(classes="question")
@@ -286,9 +312,21 @@ class QuestionCard(VerticalGroup):
 
     def compose(self) -> ComposeResult:
         if self.item.call is not None:
-            name = self.item.call.name
-            yield LinesView(lambda width, ink: [Line([Segment("◆ ", ink.warning), span(name, BOLD)])])
+            yield LinesView(partial(_draw_heading, self.item.call.name))
         yield self._panel
 
     def sync(self) -> None:
         self._panel.sync()
+
+
+def _draw_heading(tool_name: str, width: int, ink: Ink) -> list[Line]:
+    return [Line([Segment("◆ ", ink.warning), span(tool_name, BOLD)])]
+
+
+def _written_lines(answer: Answer, width: int, ink: Ink) -> list[Line]:
+    """Draw the edited arguments or the custom value of an answer."""
+    if answer.decision == "edit" and isinstance(answer.value, dict):
+        return argument_lines(answer.value, width, ink)
+    if answer.decision in ("edit", "custom"):
+        return data_lines(answer.value, width, ink)
+    return []

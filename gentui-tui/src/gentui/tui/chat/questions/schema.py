@@ -6,44 +6,71 @@ import json
 import math
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from gentui_core.contract import as_text
 
 Kind = Literal["text", "number", "integer", "boolean", "choice", "choices", "json"]
+
 ABSENT = object()
+"""The value of an optional field that was left empty."""
 MAX_FIELDS = 50
+"""An object with more fields than this is written as JSON."""
+
+_KIND_OF_TYPE: dict[str, Kind] = {"string": "text", "number": "number", "integer": "integer", "boolean": "boolean"}
+_INTEGER = re.compile(r"[+-]?\d{1,300}")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+class FieldOption(NamedTuple):
+    label: str
+    value: Any
 
 
 @dataclass
 class Field:
+    """One thing that a form asks for. The kind `choice` takes one of `options`, and `choices` takes any of them."""
+
     key: str | None
     """None if the answer is this one value, and not an object."""
     label: str
     kind: Kind
     required: bool
     schema: dict[str, Any]
-    options: list[tuple[str, Any]] = field(default_factory=list)
+    options: list[FieldOption] = field(default_factory=list)
 
     def read(self, entered: Any) -> Any:
-        """The value for what was entered, or ABSENT. Raises ValueError with what is wrong."""
+        """Turn what was entered into the field's value, or ABSENT. Raises ValueError with what is wrong.
+
+        What is entered is text, or else the indexes of the options that are on.
+        """
         if self.kind == "boolean":
             return bool(entered)
-        if entered is None or entered == "" or (entered == [] and not self.required):
-            if self.required:
-                raise ValueError("choose one" if self.kind == "choice" else "required")
+        if not entered and not self.required:
             return ABSENT
         if self.kind == "choice":
-            return self.options[entered][1]
+            return self._read_choice(entered)
         if self.kind == "choices":
-            self._bound(len(entered), "minItems", "maxItems", "choose {}")
-            return [self.options[index][1] for index in sorted(entered)]
+            return self._read_choices(entered)
+        if not entered:
+            raise ValueError("required")
         if self.kind == "json":
             return read_json(entered)
-        return self._text(entered) if self.kind == "text" else self._number(entered.strip())
+        if self.kind == "text":
+            return self._read_text(entered)
+        return self._read_number(entered.strip())
 
-    def _text(self, text: str) -> str:
-        self._bound(len(text), "minLength", "maxLength", "{} characters")
+    def _read_choice(self, indexes: list[int]) -> Any:
+        if not indexes:
+            raise ValueError("choose one")
+        return self.options[indexes[0]].value
+
+    def _read_choices(self, indexes: list[int]) -> list[Any]:
+        self._check_range(len(indexes), "minItems", "maxItems", wording="choose {}")
+        return [self.options[index].value for index in sorted(indexes)]
+
+    def _read_text(self, text: str) -> str:
+        self._check_range(len(text), "minLength", "maxLength", wording="{} characters")
         try:
             matches = re.search(self.schema.get("pattern", ""), text)
         except (re.error, TypeError):
@@ -53,79 +80,132 @@ class Field:
             raise ValueError(f"must match {self.schema['pattern']}")
         return text
 
-    def _number(self, text: str) -> float:
-        whole = re.fullmatch(r"[+-]?\d{1,300}", text)
-        if not whole and self.kind == "integer":
+    def _read_number(self, text: str) -> float:
+        is_whole = _INTEGER.fullmatch(text) is not None
+        if self.kind == "integer" and not is_whole:
             raise ValueError("a whole number, like 3")
-        if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text) or not math.isfinite(float(text)):
+        if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
             raise ValueError("a number, like 2.5")
-        number = int(text) if whole else float(text)
-        self._bound(number, "minimum", "maximum", "{}")
-        if number <= self._limit("exclusiveMinimum", -math.inf):
+        number = int(text) if is_whole else float(text)
+        self._check_range(number, "minimum", "maximum", wording="{}")
+        if number <= self._limit("exclusiveMinimum", default=-math.inf):
             raise ValueError(f"more than {self.schema['exclusiveMinimum']}")
-        if number >= self._limit("exclusiveMaximum", math.inf):
+        if number >= self._limit("exclusiveMaximum", default=math.inf):
             raise ValueError(f"less than {self.schema['exclusiveMaximum']}")
         return number
 
-    def _bound(self, value: float, low: str, high: str, wording: str) -> None:
-        if value < self._limit(low, -math.inf):
-            raise ValueError(wording.format(f"at least {self.schema[low]}"))
-        if value > self._limit(high, math.inf):
-            raise ValueError(wording.format(f"at most {self.schema[high]}"))
+    def _check_range(self, value: float, lowest_key: str, highest_key: str, wording: str) -> None:
+        """Raise ValueError if `value` is outside the limits under two keys of the schema."""
+        if value < self._limit(lowest_key, default=-math.inf):
+            raise ValueError(wording.format(f"at least {self.schema[lowest_key]}"))
+        if value > self._limit(highest_key, default=math.inf):
+            raise ValueError(wording.format(f"at most {self.schema[highest_key]}"))
 
-    def _limit(self, key: str, otherwise: float) -> float:
+    def _limit(self, key: str, default: float) -> float:
         limit = self.schema.get(key)
-        return limit if isinstance(limit, int | float) and not isinstance(limit, bool) else otherwise
+        if isinstance(limit, int | float) and not isinstance(limit, bool):
+            return limit
+        return default
 
 
 def read_json(text: str) -> Any:
-    def refuse(name: str) -> None:
+    """Parse what the user typed as strict JSON. Raises ValueError with what is wrong."""
+
+    def refuse_constant(name: str) -> None:
         raise ValueError(f"JSON has no {name}")
 
     try:
-        return json.loads(text, parse_constant=refuse)
+        return json.loads(text, parse_constant=refuse_constant)
     except json.JSONDecodeError as error:
         raise ValueError(f"not JSON: {error.msg} at line {error.lineno}, column {error.colno}") from None
 
 
 def fields_of(root: dict[str, Any]) -> list[Field]:
-    schema = _resolved(root, root)
-    properties, required = schema.get("properties"), schema.get("required")
+    """Make a field for each property of a schema. Any other schema is one field that has no key."""
+    schema = _resolve(root, root)
+    properties = schema.get("properties")
     if not isinstance(properties, dict) or len(properties) > MAX_FIELDS:
-        return [_field(None, schema, True, root)]
-    required = required if isinstance(required, list) else []
-    return [_field(key, _resolved(inner, root), key in required, root) for key, inner in properties.items()]
+        return [_make_field(None, schema, root, required=True)]
+    required = schema.get("required")
+    if not isinstance(required, list):
+        required = []
+    return [
+        _make_field(key, _resolve(inner, root), root, required=key in required) for key, inner in properties.items()
+    ]
 
 
-def _field(key: str | None, schema: dict[str, Any], required: bool, root: dict[str, Any]) -> Field:
-    label, declared = as_text(schema.get("title")) or key or "Answer", schema.get("type")
-    if isinstance(declared, list):
-        declared = next((name for name in declared if name != "null"), None)
-    if options := _options(schema):
+def payload_of(values: dict[str | None, Any]) -> Any:
+    """Make an answer from the values of fields, by key. A field that has no key is the whole answer."""
+    if None in values:
+        return values[None]
+    return values
+
+
+def _make_field(key: str | None, schema: dict[str, Any], root: dict[str, Any], *, required: bool) -> Field:
+    label = as_text(schema.get("title")) or key or "Answer"
+    options = _options_of(schema)
+    if options:
         return Field(key, label, "choice", required, schema, options)
-    if declared == "array" and (options := _options(_resolved(schema.get("items"), root))):
-        return Field(key, label, "choices", required, schema, options)
-    kinds: dict[str, Kind] = {"string": "text", "number": "number", "integer": "integer", "boolean": "boolean"}
-    return Field(key, label, kinds.get(str(declared), "json"), required, schema)
+    declared = _declared_type(schema)
+    if declared == "array":
+        options = _options_of(_resolve(schema.get("items"), root))
+        if options:
+            return Field(key, label, "choices", required, schema, options)
+    return Field(key, label, _KIND_OF_TYPE.get(declared, "json"), required, schema)
 
 
-def _options(schema: dict[str, Any]) -> list[tuple[str, Any]]:
+def _declared_type(schema: dict[str, Any]) -> str:
+    """The type that a schema names or, of several, the first that is not null."""
+    declared = schema.get("type", "")
+    names = declared if isinstance(declared, list) else [declared]
+    for name in names:
+        if name != "null":
+            return str(name)
+    return ""
+
+
+def _options_of(schema: dict[str, Any]) -> list[FieldOption]:
+    """The values of an enum, or of a union of constants. Any other schema has none."""
     if isinstance(schema.get("enum"), list):
-        return [(as_text(value) or json.dumps(value), value) for value in schema["enum"]]
+        return [FieldOption(as_text(value) or json.dumps(value), value) for value in schema["enum"]]
     branches = schema.get("oneOf") or schema.get("anyOf")
-    if isinstance(branches, list) and all(isinstance(branch, dict) and "const" in branch for branch in branches):
-        return [(as_text(branch.get("title", branch["const"])), branch["const"]) for branch in branches]
-    return []
+    if not isinstance(branches, list):
+        return []
+    options = []
+    for branch in branches:
+        if not isinstance(branch, dict) or "const" not in branch:
+            return []
+        value = branch["const"]
+        options.append(FieldOption(as_text(branch.get("title", value)), value))
+    return options
 
 
-def _resolved(schema: Any, root: dict[str, Any]) -> dict[str, Any]:
-    """Pydantic writes an enum as a reference, and an optional value as a union with null."""
+def _resolve(schema: Any, root: dict[str, Any]) -> dict[str, Any]:
+    """Merge into a schema what it refers to.
+
+    Pydantic writes an enum as a reference, and an optional value as a union with null.
+    """
     if not isinstance(schema, dict):
         return {}
+    schema = {**_optional_branch(schema), **schema}
+    return {**_referenced(schema, root), **schema}
+
+
+def _optional_branch(schema: dict[str, Any]) -> dict[str, Any]:
+    """The one branch of a union that is not null. It is empty if there is no such union."""
     branches = schema.get("anyOf")
-    if isinstance(branches, list):
-        real = [branch for branch in branches if isinstance(branch, dict) and branch.get("type") != "null"]
-        schema = {**real[0], **schema} if len(real) == 1 else schema
-    section, _, name = str(schema.get("$ref", "")).removeprefix("#/").partition("/")
-    target = root[section].get(name) if isinstance(root.get(section), dict) else None
-    return {**target, **schema} if isinstance(target, dict) else schema
+    if not isinstance(branches, list):
+        return {}
+    not_null = [branch for branch in branches if isinstance(branch, dict) and branch.get("type") != "null"]
+    return not_null[0] if len(not_null) == 1 else {}
+
+
+def _referenced(schema: dict[str, Any], root: dict[str, Any]) -> dict[str, Any]:
+    """The schema that a reference such as `#/$defs/Size` names. It is empty if there is none."""
+    reference = str(schema.get("$ref", ""))
+    section, _, name = reference.removeprefix("#/").partition("/")
+    definitions = root.get(section)
+    if not isinstance(definitions, dict):
+        return {}
+    target = definitions.get(name)
+    return target if isinstance(target, dict) else {}
