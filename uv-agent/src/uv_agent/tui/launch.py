@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gentui.tui.kit.terminal import require_terminal, run_app
 from gentui_core.text import visible
@@ -17,27 +17,46 @@ if TYPE_CHECKING:
 
 
 def launch(*, thread: str | None, level: str | None, approval: Approval | None, trust: bool | None) -> int:
+    """Run the app in the current folder, and return its exit code. Raises GentuiError if it could not start."""
     require_terminal('With no terminal, use: uv-agent ask "PROMPT"')
     workspace = Path.cwd()
-    layers, trust = _layers_after_asking(workspace, trust)
-    ui = merge(*(layer.values for layer in layers)).get("ui")
-    app = AgentApp(Options(workspace, thread, level, approval, trust), ui if isinstance(ui, dict) else {})
-    code = run_app(app)
-    if app.refusal:
-        raise app.refusal
-    if app.session and app.agent.engine.threads.exists(app.session.thread_id):
-        print(f"{app.say('To go on:')} uv-agent {app.agent.engine.flags_to_resume(app.session.thread_id)}")
-    return code
-
-
-def _layers_after_asking(workspace: Path, trust: bool | None) -> tuple[list[Layer], bool | None]:
     try:
-        return read_layers(workspace, trust=trust), trust
+        layers = read_layers(workspace, trust=trust)
     except UntrustedFolder as untrusted:
-        trusted = False
-        if trust_store().decision(workspace) is None:
-            print(visible(untrusted.detail), "\nTrust this folder? [y/N] ", sep="\n", end="", flush=True)
-            if answer := sys.stdin.readline():
-                trusted = answer.strip().lower() in ("y", "yes")
-                trust_store().remember(workspace, trusted)
-        return read_layers(workspace, trust=trusted), trusted
+        trust = _ask_to_trust(workspace, untrusted)
+        layers = read_layers(workspace, trust=trust)
+    app = AgentApp(Options(workspace, thread, level, approval, trust), _ui_section(layers))
+    exit_code = run_app(app)
+    if app.refusal is not None:
+        raise app.refusal
+    _print_how_to_resume(app)
+    return exit_code
+
+
+def _ask_to_trust(workspace: Path, untrusted: UntrustedFolder) -> bool:
+    """Ask whether to use the folder's own config, and remember the answer. No one is asked twice."""
+    if trust_store().decision(workspace) is not None:
+        return False
+    print(f"{visible(untrusted.detail)}\n\nTrust this folder? [y/N] ", end="", flush=True)
+    answer = sys.stdin.readline()
+    if not answer:
+        # The end of input is no answer, so it is not remembered.
+        return False
+    trusted = answer.strip().lower() in ("y", "yes")
+    trust_store().remember(workspace, trusted)
+    return trusted
+
+
+def _ui_section(layers: list[Layer]) -> dict[str, Any]:
+    """The config's `ui` section, unchecked. The first screen needs it before the config's schema is imported."""
+    ui = merge(*(layer.values for layer in layers)).get("ui")
+    return ui if isinstance(ui, dict) else {}
+
+
+def _print_how_to_resume(app: AgentApp) -> None:
+    if app.session is None:
+        return
+    engine = app.agent.engine
+    thread_id = app.session.thread_id
+    if engine.threads.exists(thread_id):
+        print(f"{app.say('To go on:')} uv-agent {engine.flags_to_resume(thread_id)}")

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from rich.segment import Segment
 
@@ -11,6 +13,7 @@ from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import span
 from gentui.tui.kit.picker import Choice
+from uv_agent.tui.language import Say
 from uv_agent.tui.panels import FullPicker
 
 MEANINGS = {
@@ -37,41 +40,69 @@ MEANINGS = {
     "/quit": "Leave, after a second /quit",
 }
 
+_USAGE_CELLS = 21
+
+
+class _Entry(NamedTuple):
+    """The value of a choice in the palette."""
+
+    text: str
+    is_command: bool = True
+
 
 class Palette(FullPicker):
+    """A picker whose rows show a command's name, its argument and its meaning, in columns."""
+
     def _row(self, choice: Choice, width: int, ink: Ink) -> Sequence[Segment]:
         name, _, argument = choice.label.partition(" ")
-        return [
-            span(f" {name} ", ink.primary + BOLD),
-            span(f"{argument:<{21 - len(name)}} ", ink.muted),
-            span(choice.detail),
-        ]
+        argument = argument.ljust(_USAGE_CELLS - len(name))
+        return [span(f" {name} ", ink.primary + BOLD), span(f"{argument} ", ink.muted), span(choice.detail)]
 
 
 async def open_palette(
     app: SafeApp, run_command: Callable[[CommandLine], None], insert: Callable[[str], object]
 ) -> None:
-    """A choice's value is whether to run it, and its text."""
+    """Let the user choose a command, and run it. Text that is no command goes to `insert`."""
 
-    def matching(query: str) -> list[Choice]:
-        typed = query.lstrip().removeprefix("/")
-        name, _, argument = typed.partition(" ")
-        choices = [Choice(usage, (True, usage.split()[0]), app.say(meaning)) for usage, meaning in MEANINGS.items()]
-        if named := next((choice for choice in choices if choice.value[1] == f"/{name.lower()}"), None):
-            rest = [choice for choice in choices if choice is not named and choice.label.startswith(f"/{typed}")]
-            return [Choice(f"/{typed}", (True, f"/{typed}"), named.detail) if argument else named, *rest]
-        words = typed.casefold().split()
-        found = [c for c in choices if all(word in f"{c.label} {c.detail}".casefold() for word in words)]
-        found.sort(key=lambda choice: not choice.label.startswith(f"/{name.lower()}"))
-        return found or [Choice(f"/{typed}", (False, f"/{typed}"), app.say("Not a command: put it in the composer"))]
-
-    def chosen(value: tuple[bool, str] | None) -> None:
-        if value and value[0]:
-            name, _, argument = value[1][1:].partition(" ")
+    def use(entry: _Entry | None) -> None:
+        if entry is None:
+            return
+        if entry.is_command:
+            name, _, argument = entry.text.removeprefix("/").partition(" ")
             run_command(CommandLine(name.lower(), argument.strip()))
-        elif value:
-            insert(value[1])
+        else:
+            insert(entry.text)
 
-    palette = Palette(app.say("Commands"), matching)
-    await app.push_screen(palette, chosen)
+    palette = Palette(app.say("Commands"), partial(_matching_choices, app.say))
+    await app.push_screen(palette, use)
     palette.set_focus(palette.input)
+
+
+def _matching_choices(say: Say, query: str) -> list[Choice]:
+    """The command that the query names, or else those that hold its words, or else the query as plain text."""
+    typed = "/" + query.lstrip().removeprefix("/")
+    name, _, argument = typed.partition(" ")
+    name = name.lower()
+    commands: dict[str, Choice] = {}
+    for usage, meaning in MEANINGS.items():
+        command = usage.split()[0]
+        commands[command] = Choice(usage, _Entry(command), say(meaning))
+
+    if name in commands:
+        named = commands.pop(name)
+        if argument:
+            named = Choice(typed, _Entry(typed), named.detail)
+        longer_names = [choice for choice in commands.values() if choice.label.startswith(typed)]
+        return [named, *longer_names]
+
+    words = typed.removeprefix("/").casefold().split()
+    found = [choice for choice in commands.values() if _holds_all(choice, words)]
+    if not found:
+        return [Choice(typed, _Entry(typed, is_command=False), say("Not a command: put it in the composer"))]
+    # Those whose name starts with what was typed come first.
+    return sorted(found, key=lambda choice: not choice.label.startswith(name))
+
+
+def _holds_all(choice: Choice, words: list[str]) -> bool:
+    text = f"{choice.label} {choice.detail}".casefold()
+    return all(word in text for word in words)

@@ -16,19 +16,25 @@ from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
 from gentui.tui.kit.draw.view import Draw, LinesView, app_of
 from gentui.tui.kit.picker import Dialog, Picker, SearchInput
 
+Rows = Sequence[tuple[str, object]]
+"""The names and values of a table."""
+
 _SCROLLING = """
 VerticalScroll {
     height: 1fr; scrollbar-size-vertical: 1; scrollbar-gutter: stable;
     scrollbar-background: $background; scrollbar-color: $foreground 18%;
 }
 """
+_FURTHER_THAN_ANY_PAGE = 10**9
 
 
 class FullPicker(Picker):
+    """A Picker that fills the screen."""
+
     DEFAULT_CSS = "FullPicker .frame { width: 100%; max-width: 100%; height: 100%; }"
 
     def on_key(self, event: events.Key) -> None:
-        """The key that sends a message chooses here too."""
+        """Let the key that sends a message choose, as Enter does."""
         if event.key in ("ctrl+j", "ctrl+enter"):
             event.stop()
             self.on_input_changed()
@@ -37,7 +43,7 @@ class FullPicker(Picker):
 
 
 class Page(Dialog):
-    """Text to scroll, search and select. With `more`, Tab dismisses it with True."""
+    """Shows text to scroll, search and select. If `more` names what else there is, Tab dismisses it with True."""
 
     DEFAULT_CSS = f"""
     Page .frame {{ width: 100%; max-width: 100%; height: 100%; padding: 0 0 0 1; }}
@@ -50,64 +56,83 @@ class Page(Dialog):
 
     def __init__(self, title: str, draw: Draw, more: str = "") -> None:
         super().__init__()
-        self._title, self._draw, self._more = title, draw, more
-        self._drawn: tuple[tuple[int, Ink] | None, Sequence[Line]] = (None, ())
-        self._matches: list[int] = []
-        self._match = 0
+        self._title = title
+        self._draw = draw
+        self._more = more
+        self._lines: Sequence[Line] = ()
+        self._drawn_for: tuple[int, Ink] | None = None
+        self._matching_rows: list[int] = []
+        self._current_match = 0
         self._input = SearchInput(select_on_focus=False)
-        self._view = LinesView(self._marked)
+        self._view = LinesView(self._draw_with_match)
         self._scroll = VerticalScroll(self._view, can_focus=False)
 
     def compose(self) -> ComposeResult:
         self._input.placeholder = app_of(self).say("Type to search")
-        self._input.intercept = self._key
-        with self.frame(self._title, self._keys()):
+        self._input.intercept = self._handle_key
+        with self.frame(self._title, self._key_hints()):
             yield self._input
             yield self._scroll
 
     def on_input_changed(self) -> None:
+        self._search()
+
+    def _search(self) -> None:
         wanted = self._input.value.casefold()
-        self._matches = [y for y, line in enumerate(self._drawn[1]) if wanted in line.text.casefold()] if wanted else []
-        self._go_to(0)
+        self._matching_rows = []
+        if wanted:
+            self._matching_rows = [y for y, line in enumerate(self._lines) if wanted in line.text.casefold()]
+        self._go_to_match(0)
 
-    def _go_to(self, match: int) -> None:
-        self._match = match % len(self._matches) if self._matches else 0
+    def _go_to_match(self, index: int) -> None:
+        """Highlight a match, and scroll it to a third of the way down. The first follows the last."""
+        rows = self._matching_rows
+        self._current_match = index % len(rows) if rows else 0
         self._view.redraw()
-        self.query_one(".frame").border_subtitle = Content(self._keys())
-        if self._matches:
-            self._scroll.scroll_to(y=self._matches[self._match] - self._scroll.size.height // 3, animate=False)
+        self.query_one(".frame").border_subtitle = Content(self._key_hints())
+        if rows:
+            self._scroll.scroll_to(y=rows[self._current_match] - self._scroll.size.height // 3, animate=False)
 
-    def _keys(self) -> str:
-        say, hints = app_of(self).say, []
-        if self._input.value:
-            found = f"{self._match + 1}/{len(self._matches)} · enter {say('next')}"
-            hints.append(found if self._matches else say("no match"))
-        return " · ".join([*hints, *[f"tab {self._more}"] * bool(self._more), say("↑↓ scroll · esc close")])
+    def _key_hints(self) -> str:
+        say = app_of(self).say
+        hints = []
+        if self._input.value and self._matching_rows:
+            hints.append(f"{self._current_match + 1}/{len(self._matching_rows)} · enter {say('next')}")
+        elif self._input.value:
+            hints.append(say("no match"))
+        if self._more:
+            hints.append(f"tab {self._more}")
+        hints.append(say("↑↓ scroll · esc close"))
+        return " · ".join(hints)
 
-    def _key(self, event: events.Key) -> bool:
+    def _handle_key(self, event: events.Key) -> bool:
+        """Act on a key before the search field does. Returns whether it is used up."""
         if event.key == "enter":
-            self._go_to(self._match + 1)
-        elif event.key == "tab" and self._more and self.is_active:
+            self._go_to_match(self._current_match + 1)
+            return True
+        if event.key == "tab" and self._more and self.is_active:
             self.dismiss(True)
-        else:
-            return _scroll_by_key(self._scroll, event.key)
-        return True
+            return True
+        return _scroll_by_key(self._scroll, event.key)
 
-    def _marked(self, width: int, ink: Ink) -> Sequence[Line]:
-        if self._drawn[0] != (width, ink):
-            self._drawn = ((width, ink), self._draw(width, ink))
+    def _draw_with_match(self, width: int, ink: Ink) -> Sequence[Line]:
+        """Draw the text with the current match highlighted. It is laid out again only for a new width or theme."""
+        if self._drawn_for != (width, ink):
+            self._lines = self._draw(width, ink)
+            self._drawn_for = (width, ink)
             if self._input.value:
-                self.call_later(self.on_input_changed)
-        lines = list(self._drawn[1])
-        for y in self._matches[self._match :][:1]:
+                # The matches are now on other rows.
+                self.call_later(self._search)
+        lines = list(self._lines)
+        if self._matching_rows:
+            y = self._matching_rows[self._current_match]
             if y < len(lines):
-                segments = list(Segment.apply_style(lines[y].segments, post_style=ink.cursor))
-                lines[y] = lines[y]._replace(segments=segments, fill=ink.cursor)
+                lines[y] = _highlighted(lines[y], ink)
         return lines
 
 
 class Confirm(Dialog):
-    """Is dismissed with the key that was pressed, if it is one of `keys`, or with None."""
+    """Asks the user to press one of `keys`, each given with its meaning. It is dismissed with that key, or None."""
 
     DEFAULT_CSS = f"""
     Confirm .frame {{ height: auto; max-height: 100%; max-width: 84; padding: 1 1 1 2; border: round $warning; }}
@@ -117,17 +142,14 @@ class Confirm(Dialog):
 
     def __init__(self, title: str, draw: Draw, keys: Mapping[str, str]) -> None:
         super().__init__()
-        self._title, self._keys = title, keys
+        self._title = title
+        self._keys = keys
         self._scroll = VerticalScroll(LinesView(draw), can_focus=False)
 
     def compose(self) -> ComposeResult:
         with self.frame(self._title, ""):
             yield self._scroll
-            yield LinesView(
-                lambda width, ink: table(
-                    [*self._keys.items(), ("esc", app_of(self).say("Cancel"))], width, ink, keys=True
-                )
-            )
+            yield LinesView(self._draw_keys)
 
     def on_key(self, event: events.Key) -> None:
         if event.key in self._keys and self.is_active:
@@ -136,26 +158,55 @@ class Confirm(Dialog):
         elif _scroll_by_key(self._scroll, event.key):
             event.stop()
 
+    def _draw_keys(self, width: int, ink: Ink) -> Sequence[Line]:
+        rows = [*self._keys.items(), ("esc", app_of(self).say("Cancel"))]
+        return table(rows, width, ink, names_are_keys=True)
+
 
 def heading(text: str, *, first: bool = False) -> list[Line]:
-    return [*[BLANK] * (not first), Line([span(text, BOLD)])]
+    """Draw the title of a section, with a blank row above it unless it is the first."""
+    title = Line([span(text, BOLD)])
+    return [title] if first else [BLANK, title]
 
 
-def table(
-    rows: Iterable[tuple[str, object]], width: int, ink: Ink, *, keys: bool = False, at_least: int = 0
-) -> list[Line]:
-    """Names and their values, in two columns."""
-    rows, lines = list(rows), []
-    column = min(max([at_least, *(cell_len(name) + 2 for name, _ in rows)]), width // 2)
+def table(rows: Rows, width: int, ink: Ink, *, names_are_keys: bool = False, min_name_cells: int = 0) -> list[Line]:
+    """Draw names and their values in two columns. The first takes at most half of the width."""
+    widest_name = max((cell_len(name) + 2 for name, _ in rows), default=0)
+    name_cells = min(max(widest_name, min_name_cells), width // 2)
+    name_style = ink.primary if names_are_keys else ink.muted
+    lines = []
     for name, value in rows:
-        label = span(name + " " * max(column - cell_len(name), 1), ink.primary if keys else ink.muted)
-        lines += indent(plain(str(value), width - cell_len(label.text)), label, copied=True)
+        padding = " " * max(name_cells - cell_len(name), 1)
+        label = span(name + padding, name_style)
+        value_lines = plain(str(value), width - cell_len(label.text))
+        lines += indent(value_lines, label, copied=True)
     return lines
 
 
+def warning_lines(warnings: Iterable[str], width: int, ink: Ink) -> list[Line]:
+    lines = []
+    for warning in warnings:
+        lines += plain(warning, width, ink.warning)
+    return lines
+
+
+def _highlighted(line: Line, ink: Ink) -> Line:
+    segments = list(Segment.apply_style(line.segments, post_style=ink.cursor))
+    return line._replace(segments=segments, fill=ink.cursor)
+
+
 def _scroll_by_key(scroll: VerticalScroll, key: str) -> bool:
+    """Scroll as a key asks. Returns False if it is not a key that scrolls."""
     page = max(scroll.size.height - 1, 1)
-    rows = {"up": -1, "down": 1, "pageup": -page, "pagedown": page, "home": -(10**9), "end": 10**9}.get(key)
-    if rows:
-        scroll.scroll_relative(y=rows, animate=False, immediate=True)
-    return rows is not None
+    rows_by_key = {
+        "up": -1,
+        "down": 1,
+        "pageup": -page,
+        "pagedown": page,
+        "home": -_FURTHER_THAN_ANY_PAGE,
+        "end": _FURTHER_THAN_ANY_PAGE,
+    }
+    if key not in rows_by_key:
+        return False
+    scroll.scroll_relative(y=rows_by_key[key], animate=False, immediate=True)
+    return True

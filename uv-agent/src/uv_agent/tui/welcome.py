@@ -11,17 +11,14 @@ from rich.style import Style
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, clip, plain, span
 from gentui.tui.kit.draw.view import LinesView, app_of
+from uv_agent.tui.formatting import short_path
 
 _LOGO = (
     "█  █ █   █     ▄▀▀▄ ▄▀▀▀ █▀▀▀ █▄ █ ▀▀█▀▀",
     "█  █ ▀▄ ▄▀ ▀▀▀ █▀▀█ █ ▀█ █▀▀  █ ▀█   █  ",
     " ▀▀    ▀       ▀  ▀  ▀▀▀ ▀▀▀▀ ▀  ▀   ▀  ",
 )
-
-
-def short_path(path: Path | str) -> str:
-    path = Path(path)
-    return str(Path("~") / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)
+_LOGO_CELLS = len(_LOGO[0])
 
 
 class Welcome(LinesView):
@@ -32,10 +29,19 @@ class Welcome(LinesView):
         self._workspace = workspace
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        app = app_of(self)
-        shades = [Style(color=ink.colors[1].blend(ink.colors[0], x / len(_LOGO[0])).rich_color) for x in range(40)]
-        logo = [Line(list(map(Segment, row, shades))) for row in _LOGO] if width >= len(_LOGO[0]) else []
+        say = app_of(self).say
+        logo = _logo_lines(ink) if width >= _LOGO_CELLS else []
         heading = [Segment("uv-agent  ", BOLD), span(short_path(self._workspace), ink.muted)]
-        words = app.say("It works by running Python here, as you, with no sandbox.")
-        more = app.say("/undo takes a turn back, /approval asks first, and /help has the rest.")
-        return [*logo, Line(clip(heading, width)), BLANK, *plain(f"{words}\n{more}", width, ink.muted)]
+        warning = say("It works by running Python here, as you, with no sandbox.")
+        advice = say("/undo takes a turn back, /approval asks first, and /help has the rest.")
+        return [*logo, Line(clip(heading, width)), BLANK, *plain(f"{warning}\n{advice}", width, ink.muted)]
+
+
+def _logo_lines(ink: Ink) -> list[Line]:
+    """Draw the logo, shading from the secondary colour on the left to the primary on the right."""
+    primary, secondary = ink.colors[:2]
+    shades = [Style(color=secondary.blend(primary, x / _LOGO_CELLS).rich_color) for x in range(_LOGO_CELLS)]
+    lines = []
+    for row in _LOGO:
+        lines.append(Line([Segment(character, shade) for character, shade in zip(row, shades, strict=True)]))
+    return lines

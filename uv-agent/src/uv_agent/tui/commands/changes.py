@@ -9,121 +9,183 @@ from functools import partial
 from rich.segment import Segment
 
 from gentui.background import in_background
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, clip, plain, span
 from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
-from uv_agent.threads.records import FileChange, Tally
-from uv_agent.tui.cards import file_rows, line_counts
+from uv_agent.engine.engine import Engine
+from uv_agent.threads.records import FileChange, Record, Tally
+from uv_agent.tui.changes_card import file_rows, tally_title
 from uv_agent.tui.context import Context
 from uv_agent.tui.diff import diff_lines
+from uv_agent.tui.language import Say
 from uv_agent.tui.panels import Confirm, FullPicker, Page
 from uv_agent.undo import diff, reversal
 from uv_agent.undo.git import UndoOff
 from uv_agent.undo.ledger import Ledger, TurnChanges
 
 _DIFF_CHARACTERS = 400_000
-_LISTED = 200
+_FILES_LISTED = 200
+_REQUEST_IN_TITLE = 60
+_REQUEST_IN_NOTICE = 40
+_GO_ON_KEY = "enter"
+_OVERWRITE_KEY = "ctrl+f"
 
 
 async def show_diff(context: Context, _: str) -> None:
-    engine, thread_id = context.agent.engine, context.agent.session.thread_id
-    records = (
-        (await in_background(lambda: engine.threads.read(thread_id))).records
-        if engine.threads.exists(thread_id)
-        else []
-    )
-    turns = Ledger(records).done[::-1]
+    """Show what the last turn changed. Tab leads to a list of the other turns whose changes stand."""
+    app = context.app
+    say = app.say
+    engine = context.agent.engine
+    records = await _read_records(engine, context.agent.session.thread_id)
+    turns = list(reversed(Ledger(records).done))
     if not turns:
-        raise engine.snapshots.off or UsageError(context.app.say("No turn of this thread has changes that stand."))
-    sizes = {record.turn: f"+{record.added:,} −{record.removed:,}" for record in records if isinstance(record, Tally)}
-    choices = [Choice(turn.request, turn, sizes.get(turn.id, "")) for turn in turns]
+        if engine.snapshots.off is not None:
+            raise engine.snapshots.off
+        raise UsageError(say("No turn of this thread has changes that stand."))
+    choices = _turn_choices(turns, records)
+    more = say("other turns") if len(turns) > 1 else ""
     turn: TurnChanges | None = turns[0]
     while turn is not None:
         tally = await in_background(partial(diff.tally, engine.snapshots.objects, turn.id, turn.files))
-        patch = engine.scrub(await in_background(partial(diff.patch, engine.snapshots.objects, turn.files)))
-        title = f"{context.app.say('Diff')} · {one_line(turn.request, 60)}"
-        page = Page(
-            title, partial(_draw_diff, context, tally, patch), context.app.say("other turns") * (len(turns) > 1)
-        )
-        wants_more = await context.app.push_screen_wait(page)
-        turn = await context.app.push_screen_wait(FullPicker(context.app.say("Turns"), choices)) if wants_more else None
-
-
-def _draw_diff(context: Context, tally: Tally, patch: str, width: int, ink: Ink) -> Sequence[Line]:
-    counts = tally.model_dump()
-    title = [
-        Segment(context.app.count(tally.count, "{} file changed", "{} files changed"), BOLD),
-        *line_counts(counts, ink),
-    ]
-    lines = [Line(title), *file_rows(counts["files"], width, ink, context.app)]
-    lines += diff_lines(patch[:_DIFF_CHARACTERS], width, ink, context.app.say)
-    if len(patch) > _DIFF_CHARACTERS:
-        lines += [
-            BLANK,
-            *plain(
-                context.app.say("Only the first {} characters are shown.", f"{_DIFF_CHARACTERS:,}"), width, ink.warning
-            ),
-        ]
-    return lines
+        patch = await in_background(partial(diff.patch, engine.snapshots.objects, turn.files))
+        title = f"{say('Diff')} · {one_line(turn.request, _REQUEST_IN_TITLE)}"
+        draw = partial(_draw_diff, app, tally, engine.scrub(patch))
+        wants_more = await app.push_screen_wait(Page(title, draw, more))
+        if not wants_more:
+            return
+        turn = await app.push_screen_wait(FullPicker(say("Turns"), choices))
 
 
 async def reverse(context: Context, direction: reversal.Direction) -> None:
-    agent, say, undoing = context.agent, context.app.say, direction == "undo"
-    engine, thread_id = agent.engine, agent.session.thread_id
+    """Undo or redo a turn, once the user has seen what that would do to each file."""
+    agent = context.agent
+    say = context.app.say
+    thread_id = agent.session.thread_id
     agent.require_idle()
     if agent.session.questions:
         raise UsageError(say("A script is waiting for your answer"), fix=say("Press Ctrl+C twice to stop it."))
-    try:
-        plan = await in_background(lambda: reversal.plan_reversal(engine, thread_id, direction))
-    except UndoOff as off:
-        raise UsageError(say("Undo is off"), off.detail, off.fix) from None
-    if plan is None:
-        raise UsageError(say("There is nothing to undo in this thread." if undoing else "There is nothing to redo."))
-    keys = {"enter": say("Undo" if undoing else "Redo")}
-    if any(change.shared for change in plan.files):
-        keep = "Go on, and keep the files that you have changed"
-        if any(change.brought for change in plan.files):
-            keep = "Go on, and keep the files that are listed apart"
-        keys = {"enter": say(keep), "ctrl+f": say("Overwrite those too")}
-    title = say("Undo this turn?" if undoing else "Redo this turn?")
-    key = await context.app.push_screen_wait(Confirm(title, partial(_draw_plan, context, plan), keys))
+    plan = await _make_plan(say, agent.engine, thread_id, direction)
+    key = await context.app.push_screen_wait(_confirmation(say, plan))
     if key is None:
         return
     agent.require_idle()
+    overwrite = key == _OVERWRITE_KEY
     with agent.chat.paused():
         # Unlike our other threads, this one is waited for if the app quits, so that no undo is left half done.
-        outcome = await asyncio.to_thread(reversal.reverse, engine, thread_id, plan, overwrite=key != "enter")
-    notice, files = agent.session.conversation.notice, context.app.count(len(outcome.restored), "{} file", "{} files")
-    words = "Undid “{}”: {} put back. /redo reverses it." if undoing else "Redid “{}”: {} put back."
-    notice(say(words, one_line(plan.turn.request, 40), files))
+        outcome = await asyncio.to_thread(reversal.reverse, agent.engine, thread_id, plan, overwrite=overwrite)
+    _report_outcome(context, plan, outcome)
+
+
+async def _read_records(engine: Engine, thread_id: str) -> Sequence[Record]:
+    """Read a thread's records. One in which nothing has been sent is not stored yet, and has none."""
+    if not engine.threads.exists(thread_id):
+        return []
+    thread = await in_background(partial(engine.threads.read, thread_id))
+    return thread.records
+
+
+def _turn_choices(turns: list[TurnChanges], records: Sequence[Record]) -> list[Choice]:
+    line_counts = {}
+    for record in records:
+        if isinstance(record, Tally):
+            line_counts[record.turn] = f"+{record.added:,} −{record.removed:,}"
+    return [Choice(turn.request, turn, line_counts.get(turn.id, "")) for turn in turns]
+
+
+def _draw_diff(app: SafeApp, tally: Tally, patch: str, width: int, ink: Ink) -> Sequence[Line]:
+    fields = tally.model_dump()
+    lines = [Line(tally_title(fields, ink, app))]
+    lines += file_rows(fields["files"], width, ink, app.say)
+    lines += diff_lines(patch[:_DIFF_CHARACTERS], width, ink, app.say)
+    if len(patch) > _DIFF_CHARACTERS:
+        warning = app.say("Only the first {} characters are shown.", f"{_DIFF_CHARACTERS:,}")
+        lines += [BLANK, *plain(warning, width, ink.warning)]
+    return lines
+
+
+async def _make_plan(say: Say, engine: Engine, thread_id: str, direction: reversal.Direction) -> reversal.Plan:
+    """Work out what an undo or a redo would do. Raises UsageError if there can be none."""
+    try:
+        plan = await in_background(partial(reversal.plan_reversal, engine, thread_id, direction))
+    except UndoOff as off:
+        raise UsageError(say("Undo is off"), off.detail, off.fix) from None
+    if plan is not None:
+        return plan
+    if direction == "undo":
+        raise UsageError(say("There is nothing to undo in this thread."))
+    raise UsageError(say("There is nothing to redo."))
+
+
+def _confirmation(say: Say, plan: reversal.Plan) -> Confirm:
+    """Make the dialog for a plan. Files that may hold the user's work are overwritten only by a key of their own."""
+    if plan.direction == "undo":
+        title = say("Undo this turn?")
+        keys = {_GO_ON_KEY: say("Undo")}
+    else:
+        title = say("Redo this turn?")
+        keys = {_GO_ON_KEY: say("Redo")}
+    if any(change.shared for change in plan.files):
+        if any(change.brought for change in plan.files):
+            keys[_GO_ON_KEY] = say("Go on, and keep the files that are listed apart")
+        else:
+            keys[_GO_ON_KEY] = say("Go on, and keep the files that you have changed")
+        keys[_OVERWRITE_KEY] = say("Overwrite those too")
+    return Confirm(title, partial(_draw_plan, say, plan), keys)
+
+
+def _draw_plan(say: Say, plan: reversal.Plan, width: int, ink: Ink) -> Sequence[Line]:
+    """Draw the turn's request and its files. Those that may hold the user's work come first, under a warning."""
+    request = [Segment("❯ ", ink.primary + BOLD), span(one_line(plan.turn.request, width), BOLD)]
+    lines = [Line(clip(request, width))]
+    if not plan.files:
+        return [*lines, BLANK, *plain(say("The files are that way already."), width)]
+    changed_by_user = [change for change in plan.files if change.shared and not change.brought]
+    only_copies = [change for change in plan.files if change.shared and change.brought]
+    untouched = [change for change in plan.files if not change.shared]
+    if changed_by_user:
+        lines += [BLANK, *plain(say("You have changed these since:"), width, ink.warning + BOLD)]
+        lines += _change_rows(say, changed_by_user, width, ink)
+    if only_copies:
+        warning = say("These came from where undo does not reach, and may be the only copies:")
+        lines += [BLANK, *plain(warning, width, ink.warning + BOLD)]
+        lines += _change_rows(say, only_copies, width, ink)
+    if untouched:
+        lines.append(BLANK)
+        if changed_by_user or only_copies:
+            lines += plain(say("As the agent left them:"), width, BOLD)
+        lines += _change_rows(say, untouched, width, ink)
+    return lines
+
+
+def _change_rows(say: Say, changes: list[FileChange], width: int, ink: Ink) -> list[Line]:
+    restore = Segment(f"{say('restore')}  ", ink.success)
+    delete = Segment(f"{say('delete ')}  ", ink.error)
+    lines = []
+    for change in changes[:_FILES_LISTED]:
+        action = restore if change.new else delete
+        lines.append(Line(clip([action, span(change.path)], width)))
+    hidden = len(changes) - _FILES_LISTED
+    if hidden > 0:
+        lines += plain(say("and {} more", hidden), width, ink.muted)
+    return lines
+
+
+def _report_outcome(context: Context, plan: reversal.Plan, outcome: reversal.Outcome) -> None:
+    """Say in the chat which files were put back, which were kept, and which failed."""
+    app = context.app
+    say = app.say
+    notice = context.agent.session.conversation.notice
+    request = one_line(plan.turn.request, _REQUEST_IN_NOTICE)
+    files = app.count(len(outcome.restored), "{} file", "{} files")
+    if plan.direction == "undo":
+        notice(say("Undid “{}”: {} put back. /redo reverses it.", request, files))
+    else:
+        notice(say("Redid “{}”: {} put back.", request, files))
     if outcome.kept:
         notice(say("Kept as you have them: {}", ", ".join(outcome.kept)), "warning")
-    for path, why in outcome.failed.items():
-        notice(say("Could not put back {}: {}", path, why), "warning")
+    for path, reason in outcome.failed.items():
+        notice(say("Could not put back {}: {}", path, reason), "warning")
     context.view.transcript.follow()
-
-
-def _draw_plan(context: Context, plan: reversal.Plan, width: int, ink: Ink) -> Sequence[Line]:
-    def rows(changes: list[FileChange]) -> list[Line]:
-        lines = []
-        for change in changes[:_LISTED]:
-            word, color = (
-                (context.app.say("restore"), ink.success) if change.new else (context.app.say("delete "), ink.error)
-            )
-            lines.append(Line(clip([Segment(f"{word}  ", color), span(change.path)], width)))
-        more = len(changes) - _LISTED
-        return lines + plain(context.app.say("and {} more", more), width, ink.muted) * (more > 0)
-
-    lines = [Line(clip([Segment("❯ ", ink.primary + BOLD), span(one_line(plan.turn.request, width), BOLD)], width))]
-    if shared := [change for change in plan.files if change.shared]:
-        for brought, words in (
-            (False, "You have changed these since:"),
-            (True, "These came from where undo does not reach, and may be the only copies:"),
-        ):
-            if apart := [change for change in shared if change.brought == brought]:
-                lines += [BLANK, *plain(context.app.say(words), width, ink.warning + BOLD), *rows(apart)]
-    if others := [change for change in plan.files if not change.shared]:
-        lines += [BLANK, *plain(context.app.say("As the agent left them:"), width, BOLD) * bool(shared), *rows(others)]
-    return lines if plan.files else [*lines, BLANK, *plain(context.app.say("The files are that way already."), width)]

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from functools import partial
 
 from gentui.background import in_background
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, plain
-from gentui.tui.kit.draw.view import Draw
 from gentui_core.redact import redact_url
 from gentui_core.text import one_line
 from uv_agent.config.layers import user_config_path
+from uv_agent.config.schema import Model, Provider, Settings
 from uv_agent.engine.budget import estimate_text
+from uv_agent.engine.engine import Engine
+from uv_agent.tui.agent import Agent
 from uv_agent.tui.context import Context
 from uv_agent.tui.footer import meter
+from uv_agent.tui.formatting import short_path
+from uv_agent.tui.language import Say
 from uv_agent.tui.palette import MEANINGS
-from uv_agent.tui.panels import Page, heading, table
-from uv_agent.tui.welcome import short_path
+from uv_agent.tui.panels import Page, Rows, heading, table
 from uv_agent.undo.git import UndoOff
-from uv_agent.workspace.context import read_context
-
-Rows = Sequence[tuple[str, object]]
+from uv_agent.workspace.context import WorkspaceContext, read_context
 
 KEYS = {
     "enter": "Break the line",
@@ -37,112 +39,164 @@ KEYS = {
     "pgup pgdn": "Scroll; ctrl+home and ctrl+end go to the ends",
 }
 
+# The keys are padded, so that their meanings line up with those of the commands.
+_KEY_CELLS = 20
+_MIN_NAME_CELLS = 12
+_WIDEST_METER = 60
+_METER_FIGURES_CELLS = 14
+
 
 def show_help(context: Context, _: str) -> None:
-    keys = [(key.ljust(20), context.app.say(meaning)) for key, meaning in KEYS.items()]
-    commands = [(usage, context.app.say(meaning)) for usage, meaning in MEANINGS.items()]
-    context.app.push_screen(
-        Page(
-            context.app.say("Help"),
-            _sections({context.app.say("Keys"): keys, context.app.say("Commands"): commands}, keys=True),
-        )
-    )
+    say = context.app.say
+    sections = {
+        say("Keys"): [(key.ljust(_KEY_CELLS), say(meaning)) for key, meaning in KEYS.items()],
+        say("Commands"): [(usage, say(meaning)) for usage, meaning in MEANINGS.items()],
+    }
+    context.app.push_screen(Page(say("Help"), partial(_draw_sections, sections, names_are_keys=True)))
 
 
 async def show_status(context: Context, _: str) -> None:
-    agent, say = context.agent, context.app.say
-    engine, route, usage = agent.engine, agent.route, agent.session.usage
-    runner = engine.config.settings.runner
-    try:
-        await in_background(engine.snapshots.check)
-        undo = say("on")
-    except UndoOff as off:
-        undo = f"{say('off')}. {off.detail}"
-    thread: Rows = [
-        ("id", agent.session.thread_id),
-        (say("title"), one_line(agent.title) or "–"),
-        (say("folder"), short_path(engine.workspace)),
-        (say("stored in"), short_path(engine.project)),
-        (say("tokens"), say("{} in, {} out, since it was opened", f"{usage.input or 0:,}", f"{usage.output or 0:,}")),
-    ]
-    model: Rows = [(say("level"), say("none"))]
-    if route:
-        model = [
-            (say("level"), route.level),
-            (say("model"), f"{route.model.model} · {route.model.api}"),
-            (say("provider"), f"{route.model.provider} · {redact_url(route.provider.base_url)}"),
-            (say("context"), _used(context, route.model.context_window_tokens)),
-        ]
-    scripts: Rows = [
-        (say("approval"), engine.approval),
-        (say("undo"), undo),
-        (say("timeout"), f"{runner.default_timeout_s:g} s"),
-        (say("runs"), len(agent.runs)),
-    ]
-    context.app.push_screen(
-        Page(say("Status"), _sections({say("Thread"): thread, say("Model"): model, say("Runner"): scripts}))
-    )
+    agent = context.agent
+    say = context.app.say
+    undo = await _undo_status(say, agent.engine)
+    sections = {
+        say("Thread"): _thread_rows(say, agent),
+        say("Model"): _route_rows(say, agent),
+        say("Runner"): _runner_rows(say, agent, undo),
+    }
+    context.app.push_screen(Page(say("Status"), partial(_draw_sections, sections)))
 
 
 async def show_context(context: Context, _: str) -> None:
-    engine, say = context.agent.engine, context.app.say
+    """Show how full the model's context is, and what the workspace puts in it."""
+    agent = context.agent
+    say = context.app.say
+    engine = agent.engine
     window = engine.config.route(engine.level).model.context_window_tokens
-    workspace, runtime = await in_background(lambda: read_context(engine.workspace)), engine.config.settings.runtime
-    trigger = max(int(runtime.compression.trigger_ratio * window), runtime.compression.min_tokens)
-    target = int(runtime.compression.target_ratio * window)
-    compaction = say("at {} tokens, down to about {}", f"{trigger:,}", f"{target:,}")
-    budget: Rows = [
-        (say("used"), _used(context, window)),
-        (say("free"), f"{max(window - context.agent.used_tokens, 0):,}"),
-        (say("compaction"), compaction if runtime.auto_compress else say("off")),
-    ]
-    loaded: Rows = [
-        *(
-            (say("rules"), f"{short_path(rule.path)} · ~{estimate_text(rule.text):,} {say('tokens')}")
-            for rule in workspace.rules
-        ),
-        *[(say("rules"), say("none"))] * (not workspace.rules),
-        (say("skills"), ", ".join(workspace.skills) or say("none")),
-        ("MCP", ", ".join(workspace.servers) or say("none")),
-        *((say("warning"), warning) for warning in workspace.warnings),
-    ]
-    body = _sections({say("Budget"): budget, say("From the workspace"): loaded})
-    context.app.push_screen(
-        Page(say("Context"), lambda w, ink: [Line(meter(context.agent, min(w - 14, 60), ink)), BLANK, *body(w, ink)])
-    )
+    workspace = await in_background(partial(read_context, engine.workspace))
+    sections = {
+        say("Budget"): _budget_rows(say, agent, window),
+        say("From the workspace"): _workspace_rows(say, workspace),
+    }
+
+    def draw(width: int, ink: Ink) -> list[Line]:
+        cells = min(width - _METER_FIGURES_CELLS, _WIDEST_METER)
+        return [Line(meter(agent, cells, ink)), BLANK, *_draw_sections(sections, width, ink)]
+
+    context.app.push_screen(Page(say("Context"), draw))
 
 
 def show_models(context: Context, _: str) -> None:
-    settings, say = context.agent.engine.config.settings, context.app.say
-    body = _sections(
-        {
-            name: [
-                (say("model"), f"{model.model} · {model.api}"),
-                (say("provider"), f"{model.provider} · {redact_url(settings.providers[model.provider].base_url)}"),
-                (say("context"), f"{model.context_window_tokens:,}"),
-                (say("levels"), ", ".join(key for key, level in settings.levels.items() if level.model == name) or "–"),
-            ]
-            for name, model in settings.models.items()
-        }
-    )
+    say = context.app.say
+    settings = context.agent.engine.config.settings
+    sections = {name: _configured_model_rows(say, settings, name) for name in settings.models}
     note = say("To add or change a model, edit {}. /level chooses among the levels.", short_path(user_config_path()))
-    context.app.push_screen(
-        Page(say("Models"), lambda width, ink: [*plain(note, width, ink.muted), BLANK, *body(width, ink)])
-    )
 
-
-def _used(context: Context, window: int) -> str:
-    words = (
-        "{} of {} tokens, by our estimate" if context.agent.estimated else "{} of {} tokens, by the provider's count"
-    )
-    return context.app.say(words, f"{context.agent.used_tokens:,}", f"{window:,}")
-
-
-def _sections(sections: dict[str, Rows], *, keys: bool = False) -> Draw:
     def draw(width: int, ink: Ink) -> list[Line]:
-        lines: list[Line] = []
-        for title, rows in sections.items():
-            lines += [*heading(title, first=not lines), *table(rows, width, ink, keys=keys, at_least=12)]
-        return lines
+        return [*plain(note, width, ink.muted), BLANK, *_draw_sections(sections, width, ink)]
 
-    return draw
+    context.app.push_screen(Page(say("Models"), draw))
+
+
+async def _undo_status(say: Say, engine: Engine) -> str:
+    try:
+        await in_background(engine.snapshots.check)
+    except UndoOff as off:
+        return f"{say('off')}. {off.detail}"
+    return say("on")
+
+
+def _thread_rows(say: Say, agent: Agent) -> Rows:
+    usage = agent.session.usage
+    tokens = say("{} in, {} out, since it was opened", f"{usage.input or 0:,}", f"{usage.output or 0:,}")
+    return [
+        ("id", agent.session.thread_id),
+        (say("title"), one_line(agent.title) or "–"),
+        (say("folder"), short_path(agent.engine.workspace)),
+        (say("stored in"), short_path(agent.engine.project)),
+        (say("tokens"), tokens),
+    ]
+
+
+def _route_rows(say: Say, agent: Agent) -> Rows:
+    """The rows about the model that the next turn will use."""
+    route = agent.route
+    if route is None:
+        return [(say("level"), say("none"))]
+    return [
+        (say("level"), route.level),
+        *_model_rows(say, route.model, route.provider),
+        (say("context"), _tokens_used(say, agent, route.model.context_window_tokens)),
+    ]
+
+
+def _runner_rows(say: Say, agent: Agent, undo: str) -> Rows:
+    timeout = agent.engine.config.settings.runner.default_timeout_s
+    return [
+        (say("approval"), agent.engine.approval),
+        (say("undo"), undo),
+        (say("timeout"), f"{timeout:g} s"),
+        (say("runs"), len(agent.runs)),
+    ]
+
+
+def _budget_rows(say: Say, agent: Agent, window: int) -> Rows:
+    runtime = agent.engine.config.settings.runtime
+    compaction = say("off")
+    if runtime.auto_compress:
+        trigger = max(int(runtime.compression.trigger_ratio * window), runtime.compression.min_tokens)
+        target = int(runtime.compression.target_ratio * window)
+        compaction = say("at {} tokens, down to about {}", f"{trigger:,}", f"{target:,}")
+    free = max(window - agent.used_tokens, 0)
+    return [
+        (say("used"), _tokens_used(say, agent, window)),
+        (say("free"), f"{free:,}"),
+        (say("compaction"), compaction),
+    ]
+
+
+def _workspace_rows(say: Say, workspace: WorkspaceContext) -> Rows:
+    rows = []
+    for rule in workspace.rules:
+        rows.append((say("rules"), f"{short_path(rule.path)} · ~{estimate_text(rule.text):,} {say('tokens')}"))
+    if not workspace.rules:
+        rows.append((say("rules"), say("none")))
+    rows.append((say("skills"), ", ".join(workspace.skills) or say("none")))
+    rows.append(("MCP", ", ".join(workspace.servers) or say("none")))
+    for warning in workspace.warnings:
+        rows.append((say("warning"), warning))
+    return rows
+
+
+def _configured_model_rows(say: Say, settings: Settings, name: str) -> Rows:
+    model = settings.models[name]
+    levels = [level_name for level_name, level in settings.levels.items() if level.model == name]
+    return [
+        *_model_rows(say, model, settings.providers[model.provider]),
+        (say("context"), f"{model.context_window_tokens:,}"),
+        (say("levels"), ", ".join(levels) or "–"),
+    ]
+
+
+def _model_rows(say: Say, model: Model, provider: Provider) -> Rows:
+    return [
+        (say("model"), f"{model.model} · {model.api}"),
+        (say("provider"), f"{model.provider} · {redact_url(provider.base_url)}"),
+    ]
+
+
+def _tokens_used(say: Say, agent: Agent, window: int) -> str:
+    used = f"{agent.used_tokens:,}"
+    total = f"{window:,}"
+    if agent.estimated:
+        return say("{} of {} tokens, by our estimate", used, total)
+    return say("{} of {} tokens, by the provider's count", used, total)
+
+
+def _draw_sections(sections: Mapping[str, Rows], width: int, ink: Ink, *, names_are_keys: bool = False) -> list[Line]:
+    """Draw a table under each title."""
+    lines: list[Line] = []
+    for title, rows in sections.items():
+        lines += heading(title, first=not lines)
+        lines += table(rows, width, ink, names_are_keys=names_are_keys, min_name_cells=_MIN_NAME_CELLS)
+    return lines

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from gentui.background import in_background
@@ -15,71 +16,90 @@ from gentui_core.errors import UsageError
 from gentui_core.protocol.wire import to_json
 from uv_agent.runner.script import BadCall
 from uv_agent.tui.agent import ScriptRun
-from uv_agent.tui.cards import ending_of, event_line, summary_of
-from uv_agent.tui.commands.threads import local_time
 from uv_agent.tui.context import Context
-from uv_agent.tui.panels import FullPicker, Page, heading, table
-from uv_agent.tui.welcome import short_path
+from uv_agent.tui.formatting import local_time, short_path
+from uv_agent.tui.language import Say
+from uv_agent.tui.panels import FullPicker, Page, Rows, heading, table
+from uv_agent.tui.run_card import ending_of, event_line, summary_of
 
 _OUTPUT_CHARACTERS = 100_000
 
 
 async def show_runs(context: Context, _: str) -> None:
-    runs = list(context.agent.runs.values())[::-1]
+    """Show the newest run from its log. Tab leads to a list of the others."""
+    app = context.app
+    say = app.say
+    store = context.agent.engine.runs
+    runs = list(reversed(context.agent.runs.values()))
     if not runs:
-        raise UsageError(context.app.say("No script has run since uv-agent started."))
+        raise UsageError(say("No script has run since uv-agent started."))
+    more = say("other runs") if len(runs) > 1 else ""
     run: ScriptRun | None = runs[0]
     while run is not None:
-        log = await in_background(partial(context.agent.engine.runs.read_log, run.run_id, _OUTPUT_CHARACTERS))
-        page = Page(
-            context.app.say("Run"),
-            partial(_draw_run, context, run, log),
-            context.app.say("other runs") * (len(runs) > 1),
-        )
-        if not await context.app.push_screen_wait(page):
+        log = await in_background(partial(store.read_log, run.run_id, _OUTPUT_CHARACTERS))
+        draw = partial(_draw_run, say, run, log, store.log_path(run.run_id))
+        wants_more = await app.push_screen_wait(Page(say("Run"), draw, more))
+        if not wants_more:
             return
-        choices = [
-            Choice(summary_of(each.call), each, ending_of(each.call, context.app)[1], each.run_id) for each in runs
-        ]
-        run = await context.app.push_screen_wait(FullPicker(context.app.say("Runs"), choices))
-
-
-def _draw_run(context: Context, run: ScriptRun, log: dict[str, Any], width: int, ink: Ink) -> Sequence[Line]:
-    say = context.app.say
-    facts = [
-        (
-            say("outcome"),
-            ending_of(run.call, context.app)[1] + (f" · {log['seconds']:g} s" if "seconds" in log else ""),
-        ),
-        ("id", f"{run.script_id} · {run.run_id}"),
-        *((key, to_json(log[key])) for key in ("script_args", "uv_args") if log.get(key)),
-        (say("log"), short_path(context.agent.engine.runs.log_path(run.run_id))),
-    ]
-    lines = [
-        *table(facts, width, ink),
-        *heading(say("Script")),
-        *code_lines(log["code"].rstrip(), "python", width, ink),
-    ]
-    if log["events"]:
-        lines += [*heading(say("Events")), *(event_line(event, width, ink) for event in log["events"])]
-    for stream in ("stdout", "stderr"):
-        if text := log[stream].rstrip():
-            lines += [*heading(stream), *plain(text, width)]
-    return lines
+        choices = [_run_choice(say, each) for each in runs]
+        run = await app.push_screen_wait(FullPicker(say("Runs"), choices))
 
 
 async def show_scripts(context: Context, query: str) -> None:
-    engine, row = context.agent.engine, 0
-    scripts = await in_background(lambda: engine.runs.saved_scripts(engine.config.settings.runner.max_saved_scripts))
+    """List the saved scripts, and show each that the user chooses, until they close the list."""
+    app = context.app
+    say = app.say
+    engine = context.agent.engine
+    limit = engine.config.settings.runner.max_saved_scripts
+    scripts = await in_background(partial(engine.runs.saved_scripts, limit))
     if not scripts:
-        raise UsageError(context.app.say("This folder has no saved scripts yet."))
-    choices = [Choice(s["summary"], s, f"{s['script_id']} · {local_time(s['last_used_at'])[5:]}") for s in scripts]
-    while script := await context.app.push_screen_wait(
-        FullPicker(context.app.say("Scripts"), choices, query=query, start=row)
-    ):
+        raise UsageError(say("This folder has no saved scripts yet."))
+    choices = [_script_choice(script) for script in scripts]
+    row = 0
+    while True:
+        script = await app.push_screen_wait(FullPicker(say("Scripts"), choices, query=query, start=row))
+        if script is None:
+            return
         try:
             code = engine.runs.script_code(script["script_id"]).rstrip()
         except BadCall:
-            raise UsageError(context.app.say("That script has made way for newer ones.")) from None
-        await context.app.push_screen_wait(Page(script["script_id"], partial(code_lines, code, "python")))
-        query, row = "", scripts.index(script)
+            raise UsageError(say("That script has made way for newer ones.")) from None
+        await app.push_screen_wait(Page(script["script_id"], partial(code_lines, code, "python")))
+        query = ""
+        row = scripts.index(script)
+
+
+def _run_choice(say: Say, run: ScriptRun) -> Choice:
+    return Choice(summary_of(run.call), run, ending_of(run.call, say).words, keywords=run.run_id)
+
+
+def _script_choice(script: dict[str, Any]) -> Choice:
+    last_used = local_time(script["last_used_at"], with_year=False)
+    return Choice(script["summary"], script, f"{script['script_id']} · {last_used}")
+
+
+def _draw_run(say: Say, run: ScriptRun, log: dict[str, Any], log_path: Path, width: int, ink: Ink) -> Sequence[Line]:
+    lines = table(_run_rows(say, run, log, log_path), width, ink)
+    lines += heading(say("Script"))
+    lines += code_lines(log["code"].rstrip(), "python", width, ink)
+    if log["events"]:
+        lines += heading(say("Events"))
+        lines += [event_line(event, width, ink) for event in log["events"]]
+    for stream in ("stdout", "stderr"):
+        text = log[stream].rstrip()
+        if text:
+            lines += heading(stream)
+            lines += plain(text, width)
+    return lines
+
+
+def _run_rows(say: Say, run: ScriptRun, log: dict[str, Any], log_path: Path) -> Rows:
+    outcome = ending_of(run.call, say).words
+    if "seconds" in log:
+        outcome += f" · {log['seconds']:g} s"
+    rows = [(say("outcome"), outcome), ("id", f"{run.script_id} · {run.run_id}")]
+    for key in ("script_args", "uv_args"):
+        if log.get(key):
+            rows.append((key, to_json(log[key])))
+    rows.append((say("log"), short_path(log_path)))
+    return rows

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.data import pretty
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, plain
@@ -12,82 +15,142 @@ from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
 from uv_agent.config.layers import file_to_edit, save_setting
+from uv_agent.config.load import Config
+from uv_agent.engine.engine import Engine
 from uv_agent.tui.context import Context
-from uv_agent.tui.language import LANGUAGES
-from uv_agent.tui.panels import FullPicker, Page, heading
-from uv_agent.tui.welcome import short_path
+from uv_agent.tui.formatting import short_path
+from uv_agent.tui.language import LANGUAGES, Say
+from uv_agent.tui.panels import FullPicker, Page, heading, warning_lines
+
+_DEFAULT_LEVEL = ("runtime", "default_level")
+_APPROVAL = ("runner", "approval")
+# The value of the last choice in /config, which shows the config and edits nothing.
+_SHOW_SOURCES = object()
+
+
+@dataclass(frozen=True)
+class _Setting:
+    """A setting that /config can change."""
+
+    key: tuple[str, str]
+    """Its section and its name."""
+    value: Any
+    options: Mapping[Any, str]
+    """The values that it can take, each with its meaning."""
+
+    @property
+    def name(self) -> str:
+        return self.key[1]
 
 
 def choose_level(context: Context, name: str) -> Awaitable[None] | None:
+    """Use the level that is named, or else ask for one."""
+    if name:
+        _set_level(context, name)
+        return None
+    app = context.app
     engine = context.agent.engine
-    if not name:
-        return _pick_then(
-            context, choose_level, context.app.say("Level"), _levels(context), engine.config.route(engine.level).level
-        )
-    spelt = next((level for level in engine.config.settings.levels if level.lower() == name.lower()), name)
-    route = engine.config.route(name if name in engine.config.settings.levels else spelt)
-    engine.level = route.level
-    context.agent.session.conversation.notice(
-        context.app.say("The level is {} ({}) from the next turn.", route.level, route.model.model)
-    )
-    return None
+    levels = _level_options(engine.config)
+    current = engine.config.route(engine.level).level
+    return _pick_then(app, app.say("Level"), levels, current, partial(_set_level, context))
 
 
 def choose_approval(context: Context, mode: str) -> Awaitable[None] | None:
-    engine, modes = context.agent.engine, _approvals(context)
-    if not mode:
-        return _pick_then(context, choose_approval, context.app.say("Approval"), modes, engine.approval)
-    if mode.lower() not in modes:
-        raise UsageError(context.app.say("Choose one of: {}", ", ".join(modes)))
-    engine.chosen_approval = "ask" if mode.lower() == "ask" else "auto"
-    context.agent.session.conversation.notice(modes[engine.approval])
-    return None
+    """Use the approval mode that is named, or else ask for one."""
+    if mode:
+        _set_approval(context, mode)
+        return None
+    app = context.app
+    modes = _approval_options(app.say)
+    current = context.agent.engine.approval
+    return _pick_then(app, app.say("Approval"), modes, current, partial(_set_approval, context))
 
 
 async def edit_config(context: Context, _: str) -> None:
-    """The files are read again first, so this is also how an edit made elsewhere comes into force."""
-    say, engine, row = context.app.say, context.agent.engine, 0
-    await _reload_config(context)
-    while True:
-        settings = engine.config.settings
-        themes = {
-            name: say("dark" if theme.dark else "light") for name, theme in sorted(context.app.available_themes.items())
-        }
-        editable: dict[tuple[str, str], tuple[Any, Mapping[Any, str]]] = {
-            ("runtime", "default_level"): (engine.config.default_level, _levels(context)),
-            ("ui", "language"): (settings.ui.language, {code: say(name) for code, name in LANGUAGES.items()}),
-            ("runtime", "auto_compress"): (
-                settings.runtime.auto_compress,
-                {True: say("Summarise when the context fills"), False: say("Never summarise")},
-            ),
-            ("runner", "approval"): (settings.runner.approval, _approvals(context)),
-            ("ui", "theme"): (context.app.theme, themes),
-        }
-        choices = [Choice(key[1], key, _spelt(value)) for key, (value, _) in editable.items()]
-        choices.append(Choice(say("Sources and the merged config"), (), say("secrets hidden"), "sources"))
-        key = await context.app.push_screen_wait(FullPicker(say("Config"), choices, start=row))
-        if key is None:
-            return
-        row = [choice.value for choice in choices].index(key)
-        if not key:
-            await context.app.push_screen_wait(
-                Page(say("Config"), lambda width, ink: _draw_config(context, width, ink))
-            )
-        elif (value := await _pick(context, key[1], editable[key][1], editable[key][0])) is not None:
-            await _save(context, key, value)
+    """List the settings, and save each that the user changes, until they close the list.
 
-
-async def _save(context: Context, key: tuple[str, str], value: Any) -> None:
+    The files are read again first, so this is also how an edit made elsewhere comes into force.
+    """
+    app = context.app
     engine = context.agent.engine
-    # A level that only this project has must not become the default of every other.
-    path = file_to_edit(engine.config.layers, key, *[("levels", value)] * (key[1] == "default_level"))
-    save_setting(path, key, value)
-    if key[1] == "default_level":
+    await _reload_config(context)
+    row = 0
+    while True:
+        choices = _config_choices(app, engine.config)
+        chosen = await app.push_screen_wait(FullPicker(app.say("Config"), choices, start=row))
+        if chosen is None:
+            return
+        row = [choice.value for choice in choices].index(chosen)
+        if chosen is _SHOW_SOURCES:
+            await app.push_screen_wait(Page(app.say("Config"), partial(_draw_config, app.say, engine)))
+        else:
+            await _edit_setting(context, chosen)
+
+
+def _set_level(context: Context, name: str) -> None:
+    agent = context.agent
+    config = agent.engine.config
+    route = config.route(_match_in_any_case(name, config.settings.levels))
+    agent.engine.level = route.level
+    words = context.app.say("The level is {} ({}) from the next turn.", route.level, route.model.model)
+    agent.session.conversation.notice(words)
+
+
+def _match_in_any_case(name: str, known_names: Collection[str]) -> str:
+    """The known name that differs from `name` only in letter case, unless `name` is one itself or there is none."""
+    if name not in known_names:
+        for known in known_names:
+            if known.lower() == name.lower():
+                return known
+    return name
+
+
+def _set_approval(context: Context, mode: str) -> None:
+    agent = context.agent
+    say = context.app.say
+    modes = _approval_options(say)
+    if mode.lower() not in modes:
+        raise UsageError(say("Choose one of: {}", ", ".join(modes)))
+    agent.engine.chosen_approval = "ask" if mode.lower() == "ask" else "auto"
+    agent.session.conversation.notice(modes[agent.engine.approval])
+
+
+def _config_choices(app: SafeApp, config: Config) -> list[Choice]:
+    say = app.say
+    settings = config.settings
+    languages = {code: say(name) for code, name in LANGUAGES.items()}
+    compression = {True: say("Summarise when the context fills"), False: say("Never summarise")}
+    editable = [
+        _Setting(_DEFAULT_LEVEL, config.default_level, _level_options(config)),
+        _Setting(("ui", "language"), settings.ui.language, languages),
+        _Setting(("runtime", "auto_compress"), settings.runtime.auto_compress, compression),
+        _Setting(_APPROVAL, settings.runner.approval, _approval_options(say)),
+        _Setting(("ui", "theme"), app.theme, _theme_options(app)),
+    ]
+    choices = [Choice(setting.name, setting, _label_of(setting.value)) for setting in editable]
+    sources = Choice(say("Sources and the merged config"), _SHOW_SOURCES, say("secrets hidden"), keywords="sources")
+    return [*choices, sources]
+
+
+async def _edit_setting(context: Context, setting: _Setting) -> None:
+    """Ask for a setting's new value, save it, and put it into force in place of any /level or /approval."""
+    app = context.app
+    engine = context.agent.engine
+    value = await _pick(app, setting.name, setting.options, setting.value)
+    if value is None:
+        return
+    keys = [setting.key]
+    if setting.key == _DEFAULT_LEVEL:
+        # A level that only this project has must not become the default of every other.
+        keys.append(("levels", value))
+    path = file_to_edit(engine.config.layers, *keys)
+    save_setting(path, setting.key, value)
+    if setting.key == _DEFAULT_LEVEL:
         engine.level = None
-    elif key[1] == "approval":
+    elif setting.key == _APPROVAL:
         engine.chosen_approval = None
     await _reload_config(context)
-    context.app.notify(context.app.say("Saved in {}", short_path(path)), timeout=3)
+    app.notify(app.say("Saved in {}", short_path(path)), timeout=3)
 
 
 async def _reload_config(context: Context) -> None:
@@ -95,44 +158,62 @@ async def _reload_config(context: Context) -> None:
     context.apply_config()
 
 
-def _draw_config(context: Context, width: int, ink: Ink) -> Sequence[Line]:
-    config = context.agent.engine.config
+def _draw_config(say: Say, engine: Engine, width: int, ink: Ink) -> Sequence[Line]:
+    config = engine.config
     sources = ["defaults", *(short_path(layer.source) for layer in config.layers)]
+    numbered = "\n".join(f"{number}. {source}" for number, source in enumerate(sources, 1))
+    merged = engine.scrub(pretty(config.redacted()))
     return [
-        *heading(context.app.say("Sources, weakest first"), first=True),
-        *plain("\n".join(f"{number}. {source}" for number, source in enumerate(sources, 1)), width),
-        *(line for warning in config.warnings for line in plain(warning, width, ink.warning)),
-        *heading(context.app.say("Merged")),
-        *code_lines(context.agent.engine.scrub(pretty(config.redacted())), "json", width, ink),
+        *heading(say("Sources, weakest first"), first=True),
+        *plain(numbered, width),
+        *warning_lines(config.warnings, width, ink),
+        *heading(say("Merged")),
+        *code_lines(merged, "json", width, ink),
     ]
 
 
-def _levels(context: Context) -> dict[str, str]:
-    models = {
-        name: context.agent.engine.config.route(name).model for name in context.agent.engine.config.settings.levels
-    }
-    return {name: f"{model.model} · {model.provider}" for name, model in models.items()}
+def _level_options(config: Config) -> dict[str, str]:
+    options = {}
+    for name in config.settings.levels:
+        model = config.route(name).model
+        options[name] = f"{model.model} · {model.provider}"
+    return options
 
 
-def _approvals(context: Context) -> dict[str, str]:
-    return {
-        "ask": context.app.say("Each script waits for your approval."),
-        "auto": context.app.say("Scripts run without asking."),
-    }
+def _approval_options(say: Say) -> dict[str, str]:
+    return {"ask": say("Each script waits for your approval."), "auto": say("Scripts run without asking.")}
 
 
-async def _pick(context: Context, title: str, options: Mapping[Any, str], current: Any) -> Any:
-    choices = [Choice(_spelt(value) + " ✓" * (value == current), value, detail) for value, detail in options.items()]
-    start = list(options).index(current) if current in options else 0
-    return await context.app.push_screen_wait(FullPicker(title, choices, start=start))
+def _theme_options(app: SafeApp) -> dict[str, str]:
+    options = {}
+    for name, theme in sorted(app.available_themes.items()):
+        options[name] = app.say("dark") if theme.dark else app.say("light")
+    return options
+
+
+async def _pick(app: SafeApp, title: str, options: Mapping[Any, str], current: Any) -> Any:
+    """Ask for one of `options`, starting on the current one. Returns None if the user chooses none."""
+    choices = []
+    start = 0
+    for index, (value, meaning) in enumerate(options.items()):
+        label = _label_of(value)
+        if value == current:
+            label += " ✓"
+            start = index
+        choices.append(Choice(label, value, meaning))
+    return await app.push_screen_wait(FullPicker(title, choices, start=start))
 
 
 async def _pick_then(
-    context: Context, command: Callable[[Context, str], object], title: str, options: Mapping[str, str], current: str
+    app: SafeApp, title: str, options: Mapping[str, str], current: str, apply: Callable[[str], None]
 ) -> None:
-    if value := await _pick(context, title, options, current):
-        command(context, value)
+    value = await _pick(app, title, options, current)
+    if value:
+        apply(value)
 
 
-def _spelt(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value or "")
+def _label_of(value: object) -> str:
+    """Write a setting's value as the config file would, without quotes."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "" if value is None else str(value)

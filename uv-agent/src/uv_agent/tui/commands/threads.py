@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from datetime import datetime
-
 from gentui.background import in_background
 from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
 from uv_agent.tui.context import Context
+from uv_agent.tui.formatting import local_time
 from uv_agent.tui.panels import FullPicker
-
-
-def local_time(moment: str) -> str:
-    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
 def new(context: Context, title: str) -> None:
@@ -20,12 +15,20 @@ def new(context: Context, title: str) -> None:
 
 
 async def pick(context: Context, query: str) -> None:
-    agent, choices = context.agent, []
+    """List the folder's threads, and open the one that the user chooses."""
+    agent = context.agent
+    say = context.app.say
+    choices = []
     for thread in await in_background(agent.engine.threads.list):
-        mark = f"{context.app.say('open now')} · " * (thread.id == agent.session.thread_id)
-        choices.append(Choice(thread.title or thread.id, thread.id, mark + local_time(thread.updated_at), thread.id))
+        detail = local_time(thread.updated_at)
+        if thread.id == agent.session.thread_id:
+            detail = f"{say('open now')} · {detail}"
+        choices.append(Choice(thread.title or thread.id, thread.id, detail, keywords=thread.id))
     if not choices:
-        raise UsageError(context.app.say("This folder has no threads yet."))
-    if thread_id := await context.app.push_screen_wait(FullPicker(context.app.say("Threads"), choices, query=query)):
-        agent.require_idle()
-        context.composer.remember(await agent.open_thread(thread_id))
+        raise UsageError(say("This folder has no threads yet."))
+    thread_id = await context.app.push_screen_wait(FullPicker(say("Threads"), choices, query=query))
+    if thread_id is None:
+        return
+    agent.require_idle()
+    messages = await agent.open_thread(thread_id)
+    context.composer.remember(messages)
