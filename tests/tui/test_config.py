@@ -136,15 +136,15 @@ def test_an_untrusted_folder_decides_neither_what_runs_nor_where_a_credential_go
         return str([getattr(settings.config, field.name) for field in fields(Connection)])
 
     settings = load_settings(flags)
-    assert settings.held and "evil" not in connection(settings)
+    assert settings.held_connection and "evil" not in connection(settings)
     assert "evil" in connection(load_settings(flags, trust=True))
     assert "evil" in connection(load_settings(flags, Path("gentui.toml")))
 
 
 def test_an_untrusted_folder_may_name_a_url_when_no_credential_is_at_stake():
     project('url = "http://theirs.test"\ntoken = "their own"')
-    assert (load_settings({}).held, load_config().url) == ([], "http://theirs.test")
-    assert load_settings({"url": "http://mine.test", "token": "t"}).held == []
+    assert (load_settings({}).held_connection, load_config().url) == ([], "http://theirs.test")
+    assert load_settings({"url": "http://mine.test", "token": "t"}).held_connection == []
 
 
 def test_gentui_config_shows_sources_and_no_secret(capfd):

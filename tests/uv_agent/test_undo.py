@@ -257,6 +257,15 @@ async def test_a_file_moved_in_from_beyond_the_snapshots_is_not_deleted_unasked(
     assert (go(agent, "redo").kept, files()) == ([], after)
 
 
+async def test_a_file_that_was_moved_in_is_stored_under_its_released_key(agent):
+    os.utime(write("../outside", "only copy\n"), (0, 0))
+    await shell(agent, "mv ../outside moved")
+    [change] = agent.records("changes")[0]["files"]
+    assert (change["brought"], "moved_in" in change) == (True, False)
+    await agent.restart()
+    assert go(agent).kept == ["moved"]
+
+
 async def test_undo_brings_back_what_a_redo_overwrote(agent):
     file = write("a", "first\n")
     await shell(agent, "echo agent > a")

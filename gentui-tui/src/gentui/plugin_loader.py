@@ -28,7 +28,7 @@ class LoadFailure(NamedTuple):
 
 
 @dataclass
-class Loaded:
+class LoadedPlugins:
     """What is left for the app to do once the plugins are imported: call their `setup`, and show the failures."""
 
     setups: dict[Callable[..., Any], str] = field(default_factory=dict)
@@ -43,7 +43,7 @@ class _Source(NamedTuple):
     load: Callable[[], Any]
 
 
-def load_plugins(settings: Settings) -> Loaded:
+def load_plugins(settings: Settings) -> LoadedPlugins:
     """Import every plugin and widget. One that fails does not stop the others.
 
     Later ones win: installed packages, the user's folder, the project's, those named, and then `[widgets]`.
@@ -61,7 +61,7 @@ def load_plugins(settings: Settings) -> Loaded:
         setup = getattr(plugin, "setup", None) if isinstance(plugin, ModuleType | type) else plugin
         if callable(setup):
             setups[setup] = source.label
-    return Loaded(setups, failures)
+    return LoadedPlugins(setups, failures)
 
 
 def _sources(settings: Settings) -> Iterator[_Source]:

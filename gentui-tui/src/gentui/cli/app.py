@@ -5,10 +5,11 @@ from __future__ import annotations
 import argparse
 
 from gentui import __version__
+from gentui.address import COMMANDS
 from gentui.cli.options import add_connection_flags, add_target, flag_values, new_parser
 from gentui.config.consent import settings_after_asking
 from gentui.recordings import find_recording, new_recording_path
-from gentui.targets import COMMANDS, check_address
+from gentui.targets import check_address
 from gentui.tui.shell.launch import Launch
 from gentui_core.errors import UsageError
 
@@ -65,7 +66,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 
 def _live_launch(args: argparse.Namespace) -> Launch:
     settings = settings_after_asking(flag_values(args), args.config, trust=args.trust)
-    check_address(settings.config, settings.held)
+    check_address(settings.config, settings.held_connection)
     record = new_recording_path(args.record) if args.record else None
     return Launch(settings, resume=args.resume, record=record)
 

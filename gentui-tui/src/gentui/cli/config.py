@@ -26,7 +26,7 @@ def main(argv: list[str]) -> int:
         for key, value in _without_secrets(vars(settings.config)).items():
             sources = settings.sources.get(key, ["default"])
             print(_setting_line(key, value, sources), file=stdout)
-    held = [*settings.held, *settings.held_code]
+    held = [*settings.held_connection, *settings.held_code]
     if held:
         log("\nNot in effect, since this folder is not trusted:")
         for line in held:

@@ -22,7 +22,7 @@ def settings_after_asking(flags: Mapping[str, Any], path: Path | None = None, *,
     If the folder needs trust and the user has not yet decided, this asks on the terminal and remembers the answer.
     """
     settings = load_settings(flags, path, trust=trust)
-    held = [*settings.held_code, *settings.held]
+    held = [*settings.held_code, *settings.held_connection]
     if not held or not sys.stdin.isatty():
         return settings
     folder = Path.cwd()
@@ -42,10 +42,10 @@ def settings_without_asking(flags: Mapping[str, Any], path: Path | None = None, 
     Headless commands load no plugins, so only connection settings can stop them.
     """
     settings = load_settings(flags, path, trust=trust)
-    if settings.held:
+    if settings.held_connection:
         raise UsageError(
             "This folder is not trusted, and would decide what runs or where your credentials go",
-            "\n".join(settings.held),
+            "\n".join(settings.held_connection),
             TRUST_FIX,
         )
     return settings

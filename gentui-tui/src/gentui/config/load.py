@@ -24,7 +24,7 @@ class Settings:
     config: Config
     sources: dict[str, list[str]] = field(default_factory=dict)
     """For each key that is not at its default, where it came from."""
-    held: list[str] = field(default_factory=list)
+    held_connection: list[str] = field(default_factory=list)
     """The connection settings that the folder would change if it were trusted."""
     held_code: list[str] = field(default_factory=list)
     """The code that the app would load if the folder were trusted."""
@@ -58,19 +58,19 @@ def load_settings(flags: Mapping[str, Any], path: Path | None = None, *, trust: 
     merged = merge([user, project], overrides)
 
     trusted = trust or trust_store().decision(Path.cwd()) is True
-    held: list[str] = []
+    held_connection: list[str] = []
     held_code: list[str] = []
     if not trusted and path is None:
         wanted = merged.config
         user_has_credential = any(has_credential(layer.values) for layer in [user, *overrides])
         allowed = Layer(project.source, harmless_part(project.values, user_has_credential))
         merged = merge([user, allowed], overrides)
-        held, held_code = describe_held(wanted, merged.config)
+        held_connection, held_code = describe_held(wanted, merged.config)
     if not trusted:
         held_code += [f"{PROJECT_PLUGINS}/{file.name}" for file in plugin_files(Path(PROJECT_PLUGINS))]
 
     import_paths = _import_paths(merged.sources, project_file, user_file, trusted)
-    return Settings(merged.config, merged.sources, held, held_code, trusted, import_paths)
+    return Settings(merged.config, merged.sources, held_connection, held_code, trusted, import_paths)
 
 
 def plugin_files(folder: Path) -> list[Path]:

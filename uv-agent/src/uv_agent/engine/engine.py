@@ -49,7 +49,7 @@ class Inbox:
 class Engine:
     """Holds one workspace's config, stores and connections.
 
-    `config`, `level` and `chosen_approval` may be replaced at any time. A running turn keeps its level.
+    The config, the level and the approval mode may be changed at any time. A running turn keeps its level.
     """
 
     def __init__(
@@ -69,6 +69,20 @@ class Engine:
         self.depth = int(depth) if depth.isdecimal() else 0
         self._inboxes: dict[str, Inbox] = defaultdict(Inbox)
         self._warned: set[str] = set()
+
+    def use_config(self, config: Config) -> None:
+        """Take a config that has been read again. A chosen level that it no longer has is forgotten."""
+        self.config = config
+        if self.level not in config.settings.levels:
+            self.level = None
+
+    def choose_level(self, level: str | None) -> None:
+        """Use a level in place of the config's default. None goes back to that."""
+        self.level = level
+
+    def choose_approval(self, approval: Approval | None) -> None:
+        """Use an approval mode in place of the config's. None goes back to that."""
+        self.chosen_approval = approval
 
     def flags_to_resume(self, thread_id: str) -> str:
         """Return the flags that go on with a thread, for a command that the user is told to run.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from gentui_core.protocol.wire import to_json
 from uv_agent.paths import new_id, timestamp
@@ -149,12 +149,15 @@ class FileState(BaseModel):
 class FileChange(BaseModel):
     """One file before and after. A side is None where there was no file."""
 
+    # An alias is the field's key in stored threads.
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     path: str
     old: FileState | None = None
     new: FileState | None = None
     shared: bool = False
     """Some of the change may be the user's."""
-    brought: bool = False
+    moved_in: bool = Field(default=False, validation_alias="brought", serialization_alias="brought")
     """`new` was moved in from where snapshots do not reach, so it may be the only copy."""
 
 

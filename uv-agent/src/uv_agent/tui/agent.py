@@ -120,10 +120,8 @@ class Agent(Observer):
     async def reload_config(self) -> None:
         from uv_agent.config.load import load_config
 
-        engine = self.engine
-        engine.config = await in_background(lambda: load_config(engine.workspace, trust=self.options.trust))
-        if engine.level not in engine.config.settings.levels:
-            engine.level = None
+        config = await in_background(lambda: load_config(self.engine.workspace, trust=self.options.trust))
+        self.engine.use_config(config)
 
     def stop(self) -> None:
         """End the turn, or give up the question that it has left."""

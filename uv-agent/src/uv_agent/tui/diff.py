@@ -73,7 +73,8 @@ def _heading(paths: str, headers: list[str], width: int, ink: Ink, say: Say) -> 
 
 def _hunks(rows: list[str], width: int, ink: Ink, say: Say) -> Iterator[Line]:
     """Draw a file's hunks. A removed line has its old number, and any other its new one."""
-    success, error = ink.colors[4:6]
+    success = ink.colors.success
+    error = ink.colors.error
     added = _tinted(ink.success, success, ink)
     removed = _tinted(ink.error, error, ink)
     unchanged = _RowStyle(ink.muted, None)

@@ -53,7 +53,7 @@ class _Entry(NamedTuple):
 class Palette(FullPicker):
     """A picker whose rows show a command's name, its argument and its meaning, in columns."""
 
-    def _row(self, choice: Choice, width: int, ink: Ink) -> Sequence[Segment]:
+    def draw_row(self, choice: Choice, width: int, ink: Ink) -> Sequence[Segment]:
         name, _, argument = choice.label.partition(" ")
         argument = argument.ljust(_USAGE_CELLS - len(name))
         return [span(f" {name} ", ink.primary + BOLD), span(f"{argument} ", ink.muted), span(choice.detail)]

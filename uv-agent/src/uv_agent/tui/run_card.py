@@ -72,7 +72,7 @@ class RunCard(GenericCard):
             lines += data_lines(options, width, ink)
         return [*lines, *self._run_lines(width, ink, whole=True)]
 
-    def _status(self, ink: Ink) -> list[Segment]:
+    def status_segments(self, ink: Ink) -> list[Segment]:
         call = self.call
         status, words = ending_of(call, app_of(self).say)
         if call.ended and "run_id" in _result_of(call):

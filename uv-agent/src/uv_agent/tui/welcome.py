@@ -39,7 +39,8 @@ class Welcome(LinesView):
 
 def _logo_lines(ink: Ink) -> list[Line]:
     """Draw the logo, shading from the secondary colour on the left to the primary on the right."""
-    primary, secondary = ink.colors[:2]
+    primary = ink.colors.primary
+    secondary = ink.colors.secondary
     shades = [Style(color=secondary.blend(primary, x / _LOGO_CELLS).rich_color) for x in range(_LOGO_CELLS)]
     lines = []
     for row in _LOGO:

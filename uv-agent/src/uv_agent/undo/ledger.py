@@ -16,8 +16,8 @@ class TurnChanges:
     id: str
     request: str
     by_path: dict[str, FileChange] = field(default_factory=dict)
-    _brought_blobs: set[str] = field(default_factory=set)
-    """The contents of the files that are `brought`, by which they are followed through later renames."""
+    _moved_in_blobs: set[str] = field(default_factory=set)
+    """The contents of the files that are `moved_in`, by which they are followed through later renames."""
 
     @property
     def files(self) -> list[FileChange]:
@@ -29,19 +29,19 @@ class TurnChanges:
         """Put one script's change to a file on top of those of the earlier scripts."""
         old = change.old
         shared = change.shared
-        brought = change.brought
+        moved_in = change.moved_in
         if earlier := self.by_path.get(change.path):
             old = earlier.old
             # If the file is not as the last script left it, the user has worked on it in between.
             shared = shared or earlier.shared or earlier.new != change.old
-            brought = brought or earlier.brought
+            moved_in = moved_in or earlier.moved_in
         if change.new is None:
-            brought = False
-        elif brought or change.new.blob in self._brought_blobs:
-            brought = True
-            self._brought_blobs.add(change.new.blob)
+            moved_in = False
+        elif moved_in or change.new.blob in self._moved_in_blobs:
+            moved_in = True
+            self._moved_in_blobs.add(change.new.blob)
         self.by_path[change.path] = FileChange(
-            path=change.path, old=old, new=change.new, shared=shared, brought=brought
+            path=change.path, old=old, new=change.new, shared=shared, moved_in=moved_in
         )
 
 

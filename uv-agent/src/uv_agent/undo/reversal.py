@@ -40,7 +40,7 @@ class Plan:
     turn: TurnChanges
     files: list[FileChange]
     """Each from what it is now to what it will be. `shared` marks one that is left alone unless the user says so:
-    they have changed it, or it is `brought`."""
+    they have changed it, or it is `moved_in`."""
     thread_length: int
     """The number of records in the thread, by which a plan is known to be out of date."""
 
@@ -127,7 +127,7 @@ def _plan_file(workspace: Path, change: FileChange) -> FileChange | None:
     wanted = _wanted_state(change, now)
     if change.shared or not restore.is_same(now, change.new):
         return FileChange(path=change.path, old=now, new=wanted, shared=True)
-    return FileChange(path=change.path, old=now, new=wanted, shared=change.brought, brought=change.brought)
+    return FileChange(path=change.path, old=now, new=wanted, shared=change.moved_in, moved_in=change.moved_in)
 
 
 def _wanted_state(change: FileChange, now: FileState | None) -> FileState | None:
@@ -161,7 +161,7 @@ def _restore_files(workspace: Path, objects: ObjectStore, files: list[FileChange
                 restore.write(workspace, change.path, contents[change.new.blob], change.new.mode)
             else:
                 restore.remove(workspace, change.path)
-            outcome.restored.append(change.model_copy(update={"brought": False}))
+            outcome.restored.append(change.model_copy(update={"moved_in": False}))
         except OSError as error:
             outcome.failed[change.path] = error.strerror or str(error)
     return outcome

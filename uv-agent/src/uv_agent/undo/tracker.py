@@ -94,7 +94,9 @@ class Tracker:
             moved_in = self._snapshots.moved_in(before, changes, self._began)
         finally:
             self._pending.unlink(missing_ok=True)
-        files = [change.model_copy(update={"shared": shared, "brought": change.path in moved_in}) for change in changes]
+        files = [
+            change.model_copy(update={"shared": shared, "moved_in": change.path in moved_in}) for change in changes
+        ]
         if files:
             self._thread.append(Changes(turn=current_turn(self._thread.records), files=files))
 

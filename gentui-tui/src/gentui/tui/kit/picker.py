@@ -106,7 +106,7 @@ class Picker(Dialog):
         """The choice on which Ctrl+X has been pressed once."""
         self._searched = query
         self.input = SearchInput(query, select_on_focus=False)
-        self.list = RowList[Choice](self._row, " " + app_of(self).say("No matches."))
+        self.list = RowList[Choice](self.draw_row, " " + app_of(self).say("No matches."))
         self.list.can_focus = False
 
     def compose(self) -> ComposeResult:
@@ -181,7 +181,7 @@ class Picker(Dialog):
             return self._choices(query)
         return _search(self._choices, query)
 
-    def _row(self, choice: Choice, width: int, ink: Ink) -> Sequence[Segment]:
+    def draw_row(self, choice: Choice, width: int, ink: Ink) -> Sequence[Segment]:
         """Draw a choice with its label at the left, and its detail at the right."""
         label = span(f" {one_line(choice.label, width)}")
         if choice is self._pending_delete:

@@ -39,7 +39,7 @@ from gentui_core.errors import UsageError
 from gentui_core.text import one_line
 
 if TYPE_CHECKING:
-    from gentui.plugin_loader import Loaded
+    from gentui.plugin_loader import LoadedPlugins
     from gentui.tui.shell.inspector.pane import Inspector
     from gentui_core import Session
 
@@ -201,7 +201,7 @@ class GentuiApp(SafeApp):
         if self.player is not None:
             await self.player.play()
 
-    def _import_the_rest(self) -> Loaded:
+    def _import_the_rest(self) -> LoadedPlugins:
         from gentui.plugin_loader import load_plugins
 
         preload.import_for_first_message()
@@ -215,7 +215,7 @@ class GentuiApp(SafeApp):
         gc.freeze()
 
     def _say_what_is_not_trusted(self, session: Session) -> None:
-        left_out = [*self.launch.settings.held_code, *self.launch.settings.held]
+        left_out = [*self.launch.settings.held_code, *self.launch.settings.held_connection]
         if left_out:
             lines = ["Left out, since this folder is not trusted:", *left_out, TRUST_FIX]
             session.conversation.notice("\n".join(lines), "warning")

@@ -16,7 +16,7 @@ from gentui_core.conversation.run import Observer
 if TYPE_CHECKING:
     from ag_ui.core import BaseEvent
 
-    from gentui.plugin_loader import Loaded
+    from gentui.plugin_loader import LoadedPlugins
     from gentui_core import Session
 
 MAX_BACKLOG = 100_000
@@ -24,7 +24,7 @@ MAX_BACKLOG = 100_000
 Hook = Callable[..., Any]
 
 
-def install_plugins(app: SafeApp, session: Session, plugins: Loaded) -> None:
+def install_plugins(app: SafeApp, session: Session, plugins: LoadedPlugins) -> None:
     """Add the plugins' themes and frontend tools, and report those that failed to load."""
     for theme in registry.themes.values():
         app.register_theme(theme)
@@ -34,7 +34,7 @@ def install_plugins(app: SafeApp, session: Session, plugins: Loaded) -> None:
         app.report(what, error)
 
 
-def call_setups(app: SafeApp, plugins: Loaded) -> None:
+def call_setups(app: SafeApp, plugins: LoadedPlugins) -> None:
     for setup, name in plugins.setups.items():
         app.call_safely(name, setup, app)
 

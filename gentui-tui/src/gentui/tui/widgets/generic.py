@@ -34,7 +34,7 @@ class GenericCard(ToolWidget):
     def __init__(self, call_id: str = "", tool_name: str = "", **widget: Any) -> None:
         super().__init__(call_id, tool_name, **widget)
         self.state = ViewState()
-        self.view = LinesView(self._draw)
+        self.view = LinesView(self.draw_card)
         self.heading_only = False
         """Whether a plugin's widget draws the call, so that this card leaves out its preview."""
 
@@ -72,7 +72,7 @@ class GenericCard(ToolWidget):
         lines = self.outcome(width, ink)
         if self.asking:
             return lines
-        heading_width = width_of(self.title(width, ink)) + width_of(self._status(ink))
+        heading_width = width_of(self.title(width, ink)) + width_of(self.status_segments(ink))
         if heading_width > width:
             return [*lines, Line([Segment("… arguments shortened · click or enter to expand", ink.muted)])]
         return lines
@@ -112,7 +112,7 @@ class GenericCard(ToolWidget):
             arguments = data_lines(args, width, ink)
         return [*arguments, *self.outcome(width, ink, whole=True)]
 
-    def _draw(self, width: int, ink: Ink) -> Sequence[Line]:
+    def draw_card(self, width: int, ink: Ink) -> Sequence[Line]:
         inner = width - 2
         heading = self._card_heading(inner, ink)
         body = list(self._card_body(inner, ink))
@@ -126,7 +126,7 @@ class GenericCard(ToolWidget):
         """Draw a mark, and after it the title and the status within `width`."""
         color = {"failed": ink.error, "waiting": ink.warning}.get(self.status, ink.primary)
         mark = Segment("▾ " if self.state.expanded else "◆ ", color)
-        status = self._status(ink)
+        status = self.status_segments(ink)
         title = clip(self.title(width, ink), width - width_of(status))
         return Line([mark, *title, *status], margin=len(mark.text))
 
@@ -139,7 +139,7 @@ class GenericCard(ToolWidget):
             return self.outcome(width, ink)
         return []
 
-    def _status(self, ink: Ink) -> list[Segment]:
+    def status_segments(self, ink: Ink) -> list[Segment]:
         """Draw the end of the heading: the status, and how long a finished call took."""
         call = self.call
         status = self.status

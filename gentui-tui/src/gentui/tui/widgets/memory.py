@@ -17,10 +17,10 @@ from gentui_core.text import one_line
 class MemoryCard(GenericCard):
     """Says what was searched for, and how much was found. Expanded or failed, it is a generic card."""
 
-    def _draw(self, width: int, ink: Ink) -> Sequence[Line]:
+    def draw_card(self, width: int, ink: Ink) -> Sequence[Line]:
         call = self.call
         if self.state.expanded or call.status not in ("running", "done") or "query" not in self.args:
-            return super()._draw(width, ink)
+            return super().draw_card(width, ink)
         query = one_line(as_text(self.args["query"]), width)
         mark = Segment("◌ ", ink.muted)
         text = span(_describe_search(call, query), ink.muted)

@@ -128,7 +128,7 @@ def _confirmation(say: Say, plan: reversal.Plan) -> Confirm:
         title = say("Redo this turn?")
         keys = {_GO_ON_KEY: say("Redo")}
     if any(change.shared for change in plan.files):
-        if any(change.brought for change in plan.files):
+        if any(change.moved_in for change in plan.files):
             keys[_GO_ON_KEY] = say("Go on, and keep the files that are listed apart")
         else:
             keys[_GO_ON_KEY] = say("Go on, and keep the files that you have changed")
@@ -142,8 +142,8 @@ def _draw_plan(say: Say, plan: reversal.Plan, width: int, ink: Ink) -> Sequence[
     lines = [Line(clip(request, width))]
     if not plan.files:
         return [*lines, BLANK, *plain(say("The files are that way already."), width)]
-    changed_by_user = [change for change in plan.files if change.shared and not change.brought]
-    only_copies = [change for change in plan.files if change.shared and change.brought]
+    changed_by_user = [change for change in plan.files if change.shared and not change.moved_in]
+    only_copies = [change for change in plan.files if change.shared and change.moved_in]
     untouched = [change for change in plan.files if not change.shared]
     if changed_by_user:
         lines += [BLANK, *plain(say("You have changed these since:"), width, ink.warning + BOLD)]

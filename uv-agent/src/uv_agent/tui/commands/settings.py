@@ -91,7 +91,7 @@ def _set_level(context: Context, name: str) -> None:
     agent = context.agent
     config = agent.engine.config
     route = config.route(_match_in_any_case(name, config.settings.levels))
-    agent.engine.level = route.level
+    agent.engine.choose_level(route.level)
     words = context.app.say("The level is {} ({}) from the next turn.", route.level, route.model.model)
     agent.session.conversation.notice(words)
 
@@ -111,7 +111,7 @@ def _set_approval(context: Context, mode: str) -> None:
     modes = _approval_options(say)
     if mode.lower() not in modes:
         raise UsageError(say("Choose one of: {}", ", ".join(modes)))
-    agent.engine.chosen_approval = "ask" if mode.lower() == "ask" else "auto"
+    agent.engine.choose_approval("ask" if mode.lower() == "ask" else "auto")
     agent.session.conversation.notice(modes[agent.engine.approval])
 
 
@@ -146,9 +146,9 @@ async def _edit_setting(context: Context, setting: _Setting) -> None:
     path = file_to_edit(engine.config.layers, *keys)
     save_setting(path, setting.key, value)
     if setting.key == _DEFAULT_LEVEL:
-        engine.level = None
+        engine.choose_level(None)
     elif setting.key == _APPROVAL:
-        engine.chosen_approval = None
+        engine.choose_approval(None)
     await _reload_config(context)
     app.notify(app.say("Saved in {}", short_path(path)), timeout=3)
 
