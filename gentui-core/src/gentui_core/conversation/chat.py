@@ -7,8 +7,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from gentui_core.approvals.question import Answer, Question
 from gentui_core.conversation.items import Item
@@ -24,14 +23,12 @@ if TYPE_CHECKING:
 _LOADING_SLICE_SECONDS = 0.02
 
 
-@dataclass(frozen=True)
-class QueuedMessage:
+class QueuedMessage(NamedTuple):
     text: str
     props: Mapping[str, Any] | None = None
 
 
-@dataclass(frozen=True)
-class LoadedThread:
+class LoadedThread(NamedTuple):
     """A thread that has been read back, and is ready to be opened."""
 
     thread_id: str

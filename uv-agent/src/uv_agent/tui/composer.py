@@ -52,10 +52,12 @@ class Composer(Editor):
         if (self.border_title or "") != heading.markup:
             self.border_title = heading or None
 
-    def on_text_area_changed(self) -> None:
+    def on_text_area_changed(self, message: Editor.Changed) -> None:
+        # It comes with every key, and nothing above has a use for it.
+        message.stop()
         self._update_mentions()
 
-    def on_text_area_selection_changed(self) -> None:
+    def on_text_area_selection_changed(self, message: Editor.SelectionChanged) -> None:
         self._update_mentions()
         if self._copy_timer is not None:
             self._copy_timer.stop()

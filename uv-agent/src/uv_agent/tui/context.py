@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.app import SafeApp
@@ -11,8 +11,7 @@ from uv_agent.tui.agent import Agent
 from uv_agent.tui.composer import Composer
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     app: SafeApp
     agent: Agent
     view: ChatView

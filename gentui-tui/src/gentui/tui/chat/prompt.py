@@ -51,6 +51,8 @@ class Suggestions(LinesView):
         self.redraw()
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
+        if not self.names:
+            return []
         helps = self._commands()
         top = max(self._cursor - _SUGGESTIONS_SHOWN + 1, 0)
         lines = []
@@ -105,7 +107,9 @@ class Prompt(Editor):
             self._queued = messages
             self.border_subtitle = Content(f"{count(messages, 'message')} queued") if messages else None
 
-    def on_text_area_changed(self) -> None:
+    def on_text_area_changed(self, message: Editor.Changed) -> None:
+        # It comes with every key, and nothing above has a use for it.
+        message.stop()
         self._update_suggestions()
 
     def _update_suggestions(self) -> None:

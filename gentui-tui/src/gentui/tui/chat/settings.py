@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from gentui.tui.widgets.state import ViewState
 from gentui_core.approvals.question import Question
 from gentui_core.conversation.items import Item
 
 
-@dataclass(frozen=True)
-class QuestionDisplay:
+class QuestionDisplay(NamedTuple):
     """How a question is put to the user. An app that knows its agent can say more than the question does."""
 
     message: str

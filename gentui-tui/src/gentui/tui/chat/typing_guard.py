@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from textual import events
 from textual.widget import Widget
@@ -21,8 +21,7 @@ _HOLD_SECONDS = 0.3
 _HELD_KEYS = frozenset("yn123456789")
 
 
-@dataclass(frozen=True)
-class _HeldKey:
+class _HeldKey(NamedTuple):
     event: events.Key
     buttons: Widget
     timer: asyncio.TimerHandle

@@ -9,13 +9,13 @@ from textual import events
 from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
 from textual.widget import AwaitMount, Widget
 
 from gentui.tui.chat.pacing import FramePacer
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.chat.typing_guard import TypingGuard
+from gentui.tui.kit.containers import PlainContainer
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.editor import Editor
 from gentui.tui.kit.focus import KeyFilter
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 CustomViews = Callable[[Item, ViewSettings], Widget | None]
 
 
-class ChatView(Guarded, KeyFilter, ToolHost, Vertical):
+class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
     """A Chat's transcript and questions, above the widgets in `below`. An app may hold several.
 
     `home` is the one of `below` that the keyboard goes back to: a prompt, or a replay's player. `banner` stands at the
@@ -67,8 +67,8 @@ class ChatView(Guarded, KeyFilter, ToolHost, Vertical):
         self.settings.read_only = chat.read_only
         self.pacer = FramePacer(self._paint_frame, lambda: chat.busy)
         self.transcript = Transcript(self.settings, self._view_for, self.pacer.request)
-        self.panes = Horizontal(self.transcript, id="panes")
-        """An app may mount a pane here, beside the transcript."""
+        self.panes = PlainContainer(self.transcript, id="panes")
+        """An app may mount a pane here, and set the layout to put it beside or under the transcript."""
         self.typing_guard = TypingGuard(home, self.transcript, shortcut)
         self._below = below
         self._banner = banner

@@ -37,6 +37,10 @@ class Editor(Guarded, KeysInOrder, TextArea):
         parts = [text for text in (*texts, self.text) if text]
         self.set_text("\n".join(parts))
 
+    def on_text_area_selection_changed(self, message: TextArea.SelectionChanged) -> None:
+        # It comes with every key, and nothing above has a use for it.
+        message.stop()
+
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Paste):
             pasted = event.text.replace("\r\n", "\n").replace("\r", "\n")

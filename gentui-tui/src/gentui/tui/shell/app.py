@@ -1,4 +1,7 @@
-"""The app: its parts, its start, its keys, and what plugins may call."""
+"""The app: its parts, its start, its keys, and what plugins may call.
+
+What the first screen does not need is imported where it is used. `preload` has fetched most of it by then.
+"""
 
 from __future__ import annotations
 
@@ -22,17 +25,13 @@ from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.focus import FocusArea, focus_area_of
 from gentui.tui.kit.themes import theme_from_table
 from gentui.tui.shell import preload
-from gentui.tui.shell.commands import Context, command_help
 from gentui.tui.shell.connection import Connection
 from gentui.tui.shell.inspector.log import Log
 from gentui.tui.shell.key_hints import key_hints
 from gentui.tui.shell.launch import Launch
 from gentui.tui.shell.plan import PlanView
-from gentui.tui.shell.player import Player
-from gentui.tui.shell.plugin_host import EventHooks, call_setups, install_plugins
 from gentui.tui.shell.status import StatusLine, status_of
 from gentui.tui.shell.storage import Storage
-from gentui.tui.shell.submit import submit
 from gentui.tui.shell.welcome import Welcome
 from gentui_core.conversation.chat import Chat
 from gentui_core.errors import UsageError
@@ -41,6 +40,7 @@ from gentui_core.text import one_line
 if TYPE_CHECKING:
     from gentui.plugin_loader import LoadedPlugins
     from gentui.tui.shell.inspector.pane import Inspector
+    from gentui.tui.shell.player import Player
     from gentui_core import Session
 
 _SIDE_BY_SIDE_FROM = 110
@@ -71,9 +71,9 @@ class GentuiApp(SafeApp):
         self.inspector: Inspector | None = None
         self.inspector_log = Log()
 
-        suggestions = Suggestions(command_help)
+        suggestions = Suggestions(_command_help)
         self.prompt = Prompt(self._submit, suggestions, one_line(config.placeholder, 200))
-        self.player = None if launch.replay is None else Player(launch.replay, self.chat, self.inspector_log.clear)
+        self.player = self._new_player()
         self._welcome = Welcome(config, self.connection.label)
         self._plan = PlanView(self.chat)
         self._status = StatusLine(self.connection.label)
@@ -88,7 +88,6 @@ class GentuiApp(SafeApp):
             shortcut=self._inspect_on_d,
         )
         self._storage = Storage(self, self.chat, self.prompt, config)
-        self._commands = Context(self, self.view, config, self.connection, self._storage, self.action_inspect)
         self._use_configured_theme()
 
     @property
@@ -183,6 +182,8 @@ class GentuiApp(SafeApp):
     async def _start(self) -> None:
         """Do all that the prompt does not wait for, and then let the Chat send."""
         plugins = await in_background(self._import_the_rest)
+        from gentui.tui.shell.plugin_host import EventHooks, call_setups, install_plugins
+
         session = self.connection.attach_session()
         session.observe(self.inspector_log)
         install_plugins(self, session, plugins)
@@ -220,6 +221,13 @@ class GentuiApp(SafeApp):
             lines = ["Left out, since this folder is not trusted:", *left_out, TRUST_FIX]
             session.conversation.notice("\n".join(lines), "warning")
 
+    def _new_player(self) -> Player | None:
+        if self.launch.replay is None:
+            return None
+        from gentui.tui.shell.player import Player
+
+        return Player(self.launch.replay, self.chat, self.inspector_log.clear)
+
     def _use_configured_theme(self) -> None:
         for name, table in self.config.themes.items():
             self.call_safely("A theme", self._register_theme_table, name, table)
@@ -231,7 +239,11 @@ class GentuiApp(SafeApp):
         self.register_theme(theme_from_table(name, table))
 
     def _submit(self, text: str) -> bool:
-        return submit(self._commands, text)
+        from gentui.tui.shell.commands import Context
+        from gentui.tui.shell.submit import submit
+
+        context = Context(self, self.view, self.config, self.connection, self._storage, self.action_inspect)
+        return submit(context, text)
 
     def _paint_own_widgets(self) -> None:
         self._plan.sync()
@@ -254,3 +266,9 @@ class GentuiApp(SafeApp):
             return False
         self.action_inspect()
         return True
+
+
+def _command_help() -> dict[str, str]:
+    from gentui.tui.shell.commands import command_help
+
+    return command_help()

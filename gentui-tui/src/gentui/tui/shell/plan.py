@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.segment import Segment
 
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line
 from gentui.tui.kit.draw.view import LinesView
-from gentui.tui.widgets.tasks import task_lines
-from gentui_core.contract import Task, read_plan, read_todos
 from gentui_core.conversation.chat import Chat, ChatListener
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.items import Item, ToolCall
+
+if TYPE_CHECKING:
+    # The first screen has no plan, so it does not wait for the contract's classes.
+    from gentui_core.contract import Task
 
 
 class PlanTracker(ChatListener):
@@ -53,6 +55,8 @@ class PlanTracker(ChatListener):
             self._read_call(item, conversation)
 
     def _read_state(self, conversation: Conversation) -> None:
+        from gentui_core.contract import read_plan
+
         self._state_revision = conversation.state_revision
         plan = conversation.state.get("plan") if isinstance(conversation.state, dict) else None
         if plan == self._plan_in_state:
@@ -62,6 +66,8 @@ class PlanTracker(ChatListener):
         self._changed_in_turn = conversation.turn
 
     def _read_call(self, call: ToolCall, conversation: Conversation) -> None:
+        from gentui_core.contract import read_todos
+
         if call is self._last_call:
             return
         self._last_call = call
@@ -90,6 +96,8 @@ class PlanView(LinesView):
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
         """Draw as many tasks as fit in a sixth of the screen, from the one before the first that is not done."""
+        from gentui.tui.widgets.tasks import task_lines
+
         tasks = self._shown_tasks
         room = max(self.app.size.height // 6, 2)
         unfinished = [index for index, task in enumerate(tasks) if task.status != "completed"]

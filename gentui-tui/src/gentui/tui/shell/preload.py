@@ -8,8 +8,11 @@ from importlib import import_module
 
 def import_for_first_message() -> None:
     """Import what sending a message and showing its reply need."""
-    for module in ("gentui_core.conversation.session", "gentui.tui.chat.transcript.factory", "gentui.threads"):
-        import_module(module)
+    import_module("gentui_core.conversation.session")
+    import_module("gentui.threads")
+    import_module("gentui.tui.chat.transcript.factory")
+    import_module("gentui.tui.shell.plugin_host")
+    import_module("gentui.tui.shell.submit")
 
 
 def import_for_rich_replies() -> None:
