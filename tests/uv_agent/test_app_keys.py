@@ -185,6 +185,7 @@ async def test_approve_edit_and_reject(agent, model):
         assert model.last.said[-1] == "use no packages"
         await ui.answer("y")
         await ui.see(" print('saved')")
+        assert ui.app.chat.open_question.call.args == {"script_id": "scr_old"}
         await ui.answer("e")
         await ui.until(lambda: type(ui.app.focused).__name__ == "Editor")
         ui.burst(*"; print(2)", "ctrl+s")

@@ -15,7 +15,7 @@ ITALIC = Style(italic=True)
 _LEAST_CONTRAST = 0.38
 
 
-class Palette(NamedTuple):
+class ThemeColors(NamedTuple):
     """A theme's colours for text, in the order in which a chart gives them to its series."""
 
     primary: Color
@@ -38,10 +38,10 @@ class Ink:
         self.foreground = Color.parse(variables["foreground"])
         self.muted_color = self.background.blend(self.foreground, 0.62)
 
-        colors = [Color.parse(variables[name]) for name in Palette._fields]
+        colors = [Color.parse(variables[name]) for name in ThemeColors._fields]
         if not theme.ansi:
             colors = [self._readable(color) for color in colors]
-        self.colors = Palette(*colors)
+        self.colors = ThemeColors(*colors)
         self.primary = Style(color=self.colors.primary.rich_color)
         self.secondary = Style(color=self.colors.secondary.rich_color)
         self.warning = Style(color=self.colors.warning.rich_color)
