@@ -210,19 +210,30 @@ async def test_an_opened_thread_takes_what_is_sent_while_it_loads_and_live_obser
     assert requests == ["first", "for the stored thread"]
 
 
-async def test_a_thread_that_cannot_be_read_leaves_the_open_one():
+async def test_a_thread_that_cannot_be_read_leaves_the_open_one_and_its_queue():
     chat, _ = chat_on("Hello.")
     chat.send("hi")
-    await chat.wait()
+    chat.send("again")
 
     async def read():
         raise UsageError("It is in use")
 
     with pytest.raises(UsageError, match="in use"):
         await chat.open_thread(read())
-    chat.send("again")
     await chat.wait()
     assert history(chat) == ["hi", "Hello.", "again", "Hello."]
+
+
+async def test_a_queued_message_that_cannot_be_sent_says_so_and_comes_back():
+    chat, client = chat_on("Hello.")
+    heard = Heard(chat)
+    chat.send("hi")
+    chat.send("bad", ["not a mapping"])
+    chat.send("after")
+    await chat.wait()
+    notice = chat.session.conversation.items[-1]
+    assert (notice.kind, "not a mapping" in notice.error.detail) == ("error", True)
+    assert (sent(client), heard.given_back, chat.queued) == (["hi"], ["bad", "after"], [])
 
 
 @pytest.mark.parametrize(

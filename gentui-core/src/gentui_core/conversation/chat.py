@@ -13,7 +13,7 @@ from gentui_core.approvals.question import Answer, Question
 from gentui_core.conversation.items import Item
 from gentui_core.conversation.records import NewThread, Record
 from gentui_core.conversation.run import Observer, Run
-from gentui_core.errors import UsageError
+from gentui_core.errors import GentuiError, UsageError
 from gentui_core.timeslice import TimeSlice
 
 if TYPE_CHECKING:
@@ -23,9 +23,12 @@ if TYPE_CHECKING:
 _LOADING_SLICE_SECONDS = 0.02
 
 
-class QueuedMessage(NamedTuple):
-    text: str
-    props: Mapping[str, Any] | None = None
+class QueuedMessage:
+    """A message that waits to be sent. Two with the same text are still two."""
+
+    def __init__(self, text: str, props: Mapping[str, Any] | None = None) -> None:
+        self.text = text
+        self.props = props
 
 
 class LoadedThread(NamedTuple):
@@ -203,19 +206,19 @@ class Chat:
         return task
 
     async def open_thread(self, reading: Awaitable[LoadedThread]) -> None:
-        """Stop the run, and go on with a stored thread. If reading it raises, the thread that is open stays.
+        """Stop the run, and go on with a stored thread. If reading it raises, the open thread and its queue stay.
 
         It may be called between `attach` and `start`. What is sent while it loads goes to the stored thread.
         """
         session = self.session
         assert session is not None
-        if not self.loading:
-            self._return_unsent()
+        for_old_thread = [] if self.loading else list(self._queue)
         with self.paused():
             async with self._switching:
                 stored = await reading
                 session.stop()
                 await session.wait()
+                self._return_unsent(for_old_thread)
                 stored.on_switch()
                 self.live_since = time.time()
                 with self._live_observers_away(session):
@@ -327,15 +330,27 @@ class Chat:
             self._tell_returned(unread)
 
     def _send_next(self, session: Session) -> None:
-        if self._queue:
-            message = self._queue.popleft()
+        if not self._queue:
+            return
+        message = self._queue.popleft()
+        try:
             session.send(message.text, message.props)
-            self._tell_sent()
+        except Exception as error:
+            # Whoever queued the message is no longer there to catch this.
+            failure = GentuiError("The message could not be sent", f"{type(error).__name__}: {error}")
+            session.conversation.notice(failure.title, "error", failure)
+            self._queue.appendleft(message)
+            self._return_unsent()
+            return
+        self._tell_sent()
 
-    def _return_unsent(self) -> None:
+    def _return_unsent(self, only: list[QueuedMessage] | None = None) -> None:
+        """Give the user what is unread in the inbox, and the whole queue or `only` some of it."""
         texts = self._inbox.take_unread() if self._inbox else []
-        texts += [message.text for message in self._queue]
-        self._queue.clear()
+        for message in list(self._queue):
+            if only is None or message in only:
+                self._queue.remove(message)
+                texts.append(message.text)
         self._tell_returned(texts)
 
     def _tell_queue_changed(self) -> None:
