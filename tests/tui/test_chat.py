@@ -374,3 +374,18 @@ async def test_a_structured_result_is_shown_as_it_came():
     async with chat(run(result={"file": "pkg/__init__.py", "sum": "2*3*4"})) as ui:
         await ui.turn("go")
         await ui.see('"file": "pkg/__init__.py"', '"sum": "2*3*4"')
+
+
+async def test_a_users_border_around_the_panes_is_drawn_whole():
+    Path("frame.tcss").write_text("#panes { border: round red; }")
+    async with chat("hi", css="frame.tcss") as ui:
+        await ui.until(lambda: [row[:1] for row in ui.rows()[:3]] == ["╭", "│", "│"])
+
+
+async def test_the_key_hints_come_back_when_a_dialog_closes():
+    async with chat("hi") as ui:
+        await ui.say("/theme")
+        await ui.see("─ Theme")
+        await ui.gone("enter send")
+        await ui.press("escape")
+        await ui.see("enter send")

@@ -82,3 +82,13 @@ async def test_its_memory_is_bounded_and_it_says_what_it_dropped(monkeypatch):
         await ui.see("50 · 56 older dropped")
         await ui.turn("go")
         assert sum(len(entry.text) for entry in ui.app.inspector_log.entries) <= 20_000
+
+
+async def test_it_moves_beside_or_under_the_chat_as_the_terminal_is_resized():
+    async with chat("hi", size=(120, 40)) as ui:
+        await ui.press("ctrl+d")
+        await ui.until(lambda: ui.app.inspector.region.x == 60)
+        await ui.pilot.resize_terminal(80, 24)
+        await ui.until(lambda: (ui.app.inspector.region.x, ui.app.inspector.region.width) == (0, 80))
+        await ui.pilot.resize_terminal(120, 40)
+        await ui.until(lambda: ui.app.inspector.region.x == 60)

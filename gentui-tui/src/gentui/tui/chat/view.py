@@ -82,6 +82,8 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
 
     def on_mount(self) -> None:
         self._stop_listening = self.chat.listen(_Listener(self))
+        # What an app says of its keys depends on whether a dialog is open.
+        self.app.screen_change_signal.subscribe(self, lambda screen: self.request_paint())
         if self._banner is not None:
             self.transcript.add(self._banner)
         self.paint()

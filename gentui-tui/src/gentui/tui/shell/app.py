@@ -139,8 +139,9 @@ class GentuiApp(SafeApp):
         # The key hints follow the focus.
         self.view.request_paint()
 
-    def on_resize(self) -> None:
-        self._arrange_panes()
+    def on_resize(self, event: events.Resize) -> None:
+        # `self.size` is still the old one here.
+        self._arrange_panes(event.size.width)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return action != "quit_replay" or self.player is not None
@@ -157,7 +158,7 @@ class GentuiApp(SafeApp):
         if self.inspector is None:
             self.inspector = Inspector(self.inspector_log, lambda: self.session, self.config.secrets, focus=focus)
             self.view.panes.mount(self.inspector)
-            self._arrange_panes()
+            self._arrange_panes(self.size.width)
         else:
             self.inspector.remove()
             self.inspector = None
@@ -252,11 +253,11 @@ class GentuiApp(SafeApp):
         if self.inspector is not None:
             self.inspector.sync()
 
-    def _arrange_panes(self) -> None:
+    def _arrange_panes(self, width: int) -> None:
         """Put the inspector beside the transcript, or under it on a narrow screen."""
         if self.inspector is None:
             return
-        narrow = self.size.width < _SIDE_BY_SIDE_FROM
+        narrow = width < _SIDE_BY_SIDE_FROM
         self.view.panes.styles.layout = "vertical" if narrow else "horizontal"
         self.inspector.styles.height = "2fr" if narrow else "1fr"
 
