@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
+from gentui.address import COMMANDS
 from gentui.config import Config
-from gentui.targets import COMMANDS
 from gentui.tui.shell.app import GentuiApp
 from gentui.tui.shell.commands import BUILT_IN
 from uv_agent.config import schema

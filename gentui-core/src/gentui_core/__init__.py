@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gentui_core.approvals.question import Answer, Question
+    from gentui_core.approvals.answer import Answer
     from gentui_core.client import Client, Frame, trace
     from gentui_core.conversation.conversation import Conversation
     from gentui_core.conversation.frontend import UI_TOOLS, FrontendTool
-    from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent, ToolCall
+    from gentui_core.conversation.items import Item, Message, Notice, Question, Step, Subagent, ToolCall
     from gentui_core.conversation.run import Observer, Run, Usage
     from gentui_core.conversation.session import Session
     from gentui_core.errors import GentuiError, ProtocolError, TransportError, UsageError
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 # The protocol's models take a third of a second to import, and a prompt should not wait for them.
 _MODULES = {
-    "approvals.question": ("Answer", "Question"),
+    "approvals.answer": ("Answer",),
     "client": ("Client", "Frame", "trace"),
     "conversation.conversation": ("Conversation",),
     "conversation.frontend": ("UI_TOOLS", "FrontendTool"),
-    "conversation.items": ("Item", "Message", "Notice", "Step", "Subagent", "ToolCall"),
+    "conversation.items": ("Item", "Message", "Notice", "Question", "Step", "Subagent", "ToolCall"),
     "conversation.run": ("Observer", "Run", "Usage"),
     "conversation.session": ("Session",),
     "errors": ("GentuiError", "ProtocolError", "TransportError", "UsageError"),

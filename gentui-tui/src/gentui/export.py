@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gentui_core.approvals.question import Question
 from gentui_core.contract import as_text
 from gentui_core.conversation.conversation import Conversation
-from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent, ToolCall
+from gentui_core.conversation.items import Item, Message, Notice, Question, Step, Subagent, ToolCall
 from gentui_core.text import one_line, visible
 
 _LONGEST_HEADING = 200

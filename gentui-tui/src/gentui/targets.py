@@ -9,8 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gentui.address import COMMANDS as COMMANDS
-from gentui.address import Address, parse_address
+from gentui.address import COMMANDS, Address, parse_address
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.target import Target
 

@@ -9,8 +9,8 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from gentui_core.approvals.question import Answer, Question
-from gentui_core.conversation.items import Item
+from gentui_core.approvals.answer import Answer
+from gentui_core.conversation.items import Item, Question
 from gentui_core.conversation.records import NewThread, Record
 from gentui_core.conversation.run import Observer, Run
 from gentui_core.errors import GentuiError, UsageError

@@ -12,13 +12,13 @@ from typing import Any, TypeVar
 
 import ag_ui.core as ag
 
+from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.conventions import build_reply
-from gentui_core.approvals.question import Answer, Question
 from gentui_core.client import Client, tracing
 from gentui_core.conversation.conversation import message_key
 from gentui_core.conversation.frontend import FrontendTool
 from gentui_core.conversation.history import as_sent, history
-from gentui_core.conversation.items import NOT_SENT, ToolCall
+from gentui_core.conversation.items import NOT_SENT, Question, ToolCall
 from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, Trace
 from gentui_core.conversation.run import Run
 from gentui_core.conversation.thread import INTERRUPTED, Thread

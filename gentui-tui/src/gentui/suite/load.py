@@ -12,7 +12,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from gentui.address import parse_address
 from gentui.suite.model import VERSION, Case, CaseTurn, Expectation, ExpectedCall, Suite
 from gentui.suite.nodes import QUOTE_FIX, Document, is_unquoted, line_number, read_text
-from gentui_core.approvals.question import Answer
+from gentui_core.approvals.answer import Answer
 from gentui_core.errors import UsageError
 
 _ANSWER_WORDS = {"approve": Answer("approve"), "reject": Answer("reject"), "cancel": Answer("cancel")}

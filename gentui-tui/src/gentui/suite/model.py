@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gentui_core.approvals.question import Answer
+from gentui_core.approvals.answer import Answer
 
 VERSION = 1
 

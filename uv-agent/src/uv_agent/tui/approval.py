@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from gentui.tui.chat.settings import QuestionDisplay, as_asked
-from gentui_core.approvals.question import Question
+from gentui_core.conversation.items import Question
 from gentui_core.protocol.wire import to_json
 from uv_agent.tui.language import Say
 

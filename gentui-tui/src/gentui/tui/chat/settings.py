@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gentui.tui.widgets.state import ViewState
-from gentui_core.approvals.question import Question
-from gentui_core.conversation.items import Item
+from gentui_core.conversation.items import Item, Question
 
 
 class QuestionDisplay(NamedTuple):

@@ -21,9 +21,9 @@ from gentui.tui.kit.editor import Editor
 from gentui.tui.kit.focus import KeyFilter
 from gentui.tui.kit.textual_internals import Guarded, app_context, own_bindings, wait_until_mounted
 from gentui.tui.widgets.base import ToolHost, ToolWidget
-from gentui_core.approvals.question import Answer, Question
+from gentui_core.approvals.answer import Answer
 from gentui_core.conversation.chat import Chat, ChatListener
-from gentui_core.conversation.items import Item
+from gentui_core.conversation.items import Item, Question
 from gentui_core.errors import UsageError
 
 if TYPE_CHECKING:

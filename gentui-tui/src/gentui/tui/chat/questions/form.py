@@ -22,7 +22,7 @@ from gentui.tui.kit.draw.lines import Line, clip, span, width_of, wrap
 from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.kit.focus import FocusArea
 from gentui.tui.kit.picker import SearchInput
-from gentui_core.approvals.question import Answer
+from gentui_core.approvals.answer import Answer
 from gentui_core.contract import as_text
 from gentui_core.text import visible
 

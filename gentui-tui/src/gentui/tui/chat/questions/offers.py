@@ -7,8 +7,9 @@ from typing import Any
 from gentui.tui.chat.questions.buttons import Action, Button
 from gentui.tui.chat.questions.schema import Field, fields_of
 from gentui.tui.chat.questions.writer import Mode
-from gentui_core.approvals.question import Answer, Question
+from gentui_core.approvals.answer import Answer
 from gentui_core.contract import is_blocked
+from gentui_core.conversation.items import Question
 from gentui_core.errors import UsageError
 from gentui_core.text import visible
 

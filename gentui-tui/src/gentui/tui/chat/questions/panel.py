@@ -25,7 +25,8 @@ from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.textual_internals import Guarded
-from gentui_core.approvals.question import Answer, Question
+from gentui_core.approvals.answer import Answer
+from gentui_core.conversation.items import Question
 from gentui_core.errors import UsageError
 
 _VERDICTS = {

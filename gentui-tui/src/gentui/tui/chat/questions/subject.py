@@ -10,7 +10,7 @@ from gentui.tui.kit.draw.data import data_lines
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, plain
 from gentui.tui.kit.markdown.code import code_lines
-from gentui_core.approvals.question import Question
+from gentui_core.conversation.items import Question
 
 # The arguments that hold code, each with its language.
 CODE_ARGUMENTS = {"command": "bash", "code": "python"}

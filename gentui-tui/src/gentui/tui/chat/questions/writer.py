@@ -15,7 +15,8 @@ from gentui.tui.chat.settings import QuestionDisplay
 from gentui.tui.kit.draw.data import pretty
 from gentui.tui.kit.editor import Editor
 from gentui.tui.kit.focus import FocusArea
-from gentui_core.approvals.question import Answer, Question
+from gentui_core.approvals.answer import Answer
+from gentui_core.conversation.items import Question
 from gentui_core.text import visible
 
 _BLANK_VALUES: dict[Kind, Any] = {"boolean": False, "text": "", "choices": []}

@@ -19,9 +19,8 @@ from gentui.tui.kit.textual_internals import Guarded, wait_until_mounted
 from gentui.tui.widgets.base import ToolWidget
 from gentui.tui.widgets.generic import GenericCard
 from gentui.tui.widgets.registry import widget_for
-from gentui_core.approvals.question import Question
 from gentui_core.contract import Misfit
-from gentui_core.conversation.items import ToolCall
+from gentui_core.conversation.items import Question, ToolCall
 from gentui_core.text import one_line
 
 _LONGEST_ERROR = 300

@@ -8,8 +8,7 @@ from gentui.tui.chat.questions.panel import QuestionCard
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript import views
 from gentui.tui.chat.transcript.card import ToolCard
-from gentui_core.approvals.question import Question
-from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent, ToolCall
+from gentui_core.conversation.items import Item, Message, Notice, Question, Step, Subagent, ToolCall
 
 
 def view_for(item: Item, settings: ViewSettings) -> Widget:

@@ -9,9 +9,8 @@ from typing import Any
 from pydantic_core import from_json
 
 from gentui.tui.widgets.base import ToolWidget
-from gentui_core.approvals.question import Question
 from gentui_core.contract import Misfit
-from gentui_core.conversation.items import ToolCall
+from gentui_core.conversation.items import Question, ToolCall
 
 
 class HookDispatcher:
