@@ -12,7 +12,6 @@ from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.text import one_line
 
 CHART_TYPES = ("line", "bar", "scatter", "histogram", "hbar", "stacked_bar", "area", "box", "heatmap", "pie")
-RISKS = ("safe", "caution", "dangerous")
 DEFAULT_BINS = 10
 MAX_BINS = 200
 # Rows that are objects are filled in to the full width, however few keys each has.
