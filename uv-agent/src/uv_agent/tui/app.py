@@ -99,7 +99,7 @@ class AgentApp(SafeApp):
         self.view.request_paint()
 
     def on_text_selected(self) -> None:
-        self.copy_and_tell(self.screen.get_selected_text() or "")
+        self.copy_selection(self.screen.get_selected_text() or "")
 
     async def on_event(self, event: events.Event) -> None:
         """Finish with a key that may open or close a panel before the next one. Over ssh or tmux, they come at once."""

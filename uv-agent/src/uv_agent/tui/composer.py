@@ -66,7 +66,7 @@ class Composer(Editor):
             self._copy_timer = self.set_timer(_COPY_SECONDS, self._copy_selection)
 
     def _copy_selection(self) -> None:
-        app_of(self).copy_and_tell(self.selected_text)
+        app_of(self).copy_selection(self.selected_text)
 
     def _update_mentions(self) -> None:
         row, column = self.cursor_location

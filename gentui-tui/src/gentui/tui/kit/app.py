@@ -155,11 +155,15 @@ class SafeApp(GuardedApp):
     def copy_to_clipboard(self, text: str) -> None:
         super().copy_to_clipboard(text.encode(errors="replace").decode())
 
-    def copy_and_tell(self, text: str) -> None:
-        """Copy any text that there is, and say how much."""
+    def copy_and_tell(self, text: str, *, timeout: float | None = None) -> None:
+        """Copy text, and say how much in a toast."""
+        self.copy_to_clipboard(text)
+        self.notify(self.count(len(text), "Copied {} character.", "Copied {} characters."), timeout=timeout)
+
+    def copy_selection(self, text: str) -> None:
+        """Copy selected text, if there is any. The toast is brief, since selecting is frequent."""
         if text:
-            self.copy_to_clipboard(text)
-            self.notify(self.count(len(text), "Copied {} character.", "Copied {} characters."), timeout=2)
+            self.copy_and_tell(text, timeout=2)
 
     def get_default_screen(self) -> Screen[Any]:
         return SafeScreen(id="_default")

@@ -173,7 +173,7 @@ class GentuiApp(SafeApp):
     def action_copy_or_stop(self) -> None:
         selected = self.screen.get_selected_text() or getattr(self.focused, "selected_text", "")
         if selected:
-            self.copy_and_tell(selected)
+            self.copy_selection(selected)
             self.screen.clear_selection()
         elif self.chat.busy:
             self.chat.stop()

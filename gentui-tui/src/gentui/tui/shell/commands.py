@@ -26,7 +26,6 @@ from gentui.tui.shell.storage import Storage
 from gentui_core.conversation.items import Message
 from gentui_core.errors import UsageError
 from gentui_core.redact import scrub
-from gentui_core.text import count
 
 if TYPE_CHECKING:
     from gentui.threads import SavedThread
@@ -195,8 +194,7 @@ async def save_test(context: Context, name: str) -> None:
 def copy_reply(context: Context, _: str) -> None:
     for item in reversed(context.view.transcript.conversation.items):
         if isinstance(item, Message) and item.role == "assistant":
-            context.app.copy_to_clipboard(item.text)
-            context.app.notify(f"Copied {count(len(item.text), 'character')}.")
+            context.app.copy_and_tell(item.text)
             return
     raise UsageError("There is no reply to copy", fix="Send a message first.")
 

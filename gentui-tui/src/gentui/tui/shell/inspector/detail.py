@@ -90,8 +90,7 @@ class Detail(Dialog):
         self._fill()
 
     def action_copy(self) -> None:
-        self.app.copy_to_clipboard(self._raw)
-        self.notify(f"Copied {count(len(self._raw), 'character')}.", markup=False)
+        app_of(self).copy_and_tell(self._raw)
 
     def _fill(self) -> None:
         """Build the rows again, and leave the cursor where it is."""

@@ -26,7 +26,6 @@ from gentui.tui.shell.inspector.detail import Detail
 from gentui.tui.shell.inspector.entries import entry_matches, entry_row, entry_text, entry_title
 from gentui.tui.shell.inspector.log import Entry, Log
 from gentui.tui.shell.inspector.reports import run_report, state_report
-from gentui_core.text import count
 
 if TYPE_CHECKING:
     from gentui_core import Session
@@ -146,8 +145,7 @@ class Inspector(Guarded, Vertical):
             text = pretty(session.conversation.state)
         else:
             text = "\n".join(line.text for line in self.list.entries)
-        self.app.copy_to_clipboard(text)
-        self.app.notify(f"Copied {count(len(text), 'character')}.")
+        app_of(self).copy_and_tell(text)
 
     def action_next_warning(self) -> None:
         """Move to the next entry that has a warning, or after the last one, to the first."""
