@@ -13,7 +13,7 @@ def isolated(tmp_path_factory, monkeypatch):
     """Every test gets an empty home and working folder, dummy keys, and no way to a cloud."""
     for name in list(os.environ):
         is_setting = name.startswith(("GENTUI_", "UV_AGENT_", "AWS_", "XDG_", "OPENAI_", "ANTHROPIC_", "OLLAMA_"))
-        if is_setting or name.upper().endswith("_PROXY"):
+        if is_setting or name in ("VIRTUAL_ENV", "CONDA_PREFIX") or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(home))

@@ -80,7 +80,7 @@ async def run_process(
     all of it as it arrives; the result keeps `max_output` characters of each stream. Raises `OSError` if the command
     cannot start, and whatever `on_output` raises.
     """
-    with _watchdog() as watch:
+    with group_watchdog() as watch:
         child = _Child(watch, max_output, on_output)
         starting = asyncio.ensure_future(
             asyncio.get_running_loop().subprocess_exec(
@@ -95,7 +95,7 @@ async def run_process(
             timed_out = not child.exited.done()
         finally:
             transport, _ = await starting
-            _kill_group(transport.get_pid())
+            kill_group(transport.get_pid())
             try:
                 await asyncio.wait([child.exited])
                 await asyncio.wait([child.drained], timeout=_DRAIN_SECONDS)
@@ -161,7 +161,7 @@ class _Child(asyncio.SubprocessProtocol):
             self.failed.set_result(error)
 
 
-def _kill_group(pid: int) -> None:
+def kill_group(pid: int) -> None:
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
     else:
@@ -171,7 +171,7 @@ def _kill_group(pid: int) -> None:
 
 
 @contextlib.contextmanager
-def _watchdog() -> Iterator[Callable[[int], object]]:
+def group_watchdog() -> Iterator[Callable[[int], object]]:
     """Yield a function that names a process group to be killed should this process die first."""
     if sys.platform == "win32":
         yield lambda group: None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 
@@ -21,5 +21,9 @@ class Target:
     profile: str | None = None
     qualifier: str | None = None
     reload: bool = False
+    watch: Sequence[str] = ()
+    """More files and folders whose change reloads a Python agent."""
+    python: str | None = None
+    """The interpreter or environment that runs a Python agent."""
     notify: Callable[[str], None] = field(default=lambda text: None, repr=False)
     """Shows the user a line between runs, or several lines as a warning. Any thread may call it."""

@@ -5,19 +5,16 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections.abc import AsyncGenerator
-from contextvars import ContextVar
 
 import ag_ui.core as ag
 from strands import Agent
 
 from gentui_core import Frame, trace
+from gentui_host.handover import hand_over
 from gentui_strands.members import Root
 from gentui_strands.pool import AgentPool, AgentSource
 from gentui_strands.run import AgentRun, TraceLine
 from gentui_strands.worker import agent_loop
-
-wrapped_sources: ContextVar[list[AgentSource] | None] = ContextVar("gentui_strands_wrapped", default=None)
-"""While a target file is loading, this collects the agents that the file hands to an adapter itself."""
 
 _CLOSE_SECONDS = 3.0
 _STRANDS_DEFAULT_NAME = "Strands Agents"
@@ -30,6 +27,8 @@ class StrandsAGUIAdapter:
     Past `max_threads`, or after `idle_seconds` without a run, a thread is dropped when another runs.
     """
 
+    _allows_exit = False
+
     def __init__(self, agent: AgentSource, *, max_threads: int = 256, idle_seconds: float | None = None) -> None:
         if not isinstance(agent, Root) and not callable(agent):
             kind = type(agent).__name__
@@ -37,13 +36,11 @@ class StrandsAGUIAdapter:
         self.label = _label_for(agent)
         self._pool = AgentPool(agent, max_threads, idle_seconds)
         self._runs: set[AgentRun] = set()
-        wrapped = wrapped_sources.get()
-        if wrapped is not None:
-            wrapped.append(agent)
+        hand_over(agent)
 
     async def run(self, input: ag.RunAgentInput) -> AsyncGenerator[Frame, None]:
         """Yield the events of one run. Closing the generator stops the agent."""
-        run = AgentRun(self._pool, input)
+        run = AgentRun(self._pool, input, allows_exit=self._allows_exit)
         self._runs.add(run)
         try:
             while (item := await run.output.get()) is not None:

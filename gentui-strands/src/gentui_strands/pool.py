@@ -25,6 +25,7 @@ from gentui_strands.turn import TurnState
 
 AgentSource: TypeAlias = Root | Callable[[], Root | Awaitable[Root]]
 """An agent, graph or swarm, or a factory that returns one."""
+AsyncFactory: TypeAlias = Callable[[], Awaitable[Root]]
 Notify: TypeAlias = Callable[[str], None]
 
 _WAITING_FOR_THREAD = "Waiting for this thread's last run to end."
@@ -96,6 +97,15 @@ class PooledAgent:
         self._active_thread: ThreadState | None = None
         self._first_message_id: str | None = None
         """It marks the first chat, and that chat's retries under other thread ids."""
+        self._original: Root = root
+        """The agent that this is a copy of, or else itself. A conversation moves between such copies as it is."""
+
+    def mark_copy_of(self, other: PooledAgent) -> None:
+        self._original = other._original
+        self._first_message_id = other._first_message_id
+
+    def is_same_agent_as(self, other: PooledAgent) -> bool:
+        return self._original is other._original
 
     def holds(self, thread: ThreadState) -> bool:
         return self._active_thread is thread
@@ -105,8 +115,11 @@ class PooledAgent:
         if self.holds(thread):
             return
         self.deactivate()
-        if thread.agent is self:
+        if thread.agent is not None and thread.agent.holds(thread):
+            thread.agent.deactivate()
+        if thread.agent is not None and self.is_same_agent_as(thread.agent):
             assert thread.snapshot is not None
+            self._used = True
             restore(self.root, thread.snapshot)
         else:
             if self._used:
@@ -137,8 +150,6 @@ class PooledAgent:
 
     def _take_over(self, thread: ThreadState, previous: PooledAgent) -> None:
         """Continue a conversation that began on the agent from before a reload."""
-        if previous.holds(thread):
-            previous.deactivate()
         assert thread.snapshot is not None
         carry_over(self.root, deepcopy(thread.snapshot), previous.initial_snapshot)
         end_unfinished_turn(self.root, NO_REPLY)
@@ -177,9 +188,16 @@ class AgentPool:
         self._prebuilt: Root | None = None
         self._kept_alive: PooledAgent | None = None
         """A source that is itself an agent. It must remember how it began even when all its threads have gone."""
+        self._copy: AsyncFactory | None = None
+        self._copies: list[PooledAgent] = []
 
-    def replace_source(self, source: AgentSource, prebuilt: Root) -> None:
-        """Move each thread to `source` at its next message. `prebuilt` is an agent that it has already made."""
+    def replace_source(self, source: AgentSource, prebuilt: Root, *, copy: AsyncFactory | None = None) -> None:
+        """Move each thread to `source` at its next message. `prebuilt` is an agent that it has already made.
+
+        If the source is itself an agent, `copy` makes one like it, for a thread that would otherwise wait.
+        """
+        self._copy = copy
+        self._copies = []
         self._source = source
         self._prebuilt = prebuilt
         self._kept_alive = None
@@ -213,6 +231,8 @@ class AgentPool:
         if pooled is None or outdated:
             pooled = await self._agent_from_source()
         if pooled.lock.locked():
+            pooled = await self._free_copy_of(pooled)
+        if pooled.lock.locked():
             notify(_WAITING_FOR_AGENT)
         async with pooled.lock:
             pooled.activate(thread, input)
@@ -241,6 +261,29 @@ class AgentPool:
         if root is self._source:
             self._kept_alive = pooled
         return pooled
+
+    async def _free_copy_of(self, busy: PooledAgent) -> PooledAgent:
+        """Return a copy of an agent that no thread is using, or the agent itself if there can be none."""
+        original = self._kept_alive
+        if self._copy is None or original is None or not original.is_same_agent_as(busy):
+            return busy
+        for other in (original, *self._copies):
+            if not other.lock.locked():
+                return other
+        copies = self._copies
+        try:
+            root = await self._copy()
+        except (Exception, SystemExit):
+            # The module may hold a port or a lock, and so load only once.
+            self._copy = None
+            return busy
+        if not isinstance(root, Root) or root is original.root:
+            self._copy = None
+            return busy
+        copy = PooledAgent(root)
+        copy.mark_copy_of(original)
+        copies.append(copy)
+        return copy
 
     async def _evict_threads(self) -> None:
         """Drop the threads that are idle or too many. One that comes back is rebuilt from the history that it sends."""

@@ -39,7 +39,9 @@ class AgentRun:
     The constructor, `stop` and `output` belong to the caller's loop. `_work` and what it calls run on the agents' loop.
     """
 
-    def __init__(self, pool: AgentPool, input: ag.RunAgentInput) -> None:
+    def __init__(self, pool: AgentPool, input: ag.RunAgentInput, *, allows_exit: bool) -> None:
+        """With `allows_exit`, an agent that calls `sys.exit` ends the process, and not just the run."""
+        self._allows_exit = allows_exit
         self.output: asyncio.Queue[list[ag.BaseEvent] | TraceLine | None] = asyncio.Queue()
         """What the run has produced, and then None."""
         self._pool = pool
@@ -199,6 +201,8 @@ class AgentRun:
         self, error: BaseException, root: Root | None = None, usage: Sequence[ag.TokenUsage] = ()
     ) -> None:
         """End the run: as cancelled if the user stopped it, and otherwise with the error."""
+        if self._allows_exit and isinstance(error, SystemExit):
+            raise error
         if self._stopping:
             self._send(self._emit.finish(cancelled=True))
             return

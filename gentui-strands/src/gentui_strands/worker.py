@@ -29,6 +29,13 @@ def agent_loop() -> asyncio.AbstractEventLoop:
         return _loop
 
 
+def use_loop(loop: asyncio.AbstractEventLoop) -> None:
+    """Make a loop that is already running the agents' loop."""
+    global _loop
+    with _loop_lock:
+        _loop = loop
+
+
 def on_agent_loop() -> bool:
     return asyncio.get_running_loop() is _loop
 

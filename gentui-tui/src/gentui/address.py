@@ -13,12 +13,16 @@ COMMANDS = ("run", "test", "check", "serve", "config", "trust")
 """The subcommands. They are typed where a target is, so no target can have one of these names."""
 
 RECORDING_SUFFIXES = (".jsonl", ".json")
+PYTHON = "python"
+"""The kind of an agent in a Python file, module or folder."""
 
 # A scheme has at least two characters, so that a drive letter is not one.
 _URL = re.compile(r"(?P<scheme>[A-Za-z][\w+.-]+)://")
 _ARN_PREFIX = "arn:"
 _FILE_AND_ATTRIBUTE = re.compile(r".+\.py(:[\w.]+)?", re.IGNORECASE)
 _MODULE_AND_ATTRIBUTE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+# A bare name is one from `[targets]`, so a folder must look like a path. A langgraph.json stands for its folder.
+_FOLDER = re.compile(r"(\.\.?|~)([/\\].*)?|([A-Za-z]:)?[/\\].*|(.*[/\\])?langgraph\.json")
 # What follows the last colon is an attribute, unless it holds a path separator, as it does after a drive letter.
 _LAST_COLON = re.compile(r"(?P<location>.+):(?P<attribute>[^:/\\]*)")
 
@@ -31,13 +35,13 @@ class Address:
     kind: str | None
     """The name of the `gentui.targets` entry point that serves it. None for any other text, such as a target's name."""
     file: str | None = None
-    """The recording or Python file that it names, as it was typed."""
+    """The recording, Python file or folder that it names, as it was typed."""
     attribute: str = ""
     """The agent's name in its file or module, which follows the colon."""
 
     @property
     def is_module(self) -> bool:
-        return self.kind == "strands" and self.file is None
+        return self.kind == PYTHON and self.file is None
 
     def anchored_to(self, folder: Path) -> str:
         """Return the address with its file, if it has one, taken as relative to `folder`."""
@@ -52,8 +56,8 @@ class Address:
         return self._with_file(_path_from(folder, user_path(self.file)).as_posix())
 
     def _with_file(self, file: str) -> str:
-        if file.startswith(_ARN_PREFIX):
-            # pathlib has dropped the "./" that tells this file from an ARN.
+        if file.startswith(_ARN_PREFIX) or parse_address(file).file is None:
+            # pathlib has dropped the "./" that tells this file from an ARN, or this folder from a name.
             file = f"./{file}"
         return f"{file}:{self.attribute}" if self.attribute else file
 
@@ -67,11 +71,23 @@ def parse_address(text: str) -> Address:
         return Address(text, "demo")
     if text.startswith(_ARN_PREFIX):
         return Address(text, "agentcore")
-    if text.lower().endswith(RECORDING_SUFFIXES):
+    if text.lower().endswith(RECORDING_SUFFIXES) and Path(text).name != "langgraph.json":
         return Address(text, "replay", file=text)
-    if _FILE_AND_ATTRIBUTE.fullmatch(text) or _MODULE_AND_ATTRIBUTE.fullmatch(text):
-        return _python_address(text)
-    return Address(text, None)
+    return _python_address(text)
+
+
+def with_folder_marked(text: str) -> str:
+    """Return `./name` for a `name` that is no target as it stands, but is a folder here."""
+    location, _ = _split_attribute(text)
+    if parse_address(location).kind is None and os.path.isdir(location) and not _is_module_here(text):
+        return f"./{text}"
+    return text
+
+
+def _is_module_here(text: str) -> bool:
+    """Return whether `package:name` is meant as a module, as it is unless that folder has a langgraph.json."""
+    location, _ = _split_attribute(text)
+    return parse_address(text).is_module and not os.path.isfile(os.path.join(location, "langgraph.json"))
 
 
 def _path_from(folder: Path, file: Path) -> Path:
@@ -88,11 +104,17 @@ def _path_from(folder: Path, file: Path) -> Path:
 
 
 def _python_address(text: str) -> Address:
-    """Tell a Python file from a module. The rule must be the same as that of gentui_strands, which loads them."""
-    location = text
-    attribute = ""
+    """Tell a Python file from a folder and a module, as `gentui_core.hosting.project` does when it loads them."""
+    location, attribute = _split_attribute(text)
+    if _FILE_AND_ATTRIBUTE.fullmatch(text) or _FOLDER.fullmatch(location):
+        return Address(text, PYTHON, location, attribute)
+    if _MODULE_AND_ATTRIBUTE.fullmatch(text):
+        file = location if location.lower().endswith(".py") else None
+        return Address(text, PYTHON, file, attribute)
+    return Address(text, None)
+
+
+def _split_attribute(text: str) -> tuple[str, str]:
     if parts := _LAST_COLON.fullmatch(text):
-        location = parts["location"]
-        attribute = parts["attribute"]
-    file = location if location.lower().endswith(".py") else None
-    return Address(text, "strands", file, attribute)
+        return parts["location"], parts["attribute"]
+    return text, ""

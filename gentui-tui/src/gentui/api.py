@@ -10,7 +10,7 @@ from gentui.config.consent import settings_after_asking
 from gentui.config.load import Settings, load_settings
 from gentui.config.model import Config
 from gentui.recordings import new_recording_path
-from gentui.targets import loading
+from gentui_host.handover import hand_over, is_loading_target
 
 if TYPE_CHECKING:
     from gentui.tui.shell.app import GentuiApp
@@ -28,7 +28,9 @@ class GentUI:
         self.adapter = adapter
         self._config = config
         self._options = options
-        if options:
+        hand_over(adapter)
+        # A target's environment may lack what checks the options, and they are not used there.
+        if options and not is_loading_target():
             from gentui.config.validate import checked
 
             self._options = checked(options, "GentUI", strict=False)
@@ -46,7 +48,7 @@ class GentUI:
 
     def run(self, record: str | Path | None = None) -> None:
         """Take over the terminal until the user quits. `record` names a recording to write."""
-        if loading.get():
+        if is_loading_target():
             # `gentui agent.py` is importing a file that ends with this call.
             return
         from gentui.tui.kit.terminal import require_terminal, run_app

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable
-from contextvars import ContextVar
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gentui.address import COMMANDS, Address, parse_address
+from gentui.address import COMMANDS, PYTHON, Address, parse_address
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.target import Target
 
@@ -17,11 +17,6 @@ if TYPE_CHECKING:
     from gentui.config.model import Config
     from gentui_core import Client, Session
 
-loading: ContextVar[bool] = ContextVar("gentui_loading_target", default=False)
-"""True while a target's own code is imported. An agent file that ends by starting the app must not start a second."""
-
-# The kinds of target that come in a package of their own, and what a message calls each.
-_OPTIONAL_KINDS = {"agentcore": "An AgentCore runtime", "strands": "A Strands agent"}
 _URL_WITHOUT_SCHEME = re.compile(r"[\w.-]+(:\d+|/)")
 _DOTTED_NAMES = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _ENDPOINT_SEPARATOR = "/runtime-endpoint/"
@@ -48,7 +43,39 @@ def connect(config: Config, notify: Callable[[str], None] = lambda text: None) -
     candidates = list(entry_points(group="gentui.targets", name=kind or ""))
     if not candidates:
         raise _no_such_target(config, kind)
-    target = Target(
+    try:
+        make_client = candidates[0].load()
+        client: Client = make_client(target_of(config, notify))
+    except GentuiError:
+        raise
+    except Exception as error:
+        raise UsageError(f"Cannot open {config.shown_address}", f"{type(error).__name__}: {error}") from None
+    return client
+
+
+def begin_connecting(config: Config, notify: Callable[[str], None]) -> Callable[[], Client]:
+    """Return a function that does `connect`. A Python agent begins to load at once, in its own process."""
+    if not is_hosted(config):
+        return lambda: connect(config, notify)
+    from gentui_core.hosting.client import HostedClient
+    from gentui_core.hosting.listener import HostListener
+
+    client = HostedClient(target_of(config, notify), HostListener(notify))
+
+    def wait_for_client() -> Client:
+        client.wait_until_loaded()
+        return client
+
+    return wait_for_client
+
+
+def is_hosted(config: Config) -> bool:
+    """Return whether the target is a Python agent, which Gentui runs in a child process."""
+    return parse_address(config.address).kind == PYTHON
+
+
+def target_of(config: Config, notify: Callable[[str], None] = lambda text: None) -> Target:
+    return Target(
         address=config.address,
         token=config.token,
         headers=config.headers,
@@ -57,26 +84,19 @@ def connect(config: Config, notify: Callable[[str], None] = lambda text: None) -
         profile=config.aws_profile,
         qualifier=config.qualifier,
         reload=config.reload,
+        watch=tuple(config.watch),
+        python=config.python,
         notify=notify,
     )
-    reset_token = loading.set(True)
-    try:
-        make_client = candidates[0].load()
-        client: Client = make_client(target)
-    except GentuiError:
-        raise
-    except Exception as error:
-        raise UsageError(f"Cannot open {config.shown_address}", f"{type(error).__name__}: {error}") from None
-    finally:
-        loading.reset(reset_token)
-    return client
 
 
 def new_session(client: Client, config: Config) -> Session:
     from gentui_core import UI_TOOLS, Session
 
     tools = UI_TOOLS if config.ui_tools else ()
-    return Session(client, send_history=config.send_history, forwarded_props=config.forwarded_props, tools=tools)
+    # A hosted agent rebuilds a thread from the history after each reload.
+    send_history = config.send_history or is_hosted(config)
+    return Session(client, send_history=send_history, forwarded_props=config.forwarded_props, tools=tools)
 
 
 def identity(config: Config) -> str:
@@ -113,7 +133,7 @@ def address_from_identity(text: str) -> Address:
 def _file_identity(address: Address) -> str:
     """Return the address with an absolute path, so that it means the same in every folder."""
     path = Path(address.anchored_to(Path.cwd()))
-    if address.kind == "strands" and path.parent == Path.cwd():
+    if address.kind == PYTHON and path.parent == Path.cwd():
         # A file such as AGENT.PY:agent is no module, but its threads are stored as if it were one.
         reads_like_a_module = _DOTTED_NAMES.fullmatch(path.name) and ".py" not in path.name
         if reads_like_a_module:
@@ -124,14 +144,14 @@ def _file_identity(address: Address) -> str:
 def _no_such_target(config: Config, kind: str | None) -> UsageError:
     """Return the error for an address that no entry point serves, with a guess at what was meant."""
     address = config.shown_address
-    if kind in _OPTIONAL_KINDS:
-        return UsageError(
-            f"{_OPTIONAL_KINDS[kind]} needs the gentui-{kind} package",
-            fix=f"In a clone of Gentui, `uv sync` adds it. Elsewhere, install gentui[{kind}] from the same wheels or "
-            "git URL as this Gentui; docs/install.md has the commands.",
-        )
+    if kind == "agentcore":
+        from gentui_core.extras import how_to_add
+
+        return UsageError("An AgentCore runtime needs the gentui-agentcore package", fix=how_to_add("agentcore"))
     fix = "A target is a URL, an AgentCore ARN, agent.py:agent, a recording, demo, or a name from [targets]."
-    if kind is None and _URL_WITHOUT_SCHEME.match(address):
+    if kind is None and os.path.isdir(address):
+        fix = f"Did you mean the folder ./{address}?"
+    elif kind is None and _URL_WITHOUT_SCHEME.match(address):
         fix = f"Did you mean http://{address}?"
     elif kind is None and Path(f"{address}.jsonl").is_file():
         fix = f"Did you mean the recording {address}.jsonl?"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 
 from gentui import __version__
 from gentui.address import COMMANDS
@@ -27,6 +28,8 @@ commands (each has its own --help):
 def main(argv: list[str]) -> int:
     args = _parse(argv)
     launch = _replay_launch(args) if args.replay else _live_launch(args)
+    if sys.stdin.isatty() and sys.stderr.isatty():
+        launch.begin_loading_agent()
 
     # Textual is slow to import, so --help and a wrong flag do without it.
     from gentui.tui.kit.terminal import require_terminal, run_app

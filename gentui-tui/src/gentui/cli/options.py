@@ -11,7 +11,7 @@ from gentui.config.consent import settings_without_asking
 from gentui.config.model import Config
 from gentui_core.errors import UsageError
 
-TARGET_HELP = "a URL, an AgentCore ARN, agent.py:agent, a recording, demo, or a name from [targets]"
+TARGET_HELP = "a URL, an AgentCore ARN, agent.py[:name], its folder, a recording, demo, or a name from [targets]"
 
 
 def new_parser(command: str, description: str, epilog: str | None = None) -> argparse.ArgumentParser:
@@ -43,6 +43,8 @@ def add_connection_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--profile", dest="aws_profile", metavar="PROFILE", help="an AWS profile")
     group.add_argument("--qualifier", help="its endpoint's name")
     group.add_argument("--reload", action="store_true", default=None, help="load agent.py again when it is saved")
+    group.add_argument("--watch", action="append", metavar="PATH", help="also reload when PATH changes; may repeat")
+    group.add_argument("--python", metavar="PATH", help="the interpreter or virtual environment that runs agent.py")
     group.add_argument(
         "--ui-tools",
         action="store_true",

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from gentui.address import with_folder_marked
 from gentui.config.layers import Layer, merge
 from gentui.config.model import ENVIRONMENT_PREFIX, Config
 from gentui.config.untrusted import CODE_KEYS, describe_held, harmless_part, has_credential
@@ -56,6 +57,9 @@ def load_settings(flags: Mapping[str, Any], path: Path | None = None, *, trust: 
     project = _file_layer(project_file, required=path is not None)
     overrides = [_environment_layer(), Layer(_COMMAND_LINE, dict(flags))]
     merged = merge([user, project], overrides)
+    if "url" in flags and flags["url"] not in merged.config.targets:
+        overrides[-1].values["url"] = with_folder_marked(flags["url"])
+        merged = merge([user, project], overrides)
 
     trusted = trust or trust_store().decision(Path.cwd()) is True
     held_connection: list[str] = []

@@ -22,6 +22,8 @@ class Connection:
     send_history: bool = True
     ui_tools: bool = False
     reload: bool = False
+    watch: list[str] = field(default_factory=list)
+    python: str | None = None
     agentcore_arn: str | None = None
     region: str | None = None
     aws_profile: str | None = None

@@ -12,6 +12,7 @@ from gentui_core.redact import redact, redact_url
 CODE_KEYS = ("plugins", "widgets", "default_widget")
 """The settings that name code for the app to import."""
 
+_HOSTING_KEYS = ("python", "watch")
 _AWS_KEYS = ("agentcore_arn", "aws_profile", "region")
 _SECRET_KEYS = ("token", "headers", "forwarded_props")
 _HARMLESS_KINDS = ("http", "demo")
@@ -33,7 +34,7 @@ def has_credential(values: dict[str, Any]) -> bool:
 
 def harmless_part(values: dict[str, Any], user_has_credential: bool) -> dict[str, Any]:
     """Return a project's settings without those that run code or could send a credential of the user's."""
-    kept = {key: value for key, value in values.items() if key not in (*CODE_KEYS, *_AWS_KEYS)}
+    kept = {key: value for key, value in values.items() if key not in (*CODE_KEYS, *_HOSTING_KEYS, *_AWS_KEYS)}
     if user_has_credential:
         kept.pop("url", None)
         # A Host header can steer a request past a shared proxy as surely as a URL can.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 import tomllib
 from dataclasses import fields
@@ -213,6 +214,15 @@ def _anchor_paths(table: dict[str, Any], file: Path) -> None:
     if url := table.get("url"):
         _refuse_control_characters("url", url, file)
         table["url"] = parse_address(url).anchored_to(folder)
+    if python := table.get("python"):
+        _refuse_control_characters("python", python, file)
+        # Any other value is the name of a command, such as python3.13.
+        if is_plugin_path(python) or os.path.isdir(folder / python):
+            table["python"] = str(folder / user_path(python))
+    watched = table.get("watch", [])
+    for index, path in enumerate(watched):
+        _refuse_control_characters("watch", path, file)
+        watched[index] = str(folder / user_path(path))
     plugins = table.get("plugins", [])
     for index, name in enumerate(plugins):
         _refuse_control_characters("plugins", name, file)

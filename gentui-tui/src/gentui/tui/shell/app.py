@@ -8,6 +8,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
@@ -210,7 +211,7 @@ class GentuiApp(SafeApp):
         return load_plugins(self.launch.settings)
 
     async def _connect(self) -> None:
-        await self.connection.open()
+        await self.connection.open(self, self.view.request_paint)
         self.view.request_paint()
         await in_background(preload.import_for_rich_replies)
         # What has been imported lives for good, and need not be walked by each collection.
@@ -248,7 +249,8 @@ class GentuiApp(SafeApp):
 
     def _paint_own_widgets(self) -> None:
         self._plan.sync()
-        self._status.update(status_of(self.chat, self.connection.label, key_hints(self.view)))
+        status = status_of(self.chat, self.connection.label, key_hints(self.view))
+        self._status.update(replace(status, activity=self.connection.activity))
         self.prompt.show_queued(0 if self.chat.loading else len(self.chat.queued))
         if self.inspector is not None:
             self.inspector.sync()

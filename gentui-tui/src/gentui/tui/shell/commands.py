@@ -89,6 +89,10 @@ async def retry(context: Context, _: str) -> None:
     await context.view.chat.retry()
 
 
+def reload_agent(context: Context, _: str) -> None:
+    context.connection.reload()
+
+
 def toggle_reasoning(context: Context, _: str) -> None:
     settings = context.view.settings
     settings.show_reasoning = not settings.show_reasoning
@@ -219,6 +223,7 @@ BUILT_IN = {
         Command("new", "start a new thread", new_thread),
         Command("clear", "the same as /new", new_thread),
         Command("retry", "send the last message again", retry),
+        Command("reload", "load the Python agent again", reload_agent),
         Command("threads", "open or delete a saved thread", pick_thread),
         Command("find", "search the whole conversation", find),
         Command("copy", "copy the last reply", copy_reply),

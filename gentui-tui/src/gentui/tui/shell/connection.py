@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gentui.background import LazyClient
 from gentui.config.model import DEFAULT_URL
 from gentui.targets import connect, identity, new_session
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.shell.launch import Launch
 from gentui_core.conversation.chat import Chat, ChatListener
 from gentui_core.conversation.items import NoticeLevel
 from gentui_core.conversation.run import Run
-from gentui_core.errors import GentuiError
+from gentui_core.errors import GentuiError, UsageError
 from gentui_core.protocol.wire import new_id
 
 if TYPE_CHECKING:
@@ -24,17 +26,29 @@ class Connection(ChatListener):
     """Makes the Chat's Session and, in the background, its Client. What the target has to say goes in the chat."""
 
     def __init__(self, launch: Launch, chat: Chat) -> None:
+        self._launch = launch
         self._config = launch.settings.config
         self._given_client = launch.client
         self._chat = chat
         self._client = LazyClient(self._make_client)
         self._loop: asyncio.AbstractEventLoop | None = None
         self.first_thread_id = new_id()
-        self.label: str = self._config.shown_address
-        """The target's name on the screen."""
+        self._label: str = self._config.shown_address
         if launch.client is not None:
-            self.label = getattr(launch.client, "label", type(launch.client).__name__)
+            self._label = getattr(launch.client, "label", type(launch.client).__name__)
         chat.listen(self)
+
+    @property
+    def label(self) -> str:
+        """The target's name on the screen."""
+        hosted = self._launch.hosted
+        return self._label if hosted is None else hosted.label
+
+    @property
+    def activity(self) -> str:
+        """What a message would now wait for, such as an import, or ""."""
+        hosted = self._launch.hosted
+        return "" if hosted is None else hosted.activity
 
     @property
     def identity(self) -> str:
@@ -46,15 +60,20 @@ class Connection(ChatListener):
     def attach_session(self) -> Session:
         """Give the Chat its Session. This does not connect."""
         self._loop = asyncio.get_running_loop()
-        session = new_session(self._client, self._config)
+        self._launch.begin_loading_agent()
+        hosted = self._launch.hosted
+        session = new_session(self._client if hosted is None else hosted.client, self._config)
         session.new_thread(self.first_thread_id)
         self._chat.attach(session)
         return session
 
-    async def open(self) -> None:
+    async def open(self, app: SafeApp, repaint: Callable[[], None]) -> None:
         """Make the Client ahead of the first message, so that a broken target says so at once."""
         session = self._chat.session
         assert session is not None
+        if self._launch.hosted is not None:
+            self._launch.hosted.attach(app, session, repaint)
+            return
         try:
             client = await self._client.ready()
         except GentuiError as error:
@@ -62,7 +81,13 @@ class Connection(ChatListener):
             if not session.busy and session.last_run is None:
                 session.conversation.notice(error.title, "error", error)
             return
-        self.label = getattr(client, "label", self.label)
+        self._label = getattr(client, "label", self._label)
+
+    def reload(self) -> None:
+        """Load a Python agent again."""
+        if self._launch.hosted is None:
+            raise UsageError("Only an agent that Gentui has loaded can be reloaded", fix="Start it as: gentui agent.py")
+        self._launch.hosted.client.reload()
 
     def run_ended(self, run: Run) -> None:
         unreachable = run.error is not None and run.error.kind == "unreachable"

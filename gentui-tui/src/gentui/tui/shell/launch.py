@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gentui.config.load import Settings
+from gentui.targets import is_hosted
 
 if TYPE_CHECKING:
+    from gentui.tui.shell.hosted import HostedAgent
     from gentui_core import Client
     from gentui_core.journal.reader import Recording
 
@@ -22,3 +24,13 @@ class Launch:
     record: Path | None = None
     replay: Recording | None = None
     """A recording to play. The app then never connects, saves, calls a hook or runs a frontend tool."""
+    hosted: HostedAgent | None = None
+    """The target, if it is a Python agent that has begun to load."""
+
+    def begin_loading_agent(self) -> None:
+        """If the target is a Python agent, start its process. The sooner this is called, the sooner it replies."""
+        config = self.settings.config
+        if self.hosted is None and self.client is None and self.replay is None and is_hosted(config):
+            from gentui.tui.shell.hosted import HostedAgent
+
+            self.hosted = HostedAgent(config)

@@ -17,13 +17,14 @@ from gentui.tui.kit.draw.spinner import SPINNER_SECONDS, spinner_at
 from gentui.tui.kit.draw.view import LinesView
 from gentui_core.conversation.chat import Chat
 from gentui_core.conversation.run import RunStatus, Usage
-from gentui_core.text import count, duration
+from gentui_core.text import count, duration, one_line
 
 Keys = tuple[tuple[str, str], ...]
 
 _ONE_ROW_FROM = 116
 _ROOM_FOR_KEYS = 44
 _SHORTEST_TARGET = 12
+_LONGEST_ACTIVITY = 50
 _GAP = 3
 
 
@@ -62,6 +63,12 @@ class Status:
     usage: Usage | None = None
     warnings: int = 0
     keys: Keys = ()
+    activity: str = ""
+    """What the target is busy with, so that a message waits. It is shown in place of the state."""
+
+    @property
+    def is_moving(self) -> bool:
+        return self.since is not None or self.activity != ""
 
 
 def status_of(chat: Chat, target: str, keys: Keys) -> Status:
@@ -97,10 +104,10 @@ class StatusLine(LinesView):
         if status == self.status:
             return
         self.status = status
-        if status.since is None and self._clock is not None:
+        if not status.is_moving and self._clock is not None:
             self._clock.stop()
             self._clock = None
-        elif status.since is not None and self._clock is None:
+        elif status.is_moving and self._clock is None:
             self._clock = self.set_interval(SPINNER_SECONDS, self.redraw)
         self.redraw()
 
@@ -130,6 +137,8 @@ class StatusLine(LinesView):
     def _state(self, ink: Ink) -> list[Segment]:
         status = self.status
         word = status.state.value
+        if status.activity:
+            return [span(f"{spinner_at(time.monotonic())} {one_line(status.activity, _LONGEST_ACTIVITY)}", ink.primary)]
         if status.since is not None:
             elapsed = max(time.time() - status.since, 0)
             return [Segment(f"{spinner_at(elapsed)} {word} {int(elapsed)}s", ink.primary)]

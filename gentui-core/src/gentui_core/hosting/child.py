@@ -1,0 +1,233 @@
+"""One child process, from the parent's side."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import queue
+import subprocess
+import threading
+from collections.abc import Callable
+from importlib.util import find_spec
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import gentui_host
+from gentui_core.errors import GentuiError, UsageError
+from gentui_core.hosting.cache import cache_folder
+from gentui_core.hosting.debugger import Debugger
+from gentui_core.hosting.environment import Environment
+from gentui_core.hosting.listener import HostListener
+from gentui_core.hosting.output import Output, describe_exit
+from gentui_core.hosting.project import Project
+from gentui_core.process import group_watchdog, kill_group
+from gentui_core.redact import is_secret, scrub
+from gentui_host.channel import Channel, Message
+from gentui_host.user_files import OUR_PACKAGES
+
+_START_SCRIPT = Path(gentui_host.__file__).with_name("start.py")
+_EXIT_SECONDS = 2.5
+# A process that the agent started in a session of its own can hold the pipes open for ever.
+_DRAIN_SECONDS = 0.5
+
+GONE = "gone"
+"""The type of the last message that anyone who listens to a child gets. It has ended."""
+
+
+class Child:
+    """Making it starts the process, which dies with ours. Any thread may call it, and only `close` waits."""
+
+    def __init__(
+        self,
+        project: Project,
+        environment: Environment,
+        listener: HostListener,
+        *,
+        on_files: Callable[[list[str]], None] | None,
+    ) -> None:
+        """`on_files` hears which files a reload depends on, whenever a run may have changed that."""
+        self.project = project
+        self.environment = environment
+        self.replies: queue.SimpleQueue[Message] = queue.SimpleQueue()
+        """The messages that answer a load."""
+        self.kill_reason = ""
+        self.has_started = False
+        """Whether its Python has got as far as our code."""
+        self._listener = listener
+        self._on_files = on_files
+        self._variables = project.variables()
+        self._secrets = _secrets_among({**os.environ, **self._variables})
+        self._runs: dict[int, Callable[[Message], None]] = {}
+        self._run_ids = count(1)
+        self._lock = threading.Lock()
+        self._is_killed = False
+        self._ended = threading.Event()
+        self._outbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        self._output = Output(self._on_printed)
+        self._debugger = Debugger(listener, lambda line: self.send("command", line=line), self.kill)
+        self._cleanup = contextlib.ExitStack()
+        self._process = self._start()
+        assert self._process.stdin and self._process.stdout and self._process.stderr
+        self._channel = Channel(self._process.stdout, self._process.stdin)
+        self._readers = [_in_thread(self._read_messages), _in_thread(self._output.read, self._process.stderr)]
+        _in_thread(self._write_messages)
+        _in_thread(self._wait_for_exit)
+
+    @property
+    def is_alive(self) -> bool:
+        return not self._is_killed and self._process.poll() is None
+
+    @property
+    def user_quit(self) -> bool:
+        """Whether the user has ended it from the debugger."""
+        return self._debugger.user_quit
+
+    def send(self, type: str, **fields: Any) -> None:
+        """Send a message from another thread, since a child that is stuck does not read."""
+        self._outbox.put({"type": type, **fields})
+
+    def begin_load(self, project: Project) -> None:
+        """Ask for a load, with the project's variables as they are now. The answers come in `replies`."""
+        variables = project.variables()
+        removed = dict.fromkeys(self._variables.keys() - variables.keys())
+        self._variables = variables
+        self._secrets = [*self._secrets, *_secrets_among(variables)]
+        self.send("load", variables={**removed, **variables})
+
+    def begin_run(self, request: str, on_message: Callable[[Message], None]) -> int:
+        """Start a run and return its id. `on_message` is called from a thread, until `forget_run`."""
+        with self._lock:
+            id = next(self._run_ids)
+            if self._ended.is_set():
+                on_message({"type": GONE})
+            if not self._runs:
+                self._output.forget()
+            self._runs[id] = on_message
+        self.send("run", run=id, request=request)
+        return id
+
+    def forget_run(self, id: int) -> None:
+        with self._lock:
+            self._runs.pop(id, None)
+
+    def hide_secrets(self, text: str) -> str:
+        """Remove the credentials among the child's variables. Providers and tools echo their keys."""
+        return scrub(text, self._secrets)
+
+    def crash_report(self, fix: str) -> GentuiError:
+        """Say how the process ended. Call it once it has."""
+        if self.kill_reason:
+            return GentuiError("The agent's process was restarted", self.kill_reason, fix)
+        title = f"The agent's process {describe_exit(self._process.returncode)}"
+        return GentuiError(title, self._output.ending(self.hide_secrets), fix)
+
+    def kill(self, reason: str = "") -> None:
+        """End the process and all that it has started, at once. `reason` is told to the runs that this ends."""
+        with self._lock:
+            if self._is_killed or self._ended.is_set():
+                return
+            self._is_killed = True
+            self.kill_reason = reason
+            kill_group(self._process.pid)
+
+    def close(self) -> None:
+        """Let the agent clean up for a moment, and wait until the process has ended."""
+        self._outbox.put(None)
+        if not self._ended.wait(_EXIT_SECONDS):
+            self.kill()
+            self._ended.wait(_EXIT_SECONDS)
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        options = {
+            "target": self.project.for_child(),
+            "lent": _our_package_folders(),
+            "bytecode": str(cache_folder() / "bytecode"),
+            "watching": self._on_files is not None,
+        }
+        python = self.environment.python
+        watch = self._cleanup.enter_context(group_watchdog())
+        try:
+            process = subprocess.Popen(
+                [python, "-B", "-u", _START_SCRIPT, json.dumps(options)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=self.project.working_folder,
+                env={**self._variables, **os.environ, **self.environment.variables()},
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            self._cleanup.close()
+            raise UsageError(f"Cannot start {python}", str(error), "Name another Python with --python.") from None
+        watch(process.pid)
+        return process
+
+    def _write_messages(self) -> None:
+        while (message := self._outbox.get()) is not None:
+            self._channel.send(**message)
+        self._channel.close()
+
+    def _read_messages(self) -> None:
+        def on_other_output(output: bytes) -> None:
+            self._output.add(output.decode(errors="replace").rstrip())
+
+        for message in self._channel.receive(on_other_output):
+            if message["type"] == "started":
+                self.has_started = True
+            elif message["type"] == "debugger":
+                self._debugger.receive(message)
+            elif message["type"] == "files":
+                assert self._on_files is not None
+                self._on_files(message["files"])
+            else:
+                self._deliver(message)
+
+    def _deliver(self, message: Message) -> None:
+        if message["type"] in ("end", "loaded", "failed"):
+            self._debugger.release()
+        if "run" not in message:
+            self.replies.put(message)
+        elif on_message := self._runs.get(message["run"]):
+            on_message(message)
+
+    def _on_printed(self, line: str) -> None:
+        line = self.hide_secrets(line)
+        self._debugger.show(line)
+        self._listener.printed(line)
+
+    def _wait_for_exit(self) -> None:
+        self._process.wait()
+        kill_group(self._process.pid)
+        self._cleanup.close()
+        self._outbox.put(None)
+        for reader in self._readers:
+            reader.join(_DRAIN_SECONDS)
+        self._debugger.release()
+        with self._lock:
+            self._ended.set()
+            listening = list(self._runs.values())
+        self.replies.put({"type": GONE})
+        for on_message in listening:
+            on_message({"type": GONE})
+
+
+def _our_package_folders() -> dict[str, str]:
+    """Return the folder that holds each of our packages that is installed."""
+    folders = {}
+    for name in OUR_PACKAGES:
+        spec = find_spec(name)
+        if spec is not None and spec.origin is not None:
+            folders[name] = str(Path(spec.origin).parents[1])
+    return folders
+
+
+def _secrets_among(variables: dict[str, str]) -> list[str]:
+    return [value for name, value in variables.items() if is_secret(name)]
+
+
+def _in_thread(function: Callable[..., None], *arguments: Any) -> threading.Thread:
+    thread = threading.Thread(target=function, args=arguments, daemon=True)
+    thread.start()
+    return thread

@@ -1,0 +1,97 @@
+"""What a file in `frameworks/` provides."""
+
+from __future__ import annotations
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from gentui_host.errors import user_traceback
+
+Request = dict[str, Any]
+"""A RunAgentInput as it travels, with camelCase keys."""
+
+trace_sink: ContextVar[Callable[[str, str], None] | None] = ContextVar("gentui_trace_sink", default=None)
+
+
+@dataclass(frozen=True)
+class Source:
+    """An agent, and the way to get another that shares nothing with it."""
+
+    agent: Any
+    is_factory: bool
+    make_another: Callable[[], Awaitable[Any]]
+    """Calls the factory again or, if the target is no factory, imports the user's modules again."""
+
+
+class Framework(ABC):
+    """Runs one agent of one framework, for any number of threads at once.
+
+    The file must be importable where its framework is not installed, so it imports that inside its functions.
+    """
+
+    name: ClassVar[str]
+    agent_classes: ClassVar[tuple[str, ...]] = ()
+    """The classes that it runs, each as `module.Name`."""
+    team_classes: ClassVar[tuple[str, ...]] = ()
+    """More that it runs, which hold other agents. In a file with one team, that is the target."""
+    builder_classes: ClassVar[tuple[str, ...]] = ()
+    """More that it runs, from which an agent is made. One is the target only in a file with no agent."""
+    adapter: ClassVar[dict[str, str]] = {}
+    """The modules that it needs beside the framework, each with the requirement that installs it."""
+    manages_threads: ClassVar[bool] = False
+    """Whether one instance serves every thread of a factory, and takes each new agent through `reload`.
+
+    Otherwise a factory's threads each get an instance, and so does each reload.
+    """
+
+    def __init__(self, source: Source) -> None:
+        """Get ready to run `source.agent`, without changing it. Raise HostError if that cannot be done."""
+        self.source = source
+
+    @classmethod
+    def accepts(cls, value: object) -> bool:
+        return is_instance(value, (*cls.agent_classes, *cls.team_classes, *cls.builder_classes))
+
+    @abstractmethod
+    def run(self, request: Request) -> AsyncGenerator[Any, None]:
+        """Yield the AG-UI events of one run, as dicts or models. A stop cancels it, and an exception fails the run.
+
+        A thread that this instance has not seen must be rebuilt from the request's messages and state.
+        """
+
+    def reload(self, source: Source) -> None:
+        """Move each thread to a new agent at its next message. Only called with `manages_threads`."""
+        raise NotImplementedError
+
+    async def aclose(self) -> None:  # noqa: B027
+        """Free what the runs have opened."""
+
+
+def is_instance(value: object, class_paths: tuple[str, ...]) -> bool:
+    """Do `isinstance` with classes that are named as `module.Name`, and import nothing.
+
+    If a class's module has not been imported, no instance of it can exist.
+    """
+    for path in class_paths:
+        module_name, _, class_name = path.rpartition(".")
+        loaded_class = getattr(sys.modules.get(module_name), class_name, None)
+        # `isinstance` would ask a lazy proxy for its class, and so wake it.
+        if isinstance(loaded_class, type) and loaded_class in type(value).__mro__:
+            return True
+    return False
+
+
+def trace(source: str, text: str) -> None:
+    """Give the inspector a line about the run that is going on."""
+    sink = trace_sink.get()
+    if sink is not None:
+        sink(source, text)
+
+
+def trace_exception(error: BaseException) -> None:
+    """Give the inspector the traceback of an exception that a framework has caught."""
+    trace("traceback", user_traceback(error))

@@ -1,0 +1,94 @@
+"""One run in the child: it sends the framework's events to the parent, and can be stopped."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import aclosing
+from typing import Any
+
+from gentui_host import events
+from gentui_host.channel import WINDOW, Channel
+from gentui_host.errors import HostError, describe, sole_error
+from gentui_host.framework import Request, is_instance, trace_exception, trace_sink
+from gentui_host.threads import Threads
+from gentui_host.workers import running_jobs
+
+_CANCEL_AGAIN_SECONDS = 0.4
+_LOOK_AGAIN_SECONDS = 0.02
+_LAST_EVENTS = ("RUN_FINISHED", "RUN_ERROR")
+
+
+class Run:
+    """Making it starts it."""
+
+    def __init__(self, id: int, request: Request, threads: Threads, channel: Channel) -> None:
+        self._id = id
+        self._request = request
+        self._channel = channel
+        self._window = asyncio.Semaphore(WINDOW)
+        self._has_started = False
+        self._has_ended = False
+        self._stopping = False
+        self._earlier_jobs = running_jobs()
+        self.task = asyncio.create_task(self._work(threads))
+
+    def frames_were_read(self, count: int) -> None:
+        for _ in range(count):
+            self._window.release()
+
+    async def stop(self) -> None:
+        """Cancel the run, and wait until the tools that it started have ended too. That may be never."""
+        self._stopping = True
+        while not self.task.done():
+            # A framework or a tool may swallow one cancellation.
+            self.task.cancel()
+            await asyncio.wait([self.task], timeout=_CANCEL_AGAIN_SECONDS)
+        self._channel.send("end", run=self._id)
+        jobs = running_jobs() - self._earlier_jobs
+        while jobs & running_jobs():
+            await asyncio.sleep(_LOOK_AGAIN_SECONDS)
+
+    async def _work(self, threads: Threads) -> None:
+        trace_sink.set(self._trace)
+        try:
+            async with threads.instance_for(self._request) as instance, aclosing(instance.run(self._request)) as stream:
+                async for event in stream:
+                    await self._window.acquire()
+                    self._send(event)
+        except (SystemExit, KeyboardInterrupt):
+            raise
+        except BaseException as error:
+            if not self._stopping:
+                self._fail(error)
+        if not self._stopping:
+            self._channel.send("end", run=self._id)
+
+    def _send(self, event: Any) -> None:
+        if isinstance(event, str):
+            self._has_started = True
+            self._channel.send("frame", run=self._id, data=event, is_failure=False)
+            return
+        wire = events.to_wire(event)
+        data = events.to_json(wire)
+        self._has_started = True
+        self._has_ended = wire.get("type") in _LAST_EVENTS
+        is_failure = wire.get("type") == "RUN_ERROR" or wire.get("rawEvent") == {"status": "error"}
+        self._channel.send("frame", run=self._id, data=data, is_failure=is_failure)
+
+    def _trace(self, source: str, text: str) -> None:
+        self._channel.send("trace", run=self._id, source=source, text=text)
+
+    def _fail(self, error: BaseException) -> None:
+        if is_instance(error, ("gentui_core.errors.GentuiError",)):
+            fields = {name: getattr(error, name) for name in ("kind", "title", "detail", "fix")}
+            self._channel.send("end", run=self._id, error=fields)
+            return
+        if isinstance(error, HostError):
+            failure = events.run_error(str(error), "AGENT_ERROR")
+        else:
+            trace_exception(error)
+            failure = events.run_error(describe(error), type(sole_error(error)).__name__)
+        if not self._has_started:
+            self._send(events.run_started(self._request))
+        if not self._has_ended:
+            self._send(failure)

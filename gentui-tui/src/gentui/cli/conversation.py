@@ -1,0 +1,103 @@
+"""The conversation that `gentui run` holds, and what it prints of it."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import json
+import sys
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from typing import Any, TextIO
+
+from gentui.cli.output import log
+from gentui.config.model import DEFAULT_URL, Config
+from gentui.recordings import new_recording_path
+from gentui.targets import identity, new_session
+from gentui_core import Answer, Client, ProtocolWarning, Run, Session
+from gentui_core.command import INTERRUPTED, SUCCESS, UNANSWERED
+from gentui_core.headless import Progress, exit_code, take_turn
+from gentui_core.journal.scrub import Scrubber
+from gentui_core.journal.writer import Journal
+
+
+def hold_conversation(
+    client: Client, config: Config, messages: list[str], args: argparse.Namespace, stdout: TextIO
+) -> int:
+    """Send the messages, print the outcome, and return the exit code."""
+    answer = Answer(args.answer) if args.answer else None
+    session = new_session(client, config)
+    progress = Progress(None if args.json else stdout, sys.stderr, config.secrets)
+    session.observe(progress)
+    with ExitStack() as stack:
+        if args.record:
+            recording = stack.enter_context(closing(_open_recording(args.record, config)))
+            session.observe(recording)
+        try:
+            code = asyncio.run(_converse(session, progress, messages, answer))
+        except KeyboardInterrupt:
+            code = INTERRUPTED
+    progress.end_line()
+
+    if code == UNANSWERED:
+        hint = "Answer it in the app." if answer else "Pass --approve or --reject."
+        log(f"A question was left unanswered. {hint}")
+    elif config.address == DEFAULT_URL and _failed_without_a_stream(session.last_run):
+        log("No backend yet? Try: gentui --demo")
+    if args.json:
+        print(json.dumps(_document(session, config.secrets), indent=2), file=stdout)
+    return code
+
+
+def _open_recording(name: str, config: Config) -> Journal:
+    path = new_recording_path(name)
+
+    def warn(error: OSError) -> None:
+        log(f"warning: cannot write {path}: {error.strerror}")
+
+    return Journal(path, target=identity(config), secrets=config.secrets, on_error=warn)
+
+
+async def _converse(session: Session, progress: Progress, messages: list[str], answer: Answer | None) -> int:
+    """Send each message until one does not succeed, and return the exit code. Every question gets `answer`."""
+    try:
+        for message in messages:
+            run = await take_turn(session, message, lambda question: answer)
+            if run.status != "success":
+                return exit_code(run)
+            progress.end_turn()
+        return SUCCESS
+    finally:
+        await session.aclose()
+
+
+def _failed_without_a_stream(run: Run | None) -> bool:
+    return run is not None and run.error is not None and not run.frames
+
+
+def _document(session: Session, secrets: Iterable[str]) -> dict[str, Any]:
+    """Return what `--json` prints of a conversation."""
+    scrubber = Scrubber(secrets)
+    run = session.last_run
+    document = {
+        "threadId": session.thread_id,
+        "status": run.status if run else "error",
+        "messages": scrubber.data(session.conversation.to_wire()),
+        "state": scrubber.data(session.conversation.state),
+        "warnings": [_warning_entry(warning, scrubber) for warning in session.warnings],
+        "error": scrubber.data(str(run.error)) if run and run.error else None,
+    }
+    if run is not None and run.result is not None:
+        document["result"] = scrubber.data(run.result)
+    return document
+
+
+def _warning_entry(warning: ProtocolWarning, scrubber: Scrubber) -> dict[str, Any]:
+    return {
+        "rule": warning.rule,
+        "severity": warning.severity,
+        "message": scrubber.data(warning.message),
+        "fix": warning.fix,
+        "runId": warning.run_id,
+        "frame": warning.frame,
+    }

@@ -1,0 +1,47 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from gentui_core import Session
+from tests.hosting.environments import ALL_BACKENDS, QUIET, index_variables
+from tests.hosting.helpers import Notes, connect
+
+
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    """A folder for what is slow to make, which all test processes use. TEST_SHARED_FOLDER keeps it between runs."""
+    base = tmp_path_factory.getbasetemp()
+    default = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "hosting"
+    folder = Path(os.environ.get("TEST_SHARED_FOLDER") or default)
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def quiet_frameworks(isolated, monkeypatch, shared):
+    variables = {**QUIET, "XDG_CACHE_HOME": str(shared / "cache")}
+    if ALL_BACKENDS:
+        variables.update(index_variables())
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def notes():
+    return Notes()
+
+
+@pytest.fixture
+async def host(notes):
+    """Opens a Session on a target that has a child of its own. No run may have had a protocol slip."""
+    sessions = []
+
+    def open(address, **options):
+        sessions.append(Session(connect(address, notify=notes.put, **options)))
+        return sessions[-1]
+
+    yield open
+    for session in sessions:
+        await session.aclose()
+    assert [str(slip) for session in sessions for slip in session.warnings] == []
