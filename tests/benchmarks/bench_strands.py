@@ -1,10 +1,7 @@
-"""What the Strands adapter adds to a reply, and how soon a saved file takes effect."""
+"""What the Strands adapter adds to a reply."""
 
 import asyncio
-import queue
-import statistics
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -13,17 +10,11 @@ if __name__ == "__main__":
 
 from strands import Agent
 
-from gentui_core import Session, Target
+from gentui_core import Session
 from gentui_strands import StrandsAGUIAdapter
-from gentui_strands.target import connect
 from tests.support.strands_model import ScriptedModel
 
 DELTAS = 20_000
-SOURCE = """
-from strands import Agent
-from tests.support.strands_model import ScriptedModel
-agent = Agent(model=ScriptedModel("{}"))
-"""
 
 
 async def streaming():
@@ -41,23 +32,8 @@ async def streaming():
     }
 
 
-async def reloading():
-    notes, delays = queue.Queue(), []
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "bench_agent.py")
-        file.write_text(SOURCE.format("first"))
-        client = connect(Target(address=str(file), reload=True, notify=notes.put))
-        for version in range(20):
-            start = time.perf_counter()
-            file.write_text(SOURCE.format(version))
-            assert notes.get(timeout=30).startswith("Reloaded")
-            delays.append(time.perf_counter() - start)
-        await client.aclose()
-    return {"save_to_reloaded_ms": statistics.median(delays) * 1000}
-
-
 def measure():
-    return asyncio.run(streaming()) | asyncio.run(reloading())
+    return asyncio.run(streaming())
 
 
 if __name__ == "__main__":

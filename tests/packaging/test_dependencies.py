@@ -14,10 +14,15 @@ NEVER_IMPORTED = {"gentui-strands": {"gentui"}}
 # These run only with an extra, and say so when it is missing.
 OPTIONAL_MODULES = (
     "gentui/adapters/strands.py",
+    "gentui_core/hosting/project.py",
+    "gentui_core/hosting/uv_command.py",
+    "gentui_core/hosting/watch.py",
     "gentui_core/transport/asgi.py",
     "gentui_core/transport/asgi_stream.py",
     "gentui_core/transport/serve.py",
 )
+# These import what is in the user's environment.
+FRAMEWORKS = "gentui_host/frameworks/"
 # An editable install does not list its modules.
 DISTRIBUTIONS = packages_distributions() | {
     marker.parent.name: [package.name] for package in PACKAGES for marker in package.folder.glob("src/*/py.typed")
@@ -28,7 +33,7 @@ def imported(package, *, optional):
     """The distributions that the package's optional modules import, or that its other modules do."""
     modules = set()
     for file in package.folder.glob("src/**/*.py"):
-        if file.as_posix().endswith(OPTIONAL_MODULES) == optional:
+        if file.as_posix().endswith(OPTIONAL_MODULES) == optional and FRAMEWORKS not in file.as_posix():
             for node in ast.walk(ast.parse(file.read_bytes())):
                 if isinstance(node, ast.Import):
                     modules.update(alias.name for alias in node.names)

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 from strands import tool
 
@@ -36,15 +34,3 @@ def delete_file(deleted):
         return f"removed {path}"
 
     return delete_file
-
-
-@pytest.fixture
-def own_imports(monkeypatch, tmp_path_factory):
-    """Takes back what loading a target adds to this process."""
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    before = set(sys.modules)
-    yield
-    for name in set(sys.modules) - before:
-        module = vars(sys.modules[name])
-        if str(tmp_path_factory.getbasetemp()) in str(module.get("__file__") or module.get("__path__")):
-            del sys.modules[name]

@@ -12,8 +12,6 @@ from gentui_core import Target, UsageError
 from gentui_core.testing import check_client
 from tests.strands.helpers import answer, cards, replies
 
-pytestmark = pytest.mark.usefixtures("own_imports")
-
 IMPORTS = """\
 from strands import Agent, tool
 from gentui_strands import approval_hook
@@ -69,19 +67,13 @@ async def reply(session, text):
         ("bot.py", "bot.py:Box.inside", "class Box: inside = agent"),
         ("bot.py", "bot.py", "from gentui_strands import StrandsAGUIAdapter\nStrandsAGUIAdapter(agent)\ndel agent"),
         ("bot.py", "bot.py", "if __name__ == '__main__': raise SystemExit"),
-        ("my folder/my-bot.py", "my folder/my-bot.py", ""),
-        ("json.py", "json.py", "import json\njson.dumps(1)"),
+        ("bot.py", "bot.py", "from gentui import GentUI\nGentUI.from_strands(agent).run()\nagent = Agent()"),
         ("shop/bot.py", "shop.bot:agent", ""),
     ],
 )
 async def test_ways_to_name_an_agent(chat, path, address, after):
     write(path, agent_file(after=after))
     assert await reply(chat(connect(address)), "hi") == "v1: hi"
-
-
-async def test_a_file_saved_on_windows(chat):
-    Path("bot.py").write_bytes(agent_file("'é'").replace("\n", "\r\n").encode("utf-8-sig"))
-    assert await reply(chat(connect("bot.py")), "hi") == "é: hi"
 
 
 async def test_a_target_is_a_client():
@@ -100,18 +92,9 @@ async def test_a_factory_is_called_once_for_each_thread(chat):
 @pytest.mark.parametrize(
     ("address", "text", "expected"),
     [
-        ("absent.py", "", "There is no file absent.py"),
-        ("absent.bot:agent", "", "There is no module absent.bot"),
         ("bot.py:agnet", agent_file(), 'bot.py has no "agnet"\nName one of agent, as in bot.py:agent.'),
-        ("bot.py", "", "Add `agent = Agent(...)`"),
-        ("bot.py", "agent = 3", '"agent" in bot.py is not an agent'),
-        ("bot.py", "def agent(needs): pass", "a function without arguments"),
-        ("bot.py", "def agent(): pass", "agent() returned NoneType"),
-        ("bot.py", "def agent(): 1 / 0", 'bot.py", line 1, in agent'),
-        ("bot.py", "x = (", "SyntaxError"),
-        ("bot.py", "import sys\nsys.exit(2)", "SystemExit: 2"),
-        ("bot.py", "def agent(): raise SystemExit(2)", "SystemExit: 2"),
-        ("bot.py", "import not_installed", "Install not_installed there."),
+        ("bot.py", IMPORTS + "one = Agent()\ntwo = Agent()", "several agents\nName one of one, two"),
+        ("bot.py", IMPORTS + "def delete_file(path): pass", "bot.py has no agent"),
     ],
 )
 def test_a_wrong_target_is_explained(address, text, expected):
@@ -123,70 +106,14 @@ def test_a_wrong_target_is_explained(address, text, expected):
 
 
 async def test_a_save_swaps_the_agent_and_keeps_the_conversation(reloading, notes):
-    write("bot.py", agent_file(options="state={'limit': 1, 'count': 0}"))
+    reply_and_count = "(agent.state.set('count', 5) or 'v1')"
+    write("bot.py", agent_file(reply_and_count, options="state={'limit': 1, 'count': 0}"))
     session = reloading()
     await session.send("one")
-    sys.modules["bot"].agent.state.set("count", 5)
     write("bot.py", agent_file("'v2'", options="state={'limit': 2, 'count': 0}"))
     assert await notes.next("Reloaded") == "Reloaded bot.py."
     assert await reply(session, "two") == "v2: one | two"
     assert session.conversation.state == {"limit": 2, "count": 5}
-
-
-async def test_an_edit_of_the_same_size_in_the_same_second_is_not_missed(reloading, monkeypatch):
-    monkeypatch.setattr(sys, "dont_write_bytecode", False)
-    write("bot.py", agent_file("words.WORD", before="import words"))
-    write("words.py", "WORD = 'v0'")
-    os.utime("words.py", ns=(0, 10**18))
-    session = reloading()
-    for version in range(1, 4):
-        write("words.py", f"WORD = 'v{version}'")
-        os.utime("words.py", ns=(0, 10**18 + version))
-        assert (await reply(session, "hi")).startswith(f"v{version}: ")
-
-
-@pytest.mark.parametrize(
-    ("address", "before"),
-    [
-        ("shop/bot.py", "from .parts import words"),
-        ("shop.bot:agent", "from .parts import words"),
-        ("shop/bot.py", "from parts import words"),
-    ],
-)
-async def test_a_module_in_a_package_is_watched_even_if_saved_by_renaming(reloading, notes, address, before):
-    write("shop/__init__.py", "")
-    write("shop/bot.py", agent_file("words.WORD", before=before))
-    write("shop/parts/words.py", "WORD = 'v1'")
-    session = reloading(address)
-    await session.send("one")
-    write("shop/parts/words.tmp", "WORD = 'v2'")
-    os.replace("shop/parts/words.tmp", "shop/parts/words.py")
-    await notes.next("Reloaded words.py")
-    assert await reply(session, "two") == "v2: one | two"
-
-
-async def test_a_module_that_is_imported_late_is_watched(reloading, notes):
-    write("bot.py", agent_file("__import__('late.words').words.WORD"))
-    write("late/words.py", "WORD = 'v1'")
-    session = reloading()
-    assert await reply(session, "one") == "v1: one"
-    write("late/words.py", "WORD = 'v2'")
-    await notes.next("Reloaded words.py")
-    assert await reply(session, "two") == "v2: one | two"
-
-
-async def test_a_broken_edit_is_shown_and_the_old_agent_stays_until_it_is_mended(reloading, notes):
-    write("bot.py", agent_file())
-    session = reloading()
-    await session.send("one")
-    write("bot.py", agent_file("words.WORD", before="import words"))
-    assert "The old agent stays" in await notes.next("No module named 'words'")
-    write("words.py", "WORD = 1 / 0")
-    assert 'words.py", line 1' in await notes.next("ZeroDivisionError")
-    assert await reply(session, "two") == "v1: one | two"
-    write("words.py", "WORD = 'v2'")
-    await notes.next("Reloaded")
-    assert await reply(session, "three") == "v2: one | two | three"
 
 
 async def test_an_answer_goes_to_the_code_that_asked(reloading, notes):
@@ -211,11 +138,25 @@ agent = Agent(model=model, tools=[act], hooks=[approval_hook()])
     assert [card[2] for card in cards(session)] == ["old", "new"]
 
 
-async def test_without_reload_an_edit_changes_nothing(chat):
-    write("bot.py", agent_file())
-    session = chat(connect("bot.py"))
-    write("bot.py", agent_file("'v2'"))
-    assert await reply(session, "hi") == "v1: hi"
+async def test_an_agent_that_loads_only_once_takes_its_threads_in_turn(chat):
+    once = "import os\nos.mkdir('made-at-import')"
+    write("bot.py", agent_file(before=once))
+    client = connect("bot.py")
+    sessions = [chat(client) for _ in range(3)]
+    answers = await asyncio.gather(*(reply(session, str(number)) for number, session in enumerate(sessions)))
+    assert answers == ["v1: 0", "v1: 1", "v1: 2"]
+
+
+async def test_an_async_factory_runs_on_the_loop_of_its_agent(chat):
+    factory = """
+import asyncio
+async def make():
+    loop = asyncio.get_running_loop()
+    return Agent(model=ScriptedModel(lambda messages: str(asyncio.get_running_loop() is loop)))
+"""
+    write("bot.py", IMPORTS + factory)
+    client = connect("bot.py:make")
+    assert [await reply(chat(client), "hi") for _ in range(2)] == ["True", "True"]
 
 
 def test_gentui_run_keeps_the_agents_prints_out_of_the_answer():

@@ -17,10 +17,7 @@ from gentui.suite.save import save_test
 from gentui.targets import identity
 from gentui_core import Session
 from gentui_core.testing import ScriptedClient
-from tests.strands.conftest import own_imports  # noqa: F401
 from tests.support.terminal import GENTUI, Terminal, needs_tmux
-
-pytestmark = pytest.mark.usefixtures("own_imports")
 
 ROOT = Path(__file__).parents[2]
 AGENT = """\

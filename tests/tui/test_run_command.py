@@ -73,7 +73,7 @@ def test_the_document_keeps_what_came_before_a_failure(server, capfd):
 
 def test_with_no_backend_at_the_default_url_it_points_to_the_demo(monkeypatch, capfd):
     url = f"http://127.0.0.1:{closed_port()}/agent"
-    monkeypatch.setattr("gentui.cli.run.DEFAULT_URL", url)
+    monkeypatch.setattr("gentui.cli.conversation.DEFAULT_URL", url)
     assert main(["run", url, "-m", "x"]) == 1
     assert "gentui --demo" in capfd.readouterr().err
 

@@ -38,6 +38,7 @@ def start() -> None:
 
     from gentui_host.host import Host
 
+    sys.path += [folder for folder in options["path"] if folder not in sys.path]
     Host(options).serve()
 
 

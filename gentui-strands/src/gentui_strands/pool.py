@@ -95,17 +95,17 @@ class PooledAgent:
         self.initial_snapshot = take_snapshot(root)
         self._used = False
         self._active_thread: ThreadState | None = None
-        self._first_message_id: str | None = None
+        self.first_message_id: str | None = None
         """It marks the first chat, and that chat's retries under other thread ids."""
-        self._original: Root = root
+        self.original: Root = root
         """The agent that this is a copy of, or else itself. A conversation moves between such copies as it is."""
 
     def mark_copy_of(self, other: PooledAgent) -> None:
-        self._original = other._original
-        self._first_message_id = other._first_message_id
+        self.original = other.original
+        self.first_message_id = other.first_message_id
 
     def is_same_agent_as(self, other: PooledAgent) -> bool:
-        return self._original is other._original
+        return self.original is other.original
 
     def holds(self, thread: ThreadState) -> bool:
         return self._active_thread is thread
@@ -159,13 +159,13 @@ class PooledAgent:
         history = input.messages[:-1]
         thread.call_ids.reserve(call_ids_in(history))
         first_message_id = input.messages[0].id
-        if not self._first_message_id:
-            self._first_message_id = first_message_id
+        if not self.first_message_id:
+            self.first_message_id = first_message_id
         root = self.root
         if not isinstance(root, Agent):
             return
         # Only the first chat keeps the messages that the agent came with.
-        if first_message_id != self._first_message_id:
+        if first_message_id != self.first_message_id:
             root.messages = []
         restored_by_session_manager = bool(root.messages) and has_session_manager(root)
         if history and not restored_by_session_manager:

@@ -106,9 +106,9 @@ def _path_from(folder: Path, file: Path) -> Path:
 def _python_address(text: str) -> Address:
     """Tell a Python file from a folder and a module, as `gentui_core.hosting.project` does when it loads them."""
     location, attribute = _split_attribute(text)
-    if _FILE_AND_ATTRIBUTE.fullmatch(text) or _FOLDER.fullmatch(location):
+    if _FOLDER.fullmatch(location):
         return Address(text, PYTHON, location, attribute)
-    if _MODULE_AND_ATTRIBUTE.fullmatch(text):
+    if _FILE_AND_ATTRIBUTE.fullmatch(text) or _MODULE_AND_ATTRIBUTE.fullmatch(text):
         file = location if location.lower().endswith(".py") else None
         return Address(text, PYTHON, file, attribute)
     return Address(text, None)

@@ -7,6 +7,7 @@ import json
 import os
 import queue
 import subprocess
+import sys
 import threading
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -18,7 +19,7 @@ import gentui_host
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.hosting.cache import cache_folder
 from gentui_core.hosting.debugger import Debugger
-from gentui_core.hosting.environment import Environment
+from gentui_core.hosting.environment import OWN_ENVIRONMENT, Environment
 from gentui_core.hosting.listener import HostListener
 from gentui_core.hosting.output import Output, describe_exit
 from gentui_core.hosting.project import Project
@@ -142,6 +143,8 @@ class Child:
     def _start(self) -> subprocess.Popen[bytes]:
         options = {
             "target": self.project.for_child(),
+            # A program that calls Gentui may have put the agent's modules on its own import path.
+            "path": list(map(str, sys.path)) if self.environment is OWN_ENVIRONMENT else [],
             "lent": _our_package_folders(),
             "bytecode": str(cache_folder() / "bytecode"),
             "watching": self._on_files is not None,

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import queue
 import threading
+import time
 from collections.abc import Callable
 from typing import TextIO
 
@@ -11,6 +13,8 @@ from gentui_core.hosting.listener import HostListener
 from gentui_core.text import visible
 from gentui_host.channel import Message
 
+# What a step prints comes through another pipe, and should be shown before the next prompt.
+_OUTPUT_SECONDS = 0.02
 _GREETING = "The agent is at a breakpoint. `continue` goes on, `quit` stops the run, and `help` lists the rest.\n"
 
 
@@ -24,6 +28,7 @@ class Debugger:
         self._messages: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._is_relaying = False
+        self._terminal: TextIO | None = None
         self.user_quit = False
 
     def receive(self, message: Message) -> None:
@@ -38,16 +43,16 @@ class Debugger:
 
     def show(self, line: str) -> None:
         """Put a line that the agent has printed on the terminal, if pdb has that."""
-        self._add_if_relaying({"state": "writing", "text": f"{line}\n"})
+        terminal = self._terminal
+        if terminal is not None:
+            with contextlib.suppress(OSError):
+                print(visible(line), file=terminal, flush=True)
 
     def release(self) -> None:
         """Give the terminal back, since the run or the child has ended. Stepping can lead there with no `continue`."""
-        self._add_if_relaying({"state": "continued", "text": ""})
-
-    def _add_if_relaying(self, message: Message) -> None:
         with self._lock:
             if self._is_relaying:
-                self._messages.put(message)
+                self._messages.put({"state": "continued"})
 
     def _relay(self) -> None:
         """Hold a dialogue for each breakpoint, until no message is left."""
@@ -63,7 +68,12 @@ class Debugger:
     def _stop_at_breakpoint(self, first: Message) -> None:
         def dialogue(input: TextIO, output: TextIO) -> None:
             output.write(_GREETING)
-            self._converse(first, input, output)
+            # A command with no screen shows what is printed anyway.
+            self._terminal = None if self._listener.shows_printed_lines else output
+            try:
+                self._converse(first, input, output)
+            finally:
+                self._terminal = None
 
         if not self._listener.lend_terminal(dialogue):
             self._listener.notify("Passed a breakpoint(), since there is no terminal for pdb.")
@@ -76,7 +86,10 @@ class Debugger:
                 output.flush()
                 if message["state"] == "reading":
                     self._send_line(_read_command(input, output))
-                message = self._messages.get()
+                    message = self._messages.get()
+                    time.sleep(_OUTPUT_SECONDS)
+                else:
+                    message = self._messages.get()
         except (KeyboardInterrupt, OSError):
             # Ctrl+C while the agent runs a step, or a terminal that has closed.
             self.user_quit = True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import os
 import re
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gentui_core.errors import UsageError
+from gentui_core.hosting.cache import cache_folder, name_for
 from gentui_core.hosting.listener import HostListener
 from gentui_core.hosting.project import Project, own_folders
 from gentui_core.hosting.uv_command import UvError, run_uv
@@ -97,7 +99,7 @@ def _script_environment(project: Project, listener: HostListener) -> Environment
     """Have uv make the environment that the file's block describes. uv keeps it in its own cache."""
     assert project.file is not None
     listener.working(f"installing what {project.short_name} needs")
-    arguments = ["sync", "--script", str(project.file), "--output-format", "json"]
+    arguments = ["sync", "--script", str(_script_for_uv(project.file)), "--output-format", "json"]
     if os.path.isfile(f"{project.file}.lock"):
         arguments.append("--frozen")
     try:
@@ -106,6 +108,17 @@ def _script_environment(project: Project, listener: HostListener) -> Environment
         fix = f"Correct its `# /// script` block, and try it with: uv sync --script {shlex.quote(str(project.file))}"
         raise UsageError(f"Cannot install what {project.location} needs", str(error), fix) from None
     return Environment(Path(report["sync"]["environment"]["python"]["path"]), "script environment")
+
+
+def _script_for_uv(file: Path) -> Path:
+    """Return the file or, if a byte order mark would hide its block from uv, a copy without that."""
+    content = file.read_bytes()
+    if not content.startswith(codecs.BOM_UTF8 + b"# ///"):
+        return file
+    copy = cache_folder() / "scripts" / f"{name_for(str(file))}.py"
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.write_bytes(content.removeprefix(codecs.BOM_UTF8))
+    return copy
 
 
 def _short_path(path: Path) -> str:

@@ -15,6 +15,8 @@ Dialogue: TypeAlias = Callable[[TextIO, TextIO], None]
 class HostListener:
     """Any thread may call it. As it is, it suits a command with no screen; the app has a subclass."""
 
+    shows_printed_lines = True
+
     def __init__(self, notify: Callable[[str], None]) -> None:
         self._notify = notify
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gentui_core.errors import UsageError
 from gentui_core.extras import how_to_add
-from gentui_core.hosting.cache import AdapterCache, AdapterRequest
+from gentui_core.hosting.adapters import AdapterCache, AdapterRequest
 from gentui_core.hosting.child import GONE, Child
 from gentui_core.hosting.environment import OWN_ENVIRONMENT
 from gentui_core.hosting.listener import HostListener

@@ -32,6 +32,8 @@ class _Screen(NamedTuple):
 class HostedAgent(HostListener):
     """Making it begins the load, which so need not wait for the app. What it has to say is kept until `attach`."""
 
+    shows_printed_lines = False
+
     def __init__(self, config: Config) -> None:
         super().__init__(self.notify)
         self.activity = ""
