@@ -116,7 +116,7 @@ class AgentFinder:
         return {name: value for name, value in self._values.items() if name in names.values()}
 
     def _best_agents(self, agents: dict[str, Any]) -> list[str]:
-        """Narrow the agents down: to the only team, or else to those with usual names."""
+        """Narrow the agents down: to the only team, to those with usual names, or to those that lead the others."""
         team_classes = tuple(path for framework in all_frameworks() for path in framework.team_classes)
         builder_classes = tuple(path for framework in all_frameworks() for path in framework.builder_classes)
         built = [name for name, value in agents.items() if not is_instance(value, builder_classes)]
@@ -127,7 +127,7 @@ class AgentFinder:
         usual = [name for name in names if name in _AGENT_NAMES]
         if not usual and "agent" in self._own_functions():
             return ["agent"]
-        return usual or names
+        return usual or _leaders({name: agents[name] for name in names}) or names
 
     def _best_functions(self) -> list[str]:
         """Return the functions that may be the target of a module with no agent."""
@@ -175,6 +175,16 @@ class AgentFinder:
         if not names:
             return "Add `agent = Agent(...)` at its top level, outside any `if __name__` block."
         return f"Name one of {', '.join(names)}, as in {self._location}:{names[0]}."
+
+
+def _leaders(agents: dict[str, Any]) -> list[str]:
+    """Return the names of the agents that are no other's member."""
+    members: set[int] = set()
+    for agent in agents.values():
+        framework = framework_of(agent)
+        assert framework is not None
+        members.update(id(member) for member in framework.members_of(agent))
+    return [name for name, agent in agents.items() if id(agent) not in members]
 
 
 def _is_strands_adapter(value: object) -> bool:

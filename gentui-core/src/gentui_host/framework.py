@@ -56,6 +56,11 @@ class Framework(ABC):
     def accepts(cls, value: object) -> bool:
         return is_instance(value, (*cls.agent_classes, *cls.team_classes, *cls.builder_classes))
 
+    @classmethod
+    def members_of(cls, agent: Any) -> list[Any]:
+        """Return the agents that `agent` passes work to. In a file with several, a member is not the target."""
+        return []
+
     @abstractmethod
     def run(self, request: Request) -> AsyncGenerator[Any, None]:
         """Yield the AG-UI events of one run, as dicts or models. A stop cancels it, and an exception fails the run.
