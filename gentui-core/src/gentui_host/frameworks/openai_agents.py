@@ -665,7 +665,8 @@ class _McpServers:
         try:
             await self._managers[server].connect_all()
         except Exception as error:
-            raise HostError(f"The MCP server {server.name} did not connect", describe(error)) from error
+            # A server's default name is its URL, which may hold a key.
+            raise HostError("One of the agent's MCP servers did not connect", describe(error)) from error
 
     async def disconnect(self, server: Any) -> None:
         if server in self._managers:
