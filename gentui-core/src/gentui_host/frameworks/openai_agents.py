@@ -13,7 +13,7 @@ import json
 import typing
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import aclosing, contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, ClassVar
@@ -84,7 +84,8 @@ class OpenAIAgents(Framework):
                     yield event
         except Exception as error:
             trace_exception(error)
-            yield events.run_error(_explain(error), type(sole_error(error)).__name__, turn.take_usage())
+            code = "AGENT_ERROR" if isinstance(error, HostError) else type(sole_error(error)).__name__
+            yield events.run_error(_explain(error), code, turn.take_usage())
             return
         self._turns[thread_id] = turn
         if len(self._turns) > _MAX_THREADS:
@@ -234,7 +235,8 @@ class _Turn:
             await asyncio.wait([result.run_loop_task])
             raise
         finally:
-            self.main.end()
+            self.main.show_remainder()
+        self.main.end_step()
         if not result.interruptions and result.run_loop_task.cancelled():
             raise HostError("The agent's own code cancelled the run.")
 
@@ -377,16 +379,20 @@ class _Transcript:
             call.error = f"{type(sole_error(error)).__name__}: {_explain(error)}"
 
     def start_step(self, name: str) -> None:
-        self._end_step()
+        self.end_step()
         self._step = name
         self.turn.emit(_owned_by(self.subagent, {"type": "STEP_STARTED", "stepName": name}))
 
-    def end(self) -> None:
-        """Close what a run has left open. A tool that raised may have ended the run, with no result."""
+    def end_step(self) -> None:
+        if self._step is not None:
+            self.turn.emit(_owned_by(self.subagent, {"type": "STEP_FINISHED", "stepName": self._step}))
+        self._step = None
+
+    def show_remainder(self) -> None:
+        """Show the state as a run has left it, and the failure of a tool that ended the run and so has no result."""
         for call in self._open_calls():
             if call.error:
                 self._show_result(call, "")
-        self._end_step()
         self.turn.show_state()
 
     def _begin_response(self, model: str | None) -> None:
@@ -506,11 +512,6 @@ class _Transcript:
     def _open_calls(self) -> list[_Call]:
         return [call for call in self.calls.values() if not call.has_result]
 
-    def _end_step(self) -> None:
-        if self._step is not None:
-            self.turn.emit(_owned_by(self.subagent, {"type": "STEP_FINISHED", "stepName": self._step}))
-        self._step = None
-
 
 class _InnerRun:
     """Shows a run inside another as a sub-agent. `as_tool` starts one, and so may a tool or a guardrail."""
@@ -543,7 +544,8 @@ class _InnerRun:
 
     def finish(self, result: Any) -> None:
         self._transcript.show_results([item.raw_item for item in result.new_items])
-        self._transcript.end()
+        self._transcript.show_remainder()
+        self._transcript.end_step()
         if result.interruptions:
             self._transcript.paused_in = self._call
         self._transcript.turn.emit(events.subagent_finished(self._id, suspended=bool(result.interruptions)))
@@ -556,7 +558,8 @@ class _InnerRun:
             self._fail(error)
 
     def _fail(self, error: BaseException) -> None:
-        self._transcript.end()
+        self._transcript.show_remainder()
+        self._transcript.end_step()
         failure = {"type": "SUBAGENT_ERROR", "subagentRunId": self._id, "message": _explain(error)}
         # The parent hides secrets in what is marked as a failure.
         self._transcript.turn.emit(events.with_status(failure, failed=True))
@@ -643,41 +646,64 @@ class _FrontendTools:
 class _McpServers:
     """Connects the MCP servers that the user's `main` would have connected, and keeps them until `aclose`."""
 
-    _managers: ClassVar[dict[Any, Any]] = {}
-    """By server. The agents that a factory makes may share one."""
-    _users: ClassVar[dict[Any, set[_McpServers]]] = {}
+    _connections: ClassVar[dict[int, _McpConnection]] = {}
+    """By the server's identity. The agents that a factory makes may share one."""
 
     async def connect(self, server: Any) -> None:
-        from agents.mcp import MCPServerManager
-
-        if server not in self._managers:
-            if getattr(server, "session", True) is not None:
+        connection = self._connections.get(id(server))
+        if connection is None or connection.task.done():
+            if connection is None and getattr(server, "session", True) is not None:
                 return
-            # In parallel, it connects and disconnects in one task of its own, which the MCP client needs.
-            self._managers[server] = MCPServerManager(
-                [server],
-                strict=True,
-                connect_in_parallel=True,
-                connect_timeout_seconds=None,
-                suppress_cancelled_error=False,
-            )
-        self._users.setdefault(server, set()).add(self)
-        try:
-            await self._managers[server].connect_all()
-        except Exception as error:
-            # A server's default name is its URL, which may hold a key.
-            raise HostError("One of the agent's MCP servers did not connect", describe(error)) from error
+            connection = _McpConnection(server)
+            self._connections[id(server)] = connection
+        connection.users.add(self)
+        await connection.wait_until_open()
 
     async def disconnect(self, server: Any) -> None:
-        if server in self._managers:
-            await self._managers[server].cleanup_all()
+        if connection := self._connections.get(id(server)):
+            await connection.aclose()
 
     async def aclose(self) -> None:
-        for server, users in list(self._users.items()):
-            users.discard(self)
-            if not users and server in self._users:
-                del self._users[server]
-                await self._managers.pop(server).cleanup_all()
+        for connection in list(self._connections.values()):
+            connection.users.discard(self)
+        unused = [key for key, connection in self._connections.items() if not connection.users]
+        await asyncio.gather(*(self._connections.pop(key).aclose() for key in unused))
+
+
+class _McpConnection:
+    """Keeps a server connected, in a task of its own. The MCP client must be closed by the task that opened it."""
+
+    def __init__(self, server: Any) -> None:
+        self.users: set[_McpServers] = set()
+        self._server = server
+        self._has_tried = asyncio.Event()
+        self._error: BaseException | None = None
+        self._is_closing = False
+        # It outlives the turn that starts it, so it takes none of that turn's context.
+        self.task = Context().run(asyncio.create_task, self._keep_open())
+        self.task.add_done_callback(lambda task: self._has_tried.set())
+
+    async def wait_until_open(self) -> None:
+        await self._has_tried.wait()
+        if self._error is not None:
+            # A server's default name is its URL, which may hold a key.
+            raise HostError("One of the agent's MCP servers did not connect", describe(self._error)) from self._error
+
+    async def aclose(self) -> None:
+        if not self._is_closing:
+            self._is_closing = True
+            self.task.cancel()
+        await asyncio.wait([self.task])
+
+    async def _keep_open(self) -> None:
+        try:
+            await self._server.connect()
+            self._has_tried.set()
+            await asyncio.Event().wait()
+        except (Exception, asyncio.CancelledError) as error:
+            self._error = error
+        finally:
+            await self._server.cleanup()
 
 
 class _Context:
