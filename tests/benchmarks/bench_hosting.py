@@ -58,11 +58,11 @@ def seconds_to_reply_in_app(project):
 async def seconds_to_reload(project):
     notes = queue.Queue()
     session = Session(connect(project.target(), reload=True, notify=notes.put))
-    await session.send("hello")
     file = project.folder / "agent.py"
     text = file.read_text()
     delays = []
     for version in range(10):
+        await session.send("hello")
         start = time.perf_counter()
         file.write_text(f"{text}\nVERSION = {version}\n")
         while not notes.get(timeout=30).startswith("Reloaded"):

@@ -15,6 +15,7 @@ from gentui_core.hosting.cache import cache_folder, name_for
 from gentui_core.hosting.environment import Environment
 from gentui_core.hosting.listener import HostListener
 from gentui_core.hosting.uv_command import UvError, run_uv
+from gentui_core.text import count
 
 _BASIS_FILE = "basis.json"
 _PACKAGES_FOLDER = "site-packages"
@@ -55,7 +56,7 @@ class AdapterCache:
             if self._fits(basis_file):
                 return basis_file.with_name(_PACKAGES_FOLDER)
         request = self._request
-        self._listener.working(f"installing {request.names}")
+        self._listener.working(f"resolving {request.names}")
         self._listener.notify(f"Installing {request.names} in Gentui's cache, once. Your environment is not changed.")
         try:
             return self._install() / _PACKAGES_FOLDER
@@ -82,6 +83,7 @@ class AdapterCache:
             pins = [f"{name}=={version}" for name, version in missing.items()]
             (result / _PACKAGES_FOLDER).mkdir(parents=True)
             if pins:
+                self._listener.working(f"installing {count(len(pins), 'package')}")
                 self._uv("install", "--no-deps", "--target", result / _PACKAGES_FOLDER, *pins)
             (result / _BASIS_FILE).write_text(json.dumps(basis))
             destination = self._folder / name_for(basis)
@@ -120,9 +122,7 @@ class AdapterCache:
     def _uv(self, command: str, *arguments: str | Path) -> str:
         request = self._request
         python = ("--python", request.environment.python)
-        return run_uv(
-            "pip", command, *python, *arguments, folder=request.project_folder, on_line=self._listener.printed
-        )
+        return run_uv("pip", command, *python, *arguments, folder=request.project_folder)
 
 
 def _normal_name(name: str) -> str:

@@ -103,7 +103,7 @@ def _script_environment(project: Project, listener: HostListener) -> Environment
     if os.path.isfile(f"{project.file}.lock"):
         arguments.append("--frozen")
     try:
-        report = json.loads(run_uv(*arguments, folder=project.folder, on_line=lambda line: None))
+        report = json.loads(run_uv(*arguments, folder=project.folder))
     except UvError as error:
         fix = f"Correct its `# /// script` block, and try it with: uv sync --script {shlex.quote(str(project.file))}"
         raise UsageError(f"Cannot install what {project.location} needs", str(error), fix) from None

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import Callable
 from pathlib import Path
 
-from gentui_core.process import Stream, run_process
+from gentui_core.process import run_process
 from gentui_core.redact import redact_url
 
 _LONGEST_OUTPUT = 1_000_000
@@ -17,21 +16,13 @@ class UvError(Exception):
     """uv has failed. The message is what it said."""
 
 
-def run_uv(*arguments: str | Path, folder: Path, on_line: Callable[[str], None]) -> str:
-    """Run uv, which reads the settings of the project in `folder`, and return its output. Call it outside any loop.
-
-    `on_line` gets each line of its progress.
-    """
+def run_uv(*arguments: str | Path, folder: Path) -> str:
+    """Run uv, which reads the settings of the project in `folder`, and return its output. Call it outside any loop."""
     from uv import find_uv_bin
-
-    def on_output(stream: Stream, text: str) -> None:
-        if stream == "stderr":
-            for line in text.splitlines():
-                on_line(_without_logins(line))
 
     command = [find_uv_bin(), "--color", "never", *map(str, arguments)]
     variables = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
-    running = run_process(command, cwd=folder, env=variables, max_output=_LONGEST_OUTPUT, on_output=on_output)
+    running = run_process(command, cwd=folder, env=variables, max_output=_LONGEST_OUTPUT)
     result = asyncio.run(running)
     if result.returncode != 0:
         raise UvError(_without_logins(result.stderr.strip()))
