@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -78,6 +79,13 @@ async def test_a_crash_fails_its_run_and_the_next_message_starts_again(host, tex
     assert [part for part in expected if part not in error] == []
     assert "gentui_host" not in error and "threading.py" not in error
     assert await say(session, "pid") != first
+
+
+async def test_an_end_between_runs_is_reported(host, notes):
+    session = host("bot.py")
+    os.kill(int(await say(session, "pid")), signal.SIGKILL)
+    await notes.next("was ended by signal 9")
+    assert (await say(session, "pid")).isdigit()
 
 
 async def test_what_it_prints_stays_out_of_the_stream(host, notes):

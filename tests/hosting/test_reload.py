@@ -85,6 +85,23 @@ async def test_a_file_that_the_agent_writes_causes_no_reload(host):
     assert [await say(session, text) for text in ("a", "bb", "ccc")] == ["2", "3", "4"]
 
 
+async def test_the_agents_own_log_and_database_in_a_watched_folder_cause_no_reload(host, notes):
+    before = "import logging, sqlite3\nlogging.basicConfig(filename='bot.log')\nseen = []"
+    use = "logging.error(text) or seen.append(sqlite3.connect('bot.db').executescript(f'create table {text} (x)'))"
+    write("bot.py", bot(f"{use} or str(len(seen))", before))
+    session = host("bot.py", watch=["."])
+    assert [await say(session, text) for text in ("a", "b", "c")] == ["1", "2", "3"]
+    write("prompt.md", "")
+    assert await notes.next("Reloaded") == "Reloaded prompt.md."
+
+
+async def test_a_load_that_changes_a_watched_file_does_not_go_on_for_ever(host, notes):
+    write("stamp", "")
+    write("bot.py", bot(before="import os\nos.system('echo more >> stamp')\nopen('stamp').close()"))
+    assert await say(host("bot.py", reload=True), "hi") == "v1"
+    await notes.next("stamp changes at every load")
+
+
 async def test_watch_adds_a_file_or_a_folder_and_implies_reload(host, notes, tmp_path):
     write("bot.py", bot())
     write(tmp_path / "rules.txt", "")

@@ -40,6 +40,7 @@ def test_an_import_error_is_shown_and_the_next_save_tries_again():
     write("words.py", "WORD = 1 / 0")
     with Terminal(GENTUI, "bot.py") as terminal:
         terminal.see("ZeroDivisionError")
+        terminal.see("not loaded")
         assert "gentui_host" not in terminal.screen()
         write("words.py", "WORD = 'mended'")
         terminal.see("Loaded bot.py.")

@@ -15,6 +15,7 @@ The child sends:
     loaded    the `framework` and `name` of the agent that it now runs
     failed    the `error` with which a load failed
     files     the `files` that a reload depends on
+    wrote     a `file` of the project that the agent is about to write
     need      `requirements` that the environment lacks
     frame     an event of `run`, as JSON text in `data`
     trace     a line of `run` for the inspector

@@ -44,7 +44,7 @@ class Host:
         self._watching: bool = options["watching"]
         # Once the user's folder is on the import path, a file in it could stand in for a module that these need.
         all_frameworks()
-        self._loader = Loader(options["target"], self._main_thread, self._adapters, self._report_files)
+        self._loader = Loader(options["target"], self._main_thread, self._adapters, self._report_write)
         sys.argv = [options["target"]["location"]]
 
     def serve(self) -> None:
@@ -116,12 +116,13 @@ class Host:
 
     def _forget_run(self, id: int) -> None:
         del self._runs[id]
-        # A tool may have imported a module for the first time.
-        self._report_files()
-
-    def _report_files(self) -> None:
         if self._watching:
+            # A tool may have imported a module for the first time.
             self._channel.send("files", files=sorted(self._loader.files()))
+
+    def _report_write(self, file: str) -> None:
+        if self._watching:
+            self._channel.send("wrote", file=file)
 
     async def _stop_run(self, id: int) -> None:
         if id in self._runs:

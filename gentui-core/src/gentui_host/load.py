@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from gentui_host.adapters import Adapters
 from gentui_host.errors import HostError, missing_module_of, user_files_in, user_traceback
+from gentui_host.file_use import FileUse
 from gentui_host.find import AgentFinder, Found, cannot_run, is_factory, takes_config
 from gentui_host.framework import Framework, Source
 from gentui_host.frameworks import framework_of
 from gentui_host.handover import handed_over
 from gentui_host.main_thread import MainThread
 from gentui_host.modules import UserModules
-from gentui_host.reads import FileReads
 
 
 class Loaded(NamedTuple):
@@ -29,7 +29,7 @@ class Loader:
     """Loads one target, as often as it is asked to."""
 
     def __init__(
-        self, target: dict[str, Any], main_thread: MainThread, adapters: Adapters, on_files_changed: Callable[[], None]
+        self, target: dict[str, Any], main_thread: MainThread, adapters: Adapters, on_write: Callable[[str], None]
     ) -> None:
         self._location: str = target["location"]
         self._name: str = target["name"]
@@ -37,13 +37,13 @@ class Loader:
         self._main_thread = main_thread
         self._adapters = adapters
         self._modules = UserModules(target["file"], target["location"], target["import_paths"])
-        self._reads = FileReads(target["folders"], on_files_changed)
+        self._file_use = FileUse(target["folders"], on_write)
         self._files_of_failure: set[str] = set()
         self._opened_by_factories = AsyncExitStack()
 
     def files(self) -> set[str]:
         """Return the user's files on which the agent, or the last failure to load it, depends."""
-        return self._modules.files() | self._reads.files | self._files_of_failure
+        return self._modules.files() | self._file_use.read_while_loading | self._files_of_failure
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
@@ -51,7 +51,7 @@ class Loader:
         old_modules = self._modules.unload()
         self._files_of_failure = set()
         try:
-            with self._reads.loading():
+            with self._file_use.loading():
                 yield
         except BaseException as error:
             self._files_of_failure = self._modules.files() | user_files_in(error)

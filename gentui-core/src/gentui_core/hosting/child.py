@@ -46,9 +46,9 @@ class Child:
         environment: Environment,
         listener: HostListener,
         *,
-        on_files: Callable[[list[str]], None] | None,
+        on_files: Callable[[Message], None] | None,
     ) -> None:
-        """`on_files` hears which files a reload depends on, whenever a run may have changed that."""
+        """`on_files` gets the `files` and `wrote` messages. Without it, the child sends none."""
         self.project = project
         self.environment = environment
         self.replies: queue.SimpleQueue[Message] = queue.SimpleQueue()
@@ -64,6 +64,8 @@ class Child:
         self._run_ids = count(1)
         self._lock = threading.Lock()
         self._is_killed = False
+        self._is_closing = False
+        self._is_loading = True
         self._ended = threading.Event()
         self._outbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
         self._output = Output(self._on_printed)
@@ -95,6 +97,7 @@ class Child:
         removed = dict.fromkeys(self._variables.keys() - variables.keys())
         self._variables = variables
         self._secrets = [*self._secrets, *_secrets_among(variables)]
+        self._is_loading = True
         self.send("load", variables={**removed, **variables})
 
     def begin_run(self, request: str, on_message: Callable[[Message], None]) -> int:
@@ -117,8 +120,9 @@ class Child:
         """Remove the credentials among the child's variables. Providers and tools echo their keys."""
         return scrub(text, self._secrets)
 
-    def crash_report(self, fix: str) -> GentuiError:
+    def crash_report(self) -> GentuiError:
         """Say how the process ended. Call it once it has."""
+        fix = "Your next message starts it again, and the conversation goes on."
         if self.kill_reason:
             return GentuiError("The agent's process was restarted", self.kill_reason, fix)
         title = f"The agent's process {describe_exit(self._process.returncode)}"
@@ -135,6 +139,7 @@ class Child:
 
     def close(self) -> None:
         """Let the agent clean up for a moment, and wait until the process has ended."""
+        self._is_closing = True
         self._outbox.put(None)
         if not self._ended.wait(_EXIT_SECONDS):
             self.kill()
@@ -181,13 +186,15 @@ class Child:
                 self.has_started = True
             elif message["type"] == "debugger":
                 self._debugger.receive(message)
-            elif message["type"] == "files":
+            elif message["type"] in ("files", "wrote"):
                 assert self._on_files is not None
-                self._on_files(message["files"])
+                self._on_files(message)
             else:
                 self._deliver(message)
 
     def _deliver(self, message: Message) -> None:
+        if message["type"] in ("loaded", "failed"):
+            self._is_loading = False
         if message["type"] in ("end", "loaded", "failed"):
             self._debugger.release()
         if "run" not in message:
@@ -214,6 +221,9 @@ class Child:
         self.replies.put({"type": GONE})
         for on_message in listening:
             on_message({"type": GONE})
+        is_expected = self._is_killed or self._is_closing
+        if not (listening or self._is_loading or is_expected):
+            self._listener.notify(str(self.crash_report()))
 
 
 def _our_package_folders() -> dict[str, str]:

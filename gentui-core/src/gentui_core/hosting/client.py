@@ -82,7 +82,7 @@ class HostedClient:
             if message["type"] == GONE and child.user_quit:
                 raise GentuiError("You quit the debugger, which ended the run", fix="Send a message to go on.")
             if message["type"] == GONE:
-                raise child.crash_report("Your next message starts it again, and the conversation goes on.")
+                raise child.crash_report()
             if "error" in message:
                 raise _client_error(child, message["error"])
         finally:

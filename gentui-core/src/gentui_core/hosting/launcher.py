@@ -12,6 +12,7 @@ from gentui_core.hosting.environment import OWN_ENVIRONMENT, Environment, choose
 from gentui_core.hosting.listener import HostListener
 from gentui_core.hosting.load import Loaded, LoadError, load_agent
 from gentui_core.hosting.project import Project
+from gentui_host.channel import Message
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,7 @@ class Running:
 class Launcher:
     """Its `start` and `reload` wait, and raise UsageError. Only one of them may be going on."""
 
-    def __init__(
-        self, python: str | None, listener: HostListener, on_files: Callable[[list[str]], None] | None
-    ) -> None:
+    def __init__(self, python: str | None, listener: HostListener, on_files: Callable[[Message], None] | None) -> None:
         self._python = python
         self._listener = listener
         self._on_files = on_files

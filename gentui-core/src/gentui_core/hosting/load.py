@@ -80,7 +80,7 @@ def _label(child: Child, loaded: Message) -> str:
 
 
 def _crash_error(child: Child) -> LoadError:
-    report = child.crash_report("")
+    report = child.crash_report()
     title = f"{child.project.location} failed to load"
     detail = f"{report.title}.\n{report.detail}".strip()
     return LoadError(title, detail, python_works=child.has_started or bool(child.kill_reason))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import threading
 import time
@@ -16,12 +17,15 @@ from gentui_core.hosting.listener import HostListener
 from gentui_core.hosting.load import LoadError
 from gentui_core.hosting.project import Project, find_project
 from gentui_core.target import Target
+from gentui_host.channel import Message
 
 if TYPE_CHECKING:
     from gentui_core.hosting.watch import Watcher
 
 # A load that is still going on this long after a newer one was asked for is taken to hang.
 _PATIENCE_SECONDS = 3.0
+# A program that the agent starts as it loads may write a watched file.
+_MOST_LOADS_IN_A_ROW = 5
 
 
 class Supervisor:
@@ -36,7 +40,7 @@ class Supervisor:
         self._listener = listener
         self._reloads = target.reload or bool(target.watch)
         self._waits_for_a_save = waits_for_a_save
-        self._launcher = Launcher(target.python, listener, self._watch_agent_files if self._reloads else None)
+        self._launcher = Launcher(target.python, listener, self._on_files if self._reloads else None)
         self._lock = threading.RLock()
         self._running: Running | None = None
         self._loading: Future[Child] | None = None
@@ -99,9 +103,13 @@ class Supervisor:
                 self._launcher.interrupt("It was still loading, or stuck, when the next load was due.")
 
     def _load_until_current(self, loading: Future[Child]) -> None:
-        while True:
+        for loads in itertools.count(1):
             error = self._load_once()
             with self._lock:
+                if loads >= _MOST_LOADS_IN_A_ROW and self._watcher is not None and (changes := self._changes()):
+                    self._listener.notify(f"{', '.join(changes)} changes at every load. /reload reads it again.")
+                    self._watcher.begin_load()
+                    self._load_again = False
                 is_outdated = self._load_again or bool(self._changes())
                 self._load_again = False
                 if is_outdated and not self._is_closed:
@@ -200,6 +208,13 @@ class Supervisor:
         self._watcher = None
         if watcher is not None:
             watcher.close()
+
+    def _on_files(self, message: Message) -> None:
+        watcher = self._watcher
+        if message["type"] == "files":
+            self._watch_agent_files(message["files"])
+        elif watcher is not None and Path(message["file"]).resolve() not in self._watched_paths():
+            watcher.ignore(message["file"])
 
     def _watch_agent_files(self, files: list[str]) -> None:
         watcher = self._watcher

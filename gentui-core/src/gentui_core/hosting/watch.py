@@ -39,6 +39,7 @@ class Watcher(FileSystemEventHandler):
         self._versions: dict[Path, _Version | None] = {}
         """Each watched file as it was loaded. None stands for one that does not exist."""
         self._trees: set[Path] = set()
+        self._ignored: set[Path] = set()
         self._other_changes: set[Path] = set()
         """What has been written in a watched tree, or may mend a failed load."""
         self._any_python_file = False
@@ -54,7 +55,7 @@ class Watcher(FileSystemEventHandler):
         with self._lock:
             if only:
                 self._versions = {path: self._versions[path] for path in paths & self._versions.keys()}
-            for path in paths - self._versions.keys():
+            for path in paths - self._versions.keys() - self._ignored:
                 self._versions[path] = self._loaded_version(path)
         for folder in {path.parent for path in paths}:
             self._schedule(folder, recursive=False)
@@ -63,6 +64,16 @@ class Watcher(FileSystemEventHandler):
         with self._lock:
             self._trees.add(folder)
         self._schedule(folder, recursive=True)
+
+    def ignore(self, file: str) -> None:
+        """Leave out a file that the agent writes, unless it is code. Each write would otherwise cause a reload."""
+        path = Path(os.path.realpath(file))
+        if path.suffix == ".py" and path in self._versions:
+            return
+        with self._lock:
+            self._ignored.add(path)
+            self._versions.pop(path, None)
+            self._other_changes.discard(path)
 
     def expect_any_python_file(self, expected: bool) -> None:
         """Say whether any saved Python file counts. A failed import may be waiting for a module that did not exist."""
@@ -107,6 +118,8 @@ class Watcher(FileSystemEventHandler):
 
     def _counts(self, path: Path) -> bool:
         """Return whether a file counts though it is not watched by name. Hidden and scratch files in a tree do not."""
+        if path in self._ignored:
+            return False
         if self._any_python_file and path.suffix.lower() == ".py":
             return True
         for tree in self._trees:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import gc
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
@@ -250,7 +249,7 @@ class GentuiApp(SafeApp):
     def _paint_own_widgets(self) -> None:
         self._plan.sync()
         status = status_of(self.chat, self.connection.label, key_hints(self.view))
-        self._status.update(replace(status, activity=self.connection.activity))
+        self._status.update(self.connection.adjust(status))
         self.prompt.show_queued(0 if self.chat.loading else len(self.chat.queued))
         if self.inspector is not None:
             self.inspector.sync()

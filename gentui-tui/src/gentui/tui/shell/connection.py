@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from gentui.config.model import DEFAULT_URL
 from gentui.targets import connect, identity, new_session
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.shell.launch import Launch
+from gentui.tui.shell.status import State, Status
 from gentui_core.conversation.chat import Chat, ChatListener
 from gentui_core.conversation.items import NoticeLevel
 from gentui_core.conversation.run import Run
@@ -44,11 +46,14 @@ class Connection(ChatListener):
         hosted = self._launch.hosted
         return self._label if hosted is None else hosted.label
 
-    @property
-    def activity(self) -> str:
-        """What a message would now wait for, such as an import, or ""."""
+    def adjust(self, status: Status) -> Status:
+        """Return the status with what a Python agent is busy with, or with its failure to load."""
         hosted = self._launch.hosted
-        return "" if hosted is None else hosted.activity
+        if hosted is None:
+            return status
+        if hosted.has_failed_to_load and status.state is State.READY:
+            status = replace(status, state=State.NOT_LOADED)
+        return replace(status, activity=hosted.activity)
 
     @property
     def identity(self) -> str:

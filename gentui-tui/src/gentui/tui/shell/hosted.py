@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gentui.config.model import Config
 from gentui.targets import target_of
-from gentui_core.errors import GentuiError
+from gentui_core.errors import GentuiError, UsageError
 from gentui_core.hosting.client import HostedClient
 from gentui_core.hosting.listener import Dialogue, HostListener
 
@@ -39,6 +39,7 @@ class HostedAgent(HostListener):
         self.activity = ""
         """What a message would now wait for."""
         self.label = config.shown_address
+        self.has_failed_to_load = False
         self._lock = threading.Lock()
         self._screen: _Screen | None = None
         self._waiting: list[Callable[[_Screen], object]] = []
@@ -71,12 +72,17 @@ class HostedAgent(HostListener):
 
     def loaded(self, label: str) -> None:
         self.label = label
+        self.has_failed_to_load = False
 
     def load_failed(self, error: GentuiError) -> None:
+        self.has_failed_to_load = True
+        fix = f"{error.fix}\nYour next save tries again, as does /reload.".lstrip()
+        shown = UsageError(error.title, error.detail, fix)
+
         def show(screen: _Screen) -> None:
             # A message that is waiting for the agent reports the same error itself.
             if not screen.session.busy:
-                screen.session.conversation.notice(error.title, "error", error)
+                screen.session.conversation.notice(shown.title, "error", shown)
 
         self._on_screen(show)
 

@@ -33,6 +33,7 @@ class State(Enum):
 
     STARTING = "starting"
     LOADING = "loading"
+    NOT_LOADED = "not loaded"
     READY = "ready"
     RUNNING = "running"
     WAITING = "waiting for you"
@@ -149,7 +150,7 @@ class StatusLine(LinesView):
 
 
 def _color_of(state: State, ink: Ink) -> Style:
-    if state is State.FAILED:
+    if state in (State.FAILED, State.NOT_LOADED):
         return ink.error
     if state in (State.WAITING, State.STOPPED):
         return ink.warning
