@@ -110,13 +110,15 @@ def test_a_wrong_python_is_explained():
         connect("bot.py", python=shutil.which("false"))
 
 
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8", "\r\n"), ("utf-8-sig", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8", "\r\n"), ("utf-8-sig", "\r\n"), ("utf-8", " \n")]
+)
 async def test_a_script_block_comes_before_the_venv(host, monkeypatch, encoding, newline):
     monkeypatch.setenv("UV_OFFLINE", "1")
     monkeypatch.setenv("UV_PYTHON", sys.executable)
     make_venv(".venv")
     text = "# /// script\n# dependencies = []\n# ///\n" + PREFIX
-    Path("bot.py").write_text(text, encoding=encoding, newline=newline)
+    Path("bot.py").write_bytes(text.replace("\n", newline).encode(encoding))
     before = fingerprint(".")
     session = host("bot.py")
     assert session.client.label == "bot.py in script environment · function"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
 import re
@@ -46,8 +45,8 @@ def choose_environment(project: Project, python: str | None, listener: HostListe
     """Return the first of: `python`, the script's own, the nearest `.venv`, the active one, and Gentui's."""
     if python:
         return _named_environment(python)
-    if script_block(project):
-        return _script_environment(project, listener)
+    if block := script_block(project):
+        return _script_environment(project, block, listener)
     for folder in own_folders(project.folder):
         # A link whose interpreter has gone counts, so that the user hears of it.
         if any(os.path.lexists(folder / ".venv" / interpreter) for interpreter in _INTERPRETERS):
@@ -66,7 +65,8 @@ def script_block(project: Project) -> str:
         text = project.file.read_text(encoding="utf-8-sig", errors="replace")
     except OSError:
         return ""
-    match = _SCRIPT_BLOCK.search(text)
+    lines = [line.rstrip() for line in text.split("\n")]
+    match = _SCRIPT_BLOCK.search("\n".join(lines))
     return match[0] if match else ""
 
 
@@ -95,12 +95,13 @@ def _environment_in(root: Path) -> Environment:
     raise UsageError(f"{_short_path(root)} has no Python that works", fix=fix)
 
 
-def _script_environment(project: Project, listener: HostListener) -> Environment:
+def _script_environment(project: Project, block: str, listener: HostListener) -> Environment:
     """Have uv make the environment that the file's block describes. uv keeps it in its own cache."""
     assert project.file is not None
     listener.working(f"installing what {project.short_name} needs")
-    arguments = ["sync", "--script", str(_script_for_uv(project.file)), "--output-format", "json"]
-    if os.path.isfile(f"{project.file}.lock"):
+    script = _script_for_uv(project.file, block)
+    arguments = ["sync", "--script", str(script), "--output-format", "json"]
+    if os.path.isfile(f"{script}.lock"):
         arguments.append("--frozen")
     try:
         report = json.loads(run_uv(*arguments, folder=project.folder))
@@ -110,14 +111,14 @@ def _script_environment(project: Project, listener: HostListener) -> Environment
     return Environment(Path(report["sync"]["environment"]["python"]["path"]), "script environment")
 
 
-def _script_for_uv(file: Path) -> Path:
-    """Return the file or, if a byte order mark would hide its block from uv, a copy without that."""
-    content = file.read_bytes()
-    if not content.startswith(codecs.BOM_UTF8 + b"# ///"):
+def _script_for_uv(file: Path, block: str) -> Path:
+    """Return the file or, if uv would miss its block behind a byte order mark or stray spaces, a clean copy."""
+    content = file.read_bytes().replace(b"\r\n", b"\n")
+    if f"\n{block}\n".encode() in b"\n" + content:
         return file
     copy = cache_folder() / "scripts" / f"{name_for(str(file))}.py"
     copy.parent.mkdir(parents=True, exist_ok=True)
-    copy.write_bytes(content.removeprefix(codecs.BOM_UTF8))
+    copy.write_text(f"{block}\n", encoding="utf-8")
     return copy
 
 

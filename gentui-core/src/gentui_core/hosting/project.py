@@ -69,7 +69,8 @@ class Project:
             if os.path.isfile(file):
                 values = _read_env_file(file)
                 break
-        return {name: value for name, value in values.items() if name not in os.environ}
+        # The file's own bytes go into the environment, whatever the locale.
+        return {name: os.fsdecode(value.encode()) for name, value in values.items() if name not in os.environ}
 
     def for_child(self) -> dict[str, Any]:
         return {
