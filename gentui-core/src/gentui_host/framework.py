@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any, ClassVar
 
 from gentui_host.errors import user_traceback
@@ -25,6 +26,8 @@ class Source:
     is_factory: bool
     make_another: Callable[[], Awaitable[Any]]
     """Calls the factory again or, if the target is no factory, imports the user's modules again."""
+    module: ModuleType | None = None
+    """The target's module, in which the user may have put what the agent needs to run."""
 
 
 class Framework(ABC):

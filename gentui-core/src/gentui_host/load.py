@@ -74,7 +74,8 @@ class Loader:
                 return await self._call_factory(found)
             return await self._main_thread.outside_loop(self._import_a_copy)
 
-        return Loaded(found.name, framework, Source(agent, from_factory, make_another))
+        module = sys.modules.get(self._modules.module_name)
+        return Loaded(found.name, framework, Source(agent, from_factory, make_another, module))
 
     async def aclose(self) -> None:
         await self._opened_by_factories.aclose()
