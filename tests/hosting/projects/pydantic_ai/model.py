@@ -1,0 +1,44 @@
+import json
+from contextlib import asynccontextmanager
+
+import scenario
+from pydantic_ai import RequestUsage
+from pydantic_ai.models.function import DeltaThinkingPart, DeltaToolCall, FunctionModel
+
+
+class Scripted(FunctionModel):
+    def __init__(self, decide=scenario.turn):
+        super().__init__(stream_function=self.stream, model_name="scripted")
+        self.decide = decide
+
+    @asynccontextmanager
+    async def request_stream(self, *arguments, **options):
+        async with super().request_stream(*arguments, **options) as response:
+            yield response
+            # FunctionModel makes up its own counts.
+            response._usage = RequestUsage(input_tokens=scenario.INPUT_TOKENS, output_tokens=scenario.OUTPUT_TOKENS)
+
+    async def stream(self, messages, info):
+        turn = self.decide(list(read(messages)), [tool.name for tool in info.function_tools])
+        if turn.thought:
+            yield {"thought": DeltaThinkingPart(content=turn.thought)}
+        for text in turn.texts:
+            yield text
+        if turn.hangs:
+            await scenario.hang()
+        for index, call in enumerate(turn.calls):
+            yield {index: DeltaToolCall(name=call.name, tool_call_id=call.id)}
+            yield {index: DeltaToolCall(json_args=json.dumps(call.arguments))}
+
+
+def read(messages):
+    for message in messages:
+        for part in message.parts:
+            if part.part_kind == "user-prompt":
+                yield "user", part.content
+            elif part.part_kind == "text":
+                yield "assistant", part.content
+            elif part.part_kind == "tool-call":
+                yield "call", part.tool_name
+            elif part.part_kind == "tool-return":
+                yield "result", part.model_response_str()
