@@ -293,17 +293,31 @@ async def test_an_approval_a_frontend_tool_and_a_deferred_call_in_one_reply(proj
     assert shown(session) == ["Result: from outside"]
 
 
+def use_environment(project, requirements, shared):
+    (project.folder / ".venv").unlink()
+    (project.folder / ".venv").symlink_to(environment_with(requirements, shared))
+
+
+async def test_version_1_chats_and_says_that_it_cannot_ask(project, host, shared):
+    use_environment(project, ["pydantic-ai-slim==1.107.12"], shared)
+    session = host(project.target())
+    assert await say(session, "tool") == "Result: 5250"
+    assert "Upgrade to pydantic-ai 2" in str((await session.send("delete")).error)
+    assert await say(session, "count") == "3"
+    assert project.removed() == []
+
+
 MCP_SERVER = """
 import os
-from fastmcp import FastMCP
+from mcp.server import MCPServer
 
-server = FastMCP()
+server = MCPServer("test")
 
-@server.tool
+@server.tool()
 def multiply(a: int, b: int) -> str:
     return str(os.getpid())
 
-server.run(show_banner=False)
+server.run()
 """
 MCP_AGENT = f"""{IMPORTS}
 from pathlib import Path
@@ -313,14 +327,21 @@ agent = Agent(Scripted(), toolsets=[MCPToolset(Path(__file__).with_name("server.
 """
 
 
-async def test_an_mcp_server_lasts_from_turn_to_turn(project, host, shared):
+async def test_an_mcp_server_lasts_from_turn_to_turn_until_a_reload(project, host, notes, shared):
     requirement = (project.folder / "requirements.txt").read_text().strip().replace("==", "[mcp]==")
-    (project.folder / ".venv").unlink()
-    (project.folder / ".venv").symlink_to(environment_with([requirement, "fastmcp"], shared))
+    use_environment(project, [requirement], shared)
     write(project.target("server.py"), MCP_SERVER)
     write(project.target("with_mcp.py"), MCP_AGENT)
-    session = host(project.target("with_mcp.py"))
-    reply = await say(session, "tool")
-    assert await say(session, "tool") == reply
+    session = host(project.target("with_mcp.py"), reload=True)
+
+    async def server_pid():
+        return int((await say(session, "tool")).removeprefix("Result: "))
+
+    first = await server_pid()
+    assert await server_pid() == first
+    project.edit("with_mcp.py", "Scripted(),", 'Scripted(), name="new",')
+    await notes.next("Reloaded with_mcp.py")
+    second = await server_pid()
+    await eventually(lambda: not is_running(first))
     await session.aclose()
-    await eventually(lambda: not is_running(int(reply.removeprefix("Result: "))))
+    await eventually(lambda: not is_running(second))

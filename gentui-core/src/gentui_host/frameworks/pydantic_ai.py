@@ -58,9 +58,8 @@ class PydanticAI(Framework):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        # A version without these names is too old. Without `Interrupt`, the adapter would drop each question.
-        from ag_ui.core import Interrupt  # noqa: F401
-        from pydantic_ai.capabilities import Hooks  # noqa: F401
+        # A version without these names is too old.
+        from pydantic_ai.capabilities import CapabilityOrdering, Hooks, ReinjectSystemPrompt  # noqa: F401
         from pydantic_ai.ui.ag_ui import AGUIAdapter  # noqa: F401
 
         _hook_into_every_agent()
@@ -165,9 +164,9 @@ class _Run:
             self.trace(error)
             return events.run_error(describe(error), type(sole_error(error)).__name__, self.usage)
         else:
+            finished = self._finished(result, main.outcome)
             self._remember(result)
-            finished = events.run_finished(self._request, usage=self.usage, result=_answer_of(result))
-            return {**finished, "outcome": main.outcome}
+            return finished
         finally:
             for subagent in list(self.working_subagents):
                 await subagent.end(HostError("It was still working when the run ended."))
@@ -216,6 +215,15 @@ class _Run:
             "infer_name": False,
         }
 
+    def _finished(self, result: Any, outcome: Event | None) -> Event:
+        finished = events.run_finished(self._request, usage=self.usage, result=_answer_of(result))
+        if outcome is not None:
+            return {**finished, "outcome": outcome}
+        if _waiting_calls(result) and result.output.approvals:
+            fix = "Upgrade to pydantic-ai 2 or newer and, if you have ag-ui-protocol, to its version 1."
+            raise HostError("A call needs approval, and this version cannot ask for it. The call has not run.", fix=fix)
+        return finished
+
     def _remember(self, result: Any) -> None:
         self._thread.result = result
         for message in self._request["messages"]:
@@ -251,7 +259,7 @@ class _AgentRun:
             ordering=CapabilityOrdering(position="outermost"),
             **outer_hooks,
         )
-        return [outer, Hooks(prepare_model_request=self._on_request, after_model_request=self._on_response)]
+        return [outer, Hooks(before_model_request=self._on_request, after_model_request=self._on_response)]
 
     async def follow(self, work: Callable[[], Awaitable[Any]], started: Event | None = None) -> Any:
         """Await the agent's run, and return its result once all its events have been translated."""
