@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gentui_core.errors import UsageError
+from gentui_core.hosting.cache import cache_folder, name_for
 from gentui_core.hosting.listener import HostListener
 from gentui_core.hosting.project import Project, own_folders
 from gentui_core.hosting.uv_command import UvError, run_uv
@@ -44,8 +45,8 @@ def choose_environment(project: Project, python: str | None, listener: HostListe
     """Return the first of: `python`, the script's own, the nearest `.venv`, the active one, and Gentui's."""
     if python:
         return _named_environment(python)
-    if script_block(project):
-        return _script_environment(project, listener)
+    if block := script_block(project):
+        return _script_environment(project, block, listener)
     for folder in own_folders(project.folder):
         # A link whose interpreter has gone counts, so that the user hears of it.
         if any(os.path.lexists(folder / ".venv" / interpreter) for interpreter in _INTERPRETERS):
@@ -64,7 +65,8 @@ def script_block(project: Project) -> str:
         text = project.file.read_text(encoding="utf-8-sig", errors="replace")
     except OSError:
         return ""
-    match = _SCRIPT_BLOCK.search(text)
+    lines = [line.rstrip() for line in text.split("\n")]
+    match = _SCRIPT_BLOCK.search("\n".join(lines))
     return match[0] if match else ""
 
 
@@ -93,19 +95,31 @@ def _environment_in(root: Path) -> Environment:
     raise UsageError(f"{_short_path(root)} has no Python that works", fix=fix)
 
 
-def _script_environment(project: Project, listener: HostListener) -> Environment:
+def _script_environment(project: Project, block: str, listener: HostListener) -> Environment:
     """Have uv make the environment that the file's block describes. uv keeps it in its own cache."""
     assert project.file is not None
     listener.working(f"installing what {project.short_name} needs")
-    arguments = ["sync", "--script", str(project.file), "--output-format", "json"]
-    if os.path.isfile(f"{project.file}.lock"):
+    script = _script_for_uv(project.file, block)
+    arguments = ["sync", "--script", str(script), "--output-format", "json"]
+    if os.path.isfile(f"{script}.lock"):
         arguments.append("--frozen")
     try:
-        report = json.loads(run_uv(*arguments, folder=project.folder, on_line=lambda line: None))
+        report = json.loads(run_uv(*arguments, folder=project.folder))
     except UvError as error:
         fix = f"Correct its `# /// script` block, and try it with: uv sync --script {shlex.quote(str(project.file))}"
         raise UsageError(f"Cannot install what {project.location} needs", str(error), fix) from None
     return Environment(Path(report["sync"]["environment"]["python"]["path"]), "script environment")
+
+
+def _script_for_uv(file: Path, block: str) -> Path:
+    """Return the file or, if uv would miss its block behind a byte order mark or stray spaces, a clean copy."""
+    content = file.read_bytes().replace(b"\r\n", b"\n")
+    if f"\n{block}\n".encode() in b"\n" + content:
+        return file
+    copy = cache_folder() / "scripts" / f"{name_for(str(file))}.py"
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.write_text(f"{block}\n", encoding="utf-8")
+    return copy
 
 
 def _short_path(path: Path) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gentui_core.errors import UsageError
 from gentui_core.extras import how_to_add
-from gentui_core.hosting.cache import AdapterCache, AdapterRequest
+from gentui_core.hosting.adapters import AdapterCache, AdapterRequest
 from gentui_core.hosting.child import GONE, Child
 from gentui_core.hosting.environment import OWN_ENVIRONMENT
 from gentui_core.hosting.listener import HostListener
@@ -80,7 +80,7 @@ def _label(child: Child, loaded: Message) -> str:
 
 
 def _crash_error(child: Child) -> LoadError:
-    report = child.crash_report("")
+    report = child.crash_report()
     title = f"{child.project.location} failed to load"
     detail = f"{report.title}.\n{report.detail}".strip()
     return LoadError(title, detail, python_works=child.has_started or bool(child.kill_reason))
