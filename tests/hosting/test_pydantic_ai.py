@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import signal
 
 import pytest
 
@@ -327,7 +329,7 @@ agent = Agent(Scripted(), toolsets=[MCPToolset(Path(__file__).with_name("server.
 """
 
 
-async def test_an_mcp_server_lasts_from_turn_to_turn_until_a_reload(project, host, notes, shared):
+async def test_an_mcp_server_lasts_from_turn_to_turn_until_it_dies_or_a_reload(project, host, notes, shared):
     requirement = (project.folder / "requirements.txt").read_text().strip().replace("==", "[mcp]==")
     use_environment(project, [requirement], shared)
     write(project.target("server.py"), MCP_SERVER)
@@ -337,6 +339,10 @@ async def test_an_mcp_server_lasts_from_turn_to_turn_until_a_reload(project, hos
     async def server_pid():
         return int((await say(session, "tool")).removeprefix("Result: "))
 
+    killed = await server_pid()
+    os.kill(killed, signal.SIGKILL)
+    await eventually(lambda: not is_running(killed))
+    await session.send("tool")
     first = await server_pid()
     assert await server_pid() == first
     project.edit("with_mcp.py", "Scripted(),", 'Scripted(), name="new",')

@@ -12,14 +12,14 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, ClassVar, get_origin
 
 from gentui_host import events, history
 from gentui_host.errors import HostError, describe, sole_error
 from gentui_host.events import Event
-from gentui_host.framework import Framework, Request, Source, trace_exception
+from gentui_host.framework import Framework, Request, Source, is_instance, trace_exception
 from gentui_host.history import Message
 
 _MAX_THREADS = 256
@@ -65,7 +65,6 @@ class PydanticAI(Framework):
         _hook_into_every_agent()
         self._threads: dict[str, _Thread] = {}
         """The least recently used come first."""
-        self._connections = _Connections(source.agent)
 
     async def run(self, request: Request) -> AsyncGenerator[Any, None]:
         thread = await self._thread_for(request)
@@ -76,7 +75,6 @@ class PydanticAI(Framework):
             return
         run = _Run(self.source, request, thread, is_known=is_known)
         yield events.run_started(request)
-        await self._connections.open()
         task = asyncio.create_task(run.work())
         task.add_done_callback(lambda task: run.output.put_nowait(_END))
         try:
@@ -88,7 +86,15 @@ class PydanticAI(Framework):
             await asyncio.wait([task])
 
     async def aclose(self) -> None:
-        await self._connections.aclose()
+        """End the agent's MCP servers. They outlive each run, so every reload would leave more of them."""
+        toolsets: list[Any] = []
+        for toolset in self.source.agent.toolsets:
+            toolset.apply(toolsets.append)
+        for toolset in toolsets:
+            if is_instance(toolset, ("pydantic_ai.mcp.MCPToolset",)) and not toolset.is_running:
+                # A server that cannot be closed must not fail the run of the agent that has replaced this one.
+                with suppress(Exception):
+                    await toolset.client.close()
 
     async def _thread_for(self, request: Request) -> _Thread:
         thread = self._threads.pop(request["threadId"], None)
@@ -98,40 +104,6 @@ class PydanticAI(Framework):
         if len(self._threads) > _MAX_THREADS:
             del self._threads[next(iter(self._threads))]
         return thread
-
-
-class _Connections:
-    """Keeps an agent's MCP servers running between runs, as `async with agent` does.
-
-    A task of its own holds them, because they must be closed by the task that opened them.
-    """
-
-    def __init__(self, agent: Any) -> None:
-        self._agent = agent
-        self._task: asyncio.Task[None] | None = None
-        self._settled = asyncio.Event()
-
-    async def open(self) -> None:
-        if self._task is None or self._task.done():
-            self._settled.clear()
-            self._task = asyncio.create_task(self._hold())
-        task = self._task
-        await self._settled.wait()
-        if task.done():
-            task.result()
-
-    async def aclose(self) -> None:
-        if self._task is not None:
-            self._task.cancel()
-            await asyncio.wait([self._task])
-
-    async def _hold(self) -> None:
-        try:
-            async with self._agent:
-                self._settled.set()
-                await asyncio.Event().wait()
-        finally:
-            self._settled.set()
 
 
 class _Run:
