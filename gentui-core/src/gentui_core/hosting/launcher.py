@@ -94,6 +94,8 @@ class Launcher:
             return Running(child, self._load(child, project), block)
         except BaseException:
             child.kill()
+            # What it has printed then comes before the error.
+            child.close()
             raise
 
     def _load(self, child: Child, project: Project) -> Loaded:
