@@ -9,12 +9,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gentui_host.errors import HostError, user_traceback
+from gentui_host.framework import MAX_THREADS as MAX_THREADS
 from gentui_host.framework import Framework, Request
 from gentui_host.history import is_answer
 from gentui_host.load import Loaded
-
-MAX_THREADS = 256
-"""How many threads are remembered. An older one that comes back is rebuilt from its request."""
 
 
 class _Thread(NamedTuple):
