@@ -19,10 +19,9 @@ from typing import Any, ClassVar, get_origin
 from gentui_host import events, history
 from gentui_host.errors import HostError, describe, sole_error
 from gentui_host.events import Event
-from gentui_host.framework import Framework, Request, Source, is_instance, trace_exception
+from gentui_host.framework import MAX_THREADS, Framework, Request, Source, is_instance, trace_exception
 from gentui_host.history import Message
 
-_MAX_THREADS = 256
 _END = object()
 # The adapter makes a question's id from this and the id of its call.
 _INTERRUPT_PREFIX = "int-"
@@ -101,7 +100,7 @@ class PydanticAI(Framework):
         if thread is None:
             thread = _Thread(await _make_deps(self.source, request.get("state") or {}))
         self._threads[request["threadId"]] = thread
-        if len(self._threads) > _MAX_THREADS:
+        if len(self._threads) > MAX_THREADS:
             del self._threads[next(iter(self._threads))]
         return thread
 
