@@ -170,6 +170,17 @@ async def test_a_subagent_that_fails_fails_its_call(session, api):
     assert "no_such_tool" in calls(session)[0].result_text
 
 
+async def test_a_key_in_a_subagents_error_is_hidden(own_project, host, api, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "very_private_value")
+    session = host(own_project.target("desk.py"))
+    seen = Recorder(session)
+    api.will(call("ask_clerk", input="Go."), call("very_private_value"), text("It failed."))
+    await say(session, "go")
+    (failure,) = [event for event in seen.events if event.type == "SUBAGENT_ERROR"]
+    assert "[redacted]" in failure.message
+    assert "very_private_value" not in failure.message
+
+
 @pytest.mark.parametrize(
     ("failing", "on_card", "told"),
     [

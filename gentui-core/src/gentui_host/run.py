@@ -16,6 +16,8 @@ from gentui_host.workers import running_jobs
 _CANCEL_AGAIN_SECONDS = 0.4
 _LOOK_AGAIN_SECONDS = 0.02
 _LAST_EVENTS = ("RUN_FINISHED", "RUN_ERROR")
+# The parent hides the secrets in a failure.
+_FAILURE_EVENTS = ("RUN_ERROR", "SUBAGENT_ERROR")
 
 
 class Run:
@@ -72,7 +74,7 @@ class Run:
         data = events.to_json(wire)
         self._has_started = True
         self._has_ended = wire.get("type") in _LAST_EVENTS
-        is_failure = wire.get("type") == "RUN_ERROR" or wire.get("rawEvent") == {"status": "error"}
+        is_failure = wire.get("type") in _FAILURE_EVENTS or wire.get("rawEvent") == {"status": "error"}
         self._channel.send("frame", run=self._id, data=data, is_failure=is_failure)
 
     def _trace(self, source: str, text: str) -> None:
