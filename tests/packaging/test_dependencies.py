@@ -22,7 +22,7 @@ OPTIONAL_MODULES = (
     "gentui_core/transport/serve.py",
 )
 # These import what is in the user's environment.
-FRAMEWORKS = "gentui_host/frameworks/"
+FRAMEWORKS = ("gentui_host/frameworks/", "gentui_host/openai_agents/")
 # An editable install does not list its modules.
 DISTRIBUTIONS = packages_distributions() | {
     marker.parent.name: [package.name] for package in PACKAGES for marker in package.folder.glob("src/*/py.typed")
@@ -33,7 +33,8 @@ def imported(package, *, optional):
     """The distributions that the package's optional modules import, or that its other modules do."""
     modules = set()
     for file in package.folder.glob("src/**/*.py"):
-        if file.as_posix().endswith(OPTIONAL_MODULES) == optional and FRAMEWORKS not in file.as_posix():
+        path = file.as_posix()
+        if path.endswith(OPTIONAL_MODULES) == optional and not any(folder in path for folder in FRAMEWORKS):
             for node in ast.walk(ast.parse(file.read_bytes())):
                 if isinstance(node, ast.Import):
                     modules.update(alias.name for alias in node.names)

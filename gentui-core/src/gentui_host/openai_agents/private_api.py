@@ -1,0 +1,90 @@
+"""Every use of a name that the SDK does not promise to keep, and every function of the SDK that we wrap.
+
+Names are looked up when they are used. This module is imported while the target is being chosen, which is too early
+to tell the user that their SDK is too old.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+import agents.mcp
+import agents.run
+import agents.tool
+from agents import Agent
+
+ListTools = Callable[[], Awaitable[list[Any]]]
+OnFailure = Callable[[Any, BaseException | None], None]
+"""Takes the context of a call, and what its tool raised, if it raised."""
+
+
+def agent_of_handoff(handoff: Any) -> Any:
+    """Return the agent behind an entry in `handoffs`, or None. A Handoff that `handoff` did not make does not tell."""
+    reference = getattr(handoff, "_agent_ref", None)
+    target = reference() if reference else handoff
+    return target if isinstance(target, Agent) else None
+
+
+def agent_of_tool(tool: Any) -> Any:
+    """Return the agent whose `as_tool` made a tool, or None."""
+    return getattr(tool, "_agent_instance", None)
+
+
+def is_failure_message(result: Any, tool: Any, context: Any) -> bool:
+    """Return whether a result is the one that the SDK gives when a tool has timed out, or has cancelled itself."""
+    if not isinstance(result, str):
+        return False
+    if result == agents.tool.default_tool_error_function(context, Exception()):
+        return True
+    if tool.timeout_seconds is None:
+        return False
+    timed_out = agents.tool.default_tool_timeout_error_message(
+        tool_name=tool.name, timeout_seconds=tool.timeout_seconds
+    )
+    return bool(result == timed_out)
+
+
+def wrap_runner(wrapper_class: type) -> None:
+    """Put a `wrapper_class(runner)` in front of the runner through which every run goes, unless one is there."""
+    runner = agents.run.get_default_agent_runner()
+    if not isinstance(runner, wrapper_class):
+        agents.run.set_default_agent_runner(wrapper_class(runner))
+
+
+def wrap_tool_listing(list_tools: Callable[[Any, ListTools], Awaitable[list[Any]]]) -> None:
+    """Let `list_tools` say what tools an agent has. It gets the agent, and the SDK's own way to list them."""
+    original = Agent.get_all_tools
+
+    async def get_all_tools(agent: Any, run_context: Any) -> list[Any]:
+        return await list_tools(agent, partial(original, agent, run_context))
+
+    Agent.get_all_tools = get_all_tools
+
+
+def watch_tool_failures(on_failure: OnFailure) -> None:
+    """Report what a tool has raised, before the SDK turns it into a result like any other."""
+    original = agents.tool.maybe_invoke_function_tool_failure_error_function
+
+    async def handle_failure(**call: Any) -> Any:
+        on_failure(call["context"], call["error"])
+        return await original(**call)
+
+    agents.tool.maybe_invoke_function_tool_failure_error_function = handle_failure
+
+
+def watch_mcp_failures(on_failure: OnFailure) -> None:
+    """Report an MCP result's error flag, which the SDK drops. An SDK that lacks the function is left as it is."""
+    original = getattr(agents.mcp.MCPUtil, "_extract_custom_data", None)
+    if original is None:
+        return
+
+    async def extract_custom_data(**call: Any) -> Any:
+        result = call["result"]
+        # Version 2 of the MCP package has renamed the flag.
+        if getattr(result, "is_error", None) or getattr(result, "isError", None):
+            on_failure(call["context"], None)
+        return await original(**call)
+
+    agents.mcp.MCPUtil._extract_custom_data = staticmethod(extract_custom_data)
