@@ -1,0 +1,58 @@
+import json
+from collections.abc import Callable
+
+import scenario
+from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models.chat_models import generate_from_stream
+from langchain_core.messages import AIMessageChunk
+from langchain_core.outputs import ChatGenerationChunk
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+
+class Scripted(BaseChatModel):
+    decide: Callable = scenario.turn
+
+    @property
+    def _llm_type(self):
+        return "scripted"
+
+    def bind_tools(self, tools, **options):
+        return self.bind(tool_names=[convert_to_openai_tool(tool)["function"]["name"] for tool in tools])
+
+    def _generate(self, messages, stop=None, run_manager=None, **options):
+        return generate_from_stream(self._stream(messages, **options))
+
+    def _stream(self, messages, stop=None, run_manager=None, tool_names=(), **options):
+        yield from chunks(self.decide(list(read(messages)), tool_names))
+
+    async def _astream(self, messages, stop=None, run_manager=None, tool_names=(), **options):
+        turn = self.decide(list(read(messages)), tool_names)
+        for piece in chunks(turn):
+            yield piece
+        if turn.hangs:
+            await scenario.hang()
+
+
+def chunks(turn):
+    if turn.thought:
+        yield chunk(additional_kwargs={"reasoning_content": turn.thought})
+    for text in turn.texts:
+        yield chunk(text)
+    for index, call in enumerate(turn.calls):
+        whole = {"id": call.id, "name": call.name, "args": json.dumps(call.arguments), "index": index}
+        yield chunk(tool_call_chunks=[whole])
+    usage = {"input_tokens": scenario.INPUT_TOKENS, "output_tokens": scenario.OUTPUT_TOKENS}
+    yield chunk(usage_metadata={**usage, "total_tokens": sum(usage.values())})
+
+
+def chunk(content="", **fields):
+    return ChatGenerationChunk(message=AIMessageChunk(content, **fields))
+
+
+def read(messages):
+    roles = {"human": "user", "ai": "assistant", "tool": "result"}
+    for message in messages:
+        if message.type in roles and (message.text or message.type == "tool"):
+            yield roles[message.type], str(message.text)
+        for call in getattr(message, "tool_calls", ()):
+            yield "call", call["name"]
