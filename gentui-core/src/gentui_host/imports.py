@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 from typing import Any
 
 
@@ -34,3 +39,60 @@ def defer_package_init(name: str) -> None:
     parent, _, child = name.rpartition(".")
     if parent:
         setattr(sys.modules[parent], child, package)
+
+
+@contextmanager
+def defer_import(name: str, *callables: str) -> Iterator[None]:
+    """Put off the import of a module, for the code in the block that takes only these names from it and calls them.
+
+    That code gets stand-ins, which import the module at their first call. Any later import gets the real thing.
+    """
+    if name in sys.modules:
+        yield
+        return
+    placeholder = ModuleType(name)
+
+    def remove_placeholder() -> None:
+        if sys.modules.get(name) is placeholder:
+            del sys.modules[name]
+
+    def get_attribute(attribute: str) -> Any:
+        if attribute.startswith("__") and attribute != "__all__":
+            raise AttributeError(attribute)
+        remove_placeholder()
+        return getattr(import_module(name), attribute)
+
+    def stand_in(attribute: str) -> Callable[..., Any]:
+        return lambda *args, **kwargs: get_attribute(attribute)(*args, **kwargs)
+
+    vars(placeholder).update({attribute: stand_in(attribute) for attribute in callables}, __getattr__=get_attribute)
+    sys.modules[name] = placeholder
+    try:
+        yield
+    finally:
+        remove_placeholder()
+
+
+@contextmanager
+def defer_model_builds() -> Iterator[None]:
+    """Have the pydantic models that the block defines built at their first use. Most are never used."""
+    config = import_module("pydantic").BaseModel.model_config
+    before = dict(config)
+    config["defer_build"] = True
+    try:
+        yield
+    finally:
+        del config["defer_build"]
+        config.update(before)
+
+
+@contextmanager
+def pause_collector() -> Iterator[None]:
+    """Collect no garbage in the block. An import leaves little, and one search of a framework's objects takes 0.1 s."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

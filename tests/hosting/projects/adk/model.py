@@ -1,0 +1,39 @@
+from collections.abc import Callable
+
+import scenario
+from google.adk.models import BaseLlm, LlmResponse
+from google.genai import types
+
+
+class Scripted(BaseLlm):
+    model: str = "scripted"
+    decide: Callable = scenario.turn
+
+    async def generate_content_async(self, llm_request, stream=False):
+        turn = self.decide(list(read(llm_request.contents)), list(llm_request.tools_dict))
+        parts = [types.Part(text=turn.thought, thought=True)] if turn.thought else []
+        if stream:
+            for part in [*parts, *(types.Part(text=text) for text in turn.texts)]:
+                yield LlmResponse(content=types.ModelContent([part]), partial=True)
+        if turn.hangs:
+            await scenario.hang()
+        if turn.texts:
+            parts.append(types.Part(text="".join(turn.texts)))
+        for call in turn.calls:
+            parts.append(types.Part(function_call=types.FunctionCall(id=call.id, name=call.name, args=call.arguments)))
+        usage = types.GenerateContentResponseUsageMetadata(
+            prompt_token_count=scenario.INPUT_TOKENS, candidates_token_count=scenario.OUTPUT_TOKENS
+        )
+        yield LlmResponse(content=types.ModelContent(parts), usage_metadata=usage)
+
+
+def read(contents):
+    for content in contents:
+        for part in content.parts or []:
+            if part.function_call:
+                yield "call", part.function_call.name
+            elif part.function_response:
+                response = part.function_response.response
+                yield "result", str(response.get("result", response))
+            elif part.text and not part.thought:
+                yield "user" if content.role == "user" else "assistant", part.text
