@@ -22,7 +22,7 @@ OPTIONAL_MODULES = (
     "gentui_core/transport/serve.py",
 )
 # These import what is in the user's environment.
-FRAMEWORKS = ("gentui_host/frameworks/", "gentui_host/openai_agents/")
+FRAMEWORKS = ("gentui_host/frameworks/", "gentui_host/runners/")
 # An editable install does not list its modules.
 DISTRIBUTIONS = packages_distributions() | {
     marker.parent.name: [package.name] for package in PACKAGES for marker in package.folder.glob("src/*/py.typed")

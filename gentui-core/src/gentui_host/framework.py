@@ -15,9 +15,6 @@ from gentui_host.errors import user_traceback
 Request = dict[str, Any]
 """A RunAgentInput as it travels, with camelCase keys."""
 
-MAX_THREADS = 256
-"""How many threads are remembered. An older one that comes back is rebuilt from its request."""
-
 trace_sink: ContextVar[Callable[[str, str], None] | None] = ContextVar("gentui_trace_sink", default=None)
 
 

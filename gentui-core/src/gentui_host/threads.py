@@ -9,10 +9,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gentui_host.errors import HostError, user_traceback
-from gentui_host.framework import MAX_THREADS as MAX_THREADS
-from gentui_host.framework import Framework, Request
+from gentui_host.framework import Framework, Request, trace_exception
 from gentui_host.history import is_answer
 from gentui_host.load import Loaded
+from gentui_host.recent import RecentThreads
 
 
 class _Thread(NamedTuple):
@@ -28,8 +28,7 @@ class Threads:
         self._loaded: Loaded | None = None
         self._newest: Framework | None = None
         self._newest_is_taken = False
-        self._threads: dict[str, _Thread] = {}
-        """The least recently used come first."""
+        self._threads = RecentThreads[_Thread]()
         self._open: list[Framework] = []
         self._runs: Counter[Framework] = Counter()
 
@@ -48,10 +47,7 @@ class Threads:
         thread = self._threads.get(thread_id)
         if thread is None or (thread.loaded is not self._loaded and not is_answer(request)):
             thread = await self._new_thread()
-        self._threads.pop(thread_id, None)
-        self._threads[thread_id] = thread
-        if len(self._threads) > MAX_THREADS:
-            del self._threads[next(iter(self._threads))]
+        self._threads.put(thread_id, thread)
         self._runs[thread.instance] += 1
         try:
             await self._close_unused()
@@ -90,12 +86,16 @@ class Threads:
         unused = [instance for instance in self._open if id(instance.source.agent) not in used_agents]
         self._open = [instance for instance in self._open if instance not in unused]
         for instance in unused:
-            await instance.aclose()
+            try:
+                await instance.aclose()
+            except Exception as error:
+                # That is no reason to fail the run that is starting.
+                trace_exception(error)
 
 
 def _adapter_error(loaded: Loaded, error: Exception) -> HostError:
     name = loaded.framework.name
-    fix = f"This version of {name} or of its adapter may be too old. docs/python-agents.md lists those that are tested."
+    fix = f"This version of {name} or of its adapter may be too old. docs/frameworks.md lists those that are tested."
     packages = [path.partition(".")[0] for path in loaded.framework.agent_classes]
     missing = packages[0] if packages else ""
     return HostError(f"Gentui cannot run this {name} agent", user_traceback(error), fix, missing_module=missing)

@@ -1,4 +1,4 @@
-"""The OpenAI Agents SDK. It has no AG-UI adapter, so ours is in `gentui_host.openai_agents`."""
+"""The OpenAI Agents SDK. It has no AG-UI adapter, so we translate its events ourselves."""
 
 from __future__ import annotations
 
@@ -13,19 +13,19 @@ class OpenAIAgents(Framework):
     agent_classes = ("agents.agent.Agent",)
 
     def __init__(self, source: Source) -> None:
-        from gentui_host.openai_agents.adapter import Adapter
+        from gentui_host.runners.openai_agents.runner import OpenAIAgentsRunner
 
         super().__init__(source)
-        self._adapter = Adapter(source.agent)
+        self._runner = OpenAIAgentsRunner(source.agent)
 
     @classmethod
     def members_of(cls, agent: Any) -> list[Any]:
-        from gentui_host.openai_agents.team import members_of
+        from gentui_host.runners.openai_agents.team import members_of
 
         return members_of(agent)
 
     def run(self, request: Request) -> AsyncGenerator[Any, None]:
-        return self._adapter.run(request)
+        return self._runner.run(request)
 
     async def aclose(self) -> None:
-        await self._adapter.aclose()
+        await self._runner.aclose()

@@ -1,7 +1,0 @@
-"""Our AG-UI adapter for the OpenAI Agents SDK, which has none. Start reading at `adapter.py`.
-
-Each run, and each run that it starts, reports to a `Transcript` through the SDK's hooks. The main run is also
-streamed. The user's agents are neither copied nor changed, since their hooks may compare them by identity.
-
-These modules import the SDK, so they must be imported only once an agent of the SDK has been found.
-"""

@@ -1,0 +1,90 @@
+"""What a conversation with an agent and one with a workflow have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import TYPE_CHECKING, Any
+
+from gentui_host import events, history
+from gentui_host.events import Event
+from gentui_host.framework import Request
+
+if TYPE_CHECKING:
+    from gentui_host.runners.agent_framework.run import Run
+
+
+HIDDEN_CAUSE = "\nThe model was not told the cause: "
+
+
+class Thread(ABC):
+    """What one conversation keeps between its runs."""
+
+    def __init__(self) -> None:
+        self.agent: Any = None
+        """The agent whose stream the adapter reads."""
+        self.questions: dict[str, Any] = {}
+        """What the framework waits for, by id."""
+        self.interrupts: dict[str, Event] = {}
+        self.suspended: dict[int, str] = {}
+        """The ids of the sub-agents that wait for an answer, by the `id` of their objects."""
+        self.held_calls: dict[str, list[Event]] = {}
+        """The events of each call that is not shown until it runs or asks."""
+        self.last_user_id: str | None = None
+
+    def continues_with(self, request: Request) -> bool:
+        """Return whether the request takes up just where the last run ended."""
+        user_ids = user_message_ids(request)
+        if not history.is_answer(request):
+            return not self.questions and user_ids[-2:-1] == [self.last_user_id]
+        answered = {entry["interruptId"] for entry in request.get("resume") or ()}
+        return bool(self.questions) and answered <= self.interrupts.keys() and user_ids[-1:] == [self.last_user_id]
+
+    def adapter_input(self, request: Request) -> Request:
+        """Return the request with only the messages that the thread lacks, and with a plain no for each cancel."""
+        messages = history.own_messages(request)
+        if self.last_user_id is not None:
+            start = max(index for index, message in enumerate(messages) if message["role"] == "user")
+            messages = messages[start:]
+        resume = [self._safe_answer(entry) for entry in request.get("resume") or ()]
+        return {
+            **request,
+            "messages": [_as_the_model_saw_it(message) for message in messages],
+            "resume": resume or None,
+        }
+
+    def _safe_answer(self, entry: Event) -> Event:
+        if self.interrupts[entry["interruptId"]]["reason"] != "tool_call":
+            return entry
+        payload = entry.get("payload")
+        if entry["status"] == "resolved" and isinstance(payload, dict) and payload.get("approved") is True:
+            return entry
+        return {**entry, "status": "resolved", "payload": {"approved": False}}
+
+    @abstractmethod
+    def take_turn(self, run: Run) -> AsyncGenerator[Event, None]:
+        """Yield the adapter's events."""
+
+    def is_reply_of(self, agent: Any) -> bool:
+        """Return whether the words of an agent inside the target are the target's own reply."""
+        return False
+
+    def report_state(self, run: Run) -> None:  # noqa: B027
+        """Send the state, if there is one and it has changed."""
+
+
+async def events_of(adapter: Any, request: Request) -> AsyncGenerator[Event, None]:
+    async with aclosing(adapter.run(request)) as stream:
+        async for event in stream:
+            yield events.to_wire(event)
+
+
+def user_message_ids(request: Request) -> list[str]:
+    return [message["id"] for message in request["messages"] if message["role"] == "user"]
+
+
+def _as_the_model_saw_it(message: history.Message) -> history.Message:
+    if message["role"] != "tool":
+        return message
+    return {**message, "content": history.text_of(message).partition(HIDDEN_CAUSE)[0]}

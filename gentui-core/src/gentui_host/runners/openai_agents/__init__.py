@@ -1,0 +1,5 @@
+"""Our AG-UI adapter for the OpenAI Agents SDK, which has none. Start reading at `runner.py`.
+
+Each run, and each run that it starts, reports to a `Transcript` through the SDK's hooks. The main run is also
+streamed. The user's agents are neither copied nor changed, since their hooks may compare them by identity.
+"""

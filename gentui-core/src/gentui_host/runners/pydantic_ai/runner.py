@@ -1,0 +1,61 @@
+"""Takes each request to its thread."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from typing import Any
+
+from gentui_host import events, history
+from gentui_host.framework import Request, Source, is_instance
+from gentui_host.recent import RecentThreads
+from gentui_host.runners.pydantic_ai.agent_run import END
+from gentui_host.runners.pydantic_ai.deps import make_deps
+from gentui_host.runners.pydantic_ai.instrument import hook_into_every_agent
+from gentui_host.runners.pydantic_ai.run import Run
+from gentui_host.runners.pydantic_ai.thread import Thread, answers_only, waiting_call_ids
+
+
+class PydanticAIRunner:
+    def __init__(self, source: Source) -> None:
+        hook_into_every_agent()
+        self._source = source
+        self._threads = RecentThreads[Thread]()
+
+    async def run(self, request: Request) -> AsyncGenerator[Any, None]:
+        thread = await self._thread_for(request)
+        is_known = thread.is_continued_by(request)
+        if is_known and history.is_answer(request) and not answers_only(request, waiting_call_ids(thread.result)):
+            for event in history.stale_answer(request):
+                yield event
+            return
+        run = Run(self._source, request, thread, is_known=is_known)
+        yield events.run_started(request)
+        task = asyncio.create_task(run.work())
+        task.add_done_callback(lambda task: run.output.put_nowait(END))
+        try:
+            while (item := await run.output.get()) is not END:
+                yield item
+            yield await task
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+
+    async def aclose(self) -> None:
+        """End the agent's MCP servers. They outlive each run, so every reload would leave more of them."""
+        toolsets: list[Any] = []
+        for toolset in self._source.agent.toolsets:
+            toolset.apply(toolsets.append)
+        for toolset in toolsets:
+            if is_instance(toolset, ("pydantic_ai.mcp.MCPToolset",)) and not toolset.is_running:
+                # A server that cannot be closed must not fail the run of the agent that has replaced this one.
+                with suppress(Exception):
+                    await toolset.client.close()
+
+    async def _thread_for(self, request: Request) -> Thread:
+        thread = self._threads.get(request["threadId"])
+        if thread is None:
+            thread = Thread(await make_deps(self._source, request.get("state") or {}))
+        self._threads.put(request["threadId"], thread)
+        return thread
