@@ -55,10 +55,14 @@ class Watcher(FileSystemEventHandler):
         with self._lock:
             if only:
                 self._versions = {path: self._versions[path] for path in paths & self._versions.keys()}
-            for path in paths - self._versions.keys() - self._ignored:
+            new_paths = paths - self._versions.keys() - self._ignored
+            for path in new_paths:
                 self._versions[path] = self._loaded_version(path)
         for folder in {path.parent for path in paths}:
             self._schedule(folder, recursive=False)
+        if new_paths:
+            # One that was saved before its folder was watched has caused no event.
+            self._report_soon()
 
     def watch_tree(self, folder: Path) -> None:
         with self._lock:
@@ -106,6 +110,9 @@ class Watcher(FileSystemEventHandler):
             self._other_changes.update(others)
             if not others and not any(path in self._versions for path in paths):
                 return
+        self._report_soon()
+
+    def _report_soon(self) -> None:
         if self._timer is not None:
             self._timer.cancel()
         self._timer = threading.Timer(_SETTLE_SECONDS, self._report)
