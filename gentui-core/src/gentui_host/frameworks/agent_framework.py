@@ -17,7 +17,7 @@ class AgentFramework(Framework):
         "agent_framework._workflows._functional.FunctionalWorkflow",
     )
     builder_classes = ("agent_framework._workflows._functional.FunctionalWorkflowDefinition",)
-    adapter: ClassVar[dict[str, str]] = {"agent_framework_ag_ui": "agent-framework-ag-ui>=1.8.1,<1.9"}
+    adapter: ClassVar[dict[str, str]] = {"agent_framework_ag_ui": "agent-framework-ag-ui>=1.5,<1.9"}
 
     def __init__(self, source: Source) -> None:
         imports.defer_package_init("agent_framework_ag_ui")

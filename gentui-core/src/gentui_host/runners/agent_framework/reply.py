@@ -50,7 +50,7 @@ class Reply:
         """Return whether this is the whole of a passage again, with which OpenAI's client ends one."""
         if content.type not in ("text", "text_reasoning") or not content.text:
             return False
-        if content.merge_mode != "replace":
+        if getattr(content, "merge_mode", None) != "replace":
             self._streamed.add(content.type)
             return False
         was_streamed = content.type in self._streamed
