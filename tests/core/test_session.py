@@ -85,6 +85,15 @@ async def test_without_history_only_the_newest_message_goes_until_a_retry_needs_
     assert said(session) == [("user", "first"), ("assistant", "one"), ("user", "second")]
 
 
+@pytest.mark.skipif(not hasattr(asyncio, "eager_task_factory"), reason="needs Python 3.12")
+async def test_a_turn_works_in_a_loop_that_starts_its_tasks_at_once():
+    asyncio.get_running_loop().set_task_factory(asyncio.eager_task_factory)
+    session = Session(ScriptedClient("one", "two"))
+    for message in ("first", "second"):
+        assert (await session.send(message)).status == "success"
+    assert said(session) == [("user", "first"), ("assistant", "one"), ("user", "second")]
+
+
 async def test_stopping_keeps_the_text_and_leaves_no_dangling_call_in_the_history():
     session = Session(ScriptedClient([STARTED, text("part")[:2], tool("f", "{")[:2], asyncio.Event()], "ok"))
     turn = session.send("go")

@@ -70,7 +70,8 @@ def test_a_breakpoint_suspends_the_app_and_continue_comes_back():
         terminal.until(lambda: terminal.screen().count("(Pdb)") == 3)
         terminal.say("answer = 43")
         terminal.until(lambda: terminal.screen().count("(Pdb)") == 4)
-        terminal.say("next")
+        # From Python 3.13 pdb stops one line earlier, so `next` would not reach the same line in every version.
+        terminal.say("until 5")
         terminal.see("past the breakpoint\n")
         terminal.say("continue")
         terminal.see("The answer is 43.")

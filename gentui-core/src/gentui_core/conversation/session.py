@@ -154,7 +154,8 @@ class Session(Thread):
 
     def _start(self, input: ag.RunAgentInput | None) -> asyncio.Task[Run]:
         self._stopping = False
-        self._turn = asyncio.create_task(self._drive(input))
+        # In a loop with eager tasks, `create_task` would run the turn before it is stored.
+        self._turn = asyncio.Task(self._drive(input))
         self._turn.add_done_callback(self._release)
         return self._turn
 
@@ -200,7 +201,7 @@ class Session(Thread):
         if self._stopping:
             work.close()
             return None
-        task = asyncio.create_task(work)
+        task = asyncio.Task(work)
         self._work = task
         try:
             return await task

@@ -63,6 +63,14 @@ class SafeApp(GuardedApp):
         self._inks: dict[str, Ink] = {}
         self._reported_at: dict[str, float] = {}
 
+    def on_load(self) -> None:
+        """Start tasks in the usual order.
+
+        From Python 3.12, Textual makes each new task run at once. Our code, plugins and an agent in this process would
+        then run in another order than they do in a test or a script.
+        """
+        asyncio.get_running_loop().set_task_factory(None)
+
     @property
     def ink(self) -> Ink:
         """The styles of the current theme."""
