@@ -5,11 +5,13 @@ With TEST_ALL_BACKENDS=1 it installs and measures every framework, and otherwise
 
 import asyncio
 import os
+import pty
 import queue
 import statistics
 import subprocess
 import sys
 import tempfile
+import termios
 import time
 from pathlib import Path
 from unittest import mock
@@ -17,9 +19,9 @@ from unittest import mock
 from gentui_core import Observer, Session
 from tests.hosting.environments import ALL_BACKENDS, FRAMEWORKS, QUIET, index_variables, make_project
 from tests.hosting.helpers import connect
-from tests.support.terminal import GENTUI, Terminal
+from tests.support.terminal import GENTUI
 
-ROUNDS = 5
+ROUNDS = 9
 CLOCK = """
 import asyncio, time
 
@@ -48,11 +50,26 @@ def seconds_to_reply_in_run(project):
 
 
 def seconds_to_reply_in_app(project):
-    with Terminal(GENTUI, "agent.py", cwd=project.folder) as terminal:
-        terminal.see("Message the agent", poll=0.02)
-        terminal.say("hello")
-        terminal.see("Hello, world!", poll=0.02)
-        return time.monotonic() - terminal.started
+    """This reads a bare pseudo-terminal. Polling tmux would take a core from the two processes that are timed."""
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (40, 120))
+    start = time.perf_counter()
+    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    with subprocess.Popen([GENTUI, "agent.py"], cwd=project.folder, start_new_session=True, **streams) as app:
+        os.close(theirs)
+        read_until(ours, b"essage the agent")
+        os.write(ours, b"hello\r")
+        read_until(ours, b"Hello")
+        seconds = time.perf_counter() - start
+        app.kill()
+    os.close(ours)
+    return seconds
+
+
+def read_until(terminal, wanted):
+    output = b""
+    while wanted not in output:
+        output += os.read(terminal, 65536)
 
 
 async def seconds_to_reload(project):

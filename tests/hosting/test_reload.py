@@ -22,6 +22,16 @@ async def test_a_save_is_loaded_in_the_same_process(host, notes):
     assert await say(session, "hi") == first.replace("v1", "v2")
 
 
+async def test_what_a_reload_replaces_is_freed(host, notes):
+    before = "import gc, weakref\nclass Cycle: pass\ncycle = Cycle()\ncycle.itself = cycle"
+    write("bot.py", bot(before=f"{before}\ngc.first_cycle = weakref.ref(cycle)"))
+    session = host("bot.py", reload=True)
+    await say(session, "hi")
+    write("bot.py", bot("[gc.collect(), repr(gc.first_cycle())][1]", "import gc"))
+    await notes.next("Reloaded")
+    assert await say(session, "hi") == "None"
+
+
 async def test_an_edit_of_the_same_size_in_the_same_second_is_not_missed(host):
     write("bot.py", bot("words.WORD", "import words"))
     write("words.py", "WORD = 'v0'")

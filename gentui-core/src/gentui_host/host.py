@@ -11,6 +11,7 @@ import os
 import sys
 import threading
 from collections.abc import Coroutine
+from contextlib import nullcontext
 from typing import Any
 
 from gentui_host.adapters import Adapters, ProtocolForOurPackages
@@ -19,6 +20,7 @@ from gentui_host.debugger import Console
 from gentui_host.errors import HostError, describe
 from gentui_host.frameworks import all_frameworks
 from gentui_host.frameworks.client import Client
+from gentui_host.imports import collect_rarely
 from gentui_host.load import Loader
 from gentui_host.main_thread import MainThread
 from gentui_host.run import Run
@@ -42,6 +44,7 @@ class Host:
         self._tasks: set[asyncio.Task[None]] = set()
         self._messages: asyncio.Queue[Message | None] = asyncio.Queue()
         self._watching: bool = options["watching"]
+        self._is_first_load = True
         # Once the user's folder is on the import path, a file in it could stand in for a module that these need.
         all_frameworks()
         self._loader = Loader(options["target"], self._main_thread, self._adapters, self._report_write)
@@ -99,8 +102,12 @@ class Host:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
+        # The agent that a later load replaces must be collected, so only the first load sets its objects aside.
+        gc.unfreeze()
+        collecting = collect_rarely() if self._is_first_load else nullcontext()
+        self._is_first_load = False
         try:
-            with self._loader.attempt():
+            with collecting, self._loader.attempt():
                 loaded = await self._loader.load()
                 self._threads.use(loaded)
         except HostError as error:

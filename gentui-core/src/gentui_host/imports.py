@@ -1,4 +1,4 @@
-"""Imports only the part of an adapter that runs an agent. The rest is a web server, which is slow to import."""
+"""Makes imports quick. Most of an adapter is a web server, which we do not need and which is slow to import."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 from typing import Any
+
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def defer_package_init(name: str) -> None:
@@ -87,12 +89,19 @@ def defer_model_builds() -> Iterator[None]:
 
 
 @contextmanager
-def pause_collector() -> Iterator[None]:
-    """Collect no garbage in the block. An import leaves little, and one search of a framework's objects takes 0.1 s."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+def collect_rarely() -> Iterator[None]:
+    """Look for garbage only rarely in the block, and afterwards not among the objects that then exist.
+
+    An import leaves little garbage, and each search of a framework's objects takes up to 0.1 s. `gc.unfreeze()`
+    has those objects searched again.
+    """
+    before = gc.get_threshold()
+    during = (_OBJECTS_BETWEEN_COLLECTIONS, *before[1:])
+    gc.set_threshold(*during)
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.freeze()
+        # The user's code may have set its own.
+        if gc.get_threshold() == during:
+            gc.set_threshold(*before)

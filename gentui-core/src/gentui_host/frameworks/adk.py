@@ -39,16 +39,15 @@ def _import_adapter() -> None:
     a2ui_functions = ("heal_json_arg", "normalize_catalog_dict", "render_catalog_instructions")
     imports.defer_package_init("ag_ui_adk")
     imports.defer_package_init("fastapi")
-    with imports.pause_collector():
-        with imports.defer_model_builds():
-            import_module("ag_ui.core")
-            import_module("fastapi.openapi.models")
-        with (
-            imports.defer_import("ag_ui_adk.a2ui_google_sdk", *a2ui_functions),
-            imports.defer_import("authlib.integrations.requests_client", "OAuth2Session"),
-            imports.defer_import("authlib.oauth2.rfc6749", "OAuth2Token"),
-        ):
-            import_module("ag_ui_adk.adk_agent")
-            # ADK 2 would import this at the first message. ADK 1 has no such class.
-            with suppress(ImportError):
-                from google.adk.workflow import Workflow  # noqa: F401
+    with imports.defer_model_builds():
+        import_module("ag_ui.core")
+        import_module("fastapi.openapi.models")
+    with (
+        imports.defer_import("ag_ui_adk.a2ui_google_sdk", *a2ui_functions),
+        imports.defer_import("authlib.integrations.requests_client", "OAuth2Session"),
+        imports.defer_import("authlib.oauth2.rfc6749", "OAuth2Token"),
+    ):
+        import_module("ag_ui_adk.adk_agent")
+        # ADK 2 would import this at the first message. ADK 1 has no such class.
+        with suppress(ImportError):
+            from google.adk.workflow import Workflow  # noqa: F401

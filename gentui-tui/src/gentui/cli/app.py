@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import sys
 
 from gentui import __version__
@@ -31,6 +32,8 @@ def main(argv: list[str]) -> int:
     if sys.stdin.isatty() and sys.stderr.isatty():
         launch.begin_loading_agent()
 
+    # Imports leave little garbage, and looking for it at the default rate would slow them by a sixth.
+    gc.set_threshold(20_000)
     # Textual is slow to import, so --help and a wrong flag do without it.
     from gentui.tui.kit.terminal import require_terminal, run_app
     from gentui.tui.shell.app import GentuiApp
