@@ -5,6 +5,7 @@ What the first screen does not need is imported where it is used. `preload` has 
 
 from __future__ import annotations
 
+import asyncio
 import gc
 from collections.abc import Mapping
 from contextlib import suppress
@@ -212,6 +213,7 @@ class GentuiApp(SafeApp):
     async def _connect(self) -> None:
         await self.connection.open(self, self.view.request_paint)
         self.view.request_paint()
+        await asyncio.sleep(preload.PAUSE_SECONDS)
         await in_background(preload.import_for_rich_replies)
         # What has been imported lives for good, and need not be walked by each collection.
         gc.freeze()

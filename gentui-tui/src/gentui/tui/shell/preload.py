@@ -5,6 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 from importlib import import_module
 
+PAUSE_SECONDS = 0.15
+"""The pause between the two. An import slows the app, and a message that was typed early is sent and drawn now."""
+
 
 def import_for_first_message() -> None:
     """Import what sending a message and showing its reply need."""
@@ -16,10 +19,11 @@ def import_for_first_message() -> None:
 
 
 def import_for_rich_replies() -> None:
-    """Import what the first code block and the first chart need. They would otherwise stall the stream."""
+    """Import what the first code block, question and chart need. They would otherwise stall the stream."""
     from gentui.tui.kit.markdown.code import lexer_for
 
     lexer_for("python")
+    import_module("gentui.tui.chat.questions.panel")
     # If this fails, so will the chart, and its card says why.
     with suppress(ImportError, OSError):
         import_module("gentui.tui.widgets.chart")

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from gentui.tui.chat.questions.panel import QuestionPanel
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.hooks import HookDispatcher
 from gentui.tui.chat.transcript.transcript import Transcript
@@ -22,6 +21,9 @@ from gentui.tui.widgets.registry import widget_for
 from gentui_core.contract import Misfit
 from gentui_core.conversation.items import Question, ToolCall
 from gentui_core.text import one_line
+
+if TYPE_CHECKING:
+    from gentui.tui.chat.questions.panel import QuestionPanel
 
 _LONGEST_ERROR = 300
 _DISPATCHER_KEY = "hooks"
@@ -154,6 +156,8 @@ class ToolCard(Guarded, Boundary, Expandable):
         if self._panel is not None:
             self._panel.sync()
         elif question is not None:
+            from gentui.tui.chat.questions.panel import QuestionPanel
+
             self._panel = QuestionPanel(question, self._settings)
             self.mount(self._panel)
 

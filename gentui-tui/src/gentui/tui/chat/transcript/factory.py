@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from textual.widget import Widget
 
-from gentui.tui.chat.questions.panel import QuestionCard
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript import views
 from gentui.tui.chat.transcript.card import ToolCard
@@ -18,6 +17,8 @@ def view_for(item: Item, settings: ViewSettings) -> Widget:
     if isinstance(item, ToolCall):
         return ToolCard(item, settings)
     if isinstance(item, Question):
+        from gentui.tui.chat.questions.panel import QuestionCard
+
         return QuestionCard(item, settings)
     if isinstance(item, Step):
         return views.StepView(item, settings, classes="step")
