@@ -361,3 +361,25 @@ async def test_a_missing_key_is_named(created, gemini, host):
     run = await host(f"{created}/my_agent").send("hello")
     assert "API key" in str(run.error)
     assert gemini.requests == []
+
+
+LISTS_MODULES = """\
+import sys
+from agent import agent
+from google.genai import types
+
+def list_modules(callback_context):
+    return types.ModelContent(" ".join(sys.modules))
+
+agent.before_agent_callback = list_modules
+"""
+
+
+async def test_a_plain_agent_starts_without_the_web_server_and_oauth(host, project):
+    """Each of them adds over 0.1 s to the first reply."""
+    write(project.folder / "lists_modules.py", LISTS_MODULES)
+    session = host(project.target("lists_modules.py"))
+    await say(session, "hello")
+    modules = set(shown(session)[0].split())
+    assert "ag_ui_adk.adk_agent" in modules
+    assert not modules & {"fastapi.applications", "authlib.oauth2"}

@@ -84,11 +84,13 @@ def is_instance(value: object, class_paths: tuple[str, ...]) -> bool:
 
     If a class's module has not been imported, no instance of it can exist.
     """
+    # `isinstance` would ask a lazy proxy for its class, and so wake it.
+    bases = type(value).__mro__
+    base_names = {base.__name__ for base in bases}
     for path in class_paths:
         module_name, _, class_name = path.rpartition(".")
-        loaded_class = getattr(sys.modules.get(module_name), class_name, None)
-        # `isinstance` would ask a lazy proxy for its class, and so wake it.
-        if isinstance(loaded_class, type) and loaded_class in type(value).__mro__:
+        # The name is compared first, since a package may import a class when it is asked for it.
+        if class_name in base_names and getattr(sys.modules.get(module_name), class_name, None) in bases:
             return True
     return False
 
