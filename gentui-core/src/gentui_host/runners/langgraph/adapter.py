@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from ag_ui.core import StateSnapshotEvent
 from ag_ui_langgraph.agent import LangGraphAgent
 
+from gentui_host.runners.langgraph.feed import Feed
 from gentui_host.runners.langgraph.inputs import as_data, input_keys, state_keys
 from gentui_host.runners.langgraph.questions import as_batch_of_one, is_call_approval
 
-if TYPE_CHECKING:
-    from gentui_host.runners.langgraph.run import Run
+
+class Turn(Protocol):
+    """What the adapter asks of the run that uses it."""
+
+    feed: Feed
+
+    def stream_options(self, graph_input: dict[str, Any]) -> dict[str, Any]: ...
+
+    def questions(self, tasks: Any) -> list[Any]: ...
 
 
 class Adapter(LangGraphAgent):
-    turn: Run
+    turn: Turn
 
     async def prepare_stream(self, input: Any, agent_state: Any, config: Any) -> Any:
         """Hide the stored thread, or the adapter would answer a new message by repeating an open question."""
