@@ -15,7 +15,7 @@ from gentui_host import events
 from gentui_host.events import Event
 from gentui_host.runners.agent_framework import private_api
 from gentui_host.runners.agent_framework.reply import Reply
-from gentui_host.runners.agent_framework.run import Run, the_run
+from gentui_host.runners.agent_framework.run import the_run
 from gentui_host.runners.agent_framework.thread import Thread, events_of
 
 _INTERNAL_STATE_PREFIXES = ("_", "in_memory", "tool_approval", "message_injection.")
@@ -40,8 +40,8 @@ class AgentThread(Thread):
         self._shown_state: Event = {}
         self._has_history = False
 
-    async def take_turn(self, run: Run) -> AsyncGenerator[Event, None]:
-        request = self.adapter_input(run.request)
+    async def take_turn(self) -> AsyncGenerator[Event, None]:
+        request = self.adapter_input(the_run().request)
         # The adapter fails if a frontend tool has the name of one of the agent's.
         own_names = {
             getattr(tool, "name", None) for tool in getattr(self.agent, "default_options", {}).get("tools", ())
@@ -57,7 +57,7 @@ class AgentThread(Thread):
                 self._session.state.update(_changes(updates, event["snapshot"]))
                 updates = event["snapshot"]
             if event["type"] in ("STATE_SNAPSHOT", "TOOL_CALL_RESULT", "RUN_FINISHED"):
-                self.report_state(run)
+                self.report_state()
             if event["type"] == "TOOL_CALL_START" and client_names and event["toolCallName"] not in client_names:
                 # Beside a call to the client, it runs only once that has its result. Until then the client would
                 # take it for a question.
@@ -146,11 +146,11 @@ class AgentThread(Thread):
             self._session.state.update(_restored(self._shared(_changes(self._shown_state, state))))
             self._shown_state = state
 
-    def report_state(self, run: Run) -> None:
+    def report_state(self) -> None:
         state = self._shared(self._session.state)
         if state != self._shown_state:
             self._shown_state = state
-            run.emit(events.state(state))
+            the_run().emit(events.state(state))
 
 
 def _written(value: Any) -> Any:

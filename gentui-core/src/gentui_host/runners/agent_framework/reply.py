@@ -28,7 +28,7 @@ class Reply:
         self._run = run
         self._updates: list[Any] = []
         self._streamed: set[str] = set()
-        run.replies.append(self)
+        run.usage_readers.append(self._usage)
 
     def take(self, update: Any) -> Any:
         """Note an update's usage and failures, and return a copy for the adapter."""
@@ -42,7 +42,7 @@ class Reply:
         mended.contents = [content for content in update.contents if not self._is_repeat(content)]
         return mended
 
-    def usage(self) -> Event:
+    def _usage(self) -> Event:
         details = AgentResponse.from_updates(self._updates).usage_details or {}
         return {name: details[key] for key, name in _USAGE_NAMES.items() if details.get(key) is not None}
 

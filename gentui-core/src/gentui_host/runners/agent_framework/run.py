@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakSet
 
 from agent_framework import AgentResponseUpdate, MiddlewareTermination
@@ -17,10 +17,6 @@ from gentui_host.events import Event
 from gentui_host.framework import Request, trace_exception
 from gentui_host.runners.agent_framework import private_api
 from gentui_host.runners.agent_framework.thread import HIDDEN_CAUSE, Thread, user_message_ids
-
-if TYPE_CHECKING:
-    from gentui_host.runners.agent_framework.reply import Reply
-
 
 _ADAPTER_FIELD_PREFIX = "_agentFramework"
 _REPEATED_IN_CUSTOM_EVENTS = ("usage", "status", "function_approval_request", "request_info", "WorkflowInterruptEvent")
@@ -36,7 +32,8 @@ class Run:
         self.thread = thread
         self.agents_with_servers = agents_with_servers
         self.queue: asyncio.Queue[Event | None] = asyncio.Queue()
-        self.replies: list[Reply] = []
+        self.usage_readers: list[Callable[[], Event]] = []
+        """One for each run of an agent."""
         self.shown_updates: WeakSet[Any] = WeakSet()
         self.causes: dict[str, str] = {}
         """Why each call failed, by its id."""
@@ -54,7 +51,7 @@ class Run:
         # The adapter starts a workflow's run only at its first event, and ours may come sooner.
         self.emit(events.run_started(self.request))
         try:
-            async with aclosing(self.thread.take_turn(self)) as stream:
+            async with aclosing(self.thread.take_turn()) as stream:
                 async for event in stream:
                     if event["type"] in ("RUN_FINISHED", "RUN_ERROR"):
                         last = event
@@ -67,7 +64,7 @@ class Run:
             raise
         except Exception as error:
             trace_exception(error)
-            self.thread.report_state(self)
+            self.thread.report_state()
             return events.run_error(describe_error(error), type(sole_error(error)).__name__, self._usage())
         finally:
             self._loop.call_soon(self.queue.put_nowait, None)
@@ -156,7 +153,7 @@ class Run:
         self.emit(events.tool_call(call_id, call["name"], events.to_json(call["arguments"] or {})))
 
     def _usage(self) -> list[Event]:
-        return [usage for reply in self.replies if (usage := reply.usage())]
+        return [usage for read in self.usage_readers if (usage := read())]
 
 
 def the_run() -> Run:

@@ -5,15 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gentui_host import events, history
 from gentui_host.events import Event
 from gentui_host.framework import Request
-
-if TYPE_CHECKING:
-    from gentui_host.runners.agent_framework.run import Run
-
 
 HIDDEN_CAUSE = "\nThe model was not told the cause: "
 
@@ -63,14 +59,14 @@ class Thread(ABC):
         return {**entry, "status": "resolved", "payload": {"approved": False}}
 
     @abstractmethod
-    def take_turn(self, run: Run) -> AsyncGenerator[Event, None]:
-        """Yield the adapter's events."""
+    def take_turn(self) -> AsyncGenerator[Event, None]:
+        """Yield the adapter's events for the current run."""
 
     def is_reply_of(self, agent: Any) -> bool:
         """Return whether the words of an agent inside the target are the target's own reply."""
         return False
 
-    def report_state(self, run: Run) -> None:  # noqa: B027
+    def report_state(self) -> None:  # noqa: B027
         """Send the state, if there is one and it has changed."""
 
 

@@ -49,7 +49,8 @@ class WorkflowThread(Thread):
         members = [id for id, executor in executors.items() if getattr(executor, "agent", None) is agent]
         return any(self._workflow.is_terminal_executor(id) for id in members)
 
-    async def take_turn(self, run: Run) -> AsyncGenerator[Event, None]:
+    async def take_turn(self) -> AsyncGenerator[Event, None]:
+        run = the_run()
         request = self.adapter_input(run.request)
         if any(entry["status"] != "resolved" for entry in request["resume"] or ()):
             # After a cancel the adapter would run the workflow again. The open questions make the next turn a rebuild.

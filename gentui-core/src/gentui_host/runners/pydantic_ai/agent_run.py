@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from pydantic_ai import AgentRunResultEvent
 from pydantic_ai.capabilities import CapabilityOrdering, Hooks
@@ -18,14 +18,26 @@ from gentui_host.errors import HostError, describe
 from gentui_host.events import Event
 from gentui_host.runners.pydantic_ai.thread import waiting_call_ids
 
-if TYPE_CHECKING:
-    from gentui_host.runners.pydantic_ai.run import Run
-
-
 END = object()
 _SUBAGENT_CANNOT_ASK = "Not run. It waits for an answer, and only the main agent can ask you for one."
 # The agent whose code is running, with the id of its call if that code is a tool.
 current_caller: ContextVar[tuple[AgentRun, str | None] | None] = ContextVar("gentui_pydantic_ai_caller", default=None)
+
+
+class SharedRun(Protocol):
+    """What the main agent and its sub-agents share during one request."""
+
+    loop: asyncio.AbstractEventLoop
+    input: Any
+    output: asyncio.Queue[Any]
+    usage: list[Event]
+    working_subagents: list[AgentRun]
+
+    def state_change(self) -> Event | None: ...
+
+    def name_of(self, agent: Any) -> str: ...
+
+    def trace(self, error: BaseException) -> None: ...
 
 
 class AgentRun:
@@ -34,7 +46,7 @@ class AgentRun:
     A synchronous tool may run a sub-agent on another event loop, so the hooks hand everything over to the host's.
     """
 
-    def __init__(self, run: Run, id: str | None = None) -> None:
+    def __init__(self, run: SharedRun, id: str | None = None) -> None:
         self.run = run
         self.id = id
         self.outcome: Event | None = None
