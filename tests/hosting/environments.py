@@ -5,6 +5,7 @@ All but Strands' need TEST_ALL_BACKENDS=1. Without that, Strands' has no `.venv`
 
 import fcntl
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -50,7 +51,12 @@ class Project:
     def removed(self):
         return sorted(line.removeprefix("removed ") for line in self.log() if line.startswith("removed "))
 
+    def received(self):
+        """What the models have really been sent."""
+        return [json.loads(line) for line in (self.folder / "received.log").read_text().splitlines()]
+
     def clear_log(self):
+        (self.folder / "received.log").unlink(missing_ok=True)
         (self.folder / "tools.log").unlink(missing_ok=True)
 
     def edit(self, name, old, new):

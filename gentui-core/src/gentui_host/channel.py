@@ -4,7 +4,7 @@ The parent sends:
 
     load      import the agent, or import it again, after setting `variables`
     adapter   the `folder` that the child asked for, or the `error` that says why there is none
-    run       start `run` with `request`, which is JSON text
+    run       start `run` with `request`, which is JSON text, and report its `spans` or not
     read      the parent has passed on `count` more frames of `run`
     stop      cancel `run`
     command   a `line` that was typed to the debugger
@@ -19,6 +19,7 @@ The child sends:
     need      `requirements` that the environment lacks
     frame     an event of `run`, as JSON text in `data`
     trace     a line of `run` for the inspector
+    span      a report on a span of `run`, as JSON text in `data`
     end       `run` is over, with an `error` if a Client raised one of ours
     idle      nothing that the stopped `run` started is still working
     debugger  what pdb has written, and its `state`

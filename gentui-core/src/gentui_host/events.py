@@ -5,13 +5,12 @@ Text, reasoning and calls are chunk events, which need no start and no end. `age
 
 from __future__ import annotations
 
-import dataclasses
-import json
 import sys
 from typing import Any
 from uuid import uuid4
 
 from gentui_host.framework import Request
+from gentui_host.json_text import to_json
 
 Event = dict[str, Any]
 
@@ -28,11 +27,6 @@ def to_wire(event: Any) -> Event:
     is_before_version_1 = not hasattr(sys.modules["ag_ui.core"], "PROTOCOL_VERSION")
     wire: Event = event.model_dump(by_alias=True, exclude_none=is_before_version_1, warnings=False)
     return wire
-
-
-def to_json(value: Any) -> str:
-    """Write compact JSON for data that may hold models, dates or anything else that a tool returns."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_as_json_data)
 
 
 def run_started(request: Request) -> Event:
@@ -101,15 +95,3 @@ def notice(line: str, level: str = "info") -> Event:
 def _event(type: str, **fields: Any) -> Event:
     present = {name: value for name, value in fields.items() if value is not None}
     return {"type": type, **present}
-
-
-def _as_json_data(value: Any) -> Any:
-    if isinstance(value, type):
-        return str(value)
-    if hasattr(value, "model_dump"):
-        return value.model_dump(by_alias=True)
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if hasattr(value, "isoformat"):
-        return value.isoformat()
-    return str(value)

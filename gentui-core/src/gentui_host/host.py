@@ -86,7 +86,7 @@ class Host:
             if message["type"] == "load":
                 await self._load(message["variables"])
             elif message["type"] == "run":
-                self._start_run(message["run"], json.loads(message["request"]))
+                self._start_run(message["run"], json.loads(message["request"]), message["spans"])
             elif message["type"] == "stop":
                 self._in_background(self._stop_run(message["run"]))
             elif message["type"] == "read" and message["run"] in self._runs:
@@ -116,8 +116,8 @@ class Host:
         files = sorted(self._loader.files()) if self._watching else []
         self._channel.send("loaded", framework=loaded.framework.name, name=loaded.name, files=files)
 
-    def _start_run(self, id: int, request: dict[str, Any]) -> None:
-        run = Run(id, request, self._threads, self._channel)
+    def _start_run(self, id: int, request: dict[str, Any], reports_spans: bool) -> None:
+        run = Run(id, request, self._threads, self._channel, reports_spans=reports_spans)
         self._runs[id] = run
         run.task.add_done_callback(lambda task: self._forget_run(id))
 

@@ -10,6 +10,8 @@ from gentui_host import events
 from gentui_host.channel import WINDOW, Channel
 from gentui_host.errors import HostError, describe, sole_error
 from gentui_host.framework import Request, is_instance, trace_exception, trace_sink
+from gentui_host.json_text import to_json
+from gentui_host.spans import collecting_spans
 from gentui_host.threads import Threads
 from gentui_host.workers import running_jobs
 
@@ -23,7 +25,7 @@ _FAILURE_EVENTS = ("RUN_ERROR", "SUBAGENT_ERROR")
 class Run:
     """Making it starts it."""
 
-    def __init__(self, id: int, request: Request, threads: Threads, channel: Channel) -> None:
+    def __init__(self, id: int, request: Request, threads: Threads, channel: Channel, *, reports_spans: bool) -> None:
         self._id = id
         self._request = request
         self._channel = channel
@@ -32,7 +34,8 @@ class Run:
         self._has_ended = False
         self._stopping = False
         self._earlier_jobs = running_jobs()
-        self.task = asyncio.create_task(self._work(threads))
+        with collecting_spans(self._report_span if reports_spans else None):
+            self.task = asyncio.create_task(self._work(threads))
 
     def frames_were_read(self, count: int) -> None:
         for _ in range(count):
@@ -71,7 +74,7 @@ class Run:
             self._channel.send("frame", run=self._id, data=event, is_failure=False)
             return
         wire = events.to_wire(event)
-        data = events.to_json(wire)
+        data = to_json(wire)
         self._has_started = True
         self._has_ended = wire.get("type") in _LAST_EVENTS
         is_failure = wire.get("type") in _FAILURE_EVENTS or wire.get("rawEvent") == {"status": "error"}
@@ -79,6 +82,9 @@ class Run:
 
     def _trace(self, source: str, text: str) -> None:
         self._channel.send("trace", run=self._id, source=source, text=text)
+
+    def _report_span(self, report: str) -> None:
+        self._channel.send("span", run=self._id, data=report)
 
     def _fail(self, error: BaseException) -> None:
         if is_instance(error, ("gentui_core.errors.GentuiError",)):

@@ -2,10 +2,12 @@
 
 Each project's `agent.py` has an `agent` with these tools, and `remember`, which sets the state's `color` to its
 argument. `delete_file` needs approval. Its `team.py` has an agent that hands the word `delegate` to another, named
-`expert`, whose model follows `expert_turn`. Each model call reports `INPUT_TOKENS` and `OUTPUT_TOKENS`.
+`expert`, whose model follows `expert_turn`. Each model call reports `INPUT_TOKENS` and `OUTPUT_TOKENS`,
+and tells `received` what it was sent. The agent of `agent.py` has `INSTRUCTIONS` in its system prompt.
 """
 
 import asyncio
+import json
 import os
 import threading
 import time
@@ -15,6 +17,7 @@ from pathlib import Path
 
 GREETING = "Hello"
 THOUGHT = "Let me think."
+INSTRUCTIONS = "You follow a script.\nNever improvise."
 INPUT_TOKENS = 10
 OUTPUT_TOKENS = 5
 
@@ -76,6 +79,13 @@ def turn(history, tool_names):
     if calls:
         return Turn(calls=calls)
     return Turn(texts=["You said: ", word])
+
+
+def received(system, history, tools):
+    """Keep what a model was sent, for a test to compare with the trace. `tools` are (name, description, schema)."""
+    tools = [{"name": name, "description": about or "", "parameters": schema} for name, about, schema in tools]
+    with (_HERE / "received.log").open("a") as log:
+        print(json.dumps({"system": system or "", "history": history, "tools": tools}), file=log)
 
 
 def expert_turn(history):

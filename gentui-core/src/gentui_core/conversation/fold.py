@@ -245,6 +245,7 @@ class Fold:
         _add_metadata(call, event)
         if call.status == "streaming":
             call.status = "running"
+            call.ready = conversation.now
         if is_helper(call, conversation.calls):
             call.hidden = True
             conversation.hide(call)

@@ -160,6 +160,10 @@ class ToolCall(Item):
     """It ran a sub-agent, whose work has items of its own."""
     hidden: bool = False
     """A framework's bookkeeping, which is not shown. It is sent back only if a question was asked through it."""
+    traceback: str = field(default="", repr=False)
+    """Of the exception that the tool raised, if its span has one."""
+    ready: float | None = field(default=None, repr=False)
+    """When its arguments were whole."""
 
     @property
     def arguments(self) -> str:

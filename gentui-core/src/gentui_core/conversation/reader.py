@@ -17,6 +17,7 @@ from gentui_core.protocol.conformance import Conformance
 from gentui_core.protocol.decode import Decoder
 from gentui_core.protocol.normalize import Normalizer
 from gentui_core.protocol.rules import ProtocolWarning
+from gentui_core.spans.tokens import ModelUse, Tokens
 from gentui_core.text import count
 
 # The first of these is a run's first token.
@@ -164,6 +165,15 @@ class ResponseReader:
     def _add_usage(self, event: ag.RunFinishedEvent | ag.RunErrorEvent) -> None:
         for usage in event.usage or ():
             self.run.usage.add(usage.input_tokens, usage.output_tokens, usage.total_tokens)
+            tokens = Tokens(
+                input=usage.input_tokens,
+                output=usage.output_tokens,
+                cached=usage.cached_input_tokens,
+                cache_write=usage.cache_write_input_tokens,
+                reasoning=usage.reasoning_tokens,
+            )
+            use = ModelUse(usage.model or "", usage.provider or "", tokens, self.run.started, is_one_call=False)
+            self.run.reported.append(use)
 
     def _fail(self, error: GentuiError) -> None:
         """Show an error. The run keeps the first one."""

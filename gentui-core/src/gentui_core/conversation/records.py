@@ -62,6 +62,19 @@ class Trace:
 
 
 @dataclass(kw_only=True)
+class SpanReport:
+    """A span has started, ended or become known. It may come after its run has ended."""
+
+    kind: Literal["span"] = "span"
+    t: float
+    run_id: str
+    span: dict[str, Any]
+    """What is new about it. Messages, tools and the system prompt are numbers: `gentui_core.spans.contents`."""
+    contents: dict[str, Any] = field(default_factory=dict)
+    """By number, those that no earlier record has."""
+
+
+@dataclass(kw_only=True)
 class End:
     """The response is over."""
 
@@ -105,4 +118,4 @@ class Dismissal:
     t: float
 
 
-Record: TypeAlias = NewThread | Request | Received | Trace | End | Dismissal
+Record: TypeAlias = NewThread | Request | Received | Trace | SpanReport | End | Dismissal

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gentui_core.conversation.items import Item
     from gentui_core.conversation.records import Record
     from gentui_core.protocol.rules import ProtocolWarning
+    from gentui_core.spans.tokens import ModelUse
 
 RunStatus: TypeAlias = Literal["running", "success", "interrupt", "cancelled", "stopped", "error"]
 
@@ -58,6 +59,8 @@ class Run:
     """What RUN_FINISHED returned."""
     usage: Usage = field(default_factory=Usage)
     interrupts: list[Interrupt] = field(default_factory=list, repr=False)
+    reported: list[ModelUse] = field(default_factory=list, repr=False)
+    """Its usage for each model, as its last event gave it."""
 
 
 class Observer:

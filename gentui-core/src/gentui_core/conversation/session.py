@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import threading
 import time
 import traceback
 from collections.abc import Coroutine, Iterable, Mapping
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from copy import deepcopy
 from typing import Any, TypeVar
 
@@ -26,6 +27,7 @@ from gentui_core.errors import GentuiError, TransportError, UsageError
 from gentui_core.protocol.wire import frame_text, new_id, to_json
 from gentui_core.redact import REDACTED, redact
 from gentui_core.timeslice import TimeSlice
+from gentui_host.spans import Sink, collecting_spans
 
 MAX_FRONTEND_ROUNDS = 25
 
@@ -228,13 +230,39 @@ class Session(Thread):
 
     async def _receive(self, input: ag.RunAgentInput) -> None:
         time_slice = TimeSlice()
-        with tracing(self._trace):
+        with tracing(self._trace), collecting_spans(self._span_sink(input.run_id)):
             async with aclosing(self.client.run(input)) as frames:
                 async for frame in frames:
                     self.apply(Received(t=time.time(), data=frame_text(frame)))
                     if self.response_broken or self._stopping or self.observers.error:
                         break
                     await time_slice.yield_if_due()
+
+    def _span_sink(self, run_id: str) -> Sink:
+        """Return the function that takes the reports on a run's spans, from any thread and at any time."""
+        loop = asyncio.get_running_loop()
+        loop_thread = threading.get_ident()
+
+        def take(report: str) -> None:
+            if threading.get_ident() == loop_thread:
+                self._take_span(run_id, report)
+                return
+            # The loop may have closed.
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(self._take_span, run_id, report)
+
+        return take
+
+    def _take_span(self, run_id: str, report: str) -> None:
+        if not self.spans.has_run(run_id):
+            # It came late, and another thread is open.
+            return
+        try:
+            record = self.spans.record_for(report, run_id, time.time())
+        except ValueError as error:
+            self._trace("span", f"Skipped a span, since {error}.")
+            return
+        self.apply(record)
 
     def _unexpected(self, title: str, error: BaseException) -> GentuiError:
         """Trace an exception that is not ours, and return the error to show for it."""

@@ -13,11 +13,12 @@ from gentui_core.conversation.conversation import Conversation, index_from_end, 
 from gentui_core.conversation.items import NOT_SENT, Item, Message, Question, Subagent, ToolCall, ToolStatus, WorkStatus
 from gentui_core.conversation.observers import Observers
 from gentui_core.conversation.reader import ResponseReader
-from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, Trace
+from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, SpanReport, Trace
 from gentui_core.conversation.run import Observer, Run, Usage
 from gentui_core.conversation.snapshot import merge_message
 from gentui_core.errors import GentuiError
 from gentui_core.protocol.rules import ProtocolWarning
+from gentui_core.spans.store import SpanStore
 from gentui_core.text import one_line
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class Thread:
         self.runs: deque[Run] = deque(maxlen=MAX_RUNS)
         """The newest ones, oldest first."""
         self.usage = Usage()
+        self.spans = SpanStore()
         self.warnings: list[ProtocolWarning] = []
         """The first of each kind and text, up to `MAX_WARNINGS`."""
         self.warning_count = 0
@@ -122,6 +124,8 @@ class Thread:
         elif isinstance(record, Trace):
             if record.source == "notice":
                 self.conversation.notice(record.text, "warning")
+        elif isinstance(record, SpanReport):
+            self._apply_span(record)
         elif isinstance(record, NewThread):
             self._reset(record.thread_id)
         elif isinstance(record, Request):
@@ -131,6 +135,17 @@ class Thread:
             self._settle("stopped")
         elif self._reader is not None:
             self._finish(self._reader, record)
+
+    def _apply_span(self, record: SpanReport) -> None:
+        span = self.spans.apply(record)
+        if span is None or not (span.call_id and span.traceback):
+            return
+        call = self.spans.turn_of(span).call_of(span)
+        if call is None:
+            self.spans.keep_traceback(span)
+        else:
+            call.traceback = span.traceback
+            self.conversation.touch(call)
 
     def _report_skipped(self, what: str, error: Exception) -> None:
         run = self.last_run
@@ -159,6 +174,8 @@ class Thread:
         finally:
             self._showed_something = False
             self.runs.append(Run(request.run_id, request.thread_id, request.t))
+            message = self.last_user_message.text if self.last_user_message else ""
+            self.spans.begin_run(self.runs[-1], self.conversation.turn, message)
             self._reader = ResponseReader(
                 self.runs[-1], self.conversation, self._event, self._warning, self._report_skipped
             )
@@ -184,6 +201,7 @@ class Thread:
     def _finish(self, reader: ResponseReader, end: End) -> None:
         assert self._request is not None
         run = reader.run
+        self.spans.end_run()
         reader.finish(end)
         self._reader = None
         if run.frames:
@@ -336,6 +354,7 @@ class Thread:
 
     def _track(self, item: Item) -> None:
         """Keep count of what is unfinished, and of whether this run has shown anything."""
+        self.spans.note_item(item)
         if isinstance(item, ToolCall):
             if item.status in _UNFINISHED:
                 self._calls[item] = None

@@ -25,6 +25,7 @@ from gentui_core.hosting.output import Output, describe_exit
 from gentui_core.hosting.project import Project
 from gentui_core.process import group_watchdog, kill_group
 from gentui_core.redact import is_secret, scrub
+from gentui_core.spans.privacy import scrub_report
 from gentui_host.channel import Channel, Message
 from gentui_host.user_files import OUR_PACKAGES
 
@@ -100,7 +101,7 @@ class Child:
         self._is_loading = True
         self.send("load", variables={**removed, **variables})
 
-    def begin_run(self, request: str, on_message: Callable[[Message], None]) -> int:
+    def begin_run(self, request: str, on_message: Callable[[Message], None], *, spans: bool) -> int:
         """Start a run and return its id. `on_message` is called from a thread, until `forget_run`."""
         with self._lock:
             id = next(self._run_ids)
@@ -109,7 +110,7 @@ class Child:
             if not self._runs:
                 self._output.forget()
             self._runs[id] = on_message
-        self.send("run", run=id, request=request)
+        self.send("run", run=id, request=request, spans=spans)
         return id
 
     def forget_run(self, id: int) -> None:
@@ -119,6 +120,9 @@ class Child:
     def hide_secrets(self, text: str) -> str:
         """Remove the credentials among the child's variables. Providers and tools echo their keys."""
         return scrub(text, self._secrets)
+
+    def hide_secrets_in_span(self, report: str) -> str:
+        return scrub_report(report, self._secrets)
 
     def crash_report(self) -> GentuiError:
         """Say how the process ended. Call it once it has."""

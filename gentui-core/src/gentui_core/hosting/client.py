@@ -16,6 +16,7 @@ from gentui_core.hosting.supervisor import Supervisor
 from gentui_core.protocol.wire import RequestEncoder
 from gentui_core.target import Target
 from gentui_host.channel import WINDOW, Message
+from gentui_host.spans import current_sink
 
 if TYPE_CHECKING:
     from ag_ui.core import RunAgentInput
@@ -65,7 +66,8 @@ class HostedClient:
         await self._wait_for_stops()
         child = await asyncio.wrap_future(self._supervisor.ready())
         inbox = _Inbox()
-        run_id = child.begin_run(self._encoder.encode(input).decode(), inbox.receive)
+        span_sink = current_sink()
+        run_id = child.begin_run(self._encoder.encode(input).decode(), inbox.receive, spans=span_sink is not None)
         self._open_runs += 1
         has_ended = False
         try:
@@ -73,6 +75,10 @@ class HostedClient:
             while (message := await inbox.messages.get())["type"] not in ("end", GONE):
                 if message["type"] == "trace":
                     trace(message["source"], child.hide_secrets(message["text"]))
+                    continue
+                if message["type"] == "span":
+                    assert span_sink is not None
+                    span_sink(child.hide_secrets_in_span(message["data"]))
                     continue
                 frames += 1
                 if frames % _FRAMES_PER_RECEIPT == 0:

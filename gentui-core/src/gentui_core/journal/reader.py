@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter
 
 from gentui_core.conversation.history import MESSAGE
-from gentui_core.conversation.records import Record, Request
+from gentui_core.conversation.records import Record, Request, SpanReport
 from gentui_core.errors import UsageError
 from gentui_core.journal import legacy
 from gentui_core.journal.writer import FORMAT, VERSION
@@ -60,9 +60,9 @@ def _record(line: dict[str, Any]) -> Record:
     record = _RECORD.validate_python(line)
     if not math.isfinite(record.t):
         raise ValueError("not a time")
+    if isinstance(record, Request | SpanReport) and depth(line) > 2 * MAX_DEPTH:
+        raise ValueError("nested too deeply")
     if isinstance(record, Request):
-        if depth(line) > 2 * MAX_DEPTH:
-            raise ValueError("nested too deeply")
         record.messages = [_checked_message(wire) for wire in record.messages]
         record.replies = [_checked_message(wire) for wire in record.replies]
     return record

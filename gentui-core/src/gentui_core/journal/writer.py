@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from gentui_core.conversation.records import Received, Record, Trace
+from gentui_core.conversation.records import Received, Record, SpanReport, Trace
 from gentui_core.conversation.run import Observer
 from gentui_core.errors import UsageError
 from gentui_core.journal.scrub import Scrubber
@@ -17,6 +17,7 @@ from gentui_core.jsonl import JsonlWriter
 from gentui_core.locks import try_lock
 from gentui_core.protocol.wire import to_json
 from gentui_core.redact import scrub
+from gentui_core.spans.privacy import scrub_fields, without_content
 
 FORMAT = "gentui-journal"
 VERSION = 1
@@ -25,7 +26,8 @@ VERSION = 1
 class Journal(Observer):
     """Appends each record to the file at `path`. Give it to `Session.observe`. It holds a lock until it is closed.
 
-    If the disk refuses a record, `on_error` is told once, and the records wait until the disk takes them.
+    Without `prompts`, its spans hold nothing of what a model was sent. If the disk refuses a record, `on_error` is
+    told once, and the records wait until the disk takes them.
     """
 
     def __init__(
@@ -34,11 +36,14 @@ class Journal(Observer):
         *,
         target: str = "",
         secrets: Iterable[str] = (),
+        prompts: bool = True,
         on_error: Callable[[OSError], None] = lambda error: None,
     ) -> None:
         self.path = path
         secrets = tuple(secrets)
         self._scrubber = Scrubber(secrets)
+        self._secrets = secrets
+        self._prompts = prompts
         self._on_error = on_error
         self._unwritten: deque[dict[str, Any]] = deque()
         self._failing = False
@@ -69,9 +74,17 @@ class Journal(Observer):
         t = round(record.t, 3)
         if isinstance(record, Received):
             return {"kind": "frame", "t": t, "data": self._scrubber.frame(record.data)}
+        if isinstance(record, SpanReport):
+            return self._span_line(record if self._prompts else without_content(record), t)
         fields = self._scrubber.data(json.loads(to_json(asdict(record))))
         line = {key: value for key, value in fields.items() if value or value == ""}
         line["t"] = t
+        return line
+
+    def _span_line(self, record: SpanReport, t: float) -> dict[str, Any]:
+        line = {"kind": "span", "t": t, "run_id": record.run_id, "span": scrub_fields(record.span, self._secrets)}
+        if record.contents:
+            line["contents"] = {key: scrub_fields(value, self._secrets) for key, value in record.contents.items()}
         return line
 
     def close(self) -> None:

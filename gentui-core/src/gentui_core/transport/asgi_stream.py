@@ -18,6 +18,7 @@ from gentui_core.protocol.wire import frame_text, to_bytes
 from gentui_core.redact import scrub
 from gentui_core.text import visible
 from gentui_core.timeslice import TimeSlice
+from gentui_host.spans import collecting_spans
 
 _HEADERS = {"content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache", "x-accel-buffering": "no"}
 _LINE_BREAK = re.compile(rb"\r\n?|\n")
@@ -83,7 +84,8 @@ class RunResponse(Response):
         # Neither a Client with its frames at hand nor a write to a free socket ever waits.
         time_slice = TimeSlice()
         try:
-            with tracing(self._trace):
+            # Spans hold prompts, which are not for a server's callers.
+            with tracing(self._trace), collecting_spans(None):
                 async with aclosing(self._client.run(self._input)) as frames:
                     async for frame in frames:
                         await self._write(_event(frame))

@@ -81,6 +81,7 @@ class Config(Connection):
     show_reasoning: bool = True
     dev_pane: bool = False
     save_threads: bool = True
+    trace: bool = True
     plugins: list[str] = field(default_factory=list)
     widgets: dict[str, str] = field(default_factory=dict)
     default_widget: str | None = None

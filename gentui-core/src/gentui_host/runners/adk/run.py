@@ -15,6 +15,7 @@ from google.adk.agents.run_config import ToolThreadPoolConfig
 from gentui_host import events, history
 from gentui_host.events import Event
 from gentui_host.framework import Request
+from gentui_host.json_text import to_json
 from gentui_host.runners.adk.adapter import Adapter
 from gentui_host.runners.adk.app import declares_client_tools
 from gentui_host.runners.adk.observer import Failure, Observer
@@ -81,7 +82,7 @@ class Run:
             instructions = [message for message in messages[:1] if message["role"] == "system"]
             messages = instructions + (self._thread.messages_for(self._answers) if self._answers else messages[-1:])
             # What the client has not changed stays as it is in the session, where it need not be JSON.
-            known = json.loads(events.to_json(_without_adapter_keys(session.state)))
+            known = json.loads(to_json(_without_adapter_keys(session.state)))
             state = {name: value for name, value in state.items() if name not in known or known[name] != value}
         tools = self._request.get("tools") if declares_client_tools(self._app.root_agent) else None
         changes = {"messages": messages, "state": state, "tools": tools or [], "resume": None}

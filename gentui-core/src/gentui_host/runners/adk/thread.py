@@ -13,6 +13,7 @@ from gentui_host import events, history
 from gentui_host.events import Event
 from gentui_host.framework import Request
 from gentui_host.history import Message
+from gentui_host.json_text import to_json
 from gentui_host.runners.adk.questions import ASK_CONFIRMATION, response_to
 
 USER_ID = "user"
@@ -70,7 +71,7 @@ class Thread:
         calls = []
         results = []
         for call, _ in self.waiting.values():
-            content = events.to_json(response_to(call, answers.get(call.id)))
+            content = to_json(response_to(call, answers.get(call.id)))
             calls.append({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": "{}"}})
             results.append({"id": events.new_id(), "role": "tool", "toolCallId": call.id, "content": content})
         return [{"id": events.new_id(), "role": "assistant", "toolCalls": calls}, *results]

@@ -15,6 +15,7 @@ from gentui_host import events
 from gentui_host.errors import HostError, describe, sole_error
 from gentui_host.events import Event
 from gentui_host.framework import Request, trace_exception
+from gentui_host.json_text import to_json
 from gentui_host.runners.agent_framework import private_api
 from gentui_host.runners.agent_framework.thread import HIDDEN_CAUSE, Thread, user_message_ids
 
@@ -150,7 +151,7 @@ class Run:
         if any(each["call_id"] == call_id and each["arguments"] != call["arguments"] for each in earlier):
             self.causes[call_id] = "Not run: the agent has changed its arguments."
             self.emit(events.tool_result(call_id, self.causes[call_id]))
-        self.emit(events.tool_call(call_id, call["name"], events.to_json(call["arguments"] or {})))
+        self.emit(events.tool_call(call_id, call["name"], to_json(call["arguments"] or {})))
 
     def _usage(self) -> list[Event]:
         return [usage for read in self.usage_readers if (usage := read())]

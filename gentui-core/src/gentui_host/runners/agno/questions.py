@@ -7,9 +7,10 @@ from typing import Any
 from ag_ui.core import ToolMessage
 from agno.os.interfaces.agui.resume import ensure_requirements_resolved, resolve_requirements_from_tool_messages
 
-from gentui_host import events, history
+from gentui_host import history
 from gentui_host.events import Event
 from gentui_host.framework import Request
+from gentui_host.json_text import to_json
 from gentui_host.runners.agno.turn import Call
 
 _JSON_TYPES = {int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
@@ -69,7 +70,7 @@ def resolve(call: Call, request: Request) -> None:
         reply = _acceptance(call, payload) or _refusal(call, payload.get("reason"))
         content = reply.get("result", reply)
     if not isinstance(content, str):
-        content = events.to_json(content)
+        content = to_json(content)
     message = ToolMessage(id=call.id, tool_call_id=call.tool.tool_call_id, content=content, error=answer.get("error"))
     resolve_requirements_from_tool_messages([call.requirement], [message])
     ensure_requirements_resolved([call.requirement])

@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from gentui_host import events
 from gentui_host.framework import Request
+from gentui_host.json_text import to_json
 
 # Agno keeps these in the session's state while a run lasts.
 _RUN_IDS = ("current_session_id", "current_user_id", "current_run_id")
 
 
 def shown_state(state: dict[str, Any] | None) -> Any:
-    return json.loads(events.to_json({key: value for key, value in (state or {}).items() if key not in _RUN_IDS}))
+    return json.loads(to_json({key: value for key, value in (state or {}).items() if key not in _RUN_IDS}))
 
 
 def merged_state(known: dict[str, Any] | None, request: Request) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from gentui_host import events, history
 from gentui_host.errors import HostError
 from gentui_host.events import Event
 from gentui_host.framework import Request, is_instance, trace_exception
+from gentui_host.json_text import to_json
 from gentui_host.runners.langgraph.inputs import json_object
 from gentui_host.runners.langgraph.messages import messages_in, this_turn
 from gentui_host.runners.langgraph.nodes import is_in_pool_of_calls
@@ -211,7 +212,7 @@ class Feed:
 
     def _call(self, call: dict[str, Any]) -> Iterator[Event]:
         self.calls[call["id"]] = _Call(call["name"], call["args"], self.agent)
-        arguments = call["args"] if isinstance(call["args"], str) else events.to_json(call["args"])
+        arguments = call["args"] if isinstance(call["args"], str) else to_json(call["args"])
         parent = self._parent_of.get(call["id"], self.lane)
         yield self._chunk(id=parent, tool_call_chunks=[{"id": call["id"], "name": call["name"] or "unnamed"}])
         yield self._chunk(tool_call_chunks=[{"args": arguments}])
@@ -236,7 +237,7 @@ class Feed:
         elif isinstance(result, ToolMessage):
             content = result.content
         else:
-            content = result if isinstance(result, str) else events.to_json(result)
+            content = result if isinstance(result, str) else to_json(result)
         self.agent = self.calls[call_id].agent
         # Otherwise the adapter would show a call from before a pause again.
         self._adapter.active_run["streamed_tool_call_ids"].add(call_id)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from gentui_host import events
+from gentui_host.json_text import to_json
 
 Item = dict[str, Any]
 """An input or output item."""
@@ -40,7 +40,7 @@ def arguments_of(call: Item) -> str:
         return str(call["arguments"] or "{}")
     left_out = (*_BOOKKEEPING_FIELDS, *_RESULT_FIELDS)
     arguments = {name: value for name, value in call.items() if name not in left_out and value is not None}
-    return events.to_json(arguments)
+    return to_json(arguments)
 
 
 def result_of(item: Item) -> str:
@@ -62,7 +62,7 @@ def output_text(output: Any) -> str:
         return output
     if isinstance(output, list) and output and all(_is_input_part(part) for part in output):
         return "\n".join(_part_text(part) for part in output)
-    return events.to_json(output)
+    return to_json(output)
 
 
 def _is_input_part(part: Any) -> bool:

@@ -1,0 +1,1 @@
+"""A thread's trace: its agents, model calls and tools, with what each model was sent."""
