@@ -34,6 +34,7 @@ ATTRIBUTES = [
     "Swarm._interrupt_state.deactivate",
     "Swarm._interrupt_state.pending_tool_execution",
     "PendingToolExecution.completed_tool_results",
+    "models._provider_name._model_key",
 ]
 
 
@@ -42,6 +43,8 @@ def gone(name):
 
 
 def make(kind):
+    if kind == "models":
+        return strands.models
     if kind == "PendingToolExecution":
         return PendingToolExecution({"role": "assistant", "content": []}, [])
     agent = Agent(model=ScriptedModel("hello"))

@@ -14,6 +14,7 @@ from gentui_strands.members import Root
 
 FRONTEND_INTERRUPT = "gentui-frontend-tool"
 """The name of the interrupt with which a call waits for the client."""
+_PROXY_MARK = "is_gentui_frontend_tool"
 
 
 @contextmanager
@@ -27,6 +28,10 @@ def frontend_tools_added(root: Root, tools: list[ag.Tool]) -> Iterator[None]:
         yield
 
 
+def is_frontend_tool(agent_tool: object) -> bool:
+    return getattr(agent_tool, _PROXY_MARK, False) is True
+
+
 def _proxy_tool(spec: ag.Tool) -> Any:
     """Return a Strands tool that pauses, and then returns the result that the client sent."""
 
@@ -36,4 +41,6 @@ def _proxy_tool(spec: ag.Tool) -> Any:
     parameters = deepcopy(spec.parameters) or {"type": "object", "properties": {}}
     description = spec.description or spec.name
     make_tool = tool(name=spec.name, description=description, inputSchema={"json": parameters}, context=True)
-    return make_tool(call)
+    proxy = make_tool(call)
+    setattr(proxy, _PROXY_MARK, True)
+    return proxy

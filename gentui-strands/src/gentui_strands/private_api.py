@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from strands import Agent
@@ -45,6 +46,15 @@ def intervention_names(agent: Agent) -> set[str]:
 
 def has_session_manager(agent: Agent) -> bool:
     return agent._session_manager is not None
+
+
+def provider_of(model: Any) -> str | None:
+    """Return Strands' name for the provider that a model calls, or None if it cannot tell."""
+    model_key = getattr(sys.modules.get("strands.models._provider_name"), "_model_key", None)
+    if model_key is None:
+        return None
+    provider: str | None = model_key(model)[0]
+    return provider
 
 
 def is_from_before_tool_call(interrupt_id: str) -> bool:

@@ -17,6 +17,7 @@ from gentui_strands.history import NO_REPLY, ends_with_user_text, is_answer, tex
 from gentui_strands.hooks import attach_hooks, current_translator
 from gentui_strands.members import Root, agents_in, end_unfinished_turn, is_paused
 from gentui_strands.pool import AgentPool, ThreadState
+from gentui_strands.spans.instrument import trace_this_task
 from gentui_strands.translate import Translator
 from gentui_strands.worker import agent_loop
 
@@ -155,6 +156,7 @@ class AgentRun:
             on_agent=attach_hooks,
         )
         current_translator.set(translator)
+        trace_this_task(translator)
         self._running_root = root
         try:
             translator.show_state()

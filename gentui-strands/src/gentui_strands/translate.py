@@ -124,6 +124,14 @@ class Translator:
         self._close_card(card, text, failed=failed)
         self.show_state()
 
+    def with_card(self, tool_use_id: str, use_card: Callable[[Card], None]) -> None:
+        """Call `use_card` with a call's card: now, or once the call is shown, which may be never."""
+        card = self.turn.card_for(tool_use_id)
+        if card is None:
+            self._defer(tool_use_id, lambda: self.with_card(tool_use_id, use_card))
+        else:
+            use_card(card)
+
     def show_state(self) -> None:
         """Send the agent's state if the client does not have it yet."""
         if not isinstance(self._root, Agent):

@@ -14,7 +14,7 @@ class UsageCounter:
 
     def add(self, usage: dict[str, Any]) -> None:
         """Add one model call's usage, as Strands reports it."""
-        self._totals.update(_token_counts(usage))
+        self._totals.update(token_counts(usage))
 
     def to_ag_ui(self) -> list[ag.TokenUsage]:
         """Return the totals for the end of a run. The list is empty if no model reported any."""
@@ -30,7 +30,7 @@ class UsageCounter:
         return [usage]
 
 
-def _token_counts(usage: dict[str, Any]) -> dict[str, int]:
+def token_counts(usage: dict[str, Any]) -> dict[str, int]:
     """Return one model call's usage as AG-UI counts it, with the cached tokens inside the input.
 
     Some providers count them there already. Their total is then the input plus the output.

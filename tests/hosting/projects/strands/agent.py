@@ -1,5 +1,5 @@
 from model import Scripted
-from scenario import act, delete_file, multiply
+from scenario import INSTRUCTIONS, act, delete_file, multiply
 from strands import Agent, ToolContext, tool
 from strands.vended_interventions.hitl import HumanInTheLoop
 
@@ -14,6 +14,7 @@ def remember(color: str, tool_context: ToolContext) -> str:
 
 agent = Agent(
     model=Scripted(),
+    system_prompt=INSTRUCTIONS,
     tools=[tool(multiply), tool(delete_file), tool(act), remember],
     interventions=[HumanInTheLoop(allowed_tools=["multiply", "act", "remember", "show_table"])],
 )

@@ -18,7 +18,10 @@ class Scripted(Model):
         raise NotImplementedError
 
     async def stream(self, messages, tool_specs=None, system_prompt=None, **options):
-        turn = self.decide(list(read(messages)), [spec["name"] for spec in tool_specs or []])
+        history = list(read(messages))
+        tools = [(spec["name"], spec["description"], spec["inputSchema"]["json"]) for spec in tool_specs or []]
+        scenario.received(system_prompt, history, tools)
+        turn = self.decide(history, [name for name, _, _ in tools])
         yield {"messageStart": {"role": "assistant"}}
         if turn.thought:
             yield {"contentBlockDelta": {"delta": {"reasoningContent": {"text": turn.thought}}}}

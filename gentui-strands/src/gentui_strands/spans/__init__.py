@@ -1,0 +1,1 @@
+"""Reports the agents, model calls and tools of a run as spans."""
