@@ -7,6 +7,7 @@ again when it ends, with only what is new. A report may have:
     parent, kind, name   `kind` is agent, model, tool, or step for anything else
     start, end           seconds since the epoch
     error, traceback     why it failed
+    plumbing             true for a step that is only worth showing if it has no children, or has failed
     note                 what the reader should know about the report itself
 
 A tool's report may also have:

@@ -32,12 +32,15 @@ class SavedThread:
 class ThreadStore(Observer):
     """The saved threads of one target. As a Session's observer, it journals each thread from its first message on."""
 
-    def __init__(self, target: str, secrets: Sequence[str], warn: Callable[[str], None], *, saving: bool) -> None:
+    def __init__(
+        self, target: str, secrets: Sequence[str], warn: Callable[[str], None], *, saving: bool, prompts: bool = True
+    ) -> None:
         self.folder = state_folder() / "threads" / sha256(target.encode(errors="replace")).hexdigest()[:16]
         self.saving = saving
         self.journal: Journal | None = None
         self._target = target
         self._secrets = secrets
+        self._prompts = prompts
         self._warn = warn
         self._unsaved: list[Record] = []
 
@@ -62,7 +65,7 @@ class ThreadStore(Observer):
 
     def claim(self, path: Path) -> Journal:
         """Open and lock a thread's journal. Raises UsageError if another Gentui has it open."""
-        return Journal(path, target=self._target, secrets=self._secrets, on_error=self._failed)
+        return Journal(path, target=self._target, secrets=self._secrets, prompts=self._prompts, on_error=self._failed)
 
     def continue_in(self, journal: Journal) -> None:
         """Close the open thread's journal, and write to one from `claim`."""

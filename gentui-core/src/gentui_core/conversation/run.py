@@ -61,6 +61,8 @@ class Run:
     interrupts: list[Interrupt] = field(default_factory=list, repr=False)
     reported: list[ModelUse] = field(default_factory=list, repr=False)
     """Its usage for each model, as its last event gave it."""
+    is_answer: bool = field(default=False, repr=False)
+    """Its request held the answers to the questions of the run before."""
 
 
 class Observer:

@@ -115,6 +115,8 @@ class Thread:
             self._report_skipped(f"a {record.kind} record", error)
             if isinstance(record, End):
                 self._abandon_run(record)
+        if isinstance(record, End | Dismissal):
+            self.spans.set_waiting(bool(self.questions))
         self._changed(None)
 
     def _fold(self, record: Record) -> None:
@@ -173,7 +175,7 @@ class Thread:
             self._apply_request(request)
         finally:
             self._showed_something = False
-            self.runs.append(Run(request.run_id, request.thread_id, request.t))
+            self.runs.append(Run(request.run_id, request.thread_id, request.t, is_answer=bool(request.answers)))
             message = self.last_user_message.text if self.last_user_message else ""
             self.spans.begin_run(self.runs[-1], self.conversation.turn, message)
             self._reader = ResponseReader(
@@ -201,7 +203,6 @@ class Thread:
     def _finish(self, reader: ResponseReader, end: End) -> None:
         assert self._request is not None
         run = reader.run
-        self.spans.end_run()
         reader.finish(end)
         self._reader = None
         if run.frames:

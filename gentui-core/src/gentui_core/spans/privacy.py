@@ -22,7 +22,7 @@ _STRUCTURAL_WORDS = frozenset(
 )
 _FIELDS_WITHOUT_CONTENT = (
     *("id", "parent", "kind", "name", "start", "end", "first_token", "error", "traceback", "note"),
-    *("call_id", "model", "provider", "finish_reason", "usage"),
+    *("call_id", "model", "provider", "finish_reason", "usage", "plumbing"),
 )
 _KEYS = frozenset(
     (

@@ -5,10 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from gentui_core.conversation.items import Item
 from gentui_core.spans.contents import Content, MessageList
 from gentui_core.spans.tokens import Tokens
 
 KINDS = ("agent", "model", "tool", "step")
+"""Those that are reported. A timeline adds `wait` and `gap`."""
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -39,6 +41,12 @@ class Span:
     finish_reason: str = ""
     first_token: float | None = None
     tokens: Tokens | None = None
+    is_plumbing: bool = False
+    """It is a server's own bookkeeping, which a timeline leaves out if it only holds other spans."""
+    from_events: bool = False
+    """No one reported it: it was worked out from the events."""
+    item: Item | None = field(default=None, repr=False)
+    """What stands for it in the transcript. Only a timeline's spans have that."""
 
     @property
     def messages(self) -> list[Content] | None:

@@ -38,6 +38,7 @@ class SpanStore:
         return self._turn_of_run[span.run_id]
 
     def begin_run(self, run: Run, turn_number: int, message: str) -> None:
+        self.set_waiting(False)
         if not self.turns or self.turns[-1].number != turn_number:
             self.turns.append(Turn(turn_number, message))
             self._tracebacks = {}
@@ -46,8 +47,11 @@ class SpanStore:
         self._turn_of_run[run.id] = turn
         self._touch(turn)
 
-    def end_run(self) -> None:
-        self._touch(self.turns[-1])
+    def set_waiting(self, is_waiting: bool) -> None:
+        """Note whether a question is open, now that a run has ended or its questions were given up."""
+        if self.turns:
+            self.turns[-1].is_waiting = is_waiting
+            self._touch(self.turns[-1])
 
     def note_item(self, item: Item) -> None:
         """Keep an item with the turn that made it, and give a call the traceback that came ahead of it."""
@@ -108,6 +112,8 @@ def _read_plain_fields(span: Span, fields: dict[str, Any]) -> None:
             setattr(span, name, value)
     if fields.get("kind") in KINDS:
         span.kind = fields["kind"]
+    if fields.get("plumbing") is True:
+        span.is_plumbing = True
     if isinstance(fields.get("settings"), dict):
         span.settings = fields["settings"]
     if isinstance(fields.get("usage"), dict):

@@ -19,6 +19,8 @@ class Turn:
     spans: dict[str, Span] = field(default_factory=dict)
     items: dict[Item, None] = field(default_factory=dict)
     """What its events made, in order. They stand in for spans that no one reported."""
+    is_waiting: bool = False
+    """Its last run left a question that is still open."""
     revision: int = 0
     """Grows with each run that begins or ends, and with each report on a span."""
 

@@ -6,19 +6,21 @@ import argparse
 import asyncio
 import json
 import sys
-from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from typing import Any, TextIO
 
 from gentui.cli.output import log
 from gentui.config.model import DEFAULT_URL, Config
+from gentui.prices import Prices
 from gentui.recordings import new_recording_path
 from gentui.targets import identity, new_session
+from gentui.trace_json import turn_json, usage_json
 from gentui_core import Answer, Client, ProtocolWarning, Run, Session
 from gentui_core.command import INTERRUPTED, SUCCESS, UNANSWERED
 from gentui_core.headless import Progress, exit_code, take_turn
 from gentui_core.journal.scrub import Scrubber
 from gentui_core.journal.writer import Journal
+from gentui_core.spans.privacy import scrub_fields
 
 
 def hold_conversation(
@@ -45,7 +47,7 @@ def hold_conversation(
     elif config.address == DEFAULT_URL and _failed_without_a_stream(session.last_run):
         log("No backend yet? Try: gentui --demo")
     if args.json:
-        print(json.dumps(_document(session, config.secrets), indent=2), file=stdout)
+        print(json.dumps(_document(session, config), indent=2), file=stdout)
     return code
 
 
@@ -55,7 +57,7 @@ def _open_recording(name: str, config: Config) -> Journal:
     def warn(error: OSError) -> None:
         log(f"warning: cannot write {path}: {error.strerror}")
 
-    return Journal(path, target=identity(config), secrets=config.secrets, on_error=warn)
+    return Journal(path, target=identity(config), secrets=config.secrets, prompts=config.trace, on_error=warn)
 
 
 async def _converse(session: Session, progress: Progress, messages: list[str], answer: Answer | None) -> int:
@@ -75,9 +77,11 @@ def _failed_without_a_stream(run: Run | None) -> bool:
     return run is not None and run.error is not None and not run.frames
 
 
-def _document(session: Session, secrets: Iterable[str]) -> dict[str, Any]:
+def _document(session: Session, config: Config) -> dict[str, Any]:
     """Return what `--json` prints of a conversation."""
-    scrubber = Scrubber(secrets)
+    scrubber = Scrubber(config.secrets)
+    prices = Prices(config.prices)
+    turns = session.spans.turns
     run = session.last_run
     document = {
         "threadId": session.thread_id,
@@ -86,6 +90,8 @@ def _document(session: Session, secrets: Iterable[str]) -> dict[str, Any]:
         "state": scrubber.data(session.conversation.state),
         "warnings": [_warning_entry(warning, scrubber) for warning in session.warnings],
         "error": scrubber.data(str(run.error)) if run and run.error else None,
+        "usage": usage_json([use for turn in turns for use in turn.model_uses()], prices),
+        "trace": scrub_fields([span for turn in turns for span in turn_json(turn, prices)], config.secrets),
     }
     if run is not None and run.result is not None:
         document["result"] = scrubber.data(run.result)

@@ -60,4 +60,8 @@ def _piped_message() -> str:
 
 def _error_document(error: GentuiError) -> dict[str, Any]:
     """Return what `--json` prints if the conversation could not be held. It has the usual keys."""
-    return {"threadId": None, "status": "error", "messages": [], "state": {}, "warnings": [], "error": str(error)}
+    from gentui.prices import Prices
+    from gentui.trace_json import usage_json
+
+    document = {"threadId": None, "status": "error", "messages": [], "state": {}, "warnings": [], "error": str(error)}
+    return {**document, "usage": usage_json([], Prices()), "trace": []}

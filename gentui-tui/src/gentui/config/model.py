@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from gentui_core.otlp.variables import DEFAULT_PORT
 from gentui_core.redact import redact_url, secrets_in
 
 DEFAULT_URL = "http://localhost:8000/agent"
@@ -21,6 +22,7 @@ class Connection:
     forwarded_props: dict[str, Any] = field(default_factory=dict, repr=False)
     send_history: bool = True
     ui_tools: bool = False
+    otel: bool | int = False
     reload: bool = False
     watch: list[str] = field(default_factory=list)
     python: str | None = None
@@ -37,6 +39,13 @@ class Connection:
     def shown_address(self) -> str:
         """The address without any credential in it."""
         return redact_url(self.address)
+
+    @property
+    def otel_port(self) -> int | None:
+        """The port on which a backend's spans are received, or None if they are not. 0 stands for any free one."""
+        if isinstance(self.otel, bool):
+            return DEFAULT_PORT if self.otel else None
+        return self.otel
 
     @property
     def secrets(self) -> list[str]:
@@ -59,6 +68,16 @@ class Palette:
     warning: str | None = None
     error: str | None = None
     dark: bool = True
+
+
+@dataclass(kw_only=True)
+class Price:
+    """What a million tokens of one model cost, in US dollars. A `[prices.MODEL]` table may set these."""
+
+    input: float
+    output: float
+    cached: float | None = None
+    cache_write: float | None = None
 
 
 @dataclass(kw_only=True)
@@ -87,3 +106,4 @@ class Config(Connection):
     default_widget: str | None = None
     targets: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
     themes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    prices: dict[str, dict[str, Any]] = field(default_factory=dict)

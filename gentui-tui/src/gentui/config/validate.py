@@ -16,16 +16,18 @@ from pydantic import ValidationError, create_model
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from gentui.address import COMMANDS, parse_address
-from gentui.config.model import ADDRESS_KEYS, ENVIRONMENT_PREFIX, Config, Connection, Palette
+from gentui.config.model import ADDRESS_KEYS, ENVIRONMENT_PREFIX, Config, Connection, Palette, Price
 from gentui.paths import is_plugin_path, user_path
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
+from gentui_core.transport.guards import MAX_PORT
 
 # What an error message calls each type of setting.
 _TYPE_NAMES: dict[object, str] = {
     str: "text in quotes",
     str | None: "text in quotes",
     bool: "true or false, without quotes",
+    bool | int: "true, false or a port such as 4318, without quotes",
     float | None: "a number of seconds, 0 or more",
     list[str]: 'a list of texts, like ["a", "b"]',
     dict[str, str]: "a table whose values are text in quotes",
@@ -36,6 +38,7 @@ _CONFIG_KEYS = {field.name for field in fields(Config)}
 # The tables whose keys the user chooses. A setting typed at the end of the file lands in whichever table came last.
 _OPEN_TABLES = ("headers", "widgets")
 _LONGEST_KEY = 60
+_HIGHEST_PRICE = 1e9
 _BACKSLASH_FIX = r"In double quotes a backslash starts an escape. Put a Windows path in single quotes: 'C:\my\file'."
 
 
@@ -124,6 +127,8 @@ def _converted(values: dict[str, Any], shape: type, strict: bool) -> dict[str, A
     timeout = result.get("timeout")
     if timeout is not None and not 0 <= timeout < math.inf:
         raise _WrongValue("timeout")
+    if not 0 <= result.get("otel", 0) <= MAX_PORT:
+        raise _WrongValue("otel")
     return result
 
 
@@ -134,11 +139,31 @@ def _check_tables(values: dict[str, Any], source: str, prefix: str) -> None:
         checked(table, source, shape=Connection, prefix=f"targets.{name}.")
     for name, table in values.get("themes", {}).items():
         checked(table, source, shape=Palette, prefix=f"themes.{name}.")
+    for model, table in values.get("prices", {}).items():
+        _check_price(model, table, source)
     for name, table in targets.items():
         _check_target(name, table, source)
     for section in _OPEN_TABLES:
         if misplaced := _misplaced_setting(section, values.get(section)):
             raise UsageError(f"{source}: [{prefix}{section}] holds a setting", fix=_move_fix(misplaced))
+
+
+def _check_price(model: str, table: dict[str, Any], source: str) -> None:
+    name = f"prices.{one_line(model, _LONGEST_KEY)}"
+    known = [field.name for field in fields(Price)]
+    for key, value in table.items():
+        shown_key = one_line(key, _LONGEST_KEY)
+        if isinstance(value, dict):
+            fix = 'Put a name that has a dot in quotes, like [prices."gpt-4.1"].'
+            raise UsageError(f"{source}: unknown key {name}.{shown_key}", fix=fix)
+        if key not in known:
+            fix = _unknown_key_fix(key, known, in_table=True)
+            raise UsageError(f"{source}: unknown key {name}.{shown_key}", fix=fix)
+        if type(value) not in (int, float) or not 0 <= value < _HIGHEST_PRICE:
+            fix = "Expected US dollars for a million tokens, as a number without quotes."
+            raise UsageError(f"{source}: {name}.{key} has a wrong value", fix=fix)
+    if not {"input", "output"} <= table.keys():
+        raise UsageError(f"{source}: {name} lacks a price", fix="Give it both input and output.")
 
 
 def _check_target(name: str, table: dict[str, Any], source: str) -> None:

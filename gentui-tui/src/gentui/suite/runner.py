@@ -163,7 +163,9 @@ class _Recorder(Observer):
         errors: list[OSError] = []
         try:
             path.unlink(missing_ok=True)
-            journal = Journal(path, target=identity(config), secrets=config.secrets, on_error=errors.append)
+            journal = Journal(
+                path, target=identity(config), secrets=config.secrets, prompts=config.trace, on_error=errors.append
+            )
             with closing(journal):
                 for record in self._records:
                     journal.record(record)

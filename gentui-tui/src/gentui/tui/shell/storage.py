@@ -45,7 +45,8 @@ class Storage:
         assert self._chat.session is not None
         self._session = self._chat.session
         warn = partial(self._warn, "This thread is not being saved")
-        self.threads = ThreadStore(target, self._config.secrets, warn, saving=self._config.save_threads)
+        config = self._config
+        self.threads = ThreadStore(target, config.secrets, warn, saving=config.save_threads, prompts=config.trace)
         self._open_files.callback(self.threads.close)
         self._chat.observe_live(self.threads)
         try:
@@ -98,7 +99,8 @@ class Storage:
         def on_error(error: OSError) -> None:
             self._warn("The recording is behind", str(error.strerror))
 
-        journal = Journal(path, target=target, secrets=self._config.secrets, on_error=on_error)
+        config = self._config
+        journal = Journal(path, target=target, secrets=config.secrets, prompts=config.trace, on_error=on_error)
         self._open_files.callback(journal.close)
         self._session.observe(journal)
 
