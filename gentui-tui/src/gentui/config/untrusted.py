@@ -14,6 +14,7 @@ CODE_KEYS = ("plugins", "widgets", "default_widget")
 
 _HOSTING_KEYS = ("python", "watch")
 _AWS_KEYS = ("agentcore_arn", "aws_profile", "region")
+_LISTENING_KEYS = ("otel",)
 _SECRET_KEYS = ("token", "headers", "forwarded_props")
 _HARMLESS_KINDS = ("http", "demo")
 
@@ -33,8 +34,9 @@ def has_credential(values: dict[str, Any]) -> bool:
 
 
 def harmless_part(values: dict[str, Any], user_has_credential: bool) -> dict[str, Any]:
-    """Return a project's settings without those that run code or could send a credential of the user's."""
-    kept = {key: value for key, value in values.items() if key not in (*CODE_KEYS, *_HOSTING_KEYS, *_AWS_KEYS)}
+    """Return a project's settings without those that run code, open a port or could send a user's credential."""
+    held_keys = (*CODE_KEYS, *_HOSTING_KEYS, *_AWS_KEYS, *_LISTENING_KEYS)
+    kept = {key: value for key, value in values.items() if key not in held_keys}
     if user_has_credential:
         kept.pop("url", None)
         # A Host header can steer a request past a shared proxy as surely as a URL can.
