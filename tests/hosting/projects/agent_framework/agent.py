@@ -1,6 +1,6 @@
 from agent_framework import Agent, FunctionInvocationContext, tool
 from model import Scripted
-from scenario import act, delete_file, multiply
+from scenario import INSTRUCTIONS, act, delete_file, multiply
 
 
 @tool
@@ -13,6 +13,6 @@ def remember(color: str, context: FunctionInvocationContext) -> str:
 
 agent = Agent(
     client=Scripted(),
-    instructions="Be brief.",
+    instructions=INSTRUCTIONS,
     tools=[multiply, tool(delete_file, approval_mode="always_require"), act, remember],
 )

@@ -17,7 +17,12 @@ class Scripted(FunctionInvocationLayer, ChatMiddlewareLayer, BaseChatClient):
 
     def _inner_get_response(self, *, messages, stream, options, **kwargs):
         async def updates():
-            turn = self.decide(list(read(messages)), [tool.name for tool in options.get("tools") or []])
+            history = list(read(messages))
+            tools = options.get("tools") or []
+            system = [options.get("instructions"), *(message.text for message in messages if message.role == "system")]
+            offered = [(tool.name, tool.description, tool.parameters()) for tool in tools]
+            scenario.received("\n".join(filter(None, system)), history, offered)
+            turn = self.decide(history, [tool.name for tool in tools])
             if turn.thought:
                 yield update(Content.from_text_reasoning(text=turn.thought))
             for text in turn.texts:

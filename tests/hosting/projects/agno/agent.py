@@ -2,7 +2,7 @@ from agno.agent import Agent
 from agno.run import RunContext
 from agno.tools import tool
 from model import Scripted
-from scenario import act, delete_file, multiply
+from scenario import INSTRUCTIONS, act, delete_file, multiply
 
 
 def remember(run_context: RunContext, color: str) -> str:
@@ -12,4 +12,8 @@ def remember(run_context: RunContext, color: str) -> str:
     return f"was {before}"
 
 
-agent = Agent(model=Scripted(), tools=[multiply, tool(requires_confirmation=True)(delete_file), act, remember])
+agent = Agent(
+    model=Scripted(),
+    instructions=INSTRUCTIONS,
+    tools=[multiply, tool(requires_confirmation=True)(delete_file), act, remember],
+)

@@ -24,17 +24,24 @@ class Scripted(Model):
         yield ModelResponse(tool_calls=calls_of(turn), response_usage=usage())
 
     async def ainvoke(self, messages, tools=None, **options):
+        return self.whole_reply(messages, tools)
+
+    def invoke(self, messages, tools=None, **options):
+        return self.whole_reply(messages, tools)
+
+    def invoke_stream(self, messages, tools=None, **options):
+        yield self.whole_reply(messages, tools)
+
+    def whole_reply(self, messages, tools):
         turn = self.next_turn(messages, tools)
         return ModelResponse(content="".join(turn.texts) or None, tool_calls=calls_of(turn), response_usage=usage())
 
     def next_turn(self, messages, tools):
-        return self.decide(list(read(messages)), [tool["function"]["name"] for tool in tools or []])
-
-    def invoke(self, *arguments, **options):
-        raise NotImplementedError
-
-    def invoke_stream(self, *arguments, **options):
-        raise NotImplementedError
+        history = list(read(messages))
+        system = "\n".join(message.content for message in messages if message.role == "system")
+        functions = [tool["function"] for tool in tools or []]
+        scenario.received(system, history, [(f["name"], f.get("description"), f["parameters"]) for f in functions])
+        return self.decide(history, [function["name"] for function in functions])
 
     def _parse_provider_response(self, response, **options):
         return response

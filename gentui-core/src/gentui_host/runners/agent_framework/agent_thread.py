@@ -16,7 +16,7 @@ from gentui_host.events import Event
 from gentui_host.runners.agent_framework import private_api
 from gentui_host.runners.agent_framework.reply import Reply
 from gentui_host.runners.agent_framework.run import the_run
-from gentui_host.runners.agent_framework.thread import Thread, events_of
+from gentui_host.runners.agent_framework.thread import Thread, events_of, name_of
 
 _INTERNAL_STATE_PREFIXES = ("_", "in_memory", "tool_approval", "message_injection.")
 
@@ -29,7 +29,7 @@ class AgentThread(Thread):
     """
 
     def __init__(self, agent: Any) -> None:
-        super().__init__()
+        super().__init__(name_of(agent))
         self.agent = copy.copy(agent)
         # The framework adds a history provider to this list.
         self.agent.context_providers = list(agent.context_providers)

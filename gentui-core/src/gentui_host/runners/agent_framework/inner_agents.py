@@ -9,9 +9,11 @@ from typing import Any
 from agent_framework import AgentMiddlewareLayer, AgentResponseUpdate, Content, ResponseStream, function_middleware
 
 from gentui_host import events
-from gentui_host.runners.agent_framework import private_api
+from gentui_host.runners.agent_framework import private_api, tracing
+from gentui_host.runners.agent_framework.failures import describe_error
 from gentui_host.runners.agent_framework.reply import Reply
-from gentui_host.runners.agent_framework.run import Run, current_call, current_run, describe_error, from_agent
+from gentui_host.runners.agent_framework.run import Run, current_call, current_run, from_agent
+from gentui_host.runners.agent_framework.thread import name_of
 
 
 class _InnerAgent:
@@ -48,7 +50,7 @@ class _InnerAgent:
         if self._call_id is None and self._run.thread.is_reply_of(self._agent):
             return
         self._id = self._run.thread.suspended.pop(id(self._agent), None) or events.new_id()
-        name = self._agent.name or type(self._agent).__name__
+        name = name_of(self._agent)
         parent = self._run.unanswered.get(self._call_id or "")
         self._run.emit(events.subagent_started(self._id, name, call_id=self._call_id, parent=parent))
 
@@ -101,9 +103,10 @@ def observe_agents() -> None:
             run.agents_with_servers.append(agent)
         observer = function_middleware(functools.partial(run.observe_tool))
         options["middleware"] = [*(options.get("middleware") or ()), observer]
-        started = original(agent, *arguments, **options)
+        start = functools.partial(original, agent, *arguments, **options)
         if agent is run.thread.agent:
-            return started
+            return start()
+        started = tracing.trace_agent(name_of(agent), start)
         inner = _InnerAgent(run, agent)
         if options.get("stream"):
             return ResponseStream(inner.stream(started), finalizer=lambda _: started.get_final_response())

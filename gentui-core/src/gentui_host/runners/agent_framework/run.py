@@ -12,11 +12,12 @@ from weakref import WeakSet
 from agent_framework import AgentResponseUpdate, MiddlewareTermination
 
 from gentui_host import events
-from gentui_host.errors import HostError, describe, sole_error
+from gentui_host.errors import HostError, sole_error
 from gentui_host.events import Event
 from gentui_host.framework import Request, trace_exception
 from gentui_host.json_text import to_json
-from gentui_host.runners.agent_framework import private_api
+from gentui_host.runners.agent_framework import private_api, tracing
+from gentui_host.runners.agent_framework.failures import describe_error
 from gentui_host.runners.agent_framework.thread import HIDDEN_CAUSE, Thread, user_message_ids
 
 _ADAPTER_FIELD_PREFIX = "_agentFramework"
@@ -48,18 +49,13 @@ class Run:
     async def work(self) -> Event:
         """Take the turn, and return the event that ends the run."""
         current_run.set(self)
-        last: Event = {}
         # The adapter starts a workflow's run only at its first event, and ours may come sooner.
         self.emit(events.run_started(self.request))
         try:
-            async with aclosing(self.thread.take_turn()) as stream:
-                async for event in stream:
-                    if event["type"] in ("RUN_FINISHED", "RUN_ERROR"):
-                        last = event
-                    elif event["type"] != "RUN_STARTED":
-                        self.emit(event)
-            if self.error is not None:
-                raise self.error
+            with tracing.traced("agent", self.thread.name) as span:
+                last = await self._relay_turn()
+                if last["type"] == "RUN_ERROR":
+                    span.end(error=last["message"])
             return self._finish(last) if last["type"] == "RUN_FINISHED" else last
         except HostError:
             raise
@@ -69,6 +65,19 @@ class Run:
             return events.run_error(describe_error(error), type(sole_error(error)).__name__, self._usage())
         finally:
             self._loop.call_soon(self.queue.put_nowait, None)
+
+    async def _relay_turn(self) -> Event:
+        """Emit the adapter's events, and return the one with which it ends the run."""
+        last: Event = {}
+        async with aclosing(self.thread.take_turn()) as stream:
+            async for event in stream:
+                if event["type"] in ("RUN_FINISHED", "RUN_ERROR"):
+                    last = event
+                elif event["type"] != "RUN_STARTED":
+                    self.emit(event)
+        if self.error is not None:
+            raise self.error
+        return last
 
     def emit(self, event: Event) -> None:
         """Mend an event and queue it. A synchronous tool may run an agent, so this is called from any thread."""
@@ -112,7 +121,8 @@ class Run:
         self.end_arguments(call_id)
         token = current_call.set(call_id)
         try:
-            await call_next()
+            with tracing.on_card(context.function, call_id):
+                await call_next()
         except MiddlewareTermination:
             raise
         except Exception as error:
@@ -170,13 +180,3 @@ def _call_in(interrupt: Event) -> Event:
 
 def from_agent(agent_id: str | None, event: Event) -> Event:
     return event if agent_id is None else {**event, "subagentRunId": agent_id}
-
-
-def describe_error(error: BaseException) -> str:
-    """Describe an exception. The framework's own would print as a tuple of their message and their cause."""
-    text = describe(error)
-    match error.args:
-        case (str(message), BaseException() as cause):
-            whole = message if str(cause) in message else f"{message} {cause}"
-            return text.replace(str(error), whole)
-    return text

@@ -23,6 +23,7 @@ from gentui_host.runners.agent_framework.private_api import (
 )
 from gentui_host.runners.agent_framework.run import Run
 from gentui_host.runners.agent_framework.thread import Thread, user_message_ids
+from gentui_host.runners.agent_framework.tracing import install_hooks
 from gentui_host.runners.agent_framework.workflow_thread import WorkflowThread, workflow_in
 
 _used_workflows: WeakSet[Any] = WeakSet()
@@ -32,6 +33,7 @@ class AgentFrameworkRunner:
     def __init__(self, source: Source) -> None:
         self._source = source
         observe_agents()
+        install_hooks()
         allow_state_types_again()
         self._threads = RecentThreads[Thread]()
         """Those whose last run ended well."""

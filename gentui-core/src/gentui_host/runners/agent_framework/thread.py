@@ -17,7 +17,9 @@ HIDDEN_CAUSE = "\nThe model was not told the cause: "
 class Thread(ABC):
     """What one conversation keeps between its runs."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        """What the trace calls the agent or the workflow."""
         self.agent: Any = None
         """The agent whose stream the adapter reads."""
         self.questions: dict[str, Any] = {}
@@ -74,6 +76,10 @@ async def events_of(adapter: Any, request: Request) -> AsyncGenerator[Event, Non
     async with aclosing(adapter.run(request)) as stream:
         async for event in stream:
             yield events.to_wire(event)
+
+
+def name_of(agent: Any) -> str:
+    return agent.name or type(agent).__name__
 
 
 def user_message_ids(request: Request) -> list[str]:

@@ -30,7 +30,7 @@ from gentui_host.runners.agent_framework.workflow_questions import input_interru
 
 class WorkflowThread(Thread):
     def __init__(self, workflow: Any) -> None:
-        super().__init__()
+        super().__init__(_name_of(workflow))
         self._workflow = workflow
         stand_in = copy.copy(workflow)
         stand_in.run = self._run_workflow
@@ -166,6 +166,12 @@ class WorkflowThread(Thread):
             fix = "Send that as JSON, or begin the workflow with an executor that takes a str."
             name = types[0].__name__ if isinstance(types[0], type) else types[0]
             raise HostError(f"The workflow starts with a value of type {name}.", str(error), fix) from error
+
+
+def _name_of(workflow: Any) -> str:
+    """Return a workflow's name, unless that is the random one which its builder has made up."""
+    name: str = workflow.name or ""
+    return name if name and not name.startswith("WorkflowBuilder-") else "Workflow"
 
 
 def _several_replies_in(event: Any) -> list[str]:

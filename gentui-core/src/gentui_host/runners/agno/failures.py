@@ -15,10 +15,15 @@ logged_errors: ContextVar[list[BaseException]] = ContextVar("gentui_agno_errors"
 
 def cause_of(failure: Any) -> tuple[str, str | None]:
     """Return the message and the code for a RunError event, from its exception if Agno has logged that."""
-    for error in reversed(logged_errors.get()):
-        if failure.content in (str(error), None):
-            return describe(error), type(error).__name__
+    error = logged_error_with(failure.content)
+    if error is not None:
+        return describe(error), type(error).__name__
     return failure.content or "The run failed.", failure.error_type
+
+
+def logged_error_with(text: Any) -> BaseException | None:
+    """Return the newest exception of this run that has this text or, with None, any text."""
+    return next((error for error in reversed(logged_errors.get([])) if text in (str(error), None)), None)
 
 
 def trace_logged_error(record: logging.LogRecord) -> bool:

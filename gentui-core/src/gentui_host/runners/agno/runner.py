@@ -16,6 +16,7 @@ from gentui_host.runners.agno.agents import agent_to_run, members_of
 from gentui_host.runners.agno.failures import logged_errors, trace_logged_error
 from gentui_host.runners.agno.tasks import make_task, tool_tasks
 from gentui_host.runners.agno.thread import Thread
+from gentui_host.runners.agno.tracing.hooks import install_hooks
 
 
 class AgnoRunner:
@@ -44,6 +45,7 @@ class AgnoRunner:
         tasks: list[asyncio.Task[Any]] = []
         tool_tasks.set(tasks)
         logged_errors.set([])
+        install_hooks()
         try:
             async with aclosing(thread.run(request, questions)) as run:
                 async for event in run:

@@ -24,6 +24,7 @@ from gentui_host.history import Message
 from gentui_host.runners.agno.agents import TEAM, copy_of
 from gentui_host.runners.agno.questions import answer_to, resolve
 from gentui_host.runners.agno.state import merged_state
+from gentui_host.runners.agno.tracing.cards import Cards, current_cards
 from gentui_host.runners.agno.translator import Translator
 from gentui_host.runners.agno.turn import Call, Turn
 
@@ -60,8 +61,10 @@ class Thread:
             if limit == _DEFAULT_HISTORY_RUNS and len(_user_messages(request)) == limit + 2:
                 yield events.notice(f"Agno sends the model only the last {limit} turns. Set num_history_runs for more.")
         streaming = {"stream": True, "stream_events": True, "yield_run_output": True}
+        cards = Cards()
+        current_cards.set(cards)
         stream = start(session_id=self._id, run_context=self._turn.context, **streaming)
-        translator = Translator(self._turn, request)
+        translator = Translator(self._turn, request, cards)
         async with aclosing(stream):
             async for item in stream:
                 for event in translator.read(item):

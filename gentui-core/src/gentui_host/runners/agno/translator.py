@@ -15,6 +15,7 @@ from gentui_host.framework import Request, is_instance
 from gentui_host.runners.agno.failures import cause_of
 from gentui_host.runners.agno.questions import interrupt_for
 from gentui_host.runners.agno.state import shown_state
+from gentui_host.runners.agno.tracing.cards import Cards
 from gentui_host.runners.agno.turn import Call, Speaker, Turn
 
 
@@ -24,8 +25,9 @@ class Translator:
     The adapter has one StreamState for a run, and so shows a member's words as the team's. Here each speaker has one.
     """
 
-    def __init__(self, turn: Turn, request: Request) -> None:
+    def __init__(self, turn: Turn, request: Request, cards: Cards) -> None:
         self._turn = turn
+        self._cards = cards
         self._request = request
         self._streams = {turn.main: handlers.StreamState()}
         """Those of the main agent, and of the members that are at work."""
@@ -89,6 +91,7 @@ class Translator:
                 # One that has waited for an answer was shown with its question.
                 if not event.tool.is_paused:
                     yield from self._show_call(event.tool, speaker)
+                self._note_start(event, speaker)
             case "ToolCallCompleted":
                 yield from self._result(speaker, event.tool.tool_call_id, event.tool.result, event.tool.tool_call_error)
                 yield from self._state_change()
@@ -128,6 +131,15 @@ class Translator:
         yield from self._handle(handlers.on_reasoning_completed, None, speaker)
         for event_class in (ToolCallStartedEvent, ToolCallCompletedEvent):
             yield from self._handle(handlers.process_event, event_class(tool=shown), speaker)
+
+    def _note_start(self, event: Any, speaker: Speaker) -> None:
+        """Name the card of a call that starts, for its span."""
+        model_id = event.tool.tool_call_id
+        for call in self._turn.open_calls(speaker):
+            if call.tool.tool_call_id == model_id and not call.has_started:
+                call.has_started = True
+                self._cards.add_card(event.run_id, model_id, call.id)
+                return
 
     def _result(self, speaker: Speaker, model_id: str, content: Any, failed: bool | None) -> Iterator[Event]:
         """Send a result as the model gets it. The adapter would rewrite it as JSON, and not say that it failed."""

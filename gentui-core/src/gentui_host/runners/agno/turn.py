@@ -29,6 +29,7 @@ class Call:
     requirement: Any = None
     """What it waits for, if the run has paused at it."""
     is_for_frontend: bool = False
+    has_started: bool = False
     is_open: bool = True
 
 
