@@ -1,6 +1,6 @@
 from agents import Agent, RunContextWrapper, function_tool
 from model import Scripted
-from scenario import act, delete_file, multiply
+from scenario import INSTRUCTIONS, act, delete_file, multiply
 
 
 @function_tool
@@ -13,6 +13,7 @@ def remember(context: RunContextWrapper[dict], color: str) -> str:
 
 agent = Agent(
     name="assistant",
+    instructions=INSTRUCTIONS,
     model=Scripted(),
     tools=[function_tool(multiply), function_tool(delete_file, needs_approval=True), function_tool(act), remember],
 )

@@ -16,14 +16,25 @@ class Scripted(Model):
     def __init__(self, decide=scenario.turn):
         self.decide = decide
 
-    async def get_response(self, system_instructions, input, model_settings, tools, *arguments, **options):
-        turn = self.decide(list(read(input)), [tool.name for tool in tools])
+    def next_turn(self, system_instructions, input, tools, handoffs):
+        history = list(read(input))
+        offered = [(tool.name, tool.description, tool.params_json_schema) for tool in tools]
+        offered += [(each.tool_name, each.tool_description, each.input_json_schema) for each in handoffs]
+        scenario.received(system_instructions, history, offered)
+        return self.decide(history, [tool.name for tool in tools])
+
+    async def get_response(
+        self, system_instructions, input, model_settings, tools, output_schema, handoffs, *rest, **options
+    ):
+        turn = self.next_turn(system_instructions, input, tools, handoffs)
         if turn.hangs:
             await scenario.hang()
         return ModelResponse(output=list(output_of(turn)), usage=USAGE, response_id=None)
 
-    async def stream_response(self, system_instructions, input, model_settings, tools, *arguments, **options):
-        turn = self.decide(list(read(input)), [tool.name for tool in tools])
+    async def stream_response(
+        self, system_instructions, input, model_settings, tools, output_schema, handoffs, *rest, **options
+    ):
+        turn = self.next_turn(system_instructions, input, tools, handoffs)
         if turn.thought:
             yield responses.ResponseReasoningSummaryTextDeltaEvent.model_construct(
                 type="response.reasoning_summary_text.delta", output_index=0, delta=turn.thought

@@ -2,4 +2,6 @@
 
 Each run, and each run that it starts, reports to a `Transcript` through the SDK's hooks. The main run is also
 streamed. The user's agents are neither copied nor changed, since their hooks may compare them by identity.
+
+Spans do not depend on the SDK's own tracing: see `scopes.py`, `model_spans.py` and `tool_spans.py`.
 """

@@ -13,6 +13,8 @@ from gentui_host.runners.openai_agents.cards import Card
 from gentui_host.runners.openai_agents.current import CurrentRun, TurnParts, current_run
 from gentui_host.runners.openai_agents.failures import explain
 from gentui_host.runners.openai_agents.hooks import run_hooks
+from gentui_host.runners.openai_agents.private_api import first_agent
+from gentui_host.runners.openai_agents.scopes import Scope
 from gentui_host.runners.openai_agents.transcript import Transcript
 
 
@@ -26,7 +28,7 @@ class ObservingRunner:
         parent = current_run.get()
         if parent is None:
             return await self._runner.run(starting_agent, input, **options)
-        inner = _InnerRun(parent, starting_agent, options)
+        inner = _InnerRun(parent, starting_agent, input, options)
         with inner.as_current():
             result = await self._runner.run(starting_agent, input, **inner.options)
         inner.finish(result)
@@ -36,7 +38,7 @@ class ObservingRunner:
         parent = current_run.get()
         if parent is None:
             return self._runner.run_sync(starting_agent, input, **options)
-        inner = _InnerRun(parent, starting_agent, options)
+        inner = _InnerRun(parent, starting_agent, input, options)
         with inner.as_current():
             result = self._runner.run_sync(starting_agent, input, **inner.options)
         inner.finish(result)
@@ -47,7 +49,7 @@ class ObservingRunner:
         # A run that has our hooks already is the turn's main run.
         if parent is None or options.get("hooks") is parent.transcript.hooks:
             return self._runner.run_streamed(starting_agent, input, **options)
-        inner = _InnerRun(parent, starting_agent, options)
+        inner = _InnerRun(parent, starting_agent, input, options)
         with inner.as_current():
             result = self._runner.run_streamed(starting_agent, input, **inner.options)
         result.run_loop_task.add_done_callback(partial(inner.finish_streamed, result))
@@ -57,22 +59,25 @@ class ObservingRunner:
 class _InnerRun:
     """One run of a sub-agent. Making it announces the sub-agent."""
 
-    def __init__(self, parent: CurrentRun, agent: Any, options: dict[str, Any]) -> None:
+    def __init__(self, parent: CurrentRun, agent: Any, input: Any, options: dict[str, Any]) -> None:
         self._turn = parent.turn
         self._card = parent.transcript.cards.for_context(options.get("context"))
         self._transcript = _open_transcript(self._turn, self._card)
         self._id = str(self._transcript.subagent)
-        self.options = {**options, "hooks": run_hooks(self._transcript, options.get("hooks"))}
+        self.options = {**options, "hooks": run_hooks(self._transcript.hooks, options.get("hooks"))}
         """The caller's options, with our hooks beside the caller's own."""
         call_id = self._card.id if self._card else None
         started = events.subagent_started(self._id, agent.name, call_id=call_id, parent=parent.transcript.subagent)
         self._turn.output.emit(started)
+        self._scope = Scope("agent")
+        self._scope.begin(first_agent(agent, input).name)
 
     @contextmanager
     def as_current(self) -> Iterator[None]:
         token = current_run.set(CurrentRun(self._turn, self._transcript))
         try:
-            yield
+            with self._scope.as_current():
+                yield
         except BaseException as error:
             self._fail(error)
             raise
@@ -80,6 +85,7 @@ class _InnerRun:
             current_run.reset(token)
 
     def finish(self, result: Any) -> None:
+        self._scope.end()
         self._transcript.cards.show_results([item.raw_item for item in result.new_items])
         self._transcript.show_remainder()
         self._transcript.end_step()
@@ -96,6 +102,7 @@ class _InnerRun:
             self._fail(error)
 
     def _fail(self, error: BaseException) -> None:
+        self._scope.end(error)
         self._transcript.show_remainder()
         self._transcript.end_step()
         self._turn.output.emit({"type": "SUBAGENT_ERROR", "subagentRunId": self._id, "message": explain(error)})

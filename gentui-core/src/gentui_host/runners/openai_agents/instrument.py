@@ -9,6 +9,8 @@ from typing import Any
 from gentui_host.runners.openai_agents import private_api
 from gentui_host.runners.openai_agents.current import current_run
 from gentui_host.runners.openai_agents.inner_runs import ObservingRunner
+from gentui_host.runners.openai_agents.model_spans import trace_models
+from gentui_host.runners.openai_agents.tool_spans import note_tool_failure, trace_tools
 
 
 def instrument_sdk() -> None:
@@ -22,6 +24,8 @@ def _wrap_functions_once() -> None:
     private_api.wrap_tool_listing(_list_tools)
     private_api.watch_tool_failures(_note_failure)
     private_api.watch_mcp_failures(_note_failure)
+    trace_models()
+    trace_tools()
 
 
 async def _list_tools(agent: Any, list_own_tools: private_api.ListTools) -> list[Any]:
@@ -47,6 +51,7 @@ def _note_failure(context: Any, error: BaseException | None) -> None:
     run = current_run.get()
     if run is None:
         return
+    note_tool_failure("The MCP server reported an error." if error is None else error)
     card = run.transcript.cards.for_context(context)
     if card is not None:
         card.note_failure(error)

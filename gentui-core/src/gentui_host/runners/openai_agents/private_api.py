@@ -6,18 +6,25 @@ to tell the user that their SDK is too old.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Awaitable, Callable
-from functools import partial
+from functools import partial, wraps
+from inspect import iscoroutinefunction
 from typing import Any
+from weakref import WeakSet
 
 import agents.mcp
 import agents.run
 import agents.tool
-from agents import Agent
+from agents import Agent, Model
 
 ListTools = Callable[[], Awaitable[list[Any]]]
 OnFailure = Callable[[Any, BaseException | None], None]
 """Takes the context of a call, and what its tool raised, if it raised."""
+Around = Callable[..., Awaitable[Any]]
+"""Takes a function that does what the SDK would have done, and then what that is about."""
+
+_ACTIONS = ("ApplyPatchAction", "ComputerAction", "CustomToolAction", "LocalShellAction", "ShellAction")
 
 
 def agent_of_handoff(handoff: Any) -> Any:
@@ -30,6 +37,17 @@ def agent_of_handoff(handoff: Any) -> Any:
 def agent_of_tool(tool: Any) -> Any:
     """Return the agent whose `as_tool` made a tool, or None."""
     return getattr(tool, "_agent_instance", None)
+
+
+def first_agent(starting_agent: Any, input: Any) -> Any:
+    """Return the agent with which a run begins. A paused run goes on with the one that it was handed to."""
+    return getattr(input, "_current_agent", None) or starting_agent
+
+
+def base_url_of(model: Any) -> Any:
+    """Return the URL of a model's OpenAI client, or None if it has none."""
+    url = getattr(getattr(model, "_client", None), "base_url", None)
+    return url if hasattr(url, "host") else None
 
 
 def is_failure_message(result: Any, tool: Any, context: Any) -> bool:
@@ -88,3 +106,100 @@ def watch_mcp_failures(on_failure: OnFailure) -> None:
         return await original(**call)
 
     agents.mcp.MCPUtil._extract_custom_data = staticmethod(extract_custom_data)
+
+
+def wrap_function_calls(around: Around) -> None:
+    """Wrap each run of a function tool, which is after its approval and guardrails. `around` gets tool and context."""
+
+    def wrapper(original: Any, *arguments: Any, **call: Any) -> Any:
+        return around(partial(original, *arguments, **call), call.get("function_tool"), call.get("context"))
+
+    _wrap_if_present(_internal_module("tool_execution"), "_invoke_function_tool_with_metadata", wrapper)
+
+
+def wrap_actions(around: Around) -> None:
+    """Wrap the approval and the run of each other tool that runs here. `around` gets the model's call."""
+
+    def wrapper(original: Any, *arguments: Any, **options: Any) -> Any:
+        run = options.get("call") or options.get("action")
+        return around(partial(original, *arguments, **options), getattr(run, "tool_call", None))
+
+    for name in _ACTIONS:
+        _wrap_if_present(getattr(_internal_module("tool_actions"), name, None), "execute", wrapper)
+
+
+def wrap_handoffs(around: Around) -> None:
+    """Wrap each handoff. `around` gets the model's call, which is the first if it made several."""
+
+    def wrapper(original: Any, *arguments: Any, **options: Any) -> Any:
+        first, *_ = options.get("run_handoffs") or [None]
+        return around(partial(original, *arguments, **options), getattr(first, "tool_call", None))
+
+    _wrap_if_present(_internal_module("turn_resolution"), "execute_handoffs", wrapper)
+
+
+def watch_action_failures(on_failure: Callable[[BaseException], None]) -> None:
+    """Report what a shell, patch, computer or custom tool has raised, as the SDK puts it into words."""
+
+    def wrapper(original: Any, error: BaseException, *arguments: Any, **options: Any) -> Any:
+        on_failure(error)
+        return original(error, *arguments, **options)
+
+    _wrap_if_present(_internal_module("tool_actions"), "format_shell_error", wrapper)
+
+
+def wrap_model_methods(wrappers: dict[str, Callable[..., Any]]) -> None:
+    """Wrap these methods in every model class, and in each that is defined later.
+
+    A wrapper gets the model, the bound method, and then the method's arguments.
+    """
+    done = WeakSet[type]([Model])
+
+    def wrap_class(model_class: type) -> None:
+        # A method may come from a mixin.
+        for owner in model_class.__mro__:
+            if owner not in done:
+                done.add(owner)
+                for name, wrapper in wrappers.items():
+                    _wrap_method(owner, name, wrapper)
+        for subclass in type.__subclasses__(model_class):
+            wrap_class(subclass)
+
+    def init_subclass(model_class: Any, **options: Any) -> None:
+        super(Model, model_class).__init_subclass__(**options)
+        wrap_class(model_class)
+
+    wrap_class(Model)
+    if "__init_subclass__" not in vars(Model):
+        Model.__init_subclass__ = classmethod(init_subclass)
+
+
+def _wrap_method(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
+    original: Any = vars(owner).get(name)
+    if not hasattr(original, "__get__"):
+        return
+
+    # It may be another tracer's wrapper, which learns of the model only by being bound to it.
+    @wraps(original)
+    def method(model: Any, /, *arguments: Any, **options: Any) -> Any:
+        return wrapper(model, original.__get__(model, type(model)), *arguments, **options)
+
+    # A decorator that is applied later may ask whether the method is asynchronous.
+    @wraps(original)
+    async def async_method(model: Any, /, *arguments: Any, **options: Any) -> Any:
+        return await method(model, *arguments, **options)
+
+    setattr(owner, name, async_method if iscoroutinefunction(original) else method)
+
+
+def _internal_module(name: str) -> Any:
+    return sys.modules.get(f"agents.run_internal.{name}")
+
+
+def _wrap_if_present(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+    """Call `wrapper` in place of a function, with that function first. An SDK that lacks it is left as it is."""
+    original = getattr(owner, name, None)
+    if original is None:
+        return
+    wrapped = partial(wrapper, original)
+    setattr(owner, name, staticmethod(wrapped) if isinstance(owner, type) else wrapped)

@@ -14,6 +14,7 @@ from gentui_host.runners.openai_agents.messages import HANDED_TO
 from gentui_host.runners.openai_agents.output import Output, owned_by
 from gentui_host.runners.openai_agents.private_api import is_failure_message
 from gentui_host.runners.openai_agents.response import Response
+from gentui_host.runners.openai_agents.scopes import SpanHooks
 from gentui_host.runners.openai_agents.team import handoff_tool_names
 
 
@@ -25,7 +26,7 @@ class Transcript:
 
     def __init__(self, output: Output, subagent: str | None = None) -> None:
         self.subagent = subagent
-        self.hooks = run_hooks(self)
+        self.hooks = run_hooks(self, SpanHooks())
         self.cards = Cards(output, subagent)
         self.has_handed_off = False
         self._output = output

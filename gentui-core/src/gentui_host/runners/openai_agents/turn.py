@@ -22,6 +22,7 @@ from gentui_host.runners.openai_agents.messages import last_handoff, user_ids
 from gentui_host.runners.openai_agents.output import Output
 from gentui_host.runners.openai_agents.questions import Questions
 from gentui_host.runners.openai_agents.run_context import RunContext
+from gentui_host.runners.openai_agents.scopes import Scope
 from gentui_host.runners.openai_agents.transcript import Transcript
 
 
@@ -96,6 +97,13 @@ class Turn:
 
     async def _run(self) -> None:
         current_run.set(CurrentRun(self, self.main))
+        scope = Scope("agent")
+        scope.begin(self.agent.name)
+        with scope.as_current():
+            await self._run_agent()
+        scope.end()
+
+    async def _run_agent(self) -> None:
         if self._was_handed_off or self.main.has_handed_off:
             self.main.start_step(self.agent.name)
         result = Runner.run_streamed(self.agent, self.input, context=self.context.value, hooks=self.main.hooks)
