@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from ag_ui.core import RunAgentInput
@@ -12,6 +10,7 @@ from gentui_core import UI_TOOLS, Answer, Notice, Session, Step, Subagent
 from gentui_core.headless import take_turn
 from tests.hosting.environments import make_project, needs_index
 from tests.hosting.helpers import calls, cards, connect, gentui, say, shown, write
+from tests.hosting.projects.adk.api import serving_gemini
 from tests.strands.helpers import Recorder
 
 pytestmark = needs_index
@@ -275,43 +274,10 @@ async def test_a_reply_that_a_callback_replaces_is_shown_too(chat):
     assert shown(session) == ["Hello, world!", "Redacted."]
 
 
-class GeminiApi(BaseHTTPRequestHandler):
-    """Streams a thought and two calls for `multiply`, a cut reply for `long`, and otherwise a greeting."""
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.headers["x-goog-api-key"], body))
-        word = body["contents"][-1]["parts"][0].get("text")
-        chunks = [[{"text": "Hello"}], [{"text": " from Gemini."}]]
-        if word == "multiply":
-            made = [{"functionCall": {"name": "multiply", "args": {"a": a, "b": 2}}} for a in (1, 2)]
-            chunks = [[{"text": "Hmm.", "thought": True}], made]
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        usage = {"promptTokenCount": 7, "candidatesTokenCount": 2, "thoughtsTokenCount": 1, "totalTokenCount": 10}
-        for parts in chunks:
-            candidate = {"content": {"role": "model", "parts": parts}}
-            if parts is chunks[-1]:
-                candidate["finishReason"] = "MAX_TOKENS" if word == "long" else "STOP"
-            self.wfile.write(f"data: {json.dumps({'candidates': [candidate], 'usageMetadata': usage})}\n\n".encode())
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
 def gemini(monkeypatch):
-    for name in ("GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"):
-        monkeypatch.delenv(name, raising=False)
-    # On Vertex AI, Google's client would look for credentials.
-    monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "0")
-    monkeypatch.setenv("GOOGLE_GENAI_USE_ENTERPRISE", "0")
-    with ThreadingHTTPServer(("127.0.0.1", 0), GeminiApi) as server:
-        server.requests = []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with serving_gemini(monkeypatch) as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

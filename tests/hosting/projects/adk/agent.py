@@ -1,7 +1,7 @@
 from google.adk.agents import Agent
 from google.adk.tools import FunctionTool, ToolContext
 from model import Scripted
-from scenario import act, delete_file, multiply
+from scenario import INSTRUCTIONS, act, delete_file, multiply
 
 
 def remember(color: str, tool_context: ToolContext) -> str:
@@ -13,6 +13,7 @@ def remember(color: str, tool_context: ToolContext) -> str:
 
 agent = Agent(
     name="assistant",
+    instruction=INSTRUCTIONS,
     model=Scripted(),
     tools=[multiply, FunctionTool(delete_file, require_confirmation=True), act, remember],
 )

@@ -1,3 +1,4 @@
+import json
 from collections.abc import Callable
 
 import scenario
@@ -10,7 +11,9 @@ class Scripted(BaseLlm):
     decide: Callable = scenario.turn
 
     async def generate_content_async(self, llm_request, stream=False):
-        turn = self.decide(list(read(llm_request.contents)), list(llm_request.tools_dict))
+        config = llm_request.config
+        scenario.received(config.system_instruction, list(read(llm_request.contents, json.dumps)), offered(config))
+        turn = self.decide(list(read(llm_request.contents, bare_result)), list(llm_request.tools_dict))
         parts = [types.Part(text=turn.thought, thought=True)] if turn.thought else []
         if stream:
             for part in [*parts, *(types.Part(text=text) for text in turn.texts)]:
@@ -27,13 +30,27 @@ class Scripted(BaseLlm):
         yield LlmResponse(content=types.ModelContent(parts), usage_metadata=usage)
 
 
-def read(contents):
+def offered(config):
+    functions = [function for tool in config.tools or [] for function in tool.function_declarations or []]
+    return [(function.name, function.description, schema_of(function)) for function in functions]
+
+
+def schema_of(function):
+    if function.parameters is None:
+        return function.parameters_json_schema
+    return function.parameters.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+def bare_result(response):
+    return str(response.get("result", response))
+
+
+def read(contents, result_text):
     for content in contents:
         for part in content.parts or []:
             if part.function_call:
                 yield "call", part.function_call.name
             elif part.function_response:
-                response = part.function_response.response
-                yield "result", str(response.get("result", response))
+                yield "result", result_text(part.function_response.response)
             elif part.text and not part.thought:
                 yield "user" if content.role == "user" else "assistant", part.text

@@ -2,4 +2,5 @@
 
 The adapter runs the agent, keeps its session and translates its events. `Observer` stands between it and ADK's
 Runner. It adds what the adapter leaves out, and hands it the events in a form that it translates correctly.
+`spans.py` reports the trace.
 """

@@ -8,6 +8,7 @@ from typing import Any
 from ag_ui_adk.adk_agent import ADKAgent
 
 from gentui_host.runners.adk.observer import Observer
+from gentui_host.runners.adk.spans import shows_call
 
 
 class Adapter(ADKAgent):
@@ -19,6 +20,7 @@ class Adapter(ADKAgent):
     async def _run_adk_in_background(self, **arguments: Any) -> None:
         self.observer.task = asyncio.current_task()
         self.observer.queue = arguments["event_queue"]
+        shows_call.set(self.observer.shows_call)
         await super()._run_adk_in_background(**arguments)
 
     def _create_runner(self, **arguments: Any) -> Observer:

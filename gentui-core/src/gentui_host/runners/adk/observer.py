@@ -17,6 +17,7 @@ from gentui_host.errors import describe, sole_error
 from gentui_host.events import Event
 from gentui_host.framework import Request, trace_exception
 from gentui_host.runners.adk.app import declares_client_tools, resumes_alone
+from gentui_host.runners.adk.model_call import token_totals
 from gentui_host.runners.adk.questions import ASK_CONFIRMATION, ASK_CREDENTIAL, ASK_INPUT
 from gentui_host.runners.adk.thread import USER_ID, Call, Thread, Waiting, parse_json
 
@@ -62,6 +63,10 @@ class Observer:
         self._subagents: set[str] = set()
         self._streamed: dict[_Speaker, list[Any]] = {}
         self._translators: dict[_Speaker, Any] = {}
+
+    def shows_call(self, call_id: str | None) -> bool:
+        """Return whether a call that is running has a card."""
+        return call_id in self._thread.open_calls
 
     async def run_async(self, **arguments: Any) -> AsyncGenerator[Any, None]:
         """Run the Runner, and yield the events that the adapter is to translate.
@@ -305,7 +310,5 @@ def _reply_in(parts: list[Any]) -> str:
 
 
 def _usage_of(usage: Any) -> Event:
-    input_tokens = (usage.prompt_token_count or 0) + (usage.tool_use_prompt_token_count or 0)
-    # Some models count their thoughts among the candidates' tokens and some do not, so the total decides.
-    total = usage.total_token_count or input_tokens + (usage.candidates_token_count or 0)
-    return {"inputTokens": input_tokens, "outputTokens": max(total - input_tokens, 0), "totalTokens": total}
+    input_tokens, output_tokens = token_totals(usage)
+    return {"inputTokens": input_tokens, "outputTokens": output_tokens, "totalTokens": input_tokens + output_tokens}

@@ -17,11 +17,13 @@ from gentui_host.framework import Request
 from gentui_host.recent import RecentThreads
 from gentui_host.runners.adk.app import SERVICES, app_for
 from gentui_host.runners.adk.run import Run
+from gentui_host.runners.adk.spans import trace_adk
 from gentui_host.runners.adk.thread import SessionStore, Thread
 
 
 class AdkRunner:
     def __init__(self, target: Any) -> None:
+        trace_adk()
         self._target = target
         self._app = app_for(target)
         self._threads = RecentThreads[Thread]()
