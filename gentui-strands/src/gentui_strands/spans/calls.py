@@ -142,14 +142,15 @@ class ToolCall(Call):
         return not is_frontend_tool(self.owner)
 
     def start(self) -> None:
-        self._has_card = False
+        self._card: Card | None = None
+        self._has_started = False
         self._last_event: Any = None
-        self.span = self._tracer.start("tool", str(self.use.get("name")), parent=self._parent_span)
         # An agent that a tool calls like a function runs on a loop of its own, and has no cards.
         if on_agent_loop():
             self._tracer.translator.with_card(str(self.use.get("toolUseId")), self._link_card)
-        if not self._has_card:
-            self.span.update(lambda: {"arguments": self.use.get("input")})
+        name = str(self.use.get("name"))
+        self.span = self._tracer.start("tool", name, parent=self._parent_span, describe=self._describe_call)
+        self._has_started = True
 
     def read(self, event: Any) -> None:
         # Strands stops reading at a result or an interrupt.
@@ -169,9 +170,16 @@ class ToolCall(Call):
 
     def _link_card(self, card: Card) -> None:
         """Tie the span to its card. An agent with no cards may have used the id of another agent's call."""
-        if card.name == self.use.get("name") and not card.finished:
-            self._has_card = True
-            self.span.update(lambda: {"call_id": card.id})
+        if card.name != self.use.get("name") or card.finished:
+            return
+        self._card = card
+        if self._has_started:
+            self.span.update(self._describe_call)
+
+    def _describe_call(self) -> dict[str, Any]:
+        if self._card is None:
+            return {"arguments": self.use.get("input")}
+        return {"call_id": self._card.id}
 
     def _end_with(self, result: Any, error: BaseException | str | None) -> None:
         if not isinstance(result, dict) or "content" not in result:
@@ -179,7 +187,7 @@ class ToolCall(Call):
             return
         if error is None and result.get("status") == "error":
             error = result_text(result)
-        if self._has_card:
+        if self._card is not None:
             self.span.end(error=error)
         else:
             self.span.end(lambda: {"result": messages.tool_response(result["content"])}, error=error)

@@ -56,7 +56,8 @@ def _wrap_new_classes() -> None:
 def _class_and_subclasses(cls: type) -> Iterator[type]:
     """Yield parents first, so that a method which is inherited is wrapped once."""
     yield cls
-    for subclass in type.__subclasses__(cls):
+    subclasses: list[type] = cls.__subclasses__()
+    for subclass in subclasses:
         yield from _class_and_subclasses(subclass)
 
 

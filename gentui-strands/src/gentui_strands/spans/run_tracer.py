@@ -23,7 +23,7 @@ class RunTracer(Tracer):
         self._secrets = self._secrets.union(secrets)
 
     def report(self, fields: dict[str, Any], describe: Callable[[], dict[str, Any]] | None = None) -> None:
-        failure = {key: self._scrub(fields[key]) for key in ("error", "traceback") if key in fields}
+        failure: dict[str, str] = {key: self._scrub(fields[key]) for key in ("error", "traceback") if key in fields}
         super().report({**fields, **failure}, describe)
 
     def _scrub(self, text: str) -> str:
