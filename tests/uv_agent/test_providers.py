@@ -16,6 +16,7 @@ from uv_agent.config.load import load_config
 from uv_agent.engine.compaction import SilentListener
 from uv_agent.providers.models import Models
 from uv_agent.providers.wire import Prompt, ProviderError
+from uv_agent.spans import SpanScope
 
 NOW = {"retry-after": "0"}
 # A call that is answered without starting uv.
@@ -201,7 +202,8 @@ async def test_only_a_failure_to_connect_has_the_kind_unreachable(agent, model):
         agent.configure(providers={"test": {"max_retries": 0, **provider}})
         async with aclosing(Models()) as models:
             with pytest.raises(ProviderError) as caught:
-                await models.complete(load_config(Path.cwd()).route(), Prompt("", []), SilentListener(print), [])
+                route = load_config(Path.cwd()).route()
+                await models.complete(route, Prompt("", []), SilentListener(print), [], SpanScope.of_this_run(list))
         return caught.value.kind
 
     with socket.socket() as closed:

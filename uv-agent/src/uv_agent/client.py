@@ -20,6 +20,7 @@ from uv_agent.engine.reporter import Reporter
 from uv_agent.engine.services import MAX_DEPTH
 from uv_agent.engine.turn import TurnRunner
 from uv_agent.paths import ignore_in_git, state_home
+from uv_agent.spans import SpanScope
 from uv_agent.threads.records import MessageRecord, Reply, User
 from uv_agent.threads.store import StoredThread
 
@@ -114,8 +115,11 @@ class UvAgentClient:
             if not new and not input.resume and _is_answered(thread):
                 report.notice("That message has been answered already.")
                 return None
-            turn = TurnRunner(engine, thread, route, report, engine.workspace, engine.depth, usage)
-            await turn.run(new, input.resume or ())
+            trace = SpanScope.of_this_run(lambda: engine.config.secrets())
+            with trace.open("agent", "uv-agent") as span:
+                spans = trace.inside(span)
+                turn = TurnRunner(engine, thread, route, report, engine.workspace, engine.depth, usage, spans)
+                await turn.run(new, input.resume or ())
             return turn.interrupt
 
     def _warn(self, input: ag.RunAgentInput, thread: StoredThread, report: Reporter) -> None:

@@ -23,6 +23,7 @@ from uv_agent.engine.tool import RUN_PYTHON, read_call
 from uv_agent.providers.wire import ContextOverflow, Prompt, ProviderError
 from uv_agent.runner.run import Run
 from uv_agent.runner.script import BadCall, Script
+from uv_agent.spans import SpanScope
 from uv_agent.threads.history import close_abandoned_calls, model_input
 from uv_agent.threads.records import Answer, Call, Failure, MessageRecord, Pause, Reply, Result, User
 from uv_agent.threads.store import StoredThread
@@ -43,6 +44,7 @@ class TurnRunner:
         workspace: Path,
         depth: int,
         usage: list[ag.TokenUsage],
+        spans: SpanScope,
         *,
         nested: bool = False,
         keeps_asking: bool = False,
@@ -59,6 +61,9 @@ class TurnRunner:
         self._workspace = workspace
         self._usage = usage
         """Gets one entry for each request, nested agents' and the summariser's included."""
+        self._spans = spans
+        self._script_spans = spans
+        """Inside the span of the latest script, which is the one that can start a nested agent."""
         self._nested = nested
         self._keeps_asking = keeps_asking
         """A turn that began by asking goes on so, even if it is answered in a process that would not ask."""
@@ -95,18 +100,20 @@ class TurnRunner:
 
     async def run_nested(self, prompt: str, thread: StoredThread, route: Route, report: Reporter, folder: Path) -> str:
         """Run a nested agent's turn, and return its answer."""
-        turn = TurnRunner(
-            self._engine,
-            thread,
-            route,
-            report,
-            folder,
-            self.depth + 1,
-            self._usage,
-            nested=True,
-            keeps_asking=self._keeps_asking,
-        )
-        await turn.run([User(text=prompt)])
+        with self._script_spans.open("agent", "ask") as span:
+            turn = TurnRunner(
+                self._engine,
+                thread,
+                route,
+                report,
+                folder,
+                self.depth + 1,
+                self._usage,
+                self._spans.inside(span),
+                nested=True,
+                keeps_asking=self._keeps_asking,
+            )
+            await turn.run([User(text=prompt)])
         return turn.answer
 
     async def _loop(self, messages: Sequence[MessageRecord], answers: dict[str, ag.ResumeEntry]) -> None:
@@ -206,8 +213,9 @@ class TurnRunner:
         images = self.route.model.supports_images is not False
         items = model_input(self.thread.active, self._engine.runs.attachments, images=images)
         prompt = Prompt(self._engine.system_prompt(self._workspace), items, [RUN_PYTHON])
+        secrets = self._engine.config.secrets()
         try:
-            reply = await self._engine.models.complete(self.route, prompt, self.report, self._engine.config.secrets())
+            reply = await self._engine.models.complete(self.route, prompt, self.report, secrets, self._spans)
         except BaseException as error:
             if text := self.report.end_reply([]):
                 why = "stopped" if isinstance(error, asyncio.CancelledError) else "error"
@@ -236,20 +244,26 @@ class TurnRunner:
             route = self.route
             window = use.window_tokens
         self.report.notice(f"Summarising earlier messages ({use.used_tokens:,} of {use.window_tokens:,} tokens used).")
-        listener = compaction.SilentListener(self._warn)
         try:
-            reply = await self._engine.models.complete(route, plan.prompt(settings, window), listener, config.secrets())
-            self._add_usage(route, reply)
-            if not reply.text.strip():
-                raise ProviderError("The model gave an empty summary")
+            summary = await self._request_summary(route, plan.prompt(settings, window))
         except GentuiError as error:
             self._compaction_failed = True
             self._warn(f"Carrying on without a summary. {error}")
             return False
-        self.thread.append(plan.record(reply.text))
+        self.thread.append(plan.record(summary))
         self._update_context()
         self.report.notice(COMPACTED)
         return True
+
+    async def _request_summary(self, route: Route, prompt: Prompt) -> str:
+        listener = compaction.SilentListener(self._warn)
+        secrets = self._engine.config.secrets()
+        with self._spans.open("step", "summary") as span:
+            reply = await self._engine.models.complete(route, prompt, listener, secrets, self._spans.inside(span))
+            self._add_usage(route, reply)
+            if not reply.text.strip():
+                raise ProviderError("The model gave an empty summary")
+        return reply.text
 
     async def _run_calls(self, answers: dict[str, ag.ResumeEntry]) -> None:
         """Run the open calls until one needs approval. They go in order, since one often needs another's files."""
@@ -261,7 +275,7 @@ class TurnRunner:
                     return
                 if self._tracker:
                     await self._tracker.before_script()
-                await self._run_script(call, script, edited=script.code != asked.code)
+                await self._run_traced_script(call, script, edited=script.code != asked.code)
                 if self._tracker:
                     await self._tracker.after_script()
             except BadCall as error:
@@ -289,8 +303,14 @@ class TurnRunner:
         self.interrupt = question
         return None
 
-    async def _run_script(self, call: Call, script: Script, *, edited: bool) -> None:
-        """Run a script and store its result, even if the turn is stopped meanwhile."""
+    async def _run_traced_script(self, call: Call, script: Script, *, edited: bool) -> None:
+        with self._spans.open("tool", call.name, lambda: {"call_id": call.id}) as span:
+            self._script_spans = self._spans.inside(span)
+            outcome = await self._run_script(call, script, edited=edited)
+            span.end(error=_script_failure(outcome))
+
+    async def _run_script(self, call: Call, script: Script, *, edited: bool) -> dict[str, Any]:
+        """Run a script and return its result. That is stored even if the turn is stopped meanwhile."""
         config = self._engine.config
         # At about four characters to a token, two full streams then take a quarter of the window.
         limit = min(config.settings.runner.max_output_bytes, self.route.model.context_window_tokens // 2)
@@ -314,6 +334,7 @@ class TurnRunner:
             outcome = run.result() | extra
             failed = outcome["returncode"] != 0
             self._add_result(Result(call_id=call.id, content=to_json(outcome), failed=failed, images=services.images))
+        return outcome
 
     def _add_result(self, result: Result) -> None:
         self.thread.append(result)
@@ -323,8 +344,8 @@ class TurnRunner:
         usage = reply.usage
         if usage is None:
             return
-        input_tokens = _total_including(usage.input_tokens, usage.cached_tokens)
-        output_tokens = _total_including(usage.output_tokens, usage.reasoning_tokens)
+        input_tokens = usage.total_input()
+        output_tokens = usage.total_output()
         self._usage.append(
             ag.TokenUsage(
                 provider=route.model.provider,
@@ -344,6 +365,12 @@ class TurnRunner:
         self.report.state({"threadId": self.thread.id, "level": self.route.level, "model": model, "context": context})
 
 
-def _total_including(total: int, part: int) -> int:
-    """Return a total that includes `part`, as AG-UI counts. A provider whose part is the larger has left it out."""
-    return total + part if part > total else total
+def _script_failure(outcome: dict[str, Any]) -> str | None:
+    """Say why a script failed, or return None if it did not."""
+    if "error" in outcome:
+        return str(outcome["error"])
+    if outcome["timed_out"]:
+        return "The script ran out of time."
+    if outcome["returncode"] != 0:
+        return f"Exit code {outcome['returncode']}."
+    return None

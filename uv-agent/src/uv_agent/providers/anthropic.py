@@ -121,6 +121,7 @@ class AnthropicMessages(Exchange):
                 self._pieces.setdefault((index, key), []).append(delta[key])
 
     def _read_ending(self, holder: Json) -> None:
+        self.finish_reason = holder.get("stop_reason") or self.finish_reason
         if holder.get("stop_reason") not in _USUAL_STOP_REASONS:
             self.cut_short = holder["stop_reason"]
 
@@ -133,7 +134,8 @@ class AnthropicMessages(Exchange):
         if not usage:
             return
         cached = token_count(usage, "cache_read_input_tokens")
-        uncached = token_count(usage, "input_tokens") + token_count(usage, "cache_creation_input_tokens")
+        self.cache_write_tokens = token_count(usage, "cache_creation_input_tokens")
+        uncached = token_count(usage, "input_tokens") + self.cache_write_tokens
         self.usage = Usage(
             input_tokens=uncached + cached,
             output_tokens=token_count(usage, "output_tokens"),

@@ -137,10 +137,12 @@ class ChatCompletions(Exchange):
     def _read_ending(self, choice: Json) -> None:
         if reason := choice.get("finish_reason"):
             self.complete = True
+            self.finish_reason = reason
             self.cut_short = reason if reason in ("length", "content_filter") else None
 
     def _read_usage(self, document: Json) -> None:
         if usage := document.get("usage"):
+            self.cache_write_tokens = token_count(usage, "prompt_tokens_details", "cache_write_tokens")
             self.usage = Usage(
                 input_tokens=token_count(usage, "prompt_tokens"),
                 output_tokens=token_count(usage, "completion_tokens"),

@@ -22,9 +22,11 @@ from uv_agent.config.layers import merge
 from uv_agent.config.load import Route
 from uv_agent.providers.anthropic import AnthropicMessages
 from uv_agent.providers.chat import ChatCompletions
+from uv_agent.providers.describe import describe_reply, describe_request
 from uv_agent.providers.failures import TransientFailure, http_failure, stream_failure
 from uv_agent.providers.responses import Responses
 from uv_agent.providers.wire import Exchange, Json, Listener, Prompt, ProviderError, StreamFailure
+from uv_agent.spans import SpanScope
 from uv_agent.threads.records import Reply
 
 _APIS: dict[str, type[Exchange]] = {
@@ -51,10 +53,12 @@ class Models:
     def __init__(self) -> None:
         self._connections = Connections()
 
-    async def complete(self, route: Route, prompt: Prompt, listener: Listener, secrets: Sequence[str]) -> Reply:
+    async def complete(
+        self, route: Route, prompt: Prompt, listener: Listener, secrets: Sequence[str], spans: SpanScope
+    ) -> Reply:
         """Return the model's reply, trying again after a failure that may pass. Raises ProviderError.
 
-        `secrets` are removed from every error, since providers echo keys.
+        `secrets` are removed from every error, since providers echo keys. Each attempt is a span.
         """
         retries = route.provider.max_retries
         attempt = 0
@@ -62,7 +66,7 @@ class Models:
             attempt += 1
             exchange = _APIS[route.model.api](route, listener)
             try:
-                return await self._attempt(exchange, prompt)
+                return await self._traced_attempt(exchange, prompt, secrets, spans)
             except ProviderError as error:
                 raise _scrubbed(error, secrets) from None
             except TransientFailure as failure:
@@ -79,13 +83,34 @@ class Models:
     async def aclose(self) -> None:
         await self._connections.aclose()
 
-    async def _attempt(self, exchange: Exchange, prompt: Prompt) -> Reply:
+    async def _traced_attempt(
+        self, exchange: Exchange, prompt: Prompt, secrets: Sequence[str], spans: SpanScope
+    ) -> Reply:
+        body = _body(exchange, prompt)
+        span = spans.start("model", str(body.get("model")), lambda: describe_request(exchange.route, body))
+        failure: BaseException | str | None = None
+        try:
+            return await self._attempt(exchange, body)
+        except ProviderError as error:
+            failure = str(_scrubbed(error, secrets))
+            raise
+        except TransientFailure as transient:
+            failure = str(_scrubbed(transient.error, secrets))
+            raise
+        except BaseException as error:
+            failure = error
+            raise
+        finally:
+            span.end(lambda: describe_reply(exchange), error=failure)
+
+    async def _attempt(self, exchange: Exchange, body: Json) -> Reply:
         """Send the request once. Raises TransientFailure if it is worth sending again, and else ProviderError."""
         route = exchange.route
         name = route.model.provider
         url = _url(exchange)
         headers = _headers(exchange)
-        content = _content(exchange, prompt)
+        # Providers refuse a lone surrogate even when it is escaped.
+        content = to_json(body).encode(errors="replace")
         timeout = httpx.Timeout(route.provider.timeout_s, connect=min(route.provider.timeout_s, _CONNECT_SECONDS))
         proxy = proxy_for(url)
         try:
@@ -157,12 +182,10 @@ def _headers(exchange: Exchange) -> dict[str, str]:
     return headers
 
 
-def _content(exchange: Exchange, prompt: Prompt) -> bytes:
-    """Encode the request's body, with the config's params on top. A key that is null is left out."""
+def _body(exchange: Exchange, prompt: Prompt) -> Json:
+    """Return the request's body, with the config's params on top. A key that is null is left out."""
     merged = merge(exchange.body(prompt), exchange.route.params)
-    body = {key: value for key, value in merged.items() if value is not None}
-    # Providers refuse a lone surrogate even when it is escaped.
-    return to_json(body).encode(errors="replace")
+    return {key: value for key, value in merged.items() if value is not None}
 
 
 async def _read(exchange: Exchange, response: httpx.Response, proxy: Proxy | None) -> None:

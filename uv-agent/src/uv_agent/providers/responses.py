@@ -97,6 +97,7 @@ class Responses(Exchange):
         # A call that began and never finished has no item to send back, so it is not kept.
         self.calls = [self._finish_call(item) for item in self._items if item.get("type") == "function_call"]
         if usage := document.get("usage"):
+            self.cache_write_tokens = token_count(usage, "input_tokens_details", "cache_write_tokens")
             self.usage = Usage(
                 input_tokens=token_count(usage, "input_tokens"),
                 output_tokens=token_count(usage, "output_tokens"),
@@ -106,6 +107,7 @@ class Responses(Exchange):
         if document.get("status") == "incomplete":
             details = document.get("incomplete_details") or {}
             self.cut_short = details.get("reason") or "incomplete"
+        self.finish_reason = self.cut_short or document.get("status")
         self.complete = True
 
     def _finish_call(self, item: Json) -> Call:

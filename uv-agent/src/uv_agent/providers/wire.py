@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -76,6 +77,10 @@ class Exchange(ABC):
         self.usage: Usage | None = None
         self.cut_short: str | None = None
         self.calls: list[Call] = []
+        # These three are only for the request's span, and are not stored.
+        self.finish_reason: str | None = None
+        self.first_token: float | None = None
+        self.cache_write_tokens = 0
         self._listener = listener
         self._text: list[str] = []
         self._reasoning: list[str] = []
@@ -131,15 +136,18 @@ class Exchange(ABC):
 
     def add_text(self, delta: str | None) -> None:
         if delta:
+            self._note_first_token()
             self._listener.text(_checked(delta))
             self._text.append(delta)
 
     def add_reasoning(self, delta: str | None) -> None:
         if delta:
+            self._note_first_token()
             self._listener.reasoning(_checked(delta))
             self._reasoning.append(delta)
 
     def add_call(self, provider_id: str | None, name: str | None) -> Call:
+        self._note_first_token()
         call = Call(name=name or "unnamed")
         call.provider_id = str(provider_id or call.id)
         self.calls.append(call)
@@ -160,6 +168,10 @@ class Exchange(ABC):
     def call_id(self, reply: Reply, call: Call) -> str:
         """Return the id under which a stored call goes to this route."""
         return call.provider_id if self.is_own(reply) else call.id
+
+    def _note_first_token(self) -> None:
+        if self.first_token is None:
+            self.first_token = time.time()
 
 
 def _checked(delta: object) -> str:

@@ -32,6 +32,17 @@ class Usage(BaseModel):
     cached_tokens: int = 0
     reasoning_tokens: int = 0
 
+    def total_input(self) -> int:
+        return _total_including(self.input_tokens, self.cached_tokens)
+
+    def total_output(self) -> int:
+        return _total_including(self.output_tokens, self.reasoning_tokens)
+
+
+def _total_including(total: int, part: int) -> int:
+    """Return a total that includes `part`. A provider whose part is the larger has left it out."""
+    return total + part if part > total else total
+
 
 class Call(BaseModel):
     id: str = Field(default_factory=lambda: new_id("call"))
