@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -174,9 +175,16 @@ class Translator:
         """Send the main agent's results that have no event. A call that never started gets a warning in its place."""
         shown = {call.tool.tool_call_id for call in self._turn.calls}
         start = max((index for index, message in enumerate(messages) if message.role == "user"), default=0)
+        main = self._turn.main
+        # Some models give many calls one id, and an earlier call's result must not go to a later one.
+        reported = Counter(
+            call.tool.tool_call_id for call in self._turn.calls if call.speaker is main and not call.is_open
+        )
         for message in messages[start:]:
-            if message.tool_call_id in shown:
-                yield from self._result(self._turn.main, message.tool_call_id, message.content, message.tool_call_error)
+            if reported[message.tool_call_id]:
+                reported[message.tool_call_id] -= 1
+            elif message.tool_call_id in shown:
+                yield from self._result(main, message.tool_call_id, message.content, message.tool_call_error)
             elif message.role == "tool" and not self._turn.questions:
                 yield events.notice(f"Agno did not run a call that the model made. {message.content}", "warning")
 

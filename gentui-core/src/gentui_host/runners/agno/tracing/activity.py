@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, 
 from contextvars import ContextVar
 from typing import Any
 
-from gentui_host.spans import Describe, Kind, Tracer
+from gentui_host.spans import Describe, Kind, OpenSpan, Tracer
 
 _END = object()
 current_activity: ContextVar[Activity | None] = ContextVar("gentui_agno_activity", default=None)
@@ -18,7 +18,7 @@ class Activity:
 
     def __init__(self, kind: Kind, name: str, describe: Describe | None = None) -> None:
         parent = current_activity.get()
-        self.span = Tracer().start(kind, name, parent=parent.span if parent else None, describe=describe)
+        self.span: OpenSpan = Tracer().start(kind, name, parent=parent.span if parent else None, describe=describe)
 
     def take(self, item: Any) -> None:
         """Note an item that the call has yielded."""

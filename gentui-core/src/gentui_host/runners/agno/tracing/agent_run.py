@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from gentui_host.framework import is_instance
 from gentui_host.runners.agno.failures import logged_error_with
 from gentui_host.runners.agno.tracing.activity import Activity
 
 _ERROR_EVENTS = {"agent": "RunError", "team": "TeamRunError", "workflow": "WorkflowError"}
+_OUTPUTS = {
+    "agent": "agno.run.agent.RunOutput",
+    "team": "agno.run.team.TeamRunOutput",
+    "workflow": "agno.run.workflow.WorkflowRunOutput",
+}
 
 
 class AgentRun(Activity):
@@ -20,17 +26,23 @@ class AgentRun(Activity):
         self._error_event = _ERROR_EVENTS[kind]
 
     def take(self, item: Any) -> None:
-        if getattr(item, "event", None) != self._error_event:
-            return
-        # The events of the agents inside this one pass through it too.
-        if getattr(item, f"{self._kind}_id", None) == self._agent.id:
+        event = getattr(item, "event", None)
+        if event == self._error_event and self._is_own(item):
             self._fail_with(getattr(item, "error", None) or getattr(item, "content", None))
+        elif event is None and is_instance(item, (_OUTPUTS[self._kind],)) and self._is_own(item):
+            # A workflow's step stops reading here.
+            self.finish(item)
 
     def finish(self, result: Any) -> None:
-        if getattr(result, "status", None) == "ERROR":
+        status = getattr(result, "status", None)
+        if status == "ERROR":
             self._fail_with(result.content)
-        else:
+        elif status != "CANCELLED":
             self.span.end()
+
+    def _is_own(self, item: Any) -> bool:
+        """Return whether an item is this run's. Those of the agents inside it pass through it too."""
+        return bool(getattr(item, f"{self._kind}_id", None) == self._agent.id)
 
     def _fail_with(self, text: Any) -> None:
         self.span.end(error=logged_error_with(text) or str(text or ""))
