@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from gentui_agentcore import AgentCoreClient
-from gentui_core import Observer, Target, UsageError
+from gentui_core import Observer, Session, Target, UsageError
 from gentui_core.conversation.records import Trace
+from gentui_core.otlp.client import OtlpClient
 from gentui_core.testing import check_client
 from tests.agentcore.runtime import ARN, api_error, until
 from tests.support.proxies import refusing_proxy
@@ -88,6 +89,18 @@ async def test_the_request_is_signed_for_the_right_runtime(chat, runtime, arn, o
         "application/json",
         "acme",
     ]
+
+
+async def test_only_otel_adds_a_traceparent_and_the_users_own_comes_first(chat, runtime):
+    await chat().send("hello")
+    for headers in ({}, {"TraceParent": "mine"}):
+        session = Session(OtlpClient(AgentCoreClient(ARN, headers=headers), 0))
+        assert session.client.label == "my_agent-AbCdEfGhIj (eu-west-1)"
+        await session.send("hello")
+        await session.aclose()
+    plain, (ours,), own = [request.headers.getlist("traceparent") for request in runtime.requests]
+    assert (plain, own) == ([], ["mine"])
+    assert re.fullmatch("00-[0-9a-f]{32}-[0-9a-f]{16}-01", ours)
 
 
 async def test_a_profile_gives_the_credentials(chat, runtime):

@@ -104,9 +104,9 @@ def running(command, **options):
                 child.kill()
 
 
-def _python_for(script):
+def python_for(script):
     """The frameworks' pins conflict, so each has an environment of its own. Strands is in ours."""
-    if script.name == "strands_backend.py":
+    if script.name in ("strands_backend.py", "traced_strands.py"):
         return sys.executable
     for command in (["sync", "--python", sys.executable], ["python", "find"]):
         uv = [BIN / "uv", *command, "--script", script]
@@ -128,7 +128,7 @@ def _node():
 def _command_for(framework, home):
     if framework not in NODE_FRAMEWORKS:
         script = BACKENDS / f"{framework}_backend.py"
-        return [_python_for(script), script]
+        return [python_for(script), script]
     shutil.copy(BACKENDS / "scenario.mjs", home)
     folder = shutil.copytree(BACKENDS / framework, home / framework, ignore=shutil.ignore_patterns("node_modules"))
     install = ["npm", "install", "--legacy-peer-deps", "--ignore-scripts", "--no-audit", "--no-fund"]
@@ -150,6 +150,16 @@ def _discard(descriptor):
             pass
 
 
+@contextmanager
+def serving(command, home, variables=()):
+    """Run a backend with no variables but these, and yield its URL."""
+    environment = {"HOME": str(home), "TMPDIR": str(home), **_QUIET, **dict(variables)}
+    with (home / "log").open("w") as log, running(command, env=environment, cwd=home, stderr=log) as child:
+        url = _read_url(child)
+        assert url, (home / "log").read_text()
+        yield url
+
+
 @pytest.fixture(scope="session")
 def servers(tmp_path_factory):
     """A function from a framework to its server's URL. Each starts when it is first wanted."""
@@ -159,12 +169,7 @@ def servers(tmp_path_factory):
         def root(framework):
             if framework not in roots:
                 home = tmp_path_factory.mktemp(framework)
-                log = stack.enter_context((home / "log").open("w"))
-                variables = {"HOME": str(home), "TMPDIR": str(home), **_QUIET}
-                child = stack.enter_context(running(_command_for(framework, home), env=variables, cwd=home, stderr=log))
-                url = _read_url(child)
-                assert url, (home / "log").read_text()
-                roots[framework] = url
+                roots[framework] = stack.enter_context(serving(_command_for(framework, home), home))
             return roots[framework]
 
         yield root

@@ -19,7 +19,7 @@ from gentui_agentcore.arn import parse_arn, session_id
 from gentui_agentcore.errors import Explainer, Failure
 from gentui_agentcore.invocation import Invocation, refuse_if_abandoned
 from gentui_core import Frame, HttpClient, Target, UsageError, trace
-from gentui_core.adapter import RequestEncoder, is_loopback, is_this_machine, read_sse_frames
+from gentui_core.adapter import RequestEncoder, current_traceparent, is_loopback, is_this_machine, read_sse_frames
 from gentui_core.redact import redact, redact_url, secrets_in
 
 if TYPE_CHECKING:
@@ -118,6 +118,9 @@ class AgentCoreClient:
         }
         if self._qualifier or self._oauth:
             request["qualifier"] = self._qualifier or "DEFAULT"
+        traceparent = current_traceparent()
+        if traceparent and "traceparent" not in self._headers:
+            request["traceParent"] = traceparent
         return request
 
     def _trace_request(self, request: dict[str, Any]) -> None:

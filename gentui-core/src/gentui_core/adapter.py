@@ -11,12 +11,14 @@ from typing import Any
 
 from gentui_core.protocol.wire import RequestEncoder, parse_json, to_json
 from gentui_core.text import one_line
+from gentui_core.transport.traceparent import current_traceparent
 from gentui_host.spans import OpenSpan, Tracer
 
 __all__ = [
     "OpenSpan",
     "RequestEncoder",
     "Tracer",
+    "current_traceparent",
     "is_loopback",
     "is_refusal",
     "is_this_machine",

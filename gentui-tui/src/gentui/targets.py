@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 _URL_WITHOUT_SCHEME = re.compile(r"[\w.-]+(:\d+|/)")
 _DOTTED_NAMES = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _ENDPOINT_SEPARATOR = "/runtime-endpoint/"
+# These report their own spans. An agent that also exports them would have each call counted twice.
+_KINDS_WITHOUT_SERVER = (PYTHON, "demo", "replay")
+
+OTEL_IGNORED = "--otel is ignored: it is for a server, and this target's trace needs no setup."
 
 
 def check_address(config: Config, held: list[str]) -> None:
@@ -50,7 +54,32 @@ def connect(config: Config, notify: Callable[[str], None] = lambda text: None) -
         raise
     except Exception as error:
         raise UsageError(f"Cannot open {config.shown_address}", f"{type(error).__name__}: {error}") from None
-    return client
+    return with_server_spans(client, config, notify, is_server=kind not in _KINDS_WITHOUT_SERVER)
+
+
+def with_server_spans(client: Client, config: Config, notify: Callable[[str], None], *, is_server: bool) -> Client:
+    """Return a Client that also receives its server's spans, if `otel` is on. This may be slow."""
+    if config.otel_port is None:
+        return client
+    if not is_server:
+        notify(OTEL_IGNORED)
+        return client
+    from gentui_core.otlp.client import OtlpClient
+
+    headers = {name.lower(): value for name, value in config.headers.items()}
+    receiving = OtlpClient(client, config.otel_port, traceparent=headers.get("traceparent"), notify=notify)
+    if config.otel_port == 0:
+        notify(f"Receiving spans on port {receiving.port}.")
+    return receiving
+
+
+async def wait_for_late_spans(session: Session) -> None:
+    """With `otel`, wait a few seconds at most for the spans that a server exports after its runs have ended."""
+    wait_for_spans = getattr(session.client, "wait_for_spans", None)
+    if wait_for_spans is None:
+        return
+    runs = [run for turn in session.spans.turns for run in turn.runs]
+    await wait_for_spans([run.id for run in runs if run.error is None or run.error.kind != "unreachable"])
 
 
 def begin_connecting(config: Config, notify: Callable[[str], None]) -> Callable[[], Client]:
@@ -60,6 +89,8 @@ def begin_connecting(config: Config, notify: Callable[[str], None]) -> Callable[
     from gentui_core.hosting.client import HostedClient
     from gentui_core.hosting.listener import HostListener
 
+    if config.otel_port is not None:
+        notify(OTEL_IGNORED)
     client = HostedClient(target_of(config, notify), HostListener(notify))
 
     def wait_for_client() -> Client:

@@ -18,6 +18,7 @@ from gentui_core.target import Target
 from gentui_core.transport.connections import Connections, Proxy, is_tls_failure, proxy_for, reason_for
 from gentui_core.transport.guards import MAX_PORT
 from gentui_core.transport.sse import read_sse
+from gentui_core.transport.traceparent import current_traceparent
 
 if TYPE_CHECKING:
     from ag_ui.core import RunAgentInput
@@ -81,7 +82,10 @@ class HttpClient:
         self._check_headers()
 
     async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
-        shown_headers = "".join(f"\n{name}: {value}" for name, value in redact(self._headers).items())
+        headers = dict(self._headers)
+        if traceparent := current_traceparent():
+            headers.setdefault("traceparent", traceparent)
+        shown_headers = "".join(f"\n{name}: {value}" for name, value in redact(headers).items())
         trace("request", scrub(f"POST {self._shown_url}{shown_headers}", self._secrets))
         answered = False
         url = httpx.URL(self.url)
@@ -89,7 +93,7 @@ class HttpClient:
         try:
             http = await self._connections.client(url, proxy)
             body = self._encoder.encode(input)
-            async with http.stream("POST", self.url, content=body, headers=self._headers) as response:
+            async with http.stream("POST", self.url, content=body, headers=headers) as response:
                 answered = True
                 content_type = response.headers.get("content-type", "")
                 trace("http", f"{response.status_code} {response.reason_phrase} {content_type}".strip())

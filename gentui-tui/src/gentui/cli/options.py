@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import sys
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -10,12 +12,23 @@ from typing import Any
 from gentui.config.consent import settings_without_asking
 from gentui.config.model import Config
 from gentui_core.errors import UsageError
+from gentui_core.otlp.variables import DEFAULT_PORT
 
 TARGET_HELP = "a URL, an AgentCore ARN, agent.py[:name], its folder, a recording, demo, or a name from [targets]"
 
 
+class _Parser(argparse.ArgumentParser):
+    """A parser whose `--otel` takes the next word only if that is a number, so that a target or a suite may follow."""
+
+    def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> Any:
+        return super().parse_known_args(_with_otel_port(args), namespace)
+
+    def parse_known_intermixed_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> Any:
+        return super().parse_known_intermixed_args(_with_otel_port(args), namespace)
+
+
 def new_parser(command: str, description: str, epilog: str | None = None) -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(
+    return _Parser(
         prog=f"gentui {command}".strip(),
         description=description,
         epilog=epilog,
@@ -50,6 +63,14 @@ def add_connection_flags(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         default=None,
         help="offer the agent tables, charts, forms and approvals as frontend tools",
+    )
+    group.add_argument(
+        "--otel",
+        nargs="?",
+        const=DEFAULT_PORT,
+        type=_port,
+        metavar="PORT",
+        help=f"receive the server's OpenTelemetry spans on PORT (default: {DEFAULT_PORT})",
     )
     group.add_argument("-c", "--config", type=Path, metavar="FILE", help="read FILE in place of ./gentui.toml")
     group.add_argument("--trust", action="store_true", help="trust this folder's config and plugins, this once")
@@ -87,6 +108,22 @@ def flag_values(args: argparse.Namespace) -> dict[str, Any]:
 def headless_config(args: argparse.Namespace) -> Config:
     """Return the settings for a command that has no screen, and so cannot ask whether to trust the folder."""
     return settings_without_asking(flag_values(args), args.config, trust=args.trust).config
+
+
+def _with_otel_port(args: Iterable[str] | None) -> list[str]:
+    words = list(sys.argv[1:] if args is None else args)
+    for index, word in enumerate(words[:-1]):
+        if word == "--otel" and not words[index + 1].isdecimal():
+            words[index] = f"--otel={DEFAULT_PORT}"
+    return words
+
+
+def _port(text: str) -> int:
+    from gentui_core.transport.guards import MAX_PORT
+
+    if not text.isdecimal() or int(text) > MAX_PORT:
+        raise argparse.ArgumentTypeError(f"expected a port up to {MAX_PORT}, such as {DEFAULT_PORT}")
+    return int(text)
 
 
 def _parse_header(text: str) -> tuple[str, str]:

@@ -20,6 +20,10 @@ def main(argv: list[str]) -> int:
     args = _parser().parse_args(argv)
     if args.ui_tools:
         raise UsageError("--ui-tools has no effect on a server", fix="Pass it to the client that calls this one.")
+    if args.otel is not None:
+        raise UsageError("--otel has no effect on a server", fix="Pass it to the client that calls this one.")
+    # A server shows no trace, so it must not take the port from a client that reads the same config.
+    args.otel = False
     config = headless_config(args)
     if not names_a_target(args):
         # The default target is this very server.

@@ -15,7 +15,7 @@ from gentui.config.model import Config
 from gentui.suite.checks import Failure, check_turn
 from gentui.suite.model import Case, CaseTurn
 from gentui.suite.outcome import Outcome
-from gentui.targets import identity, new_session
+from gentui.targets import identity, new_session, wait_for_late_spans
 from gentui_core import Answer, Client, Observer, Question, Session, UsageError
 from gentui_core.conversation.records import NewThread, Record
 from gentui_core.headless import MAX_QUESTION_ROUNDS, take_turn
@@ -131,6 +131,7 @@ class Runner:
                 # The run failed as expected, but left its question open, so the next turn cannot be sent.
                 failures = [Failure(turn.line, "the answer is taken", str(outcome.run.error))]
             if failures:
+                await wait_for_late_spans(session)
                 path = self._recording_path(case, config, number)
                 error = recorder.write(path, config)
                 recording = None if error else path

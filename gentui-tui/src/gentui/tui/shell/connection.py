@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from gentui.background import LazyClient
 from gentui.config.model import DEFAULT_URL
-from gentui.targets import connect, identity, new_session
+from gentui.targets import OTEL_IGNORED, connect, identity, new_session, with_server_spans
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.shell.launch import Launch
 from gentui.tui.shell.status import State, Status
@@ -78,6 +78,8 @@ class Connection(ChatListener):
         assert session is not None
         if self._launch.hosted is not None:
             self._launch.hosted.attach(app, session, repaint)
+            if self._config.otel_port is not None:
+                self._notice(OTEL_IGNORED, "info")
             return
         try:
             client = await self._client.ready()
@@ -100,9 +102,14 @@ class Connection(ChatListener):
             self._notice("No backend yet? `gentui --demo` needs none.", "info")
 
     def _make_client(self) -> Client:
-        if self._given_client is not None:
+        if self._given_client is None:
+            return connect(self._config, self._notify_from_any_thread)
+        if self._config.otel_port is None:
             return self._given_client
-        return connect(self._config, self._notify_from_any_thread)
+        from gentui_core import HttpClient
+
+        is_server = isinstance(self._given_client, HttpClient)
+        return with_server_spans(self._given_client, self._config, self._notify_from_any_thread, is_server=is_server)
 
     def _notify_from_any_thread(self, text: str) -> None:
         """Show what a target passes to `Target.notify`."""

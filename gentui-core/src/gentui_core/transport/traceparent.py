@@ -1,0 +1,26 @@
+"""The W3C `traceparent` that a run's request carries, so that a backend's spans can be tied to the run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_traceparent: ContextVar[str | None] = ContextVar("gentui_traceparent", default=None)
+
+
+def current_traceparent() -> str | None:
+    """Return the `traceparent` for this run's request, or None if no one receives the backend's spans.
+
+    A Client must ask before it yields its first frame. A header of the user's with that name comes first.
+    """
+    return _traceparent.get()
+
+
+@contextmanager
+def sending_traceparent(value: str) -> Iterator[None]:
+    token = _traceparent.set(value)
+    try:
+        yield
+    finally:
+        _traceparent.reset(token)
