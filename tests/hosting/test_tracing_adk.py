@@ -131,6 +131,7 @@ async def test_an_output_schema_is_a_setting(chat):
 async def test_a_tool_is_under_its_agent_and_a_pause_is_no_error(chat, project, target, path):
     session = chat(target)
     await take_turn(session, "go", lambda question: Answer("approve"))
+    assert len([span for span in tools(session) if span.name == "delete_file"]) == len(project.removed())
     assert paths(session).count(path) == 1
     assert not [each for each in paths(session) if each.startswith(f"{path}/")]
     assert {span.call_id for span in tools(session)} == {card.id for card in calls(session)}

@@ -1,9 +1,10 @@
 """Factories for agents whose traces could go wrong. Each test makes one of them its target."""
 
 import scenario
+from google.adk import models
 from google.adk.agents import Agent
 from google.adk.apps.app import App, EventsCompactionConfig
-from google.adk.models import BaseLlm, FallbackModel, LlmResponse
+from google.adk.models import BaseLlm, LlmResponse
 from google.adk.tools import FunctionTool
 from google.genai import errors, types
 from kinds import assistant, caller
@@ -45,7 +46,7 @@ class Busy(BaseLlm):
 
 
 def fallback():
-    return Agent(name="assistant", model=FallbackModel(models=[Busy(), Scripted()]))
+    return Agent(name="assistant", model=models.FallbackModel(models=[Busy(), Scripted()]))
 
 
 class Uneven(BaseLlm):

@@ -83,7 +83,7 @@ def _identity(model: Any, name: str) -> dict[str, Any]:
 
 def _settings(request: Any) -> dict[str, Any]:
     settings = {}
-    for name, value in request.config or ():
+    for name, value in getattr(request.config, "__dict__", {}).items():
         if value is None or name in _SETTINGS_LEFT_OUT:
             continue
         settings[name] = _output_schema(value) if name == "response_schema" else _as_data(value)
@@ -109,7 +109,7 @@ def _tool_definitions(tool: Any) -> list[dict[str, Any]]:
     for function in tool.function_declarations or ():
         schema = function.parameters_json_schema or _as_data(function.parameters)
         definitions.append(parts.tool_definition(function.name, function.description, schema))
-    for name, value in tool:
+    for name, value in vars(tool).items():
         if value is not None and name != "function_declarations":
             definitions.append(parts.tool_definition(name, None, None))
     return definitions

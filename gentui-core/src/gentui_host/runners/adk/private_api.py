@@ -40,16 +40,16 @@ def wrap_overrides(base: Any, name: str, wrapper: Wrapper) -> None:
     """Wrap a method in every subclass of `base`, and in each that is defined later."""
     done = WeakSet[type]([base])
 
-    def wrap_class(subclass: type) -> None:
+    def wrap_class(subclass: type[Any]) -> None:
         # The method may come from a mixin.
         for owner in subclass.__mro__:
             if owner not in done:
                 done.add(owner)
                 wrap_method(owner, name, wrapper)
-        for each in type.__subclasses__(subclass):
+        for each in subclass.__subclasses__():
             wrap_class(each)
 
-    def init_subclass(subclass: Any, **options: Any) -> None:
+    def init_subclass(subclass: Any, /, **options: Any) -> None:
         super(base, subclass).__init_subclass__(**options)
         wrap_class(subclass)
 

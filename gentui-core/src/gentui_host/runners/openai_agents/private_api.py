@@ -155,17 +155,17 @@ def wrap_model_methods(wrappers: dict[str, Callable[..., Any]]) -> None:
     """
     done = WeakSet[type]([Model])
 
-    def wrap_class(model_class: type) -> None:
+    def wrap_class(model_class: type[Any]) -> None:
         # A method may come from a mixin.
         for owner in model_class.__mro__:
             if owner not in done:
                 done.add(owner)
                 for name, wrapper in wrappers.items():
                     _wrap_method(owner, name, wrapper)
-        for subclass in type.__subclasses__(model_class):
+        for subclass in model_class.__subclasses__():
             wrap_class(subclass)
 
-    def init_subclass(model_class: Any, **options: Any) -> None:
+    def init_subclass(model_class: Any, /, **options: Any) -> None:
         super(Model, model_class).__init_subclass__(**options)
         wrap_class(model_class)
 
