@@ -14,6 +14,7 @@ WORKFLOW = "agent_framework._workflows._workflow.Workflow"
 FUNCTIONAL_WORKFLOW = "agent_framework._workflows._functional.FunctionalWorkflow"
 WORKFLOW_DEFINITION = "agent_framework._workflows._functional.FunctionalWorkflowDefinition"
 WORKFLOW_AGENT = "agent_framework._workflows._agent.WorkflowAgent"
+FUNCTION_EXECUTOR = "agent_framework._workflows._function_executor.FunctionExecutor"
 WORKFLOW_EXECUTOR = "agent_framework._workflows._workflow_executor.WorkflowExecutor"
 HANDOFF_REQUEST = "agent_framework_orchestrations._handoff.HandoffAgentUserRequest"
 

@@ -18,7 +18,6 @@ from agent_framework import (
     BaseChatClient,
     ChatResponse,
     Executor,
-    FunctionExecutor,
     FunctionTool,
     MiddlewareTermination,
     ResponseStream,
@@ -29,7 +28,7 @@ from gentui_host.errors import sole_error
 from gentui_host.framework import is_instance
 from gentui_host.runners.agent_framework import model_reports
 from gentui_host.runners.agent_framework.failures import message_of
-from gentui_host.runners.agent_framework.private_api import WORKFLOW_EXECUTOR
+from gentui_host.runners.agent_framework.private_api import FUNCTION_EXECUTOR, WORKFLOW_EXECUTOR
 from gentui_host.spans import Describe, Kind, OpenSpan, Tracer, current_sink
 
 _PAUSES = (UserInputRequiredException, MiddlewareTermination)
@@ -201,8 +200,8 @@ async def _trace_tool(tool: Any, call: functools.partial[Any]) -> Any:
 
 async def _trace_executor(executor: Any, call: functools.partial[Any]) -> Any:
     """Make a step of the user's own code, or of a workflow inside this one. The rest is an agent or bookkeeping."""
-    is_users = isinstance(executor, FunctionExecutor) or not type(executor).__module__.startswith("agent_framework")
-    if not is_users and not is_instance(executor, (WORKFLOW_EXECUTOR,)):
+    is_built_in = type(executor).__module__.startswith(("agent_framework.", "agent_framework_"))
+    if is_built_in and not is_instance(executor, (FUNCTION_EXECUTOR, WORKFLOW_EXECUTOR)):
         return await call()
     with traced("step", executor.id):
         return await call()

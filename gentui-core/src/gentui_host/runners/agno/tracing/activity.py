@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Generator, Iterator
-from contextvars import ContextVar
+from contextlib import contextmanager
+from contextvars import ContextVar, Token
 from typing import Any
 
 from gentui_host.spans import Describe, Kind, OpenSpan, Tracer
@@ -15,6 +16,9 @@ current_activity: ContextVar[Activity | None] = ContextVar("gentui_agno_activity
 
 class Activity:
     """One call with a span. It is the parent of the spans that begin while its code runs. Making it starts the span."""
+
+    has_late_children = True
+    """Whether a span may begin inside it after its first item."""
 
     def __init__(self, kind: Kind, name: str, describe: Describe | None = None) -> None:
         parent = current_activity.get()
@@ -32,7 +36,8 @@ class Activity:
 
     def follow(self, call: Callable[[], Any]) -> Any:
         """Make the call, and return its result or a stand-in that does the same."""
-        result = self._step(call)
+        with self._as_parent():
+            result = call()
         if inspect.iscoroutine(result):
             return self._follow_coroutine(result)
         return self._follow_result(result)
@@ -46,11 +51,17 @@ class Activity:
         return result
 
     async def _follow_coroutine(self, coroutine: Awaitable[Any]) -> Any:
-        return self._follow_result(await self._async_step(coroutine))
+        with self._as_parent():
+            result = await coroutine
+        return self._follow_result(result)
 
     def _follow_items(self, items: Iterator[Any]) -> Generator[Any, None, None]:
         try:
-            while (item := self._step(lambda: next(items, _END))) is not _END:
+            while True:
+                with self._as_parent():
+                    item = next(items, _END)
+                if item is _END:
+                    break
                 self.take(item)
                 yield item
             self.finish(None)
@@ -59,30 +70,33 @@ class Activity:
                 items.close()
 
     async def _follow_async_items(self, items: AsyncIterator[Any]) -> AsyncGenerator[Any, None]:
+        """Every token passes through this loop, so it makes no coroutine for a step."""
+        token: Token[Activity | None] | None = current_activity.set(self)
         try:
-            while (item := await self._async_step(anext(items, _END))) is not _END:
+            async for item in items:
+                if token is not None:
+                    current_activity.reset(token)
+                    token = None
                 self.take(item)
                 yield item
+                if self.has_late_children:
+                    token = current_activity.set(self)
             self.finish(None)
-        finally:
-            if inspect.isasyncgen(items):
-                await items.aclose()
-
-    def _step(self, call: Callable[[], Any]) -> Any:
-        """Run some of the call's code. A generator shares its reader's context, so each step must restore that."""
-        token = current_activity.set(self)
-        try:
-            return call()
         except BaseException as error:
             self.fail(error)
             raise
         finally:
-            current_activity.reset(token)
+            if token is not None:
+                current_activity.reset(token)
+            if inspect.isasyncgen(items):
+                await items.aclose()
 
-    async def _async_step(self, pending: Awaitable[Any]) -> Any:
+    @contextmanager
+    def _as_parent(self) -> Iterator[None]:
+        """Run some of the call's code. A generator shares its reader's context, so each step must restore that."""
         token = current_activity.set(self)
         try:
-            return await pending
+            yield
         except BaseException as error:
             self.fail(error)
             raise

@@ -32,6 +32,8 @@ _OUTPUT_LACKS_REASONING = ("Google",)
 
 
 class ModelCall(Activity):
+    has_late_children = False
+
     def __init__(self, model: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
         given = {**dict(zip(_PARAMETERS, arguments, strict=False)), **options}
         super().__init__("model", str(model.id), lambda: _request(model, given))
