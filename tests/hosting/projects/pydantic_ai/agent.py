@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from model import Scripted
 from pydantic import BaseModel
 from pydantic_ai import Agent, RunContext, Tool
-from scenario import act, delete_file, multiply
+from scenario import INSTRUCTIONS, act, delete_file, multiply
 
 
 class Preferences(BaseModel):
@@ -15,7 +15,12 @@ class Deps:
     state: Preferences
 
 
-agent = Agent(Scripted(), deps_type=Deps, tools=[multiply, Tool(delete_file, requires_approval=True), act])
+agent = Agent(
+    Scripted(),
+    instructions=INSTRUCTIONS,
+    deps_type=Deps,
+    tools=[multiply, Tool(delete_file, requires_approval=True), act],
+)
 
 
 @agent.tool

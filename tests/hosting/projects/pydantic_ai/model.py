@@ -19,7 +19,11 @@ class Scripted(FunctionModel):
             response._usage = RequestUsage(input_tokens=scenario.INPUT_TOKENS, output_tokens=scenario.OUTPUT_TOKENS)
 
     async def stream(self, messages, info):
-        turn = self.decide(list(read(messages)), [tool.name for tool in info.function_tools])
+        history = list(read(messages))
+        offered = [*info.function_tools, *info.output_tools]
+        tools = [(tool.name, tool.description, tool.parameters_json_schema) for tool in offered]
+        scenario.received(system_prompt(messages, info), history, tools)
+        turn = self.decide(history, [tool.name for tool in info.function_tools])
         if turn.thought:
             yield {"thought": DeltaThinkingPart(content=turn.thought)}
         for text in turn.texts:
@@ -29,6 +33,13 @@ class Scripted(FunctionModel):
         for index, call in enumerate(turn.calls):
             yield {index: DeltaToolCall(name=call.name, tool_call_id=call.id)}
             yield {index: DeltaToolCall(json_args=json.dumps(call.arguments))}
+
+
+def system_prompt(messages, info):
+    prompts = [part.content for part in messages[0].parts if part.part_kind == "system-prompt"]
+    if info.instructions:
+        prompts.append(info.instructions)
+    return "\n\n".join(prompts)
 
 
 def read(messages):

@@ -16,6 +16,7 @@ from pydantic_ai.ui.ag_ui import AGUIEventStream
 from gentui_host import events
 from gentui_host.errors import HostError, describe
 from gentui_host.events import Event
+from gentui_host.runners.pydantic_ai.spans import in_span, running_call
 from gentui_host.runners.pydantic_ai.thread import waiting_call_ids
 
 END = object()
@@ -46,8 +47,9 @@ class AgentRun:
     A synchronous tool may run a sub-agent on another event loop, so the hooks hand everything over to the host's.
     """
 
-    def __init__(self, run: SharedRun, id: str | None = None) -> None:
+    def __init__(self, run: SharedRun, name: str, id: str | None = None) -> None:
         self.run = run
+        self.name = name
         self.id = id
         self.outcome: Event | None = None
         self.capabilities: list[Any] = []
@@ -74,7 +76,8 @@ class AgentRun:
         self._send(started)
         token = current_caller.set((self, None))
         try:
-            result = await work()
+            with in_span("agent", self.name):
+                result = await work()
         except asyncio.CancelledError:
             await self.end(HostError("It was cancelled."))
             raise
@@ -124,7 +127,8 @@ class AgentRun:
     async def _on_tool(self, context: Any, *, call: Any, tool_def: Any, args: Any, handler: Any) -> Any:
         token = current_caller.set((self, call.tool_call_id))
         try:
-            return await handler(args)
+            with running_call(call):
+                return await handler(args)
         finally:
             current_caller.reset(token)
 

@@ -10,6 +10,8 @@ from pydantic_ai import Agent
 
 from gentui_host import events
 from gentui_host.runners.pydantic_ai.agent_run import AgentRun, current_caller
+from gentui_host.runners.pydantic_ai.model_calls import trace_every_model
+from gentui_host.runners.pydantic_ai.spans import trace_every_toolset
 
 
 @functools.cache
@@ -30,14 +32,16 @@ def hook_into_every_agent() -> None:
         return original(agent, *arguments, **options)
 
     Agent.iter = iter
+    trace_every_model()
+    trace_every_toolset()
 
 
 def _subagent_hooks(agent: Any, parent: AgentRun, call_id: str | None) -> list[Any]:
     id = events.new_id()
-    subagent = AgentRun(parent.run, id)
+    subagent = AgentRun(parent.run, parent.run.name_of(agent), id)
 
     async def on_run(context: Any, *, handler: Any) -> Any:
-        started = events.subagent_started(id, parent.run.name_of(agent), call_id=call_id, parent=parent.id)
+        started = events.subagent_started(id, subagent.name, call_id=call_id, parent=parent.id)
         parent.run.working_subagents.append(subagent)
         try:
             return await subagent.follow(handler, started)
@@ -51,7 +55,7 @@ def _able_to_ask(agent: Any, options: dict[str, Any]) -> Any:
     """Return the agent to run, and remove a run's `output_type` if the agent would refuse it.
 
     That is the public way to let a run end with a question, but an agent with an output validator takes none. A copy
-    of it is changed instead. This is the only use of private names.
+    of it is changed instead. This needs private names.
     """
     if not getattr(agent, "_output_validators", None):
         return agent

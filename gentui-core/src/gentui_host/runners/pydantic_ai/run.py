@@ -38,7 +38,7 @@ class Run:
 
     async def work(self) -> Event:
         """Run the agent to its end, and return the last event."""
-        main = AgentRun(self)
+        main = AgentRun(self, self.name_of(self._agent))
         try:
             arguments = self._arguments(main)
             self._thread.result = None
