@@ -4,7 +4,7 @@ from langchain.messages import ToolMessage
 from langchain.tools import ToolRuntime, tool
 from langgraph.types import Command
 from model import Scripted
-from scenario import act, delete_file, multiply
+from scenario import INSTRUCTIONS, act, delete_file, multiply
 
 
 class State(AgentState):
@@ -21,6 +21,7 @@ def remember(color: str, runtime: ToolRuntime) -> Command:
 agent = create_agent(
     Scripted(),
     [multiply, delete_file, act, remember],
+    system_prompt=INSTRUCTIONS,
     state_schema=State,
     middleware=[HumanInTheLoopMiddleware(interrupt_on={"delete_file": True})],
 )

@@ -1,3 +1,4 @@
+import asyncio
 import json
 from collections.abc import Callable
 
@@ -17,20 +18,37 @@ class Scripted(BaseChatModel):
         return "scripted"
 
     def bind_tools(self, tools, **options):
-        return self.bind(tool_names=[convert_to_openai_tool(tool)["function"]["name"] for tool in tools])
+        return self.bind(tools=[convert_to_openai_tool(tool) for tool in tools])
+
+    def turn(self, messages, tools):
+        history = list(read(messages))
+        system = "\n\n".join(message.text for message in messages if message.type == "system")
+        functions = [tool["function"] for tool in tools]
+        offered = [(each["name"], each.get("description"), each["parameters"]) for each in functions]
+        scenario.received(system, history, offered)
+        return self.decide(history, [each["name"] for each in functions])
 
     def _generate(self, messages, stop=None, run_manager=None, **options):
         return generate_from_stream(self._stream(messages, **options))
 
-    def _stream(self, messages, stop=None, run_manager=None, tool_names=(), **options):
-        yield from chunks(self.decide(list(read(messages)), tool_names))
+    def _stream(self, messages, stop=None, run_manager=None, tools=(), **options):
+        yield from chunks(self.turn(messages, tools))
 
-    async def _astream(self, messages, stop=None, run_manager=None, tool_names=(), **options):
-        turn = self.decide(list(read(messages)), tool_names)
-        for piece in chunks(turn):
-            yield piece
-        if turn.hangs:
-            await scenario.hang()
+    async def _astream(self, messages, stop=None, run_manager=None, tools=(), **options):
+        turn = self.turn(messages, tools)
+        if not turn.hangs:
+            for piece in chunks(turn):
+                yield piece
+            return
+        # It begins before the text is sent, since a stop may come as soon as that is shown.
+        hanging = asyncio.create_task(scenario.hang())
+        try:
+            await asyncio.sleep(0)
+            for piece in chunks(turn):
+                yield piece
+            await hanging
+        finally:
+            hanging.cancel()
 
 
 def chunks(turn):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import json
 from collections.abc import AsyncGenerator, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,8 @@ from gentui_host.json_text import to_json
 from gentui_host.runners.langgraph.inputs import json_object
 from gentui_host.runners.langgraph.messages import messages_in, this_turn
 from gentui_host.runners.langgraph.nodes import is_in_pool_of_calls
+from gentui_host.runners.langgraph.span_fields import is_from_cache
+from gentui_host.runners.langgraph.spans import SpanHandler
 
 
 @dataclass
@@ -35,7 +38,7 @@ class Feed:
     and whatever was not streamed. So it gets each text by itself, and each call and result once a node has returned it.
     """
 
-    def __init__(self, request: Request, *, shows_steps: bool) -> None:
+    def __init__(self, request: Request, spans: SpanHandler, *, shows_steps: bool) -> None:
         self.runs_graph = True
         self.warnings: list[str] = []
         self.lane = ""
@@ -54,6 +57,7 @@ class Feed:
         self.calls: dict[str, _Call] = {}
         self.answered: set[str] = set()
         self.failed: set[str] = set()
+        self._spans = spans
         self._shows_steps = shows_steps
         self._stream: Any = None
         self._adapter: Any = None
@@ -148,9 +152,13 @@ class Feed:
                 self.calls.pop(call["id"], None)
                 self.answered.discard(call["id"])
                 self.failed.discard(call["id"])
+            yield self._chunk(content="")
+            if is_from_cache(message):
+                # It still has the counts of the call that was stored.
+                yield _fed("on_chat_model_end", {})
+                return
             if tokens := getattr(message, "usage_metadata", None):
                 self.usage.append({f"{kind}Tokens": tokens[f"{kind}_tokens"] for kind in ("input", "output", "total")})
-            yield self._chunk(content="")
             yield event | {"metadata": {key: metadata.get(key) for key in ("ls_provider", "ls_model_name")}}
 
     def _on_tool(self, event: Event) -> Iterator[Event]:
@@ -161,7 +169,10 @@ class Feed:
             same = _Call(event["name"], data["input"], self.agent)
             alike = [key for key in waiting if self.calls[key] == same and key not in calls]
             # A tool that is given only the arguments does not know its call.
-            call_id = self.call_of.setdefault(self.lane, alike[0] if alike else self.lane)
+            if self.lane not in self.call_of:
+                self.call_of[self.lane] = alike[0] if alike else self.lane
+                self._spans.note_card(self.lane, self.call_of[self.lane])
+            call_id = self.call_of[self.lane]
             calls[call_id] = "running"
             if call_id in self.answered:
                 self.warnings.append(f"{event['name']} is running again.")
@@ -235,7 +246,8 @@ class Feed:
         if isinstance(result, BaseException):
             content = f"{type(result).__name__}: {result}"
         elif isinstance(result, ToolMessage):
-            content = result.content
+            # The adapter fails on bytes, in which Bedrock takes its images.
+            content = json.loads(to_json(result.content, bytes_as_size=True))
         else:
             content = result if isinstance(result, str) else to_json(result)
         self.agent = self.calls[call_id].agent

@@ -36,6 +36,7 @@ from gentui_host.runners.langgraph.messages import (
 )
 from gentui_host.runners.langgraph.nodes import is_agent
 from gentui_host.runners.langgraph.questions import false_if_rejection, is_call_approval
+from gentui_host.runners.langgraph.spans import SpanHandler
 
 _BREAKPOINT = "breakpoint-"
 
@@ -44,7 +45,8 @@ class Run:
     """One request, which starts a turn or resumes a paused one."""
 
     def __init__(self, graph: Any, request: Request) -> None:
-        self.feed = Feed(request, shows_steps=not is_agent(graph))
+        self._spans = SpanHandler()
+        self.feed = Feed(request, self._spans, shows_steps=not is_agent(graph))
         self._graph = graph
         self._request = request
         self._props = request.get("forwardedProps") or {}
@@ -89,7 +91,8 @@ class Run:
         The adapter resumes without the interrupts' ids, and makes the thread's id the context, which no schema takes.
         """
         options: dict[str, Any] = {"stream_mode": "values", "subgraphs": False, "context": None}
-        options["config"] = {**self._config, "callbacks": [Listener(self.feed)]}
+        options["config"] = {**self._config, "callbacks": [Listener(self.feed)], "run_id": self._spans.run_id}
+        self._spans.listen()
         if self._graph.context_schema is not None:
             options["context"] = make_context(self._graph.context_schema, self._props.get("context", {}))
         if self._is_resumed:
