@@ -13,7 +13,7 @@ from gentui.cli.output import log
 from gentui.config.model import DEFAULT_URL, Config
 from gentui.prices import Prices
 from gentui.recordings import new_recording_path
-from gentui.targets import identity, new_session
+from gentui.targets import identity, new_session, wait_for_late_spans
 from gentui.trace_json import turn_json, usage_json
 from gentui_core import Answer, Client, ProtocolWarning, Run, Session
 from gentui_core.command import INTERRUPTED, SUCCESS, UNANSWERED
@@ -36,7 +36,8 @@ def hold_conversation(
             recording = stack.enter_context(closing(_open_recording(args.record, config)))
             session.observe(recording)
         try:
-            code = asyncio.run(_converse(session, progress, messages, answer))
+            shows_spans = bool(args.json or args.record)
+            code = asyncio.run(_converse(session, progress, messages, answer, shows_spans))
         except KeyboardInterrupt:
             code = INTERRUPTED
     progress.end_line()
@@ -60,17 +61,27 @@ def _open_recording(name: str, config: Config) -> Journal:
     return Journal(path, target=identity(config), secrets=config.secrets, prompts=config.trace, on_error=warn)
 
 
-async def _converse(session: Session, progress: Progress, messages: list[str], answer: Answer | None) -> int:
-    """Send each message until one does not succeed, and return the exit code. Every question gets `answer`."""
+async def _converse(
+    session: Session, progress: Progress, messages: list[str], answer: Answer | None, shows_spans: bool
+) -> int:
+    """Hold the conversation, close the Session, and return the exit code."""
     try:
-        for message in messages:
-            run = await take_turn(session, message, lambda question: answer)
-            if run.status != "success":
-                return exit_code(run)
-            progress.end_turn()
-        return SUCCESS
+        code = await _take_turns(session, progress, messages, answer)
+        if shows_spans:
+            await wait_for_late_spans(session)
+        return code
     finally:
         await session.aclose()
+
+
+async def _take_turns(session: Session, progress: Progress, messages: list[str], answer: Answer | None) -> int:
+    """Send each message until one does not succeed, and return the exit code. Every question gets `answer`."""
+    for message in messages:
+        run = await take_turn(session, message, lambda question: answer)
+        if run.status != "success":
+            return exit_code(run)
+        progress.end_turn()
+    return SUCCESS
 
 
 def _failed_without_a_stream(run: Run | None) -> bool:
