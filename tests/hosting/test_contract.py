@@ -323,4 +323,5 @@ async def test_nothing_is_written_in_the_project(own_project, host):
     await say(session, "hello")
     await session.aclose()
     assert ".venv" in session.client.label
+    own_project.clear_log()
     assert (fingerprint(own_project.folder / ".venv"), fingerprint(own_project.folder)) == before

@@ -31,6 +31,8 @@ def test_the_prompt_is_up_while_the_agent_loads_and_a_message_waits():
         terminal.see("bot.py in Gentui's environment")
         assert "noise" not in terminal.screen()
         terminal.press("C-d")
+        terminal.see("Events")
+        terminal.press("Right")
         terminal.type("/noise")
         terminal.see("stdout noise at import")
 

@@ -17,6 +17,8 @@ OPTIONAL_MODULES = (
     "gentui_core/hosting/project.py",
     "gentui_core/hosting/uv_command.py",
     "gentui_core/hosting/watch.py",
+    "gentui_core/otlp/decode.py",
+    "gentui_core/otlp/receiver.py",
     "gentui_core/transport/asgi.py",
     "gentui_core/transport/asgi_stream.py",
     "gentui_core/transport/serve.py",
@@ -27,6 +29,8 @@ FRAMEWORKS = ("gentui_host/frameworks/", "gentui_host/runners/")
 DISTRIBUTIONS = packages_distributions() | {
     marker.parent.name: [package.name] for package in PACKAGES for marker in package.folder.glob("src/*/py.typed")
 }
+# Many distributions share each of these namespaces.
+DISTRIBUTIONS |= {"google": ["protobuf"], "opentelemetry": ["opentelemetry-proto"]}
 
 
 def imported(package, *, optional):

@@ -68,6 +68,8 @@ def test_the_trust_question_is_asked_once_and_a_plugins_output_stays_off_the_scr
         terminal.see("plugged in")
         assert "NOISE" not in terminal.screen()
         terminal.press("C-d")
+        terminal.see("Events")
+        terminal.press("Right")
         terminal.see("stdout NOISE")
     with Terminal(GENTUI, "--demo") as terminal:
         terminal.see("plugged in")

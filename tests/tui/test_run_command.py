@@ -57,7 +57,7 @@ def test_stdin_is_one_message(server):
 def test_exit_codes_and_one_document_whatever_happens(arguments, code, status, capfd):
     assert main(["run", *arguments, "--json"]) == code
     document = json.loads(capfd.readouterr().out)
-    assert list(document) == ["threadId", "status", "messages", "state", "warnings", "error"]
+    assert list(document) == ["threadId", "status", "messages", "state", "warnings", "error", "usage", "trace"]
     assert (document["status"], document["error"] is not None) == (status, status == "error")
     assert "never sent" not in str(document)
 

@@ -165,6 +165,6 @@ async def test_a_replay_keeps_broken_frames_and_can_neither_answer_nor_save():
         await ui.press("end")
         await ui.see("is not JSON", "path: z")
         assert "Approve y" not in ui.screen()
-        await ui.press("d")
+        await ui.press("d", "right")
         await ui.see('? {"type": oops')
         assert (ui.app.session.client.client, hooked, saved()) == (None, [], [])

@@ -20,6 +20,7 @@ _SECRET_NAME = re.compile(
 # The second form is a password with a character that a URL cannot hold there. It stands where a port would.
 _USER_AND_PASSWORD = re.compile(r"(?<=://)(?:[^/?#]*@|[^/?#:\[]*:(?!\d*[/?#]).*@)")
 _QUERY_PAIR = re.compile(r"(?<=[?&])(?P<name>[^=&]+)=[^&]*")
+_ABOUT_A_SECRET = re.compile(r"_(?:mode|type|method|provider|scheme|enabled|disabled|limit|user)$", re.IGNORECASE)
 _SHORTEST_SECRET = 6
 
 
@@ -56,6 +57,14 @@ def secrets_in(url: str = "", token: str | None = None, headers: Mapping[str, st
     except ValueError:
         return found
     return found + _login_secrets(parts) + _query_secrets(parts.query)
+
+
+def secrets_among(variables: Mapping[str, str]) -> list[str]:
+    """Return the credentials among environment variables.
+
+    One such as AUTH_MODE only says something about a credential. Its value is an ordinary word, and must stay readable.
+    """
+    return [value for name, value in variables.items() if is_secret(name) and not _ABOUT_A_SECRET.search(name)]
 
 
 def scrub(text: str, secrets: Iterable[str]) -> str:

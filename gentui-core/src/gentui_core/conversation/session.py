@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import threading
 import time
 import traceback
 from collections.abc import Coroutine, Iterable, Mapping
 from contextlib import aclosing, suppress
 from copy import deepcopy
+from functools import cached_property
 from typing import Any, TypeVar
 
 import ag_ui.core as ag
@@ -25,7 +27,8 @@ from gentui_core.conversation.run import Run
 from gentui_core.conversation.thread import INTERRUPTED, Thread
 from gentui_core.errors import GentuiError, TransportError, UsageError
 from gentui_core.protocol.wire import frame_text, new_id, to_json
-from gentui_core.redact import REDACTED, redact
+from gentui_core.redact import REDACTED, redact, secrets_among
+from gentui_core.spans.privacy import scrub_report
 from gentui_core.timeslice import TimeSlice
 from gentui_host.spans import Sink, collecting_spans
 
@@ -253,12 +256,17 @@ class Session(Thread):
 
         return take
 
+    @cached_property
+    def _own_secrets(self) -> tuple[str, ...]:
+        """The credentials of this process, which an agent that runs in it may put in a prompt."""
+        return tuple(secrets_among(os.environ))
+
     def _take_span(self, run_id: str, report: str) -> None:
         if not self.spans.has_run(run_id):
             # It came late, and another thread is open.
             return
         try:
-            record = self.spans.record_for(report, run_id, time.time())
+            record = self.spans.record_for(scrub_report(report, self._own_secrets), run_id, time.time())
         except ValueError as error:
             self._trace("span", f"Skipped a span, since {error}.")
             return

@@ -24,7 +24,7 @@ from gentui_core.hosting.listener import HostListener
 from gentui_core.hosting.output import Output, describe_exit
 from gentui_core.hosting.project import Project
 from gentui_core.process import group_watchdog, kill_group
-from gentui_core.redact import is_secret, scrub
+from gentui_core.redact import scrub, secrets_among
 from gentui_core.spans.privacy import scrub_report
 from gentui_host.channel import Channel, Message
 from gentui_host.user_files import OUR_PACKAGES
@@ -60,7 +60,7 @@ class Child:
         self._listener = listener
         self._on_files = on_files
         self._variables = project.variables()
-        self._secrets = _secrets_among({**os.environ, **self._variables})
+        self._secrets = secrets_among({**os.environ, **self._variables})
         self._runs: dict[int, Callable[[Message], None]] = {}
         self._run_ids = count(1)
         self._lock = threading.Lock()
@@ -97,7 +97,7 @@ class Child:
         variables = project.variables()
         removed = dict.fromkeys(self._variables.keys() - variables.keys())
         self._variables = variables
-        self._secrets = [*self._secrets, *_secrets_among(variables)]
+        self._secrets = [*self._secrets, *secrets_among(variables)]
         self._is_loading = True
         self.send("load", variables={**removed, **variables})
 
@@ -238,10 +238,6 @@ def _our_package_folders() -> dict[str, str]:
         if spec is not None and spec.origin is not None:
             folders[name] = str(Path(spec.origin).parents[1])
     return folders
-
-
-def _secrets_among(variables: dict[str, str]) -> list[str]:
-    return [value for name, value in variables.items() if is_secret(name)]
 
 
 def _in_thread(function: Callable[..., None], *arguments: Any) -> threading.Thread:

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gentui_core.approvals.words import says_no
 from gentui_core.client import Frame, trace
 from gentui_core.contract import as_text, unwrap
-from gentui_core.conversation.records import End, Received, Request
+from gentui_core.conversation.records import End, Received, Request, SpanReport
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.journal.reader import Recording, read_journal
 from gentui_core.protocol.wire import parse_json, to_json, to_wire
+from gentui_core.spans.contents import Contents
+from gentui_core.spans.reports import RecordedReport
 from gentui_core.target import Target
 from gentui_core.text import count, one_line
+from gentui_host.spans import Tracer
 
 if TYPE_CHECKING:
     from ag_ui.core import RunAgentInput
@@ -30,6 +36,7 @@ class _Response:
 
     request: Request
     frames: list[str] = field(default_factory=list)
+    spans: list[RecordedReport] = field(default_factory=list)
     end: End | None = None
 
     @property
@@ -68,9 +75,16 @@ class ReplayClient:
         self.label = label
         self._positions: dict[str, _Position] = {}
         self._responses: list[_Response] = []
+        by_run: dict[str, _Response] = {}
+        contents = Contents()
         for record in recording.records:
             if isinstance(record, Request):
                 self._responses.append(_Response(record))
+                by_run[record.run_id] = self._responses[-1]
+            elif isinstance(record, SpanReport) and record.run_id in by_run:
+                # A damaged span must not keep the replies from being played.
+                with suppress(LookupError, TypeError, ValueError, AttributeError):
+                    by_run[record.run_id].spans.append(RecordedReport(record, contents))
             elif isinstance(record, Received) and self._responses:
                 self._responses[-1].frames.append(record.data)
             elif isinstance(record, End) and self._responses:
@@ -79,6 +93,7 @@ class ReplayClient:
     async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
         position = self._positions.setdefault(input.thread_id, _Position())
         response = self._take(position, input)
+        _report_spans(response)
         for frame in response.frames:
             yield _for_caller(frame, input, position.ids)
         if response.end is not None and (error := response.end.raised()):
@@ -131,6 +146,15 @@ def connect(target: Target) -> ReplayClient:
     if recording.damaged:
         target.notify(f"Skipped {count(recording.damaged, 'damaged line')} of {path}.")
     return ReplayClient(recording, f"{path.name} (recording)")
+
+
+def _report_spans(response: _Response) -> None:
+    """Report the recorded spans. They keep their lengths, and the run that they were part of ends now."""
+    tracer = Tracer()
+    recorded_end = response.request.t if response.end is None else response.end.t
+    seconds_later = time.time() - recorded_end
+    for span in response.spans:
+        tracer.report({}, partial(span.to_report, seconds_later))
 
 
 def _continues_turn(input: RunAgentInput) -> bool:

@@ -55,7 +55,7 @@ class _Call:
 
 
 class Contents:
-    """The numbered contents of one thread. `pack` makes a record's fields, and the other methods read them."""
+    """The numbered contents of one thread. `pack` makes a record's fields, and `add` and `unpack` read them."""
 
     def __init__(self) -> None:
         self._by_number: dict[int, Any] = {}
@@ -92,21 +92,31 @@ class Contents:
                 self._next_number = number + 1
             self._by_number[number] = content
 
-    def system(self, number: int) -> str:
-        return str(self._by_number.get(number, _MISSING))
+    def unpack(self, packed: dict[str, Any]) -> dict[str, Any]:
+        """Return the content fields that a record's span has, in place of their numbers."""
+        fields: dict[str, Any] = {}
+        if "system" in packed:
+            fields["system"] = str(self._by_number.get(packed["system"], _MISSING))
+        if "tools" in packed:
+            fields["tools"] = self._tools(packed["tools"])
+        if "messages" in packed:
+            fields["messages"] = self._message_list(str(packed["id"]), packed["messages"])
+        if "output" in packed:
+            fields["output"] = self._messages(packed["output"])
+        return fields
 
-    def tools(self, number: int) -> list[Content]:
+    def _tools(self, number: int) -> list[Content]:
         tools = self._by_number.get(number)
         if not isinstance(tools, list):
             return [_MISSING_TOOL]
         return [_as_tool(tool) for tool in tools]
 
-    def messages(self, numbers: list[int]) -> list[Content]:
+    def _messages(self, numbers: list[int]) -> list[Content]:
         return [_as_message(self._by_number.get(number, _MISSING_MESSAGE)) for number in numbers]
 
-    def message_list(self, span_id: str, packed: dict[str, Any]) -> MessageList:
+    def _message_list(self, span_id: str, packed: dict[str, Any]) -> MessageList:
         """Read the messages of a call, and keep them for the calls that come after it."""
-        added = self.messages(packed.get("add", []))
+        added = self._messages(packed.get("add", []))
         keep = int(packed.get("keep", 0))
         base = self._lists.get(packed.get("after", ""))
         if base is not None and 0 <= keep <= len(base):

@@ -106,7 +106,7 @@ def _silences(run: Run, spans: list[Span]) -> list[Span]:
     moments = sorted((span.start, span.end or run.ended or float("inf")) for span in busy)
     if run.ended is not None:
         moments.append((run.ended, run.ended))
-    silences = []
+    silences: list[Span] = []
     quiet_from = run.started
     for busy_from, busy_until in moments:
         if busy_from - quiet_from >= _SHORTEST_SILENCE_SECONDS:

@@ -15,7 +15,7 @@ from gentui_core.spans.tokens import Tokens
 from gentui_core.spans.turn import Turn
 
 _TEXT_FIELDS = ("name", "parent", "error", "traceback", "note", "call_id", "model", "provider", "finish_reason")
-_TIME_FIELDS = ("start", "end", "first_token")
+TIME_FIELDS = ("start", "end", "first_token")
 _YEAR_9000 = 2.2e11
 
 
@@ -28,14 +28,33 @@ class SpanStore:
         """By the id of a call that this turn has yet to show."""
         self.revision = 0
         """Grows whenever a turn's does."""
+        self.has_spans = False
+        self._newest_counted_call: Span | None = None
         self._contents = Contents()
         self._turn_of_run: dict[str, Turn] = {}
+
+    @property
+    def last_prompt_tokens(self) -> int | None:
+        """How many tokens the newest model call was sent, of those that have said."""
+        call = self._newest_counted_call
+        return call.tokens.input if call is not None and call.tokens is not None else None
 
     def has_run(self, run_id: str) -> bool:
         return run_id in self._turn_of_run
 
     def turn_of(self, span: Span) -> Turn:
         return self._turn_of_run[span.run_id]
+
+    def call_before(self, call: Span) -> Span | None:
+        """Return the model call that the same agent made before this one, if what it was sent is known."""
+        own_turn = self.turn_of(call)
+        agent = own_turn.agent_name(call)
+        for turn in reversed(self.turns[: self.turns.index(own_turn) + 1]):
+            for other in reversed(turn.model_calls()):
+                is_earlier = turn is not own_turn or other.start < call.start
+                if is_earlier and other.sent is not None and turn.agent_name(other) == agent:
+                    return other
+        return None
 
     def begin_run(self, run: Run, turn_number: int, message: str) -> None:
         self.set_waiting(False)
@@ -84,20 +103,21 @@ class SpanStore:
         if id not in turn.spans:
             turn.spans[id] = Span(id=id, run_id=record.run_id, start=record.t)
         span = turn.spans[id]
+        self.has_spans = True
         self._touch(turn)
         _read_plain_fields(span, fields)
         self._read_contents(span, fields)
+        newest = self._newest_counted_call
+        if span.kind == "model" and span.tokens is not None and (newest is None or span.start >= newest.start):
+            self._newest_counted_call = span
         return span
 
     def _read_contents(self, span: Span, fields: dict[str, Any]) -> None:
-        if "system" in fields:
-            span.system = self._contents.system(fields["system"])
-        if "tools" in fields:
-            span.tools = self._contents.tools(fields["tools"])
-        if "messages" in fields:
-            span.sent = self._contents.message_list(span.id, fields["messages"])
-        if "output" in fields:
-            span.output = self._contents.messages(fields["output"])
+        contents = self._contents.unpack(fields)
+        span.system = contents.get("system", span.system)
+        span.tools = contents.get("tools", span.tools)
+        span.sent = contents.get("messages", span.sent)
+        span.output = contents.get("output", span.output)
 
     def _touch(self, turn: Turn) -> None:
         turn.revision += 1
@@ -107,7 +127,7 @@ class SpanStore:
 def _read_plain_fields(span: Span, fields: dict[str, Any]) -> None:
     for name, value in fields.items():
         is_text = name in _TEXT_FIELDS and isinstance(value, str)
-        is_time = name in _TIME_FIELDS and _is_time(value)
+        is_time = name in TIME_FIELDS and _is_time(value)
         if is_text or is_time or name in ("arguments", "result"):
             setattr(span, name, value)
     if fields.get("kind") in KINDS:

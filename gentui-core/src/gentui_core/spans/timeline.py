@@ -43,9 +43,8 @@ def timeline(turn: Turn, *, with_gaps: bool = False) -> Timeline:
     return Timeline(_rows(children), waits, is_from_events)
 
 
-def span_of_item(rows: list[Row], item: Item) -> Span | None:
-    """Return the span of a card, or that of the model call which wrote a reply."""
-    spans = [row.span for row in rows]
+def span_of_item(spans: list[Span], item: Item) -> Span | None:
+    """Of a timeline's spans, return that of a card, or that of the model call which wrote a reply."""
     for span in spans:
         if span.item is item:
             return span

@@ -24,12 +24,28 @@ class Turn:
     revision: int = 0
     """Grows with each run that begins or ends, and with each report on a span."""
 
+    def working_seconds(self, now: float) -> float:
+        """Return how long its runs took, which leaves out the time spent waiting for the user."""
+        return sum(max((run.ended or now) - run.started, 0) for run in self.runs)
+
     def call_of(self, span: Span) -> ToolCall | None:
         """Return the card of a tool's span. A backend may use one id in every turn, so only this turn's count."""
         for item in reversed(self.items):
             if isinstance(item, ToolCall) and item.id == span.call_id:
                 return item
         return None
+
+    def agent_name(self, span: Span) -> str:
+        """Return the name of the nearest agent that a span lies in, or nothing if it lies in none."""
+        # Parents may form a cycle.
+        for _ in self.spans:
+            parent = self.spans.get(span.parent or "")
+            if parent is None:
+                break
+            if parent.kind == "agent":
+                return parent.name
+            span = parent
+        return ""
 
     def model_calls(self) -> list[Span]:
         """Return the calls in the order of their starts. Of a call that is reported inside another, only the inner."""

@@ -63,5 +63,13 @@ def _error_document(error: GentuiError) -> dict[str, Any]:
     from gentui.prices import Prices
     from gentui.trace_json import usage_json
 
-    document = {"threadId": None, "status": "error", "messages": [], "state": {}, "warnings": [], "error": str(error)}
-    return {**document, "usage": usage_json([], Prices()), "trace": []}
+    return {
+        "threadId": None,
+        "status": "error",
+        "messages": [],
+        "state": {},
+        "warnings": [],
+        "error": str(error),
+        "usage": usage_json([], Prices()),
+        "trace": [],
+    }

@@ -9,6 +9,7 @@ from collections.abc import AsyncGenerator
 from ag_ui.core import RunAgentInput
 
 from gentui.demo import scenes
+from gentui.demo.trace import DemoTrace
 from gentui_core import Emitter, Frame, Target
 
 
@@ -24,16 +25,20 @@ class DemoClient:
         emit = Emitter(input)
         for event in emit.start():
             yield event
+        trace = DemoTrace(input)
         if input.resume:
             steps = scenes.resumed(emit, input.resume[0])
         else:
             scene = _scene_for(_last_user_message(input))
             steps = scene(emit)
         for step in steps:
+            if isinstance(step, scenes.ModelPause):
+                trace.begin_call(step.agent)
             if isinstance(step, scenes.Pause):
                 await asyncio.sleep(step.seconds * self._pace)
             else:
                 for event in step:
+                    trace.follow(event)
                     yield event
 
     async def aclose(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ag_ui.core import BaseEvent, Interrupt, ResumeEntry, TokenUsage
+from ag_ui.core import BaseEvent, Interrupt, ResumeEntry
 
 from gentui_core import Emitter
 from gentui_core.contract import CHART_TYPES
@@ -20,13 +20,21 @@ class Pause:
     seconds: float
 
 
+@dataclass(frozen=True)
+class ModelPause(Pause):
+    """The time in which the model of the main agent, or of `agent`, would decide on a call."""
+
+    agent: str | None = None
+
+
 Steps = Iterator[list[BaseEvent] | Pause]
 Scene = Callable[[Emitter], Steps]
 
 _WORD_PAUSE = Pause(0.012)
 _REASONING_WORD_PAUSE = Pause(0.06)
 _PROGRESS_PAUSE = Pause(0.2)
-_TOOL_PAUSE = Pause(0.35)
+_TOOL_PAUSE = Pause(0.15)
+_MODEL_SECONDS = 0.2
 
 _MENU = """\
 I am a **scripted demo**: there is no model here, and nothing that I propose is run. Send me one of these words.
@@ -40,7 +48,7 @@ I am a **scripted demo**: there is no model here, and nothing that I propose is 
 | `approve`, `form` | questions that wait for you |
 | `fail` | a run that goes wrong |
 
-**Ctrl+D** opens the inspector, with every event behind this reply.
+**Ctrl+D** opens the inspector, with the trace and every event behind this reply.
 """
 _RETRY_ADVICE = """\
 ## Retrying a flaky call
@@ -99,6 +107,7 @@ def _call_tool(
     emit: Emitter, name: str, args: Any, result: Any = "shown", agent: str | None = None, failed: bool = False
 ) -> Steps:
     call_id = new_id()
+    yield ModelPause(_MODEL_SECONDS, agent)
     yield emit.tool_call(call_id, name, args, agent=agent)
     yield _TOOL_PAUSE
     yield emit.tool_result(call_id, result, agent=agent, failed=failed)
@@ -107,8 +116,7 @@ def _call_tool(
 def _finish(emit: Emitter, text: str = "", interrupts: Sequence[Interrupt] = ()) -> Steps:
     """Say `text`, and end the run."""
     yield from _word_by_word(emit.text, text)
-    usage = TokenUsage(provider="scripted", input_tokens=120, output_tokens=48)
-    yield emit.finish(interrupts=interrupts, usage=[usage])
+    yield emit.finish(interrupts=interrupts)
 
 
 def _plan(emit: Emitter, done: int) -> list[BaseEvent]:
@@ -295,6 +303,7 @@ def _after_approval(emit: Emitter, answer: ResumeEntry, call_id: str, in_tour: b
         yield emit.tool_result(call_id, "The user rejected the command.")
         reply = "Understood. Nothing was run."
     if in_tour:
+        reply += " **Ctrl+D** shows the trace of all this."
         yield _plan(emit, done=len(_TASKS))
     yield from _finish(emit, reply)
 

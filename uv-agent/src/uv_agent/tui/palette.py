@@ -28,6 +28,7 @@ MEANINGS = {
     "/approval [ask|auto]": "Ask before each script, or not",
     "/status": "The thread, the model and the runner",
     "/context": "The context budget, and the rules in force",
+    "/trace": "What the model was sent, the time and the cost",
     "/runs": "The latest Python run, with its output",
     "/scripts": "The saved scripts",
     "/rules": "The AGENTS.md files",

@@ -19,8 +19,10 @@ from textual.widget import AwaitMount, Widget
 
 from gentui.background import in_background
 from gentui.config.consent import TRUST_FIX
+from gentui.prices import Prices
 from gentui.tui.chat.prompt import Prompt, Suggestions
 from gentui.tui.chat.settings import ViewSettings
+from gentui.tui.chat.trace.figures import TraceFigures
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.focus import FocusArea, focus_area_of
@@ -70,7 +72,8 @@ class GentuiApp(SafeApp):
         self.chat = Chat(read_only=launch.replay is not None)
         self.connection = Connection(launch, self.chat)
         self.inspector: Inspector | None = None
-        self.inspector_log = Log()
+        self.inspector_log = Log(lambda: self.state)
+        self._figures = TraceFigures(Prices(config.prices), lambda: self.view.request_paint())
 
         suggestions = Suggestions(_command_help)
         self.prompt = Prompt(self._submit, suggestions, one_line(config.placeholder, 200))
@@ -137,12 +140,16 @@ class GentuiApp(SafeApp):
         self._storage.close()
 
     def on_descendant_focus(self) -> None:
+        if not self.has_dialog and focus_area_of(self.focused) is not FocusArea.INSPECTOR:
+            # What has the keyboard must be in view.
+            self.screen.minimize()
         # The key hints follow the focus.
         self.view.request_paint()
 
     def on_resize(self, event: events.Resize) -> None:
-        # `self.size` is still the old one here.
-        self._arrange_panes(event.size.width)
+        if self.inspector is not None:
+            # `self.size` is still the old one here.
+            self._arrange_panes(self.inspector, event.size.width)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return action != "quit_replay" or self.player is not None
@@ -151,19 +158,20 @@ class GentuiApp(SafeApp):
         self.exit()
 
     def action_inspect(self, focus: bool = True) -> None:
-        """Open the inspector, or close it."""
-        from gentui.tui.shell.inspector.pane import Inspector
-
+        """Open the inspector, or close it. On a card or a reply, go to its span."""
         if self.has_dialog:
             return
+        item = self.view.transcript.item_of(self.focused)
         if self.inspector is None:
-            self.inspector = Inspector(self.inspector_log, lambda: self.session, self.config.secrets, focus=focus)
-            self.view.panes.mount(self.inspector)
-            self._arrange_panes(self.size.width)
-        else:
+            self.inspector = self._open_inspector(focus)
+        elif item is None:
+            self.screen.minimize()
             self.inspector.remove()
             self.inspector = None
             self.view.go_home()
+            return
+        if item is not None:
+            self.inspector.go_to(item)
 
     def action_escape(self) -> None:
         if self.focused is self.view.home:
@@ -250,19 +258,29 @@ class GentuiApp(SafeApp):
 
     def _paint_own_widgets(self) -> None:
         self._plan.sync()
-        status = status_of(self.chat, self.connection.label, key_hints(self.view))
+        status = status_of(self.chat, self._figures, self.connection.label, key_hints(self.view))
         self._status.update(self.connection.adjust(status))
         self.prompt.show_queued(0 if self.chat.loading else len(self.chat.queued))
         if self.inspector is not None:
             self.inspector.sync()
 
-    def _arrange_panes(self, width: int) -> None:
+    def _open_inspector(self, focus: bool) -> Inspector:
+        from gentui.tui.shell.inspector.advice import tracing_advice
+        from gentui.tui.shell.inspector.pane import Inspector
+
+        advice = tracing_advice(self.config) if self.launch.client is None else None
+        inspector = Inspector(
+            self.chat, self.inspector_log, self._figures, advice=advice, secrets=self.config.secrets, focus=focus
+        )
+        self.view.panes.mount(inspector)
+        self._arrange_panes(inspector, self.size.width)
+        return inspector
+
+    def _arrange_panes(self, inspector: Inspector, width: int) -> None:
         """Put the inspector beside the transcript, or under it on a narrow screen."""
-        if self.inspector is None:
-            return
         narrow = width < _SIDE_BY_SIDE_FROM
         self.view.panes.styles.layout = "vertical" if narrow else "horizontal"
-        self.inspector.styles.height = "2fr" if narrow else "1fr"
+        inspector.styles.height = "2fr" if narrow else "1fr"
 
     def _inspect_on_d(self, event: events.Key) -> bool:
         # On a question's buttons, a d is more likely the start of "don't".

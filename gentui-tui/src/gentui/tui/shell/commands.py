@@ -37,10 +37,10 @@ _KEYS = {
     "↑ ↓": "earlier messages",
     "esc": "stop the run, or go back to the prompt",
     "tab": "complete a command, or go to the open question",
-    "shift+tab": "go back through the cards; enter expands one",
+    "shift+tab": "go back through the cards and replies; enter expands one, and d goes to its trace",
     "pgup pgdn": "scroll; ctrl+home and ctrl+end go to the ends",
     "ctrl+c": "copy the text selected with the mouse",
-    "ctrl+d": "the inspector",
+    "ctrl+d": "the inspector: what the model was sent, the time and the cost; f fills the screen",
     "ctrl+q": "quit",
 }
 

@@ -14,15 +14,16 @@ _BY_AREA: dict[FocusArea, Keys] = {
     FocusArea.INSPECTOR: (
         ("enter", "open"),
         ("←→", "page"),
+        ("f", "full screen"),
+        ("^d", "close"),
         ("/", "filter"),
         ("c", "copy"),
         ("w", "warning"),
-        ("^d", "close"),
     ),
     FocusArea.BUTTONS: (("←→", "choose"), ("enter", "press"), ("esc", "prompt"), _QUIT),
     FocusArea.TEXT_WRITER: (("^s", "send"), ("esc", "back"), ("tab", "buttons")),
     FocusArea.FORM: (("tab", "next"), ("space", "tick"), ("^s", "send"), ("esc", "back")),
-    FocusArea.TRANSCRIPT: (("enter", "expand"), ("tab", "next"), ("esc", "back"), ("d", "inspect")),
+    FocusArea.TRANSCRIPT: (("enter", "expand"), ("tab", "next"), ("esc", "back"), ("d", "trace")),
     FocusArea.PLAYER: (
         ("space", "pause"),
         ("←→", "seek"),

@@ -11,17 +11,20 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.timer import Timer
 
+from gentui.prices import format_cost
+from gentui.tui.chat.trace.figures import Figures, TraceFigures, in_and_out, short_count
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, spread, width_of
 from gentui.tui.kit.draw.spinner import SPINNER_SECONDS, spinner_at
 from gentui.tui.kit.draw.view import LinesView
 from gentui_core.conversation.chat import Chat
-from gentui_core.conversation.run import RunStatus, Usage
+from gentui_core.conversation.run import RunStatus
 from gentui_core.text import count, duration, one_line
 
 Keys = tuple[tuple[str, str], ...]
 
 _ONE_ROW_FROM = 116
+_ONE_ROW_WITH_FIGURES_FROM = 150
 _ROOM_FOR_KEYS = 44
 _SHORTEST_TARGET = 12
 _LONGEST_ACTIVITY = 50
@@ -61,7 +64,10 @@ class Status:
     since: float | None = None
     """When the run that is going on began."""
     took: float | None = None
-    usage: Usage | None = None
+    turn: Figures | None = None
+    thread: Figures | None = None
+    prompt: int | None = None
+    """How many tokens the newest model call was sent."""
     warnings: int = 0
     keys: Keys = ()
     activity: str = ""
@@ -72,23 +78,27 @@ class Status:
         return self.since is not None or self.activity != ""
 
 
-def status_of(chat: Chat, target: str, keys: Keys) -> Status:
+def status_of(chat: Chat, figures: TraceFigures, target: str, keys: Keys) -> Status:
     """What the status line should say about a Chat as it is now."""
     session = chat.session
     if session is None:
         return Status(target, State.STARTING, keys=keys)
     if chat.loading:
         return Status(target, State.LOADING, keys=keys)
-    # A copy of the usage, so that the next Status differs from this one when it grows.
-    status = Status(target, usage=replace(session.usage), warnings=session.warning_count, keys=keys)
+    status = Status(target, warnings=session.warning_count, keys=keys)
     run = session.last_run
     if run is None:
         return status
+    spans = session.spans
+    turn = spans.turns[-1]
+    status = replace(
+        status, turn=figures.of_turn(spans, turn), thread=figures.of_thread(spans), prompt=spans.last_prompt_tokens
+    )
     if session.busy:
         return replace(status, state=State.RUNNING, since=run.started)
     if session.questions:
         return replace(status, state=State.REPLAYED_QUESTION if chat.read_only else State.WAITING)
-    took = None if run.ended is None else run.ended - run.started
+    took = None if run.ended is None else turn.working_seconds(run.ended)
     return replace(status, state=_STATE_AFTER[run.status], took=took)
 
 
@@ -113,27 +123,34 @@ class StatusLine(LinesView):
         self.redraw()
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        keys = self.status.keys
-        facts = self._facts(ink)
+        status = self.status
+        facts = self._facts(width, ink)
         room = width - width_of(facts) - _GAP
-        if width < _ONE_ROW_FROM:
-            return [spread(facts, self._target(room, ink), width), Line(_key_segments(keys, width, ink))]
-        left = [*facts, Segment(" · ", ink.faint), *self._target(room - _ROOM_FOR_KEYS, ink)]
-        right = _key_segments(keys, width - width_of(left) - _GAP, ink)
-        return [spread(left, right, width)]
+        has_figures = status.thread is not None and status.thread.total > 0
+        if width >= (_ONE_ROW_WITH_FIGURES_FROM if has_figures else _ONE_ROW_FROM):
+            left = [*facts, Segment(" · ", ink.faint), *self._target(room - _ROOM_FOR_KEYS, ink)]
+            right = _key_segments(status.keys, width - width_of(left) - _GAP, ink)
+            return [spread(left, right, width)]
+        if room >= _SHORTEST_TARGET:
+            return [spread(facts, self._target(room, ink), width), Line(_key_segments(status.keys, width, ink))]
+        keys = _key_segments(status.keys, width - _SHORTEST_TARGET - _GAP, ink)
+        target = self._target(width - width_of(keys) - _GAP, ink)
+        return [Line(clip(facts, width)), spread(keys, target, width)]
 
     def _target(self, room: int, ink: Ink) -> list[Segment]:
         return clip([span(self.status.target, ink.muted)], max(room, _SHORTEST_TARGET))
 
-    def _facts(self, ink: Ink) -> list[Segment]:
+    def _facts(self, width: int, ink: Ink) -> list[Segment]:
+        """Draw the state, as many of the figures as fit, and the warnings."""
         status = self.status
         dot = Segment(" · ", ink.faint)
         facts = self._state(ink)
-        if status.usage is not None and status.usage.total is not None:
-            facts += [dot, Segment(f"{_token_counts(status.usage)} tokens", ink.muted)]
-        if status.warnings:
-            facts += [dot, Segment(count(status.warnings, "warning"), ink.warning)]
-        return facts
+        warnings = [dot, Segment(count(status.warnings, "warning"), ink.warning)] if status.warnings else []
+        for text in _figure_texts(status):
+            figure = [dot, Segment(text, ink.muted)]
+            if width_of([*facts, *figure, *warnings]) <= width:
+                facts += figure
+        return [*facts, *warnings]
 
     def _state(self, ink: Ink) -> list[Segment]:
         status = self.status
@@ -157,10 +174,24 @@ def _color_of(state: State, ink: Ink) -> Style:
     return ink.success
 
 
-def _token_counts(usage: Usage) -> str:
-    if usage.input is None or usage.output is None:
-        return f"{usage.total:,}"
-    return f"↑{usage.input:,} ↓{usage.output:,}"
+def _figure_texts(status: Status) -> list[str]:
+    """Return the figures in order of importance. While the turn is all of the thread, they are one."""
+    turn = status.turn
+    thread = status.thread
+    if turn is None or thread is None or not thread.total:
+        return []
+    if turn == thread:
+        texts = [_with_cost(f"{in_and_out(turn)} tokens", turn)]
+    else:
+        texts = [_with_cost(f"turn {in_and_out(turn)}", turn)] if turn.total else []
+        texts.append(_with_cost(f"thread {short_count(thread.total)}", thread))
+    if status.prompt is not None:
+        texts.append(f"prompt {short_count(status.prompt)}")
+    return texts
+
+
+def _with_cost(text: str, figures: Figures) -> str:
+    return text if figures.cost is None else f"{text} {format_cost(figures.cost)}"
 
 
 def _key_segments(keys: Keys, width: int, ink: Ink) -> list[Segment]:

@@ -131,13 +131,18 @@ class GenericCard(ToolWidget):
         return Line([mark, *title, *status], margin=len(mark.text))
 
     def _card_body(self, width: int, ink: Ink) -> Sequence[Line]:
+        traceback = self.call.traceback
         if self.state.expanded:
-            return self.whole(width, ink)
+            whole = self.whole(width, ink)
+            return [*whole, *plain(traceback, width, ink.muted)] if traceback else whole
+        lines: Sequence[Line] = []
         if not self.heading_only:
-            return self.preview(width, ink)
-        if self.call.status == "failed":
-            return self.outcome(width, ink)
-        return []
+            lines = self.preview(width, ink)
+        elif self.call.status == "failed":
+            lines = self.outcome(width, ink)
+        if traceback:
+            return [*lines, Line([Segment("… click or enter for the traceback", ink.muted)])]
+        return lines
 
     def status_segments(self, ink: Ink) -> list[Segment]:
         """Draw the end of the heading: the status, and how long a finished call took."""

@@ -119,6 +119,11 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         view: Widget | None = self._views.get(item)
         return view
 
+    def item_of(self, widget: Widget | None) -> Item | None:
+        """The item whose view is this widget, or holds it."""
+        holders = widget.ancestors_with_self if widget is not None else []
+        return next((item for item, view in self._views.items() if view in holders), None)
+
     def singleton_of(self, widget_class: type[Widget]) -> Widget | None:
         return self._singletons.get(widget_class)
 

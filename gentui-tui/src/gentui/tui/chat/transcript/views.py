@@ -159,9 +159,10 @@ class UserView(Collapsible[Message]):
         return self.shortened(plain(self.item.text, width), ink)
 
 
-class AssistantView(ItemView[Message]):
+class AssistantView(ItemView[Message], can_focus=True):
     """Shows an answer as Markdown. The Document is kept, so that a delta lays out only what has changed."""
 
+    FOCUS_ON_CLICK = False
     _document: Document | None = None
 
     def mark(self, ink: Ink) -> Segment:

@@ -62,6 +62,11 @@ class RowList(LinesView, Generic[Row], can_focus=True):
         self.cursor = max(min(cursor, len(entries) - 1), 0)
         self.redraw()
 
+    def show_at_top(self, index: int) -> None:
+        """Put the cursor on an entry, and scroll so that as much as possible of what follows it is in view."""
+        self._top = index
+        self.set_entries(self.entries, index)
+
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
         if not self.entries:
             return [Line([Segment(self._empty, ink.muted)])]

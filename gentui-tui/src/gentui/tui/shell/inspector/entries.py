@@ -10,6 +10,7 @@ from typing import Any
 
 from rich.segment import Segment
 
+from gentui.tui.chat.trace.rows import has_words
 from gentui.tui.kit.draw.data import pretty
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import span
@@ -66,13 +67,7 @@ def entry_matches(entry: Entry, words: Sequence[str]) -> bool:
     """Whether an entry has each of the casefolded words of a filter, and none of those written as `-word`."""
     warnings = " ".join(f"warning {warning.message}" for warning in entry.warnings)
     text = f"{entry.source_name} {entry.text} {warnings}".casefold()
-    for word in words:
-        if word.startswith("-") and word != "-":
-            if word[1:] in text:
-                return False
-        elif word not in text:
-            return False
-    return True
+    return has_words(text, words)
 
 
 def _frame_segments(entry: Entry, width: int, ink: Ink) -> list[Segment]:

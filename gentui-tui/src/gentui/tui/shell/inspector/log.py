@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from gentui.tui.shell.inspector.state_changes import StateChanges
 from gentui_core.conversation.records import End, NewThread, Received, Record, Request, Trace
 from gentui_core.conversation.run import Observer
 from gentui_core.protocol.rules import ProtocolWarning
 
 if TYPE_CHECKING:
-    from ag_ui.core import RunAgentInput
+    from ag_ui.core import BaseEvent, RunAgentInput
 
 MAX_ENTRIES = 50_000
 MAX_CHARACTERS = 40_000_000
@@ -21,6 +23,7 @@ _MAX_WARNINGS_ON_A_FRAME = 20
 _MAX_WAITING_NOTES = 5000
 _LONGEST_NOTE = 100_000
 _POINTER_BYTES = 8
+_STATE_EVENTS = {"STATE_SNAPSHOT": "snapshot", "STATE_DELTA": "delta", "RUN_STARTED": "start of a run"}
 
 
 class Source(Enum):
@@ -52,6 +55,8 @@ class Entry:
     """What a run was sent: the whole input, or only its record if the run is read back from a journal."""
     size: int = 0
     """About how much memory it holds, in characters."""
+    serial: int = 0
+    """One more than that of the entry before it."""
 
     @property
     def source_name(self) -> str:
@@ -79,7 +84,10 @@ class _Note(NamedTuple):
 class Log(Observer):
     """Keeps the newest entries, up to a limit on their number and on their size."""
 
-    def __init__(self) -> None:
+    def __init__(self, state: Callable[[], Any]) -> None:
+        """`state` returns the thread's state as it is now."""
+        self.state_changes = StateChanges()
+        self._state = state
         self.entries: deque[Entry] = deque()
         self.dropped = 0
         """How many older entries have gone to make room."""
@@ -122,8 +130,17 @@ class Log(Observer):
             self._add(Source.RUN, _describe_request(record), record.t, number=self._runs, request=record)
         elif isinstance(record, End):
             self._add(Source.END, _describe_end(record), record.t)
-        elif isinstance(record, NewThread) and self.entries:
-            self._add(Source.THREAD, record.thread_id, record.t)
+        elif isinstance(record, NewThread):
+            self.state_changes = StateChanges()
+            if self.entries:
+                self._add(Source.THREAD, record.thread_id, record.t)
+
+    def event(self, event: BaseEvent) -> None:
+        """Note a change to the state. A retry makes one too, which the start of its run reveals."""
+        what = _STATE_EVENTS.get(event.type.value)
+        if what is not None and self.entries:
+            frame = self.entries[-1]
+            self.state_changes.add(what, self._state(), frame.t, frame.size)
 
     def request(self, input: RunAgentInput) -> None:
         """Attach a run's whole input to the entry that its record has just made."""
@@ -139,9 +156,10 @@ class Log(Observer):
     def _add(self, source: Source | str, text: str, t: float, number: int = 0, request: Request | None = None) -> None:
         """Add an entry, and drop the oldest ones that are over the limits. The newest stays, whatever its size."""
         entry = Entry(source, text, t, t - self._run_began, number, request=request, size=len(text))
+        self.revision += 1
+        entry.serial = self.revision
         self.entries.append(entry)
         self._size += entry.size
-        self.revision += 1
         while len(self.entries) > MAX_ENTRIES or (self._size > MAX_CHARACTERS and len(self.entries) > 1):
             self._size -= self.entries.popleft().size
             self.dropped += 1

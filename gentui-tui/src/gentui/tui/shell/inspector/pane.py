@@ -1,11 +1,9 @@
-"""The inspector: every frame as it was sent, the state, and each run's figures."""
+"""The inspector: the trace, every frame as it was sent, the state, and each run's figures."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Sequence
-from enum import Enum
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from collections.abc import Sequence
+from typing import ClassVar
 
 from rich.segment import Segment
 from rich.style import Style
@@ -14,52 +12,32 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 
-from gentui.tui.kit.draw.data import pretty
+from gentui.tui.chat.trace.figures import TraceFigures
+from gentui.tui.chat.trace.page import Advice, TracePage
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, spread
-from gentui.tui.kit.draw.rows import RowList
-from gentui.tui.kit.draw.view import LinesView, app_of
+from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.kit.focus import FocusArea
 from gentui.tui.kit.picker import SearchInput
 from gentui.tui.kit.textual_internals import Guarded
-from gentui.tui.shell.inspector.detail import Detail
-from gentui.tui.shell.inspector.entries import entry_matches, entry_row, entry_text, entry_title
-from gentui.tui.shell.inspector.log import Entry, Log
-from gentui.tui.shell.inspector.reports import run_report, state_report
+from gentui.tui.shell.inspector.events_page import EventsPage
+from gentui.tui.shell.inspector.log import Log
+from gentui.tui.shell.inspector.report_page import ReportPage, RunsPage, StatePage
+from gentui_core.conversation.chat import Chat
+from gentui_core.conversation.items import Item
 
-if TYPE_CHECKING:
-    from gentui_core import Session
-
-# While a run goes on, a report is drawn again no more often than this.
-_REPORT_SECONDS = 0.5
-_NARROWEST_REPORT = 20
-
-
-class Page(Enum):
-    """The inspector's pages, numbered in the order of their tabs."""
-
-    EVENTS = 0
-    STATE = 1
-    RUNS = 2
-
-
-class _ListSettings(NamedTuple):
-    """All that the list's rows depend on, apart from the log."""
-
-    page: Page
-    filter: str
-    width: int
-    ink: Ink
+_FULL_SCREEN_KEYS = "enter open · ←→ page · / filter · c copy · f back · ^d close"
 
 
 class Inspector(Guarded, Vertical):
-    """A pane with tabs over one list. The list holds the log's entries on the Events page, and lines on the others."""
+    """A pane with tabs over its pages. `advice` says how to get spans from this target."""
 
     FOCUS_AREA = FocusArea.INSPECTOR
+    ALLOW_MAXIMIZE = True
     DEFAULT_CSS = """
     Inspector {
-        width: 1fr; padding: 0 1; border: round $foreground 25%;
-        border-title-style: bold; border-title-color: $text-secondary;
+        width: 1fr; padding: 0 1; border: round $foreground 25%; background: $background;
+        border-title-style: bold; border-title-color: $text-secondary; border-subtitle-color: $foreground 62%;
     }
     Inspector:focus-within { border: round $secondary; }
     Inspector SearchInput, Inspector SearchInput:focus {
@@ -70,184 +48,118 @@ class Inspector(Guarded, Vertical):
         Binding("left", "turn(-1)"),
         Binding("right", "turn(1)"),
         Binding("slash", "filter"),
-        Binding("c", "copy"),
-        Binding("w", "next_warning"),
+        Binding("f", "full_screen"),
+        Binding("w", "warning"),
     ]
 
-    def __init__(self, log: Log, session: Callable[[], Session | None], secrets: Sequence[str], *, focus: bool) -> None:
+    def __init__(
+        self, chat: Chat, log: Log, figures: TraceFigures, *, advice: Advice | None, secrets: Sequence[str], focus: bool
+    ) -> None:
         super().__init__(id="inspector")
         self.border_title = "Inspector"
-        self._event_log = log
-        self._session = session
-        self._secrets = secrets
         self._take_focus = focus
-        self._page = Page.EVENTS
-        self._following = True
-        """Whether the cursor moves on to each new entry."""
-        self._synced_revision: int | None = None
-        self._synced_settings: _ListSettings | None = None
-        self._reported_at = 0.0
-        self._matches: dict[Entry, bool] = {}
-        """Whether each entry passes the filter, so that only new entries need testing."""
+        self._trace = TracePage(chat, figures, advice=advice, secrets=secrets)
+        self._events = EventsPage(log, secrets)
+        self._pages: dict[str, TracePage | EventsPage | ReportPage] = {
+            "Trace": self._trace,
+            "Events": self._events,
+            "State": StatePage(chat, log),
+            "Runs": RunsPage(chat, log),
+        }
+        self.page = self._pages["Trace"]
+        self._totals = ""
         self._tabs = LinesView(self._draw_tabs)
         self.filter = SearchInput(placeholder="/ filter by type or text; -word hides", select_on_focus=False)
-        self.list = RowList[Any](self._row, "Nothing here yet.")
+        self._show_only_page()
 
     def compose(self) -> ComposeResult:
         yield self._tabs
         yield self.filter
-        yield self.list
+        yield from self._pages.values()
 
     def on_mount(self) -> None:
         self.filter.intercept = self._filter_key
         if self._take_focus:
-            self.screen.set_focus(self.list)
+            self.screen.set_focus(self.page)
 
     def on_resize(self) -> None:
+        self.border_subtitle = _FULL_SCREEN_KEYS if self.is_maximized else ""
         self.call_after_refresh(self.sync)
 
     def sync(self) -> None:
-        """Bring the list up to date with the log, if either has changed."""
-        log = self._event_log
-        log.collect()
-        settings = _ListSettings(self._page, self.filter.value, self.list.size.width, app_of(self).ink)
-        same_settings = settings == self._synced_settings
-        if not self.is_mounted or (same_settings and log.revision == self._synced_revision):
+        """Bring the open page up to date."""
+        if not self.is_mounted:
             return
+        self.page.sync()
+        totals = self._events.describe_totals() if self.page is self._events else ""
+        if totals != self._totals:
+            self._totals = totals
+            self._tabs.redraw()
 
-        session = self._session()
-        if self._page is Page.EVENTS or session is None:
-            self._show_entries()
-        else:
-            reported_lately = time.monotonic() - self._reported_at < _REPORT_SECONDS
-            if same_settings and session.running and reported_lately:
-                return
-            self._show_report(session, settings)
-        self._synced_revision = log.revision
-        self._synced_settings = settings
-        self._tabs.redraw()
+    def go_to(self, item: Item) -> None:
+        """Show the span of a card or a reply."""
+        if self.is_mounted:
+            self._open_page(self._trace)
+        self._trace.go_to(item)
 
     def action_turn(self, step: int) -> None:
         """Go to the next page or the one before, round and round."""
-        self._open_page(Page((self._page.value + step) % len(Page)))
+        pages = list(self._pages.values())
+        self._open_page(pages[(pages.index(self.page) + step) % len(pages)])
 
     def action_filter(self) -> None:
-        if self._page is Page.EVENTS:
-            self.filter.focus()
+        if not isinstance(self.page, ReportPage):
+            self.filter.display = True
+            self.screen.set_focus(self.filter)
 
-    def action_copy(self) -> None:
-        """Copy the entry under the cursor, or else the state, or else the whole page."""
-        row = self.list.current
-        session = self._session()
-        if isinstance(row, Entry):
-            text = entry_text(row, self._secrets)
-        elif self._page is Page.STATE and session is not None:
-            text = pretty(session.conversation.state)
+    def action_full_screen(self) -> None:
+        if self.is_maximized:
+            self.screen.minimize()
         else:
-            text = "\n".join(line.text for line in self.list.entries)
-        app_of(self).copy_and_tell(text)
+            self.screen.maximize(self, container=False)
 
-    def action_next_warning(self) -> None:
-        """Move to the next entry that has a warning, or after the last one, to the first."""
-        cursor = self.list.cursor
-        marked = [index for index, row in enumerate(self.list.entries) if isinstance(row, Entry) and row.warnings]
-        if not marked:
-            return
-        later = [index for index in marked if index > cursor]
-        target = later[0] if later else marked[0]
-        self.list.action_move(target - cursor)
+    def action_warning(self) -> None:
+        """Go to a frame that has a warning, from any page."""
+        self._open_page(self._events)
+        self._events.action_next_warning()
 
     def on_click(self, event: events.Click) -> None:
         clicked_tab = event.style.meta.get("page")
         if clicked_tab is not None:
-            self._open_page(Page(clicked_tab))
+            self._open_page(self._pages[clicked_tab])
 
     def on_input_changed(self) -> None:
-        self._matches = {}
-        self._following = True
+        if not isinstance(self.page, ReportPage):
+            self.page.set_filter(self.filter.value)
         self.sync()
 
-    def on_row_list_moved(self) -> None:
-        self._following = self.list.cursor == len(self.list.entries) - 1
-
-    def on_row_list_chosen(self, chosen: RowList.Chosen) -> None:
-        """Open the chosen entry as a tree, or on the State page, the state."""
-        row = chosen.row
-        session = self._session()
-        if isinstance(row, Entry):
-            notes = [f"{warning.message}. {warning.fix}" for warning in row.warnings]
-            self.app.push_screen(Detail(entry_title(row), entry_text(row, self._secrets), notes))
-        elif self._page is Page.STATE and session is not None:
-            self.app.push_screen(Detail("state", pretty(session.conversation.state)))
-
-    def _open_page(self, page: Page) -> None:
-        self._page = page
-        self._following = True
-        self.filter.display = page is Page.EVENTS
-        self.list.set_entries([])
-        self.list.focus()
+    def _open_page(self, page: TracePage | EventsPage | ReportPage) -> None:
+        if page is not self.page:
+            self.filter.value = ""
+            if not isinstance(self.page, ReportPage):
+                self.page.set_filter("")
+        self.page = page
+        self._show_only_page()
+        self.screen.set_focus(page)
+        self._tabs.redraw()
         self.sync()
 
-    def _show_entries(self) -> None:
-        """List the entries that pass the filter, with the cursor on the newest or on the one that it was on."""
-        entries = self._filtered_entries()
-        if self._following:
-            cursor = len(entries) - 1
-        elif self.list.current in entries:
-            cursor = entries.index(self.list.current)
-        else:
-            cursor = 0
-        self.list.set_entries(entries, cursor)
-
-    def _show_report(self, session: Session, settings: _ListSettings) -> None:
-        self._reported_at = time.monotonic()
-        width = max(settings.width, _NARROWEST_REPORT)
-        if settings.page is Page.STATE:
-            lines = state_report(session.conversation, width, settings.ink)
-        else:
-            lines = run_report(session, session.runs, width, settings.ink)
-        self.list.set_entries(lines, self.list.cursor)
+    def _show_only_page(self) -> None:
+        """Hide the other pages. On the Trace page, the filter takes a row only while it is in use."""
+        for page in self._pages.values():
+            page.display = page is self.page
+        self.filter.display = self.page is self._events or bool(self.filter.value)
 
     def _filter_key(self, event: events.Key) -> bool:
-        """Move the focus to the list on a key that leaves the filter, and return whether this was one."""
+        """Move the focus to the page on a key that leaves the filter, and return whether this was one."""
         if event.key in ("enter", "down", "up", "escape"):
-            self.list.focus()
+            self._open_page(self.page)
             return True
         return False
 
-    def _filtered_entries(self) -> list[Entry]:
-        words = self.filter.value.casefold().split()
-        if not words:
-            return list(self._event_log.entries)
-        # The table is built anew, so that it forgets the entries that the log has dropped.
-        known = self._matches
-        matches = {}
-        for entry in self._event_log.entries:
-            matches[entry] = known[entry] if entry in known else entry_matches(entry, words)
-        self._matches = matches
-        return [entry for entry, matched in matches.items() if matched]
-
     def _draw_tabs(self, width: int, ink: Ink) -> Sequence[Line]:
         tabs = []
-        for page in Page:
-            style = ink.secondary + BOLD + Style(reverse=True) if page is self._page else ink.muted
-            tabs.append(Segment(f" {page.name.title()} ", style + Style(meta={"page": page.value})))
-        totals = []
-        if self._page is Page.EVENTS:
-            totals.append(Segment(self._describe_totals(), ink.muted))
-        return [spread(tabs, totals, width)]
-
-    def _describe_totals(self) -> str:
-        """Say how many entries there are, how many pass the filter, and how many have been dropped."""
-        log = self._event_log
-        text = f"{len(log.entries):,}"
-        if self.filter.value:
-            text = f"{len(self.list.entries):,} of {text}"
-        if log.dropped:
-            text += f" · {log.dropped:,} older dropped"
-        return text
-
-    def _row(self, row: Entry | Line, width: int, ink: Ink) -> Sequence[Segment]:
-        if isinstance(row, Line):
-            return row.segments
-        return entry_row(row, width, ink, self._secrets)
+        for name, page in self._pages.items():
+            style = ink.secondary + BOLD + Style(reverse=True) if page is self.page else ink.muted
+            tabs.append(Segment(f" {name} ", style + Style(meta={"page": name})))
+        return [spread(tabs, [Segment(self._totals, ink.muted)], width)]

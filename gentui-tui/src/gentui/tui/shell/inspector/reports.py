@@ -1,16 +1,16 @@
-"""The inspector's pages that are not the list of frames."""
+"""The inspector's State page and Runs page, as lines."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+import time
+from typing import TYPE_CHECKING, Any
 
 from rich.segment import Segment
 
 from gentui.tui.kit.draw.data import pretty, status_mark
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
-from gentui_core.conversation.conversation import Conversation
+from gentui.tui.shell.inspector.state_changes import MAX_DIFFERENCES, StateChange, StateChanges
 from gentui_core.conversation.items import ToolCall
 from gentui_core.conversation.run import Run, Usage
 from gentui_core.protocol.wire import to_json
@@ -20,21 +20,25 @@ if TYPE_CHECKING:
     from gentui_core import Session
 
 _CALLS_SHOWN = 500
-_LONGEST_PATCH_VALUE = 400
+_LONGEST_DIFFERENCE = 400
 
 
-def state_report(conversation: Conversation, width: int, ink: Ink) -> list[Line]:
-    """Draw the State page: the last change, and the whole state."""
-    return [
-        _heading("Last change"),
-        *_last_change_lines(conversation, width, ink),
-        BLANK,
-        _heading("State"),
-        *plain(pretty(conversation.state), width),
-    ]
+def state_report(state: Any, history: StateChanges, width: int, ink: Ink) -> list[Line]:
+    """Draw the State page: the last change, the whole state, and the changes before, newest first."""
+    changes = list(reversed(history.changes))
+    lines = [_heading("Last change")]
+    lines += _change_lines(changes[0], width, ink) if changes else plain("none yet", width, ink.muted)
+    lines += [BLANK, _heading("State"), *plain(pretty(state), width)]
+    if changes[1:]:
+        lines += [BLANK, _heading("Earlier changes, newest first")]
+    for change in changes[1:]:
+        lines += _change_lines(change, width, ink)
+    if history.count > len(changes):
+        lines += plain(f"{count(history.count - len(changes), 'older change')} not kept", width, ink.muted)
+    return lines
 
 
-def run_report(session: Session, runs: Iterable[Run], width: int, ink: Ink) -> list[Line]:
+def run_report(session: Session, width: int, ink: Ink) -> list[Line]:
     """Draw the Runs page: the thread's usage and warnings, each run's figures, and the newest tool calls."""
     lines = [Line([Segment("Thread ", BOLD), span(session.thread_id, ink.muted)])]
     lines += plain(_describe_usage(session.usage), width)
@@ -46,7 +50,7 @@ def run_report(session: Session, runs: Iterable[Run], width: int, ink: Ink) -> l
         lines += indent(plain(warning.fix, width - 2, ink.muted), Segment("  "))
 
     lines += [BLANK, _heading("Runs, newest first")]
-    for run in reversed(list(runs)):
+    for run in reversed(session.runs):
         lines += indent(plain(_describe_run(run), width - 2), Segment("› ", ink.primary))
 
     calls = [item for item in reversed(session.conversation.items) if isinstance(item, ToolCall)]
@@ -61,16 +65,20 @@ def _heading(text: str) -> Line:
     return Line([Segment(text, BOLD)])
 
 
-def _last_change_lines(conversation: Conversation, width: int, ink: Ink) -> list[Line]:
-    """Draw each step of the last patch, or say why there is none."""
-    if conversation.state_change is None:
-        return plain("a snapshot" if conversation.state_revision else "none yet", width, ink.muted)
-    lines: list[Line] = []
-    for step in conversation.state_change:
-        text = f"{step['op']} {step['path']}"
-        if "value" in step:
-            text += f" {one_line(to_json(step['value']), _LONGEST_PATCH_VALUE)}"
-        lines += plain(text, width, ink.warning)
+def _change_lines(change: StateChange, width: int, ink: Ink) -> list[Line]:
+    """Draw a change's number, kind and time, and a row for each value that it took out or put in."""
+    clock = time.strftime("%H:%M:%S", time.localtime(change.t))
+    lines = [Line([Segment(f"{change.number} ", ink.secondary), Segment(f"{change.what} · {clock}", ink.muted)])]
+    for sign, path, value in change.differences[:MAX_DIFFERENCES]:
+        style = ink.success if sign == "+" else ink.error
+        text = f"{path or '/'} {to_json(value)}"
+        if len(text) > _LONGEST_DIFFERENCE:
+            text = f"{text[:_LONGEST_DIFFERENCE]}… ({count(len(text), 'character')})"
+        lines += indent(plain(text, width - 2, style), Segment(f"{sign} ", style))
+    if len(change.differences) > MAX_DIFFERENCES:
+        lines += plain("… and more, which the Events page has", width, ink.muted)
+    elif not change.differences:
+        lines += plain("  the same as before", width, ink.muted)
     return lines
 
 

@@ -1,0 +1,1 @@
+"""A thread's trace on the screen: a waterfall for each turn, and what each model call was sent."""

@@ -1,0 +1,118 @@
+"""The newest changes to a thread's state, and what each one changed."""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Literal, NamedTuple
+
+from gentui_core.protocol.wire import to_json
+
+MAX_CHANGES = 200
+MAX_DIFFERENCES = 200
+"""How many of one change are listed."""
+_MAX_CHARACTERS = 20_000_000
+# Longer lists are compared by position, since lining them up can take quadratic time.
+_LONGEST_ALIGNED_LIST = 500
+
+
+class Difference(NamedTuple):
+    sign: Literal["+", "-"]
+    path: str
+    value: Any
+
+
+@dataclass(eq=False)
+class StateChange:
+    """States are never changed in place, and share what has not changed. So keeping both costs little."""
+
+    number: int
+    what: str
+    t: float
+    before: Any
+    after: Any
+    size: int
+    _differences: list[Difference] | None = field(default=None, repr=False)
+
+    @property
+    def differences(self) -> list[Difference]:
+        """What was taken out and put in, up to one more than `MAX_DIFFERENCES`."""
+        if self._differences is None:
+            self._differences = list(islice(differences(self.before, self.after), MAX_DIFFERENCES + 1))
+        return self._differences
+
+
+class StateChanges:
+    def __init__(self) -> None:
+        self.changes: deque[StateChange] = deque()
+        self.count = 0
+        self._size = 0
+        self._state: Any = {}
+
+    def add(self, what: str, state: Any, t: float, frame_size: int) -> None:
+        """Note the state as it is now, if it is another object than it was."""
+        if state is self._state or (not state and not self._state):
+            return
+        self.count += 1
+        change = StateChange(self.count, what, t, self._state, state, frame_size + sys.getsizeof(state))
+        self._state = state
+        self.changes.append(change)
+        self._size += change.size
+        while len(self.changes) > MAX_CHANGES or (self._size > _MAX_CHARACTERS and len(self.changes) > 1):
+            self._size -= self.changes.popleft().size
+
+
+def differences(before: Any, after: Any, path: str = "") -> Iterator[Difference]:
+    """Yield what turns one JSON value into another, each with its JSON Pointer."""
+    if before is after:
+        return
+    if isinstance(before, dict) and isinstance(after, dict):
+        yield from _object_differences(before, after, path)
+    elif isinstance(before, list) and isinstance(after, list):
+        yield from _list_differences(before, after, path)
+    elif before != after or isinstance(before, bool) != isinstance(after, bool):
+        yield Difference("-", path, before)
+        yield Difference("+", path, after)
+
+
+def _object_differences(before: dict[str, Any], after: dict[str, Any], path: str) -> Iterator[Difference]:
+    for key, value in before.items():
+        if key not in after:
+            yield Difference("-", _path_to(path, key), value)
+        elif value is not after[key]:
+            yield from differences(value, after[key], _path_to(path, key))
+    for key, value in after.items():
+        if key not in before:
+            yield Difference("+", _path_to(path, key), value)
+
+
+def _list_differences(before: list[Any], after: list[Any], path: str) -> Iterator[Difference]:
+    for old, new in _changed_ranges(before, after):
+        for old_index, new_index in zip(old, new, strict=False):
+            yield from differences(before[old_index], after[new_index], f"{path}/{new_index}")
+        for index in old[len(new) :]:
+            yield Difference("-", f"{path}/{index}", before[index])
+        for index in new[len(old) :]:
+            yield Difference("+", f"{path}/{index}", after[index])
+
+
+def _changed_ranges(before: list[Any], after: list[Any]) -> list[tuple[range, range]]:
+    """Line two lists up, so that an item put in front does not make all the others look changed."""
+    from difflib import SequenceMatcher
+
+    if len(before) + len(after) > _LONGEST_ALIGNED_LIST:
+        return [(range(len(before)), range(len(after)))]
+    matcher = SequenceMatcher(None, list(map(to_json, before)), list(map(to_json, after)), autojunk=False)
+    ranges = []
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if tag != "equal":
+            ranges.append((range(old_start, old_end), range(new_start, new_end)))
+    return ranges
+
+
+def _path_to(path: str, key: str) -> str:
+    escaped = key.replace("~", "~0").replace("/", "~1")
+    return f"{path}/{escaped}"
