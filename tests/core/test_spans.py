@@ -154,6 +154,16 @@ async def test_no_report_spoils_a_thread(seed):
         assert len(ids) == len(set(ids)) > 0
 
 
+async def test_what_is_nested_too_deeply_is_left_out_alone():
+    deep = json.loads("[" * 150 + "]" * 150)
+    messages = [parts.message("user", [parts.text("hi")]), parts.message("tool", [parts.tool_result("c", deep)])]
+    await journaled(ScriptedClient(reporting(model("m", 1, messages=messages, result=deep))), "go")
+    (call,) = model_calls(restored())
+    assert call.messages[0] == messages[0]
+    assert "nested more than 100" in str(call.messages[1])
+    assert "nested more than 100" in call.result
+
+
 async def test_a_damaged_line_is_shown_as_missing_and_not_as_another_message():
     await journaled(TracedAgent(), "one", "two")
     lines = PATH.read_text().splitlines(keepends=True)

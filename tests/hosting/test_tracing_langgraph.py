@@ -12,7 +12,7 @@ from tests.hosting.environments import PROJECTS, environment_with, make_project,
 from tests.hosting.helpers import calls, connect, say, write
 from tests.hosting.projects import scenario
 from tests.hosting.test_tracing import assert_traced_as_received
-from tests.support.traces import as_history, model_calls, spans_of
+from tests.support.traces import as_history, model_calls, spans_of, tree_of
 
 pytestmark = needs_index
 
@@ -56,16 +56,6 @@ async def graph(project, child):
 
     yield open
     assert [span.note for session in sessions for span in spans_of(session) if span.note] == []
-
-
-def tree_of(session):
-    """Each span's kind and name, indented by its depth."""
-    spans = {span.id: span for span in spans_of(session)}
-
-    def depth(span):
-        return 0 if span.parent is None else 1 + depth(spans[span.parent])
-
-    return [f"{'  ' * depth(span)}{span.kind} {span.name}" for span in spans.values()]
 
 
 def project_with(requirements, folder, shared):

@@ -11,7 +11,7 @@ from gentui_core.spans.tokens import Tokens
 from tests.hosting.environments import environment_with, make_project, needs_index
 from tests.hosting.helpers import calls, connect, say, write
 from tests.hosting.test_tracing import assert_traced_as_received
-from tests.support.traces import as_history, model_calls, spans_of
+from tests.support.traces import as_history, model_calls, spans_of, tree_of
 
 pytestmark = needs_index
 
@@ -48,16 +48,6 @@ async def agent(project, child):
 
     yield open
     assert [span.note for session in sessions for span in spans_of(session) if span.note] == []
-
-
-def tree_of(session):
-    """Each span's kind and name, indented by its depth."""
-    spans = {span.id: span for span in spans_of(session)}
-
-    def depth(span):
-        return 0 if span.parent is None else 1 + depth(spans[span.parent])
-
-    return [f"{'  ' * depth(span)}{span.kind} {span.name}" for span in spans.values()]
 
 
 def project_with(requirements, folder, shared):

@@ -20,6 +20,16 @@ def model_calls(session):
     return [call for turn in session.spans.turns for call in turn.model_calls()]
 
 
+def tree_of(session):
+    """Each span's kind and name, indented by its depth."""
+    spans = {span.id: span for span in spans_of(session)}
+
+    def depth(span):
+        return 0 if span.parent is None else 1 + depth(spans[span.parent])
+
+    return [f"{'  ' * depth(span)}{span.kind} {span.name}" for span in spans.values()]
+
+
 def as_history(messages):
     """Messages in the form that the scripted models read theirs into: [role, text] pairs, with no reasoning."""
     history = []

@@ -30,7 +30,7 @@ def use(model, provider="", tokens=TOKENS, **options):
         ([use("claude-sonnet-4-5"), use("no-such-model")], None),
         ([use("claude-sonnet-4-5", tokens=Tokens(input=10))], None),
         ([use("claude-sonnet-4-5", tokens=Tokens(input=10, output=1, cached=40))], None),
-        ([use("gemini-2.5-pro", tokens=Tokens(input=900_000, output=0), is_one_call=False)], None),
+        ([use("claude-sonnet-4-5", tokens=Tokens(input=900_000, output=0), is_one_call=False)], None),
     ],
 )
 def test_a_cost_is_known_or_is_nothing(uses, cost):

@@ -20,10 +20,13 @@ THOUGHT = "Let me think."
 INSTRUCTIONS = "You follow a script.\nNever improvise."
 INPUT_TOKENS = 10
 OUTPUT_TOKENS = 5
+KEEPS_LOG = True
 
 _HERE = Path(__file__).parent
 _CALLS = {
     "tool": [("multiply", {"a": 125, "b": 42})],
+    "paced": [("multiply", {"a": 125, "b": 42})],
+    "instant": [("multiply", {"a": 125, "b": 42})],
     "delete": [("delete_file", {"path": "a.txt"})],
     "both": [("delete_file", {"path": "a.txt"}), ("delete_file", {"path": "b.txt"})],
     "mixed": [("multiply", {"a": 2, "b": 3}), ("delete_file", {"path": "a.txt"})],
@@ -47,6 +50,12 @@ class Turn:
     texts: list = field(default_factory=list)
     calls: list = field(default_factory=list)
     hangs: bool = False
+    seconds_per_text: float = 0
+
+    async def pause(self):
+        """A model awaits this after each text."""
+        if self.seconds_per_text:
+            await asyncio.sleep(self.seconds_per_text)
 
 
 def turn(history, tool_names):
@@ -59,6 +68,9 @@ def turn(history, tool_names):
     word, results = _newest_message_and_results(history)
     if results and word in ("delete", "both"):
         return Turn(texts=[f"{'DELETED' if 'removed ' in result else 'KEPT'} " for result in results])
+    if results and word in ("paced", "instant"):
+        words = [f"word{number} " for number in range(100)]
+        return Turn(texts=words, seconds_per_text=0.01 if word == "paced" else 0)
     if results:
         return Turn(texts=["Result: ", " ".join(results)])
     if word == "hello":
@@ -83,6 +95,8 @@ def turn(history, tool_names):
 
 def received(system, history, tools):
     """Keep what a model was sent, for a test to compare with the trace. `tools` are (name, description, schema)."""
+    if not KEEPS_LOG:
+        return
     tools = [{"name": name, "description": about or "", "parameters": schema} for name, about, schema in tools]
     with (_HERE / "received.log").open("a") as log:
         print(json.dumps({"system": system or "", "history": history, "tools": tools}), file=log)

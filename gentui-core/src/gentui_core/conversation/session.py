@@ -267,8 +267,8 @@ class Session(Thread):
             return
         try:
             record = self.spans.record_for(scrub_report(report, self._own_secrets), run_id, time.time())
-        except ValueError as error:
-            self._trace("span", f"Skipped a span, since {error}.")
+        except (ValueError, RecursionError) as error:
+            self._trace("notice", f"A span is missing from the trace, since its report cannot be read: {error}")
             return
         self.apply(record)
 

@@ -117,6 +117,9 @@ class Thread:
                 self._abandon_run(record)
         if isinstance(record, End | Dismissal):
             self.spans.set_waiting(bool(self.questions))
+        if isinstance(record, SpanReport) and self.running and "usage" not in record.span:
+            # A screen would be painted for nothing. What shows a running trace has a clock of its own.
+            return
         self._changed(None)
 
     def _fold(self, record: Record) -> None:

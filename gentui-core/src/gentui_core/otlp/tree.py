@@ -131,6 +131,7 @@ class SpanTree:
             self._send(id=call.id, end=call.end, note=call.note, **added)
         self._calls_in.setdefault(span.parent, []).extend(inner_calls)
         span.kind = "step"
+        span.is_plumbing = True
         span.fields = {key: value for key, value in span.fields.items() if key in _NOT_OF_THE_CALL}
         self._report(span, note="")
 
@@ -150,8 +151,10 @@ class SpanTree:
         parent = None if span.parent == self._root_id else span.parent
         if parent is not None:
             self._needed.add(parent)
-        timing = {"start": span.start, "end": span.end}
-        self._send(id=span.id, parent=parent, kind=span.kind, note=note or None, **timing, **span.fields)
+        basics = {"start": span.start, "end": span.end}
+        if span.is_plumbing:
+            basics["plumbing"] = True
+        self._send(id=span.id, parent=parent, kind=span.kind, note=note or None, **basics, **span.fields)
 
     def _send(self, **report: Any) -> None:
         self._sink(to_json(report))

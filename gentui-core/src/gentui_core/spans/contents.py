@@ -11,16 +11,15 @@ from dataclasses import dataclass
 from operator import eq, indexOf
 from typing import Any
 
-from gentui_core.protocol.wire import to_json
+from gentui_core.protocol.wire import MAX_DEPTH, depth, to_json, too_deep
 
 Content = dict[str, Any]
 """A message or a tool's definition."""
 
-CONTENT_FIELDS = ("system", "messages", "tools", "output")
-
+_CONTENT_FIELDS = ("system", "messages", "tools", "output")
+_TOO_DEEP = f"[This is left out, since it is nested more than {MAX_DEPTH} levels deep.]"
 _MISSING = "[This is missing, since a line of the journal is damaged.]"
 _MISSING_MESSAGE: Content = {"role": "missing", "parts": [{"type": "text", "content": _MISSING}]}
-_MISSING_TOOL: Content = {"name": "missing", "description": _MISSING, "parameters": None}
 # How many agents' latest calls are kept for the next call to be compared with.
 _REMEMBERED_CALLS = 32
 
@@ -71,7 +70,11 @@ class Contents:
     def pack(self, report: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return a report with numbers in place of its contents, and the contents that have a new number."""
         self._index()
-        packed = {key: value for key, value in report.items() if key not in CONTENT_FIELDS and value is not None}
+        packed = {}
+        for key, value in report.items():
+            if key not in _CONTENT_FIELDS and value is not None:
+                is_too_deep = isinstance(value, dict | list) and depth(value) > MAX_DEPTH
+                packed[key] = _TOO_DEEP if is_too_deep else value
         new: dict[str, Any] = {}
         if isinstance(report.get("system"), str):
             packed["system"] = self._number(report["system"], new)
@@ -108,7 +111,7 @@ class Contents:
     def _tools(self, number: int) -> list[Content]:
         tools = self._by_number.get(number)
         if not isinstance(tools, list):
-            return [_MISSING_TOOL]
+            return [{"name": "missing", "description": tools or _MISSING, "parameters": None}]
         return [_as_tool(tool) for tool in tools]
 
     def _messages(self, numbers: list[int]) -> list[Content]:
@@ -149,7 +152,7 @@ class Contents:
             number = self._next_number
             self._next_number += 1
             self._numbers[text] = number
-            new[str(number)] = content
+            new[str(number)] = _TOO_DEEP if too_deep(content, text) else content
         return number
 
     def _index(self) -> None:

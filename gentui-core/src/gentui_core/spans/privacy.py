@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from gentui_core.protocol.wire import parse_json, to_json
-from gentui_core.redact import redact, scrub
+from gentui_core.redact import scrub
 
 if TYPE_CHECKING:
     from gentui_core.conversation.records import SpanReport
@@ -47,7 +47,9 @@ def scrub_report(report: str, secrets: Sequence[str]) -> str:
 
 
 def scrub_fields(value: Any, secrets: Sequence[str]) -> Any:
-    """Return a copy of a report, or of a part of one, without these secrets in its text."""
+    """Return a report, or a part of one, without these secrets in its text."""
+    if not any(secrets):
+        return value
     if isinstance(value, dict):
         return {_scrub_key(key, secrets): _scrub_entry(key, item, secrets) for key, item in value.items()}
     if isinstance(value, list):
@@ -55,13 +57,6 @@ def scrub_fields(value: Any, secrets: Sequence[str]) -> Any:
     if isinstance(value, str):
         return scrub(value, secrets)
     return value
-
-
-def hide_secret_settings(report: dict[str, Any]) -> dict[str, Any]:
-    """Return a report without the settings whose names suggest a secret, such as an `api_key` or a header."""
-    if not report.get("settings"):
-        return report
-    return {**report, "settings": redact(report["settings"])}
 
 
 def without_content(record: SpanReport) -> SpanReport:

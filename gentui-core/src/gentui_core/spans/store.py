@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from gentui_core.conversation.items import Item, ToolCall
 from gentui_core.conversation.records import SpanReport
 from gentui_core.conversation.run import Run
-from gentui_core.protocol.wire import MAX_DEPTH, parse_json
+from gentui_core.redact import redact
 from gentui_core.spans.contents import Contents
-from gentui_core.spans.privacy import hide_secret_settings
 from gentui_core.spans.span import KINDS, Span
 from gentui_core.spans.tokens import Tokens
 from gentui_core.spans.turn import Turn
@@ -85,11 +85,15 @@ class SpanStore:
         self._tracebacks[span.call_id] = span.traceback
 
     def record_for(self, text: str, run_id: str, t: float) -> SpanReport:
-        """Make the record of a report, which must then be applied. Raises ValueError if the text is not a report."""
-        report = parse_json(text)
+        """Make the record of a report, which must then be applied. Raises ValueError or RecursionError."""
+        # `parse_json` would measure the depth of the whole history. `pack` does that for what is new.
+        report = json.loads(text)
         if not isinstance(report, dict) or not isinstance(report.get("id"), str):
-            raise ValueError(f"it is not a JSON object with an id, or is nested more than {MAX_DEPTH} levels deep")
-        span, contents = self._contents.pack(hide_secret_settings(report))
+            raise ValueError("it has no id")
+        span, contents = self._contents.pack(report)
+        if span.get("settings"):
+            # Such as an `api_key`, or a header.
+            span["settings"] = redact(span["settings"])
         return SpanReport(t=t, run_id=run_id, span=span, contents=contents)
 
     def apply(self, record: SpanReport) -> Span | None:

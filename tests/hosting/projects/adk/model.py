@@ -18,6 +18,7 @@ class Scripted(BaseLlm):
         if stream:
             for part in [*parts, *(types.Part(text=text) for text in turn.texts)]:
                 yield LlmResponse(content=types.ModelContent([part]), partial=True)
+                await turn.pause()
         if turn.hangs:
             await scenario.hang()
         if turn.texts:

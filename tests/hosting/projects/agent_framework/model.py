@@ -27,6 +27,7 @@ class Scripted(FunctionInvocationLayer, ChatMiddlewareLayer, BaseChatClient):
                 yield update(Content.from_text_reasoning(text=turn.thought))
             for text in turn.texts:
                 yield update(Content.from_text(text))
+                await turn.pause()
             if turn.hangs:
                 await scenario.hang()
             for call in turn.calls:

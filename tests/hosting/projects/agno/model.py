@@ -19,6 +19,7 @@ class Scripted(Model):
             yield ModelResponse(reasoning_content=turn.thought)
         for text in turn.texts:
             yield ModelResponse(content=text)
+            await turn.pause()
         if turn.hangs:
             await scenario.hang()
         yield ModelResponse(tool_calls=calls_of(turn), response_usage=usage())

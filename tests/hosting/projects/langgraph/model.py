@@ -39,6 +39,7 @@ class Scripted(BaseChatModel):
         if not turn.hangs:
             for piece in chunks(turn):
                 yield piece
+                await turn.pause()
             return
         # It begins before the text is sent, since a stop may come as soon as that is shown.
         hanging = asyncio.create_task(scenario.hang())

@@ -43,6 +43,7 @@ class Scripted(Model):
             yield responses.ResponseTextDeltaEvent.model_construct(
                 type="response.output_text.delta", output_index=1, delta=text
             )
+            await turn.pause()
         if turn.hangs:
             await scenario.hang()
         usage = responses.ResponseUsage.model_construct(**vars(USAGE))

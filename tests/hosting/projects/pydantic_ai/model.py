@@ -28,6 +28,7 @@ class Scripted(FunctionModel):
             yield {"thought": DeltaThinkingPart(content=turn.thought)}
         for text in turn.texts:
             yield text
+            await turn.pause()
         if turn.hangs:
             await scenario.hang()
         for index, call in enumerate(turn.calls):

@@ -28,6 +28,7 @@ class Scripted(Model):
             yield {"contentBlockStop": {}}
         for text in turn.texts:
             yield {"contentBlockDelta": {"delta": {"text": text}}}
+            await turn.pause()
         if turn.hangs:
             await scenario.hang()
         if turn.texts:

@@ -24,6 +24,7 @@ from gentui_host.runners.adk import private_api
 from gentui_host.runners.adk.model_call import describe_request, name_of_model
 from gentui_host.runners.adk.reply import Reply
 from gentui_host.spans import Describe, Kind, OpenSpan, Tracer
+from gentui_host.wrapping import wrap_method, wrap_overrides
 
 Stream = AsyncGenerator[Any, None]
 Method = Callable[..., Any]
@@ -45,12 +46,12 @@ _running_tool_context: ContextVar[Any] = ContextVar("gentui_adk_running_tool_con
 @cache
 def trace_adk() -> None:
     """Wrap ADK's methods, once. Outside a run that reports spans, they do what they did."""
-    private_api.wrap_method(BaseAgent, "run_async", _if_traced(_run_agent))
-    private_api.wrap_overrides(BaseLlm, "generate_content_async", _if_traced(_call_model))
-    private_api.wrap_overrides(BaseTool, "run_async", _if_traced(_run_tool))
+    wrap_method(BaseAgent, "run_async", _if_traced(_run_agent))
+    wrap_overrides(BaseLlm, "generate_content_async", _if_traced(_call_model))
+    wrap_overrides(BaseTool, "run_async", _if_traced(_run_tool))
     # ADK 1 has no nodes.
     if node_class := getattr(sys.modules.get("google.adk.workflow"), "BaseNode", None):
-        private_api.wrap_method(node_class, "run", _if_traced(_run_node))
+        wrap_method(node_class, "run", _if_traced(_run_node))
 
 
 def _if_traced(traced: Method) -> Method:

@@ -11,10 +11,12 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from gentui_host.runners.openai_agents import private_api
+from agents import Model
+
 from gentui_host.runners.openai_agents.model_call import describe_request, describe_response, name_of_model
 from gentui_host.runners.openai_agents.scopes import Scope, current_scope
 from gentui_host.spans import OpenSpan, Tracer
+from gentui_host.wrapping import wrap_overrides
 
 _PARAMETERS = (
     *("system_instructions", "input", "model_settings", "tools", "output_schema", "handoffs", "tracing"),
@@ -26,7 +28,8 @@ _ERROR_EVENTS = frozenset(("error", "response.error"))
 
 
 def trace_models() -> None:
-    private_api.wrap_model_methods({"get_response": _get_response, "stream_response": _stream_response})
+    wrap_overrides(Model, "get_response", _get_response)
+    wrap_overrides(Model, "stream_response", _stream_response)
 
 
 def _get_response(model: Any, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:

@@ -8,15 +8,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Awaitable, Callable
-from functools import partial, wraps
-from inspect import iscoroutinefunction
+from functools import partial
 from typing import Any
-from weakref import WeakSet
 
 import agents.mcp
 import agents.run
 import agents.tool
-from agents import Agent, Model
+from agents import Agent
 
 ListTools = Callable[[], Awaitable[list[Any]]]
 OnFailure = Callable[[Any, BaseException | None], None]
@@ -146,50 +144,6 @@ def watch_action_failures(on_failure: Callable[[BaseException], None]) -> None:
         return original(error, *arguments, **options)
 
     _wrap_if_present(_internal_module("tool_actions"), "format_shell_error", wrapper)
-
-
-def wrap_model_methods(wrappers: dict[str, Callable[..., Any]]) -> None:
-    """Wrap these methods in every model class, and in each that is defined later.
-
-    A wrapper gets the model, the bound method, and then the method's arguments.
-    """
-    done = WeakSet[type]([Model])
-
-    def wrap_class(model_class: type[Any]) -> None:
-        # A method may come from a mixin.
-        for owner in model_class.__mro__:
-            if owner not in done:
-                done.add(owner)
-                for name, wrapper in wrappers.items():
-                    _wrap_method(owner, name, wrapper)
-        for subclass in model_class.__subclasses__():
-            wrap_class(subclass)
-
-    def init_subclass(model_class: Any, /, **options: Any) -> None:
-        super(Model, model_class).__init_subclass__(**options)
-        wrap_class(model_class)
-
-    wrap_class(Model)
-    if "__init_subclass__" not in vars(Model):
-        Model.__init_subclass__ = classmethod(init_subclass)
-
-
-def _wrap_method(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
-    original: Any = vars(owner).get(name)
-    if not hasattr(original, "__get__"):
-        return
-
-    # It may be another tracer's wrapper, which learns of the model only by being bound to it.
-    @wraps(original)
-    def method(model: Any, /, *arguments: Any, **options: Any) -> Any:
-        return wrapper(model, original.__get__(model, type(model)), *arguments, **options)
-
-    # A decorator that is applied later may ask whether the method is asynchronous.
-    @wraps(original)
-    async def async_method(model: Any, /, *arguments: Any, **options: Any) -> Any:
-        return await method(model, *arguments, **options)
-
-    setattr(owner, name, async_method if iscoroutinefunction(original) else method)
 
 
 def _internal_module(name: str) -> Any:
