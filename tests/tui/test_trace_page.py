@@ -65,7 +65,7 @@ async def test_a_changed_prompt_a_dropped_message_and_a_missing_tool_are_pointed
         await ui.turn("one")
         agent.fields = {"system": "You keep the shop.\nGuess.", "tools": [], "messages": [parts.message("user", [])]}
         await ui.turn("two")
-        await ui.press("ctrl+d", "up", "up", "enter")
+        ui.burst("ctrl+d", "up", "up", "enter")
         await ui.see("1 new message, 3 messages left out, a changed system prompt, no tool lookup")
         await ui.see("- Never guess.", "+ Guess.")
 

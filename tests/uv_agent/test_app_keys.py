@@ -171,6 +171,20 @@ async def test_run_cards(agent, model):
         await ui.until(lambda: ui.text == "x")
 
 
+async def test_trace_shows_what_the_model_was_sent(model):
+    model.play(Say("Let me see.", [{"code": "print(6 * 7)"}]), Say("It is 42."))
+    async with opened((100, 34)) as ui:
+        await ui.turn("Work it out")
+        await ui.command("/trace", "─ Trace", "▾ Work it out", "◆ run_python")
+        await ui.press("enter")
+        await ui.see("Run a Python script through uv")
+        await ui.press("r")
+        await ui.see("result of run_python", "It is 42.")
+        await ui.press("escape")
+        await ui.see("▾ Work it out")
+        await ui.close()
+
+
 async def test_approve_edit_and_reject(agent, model):
     write(agent.state / "scripts/scr_old.py", "print('saved')")
     model.play(

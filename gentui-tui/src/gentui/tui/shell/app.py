@@ -72,6 +72,7 @@ class GentuiApp(SafeApp):
         self.chat = Chat(read_only=launch.replay is not None)
         self.connection = Connection(launch, self.chat)
         self.inspector: Inspector | None = None
+        self._inspector_mounted: AwaitMount | None = None
         self.inspector_log = Log(lambda: self.state)
         self._figures = TraceFigures(Prices(config.prices), lambda: self.view.request_paint())
 
@@ -82,12 +83,13 @@ class GentuiApp(SafeApp):
         self._plan = PlanView(self.chat)
         self._status = StatusLine(self.connection.label)
         home = self.prompt if self.player is None else self.player
+        time_format = config.time_format if config.show_time else None
         self.view = ChatView(
             self.chat,
             home=home,
             below=[self._plan, suggestions, home, self._status],
             banner=self._welcome,
-            settings=ViewSettings(config.show_reasoning, config.time_format if config.show_time else None),
+            settings=ViewSettings(config.show_reasoning, time_format, focus_replies=True),
             after_paint=self._paint_own_widgets,
             shortcut=self._inspect_on_d,
         )
@@ -157,7 +159,13 @@ class GentuiApp(SafeApp):
     def action_quit_replay(self) -> None:
         self.exit()
 
-    def action_inspect(self, focus: bool = True) -> None:
+    async def action_inspect(self) -> None:
+        """Open or close the inspector, and hold back later keys until it is there. The prompt would get them."""
+        self._toggle_inspector()
+        if self._inspector_mounted is not None:
+            await self._inspector_mounted
+
+    def _toggle_inspector(self, focus: bool = True) -> None:
         """Open the inspector, or close it. On a card or a reply, go to its span."""
         if self.has_dialog:
             return
@@ -208,7 +216,7 @@ class GentuiApp(SafeApp):
         self.chat.start()
         self._welcome.splash()
         if self.config.dev_pane:
-            self.action_inspect(focus=False)
+            self._toggle_inspector(focus=False)
         if self.player is not None:
             await self.player.play()
 
@@ -253,7 +261,7 @@ class GentuiApp(SafeApp):
         from gentui.tui.shell.commands import Context
         from gentui.tui.shell.submit import submit
 
-        context = Context(self, self.view, self.config, self.connection, self._storage, self.action_inspect)
+        context = Context(self, self.view, self.config, self.connection, self._storage, self._toggle_inspector)
         return submit(context, text)
 
     def _paint_own_widgets(self) -> None:
@@ -272,7 +280,7 @@ class GentuiApp(SafeApp):
         inspector = Inspector(
             self.chat, self.inspector_log, self._figures, advice=advice, secrets=self.config.secrets, focus=focus
         )
-        self.view.panes.mount(inspector)
+        self._inspector_mounted = self.view.panes.mount(inspector)
         self._arrange_panes(inspector, self.size.width)
         return inspector
 
@@ -286,7 +294,7 @@ class GentuiApp(SafeApp):
         # On a question's buttons, a d is more likely the start of "don't".
         if event.key != "d" or focus_area_of(self.focused) is FocusArea.BUTTONS:
             return False
-        self.action_inspect()
+        self._toggle_inspector()
         return True
 
 

@@ -98,7 +98,7 @@ class TracePage(RowList[TraceRow]):
 
     def sync(self) -> None:
         session = self._chat.session
-        if session is None or self._chat.loading or not self.is_mounted or not self.display or not self.size.width:
+        if session is None or self._chat.loading or not self.is_mounted or not self.display:
             return
         store = session.spans
         width = max(self.size.width, _NARROWEST)
@@ -121,8 +121,13 @@ class TracePage(RowList[TraceRow]):
     def on_resize(self) -> None:
         self.call_after_refresh(self.sync)
 
-    def on_row_list_moved(self) -> None:
+    def on_focus(self) -> None:
+        """Make the rows before the first layout, so that a key which follows at once finds them."""
+        self.sync()
+
+    def action_move(self, rows: int) -> None:
         self._following = False
+        super().action_move(rows)
 
     def on_row_list_chosen(self, chosen: RowList.Chosen) -> None:
         chosen.stop()

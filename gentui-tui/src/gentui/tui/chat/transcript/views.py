@@ -165,6 +165,9 @@ class AssistantView(ItemView[Message], can_focus=True):
     FOCUS_ON_CLICK = False
     _document: Document | None = None
 
+    def allow_focus(self) -> bool:
+        return self.settings.focus_replies
+
     def mark(self, ink: Ink) -> Segment:
         return Segment("● ", ink.secondary)
 
