@@ -23,6 +23,7 @@ from tests.support.traces import model_calls
 
 THREADS = 5
 TURNS = 20
+PAIRS_IN_THE_APP = 40
 SETUP = """
 import os, pathlib, scenario
 scenario.KEEPS_LOG = False
@@ -71,7 +72,7 @@ def cpu_in_the_app(project):
         terminal.see("● ready")
         # The first turn also loads the price list.
         cpu_of_app_turn(terminal, project, "paced")
-        for turn in range(TURNS):
+        for turn in range(PAIRS_IN_THE_APP):
             order = ("PACED", "paced") if turn % 2 else ("paced", "PACED")
             seconds = {message: cpu_of_app_turn(terminal, project, message) for message in order}
             pairs.append((seconds["PACED"], seconds["paced"]))

@@ -9,6 +9,7 @@ import asyncio
 import gc
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
@@ -22,7 +23,6 @@ from gentui.config.consent import TRUST_FIX
 from gentui.prices import Prices
 from gentui.tui.chat.prompt import Prompt, Suggestions
 from gentui.tui.chat.settings import ViewSettings
-from gentui.tui.chat.trace.figures import TraceFigures
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.focus import FocusArea, focus_area_of
@@ -42,6 +42,7 @@ from gentui_core.text import one_line
 
 if TYPE_CHECKING:
     from gentui.plugin_loader import LoadedPlugins
+    from gentui.tui.chat.trace.figures import TraceFigures
     from gentui.tui.shell.inspector.pane import Inspector
     from gentui.tui.shell.player import Player
     from gentui_core import Session
@@ -74,7 +75,6 @@ class GentuiApp(SafeApp):
         self.inspector: Inspector | None = None
         self._inspector_mounted: AwaitMount | None = None
         self.inspector_log = Log(lambda: self.state)
-        self._figures = TraceFigures(Prices(config.prices), lambda: self.view.request_paint())
 
         suggestions = Suggestions(_command_help)
         self.prompt = Prompt(self._submit, suggestions, one_line(config.placeholder, 200))
@@ -264,9 +264,15 @@ class GentuiApp(SafeApp):
         context = Context(self, self.view, self.config, self.connection, self._storage, self._toggle_inspector)
         return submit(context, text)
 
+    @cached_property
+    def _figures(self) -> TraceFigures:
+        from gentui.tui.chat.trace.figures import TraceFigures
+
+        return TraceFigures(Prices(self.config.prices), self.view.request_paint)
+
     def _paint_own_widgets(self) -> None:
         self._plan.sync()
-        status = status_of(self.chat, self._figures, self.connection.label, key_hints(self.view))
+        status = status_of(self.chat, lambda: self._figures, self.connection.label, key_hints(self.view))
         self._status.update(self.connection.adjust(status))
         self.prompt.show_queued(0 if self.chat.loading else len(self.chat.queued))
         if self.inspector is not None:

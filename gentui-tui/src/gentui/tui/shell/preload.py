@@ -13,6 +13,7 @@ def import_for_first_message() -> None:
     """Import what sending a message and showing its reply need."""
     import_module("gentui_core.conversation.session")
     import_module("gentui.threads")
+    import_module("gentui.tui.chat.trace.figures")
     import_module("gentui.tui.chat.transcript.factory")
     import_module("gentui.tui.shell.plugin_host")
     import_module("gentui.tui.shell.submit")

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 from rich.style import Style
 from textual.timer import Timer
 
 from gentui.prices import format_cost
-from gentui.tui.chat.trace.figures import Figures, TraceFigures, in_and_out, short_count
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, spread, width_of
 from gentui.tui.kit.draw.spinner import SPINNER_SECONDS, spinner_at
@@ -20,6 +20,9 @@ from gentui.tui.kit.draw.view import LinesView
 from gentui_core.conversation.chat import Chat
 from gentui_core.conversation.run import RunStatus
 from gentui_core.text import count, duration, one_line
+
+if TYPE_CHECKING:
+    from gentui.tui.chat.trace.figures import Figures, TraceFigures
 
 Keys = tuple[tuple[str, str], ...]
 
@@ -78,7 +81,7 @@ class Status:
         return self.since is not None or self.activity != ""
 
 
-def status_of(chat: Chat, figures: TraceFigures, target: str, keys: Keys) -> Status:
+def status_of(chat: Chat, get_figures: Callable[[], TraceFigures], target: str, keys: Keys) -> Status:
     """What the status line should say about a Chat as it is now."""
     session = chat.session
     if session is None:
@@ -89,6 +92,7 @@ def status_of(chat: Chat, figures: TraceFigures, target: str, keys: Keys) -> Sta
     run = session.last_run
     if run is None:
         return status
+    figures = get_figures()
     spans = session.spans
     turn = spans.turns[-1]
     status = replace(
@@ -180,6 +184,8 @@ def _figure_texts(status: Status) -> list[str]:
     thread = status.thread
     if turn is None or thread is None or not thread.total:
         return []
+    from gentui.tui.chat.trace.figures import in_and_out, short_count
+
     if turn == thread:
         texts = [_with_cost(f"{in_and_out(turn)} tokens", turn)]
     else:

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gentui.tui.shell.inspector.state_changes import StateChanges
 from gentui_core.conversation.records import End, NewThread, Received, Record, Request, Trace
 from gentui_core.conversation.run import Observer
 from gentui_core.protocol.rules import ProtocolWarning
 
 if TYPE_CHECKING:
     from ag_ui.core import BaseEvent, RunAgentInput
+
+    from gentui.tui.shell.inspector.state_changes import StateChanges
 
 MAX_ENTRIES = 50_000
 MAX_CHARACTERS = 40_000_000
@@ -86,7 +87,7 @@ class Log(Observer):
 
     def __init__(self, state: Callable[[], Any]) -> None:
         """`state` returns the thread's state as it is now."""
-        self.state_changes = StateChanges()
+        self._state_changes: StateChanges | None = None
         self._state = state
         self.entries: deque[Entry] = deque()
         self.dropped = 0
@@ -131,9 +132,18 @@ class Log(Observer):
         elif isinstance(record, End):
             self._add(Source.END, _describe_end(record), record.t)
         elif isinstance(record, NewThread):
-            self.state_changes = StateChanges()
+            self._state_changes = None
             if self.entries:
                 self._add(Source.THREAD, record.thread_id, record.t)
+
+    @property
+    def state_changes(self) -> StateChanges:
+        """The open thread's changes of state. It is made when first needed, which keeps it out of the app's start."""
+        if self._state_changes is None:
+            from gentui.tui.shell.inspector.state_changes import StateChanges
+
+            self._state_changes = StateChanges()
+        return self._state_changes
 
     def event(self, event: BaseEvent) -> None:
         """Note a change to the state. A retry makes one too, which the start of its run reveals."""
