@@ -90,7 +90,8 @@ async def test_the_filter_finds_words_in_a_prompt():
     async with traced() as ui:
         await ui.turn("one")
         await ui.turn("two")
-        await ui.press("ctrl+d", "/", *"never guess -two", "enter")
+        ui.burst("ctrl+d", "right", "left", "/", *"never guess -two", "enter")
+        await ui.see("Inspector", "▾ one")
         await ui.gone("▾ two")
         assert ui.screen().count("● claude-sonnet-4-5") == 2
         assert "◈ shop" not in ui.screen()

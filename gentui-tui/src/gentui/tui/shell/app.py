@@ -26,6 +26,7 @@ from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.focus import FocusArea, focus_area_of
+from gentui.tui.kit.textual_internals import own_bindings
 from gentui.tui.kit.themes import theme_from_table
 from gentui.tui.shell import preload
 from gentui.tui.shell.connection import Connection
@@ -158,6 +159,24 @@ class GentuiApp(SafeApp):
 
     def action_quit_replay(self) -> None:
         self.exit()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded and await self._run_inspector_key(event.key):
+            return
+        await super().on_event(event)
+
+    async def _run_inspector_key(self, key: str) -> bool:
+        """Act on a key of an inspector's page at once, and return whether it was one.
+
+        Textual acts on a key only after it has routed the next ones, so "/word", typed fast, would go to the prompt.
+        """
+        if self.inspector is None or self.focused is not self.inspector.page:
+            return False
+        for widget in (self.inspector.page, self.inspector):
+            for binding in own_bindings(widget, key):
+                if await self.run_action(binding.action, widget):
+                    return True
+        return False
 
     async def action_inspect(self) -> None:
         """Open or close the inspector, and hold back later keys until it is there. The prompt would get them."""
