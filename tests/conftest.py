@@ -8,6 +8,13 @@ if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(optionalhook=True, wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """One worker more than there are cores, because many tests wait for a terminal or a child process."""
+    cores = yield
+    return cores + 1
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
     """Every test gets an empty home and working folder, dummy keys, and no way to a cloud."""
