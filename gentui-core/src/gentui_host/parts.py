@@ -1,11 +1,13 @@
-"""A model's messages and tools as a span holds them, which is the form of OpenTelemetry's GenAI conventions.
+"""A model's messages, tools and usage as a span holds them, in the form of OpenTelemetry's GenAI conventions.
 
 A part of another `type` is allowed too, and is shown as its JSON.
 """
 
 from __future__ import annotations
 
+import functools
 import json
+from collections.abc import Mapping
 from typing import Any
 
 Part = dict[str, Any]
@@ -55,6 +57,25 @@ def base64_size(data: str) -> int:
 def tool_definition(name: str, description: str | None, parameters: Any) -> dict[str, Any]:
     """Describe a tool that a model is offered. `parameters` is its JSON Schema."""
     return {"name": name, "description": description or "", "parameters": parameters}
+
+
+def provider_tool_definition(tool: Mapping[str, Any]) -> dict[str, Any]:
+    """Describe a tool that is in a provider's own form. The rest of that form may hold a credential."""
+    function = tool.get("function") or tool
+    name = function.get("name") or tool.get("type") or next(iter(tool), "")
+    return tool_definition(name, function.get("description"), function.get("parameters"))
+
+
+@functools.lru_cache(maxsize=32)
+def output_schema(output_class: Any) -> Any:
+    """Return the JSON Schema of a Pydantic model. It is kept, since making it is slow and every call needs it."""
+    return output_class.model_json_schema()
+
+
+def usage(input_tokens: int, output_tokens: int, shares: dict[str, Any]) -> dict[str, int]:
+    """Make a call's usage. A share of zero is left out, since that may mean that the provider did not say."""
+    known = {name: count for name, count in shares.items() if count}
+    return {"input_tokens": input_tokens, "output_tokens": output_tokens, **known}
 
 
 def _object_or_unchanged(arguments: Any) -> Any:

@@ -8,8 +8,21 @@ from inspect import iscoroutinefunction
 from typing import Any
 from weakref import WeakSet
 
+from gentui_host.spans import current_sink
+
 Wrapper = Callable[..., Any]
 """Takes the object, its bound method, and then the method's arguments."""
+
+
+def if_traced(traced: Wrapper) -> Wrapper:
+    """Return a wrapper that is `traced` while someone listens for spans, and that otherwise only makes the call."""
+
+    def wrapper(subject: Any, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        if current_sink() is None:
+            return method(*arguments, **options)
+        return traced(subject, method, *arguments, **options)
+
+    return wrapper
 
 
 def wrap_method(owner: type, name: str, wrapper: Wrapper) -> None:

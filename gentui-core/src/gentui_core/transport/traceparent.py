@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
+
+from gentui_host.context import setting
 
 _traceparent: ContextVar[str | None] = ContextVar("gentui_traceparent", default=None)
 
@@ -17,10 +18,5 @@ def current_traceparent() -> str | None:
     return _traceparent.get()
 
 
-@contextmanager
-def sending_traceparent(value: str) -> Iterator[None]:
-    token = _traceparent.set(value)
-    try:
-        yield
-    finally:
-        _traceparent.reset(token)
+def sending_traceparent(value: str) -> AbstractContextManager[None]:
+    return setting(_traceparent, value)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from gentui_core.contract import as_text
 from gentui_core.otlp.decode import OtlpSpan
 from gentui_core.otlp.dialects import genai, values
-from gentui_core.otlp.dialects.values import Fields, Message, as_text, data, first_text, mapping, sequence
+from gentui_core.otlp.dialects.values import Fields, Message, data, first_text, mapping, sequence
 from gentui_host import parts
 
 _SCOPE = "gcp.vertex.agent"

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from gentui_core.contract import as_text
 from gentui_core.otlp.decode import OtlpSpan
 from gentui_core.otlp.dialects import values
-from gentui_core.otlp.dialects.values import Fields, Message, as_text, data, first, first_text, mapping
+from gentui_core.otlp.dialects.values import Fields, Message, data, first, first_text, mapping
 from gentui_host import parts
 
 _KIND = "openinference.span.kind"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from gentui_core.protocol.wire import parse_json, to_json
+from gentui_core.contract import as_text
+from gentui_core.protocol.wire import parse_json
 from gentui_host import parts
 
 Fields = dict[str, Any]
@@ -36,12 +37,6 @@ def sequence(value: Any) -> list[Any]:
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
-
-
-def as_text(value: Any) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else to_json(value)
 
 
 def first(values: dict[str, Any], *keys: str) -> Any:

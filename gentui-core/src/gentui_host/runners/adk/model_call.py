@@ -56,8 +56,7 @@ def describe_outcome(response: Any) -> dict[str, Any]:
         "reasoning_tokens": usage.thoughts_token_count,
     }
     if input_tokens or output_tokens:
-        shares = {name: count for name, count in counts.items() if count}
-        fields["usage"] = {"input_tokens": input_tokens, "output_tokens": output_tokens, **shares}
+        fields["usage"] = parts.usage(input_tokens, output_tokens, counts)
     return fields
 
 

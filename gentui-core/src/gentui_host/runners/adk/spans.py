@@ -19,12 +19,13 @@ from google.adk.agents.base_agent import BaseAgent
 from google.adk.models.base_llm import BaseLlm
 from google.adk.tools.base_tool import BaseTool
 
+from gentui_host.context import setting
 from gentui_host.framework import is_instance
 from gentui_host.runners.adk import private_api
 from gentui_host.runners.adk.model_call import describe_request, name_of_model
 from gentui_host.runners.adk.reply import Reply
 from gentui_host.spans import Describe, Kind, OpenSpan, Tracer
-from gentui_host.wrapping import wrap_method, wrap_overrides
+from gentui_host.wrapping import if_traced, wrap_method, wrap_overrides
 
 Stream = AsyncGenerator[Any, None]
 Method = Callable[..., Any]
@@ -46,21 +47,12 @@ _running_tool_context: ContextVar[Any] = ContextVar("gentui_adk_running_tool_con
 @cache
 def trace_adk() -> None:
     """Wrap ADK's methods, once. Outside a run that reports spans, they do what they did."""
-    wrap_method(BaseAgent, "run_async", _if_traced(_run_agent))
-    wrap_overrides(BaseLlm, "generate_content_async", _if_traced(_call_model))
-    wrap_overrides(BaseTool, "run_async", _if_traced(_run_tool))
+    wrap_method(BaseAgent, "run_async", if_traced(_run_agent))
+    wrap_overrides(BaseLlm, "generate_content_async", if_traced(_call_model))
+    wrap_overrides(BaseTool, "run_async", if_traced(_run_tool))
     # ADK 1 has no nodes.
     if node_class := getattr(sys.modules.get("google.adk.workflow"), "BaseNode", None):
-        wrap_method(node_class, "run", _if_traced(_run_node))
-
-
-def _if_traced(traced: Method) -> Method:
-    def wrapper(subject: Any, method: Method, /, *arguments: Any, **options: Any) -> Any:
-        if Tracer().is_enabled:
-            return traced(subject, method, *arguments, **options)
-        return method(*arguments, **options)
-
-    return wrapper
+        wrap_method(node_class, "run", if_traced(_run_node))
 
 
 def _run_agent(agent: Any, method: Method, /, *arguments: Any, **options: Any) -> Stream:
@@ -105,7 +97,7 @@ async def _run_tool(tool: Any, method: Method, /, *arguments: Any, **options: An
     # A tool may pass its call on, to its base class or to another tool.
     if context is None or context is _running_tool_context.get():
         return await run()
-    with _setting(_running_tool_context, context):
+    with setting(_running_tool_context, context):
         if _only_asks(tool, context):
             return await run()
         return await _traced_tool(tool.name, run, getattr(context, "function_call_id", None), options.get("args"))
@@ -123,19 +115,10 @@ async def _traced_tool(name: str, run: Method, call_id: str | None, tool_argumen
     is_shown = shows_call.get()
     has_card = is_shown is not None and is_shown(call_id)
     span = _start("tool", name, lambda: {"call_id": call_id, "arguments": None if has_card else tool_arguments})
-    with _setting(_parent, span), _ending_if_interrupted(span):
+    with setting(_parent, span), _ending_if_interrupted(span):
         result = await run()
     span.end(lambda: {"result": None if has_card else result})
     return result
-
-
-@contextmanager
-def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
 
 
 def _start(kind: Kind, name: str, describe: Describe | None = None) -> OpenSpan:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -92,13 +91,8 @@ def _usage(client: Any, details: Mapping[str, Any]) -> dict[str, int]:
 def _settings(options: Mapping[str, Any]) -> dict[str, Any]:
     settings = {name: value for name, value in options.items() if name not in _NOT_SETTINGS and value is not None}
     if hasattr(settings.get("response_format"), "model_json_schema"):
-        settings["response_format"] = _schema_of(settings["response_format"])
+        settings["response_format"] = parts.output_schema(settings["response_format"])
     return settings
-
-
-@functools.lru_cache(maxsize=32)
-def _schema_of(output_class: Any) -> Any:
-    return output_class.model_json_schema()
 
 
 def _tool_definition(tool: Any) -> dict[str, Any]:
@@ -107,10 +101,7 @@ def _tool_definition(tool: Any) -> dict[str, Any]:
     if not isinstance(tool, Mapping):
         name = getattr(tool, "name", None) or getattr(tool, "__name__", type(tool).__name__)
         return parts.tool_definition(name, getattr(tool, "description", None), None)
-    # A tool that the provider runs has a form of the provider's own, and the rest of that may hold a credential.
-    function = tool.get("function") or tool
-    name = function.get("name") or tool.get("type") or next(iter(tool), "")
-    return parts.tool_definition(name, function.get("description"), function.get("parameters"))
+    return parts.provider_tool_definition(tool)
 
 
 def _message(message: Any) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, Token
 from typing import Any
 from weakref import WeakSet
@@ -24,12 +24,14 @@ from agent_framework import (
 )
 from agent_framework.exceptions import UserInputRequiredException
 
+from gentui_host.context import setting
 from gentui_host.errors import sole_error
 from gentui_host.framework import is_instance
 from gentui_host.runners.agent_framework import model_reports
 from gentui_host.runners.agent_framework.failures import message_of
 from gentui_host.runners.agent_framework.private_api import FUNCTION_EXECUTOR, WORKFLOW_EXECUTOR
 from gentui_host.spans import Describe, Kind, OpenSpan, Tracer, current_sink
+from gentui_host.wrapping import if_traced, wrap_method
 
 _PAUSES = (UserInputRequiredException, MiddlewareTermination)
 
@@ -40,9 +42,9 @@ _hooked_clients: WeakSet[type] = WeakSet()
 
 @functools.cache
 def install_hooks() -> None:
-    _hook(BaseChatClient, "get_response", _hook_client)
-    _hook(FunctionTool, "_invoke_function", _trace_tool)
-    _hook(Executor, "execute", _trace_executor)
+    wrap_method(BaseChatClient, "get_response", if_traced(_hook_client))
+    wrap_method(FunctionTool, "_invoke_function", if_traced(_trace_tool))
+    wrap_method(Executor, "execute", if_traced(_trace_executor))
 
 
 @contextmanager
@@ -54,14 +56,9 @@ def traced(kind: Kind, name: str, describe: Describe | None = None) -> Iterator[
     span.end()
 
 
-@contextmanager
-def on_card(tool: Any, call_id: str | None) -> Iterator[None]:
+def on_card(tool: Any, call_id: str | None) -> AbstractContextManager[None]:
     """Say which card shows the call of `tool` that the block makes. Other tools that it runs have none."""
-    token = _card.set((tool, call_id))
-    try:
-        yield
-    finally:
-        _card.reset(token)
+    return setting(_card, (tool, call_id))
 
 
 def trace_agent(name: str, start: Callable[[], Any]) -> Any:
@@ -157,51 +154,34 @@ def _start(kind: Kind, name: str, describe: Describe | None = None) -> OpenSpan:
     return Tracer().start(kind, name, parent=_parent.get(), describe=describe)
 
 
-def _hook(owner: type, name: str, hook: Callable[[Any, functools.partial[Any]], Any]) -> None:
-    """Have `hook` make the calls of a method while someone listens. A class that lacks the method is left alone."""
-    original = vars(owner).get(name)
-    if original is None:
-        return
-
-    @functools.wraps(original)
-    def hooked(self: Any, /, *arguments: Any, **options: Any) -> Any:
-        # Another tracer's wrapper may be here already, and learns its object only by being bound.
-        call = functools.partial(original.__get__(self, type(self)), *arguments, **options)
-        if current_sink() is None:
-            return call()
-        return hook(self, call)
-
-    setattr(owner, name, hooked)
-
-
-def _hook_client(client: Any, call: functools.partial[Any]) -> Any:
+def _hook_client(client: Any, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
     """Hook a client's classes before its first call. All are hooked, since one may change the input for its base."""
     for owner in type(client).__mro__:
         if owner is not BaseChatClient and owner not in _hooked_clients:
             _hooked_clients.add(owner)
-            _hook(owner, "_inner_get_response", _trace_model)
-    return call()
+            wrap_method(owner, "_inner_get_response", if_traced(_trace_model))
+    return method(*arguments, **options)
 
 
-def _trace_model(client: Any, call: functools.partial[Any]) -> Any:
-    return _ModelCall(client, call.keywords).follow(call)
+def _trace_model(client: Any, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    return _ModelCall(client, options).follow(functools.partial(method, *arguments, **options))
 
 
-async def _trace_tool(tool: Any, call: functools.partial[Any]) -> Any:
+async def _trace_tool(tool: Any, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
     shown_tool, call_id = _card.get()
     if tool is shown_tool:
         with traced("tool", tool.name, lambda: {"call_id": call_id}), on_card(None, None):
-            return await call()
-    with traced("tool", tool.name, lambda: {"arguments": model_reports.tool_arguments(*call.args)}) as span:
-        result = await call()
+            return await method(*arguments, **options)
+    with traced("tool", tool.name, lambda: {"arguments": model_reports.tool_arguments(*arguments)}) as span:
+        result = await method(*arguments, **options)
         span.end(lambda: {"result": model_reports.without_data(result)})
         return result
 
 
-async def _trace_executor(executor: Any, call: functools.partial[Any]) -> Any:
+async def _trace_executor(executor: Any, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
     """Make a step of the user's own code, or of a workflow inside this one. The rest is an agent or bookkeeping."""
     is_built_in = type(executor).__module__.startswith(("agent_framework.", "agent_framework_"))
     if is_built_in and not is_instance(executor, (FUNCTION_EXECUTOR, WORKFLOW_EXECUTOR)):
-        return await call()
+        return await method(*arguments, **options)
     with traced("step", executor.id):
-        return await call()
+        return await method(*arguments, **options)

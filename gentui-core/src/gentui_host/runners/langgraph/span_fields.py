@@ -79,8 +79,7 @@ def _usage(usage: dict[str, Any]) -> dict[str, int]:
         "cache_write_tokens": _count(inputs, "cache_creation") or by_lifetime,
         "reasoning_tokens": _count(outputs, "reasoning"),
     }
-    known = {name: count for name, count in counts.items() if count}
-    return {"input_tokens": usage["input_tokens"], "output_tokens": usage["output_tokens"], **known}
+    return parts.usage(usage["input_tokens"], usage["output_tokens"], counts)
 
 
 def _count(details: dict[str, Any], name: str) -> int:

@@ -141,5 +141,4 @@ def _usage(usage: Any) -> dict[str, Any] | None:
         "cache_write_tokens": getattr(input_details, "cache_write_tokens", None),
         "reasoning_tokens": getattr(output_details, "reasoning_tokens", None),
     }
-    totals = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
-    return {**totals, **{name: count for name, count in shares.items() if count}}
+    return parts.usage(usage.input_tokens, usage.output_tokens, shares)

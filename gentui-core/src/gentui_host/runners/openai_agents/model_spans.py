@@ -15,8 +15,8 @@ from agents import Model
 
 from gentui_host.runners.openai_agents.model_call import describe_request, describe_response, name_of_model
 from gentui_host.runners.openai_agents.scopes import Scope, current_scope
-from gentui_host.spans import OpenSpan, Tracer
-from gentui_host.wrapping import wrap_overrides
+from gentui_host.spans import OpenSpan
+from gentui_host.wrapping import if_traced, wrap_overrides
 
 _PARAMETERS = (
     *("system_instructions", "input", "model_settings", "tools", "output_schema", "handoffs", "tracing"),
@@ -28,20 +28,16 @@ _ERROR_EVENTS = frozenset(("error", "response.error"))
 
 
 def trace_models() -> None:
-    wrap_overrides(Model, "get_response", _get_response)
-    wrap_overrides(Model, "stream_response", _stream_response)
+    wrap_overrides(Model, "get_response", if_traced(_get_response))
+    wrap_overrides(Model, "stream_response", if_traced(_stream_response))
 
 
 def _get_response(model: Any, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    if not Tracer().is_enabled:
-        return method(*arguments, **options)
     return _traced_response(model, partial(method, *arguments, **options), _by_name(arguments, options))
 
 
 def _stream_response(model: Any, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
     stream = method(*arguments, **options)
-    if not Tracer().is_enabled:
-        return stream
     return _traced_stream(model, aiter(stream), _by_name(arguments, options))
 
 

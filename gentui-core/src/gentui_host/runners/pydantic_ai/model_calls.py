@@ -14,6 +14,7 @@ from typing import Any
 
 from pydantic_ai.models import Model
 
+from gentui_host.context import setting
 from gentui_host.framework import is_instance
 from gentui_host.runners.pydantic_ai.span_fields import message_fields, model_fields, option_fields, response_fields
 from gentui_host.runners.pydantic_ai.spans import current_span
@@ -131,19 +132,10 @@ def _attempt(model: Any, request: list[Any]) -> Iterator[_Call]:
         call.end()
 
 
-@contextmanager
-def _inside(call: _Call) -> Iterator[None]:
-    token = _current_call.set(call)
-    try:
-        yield
-    finally:
-        _current_call.reset(token)
-
-
 async def _whole_reply(model: Any, request: list[Any], reply: Awaitable[Any]) -> Any:
     if not _is_traced(model):
         return await reply
-    with _attempt(model, request) as call, _inside(call):
+    with _attempt(model, request) as call, setting(_current_call, call):
         response = await reply
         call.note_reply(lambda: response_fields(response))
         return response
@@ -154,7 +146,7 @@ async def _streamed_reply(model: Any, request: list[Any], opener: Any) -> AsyncG
     with _attempt(model, request) as call:
         async with AsyncExitStack() as stack:
             # Only the opening is inside the call. Whoever reads the stream may call a model of their own.
-            with _inside(call):
+            with setting(_current_call, call):
                 stream = await stack.enter_async_context(opener)
             call.note_reply(lambda: _stream_fields(stream))
             yield stream

@@ -69,8 +69,7 @@ def _usage(usage: Any) -> dict[str, int]:
         "cache_write_tokens": usage.cache_write_tokens,
         "reasoning_tokens": getattr(usage, "output_reasoning_tokens", 0) or usage.details.get("reasoning_tokens"),
     }
-    known = {name: count for name, count in counts.items() if count}
-    return {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens, **known}
+    return parts.usage(usage.input_tokens, usage.output_tokens, counts)
 
 
 def _settings(given: Any, parameters: Any) -> dict[str, Any]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
 from pydantic_ai import ApprovalRequired, CallDeferred
 from pydantic_ai.toolsets import AbstractToolset
 
+from gentui_host.context import setting
 from gentui_host.framework import is_instance
 from gentui_host.runners.pydantic_ai.subclasses import wrap_in_subclasses
 from gentui_host.spans import Describe, Kind, OpenSpan, Tracer
@@ -44,14 +45,9 @@ def in_span(kind: Kind, name: str, describe: Describe | None = None) -> Iterator
         current_span.reset(token)
 
 
-@contextmanager
-def running_call(call: Any) -> Iterator[None]:
+def running_call(call: Any) -> AbstractContextManager[None]:
     """Say which call the block may run. The toolset that runs it can know it by another name than the model does."""
-    token = _call_to_run.set(call)
-    try:
-        yield
-    finally:
-        _call_to_run.reset(token)
+    return setting(_call_to_run, call)
 
 
 def trace_every_toolset() -> None:

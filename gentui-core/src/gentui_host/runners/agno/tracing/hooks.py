@@ -13,9 +13,7 @@ from gentui_host.runners.agno.tracing.agent_run import AgentRun
 from gentui_host.runners.agno.tracing.model_call import ModelCall
 from gentui_host.runners.agno.tracing.tool_run import ToolRun
 from gentui_host.spans import current_sink
-
-Hook = Callable[[Any, tuple[Any, ...], dict[str, Any], Callable[[], Any]], Any]
-"""Takes a method's object, its arguments, and a function that makes the call. Returns the result."""
+from gentui_host.wrapping import Wrapper, if_traced, wrap_method
 
 _RUN = ("run", "arun", "continue_run", "acontinue_run")
 _STEP = ("execute", "aexecute", "execute_stream", "aexecute_stream")
@@ -43,50 +41,37 @@ def install_hooks() -> None:
     _hook_tool_errors()
 
 
-def _hook_class(owner: type, methods: Iterable[str], hook: Hook) -> None:
+def _hook_class(owner: type, methods: Iterable[str], hook: Wrapper) -> None:
     if owner in _hooked:
         return
     _hooked.add(owner)
     for name in methods:
-        if name in vars(owner):
-            setattr(owner, name, _with_hook(vars(owner)[name], hook))
+        wrap_method(owner, name, if_traced(hook))
 
 
-def _with_hook(original: Any, hook: Hook) -> Callable[..., Any]:
-    @functools.wraps(original)
-    def hooked(self: Any, /, *arguments: Any, **options: Any) -> Any:
-        # Another tracer's wrapper may be here already, and learns its object only by being bound.
-        call = functools.partial(original.__get__(self, type(self)), *arguments, **options)
-        if current_sink() is None:
-            return call()
-        return hook(self, arguments, options, call)
-
-    return hooked
+def _trace_run(kind: str, agent: Any, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    return AgentRun(kind, agent).follow(functools.partial(method, *arguments, **options))
 
 
-def _trace_run(kind: str, agent: Any, arguments: Any, options: Any, call: Callable[[], Any]) -> Any:
-    return AgentRun(kind, agent).follow(call)
+def _trace_step(step: Any, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    return Activity("step", step.name or "step").follow(functools.partial(method, *arguments, **options))
 
 
-def _trace_step(step: Any, arguments: Any, options: Any, call: Callable[[], Any]) -> Any:
-    return Activity("step", step.name or "step").follow(call)
+def _trace_tool(function_call: Any, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    return ToolRun(function_call).follow(functools.partial(method, *arguments, **options))
 
 
-def _trace_tool(function_call: Any, arguments: Any, options: Any, call: Callable[[], Any]) -> Any:
-    return ToolRun(function_call).follow(call)
-
-
-def _hook_model(model: Any, arguments: Any, options: Any, call: Callable[[], Any]) -> Any:
+def _hook_model(model: Any, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
     """Hook a model's classes before its first attempt. All are hooked, since one may change the input for its base."""
     base = sys.modules["agno.models.base"].Model
     for owner in type(model).__mro__:
         if owner is not base:
             _hook_class(owner, _ATTEMPT, _trace_attempt)
-    return call()
+    return method(*arguments, **options)
 
 
-def _trace_attempt(model: Any, arguments: Any, options: Any, call: Callable[[], Any]) -> Any:
-    return ModelCall(model, arguments, options).follow(call)
+def _trace_attempt(model: Any, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    return ModelCall(model, arguments, options).follow(functools.partial(method, *arguments, **options))
 
 
 def _hook_tool_errors() -> None:

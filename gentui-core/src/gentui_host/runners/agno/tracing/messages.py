@@ -37,13 +37,6 @@ def reply(pieces: list[Any], calls: list[Any]) -> dict[str, Any]:
     return parts.message("assistant", found + [_call(call) for call in calls])
 
 
-def tool_definition(tool: dict[str, Any]) -> dict[str, Any]:
-    # A tool that the provider runs has a form of the provider's own, and the rest of that may hold a credential.
-    function = tool.get("function") or tool
-    name = function.get("name") or tool.get("type") or next(iter(tool), "")
-    return parts.tool_definition(name, function.get("description"), function.get("parameters"))
-
-
 def _system_text(content: Any) -> str:
     return "\n".join(part.get("content") or str(part) for part in _content(content))
 

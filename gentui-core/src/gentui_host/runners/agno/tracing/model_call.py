@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
+from gentui_host import parts
 from gentui_host.runners.agno.tracing import messages
 from gentui_host.runners.agno.tracing.activity import Activity
 
@@ -64,7 +64,7 @@ class ModelCall(Activity):
 
 def _request(model: Any, given: dict[str, Any]) -> dict[str, Any]:
     fields = messages.prompt(given["messages"], is_compressed=bool(given.get("compress_tool_results")))
-    fields["tools"] = [messages.tool_definition(tool) for tool in given.get("tools") or ()]
+    fields["tools"] = [parts.provider_tool_definition(tool) for tool in given.get("tools") or ()]
     fields["settings"] = _settings(model, given)
     fields["model"] = model.id
     # Agno makes up this provider for a model that names none.
@@ -82,15 +82,10 @@ def _settings(model: Any, given: dict[str, Any]) -> dict[str, Any]:
         settings["tool_choice"] = given["tool_choice"]
     response_format = given.get("response_format")
     if hasattr(response_format, "model_json_schema"):
-        settings["response_format"] = _schema_of(response_format)
+        settings["response_format"] = parts.output_schema(response_format)
     elif response_format is not None:
         settings["response_format"] = response_format
     return {name: value for name, value in settings.items() if value is not None}
-
-
-@functools.lru_cache(maxsize=32)
-def _schema_of(output_class: Any) -> Any:
-    return output_class.model_json_schema()
 
 
 def _usage(counts: list[Any], provider: str | None) -> dict[str, int]:

@@ -182,7 +182,7 @@ class TracePage(RowList[TraceRow]):
             rows += self._turn_rows(turn, is_open or bool(shown.words), shown)
         if not rows:
             empty = "No span has those words." if turns else "Send a message, and its trace appears here."
-            rows += [NoteRow(None, line) for line in plain(empty, shown.width, shown.ink.muted)]
+            rows += [NoteRow(line) for line in plain(empty, shown.width, shown.ink.muted)]
         self._columns = _columns_of(rows)
         self.set_entries(rows, self._cursor_in(rows))
 
@@ -191,7 +191,7 @@ class TracePage(RowList[TraceRow]):
             return []
         lines = plain(self._advice.text, shown.width)
         lines += [*plain(self._advice.variables, shown.width, shown.ink.muted), BLANK]
-        return [NoteRow(None, line) for line in lines]
+        return [NoteRow(line) for line in lines]
 
     def _turn_rows(self, turn: Turn, is_open: bool, shown: _Shown) -> list[TraceRow]:
         now = self._now()
@@ -211,7 +211,7 @@ class TracePage(RowList[TraceRow]):
         if self._advice is not None and not shown.store.has_spans:
             text += " Home shows how to get them."
         note = indent(plain(text, shown.width - 2, shown.ink.muted), Segment("  "))
-        return [heading, *known.rows, *(NoteRow(turn, line) for line in note)]
+        return [heading, *known.rows, *(NoteRow(line) for line in note)]
 
     def _cursor_in(self, rows: list[TraceRow]) -> int:
         """Return where the cursor goes: to the span that was asked for, to the newest call, or where it was."""

@@ -53,7 +53,6 @@ class SpanRow:
 
 @dataclass(frozen=True, slots=True)
 class NoteRow:
-    turn: Turn | None
     line: Line
 
 
