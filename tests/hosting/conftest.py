@@ -1,3 +1,4 @@
+import asyncio
 import os
 from pathlib import Path
 
@@ -25,6 +26,28 @@ def quiet_frameworks(isolated, monkeypatch, shared):
         variables.update(index_variables())
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
+
+
+class Clients(dict):
+    """By target. Each is connected when it is first asked for."""
+
+    def __missing__(self, target):
+        self[target] = connect(target)
+        return self[target]
+
+    def reloaded(self, target):
+        if target in self:
+            self[target].reload()
+        return self[target]
+
+
+@pytest.fixture(scope="module")
+def clients():
+    """The children that a module's tests share. A hook that is stacked by each reload fails those that reload."""
+    opened = Clients()
+    yield opened
+    for client in opened.values():
+        asyncio.run(client.aclose())
 
 
 @pytest.fixture

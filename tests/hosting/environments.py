@@ -55,6 +55,11 @@ class Project:
         """What the models have really been sent."""
         return [json.loads(line) for line in (self.folder / "received.log").read_text().splitlines()]
 
+    def use_environment(self, requirements, shared):
+        """Link `.venv` to one that holds only these packages."""
+        (self.folder / ".venv").unlink()
+        (self.folder / ".venv").symlink_to(environment_with(requirements, shared))
+
     def clear_log(self):
         (self.folder / "received.log").unlink(missing_ok=True)
         (self.folder / "tools.log").unlink(missing_ok=True)

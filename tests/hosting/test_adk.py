@@ -1,6 +1,5 @@
 """What is particular to Google ADK."""
 
-import asyncio
 import json
 
 import pytest
@@ -9,7 +8,7 @@ from ag_ui.core import RunAgentInput
 from gentui_core import UI_TOOLS, Answer, Notice, Session, Step, Subagent
 from gentui_core.headless import take_turn
 from tests.hosting.environments import make_project, needs_index
-from tests.hosting.helpers import calls, cards, connect, gentui, say, shown, write
+from tests.hosting.helpers import calls, cards, gentui, say, shown, write
 from tests.hosting.projects.adk.api import serving_gemini
 from tests.strands.helpers import Recorder
 
@@ -19,15 +18,6 @@ pytestmark = needs_index
 @pytest.fixture(scope="module")
 def project(shared, tmp_path_factory):
     return make_project("adk", tmp_path_factory.mktemp("adk"), shared)
-
-
-@pytest.fixture(scope="module")
-def clients():
-    """The tests share one child, which reloads for each."""
-    opened = []
-    yield opened
-    for client in opened:
-        asyncio.run(client.aclose())
 
 
 @pytest.fixture
@@ -40,11 +30,7 @@ async def chat(project, clients, monkeypatch):
     def open(expression, more=""):
         write(project.folder / "target.py", f"from kinds import *\nroot_agent = {expression}\n{more}\n")
         project.clear_log()
-        if clients:
-            clients[0].reload()
-        else:
-            clients.append(connect(project.target("target.py")))
-        sessions.append(Session(clients[0]))
+        sessions.append(Session(clients.reloaded(project.target("target.py"))))
         return sessions[-1]
 
     yield open

@@ -7,7 +7,7 @@ import pytest
 from gentui_core import UI_TOOLS, Answer, GentuiError, Session, Step, Subagent
 from gentui_core.conversation.items import Notice
 from gentui_core.headless import take_turn
-from tests.hosting.environments import PROJECTS, environment_with, make_project, needs_index
+from tests.hosting.environments import PROJECTS, make_project, needs_index
 from tests.hosting.helpers import calls, cards, connect, eventually, is_running, say, shown
 from tests.strands.helpers import until
 
@@ -21,8 +21,7 @@ EXTRAS = ["ag-ui-protocol==1.0.0", "agent-framework-orchestrations==1.4.2", "mcp
 def project(tmp_path, shared):
     project = make_project("agent_framework", tmp_path, shared)
     requirements = (PROJECTS / "agent_framework" / "requirements.txt").read_text().split()
-    (tmp_path / ".venv").unlink()
-    (tmp_path / ".venv").symlink_to(environment_with(requirements + EXTRAS, shared))
+    project.use_environment(requirements + EXTRAS, shared)
     return project
 
 
@@ -254,7 +253,6 @@ async def test_a_functional_workflow_resumes_without_repeating_its_steps(project
 
 
 def test_an_old_version_is_refused_with_the_fix(project, shared):
-    (project.folder / ".venv").unlink()
-    (project.folder / ".venv").symlink_to(environment_with(["agent-framework-core==1.12.1"], shared))
+    project.use_environment(["agent-framework-core==1.12.1"], shared)
     with pytest.raises(GentuiError, match="may be too old"):
         connect(project.target())

@@ -1,14 +1,13 @@
 """What is particular to Agno."""
 
-import asyncio
 import json
 
 import pytest
 
 from gentui_core import UI_TOOLS, Answer, GentuiError, Notice, Session, Subagent
 from gentui_core.headless import take_turn
-from tests.hosting.environments import environment_with, make_project, needs_index
-from tests.hosting.helpers import calls, cards, connect, eventually, is_running, say, shown, write
+from tests.hosting.environments import make_project, needs_index
+from tests.hosting.helpers import calls, cards, eventually, is_running, say, shown, write
 from tests.strands.helpers import Recorder, until
 
 pytestmark = needs_index
@@ -19,14 +18,6 @@ def project(shared, tmp_path_factory):
     return make_project("agno", tmp_path_factory.mktemp("agno"), shared)
 
 
-@pytest.fixture(scope="module")
-def clients():
-    opened = []
-    yield opened
-    for client in opened:
-        asyncio.run(client.aclose())
-
-
 @pytest.fixture
 async def chat(project, clients):
     """Opens a Session on an agent of `variety.py`. All share one child."""
@@ -35,9 +26,7 @@ async def chat(project, clients):
 
     def open(name):
         write(project.folder / "choice", name)
-        if not clients:
-            clients.append(connect(project.target("variety.py:pick")))
-        sessions.append(Session(clients[0]))
+        sessions.append(Session(clients[project.target("variety.py:pick")]))
         return sessions[-1]
 
     yield open
@@ -260,8 +249,7 @@ async def test_a_workflow_gets_an_error_with_the_way_on(project, host):
 async def test_an_agent_os_runs_its_only_agent_and_its_mcp_server_stays_up(shared, tmp_path, host):
     project = make_project("agno", tmp_path, shared)
     requirement = (tmp_path / "requirements.txt").read_text().strip().replace("==", "[os,mcp]==")
-    (tmp_path / ".venv").unlink()
-    (tmp_path / ".venv").symlink_to(environment_with([requirement], shared))
+    project.use_environment([requirement], shared)
     session = host(project.target("served.py"))
     reply = await say(session, order(["process_id", {}]))
     assert await say(Session(session.client), order(["process_id", {}])) == reply

@@ -8,7 +8,7 @@ from ag_ui.core import RunAgentInput
 
 from gentui_core import UI_TOOLS, Answer, Notice, Observer, Session, Step, Subagent
 from gentui_core.headless import take_turn
-from tests.hosting.environments import PROJECTS, environment_with, make_project, needs_index
+from tests.hosting.environments import PROJECTS, make_project, needs_index
 from tests.hosting.helpers import calls, cards, connect, say, shown, write
 from tests.strands.helpers import Recorder, until
 
@@ -297,8 +297,7 @@ async def test_a_synchronous_checkpointer_keeps_the_thread_and_its_questions_ove
 
     project = make_project("langgraph", tmp_path, shared)
     requirements = (PROJECTS / "langgraph/requirements.txt").read_text().split()
-    (tmp_path / ".venv").unlink()
-    (tmp_path / ".venv").symlink_to(environment_with([*requirements, "langgraph-checkpoint-sqlite==3.1.2"], shared))
+    project.use_environment([*requirements, "langgraph-checkpoint-sqlite==3.1.2"], shared)
     first = host(project.target("graphs.py:with_sqlite"))
     journal = Journal()
     first.observe(journal)

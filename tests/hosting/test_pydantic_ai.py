@@ -1,6 +1,5 @@
 """What is particular to Pydantic AI: deps, output types, retries, delegation and MCP servers."""
 
-import asyncio
 import json
 import os
 import signal
@@ -9,8 +8,8 @@ import pytest
 
 from gentui_core import UI_TOOLS, Answer, Message, Session
 from gentui_core.headless import take_turn
-from tests.hosting.environments import environment_with, make_project, needs_index
-from tests.hosting.helpers import calls, cards, connect, eventually, is_running, say, shown, write
+from tests.hosting.environments import make_project, needs_index
+from tests.hosting.helpers import calls, cards, eventually, is_running, say, shown, write
 from tests.strands.helpers import Recorder, items, notices, subagents, until
 
 pytestmark = needs_index
@@ -36,22 +35,12 @@ def common(shared, tmp_path_factory):
     return make_project("pydantic_ai", tmp_path_factory.mktemp("pydantic_ai"), shared)
 
 
-@pytest.fixture(scope="module")
-def clients():
-    opened = {}
-    yield opened
-    for client in opened.values():
-        asyncio.run(client.aclose())
-
-
 @pytest.fixture
 def open_shared(common, clients):
     sessions = []
 
     def open(file, **options):
-        if file not in clients:
-            clients[file] = connect(common.target(file))
-        sessions.append(Session(clients[file], **options))
+        sessions.append(Session(clients[common.target(file)], **options))
         return sessions[-1]
 
     common.clear_log()
@@ -295,13 +284,8 @@ async def test_an_approval_a_frontend_tool_and_a_deferred_call_in_one_reply(proj
     assert shown(session) == ["Result: from outside"]
 
 
-def use_environment(project, requirements, shared):
-    (project.folder / ".venv").unlink()
-    (project.folder / ".venv").symlink_to(environment_with(requirements, shared))
-
-
 async def test_version_1_chats_and_says_that_it_cannot_ask(project, host, shared):
-    use_environment(project, ["pydantic-ai-slim==1.107.12"], shared)
+    project.use_environment(["pydantic-ai-slim==1.107.12"], shared)
     session = host(project.target())
     assert await say(session, "tool") == "Result: 5250"
     assert "Upgrade to pydantic-ai 2" in str((await session.send("delete")).error)
@@ -331,7 +315,7 @@ agent = Agent(Scripted(), toolsets=[MCPToolset(Path(__file__).with_name("server.
 
 async def test_an_mcp_server_lasts_from_turn_to_turn_until_it_dies_or_a_reload(project, host, notes, shared):
     requirement = (project.folder / "requirements.txt").read_text().strip().replace("==", "[mcp]==")
-    use_environment(project, [requirement], shared)
+    project.use_environment([requirement], shared)
     write(project.target("server.py"), MCP_SERVER)
     write(project.target("with_mcp.py"), MCP_AGENT)
     session = host(project.target("with_mcp.py"), reload=True)

@@ -136,3 +136,23 @@ async def test_another_agents_calls_are_under_its_name_and_counted_once(framewor
     spans = {span.id: span for span in spans_of(session)}
     (tool,) = [span for span in spans.values() if span.name == "multiply"]
     assert (spans[tool.parent].kind, spans[tool.parent].name) == ("agent", "expert")
+
+
+async def test_a_reload_does_not_double_the_spans(framework, tmp_path, shared, host, notes):
+    project = make_project(framework, tmp_path, shared)
+    session = host(project.target(), reload=True)
+    await say(session, "tool")
+    project.edit("scenario.py", '"Hello"', '"Howdy"')
+    await notes.next("Reloaded")
+    await say(session, "tool")
+    assert [span.kind for span in spans_of(session)] == ["agent", "model", "tool", "model"] * 2
+
+
+async def test_a_stop_leaves_its_spans_unfinished_and_without_an_error(session):
+    session.send("slow")
+    await eventually(lambda: model_calls(session))
+    session.stop()
+    await session.wait()
+    await say(session, "hello")
+    agent, call, *_ = spans_of(session)
+    assert (agent.end, agent.error, call.end, call.error) == (None, "", None, "")

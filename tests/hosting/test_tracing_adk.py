@@ -1,6 +1,5 @@
 """What is particular to the trace of Google ADK."""
 
-import asyncio
 import json
 
 import pytest
@@ -9,9 +8,9 @@ from gentui_core import UI_TOOLS, Answer, Session
 from gentui_core.headless import take_turn
 from gentui_core.spans.tokens import Tokens
 from tests.hosting.environments import make_project, needs_index
-from tests.hosting.helpers import calls, connect, say, write
+from tests.hosting.helpers import calls, say, write
 from tests.hosting.projects.adk.api import serving_gemini
-from tests.support.traces import as_history, model_calls, spans_of
+from tests.support.traces import as_history, model_calls, spans_of, tools
 
 pytestmark = needs_index
 
@@ -19,15 +18,6 @@ pytestmark = needs_index
 @pytest.fixture(scope="module")
 def project(shared, tmp_path_factory):
     return make_project("adk", tmp_path_factory.mktemp("traced"), shared)
-
-
-@pytest.fixture(scope="module")
-def clients():
-    """The tests share one child, which reloads for each. So a hook that a reload stacked would fail them."""
-    opened = []
-    yield opened
-    for client in opened:
-        asyncio.run(client.aclose())
 
 
 @pytest.fixture
@@ -39,11 +29,7 @@ async def chat(project, clients, monkeypatch):
     def open(expression):
         write(project.folder / "target.py", f"import kinds, traced\nroot_agent = {expression}\n")
         project.clear_log()
-        if clients:
-            clients[0].reload()
-        else:
-            clients.append(connect(project.target("target.py")))
-        sessions.append(Session(clients[0]))
+        sessions.append(Session(clients.reloaded(project.target("target.py"))))
         return sessions[-1]
 
     yield open
@@ -58,10 +44,6 @@ def paths(session):
         return f"{path_of(spans[span.parent])}/{span.name}" if span.parent else span.name
 
     return [path_of(span) for span in spans.values() if span.kind != "model"]
-
-
-def tools(session):
-    return [span for span in spans_of(session) if span.kind == "tool"]
 
 
 async def test_a_call_is_after_the_callback_before_it_and_before_the_callback_after_it(chat, project):

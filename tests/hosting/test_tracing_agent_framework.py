@@ -1,18 +1,16 @@
 """What is particular to the trace of a Microsoft Agent Framework agent or workflow."""
 
-import asyncio
-
 import pytest
 
 from gentui_core import Answer, Session
 from gentui_core.headless import take_turn
 from gentui_core.spans.tokens import Tokens
-from tests.hosting.environments import PROJECTS, environment_with, make_project, needs_index
-from tests.hosting.helpers import calls, connect, eventually, say, write
+from tests.hosting.environments import PROJECTS, make_project, needs_index
+from tests.hosting.helpers import calls, say, write
 from tests.hosting.test_agent_framework import EXTRAS
 from tests.hosting.test_tracing import assert_traced_as_received
-from tests.hosting.test_tracing_agno import check_the_real_client, paths, tools
-from tests.support.traces import as_history, model_calls, spans_of
+from tests.hosting.test_tracing_agno import check_the_real_client, paths
+from tests.support.traces import as_history, model_calls, spans_of, tools
 
 pytestmark = needs_index
 
@@ -23,17 +21,8 @@ OPENAI_EXTRAS = ["agent-framework-openai==1.18.2", "openai==3.76.1", "openteleme
 def project(shared, tmp_path_factory):
     project = make_project("agent_framework", tmp_path_factory.mktemp("agent_framework"), shared)
     requirements = (PROJECTS / "agent_framework" / "requirements.txt").read_text().split()
-    (project.folder / ".venv").unlink()
-    (project.folder / ".venv").symlink_to(environment_with(requirements + EXTRAS, shared))
+    project.use_environment(requirements + EXTRAS, shared)
     return project
-
-
-@pytest.fixture(scope="module")
-def clients():
-    opened = {}
-    yield opened
-    for client in opened.values():
-        asyncio.run(client.aclose())
 
 
 @pytest.fixture
@@ -45,9 +34,7 @@ async def chat(project, clients):
     def open(name):
         write(project.folder / "choice", name)
         target = name if ":" in name else "traced.py:pick"
-        if target not in clients:
-            clients[target] = connect(project.target(target))
-        sessions.append(Session(clients[target]))
+        sessions.append(Session(clients[project.target(target)]))
         return sessions[-1]
 
     yield open
@@ -166,24 +153,3 @@ async def test_a_workflow_of_the_users_own_code(chat, workflow, expected):
     await session.wait()
     assert paths(session) == expected
     assert not [span.error for span in spans_of(session) if span.error]
-
-
-async def test_a_reload_does_not_double_the_spans(tmp_path, shared, host, notes):
-    project = make_project("agent_framework", tmp_path, shared)
-    session = host(project.target(), reload=True)
-    await say(session, "tool")
-    project.edit("scenario.py", '"Hello"', '"Howdy"')
-    await notes.next("Reloaded")
-    await say(session, "tool")
-    assert [span.kind for span in spans_of(session)] == ["agent", "model", "tool", "model"] * 2
-
-
-async def test_a_stop_leaves_its_spans_unfinished_and_without_an_error(project, host):
-    session = host(project.target())
-    session.send("slow")
-    await eventually(lambda: model_calls(session))
-    session.stop()
-    await session.wait()
-    await say(session, "hello")
-    agent, call, *_ = spans_of(session)
-    assert (agent.end, agent.error, call.end, call.error) == (None, "", None, "")

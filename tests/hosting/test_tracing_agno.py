@@ -1,6 +1,5 @@
 """What is particular to the trace of an Agno agent."""
 
-import asyncio
 import json
 
 import pytest
@@ -9,11 +8,11 @@ from fastapi import FastAPI, Request, Response
 from gentui_core import Answer, Session
 from gentui_core.headless import take_turn
 from gentui_core.spans.tokens import Tokens
-from tests.hosting.environments import PROJECTS, environment_with, make_project, needs_index
-from tests.hosting.helpers import calls, connect, eventually, say, write
+from tests.hosting.environments import PROJECTS, make_project, needs_index
+from tests.hosting.helpers import calls, say, write
 from tests.hosting.test_tracing import assert_traced_as_received
 from tests.support.serving import serving
-from tests.support.traces import as_history, model_calls, spans_of
+from tests.support.traces import as_history, model_calls, spans_of, tools
 
 pytestmark = needs_index
 
@@ -32,14 +31,6 @@ def project(shared, tmp_path_factory):
     return make_project("agno", tmp_path_factory.mktemp("agno"), shared)
 
 
-@pytest.fixture(scope="module")
-def clients():
-    opened = []
-    yield opened
-    for client in opened:
-        asyncio.run(client.aclose())
-
-
 @pytest.fixture
 async def chat(project, clients):
     """Opens a Session on an agent of `traced.py`. All share one child."""
@@ -48,9 +39,7 @@ async def chat(project, clients):
 
     def open(name):
         write(project.folder / "choice", name)
-        if not clients:
-            clients.append(connect(project.target("traced.py:pick")))
-        sessions.append(Session(clients[0]))
+        sessions.append(Session(clients[project.target("traced.py:pick")]))
         return sessions[-1]
 
     yield open
@@ -66,10 +55,6 @@ def paths(session):
         return span.name if span.parent is None else f"{path_of(spans[span.parent])} > {span.name}"
 
     return [path_of(span) for span in spans.values()]
-
-
-def tools(session):
-    return [span for span in spans_of(session) if span.kind == "tool"]
 
 
 def order(*calls):
@@ -106,8 +91,7 @@ async def check_the_real_client(framework, extras, folder, shared, host, monkeyp
     monkeypatch.delenv("OTEL_SDK_DISABLED")
     project = make_project(framework, folder, shared)
     requirements = (PROJECTS / framework / "requirements.txt").read_text().split()
-    (folder / ".venv").unlink()
-    (folder / ".venv").symlink_to(environment_with(requirements + extras, shared))
+    project.use_environment(requirements + extras, shared)
     bodies = []
     with serving(chat_api(bodies)) as url:
         write(folder / "url", url)
@@ -241,24 +225,3 @@ async def test_a_members_failure_is_its_own(chat):
     leader, member = [span for span in spans_of(session) if span.kind == "agent"]
     assert (leader.error, member.error) == ("", "InputCheckError: not today")
     assert "in refuse" in member.traceback
-
-
-async def test_a_reload_does_not_double_the_spans(tmp_path, shared, host, notes):
-    project = make_project("agno", tmp_path, shared)
-    session = host(project.target(), reload=True)
-    await say(session, "tool")
-    project.edit("scenario.py", '"Hello"', '"Howdy"')
-    await notes.next("Reloaded")
-    await say(session, "tool")
-    assert [span.kind for span in spans_of(session)] == ["agent", "model", "tool", "model"] * 2
-
-
-async def test_a_stop_leaves_its_spans_unfinished_and_without_an_error(project, host):
-    session = host(project.target())
-    session.send("slow")
-    await eventually(lambda: model_calls(session))
-    session.stop()
-    await session.wait()
-    await say(session, "hello")
-    agent, call, *_ = spans_of(session)
-    assert (agent.end, agent.error, call.end, call.error) == (None, "", None, "")

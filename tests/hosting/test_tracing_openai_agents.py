@@ -1,6 +1,5 @@
 """What is particular to the trace of the OpenAI Agents SDK. The SDK's own tracing is off, except where it is tested."""
 
-import asyncio
 import json
 
 import pytest
@@ -8,9 +7,9 @@ import pytest
 from gentui_core import UI_TOOLS, Session
 from gentui_core.spans.tokens import Tokens
 from tests.hosting.environments import make_project, needs_index
-from tests.hosting.helpers import calls, connect, say, write
+from tests.hosting.helpers import calls, say, write
 from tests.hosting.projects.openai_agents.api import Api, call, text, thought
-from tests.support.traces import as_history, model_calls, spans_of
+from tests.support.traces import as_history, model_calls, spans_of, tools
 
 pytestmark = needs_index
 
@@ -38,15 +37,6 @@ def project(shared, tmp_path_factory):
     return make_project("openai_agents", tmp_path_factory.mktemp("traced"), shared)
 
 
-@pytest.fixture(scope="module")
-def clients():
-    """The tests share one child, which reloads for each. So a hook that a reload stacked would fail them."""
-    opened = []
-    yield opened
-    for client in opened:
-        asyncio.run(client.aclose())
-
-
 @pytest.fixture
 async def chat(api, project, clients, monkeypatch):
     """Opens a Session on an agent from `traced.py`, or on the help desk."""
@@ -56,11 +46,7 @@ async def chat(api, project, clients, monkeypatch):
     def open(expression="desk.triage"):
         write(project.folder / "target.py", f"import desk, traced\nagent = {expression}\n")
         project.clear_log()
-        if clients:
-            clients[0].reload()
-        else:
-            clients.append(connect(project.target("target.py")))
-        sessions.append(Session(clients[0]))
+        sessions.append(Session(clients.reloaded(project.target("target.py"))))
         return sessions[-1]
 
     yield open
@@ -75,10 +61,6 @@ def paths(session):
         return f"{path_of(spans[span.parent])}/{span.name}" if span.parent else span.name
 
     return [path_of(span) for span in spans.values()]
-
-
-def tools(session):
-    return [span for span in spans_of(session) if span.kind == "tool"]
 
 
 async def test_a_model_that_is_a_string_is_traced_as_the_api_was_asked(chat, api):

@@ -8,7 +8,7 @@ import pytest
 from gentui_core import Session
 from gentui_core.headless import take_turn
 from gentui_core.spans.tokens import Tokens
-from tests.hosting.environments import environment_with, make_project, needs_index
+from tests.hosting.environments import make_project, needs_index
 from tests.hosting.helpers import calls, connect, say, write
 from tests.hosting.test_tracing import assert_traced_as_received
 from tests.support.traces import as_history, model_calls, spans_of, tree_of
@@ -52,8 +52,7 @@ async def agent(project, child):
 
 def project_with(requirements, folder, shared):
     project = make_project("pydantic_ai", folder, shared)
-    (folder / ".venv").unlink()
-    (folder / ".venv").symlink_to(environment_with(requirements, shared))
+    project.use_environment(requirements, shared)
     return project
 
 

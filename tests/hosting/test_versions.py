@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.hosting.environments import FRAMEWORKS, PROJECTS, environment_with, make_project
+from tests.hosting.environments import FRAMEWORKS, PROJECTS, make_project
 from tests.hosting.helpers import say
 from tests.packaging.workspace import ROOT
 
@@ -20,8 +20,7 @@ def older_requirements(framework):
 @pytest.mark.parametrize("framework", [name for name in FRAMEWORKS if older_requirements(name)])
 async def test_the_older_version_chats_and_approves(framework, shared, tmp_path, host):
     project = make_project(framework, tmp_path, shared)
-    (tmp_path / ".venv").unlink()
-    (tmp_path / ".venv").symlink_to(environment_with(older_requirements(framework), shared))
+    project.use_environment(older_requirements(framework), shared)
     session = host(project.target())
     assert await say(session, "tool") == "Result: 5250"
     assert await say(session, "delete", "reject") == "KEPT"

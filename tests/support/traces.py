@@ -20,6 +20,10 @@ def model_calls(session):
     return [call for turn in session.spans.turns for call in turn.model_calls()]
 
 
+def tools(session):
+    return [span for span in spans_of(session) if span.kind == "tool"]
+
+
 def tree_of(session):
     """Each span's kind and name, indented by its depth."""
     spans = {span.id: span for span in spans_of(session)}
