@@ -5,6 +5,7 @@ Text, reasoning and calls are chunk events, which need no start and no end. `age
 
 from __future__ import annotations
 
+import base64
 import sys
 from typing import Any
 from uuid import uuid4
@@ -65,6 +66,26 @@ def tool_result(call_id: str, content: Any, *, failed: bool = False, agent: str 
     written = content if isinstance(content, str) else to_json(content)
     result = _event("TOOL_CALL_RESULT", messageId=new_id(), toolCallId=call_id, content=written, subagentRunId=agent)
     return with_status(result, failed=failed)
+
+
+def with_parts(result: Event, parts: list[Event]) -> Event:
+    """Return a TOOL_CALL_RESULT whose content is `parts`, made by `text_part` and `file_part`."""
+    return {**result, "content": parts}
+
+
+def text_part(text: str) -> Event:
+    return {"type": "text", "text": text}
+
+
+def file_part(mime_type: str, content: bytes | str, name: str | None = None) -> Event:
+    """Make the content part for a file. `content` is its bytes, or its URL."""
+    kind = mime_type.partition("/")[0]
+    if isinstance(content, bytes):
+        source = {"type": "data", "value": base64.b64encode(content).decode(), "mimeType": mime_type}
+    else:
+        source = {"type": "url", "value": content, "mimeType": mime_type}
+    metadata = {"filename": name} if name else None
+    return _event(kind if kind in ("image", "audio", "video") else "document", source=source, metadata=metadata)
 
 
 def with_status(result: Event, *, failed: bool) -> Event:
