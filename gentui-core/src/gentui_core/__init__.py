@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gentui_core.approvals.answer import Answer
+    from gentui_core.attachments import Attachment
     from gentui_core.client import Client, Frame, trace
     from gentui_core.conversation.conversation import Conversation
     from gentui_core.conversation.frontend import UI_TOOLS, FrontendTool
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 # The protocol's models take a third of a second to import, and a prompt should not wait for them.
 _MODULES = {
     "approvals.answer": ("Answer",),
+    "attachments": ("Attachment",),
     "client": ("Client", "Frame", "trace"),
     "conversation.conversation": ("Conversation",),
     "conversation.frontend": ("UI_TOOLS", "FrontendTool"),
@@ -36,6 +38,7 @@ _MODULES = {
 __all__ = [
     "UI_TOOLS",
     "Answer",
+    "Attachment",
     "Client",
     "Conversation",
     "Emitter",

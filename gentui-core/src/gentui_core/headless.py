@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TextIO
 
 from gentui_core.approvals.answer import Answer
+from gentui_core.attachments import Attachment
 from gentui_core.command import FAILED, SUCCESS, UNANSWERED
 from gentui_core.contract import as_text
 from gentui_core.conversation.items import Item, Message, Notice, Question, Step, Subagent, TextBuffer, ToolCall
@@ -26,9 +27,11 @@ Policy = Callable[[Question], Answer | None]
 """Answers a question, or leaves it with None."""
 
 
-async def take_turn(session: Session, text: str, policy: Policy = lambda question: None) -> Run:
+async def take_turn(
+    session: Session, text: str, policy: Policy = lambda question: None, attachments: Sequence[Attachment] = ()
+) -> Run:
     """Send a message, and answer its questions until the turn ends or `policy` leaves one open."""
-    run = await session.send(text)
+    run = await session.send(text, attachments=attachments)
     for _ in range(MAX_QUESTION_ROUNDS):
         if run.status != "interrupt":
             break

@@ -25,5 +25,7 @@ class Target:
     """More files and folders whose change reloads a Python agent."""
     python: str | None = None
     """The interpreter or environment that runs a Python agent."""
+    system: str | None = None
+    """The system prompt of a bare model."""
     notify: Callable[[str], None] = field(default=lambda text: None, repr=False)
     """Shows the user a line between runs, or several lines as a warning. Any thread may call it."""

@@ -68,6 +68,15 @@ def duration(seconds: float) -> str:
     return f"{int(seconds // 60)}m {int(seconds % 60):02}s"
 
 
+def file_size(size: int) -> str:
+    """Write a number of bytes, as in "900 B", "12 kB" and "1.5 MB"."""
+    if size < 1000:
+        return f"{size} B"
+    if size < 999_500:
+        return f"{size / 1000:.0f} kB"
+    return f"{size / 1_000_000:,.1f} MB".replace(".0 ", " ")
+
+
 def _mark(match: re.Match[str]) -> str:
     """Return the visible stand-in for one character: its control picture if it has one, or else its code."""
     code = ord(match[0])

@@ -5,11 +5,13 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from gentui_core.approvals.answer import Answer
+from gentui_core.attachments import Attachment, check_total_size
+from gentui_core.conversation.branching import ThreadLog
 from gentui_core.conversation.items import Item, Question
 from gentui_core.conversation.records import NewThread, Record
 from gentui_core.conversation.run import Observer, Run
@@ -26,9 +28,13 @@ _LOADING_SLICE_SECONDS = 0.02
 class QueuedMessage:
     """A message that waits to be sent. Two with the same text are still two."""
 
-    def __init__(self, text: str, props: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, text: str, props: Mapping[str, Any] | None = None, attachments: Sequence[Attachment] = ()
+    ) -> None:
+        check_total_size(attachments)
         self.text = text
         self.props = props
+        self.attachments = attachments
 
 
 class LoadedThread(NamedTuple):
@@ -65,6 +71,9 @@ class ChatListener:
     def returned(self, texts: list[str]) -> None:
         """These queued messages will not be sent, since they may no longer be what the user would say."""
 
+    def files_returned(self, attachments: list[Attachment]) -> None:
+        """These files went with messages that were returned."""
+
     def run_ended(self, run: Run) -> None:
         """A run is over, and the next queued message has not been sent yet."""
 
@@ -73,14 +82,17 @@ class Chat:
     """Sends the user's messages through a Session one turn at a time, and moves between threads.
 
     It may be made before its Session, so that a prompt can take messages while the rest loads: call `attach` and then
-    `start`. A `read_only` one shows a thread, and sends nothing. Use it on an event loop.
+    `start`. A `read_only` one shows a thread, and sends nothing. One that `can_branch` keeps the open thread's records,
+    so give it a Session that has had no run. Use it on an event loop.
     """
 
-    def __init__(self, session: Session | None = None, *, read_only: bool = False) -> None:
+    def __init__(self, session: Session | None = None, *, read_only: bool = False, can_branch: bool = True) -> None:
         self.session: Session | None = None
         self.read_only = read_only
         self.live_since = 0.0
         """Items from before this time were read back from a stored thread."""
+        self.log = ThreadLog()
+        self._can_branch = can_branch and not read_only
         self._inbox: Inbox | None = None
         self._queue: deque[QueuedMessage] = deque()
         self._listeners: list[ChatListener] = []
@@ -127,6 +139,8 @@ class Chat:
         self.session = session
         self._inbox = inbox
         session.observe(_SessionChanges(self._session_changed))
+        if self._can_branch:
+            session.observe(self.log)
 
     def start(self) -> None:
         """Begin to send. Whatever waits in `started` goes first, so that a command typed ahead applies to the queue."""
@@ -151,12 +165,14 @@ class Chat:
         assert self.session is not None
         self._live_observers[observer] = self.session.observe(observer)
 
-    def send(self, text: str, props: Mapping[str, Any] | None = None) -> None:
+    def send(
+        self, text: str, props: Mapping[str, Any] | None = None, *, attachments: Sequence[Attachment] = ()
+    ) -> None:
         """Send a message now, or queue it behind what is going on."""
         self._require_writable()
         # A run may have failed a moment ago, which concerns only the messages before this one.
         self._advance()
-        self._queue.append(QueuedMessage(text, props))
+        self._queue.append(QueuedMessage(text, props, attachments))
         self._advance()
         self._tell_queue_changed()
 
@@ -175,6 +191,12 @@ class Chat:
         if self.session.ready:
             self.session.resume()
             self._tell_sent()
+
+    def withdraw_answer(self, question: Question) -> None:
+        """Take back an answer that waits for the others. Raises UsageError if it has been sent."""
+        self._require_writable()
+        assert self.session is not None
+        self.session.withdraw_answer(question)
 
     def stop(self) -> None:
         """End the run, if there is one."""
@@ -226,6 +248,39 @@ class Chat:
                     await self.apply_records(stored.records)
                 session.restore([])
                 self._handled_run = session.last_run
+
+    async def branch(self, number: int, on_switch: Callable[[list[Record]], None] = lambda records: None) -> None:
+        """Stop the run, and go on in a new thread that is as this one was before the user's message `number`.
+
+        `on_switch` is given the new thread's records once the old one is over.
+        """
+        self._require_writable()
+        session = await self.started()
+        records = self.log.branch_before(number)
+        context = session.context
+
+        async def read() -> LoadedThread:
+            return LoadedThread(session.thread_id, records, lambda: on_switch(records))
+
+        await self.open_thread(read())
+        if context != session.context:
+            session.context = context
+
+    async def edit(
+        self,
+        number: int,
+        text: str,
+        attachments: Sequence[Attachment] = (),
+        on_switch: Callable[[list[Record]], None] = lambda records: None,
+    ) -> None:
+        """Send a message in place of the user's message `number`, on a branch. It goes before any that follows."""
+        self._require_writable()
+        self.log.message(number)
+        message = QueuedMessage(text, None, attachments)
+        with self.paused():
+            self._return_unsent()
+            await self.branch(number, on_switch)
+            self._queue.appendleft(message)
 
     async def apply_records(self, records: Iterable[Record]) -> None:
         """Apply records from the past. Keys still get their turn, however many there are."""
@@ -334,7 +389,7 @@ class Chat:
             return
         message = self._queue.popleft()
         try:
-            session.send(message.text, message.props)
+            session.send(message.text, message.props, attachments=message.attachments)
         except Exception as error:
             # Whoever queued the message is no longer there to catch this.
             failure = GentuiError("The message could not be sent", f"{type(error).__name__}: {error}")
@@ -347,10 +402,15 @@ class Chat:
     def _return_unsent(self, only: list[QueuedMessage] | None = None) -> None:
         """Give the user what is unread in the inbox, and the whole queue or `only` some of it."""
         texts = self._inbox.take_unread() if self._inbox else []
+        attachments: list[Attachment] = []
         for message in list(self._queue):
             if only is None or message in only:
                 self._queue.remove(message)
                 texts.append(message.text)
+                attachments += message.attachments
+        if attachments:
+            for listener in self._listeners:
+                listener.files_returned(attachments)
         self._tell_returned(texts)
 
     def _tell_queue_changed(self) -> None:

@@ -38,6 +38,8 @@ class Request:
     resume: list[dict[str, Any]] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
     props: dict[str, Any] = field(default_factory=dict)
+    context: dict[str, str] = field(default_factory=dict)
+    """Each value by its description."""
     retry: bool = False
     """The last turn is taken out of the history first."""
 
@@ -118,4 +120,26 @@ class Dismissal:
     t: float
 
 
-Record: TypeAlias = NewThread | Request | Received | Trace | SpanReport | End | Dismissal
+@dataclass(kw_only=True)
+class StateEdit:
+    """The user has replaced the shared state, between two runs."""
+
+    kind: Literal["state"] = "state"
+    t: float
+    state: Any
+
+
+@dataclass(kw_only=True)
+class Branch:
+    """The records so far came from another thread. This one goes on from them under its own id."""
+
+    kind: Literal["branch"] = "branch"
+    t: float
+    thread_id: str
+    message: int = 0
+    """Which of the user's messages it replaces, counting from 1."""
+    source: str = ""
+    """The name of the recording that it carries on, if it replaces no message."""
+
+
+Record: TypeAlias = NewThread | Request | Received | Trace | SpanReport | End | Dismissal | StateEdit | Branch

@@ -7,7 +7,7 @@ import os
 import threading
 import time
 import traceback
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from contextlib import aclosing, suppress
 from copy import deepcopy
 from functools import cached_property
@@ -17,12 +17,13 @@ import ag_ui.core as ag
 
 from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.conventions import build_reply
+from gentui_core.attachments import Attachment, Content, content_of
 from gentui_core.client import Client, tracing
 from gentui_core.conversation.conversation import message_key
 from gentui_core.conversation.frontend import FrontendTool
 from gentui_core.conversation.history import as_sent, history
 from gentui_core.conversation.items import NOT_SENT, Question, ToolCall
-from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, Trace
+from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, StateEdit, Trace
 from gentui_core.conversation.run import Run
 from gentui_core.conversation.thread import INTERRUPTED, Thread
 from gentui_core.errors import GentuiError, TransportError, UsageError
@@ -42,6 +43,8 @@ class Session(Thread):
 
     `send`, `resume` and `retry` start a run at once and return its task: await it, or carry on and observe.
     A failed run is a `Run` with an `error`, never an exception. They raise UsageError if the moment is wrong.
+
+    Each new thread begins with `state`. `context` holds a value for each description.
     """
 
     def __init__(
@@ -52,6 +55,8 @@ class Session(Thread):
         send_history: bool = True,
         forwarded_props: Mapping[str, Any] | None = None,
         tools: Iterable[FrontendTool] = (),
+        state: Any = None,
+        context: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(thread_id or new_id())
         self.client = client
@@ -62,6 +67,21 @@ class Session(Thread):
         self._work: asyncio.Task[Any] | None = None
         self._stopping = False
         self._props: Mapping[str, Any] = {}
+        self._context = None if context is None else dict(context)
+        self._first_state = deepcopy(state)
+        self._state_is_unrecorded = False
+        self._use_first_state()
+
+    @property
+    def context(self) -> dict[str, str]:
+        """The context of the next run. Until one is given, a thread that was read back goes on with its own."""
+        if self._context is not None:
+            return self._context
+        return {description: value for description, value in self.last_context.items() if REDACTED not in value}
+
+    @context.setter
+    def context(self, context: Mapping[str, str]) -> None:
+        self._context = dict(context)
 
     @property
     def busy(self) -> bool:
@@ -73,13 +93,16 @@ class Session(Thread):
         """Whether there are questions and each has its answer, so that `resume` may follow."""
         return bool(self.questions) and all(question.answer for question in self.questions)
 
-    def send(self, text: str, props: Mapping[str, Any] | None = None) -> asyncio.Task[Run]:
+    def send(
+        self, text: str, props: Mapping[str, Any] | None = None, *, attachments: Sequence[Attachment] = ()
+    ) -> asyncio.Task[Run]:
         """Start a turn. `props` are added to `forwarded_props` for it."""
         self._require_idle()
         if self.questions:
             raise UsageError("The agent is waiting for your answer", fix="Answer it first, or start a new thread.")
+        message = _user_message(content_of(text, attachments))
         self._props = props or {}
-        return self._start(self._open_run([_user_message(text)]))
+        return self._start(self._open_run([message]))
 
     def retry(self) -> asyncio.Task[Run]:
         """Send the last message again, without what it led to."""
@@ -89,7 +112,7 @@ class Session(Thread):
             raise UsageError("There is nothing to retry", fix="Send a message first.")
         # A backend that keeps its own history ignores a shortened one, so what it has seen needs a new thread.
         thread_id = self.thread_id if message.dropped == NOT_SENT else new_id()
-        return self._start(self._open_run([_user_message(message.text)], retry_on=thread_id))
+        return self._start(self._open_run([_user_message(self.last_user_content)], retry_on=thread_id))
 
     def answer(self, question: Question, answer: Answer) -> None:
         """Note one answer. Nothing is sent until `resume`."""
@@ -97,6 +120,19 @@ class Session(Thread):
         if question not in self.questions or question.answer is not None:
             raise UsageError("That question has already been answered")
         self.set_answer(question, answer)
+
+    def withdraw_answer(self, question: Question) -> None:
+        """Take back an answer that has not been sent, so that the question can be answered again."""
+        self._require_idle()
+        if question not in self.questions:
+            raise UsageError("That answer has already been sent")
+        self.clear_answer(question)
+
+    def set_state(self, state: Any) -> None:
+        """Replace the shared state. The next run is sent it, also if that is a retry."""
+        self._require_idle()
+        self._state_is_unrecorded = False
+        self.apply(StateEdit(t=time.time(), state=deepcopy(state)))
 
     def resume(self) -> asyncio.Task[Run]:
         """Send the answers to all open questions as one run."""
@@ -131,12 +167,14 @@ class Session(Thread):
     def new_thread(self, thread_id: str | None = None) -> None:
         self._require_idle()
         self.apply(NewThread(t=time.time(), thread_id=thread_id or new_id()))
+        self._use_first_state()
 
     def restore(self, records: Iterable[Record]) -> None:
         """Become the thread that a journal holds. Nothing is sent, and no tool runs."""
         self._require_idle()
         for record in records:
             self.apply(record)
+        self._state_is_unrecorded = self._state_is_unrecorded and self.conversation.state is self._first_state
         if self.running:
             self.apply(End(t=self.conversation.now, error=INTERRUPTED))
         if self.unanswered_calls() and not self.questions:
@@ -152,6 +190,12 @@ class Session(Thread):
         self.stop()
         await self.wait()
         await self.client.aclose()
+
+    def _use_first_state(self) -> None:
+        """Show the first state. Its record waits for the first run, since a journal may not be observing yet."""
+        if self._first_state is not None:
+            self.conversation.set_state(self._first_state)
+            self._state_is_unrecorded = True
 
     def _require_idle(self) -> None:
         if self.busy:
@@ -295,6 +339,9 @@ class Session(Thread):
 
         `retry_on` makes it a retry, under that thread id.
         """
+        if self._state_is_unrecorded:
+            self.set_state(self.conversation.state)
+        context = dict(self.context)
         questions = [] if retry_on else self.questions
         reply = build_reply(questions)
         props = {**self.forwarded_props, **self._props, **reply.props}
@@ -308,15 +355,16 @@ class Session(Thread):
             resume=reply.resume,
             tools=list(self.tools),
             props=redact(props),
+            context=redact(context),
             retry=retry_on is not None,
         )
         self.apply(request)
-        input = self._input_for(request, props)
+        input = self._input_for(request, props, context)
         self.observers.tell("request", input)
         return input
 
-    def _input_for(self, request: Request, props: dict[str, Any]) -> ag.RunAgentInput:
-        """The protocol's form of a request that has been applied. The request's own props have their secrets hidden."""
+    def _input_for(self, request: Request, props: dict[str, Any], context: dict[str, str]) -> ag.RunAgentInput:
+        """The protocol's form of a request that has been applied. Its own props and context have secrets hidden."""
         wires = [*request.messages, *request.replies]
         new = [self.conversation.by_key[message_key(wire["role"], wire["id"])] for wire in wires]
         if self.send_history or request.thread_id != self.backend_thread_id:
@@ -334,11 +382,11 @@ class Session(Thread):
             state=deepcopy(self.conversation.state),
             messages=messages,
             tools=tools,
-            context=[],
+            context=[ag.Context(description=description, value=value) for description, value in context.items()],
             forwarded_props=props,
             resume=[ag.ResumeEntry(**entry) for entry in request.resume] or None,
         )
 
 
-def _user_message(text: str) -> dict[str, Any]:
-    return {"id": new_id(), "role": "user", "content": text}
+def _user_message(content: Content) -> dict[str, Any]:
+    return {"id": new_id(), "role": "user", "content": content}

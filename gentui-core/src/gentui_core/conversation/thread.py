@@ -9,11 +9,23 @@ from typing import TYPE_CHECKING, Any
 from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.convention import Pause
 from gentui_core.approvals.conventions import conclude_answer, find_questions
+from gentui_core.attachments import Content
 from gentui_core.conversation.conversation import Conversation, index_from_end, message_key
 from gentui_core.conversation.items import NOT_SENT, Item, Message, Question, Subagent, ToolCall, ToolStatus, WorkStatus
 from gentui_core.conversation.observers import Observers
 from gentui_core.conversation.reader import ResponseReader
-from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, SpanReport, Trace
+from gentui_core.conversation.records import (
+    Branch,
+    Dismissal,
+    End,
+    NewThread,
+    Received,
+    Record,
+    Request,
+    SpanReport,
+    StateEdit,
+    Trace,
+)
 from gentui_core.conversation.run import Observer, Run, Usage
 from gentui_core.conversation.snapshot import merge_message
 from gentui_core.errors import GentuiError
@@ -50,6 +62,10 @@ class Thread:
         """The first of each kind and text, up to `MAX_WARNINGS`."""
         self.warning_count = 0
         self.last_user_message: Message | None = None
+        self.last_user_content: Content = ""
+        """That message as it was sent. A snapshot may since have changed it, or left out its files."""
+        self.last_context: dict[str, str] = {}
+        """The context of the newest request, with its secrets hidden."""
         self.turn_props: dict[str, Any] = {}
         """The forwarded props that began this turn."""
         self.backend_thread_id: str | None = None
@@ -96,6 +112,12 @@ class Thread:
         self._touch_question(question)
         self.announce_change()
 
+    def clear_answer(self, question: Question) -> None:
+        """Forget an answer that has not been sent."""
+        question.answer = None
+        self._touch_question(question)
+        self.announce_change()
+
     def announce_change(self) -> None:
         """Tell the observers that something other than an item has changed."""
         self._changed(None)
@@ -105,7 +127,7 @@ class Thread:
 
         A record that cannot be folded is skipped with a warning, so that no one record can spoil a thread.
         """
-        if self._reader is not None and isinstance(record, Request):
+        if self._reader is not None and isinstance(record, Request | Branch):
             self.apply(End(t=self.conversation.now, error=INTERRUPTED))
         self.observers.tell("record", record)
         self.conversation.now = record.t
@@ -115,7 +137,7 @@ class Thread:
             self._report_skipped(f"a {record.kind} record", error)
             if isinstance(record, End):
                 self._abandon_run(record)
-        if isinstance(record, End | Dismissal):
+        if isinstance(record, End | Dismissal | Branch):
             self.spans.set_waiting(bool(self.questions))
         if isinstance(record, SpanReport) and self.running and "usage" not in record.span:
             # A screen would be painted for nothing. What shows a running trace has a clock of its own.
@@ -138,8 +160,26 @@ class Thread:
         elif isinstance(record, Dismissal):
             self._close_questions()
             self._settle("stopped")
+        elif isinstance(record, StateEdit):
+            self.conversation.set_state(record.state)
+            # A retry takes back what the agent did to the state, and not what the user did.
+            self._state_before_turn = record.state
+        elif isinstance(record, Branch):
+            self._branch(record)
         elif self._reader is not None:
             self._finish(self._reader, record)
+
+    def _branch(self, branch: Branch) -> None:
+        """Go on under a new id. What the old thread left open is closed, so that no answer can run it here."""
+        self.thread_id = branch.thread_id
+        text = f"A branch starts here, in place of message {branch.message}."
+        if branch.source:
+            text = f"The conversation above is from {branch.source}."
+        if self.questions:
+            text += " It left a question open, which cannot be answered here."
+        self._close_questions()
+        self._settle("stopped")
+        self.conversation.notice(text)
 
     def _apply_span(self, record: SpanReport) -> None:
         span = self.spans.apply(record)
@@ -187,6 +227,7 @@ class Thread:
 
     def _apply_request(self, request: Request) -> None:
         conversation = self.conversation
+        self.last_context = request.context
         if request.retry:
             self._take_back_turn()
         for question in self.questions:
@@ -198,6 +239,7 @@ class Thread:
                 conversation.turn += 1
                 self._state_before_turn = conversation.state
                 self.turn_props = request.props
+                self.last_user_content = wire["content"]
                 self.last_user_message = merge_message(conversation, wire, local=True)
             else:
                 merge_message(conversation, wire, local=True)

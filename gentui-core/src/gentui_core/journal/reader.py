@@ -10,9 +10,10 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter
 
 from gentui_core.conversation.history import MESSAGE
-from gentui_core.conversation.records import Record, Request, SpanReport
+from gentui_core.conversation.records import Received, Record, Request, SpanReport, StateEdit, Trace
 from gentui_core.errors import UsageError
 from gentui_core.journal import legacy
+from gentui_core.journal.files import FileReader
 from gentui_core.journal.writer import FORMAT, VERSION
 from gentui_core.jsonl import read_jsonl
 from gentui_core.protocol.wire import MAX_DEPTH, depth, parse_json, to_wire
@@ -45,9 +46,10 @@ def read_journal(path: Path) -> Recording:
         if header.get("version") != VERSION:
             raise UsageError(f"{path} has format version {header.get('version')}", fix="Open it with a newer Gentui.")
         recording.target = str(header.get("target", ""))
+        files = FileReader(path)
         for line in lines:
             try:
-                recording.records.append(_record(line))
+                recording.records += _records(line, files)
             except ValueError:
                 skip()
     except OSError as error:
@@ -55,12 +57,26 @@ def read_journal(path: Path) -> Recording:
     return recording
 
 
+def _records(line: dict[str, Any], files: FileReader) -> list[Record]:
+    """Return the records for one line, with their files in them. Raises ValueError for a line that cannot be read."""
+    if line.get("kind") == "file":
+        files.take_line(line)
+        return []
+    record = _record(line)
+    if isinstance(record, Received) and line.get("files"):
+        return [files.fill_frame(record)]
+    if not isinstance(record, Request):
+        return [record]
+    texts = [f"The attached file {name} is missing, so it is no longer sent." for name in files.fill_request(record)]
+    return [record, *(Trace(t=record.t, source="notice", text=text) for text in texts)]
+
+
 def _record(line: dict[str, Any]) -> Record:
     """Make the record for one line. Raises ValueError if the line is not one."""
     record = _RECORD.validate_python(line)
     if not math.isfinite(record.t):
         raise ValueError("not a time")
-    if isinstance(record, Request | SpanReport) and depth(line) > 2 * MAX_DEPTH:
+    if isinstance(record, Request | SpanReport | StateEdit) and depth(line) > 2 * MAX_DEPTH:
         raise ValueError("nested too deeply")
     if isinstance(record, Request):
         record.messages = [_checked_message(wire) for wire in record.messages]

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gentui_core.approvals.words import says_no
+from gentui_core.attachments import summary_of
 from gentui_core.client import Frame, trace
-from gentui_core.contract import as_text, unwrap
+from gentui_core.contract import unwrap
 from gentui_core.conversation.records import End, Received, Request, SpanReport
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.journal.reader import Recording, read_journal
@@ -120,7 +121,7 @@ class ReplayClient:
                 continue
             position.ids[message["id"]] = counterpart["id"]
             if message["role"] == "user" and counterpart.get("content") != message.get("content"):
-                trace("notice", f"This is the recorded reply to: {one_line(as_text(message.get('content')))}")
+                trace("notice", f"This is the recorded reply to: {one_line(summary_of(message['content']))}")
         position.next = index + 1
         return response
 

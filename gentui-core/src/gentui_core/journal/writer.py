@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from gentui_core.conversation.records import Received, Record, SpanReport, Trace
+from gentui_core.conversation.records import Received, Record, Request, SpanReport, StateEdit, Trace
 from gentui_core.conversation.run import Observer
 from gentui_core.errors import UsageError
+from gentui_core.journal.files import FILES_FOLDER, FileWriter, StoredFile
 from gentui_core.journal.scrub import Scrubber
 from gentui_core.jsonl import JsonlWriter
 from gentui_core.locks import try_lock
@@ -27,7 +28,8 @@ class Journal(Observer):
     """Appends each record to the file at `path`. Give it to `Session.observe`. It holds a lock until it is closed.
 
     Without `prompts`, its spans hold nothing of what a model was sent. If the disk refuses a record, `on_error` is
-    told once, and the records wait until the disk takes them.
+    told once, and the records wait until the disk takes them. With `shares_files`, attached files go in a folder that
+    it shares with the journals beside it, and not in the journal. `header` is added to its first line.
     """
 
     def __init__(
@@ -38,6 +40,8 @@ class Journal(Observer):
         secrets: Iterable[str] = (),
         prompts: bool = True,
         on_error: Callable[[OSError], None] = lambda error: None,
+        shares_files: bool = False,
+        header: Mapping[str, Any] | None = None,
     ) -> None:
         self.path = path
         secrets = tuple(secrets)
@@ -45,7 +49,9 @@ class Journal(Observer):
         self._secrets = secrets
         self._prompts = prompts
         self._on_error = on_error
-        self._unwritten: deque[dict[str, Any]] = deque()
+        self._shares_files = shares_files
+        self._files = FileWriter(secrets)
+        self._unwritten: deque[dict[str, Any] | StoredFile] = deque()
         self._failing = False
         try:
             self._writer = JsonlWriter(path)
@@ -57,12 +63,23 @@ class Journal(Observer):
             self._writer.close()
             raise UsageError(f"{path} is in use by another Gentui", fix="Close that one first.")
         if not path.stat().st_size:
-            self._unwritten.append({"format": FORMAT, "version": VERSION, "target": scrub(target, secrets)})
+            first_line = {"format": FORMAT, "version": VERSION, "target": scrub(target, secrets)}
+            self._unwritten.append({**first_line, **(header or {})})
             self._flush()
+
+    def note_earlier(self, records: Iterable[Record]) -> None:
+        """Learn which files the records that are already in the journal have stored."""
+        for record in records:
+            if isinstance(record, Request):
+                self._files.new_files(record)
 
     def record(self, record: Record) -> None:
         if isinstance(record, Trace) and record.source == "request":
             return
+        if isinstance(record, Request):
+            for file in self._files.new_files(record):
+                self._unwritten.append(file if self._shares_files else file.to_line(round(record.t, 3)))
+            record = self._files.shorten_request(record)
         self._unwritten.append(self._line_for(record))
         if self._failing and isinstance(record, Received):
             # Frames come too fast to try a failing disk for each.
@@ -73,13 +90,21 @@ class Journal(Observer):
         """Return a record as it is stored: without secrets, and without the empty fields that have a default."""
         t = round(record.t, 3)
         if isinstance(record, Received):
-            return {"kind": "frame", "t": t, "data": self._scrubber.frame(record.data)}
+            return self._frame_line(record.data, t)
+        if isinstance(record, StateEdit):
+            return {"kind": "state", "t": t, "state": self._scrubber.data(json.loads(to_json(record.state)))}
         if isinstance(record, SpanReport):
             return self._span_line(record if self._prompts else without_content(record), t)
         fields = self._scrubber.data(json.loads(to_json(asdict(record))))
         line = {key: value for key, value in fields.items() if value or value == ""}
         line["t"] = t
         return line
+
+    def _frame_line(self, text: str, t: float) -> dict[str, Any]:
+        shortened = self._files.shorten_frame(text)
+        if shortened is None:
+            return {"kind": "frame", "t": t, "data": self._scrubber.frame(text)}
+        return {"kind": "frame", "t": t, "data": self._scrubber.frame(shortened), "files": True}
 
     def _span_line(self, record: SpanReport, t: float) -> dict[str, Any]:
         line = {"kind": "span", "t": t, "run_id": record.run_id, "span": scrub_fields(record.span, self._secrets)}
@@ -91,10 +116,16 @@ class Journal(Observer):
         self._flush()
         self._writer.close()
 
+    def _write(self, entry: dict[str, Any] | StoredFile) -> None:
+        if isinstance(entry, StoredFile):
+            entry.write_to(self.path.parent / FILES_FOLDER)
+        else:
+            self._writer.write(entry)
+
     def _flush(self) -> None:
         try:
             while self._unwritten:
-                self._writer.write(self._unwritten[0])
+                self._write(self._unwritten[0])
                 self._unwritten.popleft()
         except OSError as error:
             if not self._failing:

@@ -76,7 +76,7 @@ class Agent(Observer):
 
     def __init__(self, options: Options, say: Say) -> None:
         self.options = options
-        self.chat = Chat()
+        self.chat = Chat(can_branch=False)
         self.title = ""
         self.used_tokens = 0
         self.estimated = True
