@@ -1,12 +1,16 @@
-"""Finds the files that `--record NAME` writes and `--replay NAME` reads."""
+"""Finds the files that `--record NAME` writes, and that `--replay NAME` and `--from NAME` read."""
 
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gentui.address import RECORDING_SUFFIXES
 from gentui.paths import user_path
 from gentui_core.errors import UsageError
+
+if TYPE_CHECKING:
+    from gentui_core.conversation.records import Record
 
 
 def new_recording_path(name: str | Path) -> Path:
@@ -27,3 +31,19 @@ def find_recording(name: str) -> Path:
             return path
     looked_for = ", ".join(str(path) for path in candidates)
     raise UsageError(f"There is no recording {name}", f"Looked for {looked_for}.", "Make one with --record NAME.")
+
+
+def records_to_carry_on(name: str) -> list[Record]:
+    """Return the records of a new thread that goes on from the end of the recording `name`."""
+    from gentui_core.conversation.branching import branch_from_end
+    from gentui_core.conversation.records import Trace
+    from gentui_core.journal.reader import read_journal
+    from gentui_core.text import count
+
+    path = find_recording(name)
+    recording = read_journal(path)
+    records = branch_from_end(recording.records, path.name)
+    if recording.damaged:
+        text = f"Skipped {count(recording.damaged, 'damaged line')} of {path.name}."
+        records.append(Trace(t=records[-1].t, source="notice", text=text))
+    return records

@@ -22,7 +22,10 @@ _DOTTED_NAMES = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _ENDPOINT_SEPARATOR = "/runtime-endpoint/"
 # These report their own spans. An agent that also exports them would have each call counted twice.
 _KINDS_WITHOUT_SERVER = (PYTHON, "demo", "replay")
+_MODEL_KINDS = ("openai", "ollama")
+_KINDS_THAT_TAKE_HISTORY = (PYTHON, "demo", "replay", *_MODEL_KINDS)
 
+SYSTEM_IGNORED = "The system prompt is not sent: only openai://MODEL and ollama://MODEL take one. An agent has its own."
 OTEL_IGNORED = "--otel is ignored: it is for a server, and this target's trace needs no setup."
 
 
@@ -47,6 +50,8 @@ def connect(config: Config, notify: Callable[[str], None] = lambda text: None) -
     candidates = list(entry_points(group="gentui.targets", name=kind or ""))
     if not candidates:
         raise _no_such_target(config, kind)
+    if config.system is not None and kind not in _MODEL_KINDS:
+        notify(SYSTEM_IGNORED)
     try:
         make_client = candidates[0].load()
         client: Client = make_client(target_of(config, notify))
@@ -91,6 +96,8 @@ def begin_connecting(config: Config, notify: Callable[[str], None]) -> Callable[
 
     if config.otel_port is not None:
         notify(OTEL_IGNORED)
+    if config.system is not None:
+        notify(SYSTEM_IGNORED)
     client = HostedClient(target_of(config, notify), HostListener(notify))
 
     def wait_for_client() -> Client:
@@ -117,6 +124,7 @@ def target_of(config: Config, notify: Callable[[str], None] = lambda text: None)
         reload=config.reload,
         watch=tuple(config.watch),
         python=config.python,
+        system=config.system,
         notify=notify,
     )
 
@@ -127,7 +135,28 @@ def new_session(client: Client, config: Config) -> Session:
     tools = UI_TOOLS if config.ui_tools else ()
     # A hosted agent rebuilds a thread from the history after each reload.
     send_history = config.send_history or is_hosted(config)
-    return Session(client, send_history=send_history, forwarded_props=config.forwarded_props, tools=tools)
+    return Session(
+        client,
+        send_history=send_history,
+        forwarded_props=config.forwarded_props,
+        tools=tools,
+        state=config.state,
+        context=config.context or None,
+    )
+
+
+def history_warning(config: Config) -> str | None:
+    """Return what the user should know when a new thread is sent an old history, if the target may ignore it."""
+    if parse_address(config.address).kind in _KINDS_THAT_TAKE_HISTORY:
+        return None
+    if not config.send_history:
+        return (
+            "This backend keeps its own history (send_history = false), and has none for the new thread. "
+            "It is sent the earlier messages once, and starts empty if it ignores them."
+        )
+    return (
+        "The earlier messages go to a new thread id. A backend that keeps its own history, as Agno does, starts empty."
+    )
 
 
 def identity(config: Config) -> str:

@@ -8,11 +8,19 @@ import json
 from dataclasses import asdict
 from typing import Any, TextIO
 
-from gentui.cli.options import add_answer_flags, add_connection_flags, add_target, headless_config, new_parser
+from gentui.cli.options import (
+    add_answer_flags,
+    add_connection_flags,
+    add_input_flags,
+    add_target,
+    headless_config,
+    new_parser,
+)
 from gentui.cli.output import log, own_stdout
+from gentui.inputs import read_attachments
 from gentui.suite.findings import Finding, Findings
 from gentui.targets import connect, new_session
-from gentui_core import Answer, GentuiError, Session, UsageError
+from gentui_core import Answer, Attachment, GentuiError, Session, UsageError
 from gentui_core.command import FAILED, SUCCESS
 from gentui_core.headless import take_turn
 from gentui_core.redact import scrub
@@ -42,6 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     add_answer_flags(parser, "everything that is asked, and check what follows")
     parser.add_argument("--strict", action="store_true", help="exit with 1 on any finding, not only on a break")
     parser.add_argument("--json", action="store_true", help="print one JSON document")
+    add_input_flags(parser)
     add_connection_flags(parser)
     return parser
 
@@ -52,10 +61,11 @@ def _check(args: argparse.Namespace, stdout: TextIO) -> int:
     if not all(message.strip() for message in messages):
         raise UsageError("A message is empty", fix="Give -m some text.")
     answer = Answer(args.answer) if args.answer else None
+    attachments = read_attachments(config.attach)
     session = new_session(connect(config, log), config)
     findings = Findings(config.secrets)
     session.observe(findings)
-    asyncio.run(_converse(session, findings, messages, answer))
+    asyncio.run(_converse(session, findings, messages, answer, attachments))
 
     ok = _passed(findings, args.strict)
     if args.json:
@@ -68,12 +78,15 @@ def _check(args: argparse.Namespace, stdout: TextIO) -> int:
     return SUCCESS if ok else FAILED
 
 
-async def _converse(session: Session, findings: Findings, messages: list[str], answer: Answer | None) -> None:
+async def _converse(
+    session: Session, findings: Findings, messages: list[str], answer: Answer | None, attachments: list[Attachment]
+) -> None:
     """Send each message, and give `answer` to every question. A turn that gets no stream ends the check."""
     try:
         for message in messages:
             findings.start_turn()
-            await take_turn(session, message, lambda question: answer)
+            await take_turn(session, message, lambda question: answer, attachments)
+            attachments = []
             if findings.error:
                 return
             if session.questions:

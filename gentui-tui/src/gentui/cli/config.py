@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from gentui.cli.options import add_connection_flags, add_target, flag_values, new_parser
+from gentui.cli.options import add_connection_flags, add_input_flags, add_target, flag_values, new_parser
 from gentui.cli.output import log, own_stdout
 from gentui.config.consent import TRUST_FIX
 from gentui.config.load import load_settings
@@ -19,6 +19,7 @@ _SETTING_WIDTH = 48
 def main(argv: list[str]) -> int:
     parser = new_parser("config", "Print the settings in effect and where each came from, with secrets redacted.")
     add_target(parser)
+    add_input_flags(parser)
     add_connection_flags(parser)
     args = parser.parse_args(argv)
     settings = load_settings(flag_values(args), args.config, trust=args.trust)

@@ -7,37 +7,50 @@ import asyncio
 import json
 import sys
 from contextlib import ExitStack, closing
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from gentui.cli.output import log
 from gentui.config.model import DEFAULT_URL, Config
 from gentui.prices import Prices
 from gentui.recordings import new_recording_path
-from gentui.targets import identity, new_session, wait_for_late_spans
+from gentui.targets import history_warning, identity, new_session, wait_for_late_spans
 from gentui.trace_json import turn_json, usage_json
-from gentui_core import Answer, Client, ProtocolWarning, Run, Session
+from gentui_core import Answer, Attachment, Client, ProtocolWarning, Run, Session
 from gentui_core.command import INTERRUPTED, SUCCESS, UNANSWERED
+from gentui_core.conversation.records import Record
 from gentui_core.headless import Progress, exit_code, take_turn
 from gentui_core.journal.scrub import Scrubber
 from gentui_core.journal.writer import Journal
 from gentui_core.spans.privacy import scrub_fields
 
 
-def hold_conversation(
-    client: Client, config: Config, messages: list[str], args: argparse.Namespace, stdout: TextIO
-) -> int:
+class Script(NamedTuple):
+    """What the user has asked to be sent."""
+
+    messages: list[str]
+    attachments: list[Attachment]
+    """They go with the first message."""
+    earlier: list[Record]
+    """The conversation that the messages carry on."""
+
+
+def hold_conversation(client: Client, config: Config, script: Script, args: argparse.Namespace, stdout: TextIO) -> int:
     """Send the messages, print the outcome, and return the exit code."""
     answer = Answer(args.answer) if args.answer else None
     session = new_session(client, config)
     progress = Progress(None if args.json else stdout, sys.stderr, config.secrets)
-    session.observe(progress)
     with ExitStack() as stack:
         if args.record:
             recording = stack.enter_context(closing(_open_recording(args.record, config)))
             session.observe(recording)
+        if script.earlier:
+            session.restore(script.earlier)
+            if warning := history_warning(config):
+                log(warning)
+        session.observe(progress)
         try:
             shows_spans = bool(args.json or args.record)
-            code = asyncio.run(_converse(session, progress, messages, answer, shows_spans))
+            code = asyncio.run(_converse(session, progress, script, answer, shows_spans))
         except KeyboardInterrupt:
             code = INTERRUPTED
     progress.end_line()
@@ -62,11 +75,11 @@ def _open_recording(name: str, config: Config) -> Journal:
 
 
 async def _converse(
-    session: Session, progress: Progress, messages: list[str], answer: Answer | None, shows_spans: bool
+    session: Session, progress: Progress, script: Script, answer: Answer | None, shows_spans: bool
 ) -> int:
     """Hold the conversation, close the Session, and return the exit code."""
     try:
-        code = await _take_turns(session, progress, messages, answer)
+        code = await _take_turns(session, progress, script, answer)
         if shows_spans:
             await wait_for_late_spans(session)
         return code
@@ -74,10 +87,12 @@ async def _converse(
         await session.aclose()
 
 
-async def _take_turns(session: Session, progress: Progress, messages: list[str], answer: Answer | None) -> int:
+async def _take_turns(session: Session, progress: Progress, script: Script, answer: Answer | None) -> int:
     """Send each message until one does not succeed, and return the exit code. Every question gets `answer`."""
-    for message in messages:
-        run = await take_turn(session, message, lambda question: answer)
+    attachments = script.attachments
+    for message in script.messages:
+        run = await take_turn(session, message, lambda question: answer, attachments)
+        attachments = []
         if run.status != "success":
             return exit_code(run)
         progress.end_turn()

@@ -11,6 +11,7 @@ from typing import Any
 
 from gentui.config.consent import settings_without_asking
 from gentui.config.model import Config
+from gentui.inputs import as_props, context_from, json_or_file
 from gentui_core.errors import UsageError
 from gentui_core.otlp.variables import DEFAULT_PORT
 
@@ -55,6 +56,7 @@ def add_connection_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--region", help="its AWS region (default: the ARN's)")
     group.add_argument("--profile", dest="aws_profile", metavar="PROFILE", help="an AWS profile")
     group.add_argument("--qualifier", help="its endpoint's name")
+    group.add_argument("--system", metavar="TEXT|@FILE", help="the system prompt of openai://MODEL or ollama://MODEL")
     group.add_argument("--reload", action="store_true", default=None, help="load agent.py again when it is saved")
     group.add_argument("--watch", action="append", metavar="PATH", help="also reload when PATH changes; may repeat")
     group.add_argument("--python", metavar="PATH", help="the interpreter or virtual environment that runs agent.py")
@@ -74,6 +76,25 @@ def add_connection_flags(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("-c", "--config", type=Path, metavar="FILE", help="read FILE in place of ./gentui.toml")
     group.add_argument("--trust", action="store_true", help="trust this folder's config and plugins, this once")
+
+
+def add_input_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that say what the agent is given beside the messages."""
+    group = parser.add_argument_group("inputs")
+    group.add_argument("--state", metavar="JSON|@FILE", help="the state that a thread begins with")
+    group.add_argument(
+        "--context",
+        dest="context_entries",
+        action="append",
+        metavar="DESCRIPTION=VALUE",
+        help="AG-UI context; may repeat",
+    )
+    group.add_argument("--props", metavar="JSON|@FILE", help="the forwarded props")
+    group.add_argument("--attach", action="append", metavar="FILE", help="send FILE with the first message; may repeat")
+
+
+def add_from_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--from", dest="start_from", metavar="RECORDING", help="carry a recording on against TARGET")
 
 
 def add_answer_flags(parser: argparse.ArgumentParser, help_after_verb: str) -> None:
@@ -102,6 +123,10 @@ def flag_values(args: argparse.Namespace) -> dict[str, Any]:
         values["url"] = named.pop()
     if args.header:
         values["headers"] = dict(_parse_header(text) for text in args.header)
+    if getattr(args, "context_entries", None):
+        values["context"] = context_from(args.context_entries)
+    if getattr(args, "props", None) is not None:
+        values["forwarded_props"] = as_props(json_or_file(args.props, "--props"), "--props")
     return values
 
 

@@ -7,8 +7,18 @@ import json
 import sys
 from typing import Any, TextIO
 
-from gentui.cli.options import add_answer_flags, add_connection_flags, add_target, headless_config, new_parser
+from gentui.cli.options import (
+    add_answer_flags,
+    add_connection_flags,
+    add_from_flag,
+    add_input_flags,
+    add_target,
+    headless_config,
+    new_parser,
+)
 from gentui.cli.output import log, own_stdout
+from gentui.inputs import read_attachments
+from gentui.recordings import records_to_carry_on
 from gentui.targets import begin_connecting
 from gentui_core.errors import GentuiError, UsageError
 
@@ -35,6 +45,8 @@ def _parser() -> argparse.ArgumentParser:
     add_answer_flags(parser, "everything that is asked")
     parser.add_argument("--json", action="store_true", help="print one JSON document in place of the answer")
     parser.add_argument("--record", metavar="NAME", help="write the conversation to NAME.jsonl")
+    add_from_flag(parser)
+    add_input_flags(parser)
     add_connection_flags(parser)
     return parser
 
@@ -44,11 +56,13 @@ def _run(args: argparse.Namespace, stdout: TextIO) -> int:
     messages = args.message or [_piped_message()]
     if not all(message.strip() for message in messages):
         raise UsageError("There is no message to send", fix="Give one with -m TEXT, or pipe it in.")
+    attachments = read_attachments(config.attach)
+    earlier = records_to_carry_on(args.start_from) if args.start_from else []
     wait_for_client = begin_connecting(config, log)
     # This is slow to import, and a Python agent loads meanwhile.
-    from gentui.cli.conversation import hold_conversation
+    from gentui.cli.conversation import Script, hold_conversation
 
-    return hold_conversation(wait_for_client(), config, messages, args, stdout)
+    return hold_conversation(wait_for_client(), config, Script(messages, attachments, earlier), args, stdout)
 
 
 def _piped_message() -> str:

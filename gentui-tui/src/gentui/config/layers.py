@@ -45,20 +45,25 @@ def _overlay(layers: list[Layer]) -> Merged:
         for key, new in layer.values.items():
             old = values[key]
             values[key] = _combined(key, old, new)
-            if isinstance(old, dict | list):
+            if _is_added_to(key, old):
                 sources.setdefault(key, []).append(layer.source)
             else:
                 sources[key] = [layer.source]
     return Merged(Config(**values), sources)
 
 
+def _is_added_to(key: str, old: Any) -> bool:
+    # Half of one state and half of another is a state that no one asked for.
+    return isinstance(old, dict | list) and key != "state"
+
+
 def _combined(key: str, old: Any, new: Any) -> Any:
+    if not _is_added_to(key, old):
+        return new
     if key == "headers":
         # The names of headers are the same in any letter case.
         replaced = {name.lower() for name in new}
         old = {name: value for name, value in old.items() if name.lower() not in replaced}
     if isinstance(old, dict):
         return {**old, **new}
-    if isinstance(old, list):
-        return list(dict.fromkeys([*old, *new]))
-    return new
+    return list(dict.fromkeys([*old, *new]))

@@ -73,6 +73,7 @@ def load_settings(flags: Mapping[str, Any], path: Path | None = None, *, trust: 
     if not trusted:
         held_code += [f"{PROJECT_PLUGINS}/{file.name}" for file in plugin_files(Path(PROJECT_PLUGINS))]
 
+    _read_inputs(merged.config)
     import_paths = _import_paths(merged.sources, project_file, user_file, trusted)
     return Settings(merged.config, merged.sources, held_connection, held_code, trusted, import_paths)
 
@@ -82,6 +83,24 @@ def plugin_files(folder: Path) -> list[Path]:
     modules = folder.glob("*.py")
     packages = [init.parent for init in folder.glob("*/__init__.py")]
     return sorted(file for file in [*modules, *packages] if not file.name.startswith(("_", ".")))
+
+
+def _read_inputs(config: Config) -> None:
+    """Replace the state and the system prompt, as they were written, by their values. A file is read only now.
+
+    By now it is clear that the user, or a folder that they trust, has named it.
+    """
+    if config.state is None and config.system is None:
+        return
+    from gentui.inputs import json_or_file, text_or_file
+    from gentui_core.protocol.wire import to_json
+
+    if config.state is not None:
+        # A table goes through JSON too, since TOML has dates and `nan`.
+        written = config.state if isinstance(config.state, str) else to_json(config.state)
+        config.state = json_or_file(written, "The state")
+    if config.system is not None:
+        config.system = text_or_file(config.system, "The system prompt")
 
 
 def _file_layer(file: Path, *, required: bool) -> Layer:

@@ -4,11 +4,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gentui_core.otlp.variables import DEFAULT_PORT
-from gentui_core.redact import redact_url, secrets_in
+from gentui_core.redact import is_secret, redact_url, secrets_in
 
 DEFAULT_URL = "http://localhost:8000/agent"
 ENVIRONMENT_PREFIX = "GENTUI_"
 ADDRESS_KEYS = ("url", "agentcore_arn")
+
+
+def names_a_file(key: str, value: Any) -> bool:
+    """Say whether a setting is given as `@FILE`."""
+    return key in ("state", "system") and isinstance(value, str) and value.startswith("@") and value[:2] != "@@"
 
 
 @dataclass(kw_only=True)
@@ -20,6 +25,10 @@ class Connection:
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     timeout: float | None = None
     forwarded_props: dict[str, Any] = field(default_factory=dict, repr=False)
+    state: Any = field(default=None, repr=False)
+    context: dict[str, str] = field(default_factory=dict, repr=False)
+    attach: list[str] = field(default_factory=list)
+    system: str | None = None
     send_history: bool = True
     ui_tools: bool = False
     otel: bool | int = False
@@ -50,7 +59,9 @@ class Connection:
     @property
     def secrets(self) -> list[str]:
         """The credentials to take out of whatever is shown or stored."""
-        return secrets_in(self.url, self.token, self.headers)
+        inputs = [*self.forwarded_props.items(), *self.context.items()]
+        among_inputs = [value for name, value in inputs if is_secret(name) and isinstance(value, str)]
+        return [*secrets_in(self.url, self.token, self.headers), *among_inputs]
 
 
 @dataclass(kw_only=True)

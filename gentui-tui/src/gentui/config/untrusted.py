@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from gentui.address import parse_address
-from gentui.config.model import Config
+from gentui.config.model import Config, names_a_file
 from gentui.paths import PROJECT_CONFIG
 from gentui_core.redact import redact, redact_url
 
@@ -15,7 +15,7 @@ CODE_KEYS = ("plugins", "widgets", "default_widget")
 _HOSTING_KEYS = ("python", "watch")
 _AWS_KEYS = ("agentcore_arn", "aws_profile", "region")
 _LISTENING_KEYS = ("otel",)
-_SECRET_KEYS = ("token", "headers", "forwarded_props")
+_SECRET_KEYS = ("token", "headers", "forwarded_props", "context")
 _HARMLESS_KINDS = ("http", "demo")
 
 
@@ -27,16 +27,16 @@ def has_credential(values: dict[str, Any]) -> bool:
     if values.get("token") or values.get("headers"):
         return True
     url = values.get("url", "")
-    props = values.get("forwarded_props", {})
-    if redact_url(url) != url or redact(props) != props:
+    inputs = [values.get("forwarded_props", {}), values.get("context", {})]
+    if redact_url(url) != url or redact(inputs) != inputs:
         return True
     return any(has_credential(table) for table in values.get("targets", {}).values())
 
 
 def harmless_part(values: dict[str, Any], user_has_credential: bool) -> dict[str, Any]:
-    """Return a project's settings without those that run code, open a port or could send a user's credential."""
-    held_keys = (*CODE_KEYS, *_HOSTING_KEYS, *_AWS_KEYS, *_LISTENING_KEYS)
-    kept = {key: value for key, value in values.items() if key not in held_keys}
+    """Return a project's settings without those that run code, open a port, or send a user's file or credential."""
+    held_keys = (*CODE_KEYS, *_HOSTING_KEYS, *_AWS_KEYS, *_LISTENING_KEYS, "attach")
+    kept = {key: value for key, value in values.items() if key not in held_keys and not names_a_file(key, value)}
     if user_has_credential:
         kept.pop("url", None)
         # A Host header can steer a request past a shared proxy as surely as a URL can.

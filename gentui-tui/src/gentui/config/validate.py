@@ -16,7 +16,7 @@ from pydantic import ValidationError, create_model
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from gentui.address import COMMANDS, parse_address
-from gentui.config.model import ADDRESS_KEYS, ENVIRONMENT_PREFIX, Config, Connection, Palette, Price
+from gentui.config.model import ADDRESS_KEYS, ENVIRONMENT_PREFIX, Config, Connection, Palette, Price, names_a_file
 from gentui.paths import is_plugin_path, user_path
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
@@ -90,6 +90,8 @@ def checked(
     given as text, as it must be in the environment. With `as_variables`, an error calls a key by its variable's name.
     """
     types = {field.name: field.type for field in fields(shape)}
+    if issubclass(shape, Connection):
+        values = _with_props_renamed(values, source)
     for key in values:
         if key not in types:
             fix = _unknown_key_fix(key, list(types), in_table=bool(prefix))
@@ -106,6 +108,15 @@ def checked(
         raise UsageError(f"{source}: {name} has a wrong value", fix=fix) from None
     _check_tables(result, source, prefix)
     return result
+
+
+def _with_props_renamed(values: dict[str, Any], source: str) -> dict[str, Any]:
+    """Take `props`, as the flag and suites call it, for `forwarded_props`."""
+    if "props" not in values:
+        return values
+    if "forwarded_props" in values:
+        raise UsageError(f"{source}: props and forwarded_props are one setting", fix="Keep one of them.")
+    return {"forwarded_props" if key == "props" else key: value for key, value in values.items()}
 
 
 @cache
@@ -136,7 +147,7 @@ def _check_tables(values: dict[str, Any], source: str, prefix: str) -> None:
     """Check what the tables among `values` hold."""
     targets = values.get("targets", {})
     for name, table in targets.items():
-        checked(table, source, shape=Connection, prefix=f"targets.{name}.")
+        targets[name] = checked(table, source, shape=Connection, prefix=f"targets.{name}.")
     for name, table in values.get("themes", {}).items():
         checked(table, source, shape=Palette, prefix=f"themes.{name}.")
     for model, table in values.get("prices", {}).items():
@@ -244,10 +255,15 @@ def _anchor_paths(table: dict[str, Any], file: Path) -> None:
         # Any other value is the name of a command, such as python3.13.
         if is_plugin_path(python) or os.path.isdir(folder / python):
             table["python"] = str(folder / user_path(python))
-    watched = table.get("watch", [])
-    for index, path in enumerate(watched):
-        _refuse_control_characters("watch", path, file)
-        watched[index] = str(folder / user_path(path))
+    for key, value in table.items():
+        if names_a_file(key, value):
+            _refuse_control_characters(key, value, file)
+            table[key] = f"@{folder / user_path(value[1:])}"
+    for key in ("watch", "attach"):
+        paths = table.get(key, [])
+        for index, path in enumerate(paths):
+            _refuse_control_characters(key, path, file)
+            paths[index] = str(folder / user_path(path))
     plugins = table.get("plugins", [])
     for index, name in enumerate(plugins):
         _refuse_control_characters("plugins", name, file)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from gentui.background import LazyClient
 from gentui.config.model import DEFAULT_URL
-from gentui.targets import OTEL_IGNORED, connect, identity, new_session, with_server_spans
+from gentui.targets import OTEL_IGNORED, SYSTEM_IGNORED, connect, identity, new_session, with_server_spans
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.shell.launch import Launch
 from gentui.tui.shell.status import State, Status
@@ -80,6 +80,8 @@ class Connection(ChatListener):
             self._launch.hosted.attach(app, session, repaint)
             if self._config.otel_port is not None:
                 self._notice(OTEL_IGNORED, "info")
+            if self._config.system is not None:
+                self._notice(SYSTEM_IGNORED, "info")
             return
         try:
             client = await self._client.ready()

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gentui_core.conversation.records import End, NewThread, Received, Record, Request, Trace
+from gentui_core.attachments import summary_of
+from gentui_core.conversation.records import Branch, End, NewThread, Received, Record, Request, StateEdit, Trace
 from gentui_core.conversation.run import Observer
 from gentui_core.protocol.rules import ProtocolWarning
 
@@ -131,6 +132,10 @@ class Log(Observer):
             self._add(Source.RUN, _describe_request(record), record.t, number=self._runs, request=record)
         elif isinstance(record, End):
             self._add(Source.END, _describe_end(record), record.t)
+        elif isinstance(record, StateEdit):
+            self.state_changes.add("set by you", record.state, record.t, len(str(record.state)))
+        elif isinstance(record, Branch):
+            self._add(Source.THREAD, record.thread_id, record.t)
         elif isinstance(record, NewThread):
             self._state_changes = None
             if self.entries:
@@ -179,7 +184,7 @@ def _describe_request(request: Request) -> str:
     """Return what the user said to begin a run, or else what kind of thing was sent."""
     said = [message["content"] for message in request.messages if message["role"] == "user"]
     if said and said[0]:
-        return str(said[0])
+        return summary_of(said[0])
     return "answers" if request.answers else "tool results"
 
 
