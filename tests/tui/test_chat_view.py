@@ -5,7 +5,8 @@ from contextlib import asynccontextmanager
 
 from textual.containers import Horizontal
 
-from gentui.tui.chat.prompt import Prompt, Suggestions
+from gentui.tui.chat.prompt import Prompt
+from gentui.tui.chat.suggestions import Suggestions
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.widgets.base import ToolWidget

@@ -74,7 +74,7 @@ async def test_d_on_a_card_or_a_reply_goes_to_its_span_and_a_card_has_its_traceb
     async with traced(size=(140, 40)) as ui:
         await ui.turn("raise")
         await ui.turn("two")
-        await ui.press(*["shift+tab"] * 3, "d")
+        await ui.press(*["shift+tab"] * 4, "d")
         await ui.until(lambda: ui.app.inspector and row_at_cursor(ui))
         assert row_at_cursor(ui).span.output[0]["parts"] == [parts.text("Answer to raise.")]
         await ui.click("enter for the traceback")

@@ -60,6 +60,7 @@ class GentUI:
             raise SystemExit(exit_code)
 
     def _build(self, *, ask: bool, record: Path | None) -> GentuiApp:
+        from gentui.inputs import read_attachments
         from gentui.tui.shell.app import GentuiApp
         from gentui.tui.shell.launch import Launch
 
@@ -71,4 +72,5 @@ class GentUI:
         else:
             load = settings_after_asking if ask else load_settings
             settings = load(options, Path(config) if config else None)
-        return GentuiApp(Launch(settings, client=self.adapter, record=record))
+        attachments = read_attachments(settings.config.attach)
+        return GentuiApp(Launch(settings, client=self.adapter, record=record, attachments=attachments))

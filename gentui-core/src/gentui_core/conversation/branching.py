@@ -19,8 +19,8 @@ class SentMessage:
     """One message of the user's. A retry does not make it another."""
 
     content: Content
-    ids: list[str]
-    """Its id in each attempt."""
+    id: str
+    """Its id in the newest attempt."""
     first_attempt: int
     last_attempt: int
     """The indexes of the records that sent it."""
@@ -32,13 +32,18 @@ class ThreadLog(Observer):
     def __init__(self) -> None:
         self.records: list[Record] = []
         self.sent: list[SentMessage] = []
+        self.is_branch = False
+        """Whether it has replaced a message of another thread."""
         self._files: dict[str, None] = {}
 
     def record(self, record: Record) -> None:
         if isinstance(record, NewThread):
             self.records = []
             self.sent = []
+            self.is_branch = False
             self._files = {}
+        elif isinstance(record, Branch):
+            self.is_branch = bool(record.message)
         elif isinstance(record, Trace) and record.source == "request":
             return
         elif isinstance(record, Request):
@@ -72,10 +77,10 @@ class ThreadLog(Observer):
             if wire["role"] != "user":
                 continue
             if request.retry and self.sent:
-                self.sent[-1].ids.append(wire["id"])
+                self.sent[-1].id = wire["id"]
                 self.sent[-1].last_attempt = index
             else:
-                self.sent.append(SentMessage(wire["content"], [wire["id"]], index, index))
+                self.sent.append(SentMessage(wire["content"], wire["id"], index, index))
 
 
 def branch_from_end(records: list[Record], source: str) -> list[Record]:

@@ -16,6 +16,7 @@ from gentui_core.conversation.items import Item, Question
 from gentui_core.conversation.records import NewThread, Record
 from gentui_core.conversation.run import Observer, Run
 from gentui_core.errors import GentuiError, UsageError
+from gentui_core.protocol.wire import new_id
 from gentui_core.timeslice import TimeSlice
 
 if TYPE_CHECKING:
@@ -44,6 +45,13 @@ class LoadedThread(NamedTuple):
     records: Iterable[Record]
     on_switch: Callable[[], None] = lambda: None
     """Called when the thread before it is over, and before the first of these records is applied."""
+
+
+BranchLoader = Callable[[list[Record]], Awaitable[LoadedThread]]
+
+
+async def _load_unsaved(records: list[Record]) -> LoadedThread:
+    return LoadedThread(new_id(), records)
 
 
 class Inbox(Protocol):
@@ -249,37 +257,28 @@ class Chat:
                 session.restore([])
                 self._handled_run = session.last_run
 
-    async def branch(self, number: int, on_switch: Callable[[list[Record]], None] = lambda records: None) -> None:
+    async def branch(self, number: int, load: BranchLoader | None = None) -> None:
         """Stop the run, and go on in a new thread that is as this one was before the user's message `number`.
 
-        `on_switch` is given the new thread's records once the old one is over.
+        `load` is given the new thread's records first, so that it can save them.
         """
         self._require_writable()
         session = await self.started()
         records = self.log.branch_before(number)
         context = session.context
-
-        async def read() -> LoadedThread:
-            return LoadedThread(session.thread_id, records, lambda: on_switch(records))
-
-        await self.open_thread(read())
+        await self.open_thread((load or _load_unsaved)(records))
         if context != session.context:
             session.context = context
 
     async def edit(
-        self,
-        number: int,
-        text: str,
-        attachments: Sequence[Attachment] = (),
-        on_switch: Callable[[list[Record]], None] = lambda records: None,
+        self, number: int, text: str, attachments: Sequence[Attachment] = (), load: BranchLoader | None = None
     ) -> None:
         """Send a message in place of the user's message `number`, on a branch. It goes before any that follows."""
-        self._require_writable()
-        self.log.message(number)
         message = QueuedMessage(text, None, attachments)
+        self.log.message(number)
         with self.paused():
             self._return_unsent()
-            await self.branch(number, on_switch)
+            await self.branch(number, load)
             self._queue.appendleft(message)
 
     async def apply_records(self, records: Iterable[Record]) -> None:

@@ -164,6 +164,8 @@ class Thread:
             self.conversation.set_state(record.state)
             # A retry takes back what the agent did to the state, and not what the user did.
             self._state_before_turn = record.state
+            if self.runs:
+                self.conversation.notice("You changed the state.")
         elif isinstance(record, Branch):
             self._branch(record)
         elif self._reader is not None:

@@ -22,7 +22,7 @@ FILES_FOLDER = "files"
 
 _PREFIX = "gentui-file:"
 _ID_LENGTH = 32
-REFERENCE = re.compile(f"{_PREFIX}([0-9a-f]{{{_ID_LENGTH}}})")
+_REFERENCE = re.compile(f"{_PREFIX}([0-9a-f]{{{_ID_LENGTH}}})")
 
 
 class StoredFile(NamedTuple):
@@ -99,6 +99,22 @@ class FileWriter:
         return scrub(data.decode(errors="surrogateescape"), self._secrets).encode(errors="surrogateescape")
 
 
+def delete_with_its_files(journal: Path) -> None:
+    """Delete a saved thread, and those of its files that no thread beside it has."""
+    unused = _ids_in(journal)
+    journal.unlink()
+    for other in journal.parent.glob("*.jsonl"):
+        if unused:
+            unused -= _ids_in(other)
+    for id in unused:
+        (journal.parent / FILES_FOLDER / id).unlink(missing_ok=True)
+
+
+def _ids_in(journal: Path) -> set[str]:
+    with journal.open(encoding="utf-8", errors="replace") as lines:
+        return {id for line in lines for id in _REFERENCE.findall(line)}
+
+
 class FileReader:
     """Puts the files back in the records of the journal at `path`."""
 
@@ -121,7 +137,7 @@ class FileReader:
         missing = []
         for wire in request.messages:
             for part in file_parts(wire.get("content") or ""):
-                reference = REFERENCE.fullmatch(part["source"]["value"])
+                reference = _REFERENCE.fullmatch(part["source"]["value"])
                 if reference is None:
                     continue
                 value = self._value_of(reference[1])
@@ -135,7 +151,7 @@ class FileReader:
 
     def fill_frame(self, frame: Received) -> Received:
         # The pattern has one group, so `split` leaves the ids at the odd indexes.
-        pieces = REFERENCE.split(frame.data)
+        pieces = _REFERENCE.split(frame.data)
         for index in range(1, len(pieces), 2):
             pieces[index] = self._value_of(pieces[index]) or ""
         return SharedFrame(frame.t, pieces)

@@ -8,9 +8,10 @@ import sys
 
 from gentui import __version__
 from gentui.address import COMMANDS
-from gentui.cli.options import add_connection_flags, add_target, flag_values, new_parser
+from gentui.cli.options import add_connection_flags, add_from_flag, add_input_flags, add_target, flag_values, new_parser
 from gentui.config.consent import settings_after_asking
-from gentui.recordings import find_recording, new_recording_path
+from gentui.inputs import read_attachments
+from gentui.recordings import find_recording, new_recording_path, records_to_carry_on
 from gentui.targets import check_address
 from gentui.tui.shell.launch import Launch
 from gentui_core.errors import UsageError
@@ -48,6 +49,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add_target(parser)
     parser.add_argument("--version", action="version", version=f"gentui {__version__}")
     parser.add_argument("--continue", dest="resume", action="store_true", help="reopen the last thread for this target")
+    add_from_flag(parser)
     parser.add_argument("--record", metavar="NAME", help="write the conversation to NAME.jsonl")
     parser.add_argument("--replay", metavar="NAME", help="play a recording; nothing is sent or run")
     parser.add_argument("--dev", dest="dev_pane", action="store_true", default=None, help="open the inspector")
@@ -59,6 +61,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser.add_argument(
         "--no-reasoning", dest="show_reasoning", action="store_false", default=None, help="hide the model's reasoning"
     )
+    add_input_flags(parser)
     add_connection_flags(parser)
     known_args, _ = parser.parse_known_args(argv)
     if known_args.target in COMMANDS:
@@ -67,6 +70,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     args = parser.parse_args(argv)
     if args.replay and (args.record or args.resume):
         raise UsageError("--replay cannot go with --record or --continue", fix="A replay sends and saves nothing.")
+    if args.start_from and (args.replay or args.resume):
+        raise UsageError("--from cannot go with --replay or --continue", fix="Each says which conversation to open.")
     return args
 
 
@@ -74,7 +79,9 @@ def _live_launch(args: argparse.Namespace) -> Launch:
     settings = settings_after_asking(flag_values(args), args.config, trust=args.trust)
     check_address(settings.config, settings.held_connection)
     record = new_recording_path(args.record) if args.record else None
-    return Launch(settings, resume=args.resume, record=record)
+    earlier = records_to_carry_on(args.start_from) if args.start_from else []
+    attachments = read_attachments(settings.config.attach)
+    return Launch(settings, resume=args.resume, record=record, earlier=earlier, attachments=attachments)
 
 
 def _replay_launch(args: argparse.Namespace) -> Launch:

@@ -1,73 +1,29 @@
-"""Where the user types, with history and the completion of slash commands."""
+"""Where the user types, with history, completion, attached files, and the editing of an earlier message."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from textual import events
 from textual.content import Content
 
-from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import Line, clip, span
-from gentui.tui.kit.draw.view import LinesView
+from gentui.tui.chat.command_line import as_message, message_in, parse_command
+from gentui.tui.chat.suggestions import Suggestions
+from gentui.tui.chat.tray import Tray
+from gentui.tui.chat.typed_paths import as_typed, dropped_files, mentioned_files
+from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.editor import Editor
+from gentui_core.attachments import Attachment
+from gentui_core.errors import UsageError
 from gentui_core.text import count
 
-_SUGGESTIONS_SHOWN = 6
-_COMMAND_BEING_TYPED = re.compile(r"/([\w-]*)")
 
+class _Draft(NamedTuple):
+    """What was in the prompt before an earlier message took its place."""
 
-class Suggestions(LinesView):
-    """Lists the commands that begin with what has been typed. `commands` gives the help for each, by name."""
-
-    DEFAULT_CSS = "Suggestions { padding: 0 2; }"
-
-    def __init__(self, commands: Callable[[], Mapping[str, str]]) -> None:
-        super().__init__()
-        self._commands = commands
-        self.names: list[str] = []
-        self.chosen = False
-        """Whether the user has moved to one."""
-        self._cursor = 0
-
-    @property
-    def highlighted(self) -> str:
-        """The name under the cursor."""
-        return self.names[self._cursor]
-
-    def offer(self, text: str) -> None:
-        """Show the commands that `text` could become."""
-        names = self._names_for(text)
-        if names != self.names:
-            self.names = names
-            self.chosen = False
-            self._cursor = 0
-            self.redraw()
-
-    def move(self, step: int) -> None:
-        self._cursor = (self._cursor + step) % len(self.names)
-        self.chosen = True
-        self.redraw()
-
-    def draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        if not self.names:
-            return []
-        helps = self._commands()
-        top = max(self._cursor - _SUGGESTIONS_SHOWN + 1, 0)
-        lines = []
-        for index, name in enumerate(self.names[top : top + _SUGGESTIONS_SHOWN], top):
-            style = ink.primary + BOLD if index == self._cursor else None
-            row = [span(f"/{name:<12} ", style), span(helps.get(name, ""), ink.muted)]
-            lines.append(Line(clip(row, width)))
-        return lines
-
-    def _names_for(self, text: str) -> list[str]:
-        typed = _COMMAND_BEING_TYPED.fullmatch(text)
-        if typed is None:
-            return []
-        prefix = typed[1].lower()
-        return sorted(name for name in self._commands() if name.startswith(prefix))
+    text: str
+    attachments: list[Attachment]
 
 
 class Prompt(Editor):
@@ -85,6 +41,13 @@ class Prompt(Editor):
         super().__init__(id="prompt", placeholder=placeholder)
         self._submit = submit
         self._suggestions = suggestions
+        self.tray = Tray()
+        """The files of the next message. The app gives it its place."""
+        self.editing: int | None = None
+        """The number of the earlier message that the text is to replace."""
+        self._before_editing = _Draft("", [])
+        self._submitted: str | None = None
+        """The text that `submit` is acting on, unless that has put another in its place."""
         self.intercept = self._handle_key
         self._sent: list[str] = []
         self._recalled: int | None = None
@@ -95,11 +58,35 @@ class Prompt(Editor):
 
     def put_back(self, texts: list[str]) -> None:
         # In the prompt's own turn, since it may be about to clear a command that led here.
-        self.call_later(super().put_back, texts)
+        self.call_later(self._put_back_now, texts)
+
+    def begin_editing(self, number: int, text: str, attachments: Sequence[Attachment]) -> None:
+        """Put an earlier message in the prompt. What is there comes back when the editing ends."""
+        self.end_editing()
+        draft = "" if self.text == self._submitted else self.text
+        self._before_editing = _Draft(draft, self.tray.added)
+        self.editing = number
+        self.border_title = Content(f"Editing message {number} · enter sends it on a new branch · esc cancels")
+        self._load(as_message(text), attachments)
+        # The files that these name are among `attachments` as they were then, or were left out on purpose.
+        self.tray.decline(mentioned_files(text))
+
+    def end_editing(self) -> None:
+        if self.editing is not None:
+            self.editing = None
+            self.border_title = None
+            self._load(*self._before_editing)
+
+    def empty_after_sending(self) -> None:
+        """Drop the files of the message that has gone, and end its editing."""
+        self.tray.clear()
+        self.end_editing()
 
     def remember_earlier(self, texts: list[str]) -> None:
         """Add messages from before this launch to the history."""
-        self._sent = [*texts, *self._sent]
+        known = set(self._sent)
+        self._sent = [*(text for text in texts if text and text not in known), *self._sent]
+        self._recalled = None
 
     def show_queued(self, messages: int) -> None:
         """Say on the border how many messages wait to be sent."""
@@ -110,22 +97,54 @@ class Prompt(Editor):
     def on_text_area_changed(self, message: Editor.Changed) -> None:
         # It comes with every key, and nothing above has a use for it.
         message.stop()
-        self._update_suggestions()
+        self._follow_text()
 
-    def _update_suggestions(self) -> None:
-        """Offer commands, but not for a recalled one, where the list would take the arrows from the history."""
-        is_recalled = self._recalled is not None and self.text == self._sent[self._recalled]
-        if is_recalled or self.document.line_count > 1:
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Paste) and self._take_dropped_files(event.text):
+            event.stop()
+            return
+        await super().on_event(event)
+
+    def _take_dropped_files(self, pasted: str) -> bool:
+        """Attach the files that a paste names, and return whether it did. Pasted again, a path is text."""
+        paths = [] if parse_command(self.text) else dropped_files(pasted)
+        try:
+            return bool(paths) and self.tray.add_files(paths)
+        except UsageError as refusal:
+            app_of(self).refuse(refusal)
+            return False
+
+    def _put_back_now(self, texts: list[str]) -> None:
+        self.tray.decline(path for text in texts for path in mentioned_files(text))
+        super().put_back(texts)
+
+    def _load(self, text: str, attachments: Sequence[Attachment]) -> None:
+        self._submitted = None
+        self._recalled = None
+        self.tray.clear()
+        self.tray.add(attachments)
+        self.set_text(text)
+
+    def _follow_text(self) -> None:
+        """Bring the chips and the suggestions up to date.
+
+        Nothing is offered for a recalled message, where the list would take the arrows from the history.
+        """
+        text = self.text
+        if not text:
+            self.tray.forget_declined()
+        self.tray.follow_mentions(mentioned_files(message_in(text)) if "@" in text else [])
+        if self._recalled is not None and text == self._sent[self._recalled]:
             self._suggestions.offer("")
         else:
-            self._suggestions.offer(self.text)
+            self._suggestions.offer(text, len(self.get_text_range((0, 0), self.cursor_location)))
 
     def _handle_key(self, event: events.Key) -> bool:
         """Act on a key before the text area does. Returns whether it is used up."""
         if event.is_printable:
             return False
         # The message about the last letter may not have arrived yet.
-        self._update_suggestions()
+        self._follow_text()
         key = event.key
         suggestions = self._suggestions
         if key == "enter":
@@ -133,7 +152,11 @@ class Prompt(Editor):
         elif key in ("ctrl+j", "shift+enter", "alt+enter"):
             self.replace("\n", *self.selection, maintain_selection_offset=False)
         elif key == "tab" and suggestions.names:
-            self.set_text(f"/{suggestions.highlighted} ")
+            self._complete()
+        elif key == "escape" and self.editing is not None:
+            self.end_editing()
+        elif key == "backspace" and self.selection == ((0, 0), (0, 0)) and not self.tray.is_empty:
+            self.tray.remove_chip(-1)
         elif key in ("up", "down") and suggestions.names:
             suggestions.move(-1 if key == "up" else 1)
         elif key == "up" and self.navigator.is_first_wrapped_line(self.cursor_location):
@@ -144,24 +167,45 @@ class Prompt(Editor):
             return False
         return True
 
+    def _complete(self) -> None:
+        suggestions = self._suggestions
+        if suggestions.path is None:
+            self.set_text(f"/{suggestions.highlighted} ")
+            return
+        row, column = self.cursor_location
+        typed_length = len(self.get_text_range((0, 0), (row, column))) - suggestions.path.start
+        start = (row, column - typed_length)
+        self.replace(as_typed(suggestions.highlighted), start, (row, column), maintain_selection_offset=False)
+
     def _submit_or_complete(self) -> None:
         suggestions = self._suggestions
         typed_name = self.text.removeprefix("/").lower()
-        if suggestions.chosen:
+        offers_commands = suggestions.names and suggestions.path is None
+        if suggestions.chosen and offers_commands:
             self._send(f"/{suggestions.highlighted}")
-        elif suggestions.names and typed_name not in suggestions.names:
+        elif suggestions.chosen:
+            self._complete()
+        elif offers_commands and typed_name not in suggestions.names:
             # Half a name is completed, not run: /c might be /clear or /copy.
             self.set_text(f"/{suggestions.highlighted}")
         elif self.text.strip():
             self._send(self.text)
+        elif not self.tray.is_empty:
+            self._send("")
 
     def _send(self, text: str) -> None:
-        if not self._submit(text):
+        self._submitted = self.text
+        was_taken = self._submit(text)
+        is_replaced = self._submitted is None
+        self._submitted = None
+        if not was_taken:
             return
-        if not self._sent or self._sent[-1] != text:
+        if text and self._sent[-1:] != [text]:
             self._sent.append(text)
         self._recalled = None
-        self.clear()
+        if not is_replaced:
+            self.clear()
+            self.tray.forget_declined()
 
     def _recall_older(self) -> None:
         if self._recalled is None:

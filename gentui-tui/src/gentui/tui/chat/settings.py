@@ -37,7 +37,7 @@ class ViewSettings:
     display_question: Callable[[Question], QuestionDisplay] = as_asked
     read_only: bool = False
     focus_replies: bool = False
-    """Whether Shift+Tab stops on replies, for an app that has a key which acts on one."""
+    """Whether Shift+Tab stops on every message, for an app that has a key which acts on one."""
     live_since: float = 0.0
     """Items from before this time were read back from a journal."""
     states: dict[Item, ViewState] = field(default_factory=dict)

@@ -12,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.widget import AwaitMount, Widget
 
 from gentui.tui.chat.pacing import FramePacer
+from gentui.tui.chat.prompt import Prompt
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.chat.typing_guard import TypingGuard
@@ -22,6 +23,7 @@ from gentui.tui.kit.focus import KeyFilter
 from gentui.tui.kit.textual_internals import Guarded, app_context, own_bindings, wait_until_mounted
 from gentui.tui.widgets.base import ToolHost, ToolWidget
 from gentui_core.approvals.answer import Answer
+from gentui_core.attachments import Attachment
 from gentui_core.conversation.chat import Chat, ChatListener
 from gentui_core.conversation.items import Item, Question
 from gentui_core.errors import UsageError
@@ -106,12 +108,12 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         self._show_current_thread()
         return self.transcript.add(widget)
 
-    def send(self, text: str, props: Mapping[str, Any] | None = None) -> None:
+    def send(self, text: str, props: Mapping[str, Any] | None = None, attachments: Sequence[Attachment] = ()) -> None:
         """Send a message as the user, or say why that cannot be done."""
         if not isinstance(text, str):
             raise TypeError(f"A message is text, not {type(text).__name__}")
         try:
-            self.chat.send(text, props)
+            self.chat.send(text, props, attachments=attachments)
         except UsageError as refusal:
             app_of(self).refuse(refusal)
 
@@ -269,3 +271,7 @@ class _Listener(ChatListener):
 
     def returned(self, texts: list[str]) -> None:
         self._view.put_back(texts)
+
+    def files_returned(self, attachments: list[Attachment]) -> None:
+        if isinstance(self._view.home, Prompt):
+            self._view.home.tray.add(attachments)

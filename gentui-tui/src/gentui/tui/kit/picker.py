@@ -33,6 +33,8 @@ class Choice:
     detail: str = ""
     keywords: str = ""
     """Searched, but not shown."""
+    prefix: str = ""
+    """Shown before the label, but not searched."""
 
 
 class SearchInput(KeysInOrder, Input):
@@ -183,13 +185,13 @@ class Picker(Dialog):
 
     def draw_row(self, choice: Choice, width: int, ink: Ink) -> Sequence[Segment]:
         """Draw a choice with its label at the left, and its detail at the right."""
-        label = span(f" {one_line(choice.label, width)}")
+        label = [span(f" {choice.prefix}", ink.muted), span(one_line(choice.label, width))]
         if choice is self._pending_delete:
             detail = Segment("ctrl+x again to delete", ink.error)
         else:
-            room_beside_label = width - len(choice.label) - 4
+            room_beside_label = width - len(choice.prefix + choice.label) - 4
             detail = span(one_line(choice.detail, max(width // 2, room_beside_label)), ink.muted)
-        return spread([label], [detail, Segment(" ")], width).segments
+        return spread(label, [detail, Segment(" ")], width).segments
 
 
 def _search(choices: Sequence[Choice], query: str) -> list[Choice]:

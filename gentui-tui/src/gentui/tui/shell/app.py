@@ -21,8 +21,9 @@ from textual.widget import AwaitMount, Widget
 from gentui.background import in_background
 from gentui.config.consent import TRUST_FIX
 from gentui.prices import Prices
-from gentui.tui.chat.prompt import Prompt, Suggestions
+from gentui.tui.chat.prompt import Prompt
 from gentui.tui.chat.settings import ViewSettings
+from gentui.tui.chat.suggestions import Suggestions
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.focus import FocusArea, focus_area_of
@@ -30,6 +31,7 @@ from gentui.tui.kit.textual_internals import own_bindings
 from gentui.tui.kit.themes import theme_from_table
 from gentui.tui.shell import preload
 from gentui.tui.shell.connection import Connection
+from gentui.tui.shell.context import Context
 from gentui.tui.shell.inspector.log import Log
 from gentui.tui.shell.key_hints import key_hints
 from gentui.tui.shell.launch import Launch
@@ -60,6 +62,7 @@ class GentuiApp(SafeApp):
         Binding("ctrl+q", "quit", priority=True),
         Binding("ctrl+d", "inspect", priority=True),
         Binding("ctrl+c", "copy_or_stop", priority=True),
+        Binding("ctrl+n", "next_branch"),
         Binding("escape", "escape"),
         Binding("q", "quit_replay"),
     ]
@@ -88,13 +91,13 @@ class GentuiApp(SafeApp):
         self.view = ChatView(
             self.chat,
             home=home,
-            below=[self._plan, suggestions, home, self._status],
+            below=[self._plan, suggestions, self.prompt.tray, home, self._status],
             banner=self._welcome,
             settings=ViewSettings(config.show_reasoning, time_format, focus_replies=True),
             after_paint=self._paint_own_widgets,
-            shortcut=self._inspect_on_d,
+            shortcut=self._take_letter,
         )
-        self._storage = Storage(self, self.chat, self.prompt, config)
+        self._storage = Storage(self, self.chat, self.prompt, config, self.connection.warn_about_history)
         self._use_configured_theme()
 
     @property
@@ -130,6 +133,7 @@ class GentuiApp(SafeApp):
         yield self.view
 
     def on_mount(self) -> None:
+        self.prompt.tray.add(self.launch.attachments)
         if self.config.css:
             from gentui.tui.shell.user_css import UserCss
 
@@ -200,6 +204,12 @@ class GentuiApp(SafeApp):
         if item is not None:
             self.inspector.go_to(item)
 
+    def action_next_branch(self) -> None:
+        from gentui.tui.shell.thread_commands import next_branch
+
+        if self.player is None and not self.has_dialog:
+            self.call_safely("/branch", next_branch, self._command_context(), "")
+
     def action_escape(self) -> None:
         if self.focused is self.view.home:
             self.chat.stop()
@@ -227,7 +237,7 @@ class GentuiApp(SafeApp):
         self.call_safely("The theme", self.use_theme, self.config.theme)
         self.view.request_paint()
         if self.player is None:
-            await self._storage.start(self.connection.identity, record=self.launch.record, resume=self.launch.resume)
+            await self._storage.start(self.connection.identity, self.launch)
             self.chat.observe_live(EventHooks(self))
             self.run_worker(self._connect())
         self._say_what_is_not_trusted(session)
@@ -277,11 +287,14 @@ class GentuiApp(SafeApp):
         self.register_theme(theme_from_table(name, table))
 
     def _submit(self, text: str) -> bool:
-        from gentui.tui.shell.commands import Context
         from gentui.tui.shell.submit import submit
 
-        context = Context(self, self.view, self.config, self.connection, self._storage, self._toggle_inspector)
-        return submit(context, text)
+        return submit(self._command_context(), text)
+
+    def _command_context(self) -> Context:
+        return Context(
+            self, self.view, self.prompt, self.config, self.connection, self._storage, self._toggle_inspector
+        )
 
     @cached_property
     def _figures(self) -> TraceFigures:
@@ -315,7 +328,12 @@ class GentuiApp(SafeApp):
         self.view.panes.styles.layout = "vertical" if narrow else "horizontal"
         inspector.styles.height = "2fr" if narrow else "1fr"
 
-    def _inspect_on_d(self, event: events.Key) -> bool:
+    def _take_letter(self, event: events.Key) -> bool:
+        """Act on a letter that was pressed outside the prompt, and return whether it means anything there."""
+        if event.key == "e" and self.player is None:
+            from gentui.tui.shell.thread_commands import edit_item
+
+            return edit_item(self._command_context(), self.view.transcript.item_of(self.focused))
         # On a question's buttons, a d is more likely the start of "don't".
         if event.key != "d" or focus_area_of(self.focused) is FocusArea.BUTTONS:
             return False

@@ -3,58 +3,37 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 
-from gentui.background import in_background
-from gentui.config.model import Config
 from gentui.paths import user_path
 from gentui.plugins import Command, registry
 from gentui.targets import identity
-from gentui.tui.chat.view import ChatView
-from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView
-from gentui.tui.shell.connection import Connection
-from gentui.tui.shell.storage import Storage
+from gentui.tui.shell import input_commands, thread_commands
+from gentui.tui.shell.context import Context
 from gentui_core.conversation.items import Message
 from gentui_core.errors import UsageError
 from gentui_core.redact import scrub
-
-if TYPE_CHECKING:
-    from gentui.threads import SavedThread
-    from gentui.tui.kit.picker import Choice
 
 _MATCHES_LISTED = 1000
 _KEYS = {
     "enter": "send; ctrl+j or shift+enter breaks the line",
     "↑ ↓": "earlier messages",
     "esc": "stop the run, or go back to the prompt",
-    "tab": "complete a command, or go to the open question",
-    "shift+tab": "go back through the cards and replies; enter expands one, and d goes to its trace",
+    "tab": "complete a command or an @file, or go to the open question",
+    "shift+tab": "go back through the conversation; enter expands, d goes to the trace, and e edits your message",
+    "ctrl+n": "the next branch of this thread",
     "pgup pgdn": "scroll; ctrl+home and ctrl+end go to the ends",
     "ctrl+c": "copy the text selected with the mouse",
     "ctrl+d": "the inspector: what the model was sent, the time and the cost; f fills the screen",
     "ctrl+q": "quit",
 }
-
-
-@dataclass(frozen=True)
-class Context:
-    """The parts of the app that the commands work on."""
-
-    app: SafeApp
-    view: ChatView
-    config: Config
-    connection: Connection
-    storage: Storage
-    toggle_inspector: Callable[[], None]
 
 
 def command_help() -> dict[str, str]:
@@ -82,6 +61,7 @@ def _help_section(title: str, rows: dict[str, str], width: int, ink: Ink) -> lis
 
 
 def new_thread(context: Context, _: str) -> None:
+    context.prompt.end_editing()
     context.view.chat.new_thread()
 
 
@@ -113,38 +93,6 @@ def choose_theme(context: Context, name: str) -> None:
     choices = [Choice(name, name, "dark" if themes[name].dark else "light") for name in names]
     picker = Picker("Theme", choices, start=names.index(before), preview=app.use_theme)
     app.push_screen(picker, lambda chosen: app.use_theme(chosen or before))
-
-
-async def pick_thread(context: Context, query: str) -> None:
-    from gentui.tui.kit.picker import Picker
-
-    await context.view.chat.started()
-    store = context.storage.threads
-    saved = await in_background(store.saved)
-    if not saved:
-        raise UsageError("No thread is saved for this target", fix="A thread is saved from its first message on.")
-
-    def delete(path: Path) -> bool:
-        try:
-            store.delete(path)
-        except UsageError as refusal:
-            context.app.refuse(refusal)
-            return False
-        return True
-
-    choices = [_thread_choice(thread, is_open=store.is_open(thread.path)) for thread in saved]
-    path = await context.app.push_screen_wait(Picker("Threads", choices, query=query, delete=delete))
-    if path is not None:
-        await context.storage.open(path)
-
-
-def _thread_choice(thread: SavedThread, *, is_open: bool) -> Choice:
-    from gentui.tui.kit.picker import Choice
-
-    label = thread.user_messages[0] if thread.user_messages else thread.path.stem
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(thread.changed))
-    detail = f"open · {when}" if is_open else when
-    return Choice(label, thread.path, detail, " ".join(thread.user_messages))
 
 
 async def find(context: Context, query: str) -> None:
@@ -224,7 +172,14 @@ BUILT_IN = {
         Command("clear", "the same as /new", new_thread),
         Command("retry", "send the last message again", retry),
         Command("reload", "load the Python agent again", reload_agent),
-        Command("threads", "open or delete a saved thread", pick_thread),
+        Command("threads", "open or delete a saved thread", thread_commands.pick_thread),
+        Command("edit", "change an earlier message, on a new branch", thread_commands.edit),
+        Command("branch", "go to the next branch of this thread", thread_commands.next_branch),
+        Command("state", "edit the shared state", input_commands.edit_state),
+        Command("context", "show or change the context", input_commands.edit_context),
+        Command("props", "show or change the forwarded props", input_commands.edit_props),
+        Command("attach", "add a file to the next message", input_commands.attach),
+        Command("detach", "remove an attached file", input_commands.detach),
         Command("find", "search the whole conversation", find),
         Command("copy", "copy the last reply", copy_reply),
         Command("export_md", "write the conversation to a Markdown file", export_markdown),

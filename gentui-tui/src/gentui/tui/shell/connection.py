@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING
 
 from gentui.background import LazyClient
 from gentui.config.model import DEFAULT_URL
-from gentui.targets import OTEL_IGNORED, SYSTEM_IGNORED, connect, identity, new_session, with_server_spans
+from gentui.targets import (
+    OTEL_IGNORED,
+    SYSTEM_IGNORED,
+    connect,
+    history_warning,
+    identity,
+    new_session,
+    with_server_spans,
+)
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.shell.launch import Launch
 from gentui.tui.shell.status import State, Status
@@ -61,6 +69,15 @@ class Connection(ChatListener):
         if self._given_client is None:
             return identity(self._config)
         return f"{self.label} in {Path.cwd()}"
+
+    def warn_about_history(self) -> None:
+        """Say, on a thread that has just been given an old history, that the backend may ignore it."""
+        from gentui_core import HttpClient
+
+        runs_in_this_process = self._given_client is not None and not isinstance(self._given_client, HttpClient)
+        warning = None if runs_in_this_process else history_warning(self._config)
+        if warning is not None:
+            self._notice(warning, "info" if self._config.send_history else "warning")
 
     def attach_session(self) -> Session:
         """Give the Chat its Session. This does not connect."""

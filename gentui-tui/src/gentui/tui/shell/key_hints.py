@@ -6,6 +6,7 @@ from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.focus import FocusArea, focus_area_of
 from gentui.tui.shell.status import Keys
+from gentui_core.conversation.items import Message
 
 _QUIT = ("^q", "quit")
 _INSPECT = ("^d", "inspect")
@@ -42,6 +43,9 @@ def key_hints(view: ChatView) -> Keys:
     if app.has_dialog:
         return (_QUIT,)
     area = focus_area_of(app.focused)
+    item = view.transcript.item_of(app.focused)
+    if isinstance(item, Message) and item.role == "user" and not view.chat.read_only:
+        return ("e", "edit"), *_BY_AREA[FocusArea.TRANSCRIPT]
     if area is not None:
         return _BY_AREA[area]
     return _at_the_prompt(view)
@@ -57,4 +61,5 @@ def _at_the_prompt(view: ChatView) -> Keys:
     last_run = chat.session.last_run if chat.session else None
     failed = last_run is not None and last_run.status == "error"
     first = ("/retry", "again") if failed else ("enter", "send")
-    return first, *newest, _INSPECT, _QUIT, ("/", "commands"), ("^j", "new line")
+    branch: Keys = (("^n", "branch"),) if chat.log.is_branch else ()
+    return first, *newest, *branch, _INSPECT, _QUIT, ("/", "commands"), ("^j", "new line")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,8 @@ from gentui.targets import is_hosted
 
 if TYPE_CHECKING:
     from gentui.tui.shell.hosted import HostedAgent
-    from gentui_core import Client
+    from gentui_core import Attachment, Client
+    from gentui_core.conversation.records import Record
     from gentui_core.journal.reader import Recording
 
 
@@ -22,6 +23,10 @@ class Launch:
     """A Client from the caller, in place of the config's target."""
     resume: bool = False
     record: Path | None = None
+    earlier: list[Record] = field(default_factory=list)
+    """The conversation that the first thread carries on."""
+    attachments: list[Attachment] = field(default_factory=list)
+    """The files of the first message."""
     replay: Recording | None = None
     """A recording to play. The app then never connects, saves, calls a hook or runs a frontend tool."""
     hosted: HostedAgent | None = None

@@ -1,7 +1,8 @@
-"""What the app keeps on disk: its saved threads, and the recording that was asked for."""
+"""What the app keeps: its saved threads and their branches, and the recording that was asked for."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -11,13 +12,16 @@ from gentui.background import in_background
 from gentui.config.model import Config
 from gentui.tui.chat.prompt import Prompt
 from gentui.tui.kit.app import SafeApp
+from gentui.tui.shell.launch import Launch
+from gentui_core.attachments import Attachment, text_in
 from gentui_core.conversation.chat import Chat, LoadedThread
+from gentui_core.conversation.records import Record
 from gentui_core.errors import GentuiError, UsageError
-from gentui_core.text import count
+from gentui_core.text import count, one_line
 
 if TYPE_CHECKING:
-    from gentui.threads import ThreadStore
-    from gentui_core import Session
+    from gentui.threads import Origin, ThreadStore
+    from gentui_core import Conversation, Session
 
 _WARNING_SECONDS = 15
 
@@ -28,15 +32,22 @@ class Storage:
     threads: ThreadStore
     _session: Session
 
-    def __init__(self, app: SafeApp, chat: Chat, prompt: Prompt, config: Config) -> None:
+    def __init__(
+        self, app: SafeApp, chat: Chat, prompt: Prompt, config: Config, warn_about_history: Callable[[], None]
+    ) -> None:
         self._app = app
         self._chat = chat
         self._prompt = prompt
         self._config = config
+        self._warn_about_history = warn_about_history
         self._open_files = ExitStack()
+        self._unsaved_branches: list[list[Record]] = []
+        """The other threads of the open one's family, while they are not being saved. The next in turn is first."""
+        self._their_relative: Conversation | None = None
+        """The conversation that was open when they were last added to or turned."""
 
-    async def start(self, target: str, *, record: Path | None, resume: bool) -> None:
-        """Begin to save the threads of `target`. `record` names a recording, and `resume` opens the newest thread.
+    async def start(self, target: str, launch: Launch) -> None:
+        """Begin to save the threads of `target`. Start the recording and open the thread that `launch` asks for.
 
         If either fails, the chat says so and goes on.
         """
@@ -50,10 +61,14 @@ class Storage:
         self._open_files.callback(self.threads.close)
         self._chat.observe_live(self.threads)
         try:
-            if record is not None:
-                self._start_recording(record, target)
-            if resume:
+            if launch.record is not None:
+                self._start_recording(launch.record, target)
+            if launch.resume:
                 await self._open_newest()
+            elif launch.earlier:
+                await self._chat.open_thread(self._save_start(launch.earlier))
+                self._after_opening()
+                self._warn_about_history()
         except GentuiError as error:
             self._session.conversation.notice(str(error), "warning")
 
@@ -74,17 +89,65 @@ class Storage:
                 journal.close()
                 raise
             damaged_lines = recording.damaged
+            journal.note_earlier(recording.records)
             return LoadedThread(self._session.thread_id, recording.records, partial(self.threads.continue_in, journal))
 
         await self._chat.open_thread(read())
-        conversation = self._session.conversation
-        self._prompt.remember_earlier([message.text for message in conversation.messages if message.role == "user"])
+        self._after_opening()
         if damaged_lines:
             lost = count(damaged_lines, "damaged line")
-            conversation.notice(f"Skipped {lost} in {path}. The rest of the thread is here.", "warning")
+            self._session.conversation.notice(f"Skipped {lost} in {path}. The rest of the thread is here.", "warning")
+
+    async def edit(self, number: int, text: str, attachments: Sequence[Attachment]) -> None:
+        """Send a message in place of the user's message `number`, on a new branch."""
+        names = [f"[{attachment.name}]" for attachment in attachments]
+        origin = self.threads.origin_here(number, " ".join([text, *names]))
+        left_behind = self._branches_in_memory()
+        if origin is None:
+            left_behind.append(self._chat.log.records)
+        await self._chat.edit(number, text, attachments, partial(self._save_start, origin=origin))
+        self._keep_in_memory(left_behind)
+        if number > 1:
+            self._warn_about_history()
+
+    async def open_next_branch(self) -> str:
+        """Go to the next thread of the open one's family, and return what to say of it."""
+        if waiting := self._branches_in_memory():
+            left = self._chat.log.records
+            await self._chat.open_thread(self._save_start(waiting[0]))
+            self._keep_in_memory([*waiting[1:], left])
+            self._after_opening()
+            return "This is another branch. It is not saved."
+        family = await in_background(self.threads.open_family)
+        if len(family) < 2:
+            raise UsageError("This thread has no branch", fix="/edit starts one.")
+        here = next(index for index, path in enumerate(family) if self.threads.is_open(path))
+        there = (here + 1) % len(family)
+        await self.open(family[there])
+        return f"Branch {there} of {len(family) - 1}." if there else "The original thread."
 
     def close(self) -> None:
         self._open_files.close()
+
+    def _branches_in_memory(self) -> list[list[Record]]:
+        is_same_family = self._their_relative is self._session.conversation
+        return list(self._unsaved_branches) if is_same_family else []
+
+    def _keep_in_memory(self, branches: list[list[Record]]) -> None:
+        self._unsaved_branches = branches
+        self._their_relative = self._session.conversation
+
+    async def _save_start(self, records: list[Record], origin: Origin | None = None) -> LoadedThread:
+        switch = await in_background(partial(self.threads.prepare, records, origin))
+        return LoadedThread(self._session.thread_id, records, switch)
+
+    def _after_opening(self) -> None:
+        session = self._session
+        self._prompt.end_editing()
+        self._prompt.remember_earlier([text_in(message.content) for message in self._chat.log.sent])
+        if unset := [name for name in session.turn_props if name not in session.forwarded_props]:
+            names = one_line(", ".join(unset))
+            session.conversation.notice(f"The last message had props that are not set now: {names}. /props sets them.")
 
     async def _open_newest(self) -> None:
         paths = self.threads.paths()

@@ -5,44 +5,63 @@ from __future__ import annotations
 from difflib import get_close_matches
 
 from gentui.plugins import registry
-from gentui.tui.chat.command_line import CommandLine, parse_command
-from gentui.tui.shell.commands import BUILT_IN, Context, command_help
+from gentui.tui.chat.command_line import CommandLine, message_in, parse_command
+from gentui.tui.shell.commands import BUILT_IN, command_help
+from gentui.tui.shell.context import Context
+from gentui.tui.shell.thread_commands import send_edited
 from gentui_core.errors import UsageError
+
+# What follows these is worth keeping, so it stays in the prompt if they refuse it.
+_KEPT_IF_REFUSED = ("state", "context", "props", "edit", "attach")
+_NEED_THE_SESSION = ("state", "context", "props", "edit")
 
 
 def submit(context: Context, text: str) -> bool:
     """Act on what was typed. Returns False if it should stay in the prompt."""
     command = parse_command(text)
-    if command is not None:
-        return _run_command(context, command)
-    chat = context.view.chat
-    if chat.open_question is not None and not chat.loading:
-        context.app.refuse(UsageError("Answer the agent first", fix="Tab goes to the question. Your text is kept."))
+    try:
+        if command is None:
+            _send(context, message_in(text))
+        else:
+            _run_command(context, command)
+    except UsageError as refusal:
+        context.app.refuse(refusal)
         return False
-    if text.startswith("//"):
-        text = text[1:]
-    context.view.send(text)
     return True
 
 
-def _run_command(context: Context, command: CommandLine) -> bool:
+def _send(context: Context, text: str) -> None:
+    prompt = context.prompt
+    chat = context.view.chat
+    attachments = prompt.tray.attachments()
+    if prompt.editing is not None:
+        send_edited(context, prompt.editing, text, attachments)
+    elif chat.open_question is not None and not chat.loading:
+        raise UsageError("Answer the agent first", fix="Tab goes to the question. Your text is kept.")
+    else:
+        context.view.send(text, attachments=attachments)
+    prompt.empty_after_sending()
+
+
+def _run_command(context: Context, command: CommandLine) -> None:
     app = context.app
     name, argument = command
-    if name in registry.commands:
+    is_known = name in registry.commands or name in BUILT_IN
+    if not context.view.chat.has_started and (name in _NEED_THE_SESSION or not is_known):
+        app.run_worker(_run_when_started(context, command))
+    elif name in registry.commands:
         app.call_safely(f"/{name}", registry.commands[name].run, app, argument)
+    elif name in _KEPT_IF_REFUSED:
+        BUILT_IN[name].run(context, argument)
     elif name in BUILT_IN:
         app.call_safely(f"/{name}", BUILT_IN[name].run, context, argument)
-    elif not context.view.chat.has_started:
-        app.run_worker(_run_when_plugins_have_loaded(context, command))
     else:
         close = get_close_matches(name, command_help(), n=1)
         fix = f"Did you mean /{close[0]}?" if close else "/help lists them."
-        app.refuse(UsageError(f"/{name} is not a command", fix=f"{fix} To send it as a message, start with //."))
-        return False
-    return True
+        raise UsageError(f"/{name} is not a command", fix=f"{fix} To send it as a message, start with //.")
 
 
-async def _run_when_plugins_have_loaded(context: Context, command: CommandLine) -> None:
+async def _run_when_started(context: Context, command: CommandLine) -> None:
     await context.view.chat.started()
-    if not _run_command(context, command):
+    if not submit(context, command.text):
         context.view.put_back([command.text])

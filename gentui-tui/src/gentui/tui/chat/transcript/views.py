@@ -152,6 +152,9 @@ class Collapsible(ItemView[Shown], Expandable, can_focus=True):
 class UserView(Collapsible[Message]):
     DEFAULT_CSS = "UserView { background: $foreground 7%; }"
 
+    def allow_focus(self) -> bool:
+        return self.settings.focus_replies or super().allow_focus()
+
     def mark(self, ink: Ink) -> Segment:
         return Segment("❯ ", ink.primary + BOLD)
 
