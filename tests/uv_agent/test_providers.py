@@ -9,13 +9,14 @@ from pathlib import Path
 
 import pytest
 
+from gentui_core.models.failures import ProviderError
 from tests.uv_agent.harness import APIS, KEY, until
 from tests.uv_agent.model_server import Cut, Events, Status
 from tests.uv_agent.wire_formats import FORMATS, Say, python
 from uv_agent.config.load import load_config
 from uv_agent.engine.compaction import SilentListener
 from uv_agent.providers.models import Models
-from uv_agent.providers.wire import Prompt, ProviderError
+from uv_agent.providers.wire import Prompt
 from uv_agent.spans import SpanScope
 
 NOW = {"retry-after": "0"}

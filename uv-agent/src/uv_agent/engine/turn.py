@@ -11,6 +11,7 @@ from typing import Any
 import ag_ui.core as ag
 
 from gentui_core.errors import GentuiError, UsageError
+from gentui_core.models.failures import ContextOverflow, ProviderError
 from gentui_core.protocol.wire import to_json, to_wire
 from gentui_core.text import count
 from uv_agent.config.load import Route
@@ -20,7 +21,7 @@ from uv_agent.engine.engine import Engine
 from uv_agent.engine.reporter import Reporter
 from uv_agent.engine.services import HostServices
 from uv_agent.engine.tool import RUN_PYTHON, read_call
-from uv_agent.providers.wire import ContextOverflow, Prompt, ProviderError
+from uv_agent.providers.wire import Prompt
 from uv_agent.runner.run import Run
 from uv_agent.runner.script import BadCall, Script
 from uv_agent.spans import SpanScope

@@ -4,73 +4,24 @@ from __future__ import annotations
 
 import json
 
+from gentui_core.models.reply import Call, Json, Listener, ReplyReader, Usage, sendable_arguments, token_count
 from uv_agent.config.load import Route
-from uv_agent.providers.wire import Exchange, Json, Listener, Prompt, sendable_arguments, token_count
+from uv_agent.providers.wire import Api, Prompt, call_id, is_own
 from uv_agent.threads.history import ModelStep, UserInput
-from uv_agent.threads.records import Call, Reply, Usage
+from uv_agent.threads.records import Reply
 
 _MAX_TOKENS = 16_384
 _USUAL_STOP_REASONS = (None, "end_turn", "tool_use", "stop_sequence")
 
 
-class AnthropicMessages(Exchange):
-    default_path = "/v1/messages"
-
-    def __init__(self, route: Route, listener: Listener) -> None:
-        super().__init__(route, listener)
+class AnthropicReader(ReplyReader):
+    def __init__(self, listener: Listener) -> None:
+        super().__init__(listener)
         self._blocks: dict[int, Json] = {}
         self._pieces: dict[tuple[int, str], list[str]] = {}
         """The deltas that have streamed, by a block's index and the key that they extend."""
         self._calls: dict[int, Call] = {}
         self._usage: Json = {}
-
-    def headers(self, key: str | None) -> dict[str, str]:
-        headers = {"anthropic-version": "2023-06-01"}
-        if key:
-            headers["x-api-key"] = key
-        return headers
-
-    def body(self, prompt: Prompt) -> Json:
-        tools = [
-            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
-            for tool in prompt.tools
-        ]
-        messages = []
-        for item in prompt.items:
-            if isinstance(item, UserInput):
-                messages.append(_user_message(item))
-            else:
-                messages += self._step_messages(item)
-        answer_tokens = min(_MAX_TOKENS, self.route.model.context_window_tokens // 4)
-        thinking_budget = token_count(self.route.params, "thinking", "budget_tokens")
-        return {
-            "model": self.route.model.model,
-            "stream": True,
-            "max_tokens": answer_tokens + thinking_budget,
-            # At the top level the provider moves the cache mark itself, so no earlier message has to change.
-            "cache_control": {"type": "ephemeral"},
-            "system": prompt.system,
-            "tools": tools or None,
-            "messages": messages,
-        }
-
-    def _step_messages(self, step: ModelStep) -> list[Json]:
-        """Encode a reply, and then the results of its calls."""
-        reply = step.reply
-        blocks = reply.native if self.is_own(reply) else _converted_blocks(reply)
-        messages = [{"role": "assistant", "content": blocks}]
-        results = [
-            {
-                "type": "tool_result",
-                "tool_use_id": self.call_id(reply, call),
-                "content": result.content,
-                "is_error": result.failed,
-            }
-            for call, result in zip(reply.calls, step.results, strict=True)
-        ]
-        if results:
-            messages.append({"role": "user", "content": results})
-        return messages
 
     def read_event(self, event: Json) -> None:
         match event.get("type"):
@@ -99,7 +50,7 @@ class AnthropicMessages(Exchange):
             opening = blocks[index].get(key) or ""
             blocks[index][key] = opening + "".join(pieces)
         for index, call in self._calls.items():
-            blocks[index].update(id=call.provider_id, input=_input(call))
+            blocks[index].update(id=call.provider_id, input=_input(self.arguments(call)))
         # The API writes blank text blocks, and refuses to read them.
         return [block for block in blocks.values() if not _is_blank_text(block)]
 
@@ -144,6 +95,56 @@ class AnthropicMessages(Exchange):
         )
 
 
+def _headers(key: str | None) -> dict[str, str]:
+    headers = {"anthropic-version": "2023-06-01"}
+    if key:
+        headers["x-api-key"] = key
+    return headers
+
+
+def _body(route: Route, prompt: Prompt) -> Json:
+    tools = [
+        {"name": tool.name, "description": tool.description, "input_schema": tool.parameters} for tool in prompt.tools
+    ]
+    messages = []
+    for item in prompt.items:
+        if isinstance(item, UserInput):
+            messages.append(_user_message(item))
+        else:
+            messages += _step_messages(route, item)
+    answer_tokens = min(_MAX_TOKENS, route.model.context_window_tokens // 4)
+    thinking_budget = token_count(route.params, "thinking", "budget_tokens")
+    return {
+        "model": route.model.model,
+        "stream": True,
+        "max_tokens": answer_tokens + thinking_budget,
+        # At the top level the provider moves the cache mark itself, so no earlier message has to change.
+        "cache_control": {"type": "ephemeral"},
+        "system": prompt.system,
+        "tools": tools or None,
+        "messages": messages,
+    }
+
+
+def _step_messages(route: Route, step: ModelStep) -> list[Json]:
+    """Encode a reply, and then the results of its calls."""
+    reply = step.reply
+    blocks = reply.native if is_own(route, reply) else _converted_blocks(reply)
+    messages = [{"role": "assistant", "content": blocks}]
+    results = [
+        {
+            "type": "tool_result",
+            "tool_use_id": call_id(route, reply, call),
+            "content": result.content,
+            "is_error": result.failed,
+        }
+        for call, result in zip(reply.calls, step.results, strict=True)
+    ]
+    if results:
+        messages.append({"role": "user", "content": results})
+    return messages
+
+
 def _user_message(item: UserInput) -> Json:
     content: list[Json] = [{"type": "text", "text": item.text}]
     if item.image:
@@ -158,7 +159,7 @@ def _converted_blocks(reply: Reply) -> list[Json]:
     if reply.text.strip():
         blocks.append({"type": "text", "text": reply.text})
     for call in reply.calls:
-        blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": _input(call)})
+        blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": _input(call.arguments)})
     return blocks
 
 
@@ -166,6 +167,9 @@ def _is_blank_text(block: Json) -> bool:
     return block["type"] == "text" and not block.get("text", "").strip()
 
 
-def _input(call: Call) -> Json:
-    arguments: Json = json.loads(sendable_arguments(call.arguments))
+def _input(text: str) -> Json:
+    arguments: Json = json.loads(sendable_arguments(text))
     return arguments
+
+
+ANTHROPIC_MESSAGES = Api("/v1/messages", _body, AnthropicReader, _headers)

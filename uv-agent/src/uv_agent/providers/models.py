@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import random
 import re
 import time
@@ -12,39 +11,33 @@ from contextlib import aclosing
 
 import httpx
 
-from gentui_core.errors import ProtocolError, UsageError
-from gentui_core.protocol.wire import parse_json, to_json
-from gentui_core.redact import redact_url, scrub
+from gentui_core.models.describe import describe_reply, describe_request, known_provider
+from gentui_core.models.endpoint import Endpoint, Fixes
+from gentui_core.models.failures import ProviderError, TransientFailure, scrubbed, unreadable
+from gentui_core.models.reply import SHAPE_ERRORS, Json, ReplyReader
+from gentui_core.models.request import send
 from gentui_core.text import one_line
-from gentui_core.transport.connections import Connections, Proxy, proxy_for
-from gentui_core.transport.sse import MAX_EVENT_BYTES, read_sse
+from gentui_core.transport.connections import Connections
 from uv_agent.config.layers import merge
 from uv_agent.config.load import Route
-from uv_agent.providers.anthropic import AnthropicMessages
-from uv_agent.providers.chat import ChatCompletions
-from uv_agent.providers.describe import describe_reply, describe_request
-from uv_agent.providers.failures import TransientFailure, http_failure, stream_failure
-from uv_agent.providers.responses import Responses
-from uv_agent.providers.wire import Exchange, Json, Listener, Prompt, ProviderError, StreamFailure
+from uv_agent.providers.anthropic import ANTHROPIC_MESSAGES
+from uv_agent.providers.chat import CHAT_COMPLETIONS
+from uv_agent.providers.responses import RESPONSES
+from uv_agent.providers.wire import Prompt, RetryListener
 from uv_agent.spans import SpanScope
 from uv_agent.threads.records import Reply
 
-_APIS: dict[str, type[Exchange]] = {
-    "responses": Responses,
-    "chat_completions": ChatCompletions,
-    "anthropic_messages": AnthropicMessages,
+_APIS = {
+    "responses": RESPONSES,
+    "chat_completions": CHAT_COMPLETIONS,
+    "anthropic_messages": ANTHROPIC_MESSAGES,
 }
-# What reading JSON of an unexpected shape can raise.
-_SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _BURST_EVENTS = 32
 _BURST_SECONDS = 0.05
 _REST_SECONDS = 0.003
-_CONNECT_SECONDS = 15
 _FIRST_BACKOFF_SECONDS = 0.5
 _LONGEST_BACKOFF_SECONDS = 30
 _LONGEST_WAIT_SECONDS = 120
-_ERROR_BYTES = 64_000
-_DETAIL_CHARACTERS = 2000
 
 
 class Models:
@@ -54,7 +47,7 @@ class Models:
         self._connections = Connections()
 
     async def complete(
-        self, route: Route, prompt: Prompt, listener: Listener, secrets: Sequence[str], spans: SpanScope
+        self, route: Route, prompt: Prompt, listener: RetryListener, secrets: Sequence[str], spans: SpanScope
     ) -> Reply:
         """Return the model's reply, trying again after a failure that may pass. Raises ProviderError.
 
@@ -64,13 +57,13 @@ class Models:
         attempt = 0
         while True:
             attempt += 1
-            exchange = _APIS[route.model.api](route, listener)
+            reader = _APIS[route.model.api].reader(listener)
             try:
-                return await self._traced_attempt(exchange, prompt, secrets, spans)
+                return await self._traced_attempt(route, reader, prompt, secrets, spans)
             except ProviderError as error:
-                raise _scrubbed(error, secrets) from None
+                raise scrubbed(error, secrets) from None
             except TransientFailure as failure:
-                cause = _scrubbed(failure.error, secrets)
+                cause = scrubbed(failure.error, secrets)
                 wait = _backoff(attempt) if failure.wait is None else failure.wait
             if wait > _LONGEST_WAIT_SECONDS:
                 raise ProviderError(cause.title, cause.detail, f"It asks for a wait of {wait:.0f} s.")
@@ -84,56 +77,36 @@ class Models:
         await self._connections.aclose()
 
     async def _traced_attempt(
-        self, exchange: Exchange, prompt: Prompt, secrets: Sequence[str], spans: SpanScope
+        self, route: Route, reader: ReplyReader, prompt: Prompt, secrets: Sequence[str], spans: SpanScope
     ) -> Reply:
-        body = _body(exchange, prompt)
-        span = spans.start("model", str(body.get("model")), lambda: describe_request(exchange.route, body))
+        body = _body(route, prompt)
+        span = spans.start("model", str(body.get("model")), lambda: _describe_request(route, body))
         failure: BaseException | str | None = None
         try:
-            return await self._attempt(exchange, body)
+            return await self._attempt(route, reader, body)
         except ProviderError as error:
-            failure = str(_scrubbed(error, secrets))
+            failure = str(scrubbed(error, secrets))
             raise
         except TransientFailure as transient:
-            failure = str(_scrubbed(transient.error, secrets))
+            failure = str(scrubbed(transient.error, secrets))
             raise
         except BaseException as error:
             failure = error
             raise
         finally:
-            span.end(lambda: describe_reply(exchange), error=failure)
+            span.end(lambda: describe_reply(reader), error=failure)
 
-    async def _attempt(self, exchange: Exchange, body: Json) -> Reply:
+    async def _attempt(self, route: Route, reader: ReplyReader, body: Json) -> Reply:
         """Send the request once. Raises TransientFailure if it is worth sending again, and else ProviderError."""
-        route = exchange.route
-        name = route.model.provider
-        url = _url(exchange)
-        headers = _headers(exchange)
-        # Providers refuse a lone surrogate even when it is escaped.
-        content = to_json(body).encode(errors="replace")
-        timeout = httpx.Timeout(route.provider.timeout_s, connect=min(route.provider.timeout_s, _CONNECT_SECONDS))
-        proxy = proxy_for(url)
+        endpoint = _endpoint(route)
+        limiter = _BurstLimiter()
+        async with aclosing(send(self._connections, endpoint, body, reader)) as events:
+            async for _ in events:
+                await limiter.rest_if_due()
         try:
-            http = await self._connections.client(url, proxy)
-        except UsageError as error:
-            raise ProviderError(error.title, error.detail, error.fix) from None
-        try:
-            async with http.stream("POST", url, content=content, headers=headers, timeout=timeout) as response:
-                await _read(exchange, response, proxy)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise TransientFailure(_cannot_connect(route, url, proxy, error)) from None
-        except httpx.HTTPError as error:
-            if not exchange.complete:
-                raise TransientFailure(_connection_lost(route, proxy, error)) from None
-        except ProtocolError as error:
-            raise ProviderError(f"{name} sent too much at once", error.title) from None
-        if not exchange.complete:
-            fix = f"Try again. If it always does, check that it serves the {route.model.api} API."
-            raise TransientFailure(ProviderError(f"The reply from {name} broke off", fix=fix))
-        try:
-            return exchange.reply()
-        except _SHAPE_ERRORS as error:
-            raise _unreadable(route, str(error)) from None
+            return _record(route, reader)
+        except SHAPE_ERRORS as error:
+            raise unreadable(endpoint, str(error)) from None
 
 
 class _BurstLimiter:
@@ -164,9 +137,26 @@ def _backoff(attempt: int) -> float:
     return seconds * random.uniform(0.75, 1)
 
 
-def _url(exchange: Exchange) -> httpx.URL:
-    base = httpx.URL(exchange.route.provider.base_url)
-    endpoint = exchange.route.endpoint.path or exchange.default_path
+def _endpoint(route: Route) -> Endpoint:
+    name = route.model.provider
+    api = route.model.api
+    fixes = Fixes(
+        unreachable=f"Start the server, or check providers.{name}.base_url and your network.",
+        silent=f"Try again, or raise providers.{name}.timeout_s.",
+        credentials=f"Check providers.{name}.api_key, or the variable that api_key_env names.",
+        not_found=f"Check providers.{name}.base_url, the model's name, and that it serves the {api} API.",
+        wrong_format=f"Check providers.{name}.base_url and the model's api.",
+        too_long="Set the model's context_window_tokens to its real size, or start a new thread.",
+        image_refused='If this model takes no images, set "supports_images": false on it.',
+        request_refused="Check the model's params in the config. A param set to null is left out of the request.",
+    )
+    timeout = route.provider.timeout_s
+    return Endpoint(name=name, api=api, url=_url(route), headers=_headers(route), timeout=timeout, fixes=fixes)
+
+
+def _url(route: Route) -> httpx.URL:
+    base = httpx.URL(route.provider.base_url)
+    endpoint = route.endpoint.path or _APIS[route.model.api].default_path
     path, _, query = endpoint.partition("?")
     joined = f"{base.path.rstrip('/')}/{path.lstrip('/')}"
     # One provider can serve all three APIs from a base that ends in /v1, though Anthropic's path begins with it.
@@ -174,88 +164,39 @@ def _url(exchange: Exchange) -> httpx.URL:
     return url.copy_merge_params(query) if query else url
 
 
-def _headers(exchange: Exchange) -> dict[str, str]:
+def _headers(route: Route) -> dict[str, str]:
     """Return the API's headers, with the config's on top."""
-    headers = {"content-type": "application/json", **exchange.headers(exchange.route.api_key())}
-    for name, value in exchange.route.provider.headers.items():
+    headers = {"content-type": "application/json", **_APIS[route.model.api].headers(route.api_key())}
+    for name, value in route.provider.headers.items():
         headers[name.lower()] = value
     return headers
 
 
-def _body(exchange: Exchange, prompt: Prompt) -> Json:
+def _body(route: Route, prompt: Prompt) -> Json:
     """Return the request's body, with the config's params on top. A key that is null is left out."""
-    merged = merge(exchange.body(prompt), exchange.route.params)
+    merged = merge(_APIS[route.model.api].body(route, prompt), route.params)
     return {key: value for key, value in merged.items() if value is not None}
 
 
-async def _read(exchange: Exchange, response: httpx.Response, proxy: Proxy | None) -> None:
-    """Pass a response to the exchange, streamed or whole. A status that is no success raises its error."""
-    if not response.is_success:
-        text = await _read_text(response, _ERROR_BYTES)
-        raise http_failure(exchange.route, response, parse_json(text, text), proxy)
-    if "text/event-stream" not in response.headers.get("content-type", "").lower():
-        _decode(exchange, await _read_text(response, MAX_EVENT_BYTES), whole=True)
-        return
-    limiter = _BurstLimiter()
-    async with aclosing(read_sse(response.aiter_bytes())) as events:
-        async for event in events:
-            await limiter.rest_if_due()
-            if event.data.strip() == "[DONE]":
-                exchange.read_done()
-            else:
-                _decode(exchange, event.data, whole=False)
+def _describe_request(route: Route, body: Json) -> Json:
+    provider = known_provider(_url(route).host, route.model.provider)
+    return describe_request(route.model.api, provider, body)
 
 
-async def _read_text(response: httpx.Response, limit: int) -> str:
-    """Read a body until it ends or has passed `limit` bytes."""
-    data = bytearray()
-    async for chunk in response.aiter_bytes():
-        data += chunk
-        if len(data) > limit:
-            break
-    return data.decode("utf-8-sig", "replace")
-
-
-def _decode(exchange: Exchange, text: str, *, whole: bool) -> None:
-    """Parse one event, or a whole reply, and pass it to the exchange."""
-    try:
-        document: Json = json.loads(text)
-        if document.get("error"):
-            raise StreamFailure(document["error"])
-        if whole:
-            exchange.read_whole(document)
-        else:
-            exchange.read_event(document)
-    except StreamFailure as failure:
-        raise stream_failure(exchange.route, failure.error) from None
-    except _SHAPE_ERRORS as error:
-        unreadable = _unreadable(exchange.route, text)
-        # A stream that is dropped in mid-event leaves half of its JSON.
-        if isinstance(error, json.JSONDecodeError) and not whole:
-            raise TransientFailure(unreadable) from None
-        raise unreadable from None
-
-
-def _cannot_connect(route: Route, url: httpx.URL, proxy: Proxy | None, error: httpx.HTTPError) -> ProviderError:
-    if proxy is not None and (failure := proxy.failure(error)):
-        return ProviderError(failure.title, failure.detail, failure.fix, kind=failure.kind)
-    fix = f"Start the server, or check providers.{route.model.provider}.base_url and your network."
-    return ProviderError(f"Cannot connect to {redact_url(str(url))}", str(error), fix, kind="unreachable")
-
-
-def _connection_lost(route: Route, proxy: Proxy | None, error: httpx.HTTPError) -> ProviderError:
-    name = route.model.provider
-    if isinstance(error, httpx.TimeoutException):
-        title = f"{name} was silent for {route.provider.timeout_s:g} s"
-        return ProviderError(title, fix=f"Try again, or raise providers.{name}.timeout_s.")
-    fix = proxy.suspicion if proxy else ""
-    return ProviderError(f"The connection to {name} broke", str(error), fix)
-
-
-def _unreadable(route: Route, detail: str) -> ProviderError:
-    name = route.model.provider
-    title = f"{name} sent a reply that is not in the {route.model.api} format"
-    return ProviderError(title, detail, f"Check providers.{name}.base_url and the model's api.")
+def _record(route: Route, reader: ReplyReader) -> Reply:
+    """Return all that was read, as a record."""
+    for call in reader.calls:
+        call.arguments = reader.arguments(call)
+    return Reply(
+        text=reader.text,
+        reasoning=reader.reasoning,
+        calls=reader.calls,
+        level=route.level,
+        origin=route.origin,
+        native=reader.native(),
+        usage=reader.usage,
+        cut_short=reader.cut_short,
+    )
 
 
 def _summary(error: ProviderError) -> str:
@@ -263,10 +204,3 @@ def _summary(error: ProviderError) -> str:
     if not error.detail:
         return error.title
     return f"{error.title}: {one_line(error.detail).rstrip('.')}"
-
-
-def _scrubbed(error: ProviderError, secrets: Sequence[str]) -> ProviderError:
-    """Copy an error without the secrets, and with its detail cut to a length that can be shown."""
-    title = scrub(error.title, secrets)
-    detail = scrub(error.detail, secrets)[:_DETAIL_CHARACTERS]
-    return type(error)(title, detail, error.fix, kind=error.kind)

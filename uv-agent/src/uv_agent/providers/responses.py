@@ -4,48 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gentui_core.models.reply import (
+    Call,
+    Json,
+    Listener,
+    ReplyReader,
+    StreamFailure,
+    Usage,
+    sendable_arguments,
+    token_count,
+)
 from uv_agent.config.load import Route
-from uv_agent.providers.wire import Exchange, Json, Listener, Prompt, StreamFailure, sendable_arguments, token_count
+from uv_agent.providers.wire import Api, Prompt, call_id, is_own
 from uv_agent.threads.history import ModelStep, UserInput
-from uv_agent.threads.records import Call, Reply, Usage
+from uv_agent.threads.records import Reply
 
 
-class Responses(Exchange):
-    default_path = "/responses"
-
-    def __init__(self, route: Route, listener: Listener) -> None:
-        super().__init__(route, listener)
+class ResponsesReader(ReplyReader):
+    def __init__(self, listener: Listener) -> None:
+        super().__init__(listener)
         self._items: list[Json] = []
         self._calls: dict[str, Call] = {}
         """Each streamed call, under both its item's id and its call id."""
-
-    def body(self, prompt: Prompt) -> Json:
-        tools = [{"type": "function", **vars(tool), "strict": False} for tool in prompt.tools]
-        items = []
-        for item in prompt.items:
-            if isinstance(item, UserInput):
-                items.append(_user_message(item))
-            else:
-                items += self._step_items(item)
-        return {
-            "model": self.route.model.model,
-            "stream": True,
-            "store": False,
-            "include": ["reasoning.encrypted_content"],
-            "instructions": prompt.system,
-            "tools": tools or None,
-            "input": items,
-        }
-
-    def _step_items(self, step: ModelStep) -> Iterator[Json]:
-        """Encode a reply, and then the results of its calls."""
-        reply = step.reply
-        if self.is_own(reply):
-            yield from reply.native
-        else:
-            yield from _converted_items(reply)
-        for call, result in zip(reply.calls, step.results, strict=True):
-            yield {"type": "function_call_output", "call_id": self.call_id(reply, call), "output": result.content}
 
     def read_event(self, event: Json) -> None:
         match event.get("type"):
@@ -132,6 +112,36 @@ class Responses(Exchange):
         return texts
 
 
+def _body(route: Route, prompt: Prompt) -> Json:
+    tools = [{"type": "function", **vars(tool), "strict": False} for tool in prompt.tools]
+    items = []
+    for item in prompt.items:
+        if isinstance(item, UserInput):
+            items.append(_user_message(item))
+        else:
+            items += _step_items(route, item)
+    return {
+        "model": route.model.model,
+        "stream": True,
+        "store": False,
+        "include": ["reasoning.encrypted_content"],
+        "instructions": prompt.system,
+        "tools": tools or None,
+        "input": items,
+    }
+
+
+def _step_items(route: Route, step: ModelStep) -> Iterator[Json]:
+    """Encode a reply, and then the results of its calls."""
+    reply = step.reply
+    if is_own(route, reply):
+        yield from reply.native
+    else:
+        yield from _converted_items(reply)
+    for call, result in zip(reply.calls, step.results, strict=True):
+        yield {"type": "function_call_output", "call_id": call_id(route, reply, call), "output": result.content}
+
+
 def _user_message(item: UserInput) -> Json:
     content: list[Json] = [{"type": "input_text", "text": item.text}]
     if item.image:
@@ -146,3 +156,6 @@ def _converted_items(reply: Reply) -> Iterator[Json]:
     for call in reply.calls:
         arguments = sendable_arguments(call.arguments)
         yield {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}
+
+
+RESPONSES = Api("/responses", _body, ResponsesReader)

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from gentui_core.models.reply import Call as Call
+from gentui_core.models.reply import Usage as Usage
 from gentui_core.protocol.wire import to_json
 from uv_agent.paths import new_id, timestamp
 
@@ -23,33 +25,6 @@ class Header(BaseModel):
     workspace: str = ""
     parent: str | None = None
     """The thread whose script started this one."""
-
-
-class Usage(BaseModel):
-    input_tokens: int = 0
-    """The whole prompt, cached or not."""
-    output_tokens: int = 0
-    cached_tokens: int = 0
-    reasoning_tokens: int = 0
-
-    def total_input(self) -> int:
-        return _total_including(self.input_tokens, self.cached_tokens)
-
-    def total_output(self) -> int:
-        return _total_including(self.output_tokens, self.reasoning_tokens)
-
-
-def _total_including(total: int, part: int) -> int:
-    """Return a total that includes `part`. A provider whose part is the larger has left it out."""
-    return total + part if part > total else total
-
-
-class Call(BaseModel):
-    id: str = Field(default_factory=lambda: new_id("call"))
-    """Unique, and valid on every API, which a provider's own id need not be."""
-    provider_id: str = ""
-    name: str
-    arguments: str = ""
 
 
 class Image(BaseModel):

@@ -6,6 +6,7 @@ import contextlib
 import math
 import re
 import time
+from collections.abc import Sequence
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from typing import Any
@@ -13,14 +14,31 @@ from typing import Any
 import httpx
 
 from gentui_core.contract import as_text
+from gentui_core.errors import ErrorKind, GentuiError
+from gentui_core.models.endpoint import Endpoint, Fixes
+from gentui_core.redact import redact_url, scrub
 from gentui_core.transport.connections import Proxy
-from uv_agent.config.load import Route
-from uv_agent.providers.wire import ContextOverflow, ProviderError
 
 _OVERFLOW = re.compile(r"context[ _](length|window|size)|prompt is too long|request_too_large|too many tokens", re.I)
 _LASTING = re.compile(r"insufficient_quota|invalid_(request|prompt|api_key)|(authentication|permission|billing)_error")
 _WAIT_HEADERS = {"retry-after-ms": 0.001, "retry-after": 1}
 """Each header, with the seconds in its unit."""
+_DETAIL_CHARACTERS = 2000
+
+
+class ProviderError(GentuiError):
+    """The model's API failed, and trying again would not help, or has not.
+
+    Its kind is `unreachable` if no connection was made.
+    """
+
+    def __init__(self, title: str, detail: str = "", fix: str = "", *, kind: ErrorKind = "other") -> None:
+        super().__init__(title, detail, fix)
+        self.kind = kind
+
+
+class ContextOverflow(ProviderError):
+    """The request is larger than the model's window."""
 
 
 class TransientFailure(Exception):
@@ -32,36 +50,67 @@ class TransientFailure(Exception):
         """The seconds that the provider asks for, if it does."""
 
 
-def http_failure(route: Route, response: httpx.Response, body: Any, proxy: Proxy | None) -> Exception:
+def http_failure(endpoint: Endpoint, response: httpx.Response, body: Any, proxy: Proxy | None) -> Exception:
     """Return the error to raise for a response that is no success."""
     status = response.status_code
     too_large = status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
     refused = status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
     if too_large or (refused and _says_overflow(body)):
-        return _overflow(body)
-    title = _http_title(route, response, proxy)
+        return _overflow(endpoint, body)
+    title = _http_title(endpoint, response, proxy)
     proxy_advice = proxy.advice(response) if proxy else None
     if _is_temporary(status) and not _says_no_quota(body):
         failure = ProviderError(title, _message_in(body), proxy_advice or "Try again later.")
         return TransientFailure(failure, _retry_after(response.headers))
-    return ProviderError(title, _message_in(body), proxy_advice or _fix_for(route, status, body))
+    return ProviderError(title, _message_in(body), proxy_advice or _fix_for(endpoint.fixes, status, body))
 
 
-def stream_failure(route: Route, error: Any) -> Exception:
+def stream_failure(endpoint: Endpoint, error: Any) -> Exception:
     """Return the error to raise for one that the provider reported inside a reply."""
     if _says_overflow(error):
-        return _overflow(error)
-    failure = ProviderError(f"{route.model.provider} reported an error", _message_in(error))
+        return _overflow(endpoint, error)
+    failure = ProviderError(f"{endpoint.name} reported an error", _message_in(error))
     if _says_lasting(error):
         return failure
     return TransientFailure(failure)
 
 
-def _http_title(route: Route, response: httpx.Response, proxy: Proxy | None) -> str:
+def cannot_connect(endpoint: Endpoint, proxy: Proxy | None, error: httpx.HTTPError) -> ProviderError:
+    if proxy is not None and (failure := proxy.failure(error)):
+        return ProviderError(failure.title, failure.detail, failure.fix, kind=failure.kind)
+    title = f"Cannot connect to {redact_url(str(endpoint.url))}"
+    return ProviderError(title, str(error), endpoint.fixes.unreachable, kind="unreachable")
+
+
+def connection_lost(endpoint: Endpoint, proxy: Proxy | None, error: httpx.HTTPError) -> ProviderError:
+    if isinstance(error, httpx.TimeoutException) and endpoint.timeout:
+        return ProviderError(f"{endpoint.name} was silent for {endpoint.timeout:g} s", fix=endpoint.fixes.silent)
+    fix = proxy.suspicion if proxy else ""
+    return ProviderError(f"The connection to {endpoint.name} broke", str(error), fix)
+
+
+def broke_off(endpoint: Endpoint) -> ProviderError:
+    fix = f"Try again. If it always does, check that it serves the {endpoint.api} API."
+    return ProviderError(f"The reply from {endpoint.name} broke off", fix=fix)
+
+
+def unreadable(endpoint: Endpoint, detail: str) -> ProviderError:
+    title = f"{endpoint.name} sent a reply that is not in the {endpoint.api} format"
+    return ProviderError(title, detail, endpoint.fixes.wrong_format)
+
+
+def scrubbed(error: ProviderError, secrets: Sequence[str]) -> ProviderError:
+    """Copy an error without the secrets, and with its detail cut to a length that can be shown."""
+    title = scrub(error.title, secrets)
+    detail = scrub(error.detail, secrets)[:_DETAIL_CHARACTERS]
+    return type(error)(title, detail, error.fix, kind=error.kind)
+
+
+def _http_title(endpoint: Endpoint, response: httpx.Response, proxy: Proxy | None) -> str:
     status = f"HTTP {response.status_code} {response.reason_phrase}".strip()
     if proxy is not None and response.status_code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
         return f"{status} from {proxy}"
-    return f"{status} from {route.model.provider}"
+    return f"{status} from {endpoint.name}"
 
 
 def _is_temporary(status: int) -> bool:
@@ -69,18 +118,17 @@ def _is_temporary(status: int) -> bool:
     return server_error or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
-def _fix_for(route: Route, status: int, body: Any) -> str:
-    provider = route.model.provider
+def _fix_for(fixes: Fixes, status: int, body: Any) -> str:
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        return f"Check providers.{provider}.api_key, or the variable that api_key_env names."
+        return fixes.credentials
     if status == HTTPStatus.TOO_MANY_REQUESTS:
         return "Check the account's plan and credit."
     redirected = status < HTTPStatus.BAD_REQUEST
     if redirected or status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
-        return f"Check providers.{provider}.base_url, the model's name, and that it serves the {route.model.api} API."
+        return fixes.not_found
     if _says_image(body):
-        return 'If this model takes no images, set "supports_images": false on it.'
-    return "Check the model's params in the config. A param set to null is left out of the request."
+        return fixes.image_refused
+    return fixes.request_refused
 
 
 def _says_overflow(body: Any) -> bool:
@@ -113,9 +161,9 @@ def _message_in(body: Any) -> str:
     return as_text(body).strip()
 
 
-def _overflow(body: Any) -> ContextOverflow:
-    fix = "Set the model's context_window_tokens to its real size, or start a new thread."
-    return ContextOverflow("The conversation does not fit the model's context", _message_in(body), fix)
+def _overflow(endpoint: Endpoint, body: Any) -> ContextOverflow:
+    title = "The conversation does not fit the model's context"
+    return ContextOverflow(title, _message_in(body), endpoint.fixes.too_long)
 
 
 def _retry_after(headers: httpx.Headers) -> float | None:

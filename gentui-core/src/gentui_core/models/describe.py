@@ -1,18 +1,16 @@
 """A request and its reply as a span holds them.
 
-The request is read back from its body, since each API changes the history and the config's params can change anything.
-Signatures and encrypted reasoning are left out.
+The request is read back from its body, since each API changes the history and the user's parameters can change
+anything. Signatures and encrypted reasoning are left out.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlsplit
 
+from gentui_core.models.reply import Json, ReplyReader
 from gentui_host import parts
-from uv_agent.config.load import Route
-from uv_agent.providers.wire import Exchange, Json
 
 # By the names that the table of prices has for them.
 _PROVIDERS = {
@@ -29,51 +27,49 @@ _PROVIDERS_AT_ANY_HOST = ("azure", "ollama")
 _TEXT_TYPES = ("text", "input_text", "output_text")
 
 
-def describe_request(route: Route, body: Json) -> Json:
+def describe_request(api: str, provider: str | None, body: Json) -> Json:
     """Describe the body that is sent. Whatever is not its model, prompt or tools is a setting."""
     settings = dict(body)
     fields = {"model": settings.pop("model", "")}
     fields["tools"] = [_tool(tool) for tool in settings.pop("tools", ())]
-    fields["system"], fields["messages"] = _PROMPT_READERS[route.model.api](settings)
+    fields["system"], fields["messages"] = _PROMPT_READERS[api](settings)
     fields["settings"] = settings
-    if provider := _provider(route):
+    if provider:
         fields["provider"] = provider
     return fields
 
 
-def describe_reply(exchange: Exchange) -> Json:
+def describe_reply(reader: ReplyReader) -> Json:
     """Describe as much of the reply as has come."""
     reply = []
-    if exchange.reasoning:
-        reply.append(parts.reasoning(exchange.reasoning))
-    if exchange.text:
-        reply.append(parts.text(exchange.text))
-    for call in exchange.calls:
-        reply.append(parts.tool_call(call.provider_id, call.name, exchange.arguments(call)))
+    if reader.reasoning:
+        reply.append(parts.reasoning(reader.reasoning))
+    if reader.text:
+        reply.append(parts.text(reader.text))
+    for call in reader.calls:
+        reply.append(parts.tool_call(call.provider_id, call.name, reader.arguments(call)))
     fields: Json = {
         "output": [parts.message("assistant", reply)] if reply else [],
-        "finish_reason": exchange.finish_reason,
-        "first_token": exchange.first_token,
+        "finish_reason": reader.finish_reason,
+        "first_token": reader.first_token,
     }
-    if usage := exchange.usage:
+    if usage := reader.usage:
         fields["usage"] = {
             "input_tokens": usage.total_input(),
             "output_tokens": usage.total_output(),
             "cached_tokens": usage.cached_tokens,
-            "cache_write_tokens": exchange.cache_write_tokens,
+            "cache_write_tokens": reader.cache_write_tokens,
             "reasoning_tokens": usage.reasoning_tokens,
         }
     return fields
 
 
-def _provider(route: Route) -> str | None:
-    """Name the provider by its address. The config's name for it is free text, so it counts only if we know it."""
-    host = urlsplit(route.provider.base_url).hostname or ""
+def known_provider(host: str, name: str) -> str | None:
+    """Name the provider by its host. The user's name for it is free text, so it counts only if we know it."""
     if host in _PROVIDERS:
         return _PROVIDERS[host]
-    name = route.model.provider.lower()
-    if name in (*_PROVIDERS.values(), *_PROVIDERS_AT_ANY_HOST):
-        return name
+    if name.lower() in (*_PROVIDERS.values(), *_PROVIDERS_AT_ANY_HOST):
+        return name.lower()
     return None
 
 
@@ -169,6 +165,11 @@ def _block_part(block: Json) -> parts.Part:
             return parts.uri(block["image_url"]["url"])
         case "input_image":
             return parts.uri(block["image_url"])
+        case "file":
+            return parts.uri(block["file"]["file_data"])
+        case "input_audio":
+            audio = block["input_audio"]
+            return parts.blob(f"audio/{audio['format']}", parts.base64_size(audio["data"]))
     return block
 
 
