@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gentui_core.conversation.run import Observer, Run, Usage
     from gentui_core.conversation.session import Session
     from gentui_core.errors import GentuiError, ProtocolError, TransportError, UsageError
+    from gentui_core.models.client import ModelClient
     from gentui_core.protocol.emitter import Emitter
     from gentui_core.protocol.rules import ProtocolWarning
     from gentui_core.target import Target
@@ -29,6 +30,7 @@ _MODULES = {
     "conversation.run": ("Observer", "Run", "Usage"),
     "conversation.session": ("Session",),
     "errors": ("GentuiError", "ProtocolError", "TransportError", "UsageError"),
+    "models.client": ("ModelClient",),
     "protocol.emitter": ("Emitter",),
     "protocol.rules": ("ProtocolWarning",),
     "target": ("Target",),
@@ -48,6 +50,7 @@ __all__ = [
     "HttpClient",
     "Item",
     "Message",
+    "ModelClient",
     "Notice",
     "Observer",
     "ProtocolError",

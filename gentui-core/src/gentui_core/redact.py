@@ -13,12 +13,16 @@ from urllib.parse import SplitResult, unquote, unquote_plus, urlsplit
 __all__ = ["is_secret", "redact", "redact_url", "scrub", "secrets_in"]
 
 REDACTED = "[redacted]"
+MODEL_SCHEMES = ("openai", "ollama")
+"""The schemes that are followed by a model's name, and not by a host."""
 
 _SECRET_NAME = re.compile(
     r"auth(?!or(?!iz))|token(?!s)|secret|passw|credential|cookie|signature|bearer|jwt|key$|^sig$|^code$", re.IGNORECASE
 )
 # The second form is a password with a character that a URL cannot hold there. It stands where a port would.
 _USER_AND_PASSWORD = re.compile(r"(?<=://)(?:[^/?#]*@|[^/?#:\[]*:(?!\d*[/?#]).*@)")
+# A model's name may hold an @, as @cf/meta/llama and claude@20250929 do. It is a login only after a password or a key.
+_MODEL_WITHOUT_LOGIN = re.compile(rf"(?:{'|'.join(MODEL_SCHEMES)})://(?!sk-)[^:@]*@[^@]*", re.IGNORECASE)
 _QUERY_PAIR = re.compile(r"(?<=[?&])(?P<name>[^=&]+)=[^&]*")
 _ABOUT_A_SECRET = re.compile(r"_(?:mode|type|method|provider|scheme|enabled|disabled|limit|user)$", re.IGNORECASE)
 _SHORTEST_SECRET = 6
@@ -40,7 +44,8 @@ def redact(value: Any) -> Any:
 
 def redact_url(url: str) -> str:
     """Return the URL without its user, its password, or query values whose names suggest a secret."""
-    url = _USER_AND_PASSWORD.sub(f"{REDACTED}@", url, count=1)
+    if not _MODEL_WITHOUT_LOGIN.fullmatch(url):
+        url = _USER_AND_PASSWORD.sub(f"{REDACTED}@", url, count=1)
     return _QUERY_PAIR.sub(_redact_query_pair, url)
 
 
@@ -56,7 +61,9 @@ def secrets_in(url: str = "", token: str | None = None, headers: Mapping[str, st
         parts = urlsplit(url)
     except ValueError:
         return found
-    return found + _login_secrets(parts) + _query_secrets(parts.query)
+    if not _MODEL_WITHOUT_LOGIN.fullmatch(url):
+        found += _login_secrets(parts)
+    return found + _query_secrets(parts.query)
 
 
 def secrets_among(variables: Mapping[str, str]) -> list[str]:

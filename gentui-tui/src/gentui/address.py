@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gentui.paths import user_path
+from gentui_core.redact import MODEL_SCHEMES
 
 COMMANDS = ("run", "test", "check", "serve", "config", "trust")
 """The subcommands. They are typed where a target is, so no target can have one of these names."""
@@ -42,6 +43,11 @@ class Address:
     @property
     def is_module(self) -> bool:
         return self.kind == PYTHON and self.file is None
+
+    @property
+    def is_model(self) -> bool:
+        """Whether it names a bare model, as `openai://MODEL` does."""
+        return self.kind in MODEL_SCHEMES
 
     def anchored_to(self, folder: Path) -> str:
         """Return the address with its file, if it has one, taken as relative to `folder`."""
