@@ -174,6 +174,12 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
     def on_question_panel_answered(self, message: QuestionPanel.Answered) -> None:
         self._answer(message.question, message.answer)
 
+    def on_question_panel_withdrawn(self, message: QuestionPanel.Withdrawn) -> None:
+        try:
+            self.chat.withdraw_answer(message.question)
+        except UsageError as refusal:
+            app_of(self).refuse(refusal)
+
     def on_question_panel_dismissed(self) -> None:
         if self.chat.session is not None and not self.chat.busy:
             self.go_home()

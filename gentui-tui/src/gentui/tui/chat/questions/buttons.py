@@ -35,6 +35,8 @@ class Action(StrEnum):
     BACK = auto()
     # This gives it up, and sends nothing.
     DISMISS = auto()
+    # This takes back an answer that has not been sent.
+    CHANGE = auto()
 
 
 class Button(NamedTuple):

@@ -23,10 +23,14 @@ _FORM = Button(Action.FORM, "Form", "f")
 _JSON = Button(Action.JSON, "JSON", "j")
 _BACK = Button(Action.BACK, "Back", "esc")
 _DISMISS = Button(Action.DISMISS, "Dismiss", "x")
+# It has no letter, since one could be the start of a sentence.
+_CHANGE = Button(Action.CHANGE, "Change", "enter")
 
 
 def buttons_for(question: Question, schema: dict[str, Any] | None, mode: Mode) -> list[Button]:
     """The buttons of an open question, in order. There is always a way on that is not a yes."""
+    if question.answer is not None:
+        return [_CHANGE]
     buttons = _answer_buttons(question, schema, mode)
     if question.refused or not _can_reject(question):
         buttons.append(_DISMISS)

@@ -22,7 +22,7 @@ from gentui.tui.chat.questions.writer import Mode, TextWriter, Writer
 from gentui.tui.chat.settings import QuestionDisplay, ViewSettings
 from gentui.tui.kit.draw.data import data_lines
 from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
+from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span, wrap
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.approvals.answer import Answer
@@ -68,6 +68,13 @@ class QuestionPanel(Guarded, VerticalGroup):
             self.question = question
             self.answer = answer
 
+    class Withdrawn(Message):
+        """The user takes back an answer that waits for the others."""
+
+        def __init__(self, question: Question) -> None:
+            super().__init__()
+            self.question = question
+
     class Dismissed(Message):
         """The user gives up every open question."""
 
@@ -85,6 +92,8 @@ class QuestionPanel(Guarded, VerticalGroup):
         """Why the last answer could not be sent."""
         self._answer_posted = False
         """Set until the question changes, so that a second press cannot answer it twice."""
+        self._withdrawal_posted = False
+        """Set until the question changes, and then it gets the keyboard."""
         self._too_tall = False
         self._revision = -1
 
@@ -121,6 +130,9 @@ class QuestionPanel(Guarded, VerticalGroup):
         if self._revision != self.question.revision and self.is_mounted:
             self._answer_posted = False
             self._update()
+            if self._withdrawal_posted and self.waiting:
+                self._ask_again()
+            self._withdrawal_posted = False
         self._check_height()
 
     def enter(self) -> None:
@@ -143,7 +155,17 @@ class QuestionPanel(Guarded, VerticalGroup):
         if button is not None:
             self._press(button)
 
+    def _ask_again(self) -> None:
+        """Take the keyboard after a withdrawal. The Enter or click that made it must not go on to answer."""
+        self.buttons.disarm(careful=True)
+        self.buttons.choose_none()
+        self.call_after_refresh(self.enter)
+
     def _press(self, button: Button) -> None:
+        if button.action is Action.CHANGE:
+            self._withdrawal_posted = True
+            self.post_message(self.Withdrawn(self.question))
+            return
         if self._answer_posted or not self.waiting:
             return
         if button.action in _MODE_AFTER:
@@ -188,15 +210,15 @@ class QuestionPanel(Guarded, VerticalGroup):
 
     def _update(self) -> None:
         self._revision = self.question.revision
-        answerable = self.waiting and not self._settings.read_only
-        mode = self._wanted_mode() if answerable else Mode.BUTTONS
+        has_buttons = self.question.open and not self._settings.read_only
+        mode = self._wanted_mode() if has_buttons and self.waiting else Mode.BUTTONS
         if mode is not self._mode:
             self._remove_writer()
             self._mode = mode
             self._mount_writer()
         self.set_class(self.waiting, "-open")
-        self.buttons.offer(buttons_for(self.question, self._shown.schema, mode) if answerable else [])
-        self.buttons.display = answerable
+        self.buttons.offer(buttons_for(self.question, self._shown.schema, mode) if has_buttons else [])
+        self.buttons.display = has_buttons
         self._text.redraw()
         self._notes.redraw()
 
@@ -272,9 +294,10 @@ class QuestionPanel(Guarded, VerticalGroup):
         color = ink.warning if question.denied else ink.success
         verdict = [span(say(_VERDICTS[answer.decision]), color)]
         if question.open:
-            verdict.append(Segment(" · sent when the rest are answered", ink.muted))
+            note = say("sent when the rest are answered · shift+tab to change it")
+            verdict.append(Segment(f" · {note}", ink.muted))
         written = _written_lines(answer, width - 2, ink)
-        return [Line(verdict), *indent(written, Segment("  "))]
+        return [*wrap(verdict, width), *indent(written, Segment("  "))]
 
     def _draw_notes(self, width: int, ink: Ink) -> Sequence[Line]:
         if not self.waiting:

@@ -151,6 +151,9 @@ class ToolCard(Guarded, Boundary, Expandable):
     def _update_panel(self) -> None:
         question = self._question_for_panel()
         if self._panel is not None and self._panel.question is not question:
+            if self._panel.has_focus_within:
+                # Left to itself, Textual would move the focus to whatever comes next, which may be another question.
+                self.screen.set_focus(self)
             self._panel.remove()
             self._panel = None
         if self._panel is not None:

@@ -81,11 +81,16 @@ class HookDispatcher:
             yield self.widget.on_error(text)
 
     def _report_question(self) -> Iterator[object]:
-        """Offer an open question to the widget. Once the backend has refused an answer, we ask it ourselves."""
+        """Offer an open question to the widget, and again if its answer is taken back.
+
+        Once the backend has refused an answer, we ask it ourselves.
+        """
         question = self._call.question
         if question is None or not question.open or question.interrupt is None:
             return
-        if not self._has_changed("question", (question, question.refused)):
+        is_new = self._has_changed("question", (question, question.refused))
+        was_withdrawn = self._has_changed("answer", question.answer) and question.answer is None
+        if not (is_new or was_withdrawn):
             return
         self.widget_question = None
         if not question.for_widgets or question.refused:

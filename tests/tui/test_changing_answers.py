@@ -1,0 +1,87 @@
+from textual.widgets import Button
+
+from gentui.tui.chat.questions import buttons
+from gentui.tui.widgets.base import ToolWidget
+from gentui.tui.widgets.registry import register_widget
+from tests.support.events import interrupt, run, tool
+from tests.tui.conftest import chat, inputs
+from tests.tui.test_questions import resumed
+
+NAME_FORM = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
+
+
+def answers(ui):
+    return [question.answer and question.answer.decision for question in ui.app.session.questions]
+
+
+async def test_an_unsent_answer_is_changed_by_keyboard_and_a_held_enter_gives_no_new_one(monkeypatch):
+    monkeypatch.setattr(buttons, "ARMING_SECONDS", 0.02)
+    calls = [tool("delete", {"path": path}, id=path) for path in "ab"]
+    async with chat(run(*calls, interrupts=[interrupt("i", "a"), interrupt("j", "b")]), "ok") as ui:
+        await ui.turn("go")
+        await ui.answer("n")
+        await ui.see("Rejected", "shift+tab to change it", "Change enter")
+        first, second = ui.app.query("Buttons")
+        await ui.until(lambda: second.has_focus and first.armed)
+        await ui.press("shift+tab", "shift+tab", "enter")
+        await ui.gone("Rejected")
+        await ui.armed()
+        await ui.press("enter")
+        await ui.settle()
+        assert (answers(ui), first.has_focus) == ([None, None], True)
+
+        await ui.press("right", "enter")
+        await ui.until(lambda: second.has_focus and second.armed)
+        assert (answers(ui), len(inputs(ui))) == (["approve", None], 1)
+        await ui.press("enter")
+        assert await resumed(ui) == [{"approved": True}, {"approved": True}]
+        await ui.gone("Change")
+
+
+async def test_an_edit_a_form_and_a_widgets_own_question_come_back_on_a_click(monkeypatch):
+    monkeypatch.setattr(buttons, "ARMING_SECONDS", 0.02)
+
+    @register_widget("pick")
+    class Pick(ToolWidget):
+        def on_interrupt(self, interrupt):
+            self.show(Button("Blue"))
+            return True
+
+        def on_button_pressed(self):
+            self.show("Picked")
+            self.answer("k", "resolved", {"colour": "blue"})
+
+    async def change(waiting):
+        await ui.see("Change")
+        await ui.armed()
+        await ui.click("Change")
+        await ui.gone("Change")
+        await ui.see(waiting)
+        await ui.armed()
+        assert (answers(ui), len(inputs(ui))) == ([None, None, None], 1)
+
+    calls = [tool("shell", {"command": "ls"}, id="a"), tool("pick", {}, id="b")]
+    asked = [interrupt("i", "a", "editedArgs"), interrupt("j", responseSchema=NAME_FORM), interrupt("k", "b")]
+    async with chat(run(*calls, interrupts=asked), "ok", size=(80, 50)) as ui:
+        await ui.turn("go")
+        await ui.answer("e")
+        await ui.until(lambda: type(ui.app.focused).__name__ == "Editor")
+        await ui.press(*" -l", "ctrl+s")
+        await change("Approve edited")
+        await ui.until(lambda: getattr(ui.app.focused, "text", "") == "ls -l")
+
+        await ui.click("Blue")
+        await change("Blue")
+
+        ui.app.query_one("Form SearchInput").focus()
+        await ui.settle()
+        await ui.press(*"Ada", "ctrl+s")
+        await change("Send")
+        await ui.until(lambda: getattr(ui.app.focused, "value", "") == "Ada")
+
+        for label in ("Send", "Approve edited", "Blue"):
+            await ui.settle()
+            await ui.armed()
+            await ui.click(label)
+        edited = {"approved": True, "editedArgs": {"command": "ls -l"}}
+        assert await resumed(ui) == [edited, {"name": "Ada"}, {"colour": "blue"}]
