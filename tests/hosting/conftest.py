@@ -1,11 +1,12 @@
 import asyncio
 import os
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from gentui_core import Session
-from tests.hosting.environments import ALL_BACKENDS, QUIET, index_variables
+from tests.hosting.environments import ALL_BACKENDS, PROJECTS, QUIET, index_variables, make_project
 from tests.hosting.helpers import Notes, connect
 
 
@@ -67,4 +68,38 @@ async def host(notes):
     yield open
     for session in sessions:
         await session.aclose()
+    assert [str(slip) for session in sessions for slip in session.warnings] == []
+
+
+@pytest.fixture(scope="module")
+def shared_project(framework, shared, tmp_path_factory):
+    return make_project(framework, tmp_path_factory.mktemp(framework), shared)
+
+
+@pytest.fixture
+def project(shared_project):
+    """The project of a test that has a `framework`, with empty logs."""
+    shared_project.clear_log()
+    return shared_project
+
+
+@pytest.fixture
+def places(framework):
+    """Where each input arrives in the framework's `steered.py`."""
+    return tomllib.loads((PROJECTS / framework / "steered.toml").read_text())
+
+
+@pytest.fixture
+async def steered(project, clients):
+    """Opens a Session on the shared child that runs `steered.py`. No run may have had a protocol slip."""
+    sessions = []
+
+    def open(target="steered.py", **options):
+        sessions.append(Session(clients[project.target(target)], **options))
+        return sessions[-1]
+
+    yield open
+    for session in sessions:
+        session.stop()
+        await session.wait()
     assert [str(slip) for session in sessions for slip in session.warnings] == []

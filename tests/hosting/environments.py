@@ -76,6 +76,7 @@ def make_project(framework, folder, shared):
         pytest.skip("set TEST_ALL_BACKENDS=1 to install and run this framework")
     shutil.copytree(PROJECTS / framework, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(PROJECTS / "scenario.py", folder)
+    shutil.copy(PROJECTS / "steering.py", folder)
     if ALL_BACKENDS:
         requirements = (PROJECTS / framework / "requirements.txt").read_text().split()
         (folder / ".venv").symlink_to(environment_with(requirements, shared))

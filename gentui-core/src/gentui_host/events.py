@@ -68,6 +68,11 @@ def tool_result(call_id: str, content: Any, *, failed: bool = False, agent: str 
     return with_status(result, failed=failed)
 
 
+def has_result_parts() -> bool:
+    """Return whether an adapter can read a result with parts when the client sends it back. That needs AG-UI 1."""
+    return hasattr(sys.modules["ag_ui.core"], "PROTOCOL_VERSION")
+
+
 def with_parts(result: Event, parts: list[Event]) -> Event:
     """Return a TOOL_CALL_RESULT whose content is `parts`, made by `text_part` and `file_part`."""
     return {**result, "content": parts}

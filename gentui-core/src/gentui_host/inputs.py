@@ -9,6 +9,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -152,6 +153,35 @@ def state_edits(given: Any, *known: Any) -> StateEdits:
             changed[key] = value
     removed = [key for key in states[0] if key not in given and all(key in state for state in states)]
     return StateEdits(changed, removed)
+
+
+class ClientState:
+    """What one thread's client has of the state, so that the user's edits can be told from the agent's changes."""
+
+    def __init__(self) -> None:
+        self._possible: list[Any] = []
+
+    def take_edits(self, request: Request, stored: Any = None) -> StateEdits:
+        """Return the edits in the request that starts a run.
+
+        A first state only adds to what the agent has. One that comes with a history replaces `stored`.
+        """
+        given = request.get("state")
+        # A request that is written by hand has an empty state because the field is required.
+        if given is None or (not given and not request.get("protocolVersion")):
+            return StateEdits({}, [])
+        known = self._possible
+        if not known and given and stored is not None and len(request["messages"]) > 1:
+            known = [stored]
+        self._possible = [deepcopy(given)]
+        return state_edits(deepcopy(given), *known)
+
+    def mark_sent(self, state: Any) -> None:
+        self._possible.append(state)
+
+    def mark_run_ended(self) -> None:
+        """Record that the client has read the whole run, which it does not after a stop."""
+        del self._possible[:-1]
 
 
 def notice_once(request: Request, text: str, value: Any = None) -> list[Event]:

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import cast
 
 import ag_ui.core as ag
 from strands.types.content import ContentBlock, Message, Messages
-from strands.types.tools import ToolResult
+from strands.types.tools import ToolResult, ToolResultContent
 
 from gentui_core.adapter import parse_json
+from gentui_strands.files import BlockMaker
 
 NOT_FINISHED = "This call did not finish. It was stopped, or it was never approved."
 NO_REPLY = "[No reply was given.]"
-
-
-def text_of(content: Any) -> str:
-    """Return a message's content as text. A part that is not text is named, as in `[image]`."""
-    if isinstance(content, list):
-        return "\n".join(_part_text(part) for part in content)
-    return str(content or "")
 
 
 def is_answer(input: ag.RunAgentInput) -> bool:
@@ -29,11 +23,14 @@ def is_answer(input: ag.RunAgentInput) -> bool:
     return bool(input.messages) and isinstance(input.messages[-1], ag.ToolMessage)
 
 
-def ends_with_user_text(input: ag.RunAgentInput) -> bool:
-    if not input.messages:
+def ends_with_user_message(input: ag.RunAgentInput) -> bool:
+    """Return whether the last message is the user's, and has text or a file."""
+    if not input.messages or not isinstance(input.messages[-1], ag.UserMessage):
         return False
-    last = input.messages[-1]
-    return isinstance(last, ag.UserMessage) and bool(text_of(last.content).strip())
+    content = input.messages[-1].content
+    if isinstance(content, str):
+        return bool(content.strip())
+    return any(part.type != "text" or part.text.strip() for part in content)
 
 
 def call_ids_in(history: Iterable[ag.Message]) -> Iterator[str]:
@@ -56,21 +53,21 @@ def unanswered_calls(history: list[ag.Message]) -> list[str]:
     return list(calls)
 
 
-def to_strands_messages(history: Iterable[ag.Message]) -> Messages:
+def to_strands_messages(history: Iterable[ag.Message], maker: BlockMaker) -> Messages:
     """Return the history in Strands' form. Roles alternate and each call has its result, whatever the client sent.
 
     System messages are left out, since the agent has its own prompt, and so is the inner work of sub-agents.
     Replies from before the user's first message go too, since the history must start with the user.
     """
     own = [message for message in history if getattr(message, "subagent_run_id", None) is None]
-    results = {message.tool_call_id: to_tool_result(message) for message in own if isinstance(message, ag.ToolMessage)}
+    results = {each.tool_call_id: to_tool_result(each, maker) for each in own if isinstance(each, ag.ToolMessage)}
     messages: Messages = []
     for message in own:
         if isinstance(message, ag.UserMessage):
-            _append_or_merge(messages, {"role": "user", "content": _text_blocks(message.content)})
+            _append_or_merge(messages, {"role": "user", "content": maker.user_blocks(message.content)})
         elif isinstance(message, ag.AssistantMessage) and messages:
             calls = [_tool_use_block(call) for call in message.tool_calls or ()]
-            reply: Message = {"role": "assistant", "content": _text_blocks(message.content) + calls}
+            reply: Message = {"role": "assistant", "content": maker.blocks(message.content) + calls}
             _append_or_merge(messages, reply)
             _append_or_merge(messages, {"role": "user", "content": results_for_calls(reply, results)})
     return messages
@@ -88,26 +85,13 @@ def results_for_calls(message: Message, known: Mapping[str, ToolResult]) -> list
     return blocks
 
 
-def to_tool_result(message: ag.ToolMessage) -> ToolResult:
-    text = text_of(message.content) or message.error or "(no output)"
+def to_tool_result(message: ag.ToolMessage, maker: BlockMaker) -> ToolResult:
+    blocks = maker.blocks(message.content) or [{"text": message.error or "(no output)"}]
     return {
         "toolUseId": message.tool_call_id,
         "status": "error" if message.error else "success",
-        "content": [{"text": text}],
+        "content": cast(list[ToolResultContent], blocks),
     }
-
-
-def _part_text(part: Any) -> str:
-    if part.type == "text":
-        return str(part.text)
-    return f"[{part.type}]"
-
-
-def _text_blocks(content: Any) -> list[ContentBlock]:
-    text = text_of(content)
-    if not text.strip():
-        return []
-    return [{"text": text}]
 
 
 def _tool_use_block(call: ag.ToolCall) -> ContentBlock:

@@ -14,10 +14,18 @@ from weakref import WeakSet
 
 from strands import Agent
 from strands.handlers import PrintingCallbackHandler, null_callback_handler
-from strands.hooks import AfterModelCallEvent, AfterToolCallEvent, BeforeToolCallEvent, HookCallback
+from strands.hooks import (
+    AfterModelCallEvent,
+    AfterToolCallEvent,
+    BeforeInvocationEvent,
+    BeforeToolCallEvent,
+    HookCallback,
+)
+from strands.middleware import InvokeModelContext, InvokeModelStage
 from strands.types.exceptions import ModelNetworkException, ModelThrottledException
 
 from gentui_strands.approval import rejection_text
+from gentui_strands.inputs import current_inputs
 from gentui_strands.private_api import intervention_names
 from gentui_strands.translate import Translator
 from gentui_strands.worker import on_agent_loop
@@ -38,6 +46,8 @@ def attach_hooks(agent: Agent) -> None:
     _hooked_agents.add(agent)
     if type(agent.callback_handler) is PrintingCallbackHandler:
         agent.callback_handler = null_callback_handler
+    agent.add_hook(_store_context, BeforeInvocationEvent, order=_FIRST)
+    agent.add_middleware(InvokeModelStage.Input, _show_context_to_model)
     agent.add_hook(_only_in_our_runs(_report_retry), AfterModelCallEvent, order=_FIRST)
     agent.add_hook(_only_in_our_runs(_make_ids_unique), AfterModelCallEvent, order=_LAST)
     agent.add_hook(_only_in_our_runs(_apply_edit), BeforeToolCallEvent, order=_FIRST)
@@ -55,6 +65,20 @@ def _only_in_our_runs(hook: Callable[[Translator, Any], None]) -> HookCallback[A
             hook(translator, event)
 
     return call
+
+
+def _store_context(event: BeforeInvocationEvent) -> None:
+    """Put the context in the agent's state. Any sooner, a swarm would reset it."""
+    if inputs := current_inputs.get():
+        inputs.store_context(event.agent)
+
+
+def _show_context_to_model(call: InvokeModelContext) -> InvokeModelContext:
+    """Add the context to one model call. It stays out of the history, so that it can change or go away."""
+    inputs = current_inputs.get()
+    if inputs is None:
+        return call
+    return call.replace(messages=inputs.with_context(call.agent, call.messages))
 
 
 def _report_retry(translator: Translator, event: AfterModelCallEvent) -> None:

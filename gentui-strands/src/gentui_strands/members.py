@@ -36,6 +36,12 @@ def agents_in(root: Root) -> dict[str, Agent]:
     return {path: member for path, member in walk_members(root) if isinstance(member, Agent)}
 
 
+def leading_agents(root: Root) -> list[Agent]:
+    """Return the agents that get the user's message: `root`, or a team's nodes, and none that is another's tool."""
+    agents = agents_in(root)
+    return [agent for path, agent in agents.items() if not any(path.startswith(f"{other}/") for other in agents)]
+
+
 def final_node_id(root: Root) -> str | None:
     """Return the node in which every path of a team ends, if there is one. Its text is the team's reply."""
     if not isinstance(root, Team):
@@ -89,6 +95,8 @@ def carry_over(root: Root, snapshot: Snapshot, initial: Snapshot) -> None:
         for key, value in data["state"].items():
             if key not in initial_state or initial_state[key] != value:
                 agent.state.set(key, value)
+        for key in initial_state.keys() - data["state"].keys():
+            agent.state.delete(key)
 
 
 def end_unfinished_turn(root: Root, reply: str) -> None:

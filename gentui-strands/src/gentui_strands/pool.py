@@ -15,12 +15,13 @@ import ag_ui.core as ag
 from strands import Agent
 
 from gentui_core import UsageError
+from gentui_host.inputs import ClientState
 from gentui_strands.cards import CallIds
 from gentui_strands.history import NO_REPLY, call_ids_in, is_answer, to_strands_messages
 from gentui_strands.hooks import attach_hooks
+from gentui_strands.inputs import RunInputs
 from gentui_strands.members import Root, Snapshot, agents_in, carry_over, end_unfinished_turn, restore, take_snapshot
 from gentui_strands.private_api import has_session_manager
-from gentui_strands.state import adopt_state
 from gentui_strands.turn import TurnState
 
 AgentSource: TypeAlias = Root | Callable[[], Root | Awaitable[Root]]
@@ -32,6 +33,7 @@ _WAITING_FOR_THREAD = "Waiting for this thread's last run to end."
 _WAITING_FOR_AGENT = (
     "Waiting for another thread: they share one agent. To run them at once, name a function that returns an agent."
 )
+_TEAM_STARTS_EMPTY = "The earlier messages did not reach the agents. A graph or swarm is given only the newest one."
 
 
 async def build_agent(source: AgentSource) -> Root:
@@ -54,6 +56,7 @@ class ThreadState:
         self.lock = asyncio.Lock()
         self.turn = TurnState()
         self.call_ids = CallIds()
+        self.client_state = ClientState()
         self.agent: PooledAgent | None = None
         self.source: AgentSource | None = None
         """The pool's source at the thread's last message. A reload makes it out of date."""
@@ -110,7 +113,7 @@ class PooledAgent:
     def holds(self, thread: ThreadState) -> bool:
         return self._active_thread is thread
 
-    def activate(self, thread: ThreadState, input: ag.RunAgentInput) -> None:
+    def activate(self, thread: ThreadState, input: ag.RunAgentInput, inputs: RunInputs) -> None:
         """Load the thread's conversation into the agent, after saving the one that is there."""
         if self.holds(thread):
             return
@@ -126,7 +129,7 @@ class PooledAgent:
                 self.reset()
             self._used = True
             if thread.agent is None:
-                self._load_history(thread, input)
+                self._load_history(thread, input, inputs)
             else:
                 self._take_over(thread, thread.agent)
         thread.mark_active(self)
@@ -154,8 +157,8 @@ class PooledAgent:
         carry_over(self.root, deepcopy(thread.snapshot), previous.initial_snapshot)
         end_unfinished_turn(self.root, NO_REPLY)
 
-    def _load_history(self, thread: ThreadState, input: ag.RunAgentInput) -> None:
-        """Start a thread that we have not seen from the history and state that came with it."""
+    def _load_history(self, thread: ThreadState, input: ag.RunAgentInput, inputs: RunInputs) -> None:
+        """Start a thread that we have not seen from the history that came with it."""
         history = input.messages[:-1]
         thread.call_ids.reserve(call_ids_in(history))
         first_message_id = input.messages[0].id
@@ -163,15 +166,16 @@ class PooledAgent:
             self.first_message_id = first_message_id
         root = self.root
         if not isinstance(root, Agent):
+            if any(isinstance(message, ag.AssistantMessage) for message in history):
+                inputs.warn_once(_TEAM_STARTS_EMPTY)
             return
         # Only the first chat keeps the messages that the agent came with.
         if first_message_id != self.first_message_id:
             root.messages = []
         restored_by_session_manager = bool(root.messages) and has_session_manager(root)
         if history and not restored_by_session_manager:
-            root.messages += to_strands_messages(history)
+            root.messages += to_strands_messages(history, inputs.block_maker)
             end_unfinished_turn(root, NO_REPLY)
-        adopt_state(root, input.state)
 
 
 class AgentPool:
@@ -220,8 +224,10 @@ class AgentPool:
             thread.end_run()
 
     @asynccontextmanager
-    async def acquire(self, thread: ThreadState, input: ag.RunAgentInput, notify: Notify) -> AsyncIterator[Root]:
-        """Yield an agent that holds the thread's conversation, once no other thread is using it.
+    async def acquire(
+        self, thread: ThreadState, input: ag.RunAgentInput, notify: Notify, warn: Notify
+    ) -> AsyncIterator[RunInputs]:
+        """Yield the request's inputs for an agent that holds the thread's conversation, once that agent is free.
 
         An answer goes to the agent that asked, even if a reload has replaced it.
         """
@@ -235,12 +241,13 @@ class AgentPool:
         if pooled.lock.locked():
             notify(_WAITING_FOR_AGENT)
         async with pooled.lock:
-            pooled.activate(thread, input)
+            inputs = RunInputs(input, pooled.root, warn)
+            pooled.activate(thread, input, inputs)
             if not is_answer(input):
                 thread.record_source(source)
             for agent in agents_in(pooled.root).values():
                 attach_hooks(agent)
-            yield pooled.root
+            yield inputs
 
     async def aclose(self) -> None:
         threads = self._threads

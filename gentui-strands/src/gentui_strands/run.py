@@ -13,8 +13,9 @@ from strands import Agent
 from gentui_core import Emitter
 from gentui_strands.errors import explain, format_traceback
 from gentui_strands.frontend import frontend_tools_added
-from gentui_strands.history import NO_REPLY, ends_with_user_text, is_answer, text_of, unanswered_calls
+from gentui_strands.history import NO_REPLY, ends_with_user_message, is_answer, unanswered_calls
 from gentui_strands.hooks import attach_hooks, current_translator
+from gentui_strands.inputs import RunInputs, current_inputs
 from gentui_strands.members import Root, agents_in, end_unfinished_turn, is_paused
 from gentui_strands.pool import AgentPool, ThreadState
 from gentui_strands.spans.instrument import trace_this_task
@@ -111,23 +112,26 @@ class AgentRun:
     def _notify(self, text: str) -> None:
         self._send(self._emit.notice(text))
 
+    def _warn(self, text: str) -> None:
+        self._send(self._emit.notice(text, "warning"))
+
     async def _work(self) -> None:
         try:
             async with self._pool.lock_thread(self._input.thread_id, self._notify) as thread:
                 if refusal := self._refusal_events(thread):
                     self._send(refusal)
                     return
-                async with self._pool.acquire(thread, self._input, self._notify) as root:
-                    await self._invoke(thread, root)
+                async with self._pool.acquire(thread, self._input, self._notify, self._warn) as inputs:
+                    await self._invoke(thread, inputs)
         except BaseException as error:
             self._report_failure(error)
 
     def _refusal_events(self, thread: ThreadState) -> list[ag.BaseEvent]:
         """Return the events that refuse the request, or none if it can run."""
         if not is_answer(self._input):
-            if ends_with_user_text(self._input):
+            if ends_with_user_message(self._input):
                 return []
-            return self._emit.error("The last message must be the user's, and have text.", code="NO_MESSAGE")
+            return self._emit.error("The last message must be the user's, and have text or a file.", code="NO_MESSAGE")
         if thread.turn.is_answered_by(self._input):
             return []
         if thread.turn.paused:
@@ -143,41 +147,54 @@ class AgentRun:
         why = "It was already answered, or the agent has restarted since it asked."
         return events + self._emit.error(f"{_QUESTION_CLOSED} {why}\nAsk the agent again.", code="STALE_INTERRUPT")
 
-    async def _invoke(self, thread: ThreadState, root: Root) -> None:
-        prompt = self._start_or_resume_turn(thread, root)
+    async def _invoke(self, thread: ThreadState, inputs: RunInputs) -> None:
+        root = inputs.root
+        inputs.edit_state(thread.client_state)
+        invocation_state = inputs.invocation_state()
+        prompt = self._start_or_resume_turn(thread, inputs)
         translator = Translator(
             root=root,
             turn=thread.turn,
             call_ids=thread.call_ids,
-            client_state=self._input.state,
+            given_state=self._input.state,
+            client_state=thread.client_state,
             emit=self._emit,
             send=self._send,
             trace=self._trace,
             on_agent=attach_hooks,
         )
         current_translator.set(translator)
+        current_inputs.set(inputs)
         trace_this_task(translator)
+        # A user's own subclass may take nothing but the prompt.
+        options: dict[str, Any] = {"invocation_state": invocation_state} if invocation_state else {}
         self._running_root = root
         try:
             translator.show_state()
             with frontend_tools_added(root, self._input.tools or []):
-                await self._stream(root.stream_async(prompt), translator)
+                await self._stream(root.stream_async(prompt, **options), translator)
             translator.finish()
         except BaseException as error:
             self._abandon_turn(thread, root, translator)
             self._report_failure(error, root, translator.usage())
         finally:
             self._running_root = None
+            if not self._stopping:
+                thread.client_state.mark_run_ended()
 
-    def _start_or_resume_turn(self, thread: ThreadState, root: Root) -> Any:
+    def _start_or_resume_turn(self, thread: ThreadState, inputs: RunInputs) -> Any:
         """Make the thread ready for the request, and return the prompt for the agent."""
         if is_answer(self._input):
-            return thread.turn.resume(self._input)
+            return thread.turn.resume(self._input, inputs.block_maker)
+        root = inputs.root
         if thread.turn.paused or is_paused(root):
             self._notify("The agent's open question was dropped, and what it asked about has not run.")
             end_unfinished_turn(root, NO_REPLY)
         thread.reset_turn()
-        return text_of(self._input.messages[-1].content)
+        blocks = inputs.block_maker.user_blocks(self._input.messages[-1].content)
+        if all("text" in block for block in blocks):
+            return "\n".join(block["text"] for block in blocks)
+        return blocks
 
     async def _stream(self, events: Any, translator: Translator) -> None:
         # Nothing else is awaited in here: Strands only cleans up its tools for a stop that lands inside it.

@@ -6,6 +6,11 @@ from typing import Any
 
 from strands import Agent
 
+from gentui_host.inputs import StateEdits
+
+CONTEXT_KEY = "agui_context"
+"""Where tools find the request's context. The official adapter, ag-ui-strands, uses the same key."""
+
 
 def shared_state(agent: Agent) -> dict[str, Any]:
     """Return the agent's state, with `todos` repeated as `plan` unless it has a plan.
@@ -13,16 +18,25 @@ def shared_state(agent: Agent) -> dict[str, Any]:
     The Strands harness keeps its plan under `todos`, and the plan widget reads `plan`.
     """
     state: dict[str, Any] = agent.state.get()
+    state.pop(CONTEXT_KEY, None)
     if isinstance(state.get("todos"), list):
         return {"plan": state["todos"], **state}
     return state
 
 
-def adopt_state(agent: Agent, shared: Any) -> None:
-    """Copy a request's state into the agent, for a thread that began elsewhere."""
-    if not isinstance(shared, dict):
-        return
-    for key, value in shared.items():
-        is_copy_of_todos = key == "plan" and value == shared.get("todos")
-        if key.strip() and not is_copy_of_todos:
+def apply_edits(agent: Agent, edits: StateEdits) -> list[str]:
+    """Change the agent's state as the user has changed the shared one. Return the keys that it cannot have."""
+    changed = dict(edits.changed)
+    if "plan" in changed and agent.state.get("plan") is None:
+        has_todos = isinstance(agent.state.get("todos"), list)
+        is_copy_of_todos = changed["plan"] == changed.get("todos")
+        if is_copy_of_todos or (has_todos and "todos" not in changed):
+            changed["todos"] = changed.pop("plan")
+    refused = [key for key in changed if not key.strip() or key == CONTEXT_KEY]
+    for key, value in changed.items():
+        if key not in refused:
             agent.state.set(key, value)
+    for key in edits.removed:
+        if key.strip():
+            agent.state.delete(key)
+    return refused

@@ -16,14 +16,17 @@ from strands.types.tools import ToolResult, ToolUse
 from gentui_core import Emitter, GentuiError
 from gentui_core.adapter import to_json
 from gentui_core.redact import scrub
+from gentui_host.inputs import ClientState
 from gentui_strands.cards import CallIds, Card
 from gentui_strands.errors import environment_secrets, format_traceback, without_secrets
 from gentui_strands.events import (
     event_json,
     final_agent_result,
+    has_invocation_state,
     is_from_agent,
     is_repeated_delta,
     message_text,
+    result_parts,
     result_text,
 )
 from gentui_strands.history import NOT_FINISHED
@@ -50,7 +53,8 @@ class Translator:
         root: Root,
         turn: TurnState,
         call_ids: CallIds,
-        client_state: Any,
+        given_state: Any,
+        client_state: ClientState,
         emit: Emitter,
         send: Callable[[list[ag.BaseEvent]], None],
         trace: Callable[[str, str], None],
@@ -64,7 +68,8 @@ class Translator:
         self._trace = trace
         self._on_agent = on_agent
         self._secrets = environment_secrets()
-        self._client_state = client_state or {}
+        self._shown_state = given_state or {}
+        self._client_state = client_state
         self._usage = UsageCounter()
         self._streaming_cards: dict[str | None, Card] = {}
         """The call whose arguments each agent's model is writing."""
@@ -121,7 +126,7 @@ class Translator:
         failed = result.get("status") == "error"
         if failed:
             text = without_secrets(text)
-        self._close_card(card, text, failed=failed)
+        self._close_card(card, text, failed=failed, parts=None if failed else result_parts(result))
         self.show_state()
 
     def with_card(self, tool_use_id: str, use_card: Callable[[Card], None]) -> None:
@@ -137,8 +142,9 @@ class Translator:
         if not isinstance(self._root, Agent):
             return
         state = shared_state(self._root)
-        if state != self._client_state:
-            self._client_state = state
+        if state != self._shown_state:
+            self._shown_state = state
+            self._client_state.mark_sent(state)
             self._send(self._emit.state(state))
 
     def finish(self) -> None:
@@ -191,7 +197,7 @@ class Translator:
         self._deferred_reports.setdefault(tool_use_id, []).append(report)
 
     def _on_event(self, event: dict[str, Any], agent: str | None) -> None:
-        if "delta" in event or "init_event_loop" in event:
+        if has_invocation_state(event):
             # This is the only way to meet an agent that a tool makes for itself.
             if isinstance(event.get("agent"), Agent):
                 self._on_agent(event["agent"])
@@ -270,12 +276,16 @@ class Translator:
         self._send(self._emit.tool_start(card.id, card.name, agent=agent))
         return card
 
-    def _close_card(self, card: Card, text: str, *, failed: bool) -> None:
+    def _close_card(self, card: Card, text: str, *, failed: bool, parts: list[ag.ContentPart] | None = None) -> None:
+        """Give a card its result, which is `parts` if there are any, and otherwise `text`."""
         if card.finished:
             return
         card.mark_finished()
         self._send(self._emit.subagent_end(card.subagent_id, error=text if failed else None))
-        self._send(self._emit.tool_result(card.id, text, failed=failed, agent=card.agent))
+        *before, result = self._emit.tool_result(card.id, text, failed=failed, agent=card.agent)
+        if parts:
+            result = result.model_copy(update={"content": parts})
+        self._send([*before, result])
 
     def _discard_unconfirmed_cards(self, agent: str | None) -> None:
         self._streaming_cards.pop(agent, None)

@@ -11,6 +11,7 @@ from strands.types.interrupt import InterruptResponseContent
 
 from gentui_core import GentuiError
 from gentui_strands.cards import Card
+from gentui_strands.files import BlockMaker
 from gentui_strands.frontend import FRONTEND_INTERRUPT
 from gentui_strands.history import to_tool_result
 from gentui_strands.private_api import is_from_before_tool_call
@@ -109,7 +110,7 @@ class TurnState:
         results = _tool_messages(input)
         return all(card_id in results for card_id in self._frontend_calls)
 
-    def resume(self, input: ag.RunAgentInput) -> list[InterruptResponseContent]:
+    def resume(self, input: ag.RunAgentInput, maker: BlockMaker) -> list[InterruptResponseContent]:
         """End the pause with the request's answers, and return the prompt that resumes the agent."""
         questions = self._questions
         frontend_calls = self._frontend_calls
@@ -121,7 +122,7 @@ class TurnState:
         for card, interrupt in frontend_calls.values():
             # The client has shown its own result.
             card.mark_finished()
-            responses.append(_interrupt_response(interrupt, to_tool_result(results[card.id])))
+            responses.append(_interrupt_response(interrupt, to_tool_result(results[card.id], maker)))
         for entry in input.resume or ():
             question = questions[entry.interrupt_id]
             reply = question.read_reply(entry)

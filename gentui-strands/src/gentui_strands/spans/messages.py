@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import mimetypes
 from functools import lru_cache
 from typing import Any
 
 from gentui_host import parts
+from gentui_strands.files import mime_type_of
 
 _MEDIA_KINDS = ("image", "document", "video", "audio")
 
@@ -77,11 +77,7 @@ def _result_part(result: dict[str, Any]) -> parts.Part:
 
 
 def _media_part(kind: str, media: dict[str, Any]) -> parts.Part:
-    extension = media.get("format")
-    if kind == "document":
-        mime_type = mimetypes.types_map.get(f".{extension}", f"application/{extension}")
-    else:
-        mime_type = f"{kind}/{extension}"
+    mime_type = mime_type_of(kind, media.get("format"))
     source = media.get("source") or {}
     address = (source.get("location") or {}).get("uri")
     if address:

@@ -1,6 +1,7 @@
 import json
 
 import scenario
+import steering
 from strands.models import Model
 
 
@@ -51,3 +52,11 @@ def read(messages):
                 yield "call", block["toolUse"]["name"]
             elif "toolResult" in block:
                 yield "result", "".join(part.get("text", "") for part in block["toolResult"]["content"])
+                yield from files_in(block["toolResult"]["content"])
+            yield from files_in([block])
+
+
+def files_in(blocks):
+    for block in blocks:
+        for kind in block.keys() & {"image", "audio", "document"}:
+            yield "file", steering.file_text(f"{kind}/{block[kind]['format']}", block[kind]["source"]["bytes"])
