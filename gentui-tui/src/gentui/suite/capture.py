@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from gentui.suite.load import is_answer_form
@@ -26,9 +26,12 @@ class CapturedTurns(NamedTuple):
     """How many others there were."""
 
 
-def capture_turns(items: Iterable[Item], secrets: list[str]) -> CapturedTurns:
+def capture_turns(
+    items: Iterable[Item], secrets: list[str], opening_of: Callable[[Message], dict[str, Any]]
+) -> CapturedTurns:
     """Return the turns of a conversation as a test's, with `secrets` taken out.
 
+    `opening_of` returns the keys that say what a message sends.
     A test cannot repeat a turn that was stopped, nor any turn after a question that was left open.
     """
     by_turn: dict[int, list[Item]] = {}
@@ -46,7 +49,7 @@ def capture_turns(items: Iterable[Item], secrets: list[str]) -> CapturedTurns:
             continue
         questions = _questions(turn_items)
         question_left_open = len(_given_answers(questions)) < len(questions)
-        turn = _capture_turn(message, turn_items, questions, secrets)
+        turn = _capture_turn(opening_of(message), turn_items, questions, secrets)
         turns.append(_scrubbed(turn, secrets))
     return CapturedTurns(turns, left_out)
 
@@ -72,8 +75,13 @@ def _sent_message(items: list[Item]) -> Message | None:
 
 
 def _was_stopped(items: list[Item]) -> bool:
-    last = items[-1]
+    last = _last_outcome(items)
     return isinstance(last, Notice) and last.kind in ("stopped", "cancelled")
+
+
+def _last_outcome(items: list[Item]) -> Item:
+    """Return the turn's last item, but not a plain notice, such as that of a branch which starts after it."""
+    return next(item for item in reversed(items) if not (isinstance(item, Notice) and item.kind == "other"))
 
 
 def _questions(items: list[Item]) -> list[Question]:
@@ -90,8 +98,10 @@ def _given_answers(questions: list[Question]) -> list[Answer]:
     return [question.answer for question in questions if question.answer and not question.open]
 
 
-def _capture_turn(message: Message, items: list[Item], questions: list[Question], secrets: list[str]) -> dict[str, Any]:
-    turn: dict[str, Any] = {"say": message.text}
+def _capture_turn(
+    opening: dict[str, Any], items: list[Item], questions: list[Question], secrets: list[str]
+) -> dict[str, Any]:
+    turn = dict(opening)
     answers = [_answer_data(answer) for answer in _given_answers(questions)]
     if answers and len(questions) == 1:
         turn["answer"] = answers[0]
@@ -131,7 +141,7 @@ def _expectations(items: list[Item], asked: bool, secrets: list[str]) -> dict[st
         expect["contains"] = opening
     if asked:
         expect["asked"] = True
-    last = items[-1]
+    last = _last_outcome(items)
     if isinstance(last, Notice) and last.error:
         expect["error"] = last.error.title
     return expect

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from gentui.address import parse_address
-from gentui.suite.model import VERSION, Case, CaseTurn, Expectation, ExpectedCall, Suite
+from gentui.suite.load_inputs import INPUT_KEYS, InputReader
+from gentui.suite.model import VERSION, Case, CaseTurn, Expectation, ExpectedCall, Inputs, Suite
 from gentui.suite.nodes import QUOTE_FIX, Document, is_unquoted, line_number, read_text
 from gentui_core.approvals.answer import Answer
 from gentui_core.errors import UsageError
@@ -39,11 +41,13 @@ def is_answer_form(key: str) -> bool:
 def _read_suite(doc: Document) -> Suite:
     if doc.root is None:
         raise UsageError(f"{doc.path} has no tests", fix="docs/testing-agents.md shows the format.")
-    fields = doc.fields(doc.root, "a suite", known=("version", "target", "tests"), required=["tests"])
+    fields = doc.fields(doc.root, "a suite", known=("version", "target", *INPUT_KEYS, "tests"), required=["tests"])
     if "version" in fields and doc.text(fields["version"], "version") != str(VERSION):
         raise doc.error(fields["version"], f"this Gentui reads version {VERSION}", "Open it with a newer one.")
     target = _read_target(doc, fields)
-    cases = [_read_case(doc, node, target) for node in doc.items(fields["tests"], "tests")]
+    reader = InputReader(doc)
+    inputs = reader.read(fields)
+    cases = [_read_case(doc, node, target, reader, inputs) for node in doc.items(fields["tests"], "tests")]
     return Suite(target, cases)
 
 
@@ -54,32 +58,49 @@ def _read_target(doc: Document, fields: dict[str, Node]) -> str | None:
     return parse_address(target).anchored_to(doc.path.parent)
 
 
-def _read_case(doc: Document, node: Node, suite_target: str | None) -> Case:
-    fields = doc.fields(node, "a test", known=("name", "target", "ui_tools", "turns"), required=("name", "turns"))
+def _read_case(doc: Document, node: Node, suite_target: str | None, reader: InputReader, suite_inputs: Inputs) -> Case:
+    known = ("name", "target", "ui_tools", *INPUT_KEYS, "turns")
+    fields = doc.fields(node, "a test", known=known, required=("name", "turns"))
     ui_tools = doc.flag(fields["ui_tools"]) if "ui_tools" in fields else False
     if ui_tools is None:
         raise doc.error(fields["ui_tools"], "ui_tools must be true or false")
-    turns = [_read_turn(doc, turn) for turn in doc.items(fields["turns"], "turns")]
+    inputs = reader.read(fields, suite_inputs)
+    turns = []
+    for turn in doc.items(fields["turns"], "turns"):
+        turns.append(_read_turn(doc, turn, reader, inputs))
+        # The test's state and files are for its first turn.
+        inputs = Inputs(context=inputs.context, props=inputs.props)
     name = doc.text(fields["name"], "name")
     target = _read_target(doc, fields) or suite_target
     return Case(name, doc.path, line_number(node), turns, target, ui_tools)
 
 
-def _read_turn(doc: Document, node: Node) -> CaseTurn:
-    fields = doc.fields(node, "a turn", known=("say", "answer", "answers", "expect"), required=["say"])
+def _read_turn(doc: Document, node: Node, reader: InputReader, test_inputs: Inputs) -> CaseTurn:
+    fields = doc.fields(node, "a turn", known=("say", *INPUT_KEYS, "answer", "answers", "expect"))
+    if "say" not in fields and "attach" not in fields:
+        raise doc.error(node, "a turn has no say", "Add say:, in line with the other keys.")
+    _refuse_misplaced_state(doc, fields)
     if "answer" in fields and "answers" in fields:
         raise doc.error(fields["answers"], "a turn has both answer and answers", "Keep one of them.")
     expect_fields = {}
     if "expect" in fields:
         expect_fields = doc.fields(fields["expect"], "expect", known=_EXPECTATION_READERS)
-    say = doc.text(fields["say"], "say")
+    say = doc.text(fields["say"], "say") if "say" in fields else ""
     answer = None
     if "answer" in fields:
         answer = _read_answer(doc, fields["answer"])
     answers = []
     if "answers" in fields:
         answers = [_read_answer(doc, item) for item in doc.items(fields["answers"], "answers")]
-    return CaseTurn(say, line_number(node), answer, answers, _read_expectations(doc, expect_fields))
+    expectations = _read_expectations(doc, expect_fields)
+    return CaseTurn(say, line_number(node), answer, answers, expectations, reader.read(fields, test_inputs))
+
+
+def _refuse_misplaced_state(doc: Document, fields: dict[str, Node]) -> None:
+    """Raise UsageError for a `state` right behind `expect`. It may be a check that has lost its indentation."""
+    if ("expect", "state") in pairwise(fields):
+        fix = "To check the state, indent it under expect. To set it before the turn, put it above expect."
+        raise doc.error(fields["state"], "this state would be set, and not checked", fix)
 
 
 def _read_answer(doc: Document, node: Node) -> Answer:

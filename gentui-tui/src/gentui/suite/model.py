@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gentui_core.approvals.answer import Answer
+from gentui_core.attachments import Attachment
 
 VERSION = 1
 
@@ -37,6 +38,16 @@ class Expectation:
 
 
 @dataclass(frozen=True)
+class Inputs:
+    """What the agent is given beside the messages. With no `state`, it keeps the one that it has."""
+
+    state: dict[str, Any] | None = None
+    context: dict[str, str] = field(default_factory=dict)
+    props: dict[str, Any] = field(default_factory=dict)
+    attachments: list[Attachment] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class CaseTurn:
     """One turn of a test: what to say, how to answer the agent's questions, and what to expect."""
 
@@ -47,6 +58,8 @@ class CaseTurn:
     answers: list[Answer] = field(default_factory=list)
     """An answer for each question, in order."""
     expect: list[Expectation] = field(default_factory=list)
+    inputs: Inputs = field(default_factory=Inputs)
+    """Its own, with those that it has from its test and its suite."""
 
     def expected(self, key: str) -> Any:
         """Return the value of the first expectation with this key, or None if there is none."""

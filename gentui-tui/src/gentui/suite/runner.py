@@ -13,7 +13,7 @@ from pathlib import Path
 
 from gentui.config.model import Config
 from gentui.suite.checks import Failure, check_turn
-from gentui.suite.model import Case, CaseTurn
+from gentui.suite.model import Case, CaseTurn, Inputs
 from gentui.suite.outcome import Outcome
 from gentui.targets import identity, new_session, wait_for_late_spans
 from gentui_core import Answer, Client, Observer, Question, Session, UsageError
@@ -122,6 +122,7 @@ class Runner:
         session.observe(recorder)
         seconds = 0.0
         for turn_number, turn in enumerate(case.turns, start=1):
+            _give_inputs(session, turn.inputs, config)
             limit = turn.expected("max_seconds") or self.max_seconds
             outcome = await _run_turn(session, turn, limit)
             seconds += outcome.seconds
@@ -177,6 +178,14 @@ class _Recorder(Observer):
         return f"Cannot write {path}: {errors[-1].strerror}" if errors else ""
 
 
+def _give_inputs(session: Session, inputs: Inputs, config: Config) -> None:
+    """Set what the next turn is sent beside its message. The suite's inputs win over the config's."""
+    session.context = {**config.context, **inputs.context}
+    session.forwarded_props = {**config.forwarded_props, **inputs.props}
+    if inputs.state is not None:
+        session.set_state(inputs.state)
+
+
 async def _run_turn(session: Session, turn: CaseTurn, limit: float) -> Outcome:
     """Send the turn's message and give its answers. The turn is stopped after `limit` seconds."""
     questions: list[Question] = []
@@ -197,7 +206,7 @@ async def _run_turn(session: Session, turn: CaseTurn, limit: float) -> Outcome:
     tokens_before = session.usage.total or 0
     timer = asyncio.get_running_loop().call_later(limit, session.stop)
     try:
-        run = await take_turn(session, turn.say, answer)
+        run = await take_turn(session, turn.say, answer, turn.inputs.attachments)
     finally:
         timer.cancel()
     if run.status == "interrupt" and any(question not in questions for question in session.questions):

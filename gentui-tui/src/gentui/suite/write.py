@@ -74,14 +74,14 @@ def insert_test(text: str, path: Path, test: dict[str, Any]) -> str:
     return append_yaml(text[:end], added) + text[end:]
 
 
-def replace_file(path: Path, text: str) -> None:
-    """Write `text` to `path` by way of a temporary file, so that a full disk or a crash leaves the old one whole."""
+def replace_file(path: Path, data: bytes) -> None:
+    """Write `data` to `path` by way of a temporary file, so that a full disk or a crash leaves the old one whole."""
     real = path.resolve()
     temporary = real.with_name(f".{new_id()}.tmp")
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
         try:
-            temporary.write_bytes(text.encode())
+            temporary.write_bytes(data)
             if real.exists():
                 # This fails for a file that is read-only, which a rename would get past.
                 real.open("ab").close()

@@ -139,7 +139,9 @@ async def save_test(context: Context, name: str) -> None:
     from gentui.suite.save import save_test
 
     session = await context.view.chat.started()
-    report = save_test(session, _typed_path(name), identity(context.config), secrets=context.config.secrets)
+    config = context.config
+    records = context.view.chat.log.records
+    report = save_test(session, _typed_path(name), identity(config), secrets=config.secrets, records=records)
     context.app.notify(report)
 
 
