@@ -26,4 +26,4 @@ async def look(session, project):
 
 
 def notices(session):
-    return [item.text for item in session.conversation.items if isinstance(item, Notice)]
+    return [item.text for item in session.conversation.items if isinstance(item, Notice) and item.level != "info"]
