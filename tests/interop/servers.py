@@ -48,6 +48,8 @@ class Backend:
     repeats_reasoning: bool = False
     results_as_user: bool = False
     """Its model is sent an earlier run's tool results as the user's messages."""
+    takes_history: bool = True
+    """A new thread begins with the history of its first request."""
     clean_errors: bool = True
     """A failed run gives no warning."""
     root: str = ""
@@ -70,7 +72,7 @@ ENDPOINTS = [
     Backend("strands", "strands"),
     Backend("pydantic-ai", "pydantic_ai", edits=True),
     Backend("agent-framework", "agent_framework", edits=True, mixed_answers=False),
-    Backend("agno", "agno", "/agui", reasoning=False),
+    Backend("agno", "agno", "/agui", reasoning=False, takes_history=False),
     Backend("langgraph", "langgraph", parallel_calls=False),
     Backend("langgraph-outcome", "langgraph", "/outcome", parallel_calls=False),
     Backend("langgraph-hitl", "langgraph", "/hitl", edits=True, frontend_tools=False),

@@ -3,6 +3,7 @@
 import pytest
 
 from gentui_core import UI_TOOLS, Answer, HttpClient, Message, Session, ToolCall, UsageError
+from gentui_core.conversation.chat import Chat
 from gentui_core.headless import take_turn
 from gentui_core.testing import check_client
 from tests.interop.servers import NODE_FRAMEWORKS, only, with_approvals
@@ -100,6 +101,19 @@ async def test_an_approval_does_not_carry_over(session, backend):
     await say(session, "delete", Answer("approve"))
     await say(session, "delete", Answer("reject"))
     assert cards(session) == [("delete_file", "done"), ("delete_file", "rejected")]
+    assert backend.removed() == backend.after_yes("a.txt")[1]
+
+
+@with_approvals
+async def test_a_branch_runs_no_approved_tool_again(session, backend):
+    chat = Chat(session)
+    await say(session, "delete", Answer("approve"))
+    await say(session, "delete", Answer("reject"))
+    await say(session, "hello")
+    for number in (3, 2, 1):
+        await chat.branch(number)
+        # A backend that keeps its own history has none for the new thread.
+        assert await say(session, "count") == [str(number) if backend.takes_history else "1"]
     assert backend.removed() == backend.after_yes("a.txt")[1]
 
 

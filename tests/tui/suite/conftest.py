@@ -10,7 +10,8 @@ from ag_ui.core import Interrupt, TokenUsage
 
 from gentui.cli import main
 from gentui_core import Emitter
-from gentui_core.protocol.wire import new_id
+from gentui_core.attachments import text_in
+from gentui_core.protocol.wire import new_id, to_wire
 from gentui_core.transport.asgi import create_app
 from tests.support.serving import serving
 
@@ -29,7 +30,7 @@ class Agent:
 
     async def run(self, input):
         self.inputs.append(input)
-        said = [message.content for message in input.messages if message.role == "user"]
+        said = [text_in(to_wire(message)["content"]) for message in input.messages if message.role == "user"]
         word, _, rest = said[-1].partition(" ")
         self.seen[word] += 1
         emit, interrupts = Emitter(input), []

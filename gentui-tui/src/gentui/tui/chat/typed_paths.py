@@ -63,7 +63,7 @@ def dropped_files(text: str) -> list[str]:
 def typed_files(text: str) -> list[str]:
     """Split text into paths, as a shell would. A path that is typed plainly may hold spaces and backslashes."""
     text = text.strip()
-    lines = [_path_in(line.strip()) for line in text.splitlines()]
+    lines = [_path_in(line.strip().strip('"')) for line in text.splitlines()]
     if all(is_file(line) for line in lines):
         return lines
     try:
