@@ -13,6 +13,8 @@ from gentui_core.contract import as_text
 from gentui_core.conversation.items import Item, Message, Notice, Question, Step, Subagent, TextBuffer, ToolCall
 from gentui_core.conversation.run import Observer, Run
 from gentui_core.errors import UsageError
+from gentui_core.files.contents import contents_of, readable_text
+from gentui_core.files.data_urls import Base64Filter
 from gentui_core.protocol.rules import ProtocolWarning
 from gentui_core.redact import scrub
 from gentui_core.text import ends_in_half_character, one_line, visible
@@ -64,6 +66,7 @@ class _Printed:
     shown_from: int
     parts: list[str] = field(default_factory=list)
     length: int = 0
+    base64_filter: Base64Filter = field(default_factory=Base64Filter)
 
     def add(self, text: str) -> None:
         self.parts.append(text)
@@ -142,7 +145,7 @@ class Progress(Observer):
             if not main_agent_spoke:
                 self._last_reply = message
         if not message.streaming and self._is_new(message):
-            text = message.text or f"{message.fields.get('activityType')} {as_text(message.body)}"
+            text = readable_text(message) or f"{message.fields.get('activityType')} {as_text(message.body)}"
             self._log_line(message, f"{message.role}: {self._excerpt(text)}")
 
     def _print_reply(self, message: Message) -> None:
@@ -154,10 +157,13 @@ class Progress(Observer):
         if message.streaming and (text.endswith("\r") or ends_in_half_character(text)):
             # The next delta may hold the other half of this line break or character.
             text = text[:-1]
+        printed.add(text)
+        if self._answer.isatty():
+            # A pipe gets the whole answer, but a file's base64 would flood a screen.
+            text = printed.base64_filter.feed(text, is_last=not message.streaming)
         if text:
             if message is not self._printing:
                 self.end_line()
-            printed.add(text)
             self._write(self._answer, visible(text))
             self._printing = message
             self._line_open = not text.endswith("\n")
@@ -201,9 +207,12 @@ class Progress(Observer):
         has_outcome = call.status not in ("running", "waiting")
         if has_outcome and self._is_new(call, (call.status, call.result_text)):
             line = f"tool {name}: {call.status}"
-            if result := self._excerpt(call.result_text or ""):
+            text, files = contents_of(call)
+            if result := self._excerpt(text):
                 line += f": {result}"
             self._log_line(call, line)
+            for file in files:
+                self._log_line(call, f"file {file.label}")
         if call.question is not None:
             self._report_question(call.question)
 

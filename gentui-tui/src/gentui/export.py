@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gentui_core.contract import as_text
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.items import Item, Message, Notice, Question, Step, Subagent, ToolCall
+from gentui_core.files.contents import readable_text
 from gentui_core.text import one_line, visible
 
 _LONGEST_HEADING = 200
@@ -44,11 +45,11 @@ def to_markdown(conversation: Conversation, title: str) -> str:
 def describe(item: Item) -> Description:
     """Return a label for an item of any kind, and its whole text."""
     if isinstance(item, Message):
-        text = as_text(item.body) if item.role == "activity" else item.text
+        text = as_text(item.body) if item.role == "activity" else readable_text(item)
         return Description(item.role, text)
     if isinstance(item, ToolCall):
         asked = _question_text(item.question) if item.question else ""
-        text = _join_present("\n", item.arguments, asked, item.result_text or item.output)
+        text = _join_present("\n", item.arguments, asked, readable_text(item) or item.output)
         return Description(f"{item.name}: {item.status}", text)
     if isinstance(item, Question):
         return Description("question", _question_text(item))

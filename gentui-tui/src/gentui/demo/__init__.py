@@ -11,6 +11,8 @@ from ag_ui.core import RunAgentInput
 from gentui.demo import scenes
 from gentui.demo.trace import DemoTrace
 from gentui_core import Emitter, Frame, Target
+from gentui_core.attachments import text_in
+from gentui_core.protocol.wire import to_wire
 
 
 class DemoClient:
@@ -53,7 +55,7 @@ def connect(target: Target) -> DemoClient:
 def _last_user_message(input: RunAgentInput) -> str:
     for message in reversed(input.messages):
         if message.role == "user":
-            return str(message.content)
+            return text_in(to_wire(message)["content"])
     return ""
 
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import base64
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ag_ui.core import BaseEvent, Interrupt, ResumeEntry
+from ag_ui.core import BaseEvent, DataSource, ImagePart, Interrupt, ResumeEntry, ToolCallResultEvent
 
+from gentui.demo.picture import sunset_png
 from gentui_core import Emitter
 from gentui_core.contract import CHART_TYPES
 from gentui_core.protocol.wire import new_id, to_json
@@ -44,7 +46,7 @@ I am a **scripted demo**: there is no model here, and nothing that I propose is 
 | `tour` | a whole task, from the plan to an approval |
 | `think` | reasoning, then Markdown and code |
 | `tool` | tool calls, steps and a sub-agent |
-| `table`, `chart`, `all charts` | tool calls drawn as widgets |
+| `table`, `chart`, `all charts`, `image` | tool calls drawn as widgets |
 | `approve`, `form` | questions that wait for you |
 | `fail` | a run that goes wrong |
 
@@ -196,6 +198,15 @@ def think(emit: Emitter) -> Steps:
     yield from _finish(emit, _RETRY_ADVICE)
 
 
+def image(emit: Emitter) -> Steps:
+    call_id = new_id()
+    yield emit.tool_call(call_id, "draw", {"subject": "a sunset"})
+    source = DataSource(value=base64.b64encode(sunset_png()).decode(), mime_type="image/png")
+    part = ImagePart(source=source, metadata={"filename": "sunset.png"})
+    yield [ToolCallResultEvent(message_id=new_id(), tool_call_id=call_id, content=[part])]
+    yield from _finish(emit, "Click the image to open it. `/files` lists every file of a conversation.")
+
+
 def tool(emit: Emitter) -> Steps:
     yield emit.step_start("research")
     yield from _call_tool(emit, "search_memory", {"query": "travel plans"}, ["Flies to Lisbon on Friday"])
@@ -315,6 +326,7 @@ BY_WORD: dict[str, Scene] = {
     "tool": tool,
     "table": table,
     "chart": chart,
+    "image": image,
     "approve": approve,
     "approval": approve,
     "delete": approve,

@@ -9,6 +9,8 @@ import ag_ui.core as ag
 
 from gentui_core import UI_TOOLS
 from gentui_core.adapter import OpenSpan, Tracer, to_json
+from gentui_core.files.blocks import file_of_part
+from gentui_core.protocol.wire import to_wire
 from gentui_host import parts
 
 _MODEL = "scripted-demo"
@@ -136,7 +138,7 @@ class DemoTrace:
             self._tools[call["id"]] = self._tracer.start("tool", call["name"], parent=agent.span, describe=fields.copy)
 
     def _end_tool(self, agent: _Agent, event: ag.ToolCallResultEvent) -> None:
-        agent.messages.append(parts.message("tool", [parts.tool_result(event.tool_call_id, event.content)]))
+        agent.messages.append(parts.message("tool", [parts.tool_result(event.tool_call_id, _as_text(event))]))
         span = self._tools.pop(event.tool_call_id, None)
         if span is not None:
             failed = event.raw_event == {"status": "error"}
@@ -149,11 +151,19 @@ class DemoTrace:
 
 def _as_message(message: ag.Message) -> dict[str, Any]:
     if isinstance(message, ag.ToolMessage):
-        return parts.message("tool", [parts.tool_result(message.tool_call_id, message.content)])
-    found = [parts.text(str(message.content))] if message.content else []
+        return parts.message("tool", [parts.tool_result(message.tool_call_id, _as_text(message))])
+    found = [parts.text(_as_text(message))] if message.content else []
     for call in getattr(message, "tool_calls", None) or ():
         found.append(parts.tool_call(call.id, call.function.name, call.function.arguments))
     return parts.message(message.role, found)
+
+
+def _as_text(holder: ag.Message | ag.ToolCallResultEvent) -> str:
+    """Return the content of a message or a result, with a label for each file."""
+    content = to_wire(holder)["content"]
+    if not isinstance(content, list):
+        return str(content)
+    return "\n".join(part["text"] if part["type"] == "text" else file_of_part(part).label for part in content)
 
 
 def _tokens_in(value: Any) -> int:

@@ -17,6 +17,7 @@ from gentui.tui.widgets.base import ToolWidget
 from gentui.tui.widgets.state import ViewState
 from gentui_core.contract import unwrap
 from gentui_core.conversation.items import ToolCall
+from gentui_core.files.contents import contents_of
 from gentui_core.text import duration, one_line
 
 _RESULT_ROWS = 5
@@ -86,6 +87,12 @@ class GenericCard(ToolWidget):
         if not whole and _result_is_our_answer(call):
             # The question's panel already shows it.
             return []
+
+        if result is not None:
+            result, files = contents_of(call)
+            if files and not result:
+                # They have rows of their own, under the card.
+                return []
 
         inner = width - 2
         if result is None:

@@ -9,17 +9,21 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from gentui.tui.chat.settings import ViewSettings
+from gentui.tui.chat.transcript.file_rows import FileRows
 from gentui.tui.chat.transcript.hooks import HookDispatcher
 from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.chat.transcript.views import Expandable
 from gentui.tui.kit.boundary import Boundary, silence
-from gentui.tui.kit.draw.view import app_of
+from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lines import Line
+from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.textual_internals import Guarded, wait_until_mounted
 from gentui.tui.widgets.base import ToolWidget
 from gentui.tui.widgets.generic import GenericCard
 from gentui.tui.widgets.registry import widget_for
 from gentui_core.contract import Misfit
 from gentui_core.conversation.items import Question, ToolCall
+from gentui_core.files.contents import contents_of
 from gentui_core.text import one_line
 
 if TYPE_CHECKING:
@@ -29,16 +33,17 @@ _LONGEST_ERROR = 300
 _DISPATCHER_KEY = "hooks"
 
 
-class ToolCard(Guarded, Boundary, Expandable):
+class ToolCard(Guarded, Boundary, Expandable, FileRows, can_focus=True):
     """Shows a tool call with `widget`, or else with the widget that is registered for the tool.
 
-    A plugin's widget stands under a heading of ours, so that a call's name and outcome are never hidden.
+    A plugin's widget stands under a heading of ours, so that a call's name and outcome are never hidden. The files
+    of its result stand under any widget.
     """
 
     DEFAULT_CSS = """
     ToolCard { height: auto; layout: vertical; }
     ToolCard:focus { background: $primary 12%; }
-    ToolCard > .-plugin { margin-left: 2; }
+    ToolCard > .-plugin, ToolCard > .-files { margin-left: 2; }
     """
 
     def __init__(self, call: ToolCall, settings: ViewSettings, widget: type[ToolWidget] | None = None) -> None:
@@ -54,6 +59,7 @@ class ToolCard(Guarded, Boundary, Expandable):
         self._dispatcher: HookDispatcher | None = None
         self._hooks_paused = False
         self._panel: QuestionPanel | None = None
+        self._files_view: LinesView | None = None
         if issubclass(self._widget_class, GenericCard):
             self._card = self._new_card(self._widget_class)
         else:
@@ -85,6 +91,14 @@ class ToolCard(Guarded, Boundary, Expandable):
         self._state.expanded = not self._state.expanded
         self._card.view.redraw()
         return self._state.expanded
+
+    def redraw_files(self) -> None:
+        if self._files_view is not None:
+            self._files_view.redraw()
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        super().watch_has_focus(_has_focus)
+        self.redraw_files()
 
     def contain(self, culprit: Widget, error: BaseException) -> bool:
         """Replace a widget that has failed. An error in the question or in the plain card is ours, and is passed up."""
@@ -147,6 +161,18 @@ class ToolCard(Guarded, Boundary, Expandable):
             self._run_hooks(self._dispatcher.dispatch())
         self._card.view.redraw()
         self._update_panel()
+        self._update_files()
+
+    def _update_files(self) -> None:
+        self.files = contents_of(self.item).files
+        if self.files and self._files_view is None:
+            self._files_view = LinesView(self._draw_files, classes="-files")
+            self.mount(self._files_view)
+        else:
+            self.redraw_files()
+
+    def _draw_files(self, width: int, ink: Ink) -> list[Line]:
+        return self.file_lines(width, ink, self._state)
 
     def _update_panel(self) -> None:
         question = self._question_for_panel()
@@ -222,5 +248,6 @@ class ToolCard(Guarded, Boundary, Expandable):
         self.remove_children()
         self._card = self._new_card(GenericCard)
         self._panel = None
+        self._files_view = None
         self.mount(self._card)
         self._update()

@@ -19,6 +19,7 @@ from gentui.tui.kit.focus import FocusArea
 from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.conversation.conversation import Conversation, index_from_end
 from gentui_core.conversation.items import Item, Message, Step
+from gentui_core.files.contents import contents_of
 
 # How far past each edge of the viewport widgets are kept, in screens. A page key must land inside that.
 _MARGIN_SCREENS = 1.2
@@ -318,7 +319,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         # An estimate must not be too high, or the window would stop short of the screen's edge.
         rows = 1
         if isinstance(item, Message) and item.role == "assistant":
-            rows += len(item.text) // _CHARACTERS_PER_ROW
+            rows += len(contents_of(item).text) // _CHARACTERS_PER_ROW
         return margin + rows
 
     def _is_shown(self, item: Item) -> bool:

@@ -13,14 +13,17 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from gentui.tui.chat.settings import ViewSettings
+from gentui.tui.chat.transcript.file_rows import FileRows, is_on_a_file
 from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.kit.draw.data import data_lines, status_mark
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
-from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span
+from gentui.tui.kit.draw.lines import BLANK, Line, clip, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.markdown.document import Document
 from gentui_core.conversation.items import DropReason, Item, Message, Notice, NoticeLevel, Step, Subagent
+from gentui_core.files.contents import contents_of
+from gentui_core.files.data_urls import Contents, DataUrlScanner
 from gentui_core.text import count, duration, one_line
 
 Shown = TypeVar("Shown", bound=Item)
@@ -57,11 +60,11 @@ class Expandable(Widget, can_focus=True):
         if self.toggle() and isinstance(self.parent, Transcript):
             self.parent.hold()
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "expand" or self.has_focus
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return self.has_focus if action == "expand" else super().check_action(action, parameters)
 
     def on_click(self, event: events.Click) -> None:
-        if event.chain != 1 or not self.can_focus:
+        if event.chain != 1 or not self.can_focus or is_on_a_file(event):
             return
         if event.widget not in (None, self) and not isinstance(event.widget, LinesView):
             # A button or a field inside has its own use for a click.
@@ -149,7 +152,7 @@ class Collapsible(ItemView[Shown], Expandable, can_focus=True):
         return [*lines[:_HEAD_ROWS], note, *lines[-_TAIL_ROWS:]]
 
 
-class UserView(Collapsible[Message]):
+class UserView(Collapsible[Message], FileRows, can_focus=True):
     DEFAULT_CSS = "UserView { background: $foreground 7%; }"
 
     def allow_focus(self) -> bool:
@@ -159,27 +162,55 @@ class UserView(Collapsible[Message]):
         return Segment("❯ ", ink.primary + BOLD)
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
-        return self.shortened(plain(self.item.text, width), ink)
+        text, self.files = contents_of(self.item)
+        lines = self.shortened(plain(text, width), ink) if text else []
+        if self.files:
+            self.can_focus = True
+        return [*lines, *self.file_lines(width, ink)]
+
+    def redraw_files(self) -> None:
+        self.redraw()
 
 
-class AssistantView(ItemView[Message], can_focus=True):
+class AssistantView(ItemView[Message], FileRows, can_focus=True):
     """Shows an answer as Markdown. The Document is kept, so that a delta lays out only what has changed."""
 
     FOCUS_ON_CLICK = False
-    _document: Document | None = None
+
+    def __init__(self, item: Message, settings: ViewSettings, classes: str = "") -> None:
+        super().__init__(item, settings, classes)
+        self._document: Document | None = None
+        self._scanner = DataUrlScanner()
 
     def allow_focus(self) -> bool:
-        return self.settings.focus_replies
+        return self.settings.focus_replies or bool(self.files)
 
     def mark(self, ink: Ink) -> Segment:
         return Segment("● ", ink.secondary)
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
+        text, self.files = self._contents()
+        lines = self._text_lines(text, width, ink)
+        if not self.files:
+            return lines
+        files = self.file_lines(width, ink, self.settings.of(self.item))
+        is_only_labels = text.split() == " ".join(file.label for file in self.files).split()
+        return files if is_only_labels else [*lines, BLANK, *files]
+
+    def redraw_files(self) -> None:
+        self.redraw()
+
+    def _contents(self) -> Contents:
         if self.item.structured:
-            return code_lines(self.item.text, "json", width, ink)
+            return contents_of(self.item)
+        return self._scanner.scan(self.item.text, streaming=self.item.streaming)
+
+    def _text_lines(self, text: str, width: int, ink: Ink) -> list[Line]:
+        if self.item.structured:
+            return code_lines(text, "json", width, ink)
         if self._document is None or self._document.width != width or self._document.ink is not ink:
             self._document = Document(width, ink)
-        return self._document.update(self.item.text)
+        return self._document.update(text)
 
 
 class ThoughtView(Collapsible[Message]):

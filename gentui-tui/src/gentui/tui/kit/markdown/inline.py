@@ -11,6 +11,7 @@ from rich.style import Style
 
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
 from gentui.tui.kit.draw.lines import span
+from gentui_core.files.blocks import name_in_url
 
 # A paragraph this long is a dump of data. It is shown as it is, which is also much faster.
 _LONGEST_PARAGRAPH = 20_000
@@ -52,7 +53,7 @@ def inline(source: str, ink: Ink, base: Style | None = None) -> list[Segment]:
         elif token.type == "code_inline":
             segments.append(span(token.content, styles[-1] + ink.secondary))
         elif token.type == "image":
-            segments.append(span(_describe_image(token), styles[-1] + ink.muted))
+            segments += _image_as_link(token, styles[-1], ink)
         elif link_url is not None:
             segments.append(span(token.content, styles[-1]))
         else:
@@ -69,9 +70,11 @@ def _spells_out(label: list[Segment], url: str) -> bool:
     return "".join(segment.text for segment in label) == url.removeprefix("mailto:")
 
 
-def _describe_image(token: Token) -> str:
+def _image_as_link(token: Token, style: Style, ink: Ink) -> list[Segment]:
+    """Draw an image's name and address. It is never fetched."""
     url = str(token.attrs["src"])
-    return f"[image: {token.content}] ({url[:_LONGEST_IMAGE_URL]})"
+    name = span(f"[image: {token.content or name_in_url(url)}]", style + _link_style(url, ink))
+    return [name, span(f" ({url[:_LONGEST_IMAGE_URL]})", style + ink.muted)]
 
 
 def _link_bare_urls(text: str, style: Style, ink: Ink) -> list[Segment]:

@@ -15,6 +15,7 @@ from gentui.tui.kit.draw.lines import plain, span
 from gentui.tui.kit.draw.rows import RowList
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.picker import Dialog
+from gentui_core.files.blocks import with_files_named
 from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.text import count, one_line
 
@@ -28,6 +29,7 @@ _LONG_FOLDED_TEXT = 2000
 
 _FOLDED_TEXT_SHOWN = 1000
 _NOTE_ROWS = 8
+_FILES_NOTE = "Files are shown by name, type and size. c copies it whole."
 
 
 @dataclass(slots=True)
@@ -42,7 +44,7 @@ class Node:
 class Detail(Dialog):
     """Shows JSON as a tree that folds, and any other text as it is, under any notes.
 
-    `raw` is what `c` copies, and what `r` shows in place of the tree.
+    `raw` is what `c` copies, and what `r` shows in place of the tree. In a long one, files are shown by their labels.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -56,8 +58,11 @@ class Detail(Dialog):
         super().__init__()
         self._frame_title = title
         self._raw = raw
+        self._shown = raw if len(raw) < _LONG_FOLDED_TEXT else with_files_named(raw)
+        if self._shown is not raw:
+            notes = [*notes, _FILES_NOTE]
         self._notes = "\n".join(notes)
-        self._value = parse_json(raw)
+        self._value = parse_json(self._shown)
         self._has_tree = isinstance(self._value, dict | list)
         self._showing_tree = self._has_tree
         self._is_open: dict[Path, bool] = {}
@@ -98,7 +103,7 @@ class Detail(Dialog):
         if self._showing_tree:
             nodes = _TreeBuilder(self._is_open, width, app_of(self).ink).build(self._value)
         else:
-            nodes = [Node((), list(line.segments)) for line in plain(self._raw, width)]
+            nodes = [Node((), list(line.segments)) for line in plain(self._shown, width)]
         self._list.set_entries(nodes, self._list.cursor)
 
 

@@ -66,20 +66,21 @@ def entry_text(entry: Entry, secrets: Sequence[str]) -> str:
 def entry_matches(entry: Entry, words: Sequence[str]) -> bool:
     """Whether an entry has each of the casefolded words of a filter, and none of those written as `-word`."""
     warnings = " ".join(f"warning {warning.message}" for warning in entry.warnings)
-    text = f"{entry.source_name} {entry.text} {warnings}".casefold()
+    text = f"{entry.source_name} {entry.readable} {warnings}".casefold()
     return has_words(text, words)
 
 
 def _frame_segments(entry: Entry, width: int, ink: Ink) -> list[Segment]:
     """Draw a frame's number, its event's type, and as many of the other fields as fit."""
-    event = parse_json(entry.text) if len(entry.text) < _LONGEST_PARSED else None
+    text = entry.readable
+    event = parse_json(text) if len(text) < _LONGEST_PARSED else None
     if isinstance(event, dict):
         event_type = str(event.get("type"))
         fields = _format_fields(event)
     else:
-        match = _TYPE_FIELD.search(entry.text, 0, _LONGEST_PARSED)
+        match = _TYPE_FIELD.search(text, 0, _LONGEST_PARSED)
         event_type = match[1] if match else _UNKNOWN_TYPE
-        fields = entry.text
+        fields = text
 
     if entry.warnings:
         color = ink.warning

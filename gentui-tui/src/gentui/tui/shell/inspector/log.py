@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gentui_core.attachments import summary_of
+from gentui_core.attachments import file_parts, text_in
 from gentui_core.conversation.records import Branch, End, NewThread, Received, Record, Request, StateEdit, Trace
 from gentui_core.conversation.run import Observer
+from gentui_core.files.blocks import file_of_part, with_files_named
 from gentui_core.protocol.rules import ProtocolWarning
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ MAX_CHARACTERS = 40_000_000
 _MAX_WARNINGS_ON_A_FRAME = 20
 _MAX_WAITING_NOTES = 5000
 _LONGEST_NOTE = 100_000
+_LONG_TEXT = 2000
 _POINTER_BYTES = 8
 _STATE_EVENTS = {"STATE_SNAPSHOT": "snapshot", "STATE_DELTA": "delta", "RUN_STARTED": "start of a run"}
 
@@ -59,6 +61,14 @@ class Entry:
     """About how much memory it holds, in characters."""
     serial: int = 0
     """One more than that of the entry before it."""
+    _readable: str | None = None
+
+    @property
+    def readable(self) -> str:
+        """Its text, but if that is long, with each file's label in the place of its data."""
+        if self._readable is None:
+            self._readable = self.text if len(self.text) < _LONG_TEXT else with_files_named(self.text)
+        return self._readable
 
     @property
     def source_name(self) -> str:
@@ -184,7 +194,8 @@ def _describe_request(request: Request) -> str:
     """Return what the user said to begin a run, or else what kind of thing was sent."""
     said = [message["content"] for message in request.messages if message["role"] == "user"]
     if said and said[0]:
-        return summary_of(said[0])
+        labels = [file_of_part(part).label for part in file_parts(said[0])]
+        return " ".join([text_in(said[0]), *labels]).strip()
     return "answers" if request.answers else "tool results"
 
 

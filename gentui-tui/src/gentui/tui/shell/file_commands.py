@@ -1,0 +1,46 @@
+"""The /files command."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Protocol
+
+from gentui_core.conversation.items import Item, Message, ToolCall
+from gentui_core.errors import UsageError
+
+if TYPE_CHECKING:
+    from gentui.tui.chat.view import ChatView
+    from gentui.tui.kit.app import SafeApp
+
+
+class _Context(Protocol):
+    """What this needs of the commands' Context. Their module imports this one, so it cannot be imported here."""
+
+    @property
+    def app(self) -> SafeApp: ...
+
+    @property
+    def view(self) -> ChatView: ...
+
+
+async def files(context: _Context, query: str) -> None:
+    """List the conversation's files, newest first, and save the one that is chosen."""
+    from gentui.tui.chat.transcript.file_actions import save_file
+    from gentui.tui.kit.picker import Choice, Picker
+    from gentui_core.files.contents import contents_of
+
+    choices = []
+    for item in reversed(context.view.transcript.conversation.items):
+        for file in contents_of(item).files:
+            choices.append(Choice(file.name, file, " · ".join([*file.facts, f"from {_sender(item)}"])))
+    if not choices:
+        raise UsageError("This conversation has no files", fix="They come with a reply or a result, or by /attach.")
+    chosen = await context.app.push_screen_wait(Picker("Save a file", choices, query=query))
+    if chosen is not None:
+        await save_file(context.app, chosen)
+
+
+def _sender(item: Item) -> str:
+    if isinstance(item, ToolCall):
+        return item.name or "a tool"
+    is_from_user = isinstance(item, Message) and item.role == "user"
+    return "you" if is_from_user else "the agent"
