@@ -4,7 +4,6 @@ import io
 import os
 import tempfile
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -16,7 +15,6 @@ from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.opener import is_safe_to_open
 from gentui.tui.kit.themes import THEMES
 from gentui.tui.kit.thumbnail import Thumbnail, Unreadable
-from gentui.tui.shell.file_commands import files
 from gentui.tui.widgets.base import ToolWidget
 from gentui.tui.widgets.registry import register_widget
 from gentui_core.attachments import Attachment
@@ -150,8 +148,7 @@ async def test_a_reply_and_a_message_name_their_files_everywhere(opened):
         assert "[scan.pdf · application/pdf · 3 kB]" in exported and "Look: [chart · image/png · 3 kB] and" in exported
         assert [len(list(search(conversation, query))) for query in ("scan.pdf", BASE64[50:60])] == [1, 0]
 
-        with ui.app._context():
-            ui.app.run_worker(files(SimpleNamespace(app=ui.app, view=ui.app.view), "scan"))
+        await ui.say("/files scan")
         await ui.see("application/pdf · 3 kB · from you")
         await ui.press("enter")
         await ui.toast("scan.pdf")

@@ -15,7 +15,7 @@ from gentui.targets import identity
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView
-from gentui.tui.shell import input_commands, thread_commands
+from gentui.tui.shell import file_commands, input_commands, thread_commands
 from gentui.tui.shell.context import Context
 from gentui_core.conversation.items import Message
 from gentui_core.errors import UsageError
@@ -182,6 +182,7 @@ BUILT_IN = {
         Command("props", "show or change the forwarded props", input_commands.edit_props),
         Command("attach", "add a file to the next message", input_commands.attach),
         Command("detach", "remove an attached file", input_commands.detach),
+        Command("files", "save a file of the conversation", file_commands.files),
         Command("find", "search the whole conversation", find),
         Command("copy", "copy the last reply", copy_reply),
         Command("export_md", "write the conversation to a Markdown file", export_markdown),

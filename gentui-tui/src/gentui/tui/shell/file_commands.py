@@ -2,31 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol
-
+from gentui.tui.shell.context import Context
 from gentui_core.conversation.items import Item, Message, ToolCall
 from gentui_core.errors import UsageError
-
-if TYPE_CHECKING:
-    from gentui.tui.chat.view import ChatView
-    from gentui.tui.kit.app import SafeApp
+from gentui_core.files.contents import contents_of
 
 
-class _Context(Protocol):
-    """What this needs of the commands' Context. Their module imports this one, so it cannot be imported here."""
-
-    @property
-    def app(self) -> SafeApp: ...
-
-    @property
-    def view(self) -> ChatView: ...
-
-
-async def files(context: _Context, query: str) -> None:
+async def files(context: Context, query: str) -> None:
     """List the conversation's files, newest first, and save the one that is chosen."""
     from gentui.tui.chat.transcript.file_actions import save_file
     from gentui.tui.kit.picker import Choice, Picker
-    from gentui_core.files.contents import contents_of
 
     choices = []
     for item in reversed(context.view.transcript.conversation.items):

@@ -156,7 +156,7 @@ class UserView(Collapsible[Message], FileRows, can_focus=True):
     DEFAULT_CSS = "UserView { background: $foreground 7%; }"
 
     def allow_focus(self) -> bool:
-        return self.settings.focus_replies or super().allow_focus()
+        return self.settings.focus_replies or bool(self.files) or super().allow_focus()
 
     def mark(self, ink: Ink) -> Segment:
         return Segment("❯ ", ink.primary + BOLD)
@@ -164,8 +164,6 @@ class UserView(Collapsible[Message], FileRows, can_focus=True):
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         text, self.files = contents_of(self.item)
         lines = self.shortened(plain(text, width), ink) if text else []
-        if self.files:
-            self.can_focus = True
         return [*lines, *self.file_lines(width, ink)]
 
     def redraw_files(self) -> None:
