@@ -67,6 +67,13 @@ def test_what_is_no_file_is_left_as_it_came():
         assert with_files_named(value) is value
 
 
+def test_json_inside_json_at_any_depth_is_left_as_it_came():
+    value = json.dumps(part())
+    for _ in range(8):
+        value = "[" * 90 + json.dumps(value) + "]" * 90
+    assert contents_of_text(value) == (value, ())
+
+
 def test_any_chunking_of_a_reply_finds_the_same_files_and_shows_no_base64():
     wrapped = base64.encodebytes(DATA).decode().strip()
     reply = f'A ![one]({URL} "title") b [two](<data:text/csv,a%2C(b)>)\n{URL} c ![](data:image/png;base64,{wrapped}).'

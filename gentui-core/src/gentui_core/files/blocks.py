@@ -42,14 +42,21 @@ def name_in_url(url: str) -> str:
 def contents_of_text(text: str) -> Contents:
     """Find the files in a text that may be JSON. Each leaves its label in the place of its data."""
     files: list[File] = []
-    named = _name_files_in_text(text, files)
+    named = _name_all_files(text, files)
     return Contents(named, tuple(files))
 
 
 def with_files_named(value: Any) -> Any:
     """Return text or data with each file's label in the place of its data. Without files, it is `value` itself."""
-    files: list[File] = []
-    named = _name_files(value, files)
+    return _name_all_files(value, [])
+
+
+def _name_all_files(value: Any, files: list[File]) -> Any:
+    try:
+        named = _name_files(value, files)
+    except RecursionError:
+        # The depth of JSON has a limit, but not that of JSON inside its strings.
+        files.clear()
     return named if files else value
 
 

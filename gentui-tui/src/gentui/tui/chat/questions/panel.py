@@ -114,7 +114,7 @@ class QuestionPanel(Guarded, VerticalGroup):
     def on_mount(self) -> None:
         self._update()
         expires = self.question.expires
-        if self.waiting and expires is not None and expires > time.time():
+        if self.question.open and expires is not None and expires > time.time():
             seconds = expires - time.time() + _EXPIRY_DELAY_SECONDS
             self.set_timer(min(seconds, _LONGEST_TIMER_SECONDS), self._update)
 

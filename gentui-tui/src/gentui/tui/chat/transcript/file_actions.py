@@ -27,7 +27,7 @@ async def open_file(app: SafeApp, file: File) -> None:
         return
     if not await in_background(lambda: is_safe_to_open(file)):
         path = await in_background(lambda: save(file, Path()))
-        app.notify(app.say("This kind of file is not opened. Saved {}", path), timeout=_PATH_TOAST_SECONDS)
+        app.notify(app.say("Not opened, since it could run code. Saved {}", path), timeout=_PATH_TOAST_SECONDS)
         return
     # The folder is for this user alone. It stays, since the viewer may outlive the app.
     path = await in_background(lambda: save(file, Path(tempfile.mkdtemp(prefix="gentui-"))))

@@ -66,13 +66,13 @@ def entry_text(entry: Entry, secrets: Sequence[str]) -> str:
 def entry_matches(entry: Entry, words: Sequence[str]) -> bool:
     """Whether an entry has each of the casefolded words of a filter, and none of those written as `-word`."""
     warnings = " ".join(f"warning {warning.message}" for warning in entry.warnings)
-    text = f"{entry.source_name} {entry.readable} {warnings}".casefold()
+    text = f"{entry.source_name} {entry.readable.text} {warnings}".casefold()
     return has_words(text, words)
 
 
 def _frame_segments(entry: Entry, width: int, ink: Ink) -> list[Segment]:
-    """Draw a frame's number, its event's type, and as many of the other fields as fit."""
-    text = entry.readable
+    """Draw a frame's number, its event's type, its files, and as many of the other fields as fit."""
+    text, labels = entry.readable
     event = parse_json(text) if len(text) < _LONGEST_PARSED else None
     if isinstance(event, dict):
         event_type = str(event.get("type"))
@@ -91,7 +91,7 @@ def _frame_segments(entry: Entry, width: int, ink: Ink) -> list[Segment]:
     return [
         Segment(f"{entry.number:>3} ", ink.muted),
         span(f"{one_line(event_type, 40)} ", color),
-        span(one_line(fields, width), ink.muted),
+        span(one_line(labels + fields, width), ink.muted),
     ]
 
 

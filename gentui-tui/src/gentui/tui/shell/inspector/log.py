@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from gentui_core.attachments import file_parts, text_in
 from gentui_core.conversation.records import Branch, End, NewThread, Received, Record, Request, StateEdit, Trace
 from gentui_core.conversation.run import Observer
-from gentui_core.files.blocks import file_of_part, with_files_named
+from gentui_core.files.blocks import contents_of_text, file_of_part
 from gentui_core.protocol.rules import ProtocolWarning
 
 if TYPE_CHECKING:
@@ -42,6 +42,12 @@ class Source(Enum):
     THREAD = "thread"
 
 
+class Readable(NamedTuple):
+    text: str
+    """With each file's label in the place of its data."""
+    labels: str
+
+
 @dataclass(slots=True, eq=False)
 class Entry:
     """One row of the Events page."""
@@ -61,13 +67,16 @@ class Entry:
     """About how much memory it holds, in characters."""
     serial: int = 0
     """One more than that of the entry before it."""
-    _readable: str | None = None
+    _readable: Readable | None = None
 
     @property
-    def readable(self) -> str:
-        """Its text, but if that is long, with each file's label in the place of its data."""
+    def readable(self) -> Readable:
+        """Its text and its files. Only a long text is searched for any, and only once."""
+        if len(self.text) < _LONG_TEXT:
+            return Readable(self.text, "")
         if self._readable is None:
-            self._readable = self.text if len(self.text) < _LONG_TEXT else with_files_named(self.text)
+            text, files = contents_of_text(self.text)
+            self._readable = Readable(text, "".join(f"{file.label} " for file in files))
         return self._readable
 
     @property
