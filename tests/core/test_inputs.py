@@ -163,9 +163,10 @@ async def test_the_stored_sample_with_inputs_opens_whole():
 
 def test_a_frame_that_is_cut_at_its_files_joins_up_again():
     rng = random.Random(3)
+    words = ["AAAAAAAA", "AAAABBBB", ","]
     for _ in range(500):
-        values = ["".join(rng.choices("ab", k=rng.randint(1, 4))) for _ in range(3)]
-        whole = "".join(rng.choices("ab,", k=rng.randint(0, 30)))
+        values = ["".join(rng.choices(words[:2], k=rng.randint(1, 3))) for _ in range(3)]
+        whole = "".join(rng.choices(words, k=rng.randint(0, 30)))
         pieces = split_at(whole, values)
         assert "".join(pieces) == whole
         assert set(pieces[1::2]) <= set(values)

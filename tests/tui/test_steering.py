@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shutil
 from pathlib import Path
@@ -14,7 +15,7 @@ from gentui_core.protocol.wire import to_wire
 from gentui_core.testing import ScriptedClient
 from tests.core.test_journal import SAMPLES
 from tests.support.driver import driving
-from tests.support.events import interrupt, run, tool
+from tests.support.events import STARTED, interrupt, run, text, tool
 from tests.tui.conftest import chat, inputs
 from tests.tui.test_threads import continued, saved
 
@@ -23,8 +24,8 @@ PHOTO = bytes(range(256)) * 8
 
 def echo(input):
     emit = Emitter(input)
-    text = text_in(to_wire(input.messages[-1])["content"])
-    return [emit.start(), emit.state({"last": text}), emit.text(f"Heard {text}."), emit.finish()]
+    last = text_in(to_wire(input.messages[-1])["content"])
+    return [emit.start(), emit.state({"last": last}), emit.text(f"Heard {last}."), emit.finish()]
 
 
 def said(ui):
@@ -33,8 +34,8 @@ def said(ui):
     return [(text_in(content), *(file.name for file in attachments_in(content))) for content in contents]
 
 
-def paste(ui, text):
-    ui.app.post_message(events.Paste(text))
+def paste(ui, pasted):
+    ui.app.post_message(events.Paste(pasted))
 
 
 def chips(ui):
@@ -75,6 +76,18 @@ async def test_files_come_by_mention_drop_and_command_and_can_be_removed():
         assert said(ui)[-1] == ("", "dog.png")
 
 
+async def test_a_queued_message_comes_back_with_its_file():
+    Path("dog.png").write_bytes(PHOTO)
+    async with chat([STARTED, asyncio.Event()], echo) as ui:
+        await ui.say("slow")
+        await ui.say("see @dog.png")
+        await ui.see("1 message queued")
+        await ui.press("escape")
+        await ui.see("dog.png 2 kB")
+        await ui.turn("")
+        assert said(ui)[-1] == ("see @dog.png", "dog.png")
+
+
 async def test_a_file_survives_a_retry_a_branch_and_a_restart_and_goes_with_its_last_thread():
     Path("dog.png").write_bytes(PHOTO)
     async with chat(echo, attach=["dog.png"]) as ui:
@@ -97,7 +110,10 @@ async def test_a_file_survives_a_retry_a_branch_and_a_restart_and_goes_with_its_
 
 
 async def test_state_context_and_props_are_edited_and_bad_json_is_kept():
-    async with chat("ok", state={"n": 1}, props={"api_key": "sk-very-secret"}) as ui:
+    def repeat_context(input):
+        return run(text(" ".join(entry.value for entry in input.context) or "none"))
+
+    async with chat(repeat_context, state={"n": 1}, props={"api_key": "sk-very-secret"}) as ui:
         await ui.say('/state {"n": 2')
         await ui.toast("line 1, column 8")
         await ui.say("}")
@@ -123,13 +139,16 @@ async def test_state_context_and_props_are_edited_and_bad_json_is_kept():
         request = inputs(ui)[1]
         assert (request.state, request.context) == ({"n": 2, "m": 3}, [])
         assert request.forwarded_props == {"tier": "gold", "api_key": "sk-very-secret"}
-    assert "very-secret" not in saved()[0].read_text()
+        await ui.say("/context token=new-very-secret")
+        await ui.turn("more")
+        await ui.turn("/edit 2 other")
+    assert ["very-secret" in path.read_text() for path in saved()] == [False, False]
 
 
 async def test_editing_starts_a_branch_and_the_old_thread_stays_whole():
     async with chat(echo) as ui:
-        for text in ("one", "//two", "three"):
-            await ui.turn(text)
+        for message in ("one", "//two", "three"):
+            await ui.turn(message)
         [original] = saved()
         before = original.read_bytes()
 

@@ -74,6 +74,16 @@ def secrets_among(variables: Mapping[str, str]) -> list[str]:
     return [value for name, value in variables.items() if is_secret(name) and not _ABOUT_A_SECRET.search(name)]
 
 
+def secret_values(data: Any) -> list[str]:
+    """Return the texts, in a dict and the dicts inside it, whose keys name a secret."""
+    if not isinstance(data, dict):
+        return []
+    found = secrets_among({str(key): value for key, value in data.items() if isinstance(value, str)})
+    for value in data.values():
+        found += secret_values(value)
+    return found
+
+
 def scrub(text: str, secrets: Iterable[str]) -> str:
     """Replace known credentials in text that may echo them, as they are or inside a JSON string.
 

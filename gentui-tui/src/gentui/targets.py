@@ -25,6 +25,7 @@ _KINDS_WITHOUT_SERVER = (PYTHON, "demo", "replay")
 _MODEL_KINDS = ("openai", "ollama")
 _KINDS_THAT_TAKE_HISTORY = (PYTHON, "demo", "replay", *_MODEL_KINDS)
 
+FIRST_STATE_IGNORED = "This conversation goes on with its own state. The one that you gave is for new threads."
 SYSTEM_IGNORED = "The system prompt is not sent: only openai://MODEL and ollama://MODEL take one. An agent has its own."
 OTEL_IGNORED = "--otel is ignored: it is for a server, and this target's trace needs no setup."
 

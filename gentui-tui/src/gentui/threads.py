@@ -11,12 +11,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ag_ui.core import RunAgentInput
+
 from gentui.paths import state_folder
 from gentui_core.attachments import summary_of
 from gentui_core.conversation.records import NewThread, Record, Request
 from gentui_core.conversation.run import Observer
 from gentui_core.errors import UsageError
 from gentui_core.journal.files import delete_with_its_files
+from gentui_core.journal.scrub import secrets_sent
 from gentui_core.journal.writer import Journal
 from gentui_core.jsonl import read_jsonl
 from gentui_core.protocol.wire import new_id
@@ -65,7 +68,7 @@ class ThreadStore(Observer):
         self.saving = saving
         self.journal: Journal | None = None
         self._target = target
-        self._secrets = secrets
+        self._secrets = list(secrets)
         self._prompts = prompts
         self._warn = warn
         self._unsaved: list[Record] = []
@@ -146,6 +149,11 @@ class ThreadStore(Observer):
             self.journal = self._new_journal(self._unsaved)
         if self.journal is not None:
             self._unsaved = []
+
+    def request(self, input: RunAgentInput) -> None:
+        self._secrets += [secret for secret in secrets_sent(input) if secret not in self._secrets]
+        if self.journal is not None:
+            self.journal.request(input)
 
     def close(self) -> None:
         if self.journal is not None:

@@ -12,7 +12,7 @@ from gentui_core.attachments import file_parts
 from gentui_core.conversation.records import Received, Request
 
 # Anything shorter is not worth sharing, and turns up in other text by chance.
-_SHORTEST_SHARED = 32
+_SHORTEST_SHARED = 8
 
 
 class SharedFrame(Received):
@@ -31,15 +31,14 @@ def file_sources(request: Request) -> Iterator[dict[str, Any]]:
     """Yield the `source` of each file in a request's messages. Its `value` is the file in base64."""
     for wire in request.messages:
         for part in file_parts(wire.get("content") or ""):
-            if len(part["source"]["value"]) >= _SHORTEST_SHARED:
-                yield part["source"]
+            yield part["source"]
 
 
 def split_at(text: str, values: Iterable[str]) -> list[str]:
     """Cut a frame's text at each of `values` that it holds. The pieces at the odd indexes are those values."""
     pieces = [text]
     for value in values:
-        if len(value) > len(text):
+        if not _SHORTEST_SHARED <= len(value) <= len(text):
             continue
         finer = []
         for index, piece in enumerate(pieces):

@@ -51,18 +51,17 @@ class StoredFile(NamedTuple):
 class FileWriter:
     """Replaces the files in records by references."""
 
-    def __init__(self, secrets: Sequence[str]) -> None:
-        self._secrets = secrets
+    def __init__(self) -> None:
         self._ids: dict[str, str] = {}
         """By the file in base64."""
 
-    def new_files(self, request: Request) -> list[StoredFile]:
+    def new_files(self, request: Request, secrets: Sequence[str]) -> list[StoredFile]:
         """Note the files of a request, and return those that no earlier one had."""
         found = []
         for source in file_sources(request):
             if source["value"] in self._ids:
                 continue
-            data = self._data_to_store(source)
+            data = _data_to_store(source, secrets)
             if data is not None:
                 found.append(StoredFile(sha256(data).hexdigest()[:_ID_LENGTH], data))
                 self._ids[source["value"]] = found[-1].id
@@ -88,15 +87,21 @@ class FileWriter:
             pieces[index] = _PREFIX + self._ids[pieces[index]]
         return "".join(pieces)
 
-    def _data_to_store(self, source: dict[str, Any]) -> bytes | None:
-        """Return a file's bytes, with the secrets taken out of a text. None if it is not base64."""
-        try:
-            data = base64.b64decode(source["value"], validate=True)
-        except ValueError:
-            return None
-        if not source["mimeType"].startswith("text/"):
-            return data
-        return scrub(data.decode(errors="surrogateescape"), self._secrets).encode(errors="surrogateescape")
+
+def _data_to_store(source: dict[str, Any], secrets: Sequence[str]) -> bytes | None:
+    """Return a file's bytes, with the secrets taken out of a text. None if it is not base64."""
+    try:
+        data = base64.b64decode(source["value"], validate=True)
+    except ValueError:
+        return None
+    return without_secrets(data, source["mimeType"], secrets)
+
+
+def without_secrets(data: bytes, mime_type: str, secrets: Sequence[str]) -> bytes:
+    """Take the secrets out of a text file. Any other stays as it is."""
+    if not mime_type.startswith("text/"):
+        return data
+    return scrub(data.decode(errors="surrogateescape"), secrets).encode(errors="surrogateescape")
 
 
 def delete_with_its_files(journal: Path) -> None:

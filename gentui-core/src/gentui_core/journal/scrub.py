@@ -21,7 +21,7 @@ from gentui_core.approvals.conventions import CONVENTIONS
 from gentui_core.conversation.records import Record
 from gentui_core.protocol.decode import RETIRED_EVENTS, literals
 from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, parse_json, to_json
-from gentui_core.redact import scrub
+from gentui_core.redact import scrub, secret_values
 
 _SCHEMA_WORDS = ("properties", "required", "object", "string", "boolean", "number", "integer", "default", "definitions")
 _OUR_WORDS = (
@@ -80,6 +80,12 @@ class Scrubber:
             return None
         any_word = "|".join(re.escape(word) for word in words_with_secret)
         return re.compile(f"{_WORD_START}({any_word}){_WORD_END}")
+
+
+def secrets_sent(input: ag.RunAgentInput) -> list[str]:
+    """Return the credentials in a request's props and context, which a backend may well repeat."""
+    context = {entry.description: entry.value for entry in input.context or ()}
+    return [*secret_values(input.forwarded_props), *secret_values(context)]
 
 
 @cache

@@ -9,11 +9,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ag_ui.core import RunAgentInput
+
 from gentui_core.conversation.records import Received, Record, Request, SpanReport, StateEdit, Trace
 from gentui_core.conversation.run import Observer
 from gentui_core.errors import UsageError
 from gentui_core.journal.files import FILES_FOLDER, FileWriter, StoredFile
-from gentui_core.journal.scrub import Scrubber
+from gentui_core.journal.scrub import Scrubber, secrets_sent
 from gentui_core.jsonl import JsonlWriter
 from gentui_core.locks import try_lock
 from gentui_core.protocol.wire import to_json
@@ -50,7 +52,7 @@ class Journal(Observer):
         self._prompts = prompts
         self._on_error = on_error
         self._shares_files = shares_files
-        self._files = FileWriter(secrets)
+        self._files = FileWriter()
         self._unwritten: deque[dict[str, Any] | StoredFile] = deque()
         self._failing = False
         try:
@@ -71,13 +73,20 @@ class Journal(Observer):
         """Learn which files the records that are already in the journal have stored."""
         for record in records:
             if isinstance(record, Request):
-                self._files.new_files(record)
+                self._files.new_files(record, self._secrets)
+
+    def request(self, input: RunAgentInput) -> None:
+        """Keep the request's own secrets out of what follows. The user may have set them after the start."""
+        new = [secret for secret in secrets_sent(input) if secret not in self._secrets]
+        if new:
+            self._secrets += tuple(new)
+            self._scrubber = Scrubber(self._secrets)
 
     def record(self, record: Record) -> None:
         if isinstance(record, Trace) and record.source == "request":
             return
         if isinstance(record, Request):
-            for file in self._files.new_files(record):
+            for file in self._files.new_files(record, self._secrets):
                 self._unwritten.append(file if self._shares_files else file.to_line(round(record.t, 3)))
             record = self._files.shorten_request(record)
         self._unwritten.append(self._line_for(record))

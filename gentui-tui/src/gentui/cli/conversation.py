@@ -13,7 +13,7 @@ from gentui.cli.output import log
 from gentui.config.model import DEFAULT_URL, Config
 from gentui.prices import Prices
 from gentui.recordings import new_recording_path
-from gentui.targets import history_warning, identity, new_session, wait_for_late_spans
+from gentui.targets import FIRST_STATE_IGNORED, history_warning, identity, new_session, wait_for_late_spans
 from gentui.trace_json import turn_json, usage_json
 from gentui_core import Answer, Attachment, Client, ProtocolWarning, Run, Session
 from gentui_core.command import INTERRUPTED, SUCCESS, UNANSWERED
@@ -47,6 +47,8 @@ def hold_conversation(client: Client, config: Config, script: Script, args: argp
             session.restore(script.earlier)
             if warning := history_warning(config):
                 log(warning)
+            if config.state is not None:
+                log(FIRST_STATE_IGNORED)
         session.observe(progress)
         try:
             shows_spans = bool(args.json or args.record)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gentui_core.otlp.variables import DEFAULT_PORT
-from gentui_core.redact import is_secret, redact_url, secrets_in
+from gentui_core.redact import redact_url, secret_values, secrets_in
 
 DEFAULT_URL = "http://localhost:8000/agent"
 ENVIRONMENT_PREFIX = "GENTUI_"
@@ -59,8 +59,7 @@ class Connection:
     @property
     def secrets(self) -> list[str]:
         """The credentials to take out of whatever is shown or stored."""
-        inputs = [*self.forwarded_props.items(), *self.context.items()]
-        among_inputs = [value for name, value in inputs if is_secret(name) and isinstance(value, str)]
+        among_inputs = [*secret_values(self.forwarded_props), *secret_values(self.context)]
         return [*secrets_in(self.url, self.token, self.headers), *among_inputs]
 
 

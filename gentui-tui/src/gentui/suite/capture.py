@@ -10,7 +10,7 @@ from gentui.suite.load import is_answer_form
 from gentui.suite.outcome import replies, tool_calls
 from gentui_core import Answer, Item, Message, Notice, Question, ToolCall
 from gentui_core.conversation.items import NOT_IN_SNAPSHOT
-from gentui_core.redact import is_secret, redact, scrub
+from gentui_core.redact import is_secret, redact, scrub, secret_values
 
 _LONGEST_VALUE = 200
 _FIRST_EIGHT_WORDS = re.compile(r"\S+( \S+){0,7}")
@@ -52,16 +52,6 @@ def capture_turns(
         turn = _capture_turn(opening_of(message), turn_items, questions, secrets)
         turns.append(_scrubbed(turn, secrets))
     return CapturedTurns(turns, left_out)
-
-
-def secret_values(data: Any) -> list[str]:
-    """Return the texts, in a dict and the dicts inside it, whose keys name a secret."""
-    if not isinstance(data, dict):
-        return []
-    found = [value for key, value in data.items() if is_secret(key) and isinstance(value, str)]
-    for value in data.values():
-        found += secret_values(value)
-    return found
 
 
 def _sent_message(items: list[Item]) -> Message | None:

@@ -13,8 +13,9 @@ from gentui_core import Attachment, Conversation, Message
 from gentui_core.attachments import Content, attachments_in, text_in
 from gentui_core.conversation.conversation import message_key
 from gentui_core.conversation.records import Record, Request, StateEdit
+from gentui_core.journal.files import without_secrets
 from gentui_core.protocol.wire import to_json
-from gentui_core.redact import REDACTED, redact, scrub
+from gentui_core.redact import REDACTED, redact
 
 _SHARED_KEYS = ("context", "props")
 
@@ -81,9 +82,7 @@ def move_shared_inputs(turns: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _store(attachment: Attachment, suite: Path, secrets: list[str]) -> str:
     """Put a file in a folder beside the suite, and return its path from there. Another of its name is left alone."""
-    data = attachment.data
-    if attachment.mime_type.startswith("text/"):
-        data = scrub(data.decode(errors="replace"), secrets).encode()
+    data = without_secrets(attachment.data, attachment.mime_type, secrets)
     # The name may come from someone else's recording.
     name = Path(attachment.name.replace("\\", "/")).name.lstrip(".") or "file"
     folder = Path(f"{suite.stem}-files")

@@ -11,6 +11,8 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ag_ui.core import RunAgentInput
+
 from gentui.config.model import Config
 from gentui.suite.checks import Failure, check_turn
 from gentui.suite.model import Case, CaseTurn, Inputs
@@ -19,6 +21,7 @@ from gentui.targets import identity, new_session, wait_for_late_spans
 from gentui_core import Answer, Client, Observer, Question, Session, UsageError
 from gentui_core.conversation.records import NewThread, Record
 from gentui_core.headless import MAX_QUESTION_ROUNDS, take_turn
+from gentui_core.journal.scrub import secrets_sent
 from gentui_core.journal.writer import Journal
 
 _LONGEST_SLUG = 40
@@ -156,6 +159,10 @@ class _Recorder(Observer):
 
     def __init__(self, thread_id: str) -> None:
         self._records: list[Record] = [NewThread(t=time.time(), thread_id=thread_id)]
+        self._secrets: set[str] = set()
+
+    def request(self, input: RunAgentInput) -> None:
+        self._secrets.update(secrets_sent(input))
 
     def record(self, record: Record) -> None:
         self._records.append(record)
@@ -165,8 +172,9 @@ class _Recorder(Observer):
         errors: list[OSError] = []
         try:
             path.unlink(missing_ok=True)
+            secrets = [*config.secrets, *self._secrets]
             journal = Journal(
-                path, target=identity(config), secrets=config.secrets, prompts=config.trace, on_error=errors.append
+                path, target=identity(config), secrets=secrets, prompts=config.trace, on_error=errors.append
             )
             with closing(journal):
                 for record in self._records:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gentui.paths import user_path
-from gentui.suite.capture import capture_turns, secret_values
+from gentui.suite.capture import capture_turns
 from gentui.suite.capture_inputs import Sent, move_shared_inputs, opening_keys, sent_by_message
 from gentui.suite.load import parse_suite
 from gentui.suite.model import VERSION, Suite
@@ -16,7 +16,7 @@ from gentui.suite.write import append_yaml, has_content, insert_test, replace_fi
 from gentui.targets import address_from_identity
 from gentui_core import UI_TOOLS, Message, Session, UsageError
 from gentui_core.conversation.records import Record
-from gentui_core.redact import REDACTED, redact_url, secrets_in
+from gentui_core.redact import REDACTED, redact_url, secret_values, secrets_in
 from gentui_core.text import count, one_line
 
 _LONGEST_NAME = 60
@@ -34,6 +34,7 @@ def save_test(
         raise UsageError("The agent is still working", fix="Wait for it, or stop it.")
     path = user_path(path)
     all_secrets = [*secrets, *secrets_in(target), *secret_values(session.forwarded_props)]
+    all_secrets += secret_values(session.context)
     old_text = read_text(path) if path.exists() else ""
     suite = parse_suite(old_text, path) if has_content(old_text) else None
     sent = sent_by_message(records, session.conversation)

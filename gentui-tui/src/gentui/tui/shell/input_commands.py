@@ -12,6 +12,8 @@ from gentui_core.errors import UsageError
 from gentui_core.redact import REDACTED, redact
 from gentui_core.text import one_line
 
+_LONGEST_EDITED = 500_000
+
 
 def edit_state(context: Context, argument: str) -> None:
     session = context.session
@@ -88,7 +90,7 @@ def _with_entry(entries: dict[str, str], typed: str) -> dict[str, str]:
 def _open_editor(
     context: Context, name: str, about: str, value: Any, save: Callable[[Any], None], *, hides_secrets: bool = False
 ) -> None:
-    from gentui.tui.kit.draw.data import pretty
+    from gentui.tui.kit.draw.data import visible_json
     from gentui.tui.kit.json_dialog import JsonDialog
 
     def save_text(text: str) -> None:
@@ -96,7 +98,11 @@ def _open_editor(
         save(_with_secrets_back(edited, value) if hides_secrets else edited)
 
     shown = redact(value) if hides_secrets else value
-    context.app.push_screen(JsonDialog(name.capitalize(), about, pretty(shown), save_text))
+    text = visible_json(shown)
+    if len(text) > _LONGEST_EDITED:
+        fix = f"The editor takes {_LONGEST_EDITED:,} characters. Set it from a file: /{name} @FILE"
+        raise UsageError("This is too large to edit here", fix=fix)
+    context.app.push_screen(JsonDialog(name.capitalize(), about, text, save_text))
 
 
 def _with_secrets_back(edited: Any, original: Any) -> Any:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from gentui.background import in_background
 from gentui.config.model import Config
+from gentui.targets import FIRST_STATE_IGNORED
 from gentui.tui.chat.prompt import Prompt
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.shell.launch import Launch
@@ -71,6 +72,8 @@ class Storage:
                 self._warn_about_history()
         except GentuiError as error:
             self._session.conversation.notice(str(error), "warning")
+        if self._session.runs and config.state is not None:
+            self._session.conversation.notice(FIRST_STATE_IGNORED)
 
     async def open(self, path: Path) -> None:
         """Go on with a saved thread. Raises GentuiError if it cannot be read, or another Gentui has it open."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from enum import StrEnum, auto
 from typing import Any
 
@@ -12,12 +11,11 @@ from textual.containers import VerticalGroup
 from gentui.tui.chat.questions.schema import Kind, fields_of, payload_of, read_json
 from gentui.tui.chat.questions.subject import CODE_ARGUMENTS
 from gentui.tui.chat.settings import QuestionDisplay
-from gentui.tui.kit.draw.data import pretty
+from gentui.tui.kit.draw.data import is_all_visible, visible_json
 from gentui.tui.kit.editor import Editor
 from gentui.tui.kit.focus import FocusArea
 from gentui_core.approvals.answer import Answer
 from gentui_core.conversation.items import Question
-from gentui_core.text import visible
 
 _BLANK_VALUES: dict[Kind, Any] = {"boolean": False, "text": "", "choices": []}
 
@@ -60,9 +58,9 @@ class TextWriter(Writer):
         if self._text_key is not None:
             text = self._args[self._text_key]
         elif mode is Mode.EDIT:
-            text = _visible_json(self._args)
+            text = visible_json(self._args)
         else:
-            text = _visible_json(_sample_answer(question, shown.schema))
+            text = visible_json(_sample_answer(question, shown.schema))
         self._editor = Editor(drafts.get(mode, text))
 
     def compose(self) -> ComposeResult:
@@ -90,27 +88,9 @@ def _key_to_edit_as_text(args: dict[str, Any]) -> str | None:
     Text with hidden characters is edited as JSON, where they are escapes that can be seen.
     """
     for key, value in args.items():
-        if key in CODE_ARGUMENTS and isinstance(value, str) and _is_all_visible(value):
+        if key in CODE_ARGUMENTS and isinstance(value, str) and is_all_visible(value):
             return key if key == "code" or len(args) == 1 else None
     return None
-
-
-def _is_all_visible(text: str) -> bool:
-    return visible(text, strict=True) == text
-
-
-def _visible_json(value: Any) -> str:
-    """Write a value as JSON, with every hidden character as an escape."""
-    text = pretty(value)
-    if text.isascii() and "\x7f" not in text:
-        return text
-    return "".join(_escape_if_hidden(character) for character in text)
-
-
-def _escape_if_hidden(character: str) -> str:
-    if _is_all_visible(character):
-        return character
-    return json.dumps(character).strip('"')
 
 
 def _sample_answer(question: Question, schema: dict[str, Any] | None) -> Any:

@@ -34,6 +34,24 @@ def pretty(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False, default=str)
 
 
+def is_all_visible(text: str) -> bool:
+    return visible(text, strict=True) == text
+
+
+def visible_json(value: Any) -> str:
+    """Write a value as JSON, with every hidden character as an escape."""
+    text = pretty(value)
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return "".join(_escape_if_hidden(character) for character in text)
+
+
+def _escape_if_hidden(character: str) -> str:
+    if is_all_visible(character):
+        return character
+    return json.dumps(character).strip('"')
+
+
 def data_lines(value: Any, width: int, ink: Ink, *, strict: bool = False) -> list[Line]:
     """Draw all of `value`: an object as a field to a row, text as it is, and anything else as JSON."""
     if isinstance(value, str):
