@@ -159,6 +159,17 @@ async def test_several_files_go_with_no_text_and_twice(steered, project, places,
         assert [times_sent(kind, project) for kind in kinds] == [times] * len(kinds)
 
 
+async def test_a_file_and_an_edit_survive_another_thread_and_a_reload(steered, project, places, tmp_path):
+    session = steered(state={"tier": "gold", "cart": ["tea"]})
+    await session.send("What is this?", attachments=[attachment("image", tmp_path)])
+    await say(steered(), "hello")
+    await say(session, "remember teal")
+    session.set_state({"color": "teal", "cart": ["milk"]})
+    session.client.reload()
+    assert (await look(session, project))["state"] == {"color": "teal", "cart": ["milk"]}
+    assert times_sent("image", project) == int(places["image"] == "model")
+
+
 async def test_a_url_is_passed_on_or_noticed_and_never_fetched(steered, project):
     connections = []
     server = await asyncio.start_server(lambda reader, writer: connections.append(writer.close()), "127.0.0.1", 0)

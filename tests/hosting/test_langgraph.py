@@ -6,7 +6,7 @@ import json
 import pytest
 from ag_ui.core import RunAgentInput
 
-from gentui_core import UI_TOOLS, Answer, Notice, Observer, Session, Step, Subagent
+from gentui_core import UI_TOOLS, Answer, Attachment, Notice, Observer, Session, Step, Subagent
 from gentui_core.headless import take_turn
 from tests.hosting.environments import PROJECTS, make_project, needs_index
 from tests.hosting.helpers import calls, cards, connect, say, shown, write
@@ -254,6 +254,40 @@ async def test_state_that_cannot_be_serialized_is_no_failure(graph):
 async def test_the_context_comes_from_the_forwarded_props(graph):
     assert "needs a Context" in str((await graph("with_context").send("go")).error)
     assert await say(graph("with_context", forwarded_props={"context": {"user": "Ada"}}), "go") == "Ada"
+    assert await say(graph("with_context", forwarded_props={"user": "Bo", "other": 1}), "go") == "Bo"
+    session = graph("with_context", context={"user": "Cy"})
+    assert await say(session, "go") == "Cy"
+    assert notices(session) == []
+
+
+async def test_props_reach_the_input_and_what_has_no_place_is_noticed_once(graph):
+    props = {"userId": "u-42", "thread_id": "mine"}
+    session = graph("shows_inputs", state={"tier": "gold", "mood": 1}, context={"Page": "home"}, forwarded_props=props)
+    for _ in range(2):
+        assert await say(session, "go") == repr(["u-42", "u-42", props])
+    lost = [notice.partition(" did not reach")[0] for notice in notices(session)]
+    assert lost == ['"thread_id" in the props', '"Page" in the context', '"mood" in the state']
+
+
+@pytest.mark.parametrize("name", ["asks_in_a_subgraph", "asks_beside_a_writer", "asks_in_a_tool"])
+async def test_an_edit_reaches_a_paused_step_and_is_not_undone(graph, project, name):
+    session = graph(name, state={"tier": "gold", "cart": []})
+    assert (await session.send("delete")).status == "interrupt"
+    session.set_state({"tier": "silver", "cart": []})
+    session.answer(session.questions[0], Answer("approve"))
+    assert (await session.resume()).status == "success"
+    assert shown(session) == ["silver []"]
+    assert session.conversation.state == {"tier": "silver", "cart": []}
+    assert project.log().count("wrote") <= 1
+
+
+async def test_a_graph_without_messages_takes_a_text_file_and_no_other(graph):
+    session = graph("text_only")
+    files = [Attachment("a.txt", "text/plain", b"tea"), Attachment("dot.png", "image/png", b"dot")]
+    assert (await session.send("Read it.", attachments=files)).status == "success"
+    assert session.conversation.state == {"question": 'Read it.\n<file name="a.txt">\ntea\n</file>'}
+    (notice,) = notices(session)
+    assert notice.startswith("dot.png (image/png) did not reach the agent.")
 
 
 async def test_a_graph_finds_the_frontend_tools_in_its_state(graph):

@@ -220,6 +220,88 @@ async def test_deps_are_made_or_taken_from_the_file_or_asked_for(project, host, 
     assert await say(session, "remember") == "Result: 3 has 1"
 
 
+CUSTOMER = f"""{IMPORTS}
+@dataclass(frozen=True)
+class Deps:
+    customer: int
+    tier: str = "none"
+
+agent = Agent(Scripted(), deps_type=Deps)
+
+@agent.tool
+def remember(context: RunContext[Deps], color: str) -> str:
+    return f"{{context.deps.customer!r}} {{context.deps.tier}}"
+"""
+
+
+def lost(session):
+    return [notice.partition(" did not reach")[0] for notice in notices(session) if "did not reach" in notice]
+
+
+async def test_props_context_and_state_fill_the_fields_of_deps(common, open_shared):
+    write(common.target("customer.py"), CUSTOMER)
+    session = open_shared("customer.py", forwarded_props={"customer": 42, "typo": 1}, state={"tier": "gold", "x": 1})
+    for _ in range(2):
+        assert await say(session, "remember") == "Result: 42 gold"
+    assert lost(session) == ['"typo" in the props', '"x" in the state']
+
+    session.set_state({})
+    session.forwarded_props = {}
+    session.context = {"customer": "7", "Page": "home"}
+    assert await say(session, "remember") == "Result: 7 none"
+    assert lost(session)[2:] == ['"Page" in the context']
+
+
+async def test_props_change_the_files_deps_for_one_thread_and_only_while_they_last(common, open_shared):
+    write(common.target("own_customer.py"), f"{CUSTOMER}\ndeps = Deps(1, 'bronze')")
+    session = open_shared("own_customer.py", forwarded_props={"customer": "42"}, state={"tier": "gold"})
+    assert await say(session, "remember") == "Result: 42 bronze"
+    assert lost(session) == ['"tier" in the state']
+    assert await say(open_shared("own_customer.py"), "remember") == "Result: 1 bronze"
+
+    session.forwarded_props = {"customer": "many"}
+    assert "customer does not fit Deps" in str((await session.send("remember")).error)
+    session.forwarded_props = {}
+    assert await say(session, "remember") == "Result: 1 bronze"
+
+
+async def test_a_state_that_does_not_fit_fails_until_it_is_corrected(open_shared):
+    session = open_shared("agent.py", state={"color": ["red"]})
+    assert "no valid value for state.color" in str((await session.send("hello")).error)
+    session.set_state({})
+    await say(session, "hello")
+    session.set_state({"color": ["red"]})
+    for _ in range(2):
+        assert "does not fit Preferences.\ncolor: " in str((await session.send("remember")).error)
+    session.set_state({"color": "red", "size": 3})
+    assert await say(session, "remember") == "Result: was red"
+    assert lost(session) == ['"size" in the state']
+
+
+SENDS_STATE = f"""{IMPORTS}
+agent = Agent(Scripted())
+
+@agent.tool_plain
+def remember(color: str) -> object:
+    from ag_ui.core import StateSnapshotEvent
+
+    return StateSnapshotEvent(snapshot={{"color": color}})
+"""
+
+
+async def test_a_state_that_a_tool_has_sent_is_not_taken_for_the_users(common, open_shared):
+    write(common.target("sends_state.py"), SENDS_STATE)
+    session = open_shared("sends_state.py")
+    await say(session, "remember")
+    await say(session, "hello")
+    await session.retry()
+    assert session.conversation.state == {"color": "teal"}
+    assert lost(session) == []
+    session.set_state({"color": "red"})
+    await say(session, "hello")
+    assert lost(session) == ['"color" in the state']
+
+
 OWN_STATE = f"""{IMPORTS}
 from pydantic_ai import ToolReturn
 from pydantic_ai.ui import StateDeps

@@ -100,6 +100,17 @@ def files_of(message: Message) -> list[File]:
     return [piece for piece in content_of(message) if isinstance(piece, File)]
 
 
+def as_plain_text(message: Message) -> str:
+    """Return a message for an agent that takes only text. A text file is a part of it, and any other is left out."""
+    texts = []
+    for piece in content_of(message):
+        if isinstance(piece, str):
+            texts.append(piece)
+        elif piece.is_text:
+            texts.append(piece.as_text())
+    return "\n".join(texts)
+
+
 def user_files(request: Request) -> list[File]:
     """Return the files of all the user's messages, oldest first."""
     return [file for message in request["messages"] if message["role"] == "user" for file in files_of(message)]
@@ -119,6 +130,14 @@ def with_files_as_text(message: Message, text_for: Callable[[File], str | None])
 def context_of(request: Request) -> list[dict[str, str]]:
     """Return the context's entries, each with a `description` and a `value`."""
     return [{"description": entry["description"], "value": entry["value"]} for entry in request.get("context") or ()]
+
+
+def context_by_description(request: Request) -> dict[str, str]:
+    """Return the context's values. Those that share a description are joined, a line to each."""
+    values: dict[str, list[str]] = {}
+    for entry in context_of(request):
+        values.setdefault(entry["description"], []).append(entry["value"])
+    return {description: "\n".join(lines) for description, lines in values.items()}
 
 
 def props_of(request: Request) -> dict[str, Any]:
@@ -201,6 +220,14 @@ def notice_once(request: Request, text: str, value: Any = None) -> list[Event]:
 def file_notice(request: Request, file: File, reason: str) -> list[Event]:
     """Return `notice_once` for a file. `reason` is one or more whole sentences."""
     return notice_once(request, f"{file.name} ({file.mime_type}) did not reach the agent. {reason}", file.value)
+
+
+def keys_notice(request: Request, what: str, values: Mapping[str, Any], reason: str) -> list[Event]:
+    """Return `notice_once` for the `values` of the state, the context or the props, if there are any."""
+    if not values:
+        return []
+    names = ", ".join(f'"{name}"' for name in values)
+    return notice_once(request, f"{names} in the {what} did not reach the agent. {reason}", values)
 
 
 def shape_notices(request: Request) -> list[Event]:

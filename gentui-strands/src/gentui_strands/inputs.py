@@ -19,6 +19,7 @@ from gentui_strands.state import CONTEXT_KEY, apply_edits
 
 _STRANDS_KEYS = ("agent", "model", "messages", "system_prompt", "tool_config", "request_state")
 _STRANDS_PREFIX = "event_loop_"
+_NAME_IS_TAKEN = "Strands cannot take that name. Use another."
 
 current_inputs: ContextVar[RunInputs | None] = ContextVar("gentui_strands_inputs", default=None)
 """The inputs of the run that the calling task works for."""
@@ -45,8 +46,8 @@ class RunInputs:
         self._show(inputs.shape_notices(self._request))
         edits = client_state.take_edits(self._request)
         if isinstance(self.root, Agent):
-            for key in apply_edits(self.root, edits):
-                self.warn_once(f"The state's key {key!r} did not reach the agent. Give it another name.")
+            refused = apply_edits(self.root, edits)
+            self._show(inputs.keys_notice(self._request, "state", refused, _NAME_IS_TAKEN))
         elif edits.changed:
             self.warn_once(
                 "The state did not reach the agents, since a graph or swarm has none. "
@@ -56,14 +57,11 @@ class RunInputs:
 
     def invocation_state(self) -> dict[str, Any]:
         """Return the props, without those that Strands would overwrite with its own values."""
-        state = {}
-        for name, value in inputs.props_of(self._request).items():
-            if name in _STRANDS_KEYS or name.startswith(_STRANDS_PREFIX):
-                reason = "Strands uses that name in `invocation_state`. Give the prop another."
-                self.warn_once(f"The prop {name!r} did not reach the agent. {reason}", value)
-            else:
-                state[name] = deepcopy(value)
-        return state
+        props = deepcopy(inputs.props_of(self._request))
+        names = [name for name in props if name in _STRANDS_KEYS or name.startswith(_STRANDS_PREFIX)]
+        refused = {name: props.pop(name) for name in names}
+        self._show(inputs.keys_notice(self._request, "props", refused, _NAME_IS_TAKEN))
+        return props
 
     def store_context(self, agent: Agent) -> None:
         if self._context:

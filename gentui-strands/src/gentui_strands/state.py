@@ -24,15 +24,15 @@ def shared_state(agent: Agent) -> dict[str, Any]:
     return state
 
 
-def apply_edits(agent: Agent, edits: StateEdits) -> list[str]:
-    """Change the agent's state as the user has changed the shared one. Return the keys that it cannot have."""
+def apply_edits(agent: Agent, edits: StateEdits) -> dict[str, Any]:
+    """Change the agent's state as the user has changed the shared one. Return what it cannot hold."""
     changed = dict(edits.changed)
     if "plan" in changed and agent.state.get("plan") is None:
         has_todos = isinstance(agent.state.get("todos"), list)
         is_copy_of_todos = changed["plan"] == changed.get("todos")
         if is_copy_of_todos or (has_todos and "todos" not in changed):
             changed["todos"] = changed.pop("plan")
-    refused = [key for key in changed if not key.strip() or key == CONTEXT_KEY]
+    refused = {key: value for key, value in changed.items() if not key.strip() or key == CONTEXT_KEY}
     for key, value in changed.items():
         if key not in refused:
             agent.state.set(key, value)

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Annotated
 
 import scenario
-from langchain.agents import create_agent
+from langchain.agents import AgentState, create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_model_call, wrap_tool_call
 from langchain.messages import AIMessage, ToolMessage
-from langchain.tools import tool
+from langchain.tools import ToolRuntime, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.func import entrypoint, task
 from langgraph.graph import END, START, MessagesState, StateGraph
@@ -306,3 +306,62 @@ def asking_expert():
         return inner.invoke({"messages": [("user", task)]})["messages"][-1].text
 
     return create_agent(Scripted(decide=delegate), [expert])
+
+
+class Order(MessagesState):
+    tier: str
+    cart: Annotated[list[str], operator.add]
+    user_id: str
+
+
+def confirm(state):
+    interrupt("Go on?")
+    return {"messages": [AIMessage(f"{state.get('tier')} {state['cart']}")]}
+
+
+def asks_in_a_subgraph():
+    return StateGraph(Order).add_node("inner", line(confirm, state=Order).compile()).add_edge(START, "inner")
+
+
+def asks_beside_a_writer():
+    def write(state):
+        scenario._log("wrote")
+        return {"tier": "bronze", "cart": ["tea"]}
+
+    return line(confirm, state=Order).add_node(write).add_edge(START, "write")
+
+
+def asks_in_a_tool():
+    class State(AgentState):
+        tier: str
+        cart: list[str]
+
+    @tool("delete_file")
+    def confirm_in_tool(path: str, runtime: ToolRuntime) -> str:
+        """Ask, and then read the state."""
+        interrupt("Go on?")
+        return f"{runtime.state.get('tier')} {runtime.state['cart']}"
+
+    def decide(history, tool_names):
+        role, text = history[-1]
+        return scenario.Turn(texts=[text]) if role == "result" else scenario.turn(history, tool_names)
+
+    return create_agent(Scripted(decide=decide), [confirm_in_tool], state_schema=State)
+
+
+def shows_inputs():
+    def show(state, config, runtime):
+        seen = [state.get("user_id"), config["configurable"].get("userId"), runtime.context]
+        return {"messages": [AIMessage(repr(seen))]}
+
+    return line(show, state=Order)
+
+
+def text_only():
+    class State(TypedDict):
+        question: str
+
+    def read(state):
+        return {}
+
+    return line(read, state=State)

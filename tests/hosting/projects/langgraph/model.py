@@ -1,8 +1,10 @@
 import asyncio
+import base64
 import json
 from collections.abc import Callable
 
 import scenario
+import steering
 from langchain_core.language_models import BaseChatModel
 from langchain_core.language_models.chat_models import generate_from_stream
 from langchain_core.messages import AIMessageChunk
@@ -73,5 +75,15 @@ def read(messages):
     for message in messages:
         if message.type in roles and (message.text or message.type == "tool"):
             yield roles[message.type], str(message.text)
+        if not isinstance(message.content, str):
+            yield from files_in(message)
         for call in getattr(message, "tool_calls", ()):
             yield "call", call["name"]
+
+
+def files_in(message):
+    for block in message.content_blocks:
+        if "base64" in block:
+            yield "file", steering.file_text(block["mime_type"], base64.b64decode(block["base64"]))
+        elif "url" in block:
+            yield "file", block["url"]

@@ -2,7 +2,8 @@ import json
 from contextlib import asynccontextmanager
 
 import scenario
-from pydantic_ai import RequestUsage
+import steering
+from pydantic_ai import BinaryContent, RequestUsage
 from pydantic_ai.models.function import DeltaThinkingPart, DeltaToolCall, FunctionModel
 
 
@@ -47,10 +48,21 @@ def read(messages):
     for message in messages:
         for part in message.parts:
             if part.part_kind == "user-prompt":
-                yield "user", part.content
+                yield from read_prompt([part.content] if isinstance(part.content, str) else part.content)
             elif part.part_kind == "text":
                 yield "assistant", part.content
             elif part.part_kind == "tool-call":
                 yield "call", part.tool_name
             elif part.part_kind == "tool-return":
                 yield "result", part.model_response_str()
+                yield from read_prompt(getattr(part, "files", ()))
+
+
+def read_prompt(items):
+    for item in items:
+        if isinstance(item, str):
+            yield "user", item
+        elif isinstance(item, BinaryContent):
+            yield "file", steering.file_text(item.media_type, item.data)
+        else:
+            yield "file", item.url

@@ -9,6 +9,7 @@ from ag_ui.core import StateSnapshotEvent
 from ag_ui_langgraph.agent import LangGraphAgent
 
 from gentui_host.runners.langgraph.feed import Feed
+from gentui_host.runners.langgraph.files import to_langchain
 from gentui_host.runners.langgraph.inputs import as_data, input_keys, state_keys
 from gentui_host.runners.langgraph.questions import as_batch_of_one, is_call_approval
 
@@ -33,6 +34,9 @@ class Adapter(LangGraphAgent):
 
     def get_stream_kwargs(self, input: Any, **options: Any) -> dict[str, Any]:
         return {**super().get_stream_kwargs(input, **options), **self.turn.stream_options(input)}
+
+    def langgraph_default_merge_state(self, state: Any, messages: Any, input: Any) -> Any:
+        return super().langgraph_default_merge_state(state, to_langchain(input), input)
 
     def get_schema_keys(self, config: Any) -> dict[str, list[str]]:
         """Read the keys from the graph. The adapter builds JSON schemas, which is slow and fails for some types."""

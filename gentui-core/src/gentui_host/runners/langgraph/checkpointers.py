@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from langgraph._internal._constants import NO_WRITES
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from gentui_host import events
@@ -31,8 +32,11 @@ class AnyValueSerializer:
         return value if kind == "object" else self._serializer.loads_typed(data)
 
 
-async def mended_saver(saver: Any, thread_id: str) -> Any:
-    """Return a copy of the saver that is asynchronous, as the adapter needs, and whose stored rejections stay false."""
+async def mended_saver(saver: Any, thread_id: str, replaced_writes: set[tuple[str, str]]) -> Any:
+    """Return a copy of the saver that is asynchronous, as the adapter needs, and whose stored rejections stay false.
+
+    It leaves out `replaced_writes`, each a task and a key, which would undo an edit of the user's.
+    """
     mended = copy.copy(saver)
     try:
         await saver.aget_tuple({"configurable": {"thread_id": thread_id, "checkpoint_id": events.new_id()}})
@@ -42,10 +46,17 @@ async def mended_saver(saver: Any, thread_id: str) -> Any:
                 setattr(mended, f"a{name}", partial(asyncio.to_thread, getattr(saver, name)))
     read = mended.aget_tuple
 
+    def unless_replaced(write: Any) -> Any:
+        task, key, _ = write
+        # A task that had no write left would run again.
+        return (task, NO_WRITES, None) if (task, key) in replaced_writes else write
+
     def restore(saved: Any) -> Any:
         for _, channel, answers in getattr(saved, "pending_writes", None) or ():
             if channel == "__resume__" and isinstance(answers, list):
                 answers[:] = map(false_if_rejection, answers)
+        if replaced_writes and saved and saved.pending_writes:
+            return saved._replace(pending_writes=[unless_replaced(write) for write in saved.pending_writes])
         return saved
 
     async def aget_tuple(config: Any) -> Any:

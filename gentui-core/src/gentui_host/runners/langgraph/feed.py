@@ -16,6 +16,7 @@ from gentui_host.errors import HostError
 from gentui_host.events import Event
 from gentui_host.framework import Request, is_instance, trace_exception
 from gentui_host.json_text import to_json
+from gentui_host.runners.langgraph.files import result_parts
 from gentui_host.runners.langgraph.inputs import json_object
 from gentui_host.runners.langgraph.messages import messages_in, this_turn
 from gentui_host.runners.langgraph.nodes import is_in_pool_of_calls
@@ -57,6 +58,8 @@ class Feed:
         self.calls: dict[str, _Call] = {}
         self.answered: set[str] = set()
         self.failed: set[str] = set()
+        self.result_parts: dict[str, list[Event] | None] = {}
+        """The content of each result that has a file, which the adapter cannot carry."""
         self._spans = spans
         self._shows_steps = shows_steps
         self._stream: Any = None
@@ -246,6 +249,7 @@ class Feed:
         if isinstance(result, BaseException):
             content = f"{type(result).__name__}: {result}"
         elif isinstance(result, ToolMessage):
+            self.result_parts[call_id] = result_parts(result)
             # The adapter fails on bytes, in which Bedrock takes its images.
             content = json.loads(to_json(result.content, bytes_as_size=True))
         else:

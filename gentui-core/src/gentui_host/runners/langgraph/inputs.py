@@ -1,4 +1,4 @@
-"""Makes a graph's input, context and first state from a request."""
+"""Makes a graph's input from a request."""
 
 from __future__ import annotations
 
@@ -7,18 +7,17 @@ from contextlib import suppress
 from typing import Any, get_origin
 
 from ag_ui.core import RunAgentInput
-from ag_ui_langgraph.utils import agui_messages_to_langchain
-from langgraph.checkpoint.base import empty_checkpoint
-from pydantic import PydanticUserError, TypeAdapter
 from pydantic_core import to_json
 
-from gentui_host import history
 from gentui_host.errors import HostError
 from gentui_host.framework import Request
+from gentui_host.inputs import as_plain_text
+from gentui_host.runners.langgraph.files import to_langchain
 from gentui_host.runners.langgraph.messages import whole_conversation
 from gentui_host.runners.langgraph.nodes import is_agent
 
-_NOT_STATE = ("messages", "structured_response", "tools", "ag-ui", "copilotkit")
+ADAPTER_KEY = "ag-ui"
+_NOT_STATE = ("messages", "structured_response", "tools", ADAPTER_KEY, "copilotkit")
 _TEXT_KEYS = ("input", "user_input", "question", "query", "prompt", "message", "request", "task", "topic", "text")
 
 
@@ -40,16 +39,26 @@ def state_keys(graph: Any) -> list[str]:
     return [key for key in keys if key in graph.channels and key not in _NOT_STATE]
 
 
+def editable_keys(graph: Any) -> list[str]:
+    """Return the keys that a request's state can set. An agent may take some that it does not show."""
+    return [key for key in (*state_keys(graph), *input_keys(graph)) if key not in _NOT_STATE]
+
+
+def takes_messages(graph: Any) -> bool:
+    if is_function(graph):
+        return (get_origin(graph.InputType) or graph.InputType) is list
+    return "messages" in input_keys(graph)
+
+
 def argument_for(function: Any, request: Request, *, is_known: bool) -> Any:
     """Return the one argument of an `@entrypoint`, going by its annotation."""
-    annotation = function.InputType
-    if (get_origin(annotation) or annotation) is list:
+    if takes_messages(function):
         (node,) = function.nodes.values()
         remembers = is_known and "previous" in getattr(node.bound, "func_accepts", ())
         messages = whole_conversation(request)[-1:] if remembers else whole_conversation(request)
-        return agui_messages_to_langchain(RunAgentInput.model_validate({**request, "messages": messages}).messages)
-    text = history.text_of(request["messages"][-1])
-    if annotation is str:
+        return to_langchain(RunAgentInput.model_validate({**request, "messages": messages}))
+    text = as_plain_text(request["messages"][-1])
+    if function.InputType is str:
         return text
     return json_object(text) or text
 
@@ -66,30 +75,6 @@ def fields_from_text(graph: Any, text: str) -> dict[str, Any]:
         return {(usual or texts)[0]: text}
     fix = f"Send a JSON object with any of these keys: {', '.join(keys)}."
     raise HostError('This graph has no "messages", and your message does not fit its input.', fix=fix)
-
-
-def make_context(schema: Any, values: dict[str, Any]) -> Any:
-    try:
-        return schema(**values)
-    except (TypeError, ValueError) as error:
-        fix = 'Give its fields defaults, or send them in the forwarded props as {"context": {...}}.'
-        raise HostError(f"The graph needs a {schema.__name__} as its context.", str(error), fix) from error
-
-
-async def store_state(graph: Any, config: Any, state: Any) -> None:
-    """Begin a thread with the request's state. As the adapter's input, it would lose its types and some keys."""
-    checkpoint = empty_checkpoint()
-    for key in set(state_keys(graph)) & set(state):
-        checkpoint["channel_values"][key] = state[key]
-        checkpoint["channel_versions"][key] = graph.checkpointer.get_next_version(None, None)
-        with suppress(PydanticUserError, ValueError):
-            typed = TypeAdapter(graph.channels[key].ValueType).validate_python(state[key])
-            if as_data(typed) == state[key]:
-                checkpoint["channel_values"][key] = typed
-    if checkpoint["channel_values"]:
-        at_root = {"configurable": {**config["configurable"], "checkpoint_ns": ""}}
-        metadata = {"source": "update", "step": -1, "parents": {}}
-        await graph.checkpointer.aput(at_root, checkpoint, metadata, checkpoint["channel_versions"])
 
 
 def json_object(text: str) -> dict[str, Any] | None:

@@ -11,6 +11,7 @@ from langgraph.types import Command
 from gentui_host import events, history
 from gentui_host.framework import Request
 from gentui_host.history import Message
+from gentui_host.runners.langgraph.files import with_usable_files
 
 NO_RESULT = "This call has no result. It was cancelled, or the run ended before it did."
 
@@ -45,7 +46,8 @@ def whole_conversation(request: Request) -> list[Message]:
 
     Providers refuse reasoning that has lost its signature.
     """
-    sent = [each for each in history.own_messages(request) if each["role"] not in ("reasoning", "activity")]
+    own = history.own_messages(request)
+    sent = [with_usable_files(each) for each in own if each["role"] not in ("reasoning", "activity")]
     return sent + [result_for(call_id, {}) for call_id in history.unanswered_calls({"messages": sent})]
 
 

@@ -9,22 +9,24 @@ from typing import Any
 from ag_ui.core import RunAgentInput
 from langgraph.types import Command, Interrupt
 
-from gentui_host import events, history
+from gentui_host import events, history, inputs
 from gentui_host.errors import HostError, describe
 from gentui_host.events import Event
 from gentui_host.framework import Request, is_instance
 from gentui_host.history import Message
+from gentui_host.inputs import StateEdits
 from gentui_host.runners.langgraph.adapter import Adapter
 from gentui_host.runners.langgraph.feed import Feed, Listener
+from gentui_host.runners.langgraph.files import file_notices
 from gentui_host.runners.langgraph.frontend_tools import is_for_client
 from gentui_host.runners.langgraph.inputs import (
     argument_for,
     as_data,
+    editable_keys,
     fields_from_text,
-    input_keys,
     is_function,
-    make_context,
-    store_state,
+    state_keys,
+    takes_messages,
 )
 from gentui_host.runners.langgraph.messages import (
     NO_RESULT,
@@ -36,21 +38,26 @@ from gentui_host.runners.langgraph.messages import (
 )
 from gentui_host.runners.langgraph.nodes import is_agent
 from gentui_host.runners.langgraph.questions import false_if_rejection, is_call_approval
+from gentui_host.runners.langgraph.settings import Settings
 from gentui_host.runners.langgraph.spans import SpanHandler
+from gentui_host.runners.langgraph.state import ThreadState, store_edits
 
 _BREAKPOINT = "breakpoint-"
+_NO_KEY = "The graph's state has no such key that can be set. Add it to the state's schema."
 
 
 class Run:
     """One request, which starts a turn or resumes a paused one."""
 
-    def __init__(self, graph: Any, request: Request) -> None:
+    def __init__(self, graph: Any, request: Request, thread: ThreadState) -> None:
         self._spans = SpanHandler()
         self.feed = Feed(request, self._spans, shows_steps=not is_agent(graph))
         self._graph = graph
         self._request = request
-        self._props = request.get("forwardedProps") or {}
-        self._config = {"configurable": {**self._props.get("configurable", {}), "thread_id": request["threadId"]}}
+        self._thread = thread
+        self._settings = Settings(graph, request)
+        self._config = self._settings.config()
+        self._notices: list[Event] = []
         self._state = request.get("state") or {}
         self._is_known = False
         self._is_resumed = False
@@ -72,6 +79,9 @@ class Run:
         self._is_resumed = bool(resume) or (waits_for_client and history.is_answer(self._request))
         self._is_known = stored.created_at is not None
         self._read_answers(resume, stored)
+        self._notices += inputs.shape_notices(self._request) + self._settings.notices()
+        self._notices += file_notices(self._request, takes_messages=takes_messages(self._graph))
+        await self._edit_state(stored)
         messages = [] if self._is_resumed else await self._begin_turn(stored)
         # The thread has its state. Sent again, it would be added to itself by each reducer.
         prepared: Request = self._request | {"messages": messages, "state": {}, "resume": None, "forwardedProps": {}}
@@ -84,23 +94,27 @@ class Run:
                     yield events.notice(self.feed.warnings.pop(0), "warning")
                 for mended in self._mend(events.to_wire(event)):
                     yield mended
+        self._thread.client_state.mark_run_ended()
 
     def stream_options(self, graph_input: dict[str, Any]) -> dict[str, Any]:
         """Return what replaces the adapter's arguments to the graph.
 
         The adapter resumes without the interrupts' ids, and makes the thread's id the context, which no schema takes.
         """
-        options: dict[str, Any] = {"stream_mode": "values", "subgraphs": False, "context": None}
+        options: dict[str, Any] = {"stream_mode": "values", "subgraphs": False}
         options["config"] = {**self._config, "callbacks": [Listener(self.feed)], "run_id": self._spans.run_id}
         self._spans.listen()
-        if self._graph.context_schema is not None:
-            options["context"] = make_context(self._graph.context_schema, self._props.get("context", {}))
+        options["context"] = self._settings.runtime_context()
         if self._is_resumed:
             options["input"] = Command(resume=self._answers) if self._answers else None
         elif is_function(self._graph):
             options["input"] = argument_for(self._graph, self._request, is_known=self._is_known)
-        elif "messages" not in input_keys(self._graph):
-            options["input"] = fields_from_text(self._graph, history.text_of(self._request["messages"][-1]))
+        elif takes_messages(self._graph):
+            options["input"] = {**self._settings.graph_input(), **graph_input}
+        else:
+            fields = fields_from_text(self._graph, inputs.as_plain_text(self._request["messages"][-1]))
+            context = {key: graph_input[key] for key in self._settings.adapter_state({}) if key in graph_input}
+            options["input"] = {**self._settings.graph_input(), **context, **fields}
         return options
 
     def questions(self, tasks: Any) -> list[Any]:
@@ -127,11 +141,22 @@ class Run:
                 self._declined.add(question_id)
         self.feed.runs_graph = bool(self._answers) or not self._declined
 
+    async def _edit_state(self, stored: Any) -> None:
+        """Give the thread its first state, or what the user has changed in it."""
+        values = {key: stored.values[key] for key in state_keys(self._graph) if key in stored.values}
+        edits = self._thread.client_state.take_edits(self._request, as_data(values) if self._is_known else None)
+        keys = editable_keys(self._graph)
+        lost = {key: value for key, value in edits.changed.items() if key not in keys}
+        self._notices += inputs.keys_notice(self._request, "state", lost, _NO_KEY)
+        changed = {key: value for key, value in edits.changed.items() if key in keys}
+        if self._is_resumed:
+            changed.update(self._settings.adapter_state(stored.values))
+        removed = [key for key in edits.removed if key in keys]
+        await store_edits(self._graph, stored, StateEdits(changed, removed), self._thread)
+
     async def _begin_turn(self, stored: Any) -> list[Message]:
-        """Return the messages that the thread lacks, and give a new thread the request's state."""
-        if not self._is_known:
-            await store_state(self._graph, self._config, self._state)
-        elif stored.tasks:
+        """Return the messages that the thread lacks."""
+        if stored.tasks:
             # New input discards what the unfinished step has written, and a checkpoint's own config leaves that out.
             stored = await self._graph.aget_state(stored.config)
         sent = whole_conversation(self._request)
@@ -151,7 +176,10 @@ class Run:
     def _mend(self, event: Event) -> Iterator[Event]:
         """Add what the adapter leaves out: whose event it is, a tool's status, the result, and a failure's cause."""
         kind = event["type"]
-        if kind == "RUN_ERROR" and (error := self.feed.error):
+        if kind == "RUN_STARTED":
+            yield event
+            yield from self._notices
+        elif kind == "RUN_ERROR" and (error := self.feed.error):
             code = "AGENT_ERROR" if isinstance(error, HostError) else type(error).__name__
             yield events.run_error(describe(error), code, self.feed.usage)
         elif kind == "RUN_FINISHED":
@@ -162,10 +190,13 @@ class Run:
         elif kind == "STATE_SNAPSHOT":
             if event["snapshot"] != self._state:
                 self._state = event["snapshot"]
+                self._thread.client_state.mark_sent(self._state)
                 yield event
         elif kind.startswith(("TEXT_", "REASONING_", "TOOL_")):
             if kind == "TOOL_CALL_RESULT":
                 event = events.with_status(event, failed=event["toolCallId"] in self.feed.failed)
+                if parts := self.feed.result_parts.pop(event["toolCallId"], None):
+                    event = events.with_parts(event, parts)
                 if event["toolCallId"] in self._subagents:
                     self._subagents.remove(event["toolCallId"])
                     yield events.subagent_finished(event["toolCallId"])
@@ -201,6 +232,6 @@ class Run:
         values = self.feed.values
         if is_function(self._graph):
             return None if messages_in(values) else as_data(values)
-        if "messages" in input_keys(self._graph):
+        if takes_messages(self._graph):
             return as_data(values.get("structured_response"))
         return self._state

@@ -17,6 +17,7 @@ from gentui_host.runners.langgraph.checkpointers import AnyValueSerializer, mend
 from gentui_host.runners.langgraph.frontend_tools import with_frontend_tools
 from gentui_host.runners.langgraph.nodes import ready_to_run
 from gentui_host.runners.langgraph.run import Run
+from gentui_host.runners.langgraph.state import ThreadState
 
 
 class LangGraphRunner:
@@ -30,11 +31,15 @@ class LangGraphRunner:
         if graph.store is None:
             self._graph.store = InMemoryStore()
         self._savers = RecentThreads[Any]()
+        self._threads = RecentThreads[ThreadState]()
 
     async def run(self, request: Request) -> AsyncGenerator[Any, None]:
         graph = with_frontend_tools(self._graph, request)
-        graph.checkpointer = await mended_saver(self._saver_for(request["threadId"]), request["threadId"])
-        async with aclosing(Run(graph, request).events()) as stream:
+        thread_id = request["threadId"]
+        thread = self._threads.get(thread_id) or ThreadState()
+        self._threads.put(thread_id, thread)
+        graph.checkpointer = await mended_saver(self._saver_for(thread_id), thread_id, thread.replaced_writes)
+        async with aclosing(Run(graph, request, thread).events()) as stream:
             async for event in stream:
                 yield event
 

@@ -16,6 +16,7 @@ from pydantic_ai.ui.ag_ui import AGUIEventStream
 from gentui_host import events
 from gentui_host.errors import HostError, describe
 from gentui_host.events import Event
+from gentui_host.runners.pydantic_ai.files import result_parts
 from gentui_host.runners.pydantic_ai.spans import in_span, running_call
 from gentui_host.runners.pydantic_ai.thread import waiting_call_ids
 
@@ -163,6 +164,8 @@ class AgentRun:
         if isinstance(self._newest, Exception):
             event["content"] = self._tool_errors.get(event["toolCallId"], event["content"])
             return events.with_status(event, failed=True)
+        if parts := result_parts(self._newest):
+            event = events.with_parts(event, parts)
         part = getattr(self._newest, "part", None)
         return events.with_status(event, failed=getattr(part, "outcome", None) != "success")
 

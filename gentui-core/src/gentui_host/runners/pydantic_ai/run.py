@@ -13,7 +13,7 @@ from gentui_host.errors import HostError, describe, sole_error
 from gentui_host.events import Event
 from gentui_host.framework import Request, Source, trace_exception
 from gentui_host.runners.pydantic_ai.agent_run import AgentRun
-from gentui_host.runners.pydantic_ai.deps import as_data, has_state, load_state
+from gentui_host.runners.pydantic_ai.state import as_data, has_state
 from gentui_host.runners.pydantic_ai.thread import Thread, adapter_for, waiting_call_ids
 
 
@@ -34,7 +34,6 @@ class Run:
         self._earlier_messages = thread.result.all_messages() if is_known else None
         self.input = self._adapter.run_input
         self._shown_state = request.get("state")
-        load_state(thread.deps, self._shown_state)
 
     async def work(self) -> Event:
         """Run the agent to its end, and return the last event."""
@@ -56,12 +55,13 @@ class Run:
 
     def state_change(self) -> Event | None:
         """Return a snapshot if the agent has changed its state. The adapter leaves it to each tool to send one."""
-        if not has_state(self._thread.deps):
+        if not has_state(self._thread.deps.value):
             return None
-        state = as_data(self._thread.deps.state)
+        state = as_data(self._thread.deps.value.state)
         if state == self._shown_state:
             return None
         self._shown_state = state
+        self._thread.deps.client_state.mark_sent(state)
         return events.state(state)
 
     def name_of(self, agent: Any) -> str:
@@ -88,7 +88,7 @@ class Run:
             "message_history": messages,
             "deferred_tool_results": answers,
             "conversation_id": self._request["threadId"],
-            "deps": self._thread.deps,
+            "deps": self._thread.deps.value,
             "output_type": [self._agent.output_type, DeferredToolRequests],
             "toolsets": [self._adapter.toolset] if self._adapter.toolset else None,
             "capabilities": main.capabilities,

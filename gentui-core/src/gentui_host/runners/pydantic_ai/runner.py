@@ -8,12 +8,15 @@ from contextlib import suppress
 from typing import Any
 
 from gentui_host import events, history
+from gentui_host.events import Event
 from gentui_host.framework import Request, Source, is_instance
 from gentui_host.recent import RecentThreads
 from gentui_host.runners.pydantic_ai.agent_run import END
-from gentui_host.runners.pydantic_ai.deps import make_deps
+from gentui_host.runners.pydantic_ai.deps import ThreadDeps
+from gentui_host.runners.pydantic_ai.files import file_notices
 from gentui_host.runners.pydantic_ai.instrument import hook_into_every_agent
 from gentui_host.runners.pydantic_ai.run import Run
+from gentui_host.runners.pydantic_ai.state import StatesFromTools, has_state
 from gentui_host.runners.pydantic_ai.thread import Thread, answers_only, waiting_call_ids
 
 
@@ -22,21 +25,28 @@ class PydanticAIRunner:
         hook_into_every_agent()
         self._source = source
         self._threads = RecentThreads[Thread]()
+        self._states_from_tools = StatesFromTools()
 
     async def run(self, request: Request) -> AsyncGenerator[Any, None]:
-        thread = await self._thread_for(request)
+        thread = self._thread_for(request)
         is_known = thread.is_continued_by(request)
         if is_known and history.is_answer(request) and not answers_only(request, waiting_call_ids(thread.result)):
             for event in history.stale_answer(request):
                 yield event
             return
+        await thread.deps.update(request)
         run = Run(self._source, request, thread, is_known=is_known)
         yield events.run_started(request)
+        for notice in self._notices(request, thread.deps):
+            yield notice
         task = asyncio.create_task(run.work())
         task.add_done_callback(lambda task: run.output.put_nowait(END))
         try:
             while (item := await run.output.get()) is not END:
+                if not has_state(thread.deps.value):
+                    self._states_from_tools.note(item)
                 yield item
+            thread.deps.client_state.mark_run_ended()
             yield await task
         finally:
             task.cancel()
@@ -53,9 +63,15 @@ class PydanticAIRunner:
                 with suppress(Exception):
                     await toolset.client.close()
 
-    async def _thread_for(self, request: Request) -> Thread:
+    def _notices(self, request: Request, deps: ThreadDeps) -> list[Event]:
+        notices = deps.notices(request) + file_notices(request)
+        if not self._states_from_tools.may_explain(request):
+            notices += deps.state_notices(request)
+        return notices
+
+    def _thread_for(self, request: Request) -> Thread:
         thread = self._threads.get(request["threadId"])
         if thread is None:
-            thread = Thread(await make_deps(self._source, request.get("state") or {}))
+            thread = Thread(ThreadDeps(self._source))
         self._threads.put(request["threadId"], thread)
         return thread

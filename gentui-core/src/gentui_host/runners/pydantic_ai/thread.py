@@ -12,6 +12,8 @@ from pydantic_ai.ui.ag_ui import AGUIAdapter
 from gentui_host import events, history
 from gentui_host.framework import Request
 from gentui_host.history import Message
+from gentui_host.runners.pydantic_ai.deps import ThreadDeps
+from gentui_host.runners.pydantic_ai.files import with_usable_files
 
 # The adapter makes a question's id from this and the id of its call.
 _INTERRUPT_PREFIX = "int-"
@@ -20,7 +22,7 @@ _NO_RESULT = "This call got no result. Make it again, on its own."
 
 @dataclasses.dataclass
 class Thread:
-    deps: Any
+    deps: ThreadDeps
     result: Any = None
     """The result of the last run, unless it failed. It holds more than AG-UI's messages can, such as signatures."""
     user_message_id: str | None = None
@@ -58,6 +60,7 @@ def adapter_for(agent: Any, request: Request, thread: Thread, *, is_known: bool)
         messages = _waiting_calls_and_results(request, thread)
     else:
         messages = request["messages"][-1:]
+    messages = [with_usable_files(message) for message in messages]
     own_tools = {name for toolset in agent.toolsets for name in _tool_names(toolset)}
     tools = [tool for tool in request.get("tools") or () if tool["name"] not in own_tools]
     return AGUIAdapter(agent, RunAgentInput.model_validate({**request, "messages": messages, "tools": tools}))
