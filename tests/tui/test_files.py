@@ -148,13 +148,19 @@ async def test_a_reply_and_a_message_name_their_files_everywhere(opened):
         assert "[scan.pdf · application/pdf · 3 kB]" in exported and "Look: [chart · image/png · 3 kB] and" in exported
         assert [len(list(search(conversation, query))) for query in ("scan.pdf", BASE64[50:60])] == [1, 0]
 
+        await ui.say("/copy")
+        await ui.until(lambda: ui.app.clipboard.startswith("Look: [chart · image/png · 3 kB] and"))
+
         await ui.say("/files scan")
         await ui.see("application/pdf · 3 kB · from you")
         await ui.press("enter")
         await ui.toast("scan.pdf")
         assert Path("scan.pdf").read_bytes() == DATA
 
-        await ui.press("ctrl+d", "right")
+        await ui.press("ctrl+d")
+        await ui.click("reply")
+        await ui.see("Step · reply", "Look: [chart · image/png · 3 kB] and")
+        await ui.press("escape", "right")
         await ui.see("run 1 [scan.pdf · application/pdf · 3 kB]")
         await ui.click("run 1 [")
         await ui.see("Files are shown by name")

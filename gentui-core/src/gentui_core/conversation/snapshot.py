@@ -92,6 +92,9 @@ def merge_message(conversation: Conversation, wire: dict[str, Any], *, local: bo
 def _update(conversation: Conversation, message: Message, newer: Message, answered: ToolCall | None) -> None:
     """Give `message` the content of `newer`. `answered` is the call whose result it is, if it is one."""
     looks_the_same = message.role == newer.role and message.role != "activity" and message.text == newer.text
+    if isinstance(newer.body, list) and newer.body != message.body:
+        # The text has only a word such as [image] for each file.
+        looks_the_same = False
     message.role = newer.role
     message.body = newer.body
     message.fields = newer.fields

@@ -11,6 +11,7 @@ CHINESE = {
     "Back": "返回",
     "Cancel": "取消",
     "Cancelled": "已取消",
+    "Change": "修改",
     "Dismiss": "放弃",
     "Edit": "编辑",
     "Form": "表单",
@@ -26,6 +27,12 @@ CHINESE = {
     "Thought": "思考",
     "Thought for {}s": "思考了 {} 秒",
     "Type to search": "输入以搜索",
+    "sent when the rest are answered · shift+tab to change it": "其余问题回答后一并发送 · 按 shift+tab 可修改",
+    "open": "打开",
+    "save": "保存",
+    "Saved {}": "已保存到 {}",
+    "Not opened, since it could run code. Saved {}": "此文件可能运行代码，因此未打开。已保存到 {}",
+    "Nothing here can open it. It is at {}": "此处没有程序能打开它。文件位于 {}",
     "Earlier messages were summarised to free up context. The whole thread is still on disk.": (
         "为腾出上下文，较早的消息已压缩为摘要。完整的会话仍保存在磁盘上。"
     ),

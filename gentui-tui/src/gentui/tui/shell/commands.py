@@ -19,6 +19,7 @@ from gentui.tui.shell import file_commands, input_commands, thread_commands
 from gentui.tui.shell.context import Context
 from gentui_core.conversation.items import Message
 from gentui_core.errors import UsageError
+from gentui_core.files.contents import readable_text
 from gentui_core.redact import scrub
 
 _MATCHES_LISTED = 1000
@@ -148,7 +149,7 @@ async def save_test(context: Context, name: str) -> None:
 def copy_reply(context: Context, _: str) -> None:
     for item in reversed(context.view.transcript.conversation.items):
         if isinstance(item, Message) and item.role == "assistant":
-            context.app.copy_and_tell(item.text)
+            context.app.copy_and_tell(readable_text(item))
             return
     raise UsageError("There is no reply to copy", fix="Send a message first.")
 

@@ -18,6 +18,8 @@ from gentui.tui.chat.trace.prompt_parts import Part, PromptParts, message_parts,
 from gentui.tui.kit.draw.data import data_lines, pretty
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span, spread
+from gentui_core.files.blocks import with_files_named
+from gentui_core.files.contents import readable_text
 from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.spans.span import Span
 from gentui_core.text import count, duration, one_line
@@ -110,7 +112,10 @@ class Outline:
         arguments = (
             parse_json(shown.arguments, shown.arguments) if isinstance(shown.arguments, str) else shown.arguments
         )
-        values = {"arguments": arguments, "result": shown.result, "traceback": shown.traceback or None}
+        result = shown.result
+        if shown.from_events and shown.item is not None and result:
+            result = readable_text(shown.item)
+        values = {"arguments": arguments, "result": result, "traceback": shown.traceback or None}
         for title, value in values.items():
             if value is not None:
                 self._add_lines([BLANK])
@@ -198,6 +203,7 @@ class Outline:
 
     def _add_part(self, part: Part, *, is_brief: bool = False, starts_open: bool = False, section: str = "") -> None:
         """Add a part's heading and the start of it. One that `is_brief` has only its heading until it is opened."""
+        part = replace(part, value=with_files_named(part.value))
         number = self.part_count
         self.part_count += 1
         is_open = self._opened is None or (number in self._opened) != starts_open
