@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from gentui_core.attachments import Attachment
 
 MAX_INPUT_FILE_BYTES = 5_000_000
-_JSON_FIX = 'Write JSON such as {"tier": "gold"}, with double quotes around names and text.'
+_JSON_FIX = (
+    'Write it like {"tier": "gold"}: double quotes, no comments or code fence, and no comma after the last item.'
+)
 
 
 def text_or_file(value: str, what: str) -> str:
@@ -50,6 +52,8 @@ def json_or_file(value: str, what: str) -> Any:
 
 def strict_json(text: str, what: str) -> Any:
     """Return the value in `text`, or raise a UsageError that says where it is wrong. It never repeats a value."""
+    if not text.strip():
+        raise UsageError(f"{what} is empty", fix="For nothing at all, write {}.")
     too_deep_error = UsageError(f"{what} is nested too deeply", fix=f"The limit is {MAX_DEPTH} levels.")
     try:
         value = json.loads(text, parse_constant=_finite, parse_float=_finite, object_pairs_hook=_without_repeats)

@@ -16,6 +16,7 @@ from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import span
 from gentui.tui.shell.inspector.log import Entry, Source
 from gentui_core.conversation.records import Request
+from gentui_core.journal.scrub import secrets_sent
 from gentui_core.protocol.wire import parse_json, to_json, to_wire
 from gentui_core.redact import redact, scrub
 from gentui_core.text import one_line
@@ -60,7 +61,7 @@ def entry_text(entry: Entry, secrets: Sequence[str]) -> str:
         return scrub(pretty(asdict(entry.request)), secrets)
     body = to_wire(entry.request)
     redacted = {**body, "forwardedProps": redact(body.get("forwardedProps"))}
-    return scrub(pretty(redacted), secrets)
+    return scrub(pretty(redacted), [*secrets, *secrets_sent(entry.request)])
 
 
 def entry_matches(entry: Entry, words: Sequence[str]) -> bool:
