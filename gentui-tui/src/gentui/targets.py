@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from gentui.address import COMMANDS, PYTHON, Address, parse_address
 from gentui_core.errors import GentuiError, UsageError
+from gentui_core.redact import MODEL_SCHEMES
 from gentui_core.target import Target
 
 if TYPE_CHECKING:
@@ -19,11 +20,11 @@ if TYPE_CHECKING:
 
 _URL_WITHOUT_SCHEME = re.compile(r"[\w.-]+(:\d+|/)")
 _DOTTED_NAMES = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+_MISSPELT_MODEL = re.compile(rf"(?P<scheme>{'|'.join(MODEL_SCHEMES)})[:/]+(?P<model>.+)", re.IGNORECASE)
 _ENDPOINT_SEPARATOR = "/runtime-endpoint/"
 # These report their own spans. An agent that also exports them would have each call counted twice.
-_KINDS_WITHOUT_SERVER = (PYTHON, "demo", "replay")
-_MODEL_KINDS = ("openai", "ollama")
-_KINDS_THAT_TAKE_HISTORY = (PYTHON, "demo", "replay", *_MODEL_KINDS)
+_KINDS_WITHOUT_SERVER = (PYTHON, "demo", "replay", *MODEL_SCHEMES)
+_KINDS_THAT_TAKE_HISTORY = (PYTHON, "demo", "replay", *MODEL_SCHEMES)
 
 FIRST_STATE_IGNORED = "This conversation goes on with its own state. The one that you gave is for new threads."
 SYSTEM_IGNORED = "The system prompt is not sent: only openai://MODEL and ollama://MODEL take one. An agent has its own."
@@ -51,7 +52,7 @@ def connect(config: Config, notify: Callable[[str], None] = lambda text: None) -
     candidates = list(entry_points(group="gentui.targets", name=kind or ""))
     if not candidates:
         raise _no_such_target(config, kind)
-    if config.system is not None and kind not in _MODEL_KINDS:
+    if config.system is not None and kind not in MODEL_SCHEMES:
         notify(SYSTEM_IGNORED)
     try:
         make_client = candidates[0].load()
@@ -134,8 +135,8 @@ def new_session(client: Client, config: Config) -> Session:
     from gentui_core import UI_TOOLS, Session
 
     tools = UI_TOOLS if config.ui_tools else ()
-    # A hosted agent rebuilds a thread from the history after each reload.
-    send_history = config.send_history or is_hosted(config)
+    # A hosted agent rebuilds a thread from the history after each reload, and a model remembers nothing.
+    send_history = config.send_history or is_hosted(config) or parse_address(config.address).is_model
     return Session(
         client,
         send_history=send_history,
@@ -209,9 +210,14 @@ def _no_such_target(config: Config, kind: str | None) -> UsageError:
         from gentui_core.extras import how_to_add
 
         return UsageError("An AgentCore runtime needs the gentui-agentcore package", fix=how_to_add("agentcore"))
-    fix = "A target is a URL, an AgentCore ARN, agent.py:agent, a recording, demo, or a name from [targets]."
+    fix = (
+        "A target is a URL, an AgentCore ARN, agent.py:agent, openai://MODEL, ollama://MODEL, a recording, demo, "
+        "or a name from [targets]."
+    )
     if kind is None and os.path.isdir(address):
         fix = f"Did you mean the folder ./{address}?"
+    elif kind is None and (meant := _MISSPELT_MODEL.fullmatch(address)):
+        fix = f"Did you mean {meant['scheme']}://{meant['model']}?"
     elif kind is None and _URL_WITHOUT_SCHEME.match(address):
         fix = f"Did you mean http://{address}?"
     elif kind is None and Path(f"{address}.jsonl").is_file():

@@ -18,7 +18,7 @@ def variable(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-def secrets_in_environment(scheme: str | None) -> list[str]:
+def secrets_in_environment(scheme: str) -> list[str]:
     """Return the credentials that a target with this scheme takes from the environment."""
     if scheme == "ollama":
         host = variable(OLLAMA_HOST)

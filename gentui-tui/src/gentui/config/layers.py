@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from gentui.address import parse_address
 from gentui.config.model import ADDRESS_KEYS, Config
+
+_CREDENTIAL_KEYS = ("token", "headers")
 
 
 class Layer(NamedTuple):
@@ -21,7 +24,25 @@ class Merged(NamedTuple):
 
 
 def merge(files: list[Layer], overrides: list[Layer]) -> Merged:
-    """Merge the layers, lowest first. If the address is a name from `[targets]`, that table is merged in too."""
+    """Merge the layers, lowest first.
+
+    A model's provider is a third party, so it gets a file's own credentials only if that file's `url` names it.
+    """
+    merged = _with_named_target(files, overrides)
+    address = merged.config.address
+    if not parse_address(address).is_model:
+        return merged
+    names = (address, _overlay([*files, *overrides]).config.address)
+    files = [file if file.values.get("url") in names else _without_credentials(file) for file in files]
+    return _with_named_target(files, overrides)
+
+
+def _without_credentials(layer: Layer) -> Layer:
+    return Layer(layer.source, {key: value for key, value in layer.values.items() if key not in _CREDENTIAL_KEYS})
+
+
+def _with_named_target(files: list[Layer], overrides: list[Layer]) -> Merged:
+    """Merge the layers. If the address is a name from `[targets]`, that table is merged in too."""
     merged = _overlay([*files, *overrides])
     name = merged.config.address
     table = merged.config.targets.get(name)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from gentui_core.models.variables import secrets_in_environment
 from gentui_core.otlp.variables import DEFAULT_PORT
 from gentui_core.redact import redact_url, secret_values, secrets_in
 
@@ -60,7 +61,8 @@ class Connection:
     def secrets(self) -> list[str]:
         """The credentials to take out of whatever is shown or stored."""
         among_inputs = [*secret_values(self.forwarded_props), *secret_values(self.context)]
-        return [*secrets_in(self.url, self.token, self.headers), *among_inputs]
+        of_a_model = secrets_in_environment(self.address.partition("://")[0].lower())
+        return [*secrets_in(self.url, self.token, self.headers), *of_a_model, *among_inputs]
 
 
 @dataclass(kw_only=True)
