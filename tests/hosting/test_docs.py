@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 
 import gentui_host
-from tests.hosting.helpers import gentui, write
+from gentui_core import Attachment
+from tests.hosting.helpers import gentui, shown, write
 from tests.packaging.workspace import ROOT, blocks, commands
 
 
@@ -17,6 +18,15 @@ def test_the_first_example():
     write("agent.py", blocks(page, "python")[0])
     _, *arguments = shlex.split(commands(page)[1])
     assert gentui(*arguments).stdout == "You said: hello\n"
+
+
+async def test_the_function_that_takes_every_input(host):
+    write("agent.py", blocks(ROOT / "docs" / "python-agents.md", "python")[1])
+    session = host("agent.py")
+    session.context = {"Page": "checkout"}
+    await session.send("hi", {"customer": "u-42"}, attachments=[Attachment("receipt.png", "image/png", b"dot")])
+    assert shown(session) == ["u-42 sent ['receipt.png'] from checkout."]
+    assert session.conversation.state == {"turns": 1}
 
 
 def test_one_file_adds_a_framework(tmp_path):

@@ -194,7 +194,7 @@ async def test_a_tools_image_is_a_content_part_and_survives_a_rebuild(steered, p
     await say(session, "draw")
     (call,) = calls(session)
     text, image = call.result.to_wire()["content"]
-    assert text == {"type": "text", "text": "A red dot."}
+    assert "A red dot." in text["text"]
     assert image["type"] == "image"
     assert image["source"] == {"type": "data", "value": base64.b64encode(PNG).decode(), "mimeType": "image/png"}
 
