@@ -41,7 +41,10 @@ READ_ONLY = {
     "GentuiApp": "mount_chat submit_text new_thread notify state thread_id",
 }
 PARTLY_PUBLIC = {
-    "Session": "send retry answer resume dismiss stop wait new_thread observe aclose busy ready last_run",
+    "Session": (
+        "send retry answer withdraw_answer resume dismiss stop wait new_thread set_state observe aclose "
+        "busy ready last_run context"
+    ),
     "Observer": "request event warning changed",
     "FrontendTool": "name description parameters handler",
     "Config": "",

@@ -62,7 +62,7 @@ def command_tool(settings: Settings) -> Any:
             outcome = json.dumps(await execute(command, settings), ensure_ascii=False)
             yield events.ToolCallResultEvent(message_id=str(uuid4()), tool_call_id=id, content=outcome)
             # `hand_back` passes it on. As this call's result, the output would show twice.
-            outcomes = tool_context.invocation_state.setdefault("outcomes", {})
+            outcomes = _outcomes(tool_context.invocation_state)
             outcomes[tool_context.tool_use["toolUseId"]] = outcome
             yield _result("It ran.")
         except Blocked as reason:
@@ -73,13 +73,19 @@ def command_tool(settings: Settings) -> Any:
 
 def hand_back(event: AfterToolsEvent) -> None:
     """End the shell sub-agent's turn. The main agent gets the outcome word for word, and a model call sooner."""
-    outcomes = event.invocation_state.get("outcomes", {})
+    outcomes = _outcomes(event.invocation_state)
     texts = []
     for block in event.message["content"]:
         result = block["toolResult"]
         own_text = result["content"][0]["text"]
         texts.append(outcomes.get(result["toolUseId"], own_text))
     event.end_turn = "\n".join(texts)
+
+
+def _outcomes(invocation_state: dict[str, Any]) -> dict[str, str]:
+    """Return what each command led to, by its call's id. A client's props cannot set `request_state`."""
+    outcomes: dict[str, str] = invocation_state["request_state"].setdefault("outcomes", {})
+    return outcomes
 
 
 def _result(text: str, status: str = "success") -> dict[str, Any]:
