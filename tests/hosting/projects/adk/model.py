@@ -2,6 +2,7 @@ import json
 from collections.abc import Callable
 
 import scenario
+import steering
 from google.adk.models import BaseLlm, LlmResponse
 from google.genai import types
 
@@ -46,6 +47,11 @@ def bare_result(response):
     return str(response.get("result", response))
 
 
+def file_in(part):
+    blob = part.inline_data
+    return "file", steering.file_text(blob.mime_type, blob.data) if blob else part.file_data.file_uri
+
+
 def read(contents, result_text):
     for content in contents:
         for part in content.parts or []:
@@ -53,5 +59,8 @@ def read(contents, result_text):
                 yield "call", part.function_call.name
             elif part.function_response:
                 yield "result", result_text(part.function_response.response)
+                yield from (file_in(file) for file in part.function_response.parts or [])
+            elif part.inline_data or part.file_data:
+                yield file_in(part)
             elif part.text and not part.thought:
                 yield "user" if content.role == "user" else "assistant", part.text

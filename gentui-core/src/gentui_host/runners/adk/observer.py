@@ -19,7 +19,7 @@ from gentui_host.framework import Request, trace_exception
 from gentui_host.runners.adk.app import declares_client_tools, resumes_alone
 from gentui_host.runners.adk.model_call import token_totals
 from gentui_host.runners.adk.questions import ASK_CONFIRMATION, ASK_CREDENTIAL, ASK_INPUT
-from gentui_host.runners.adk.thread import USER_ID, Call, Thread, Waiting, parse_json
+from gentui_host.runners.adk.thread import Call, Thread, Waiting, parse_json
 
 
 class Failure(NamedTuple):
@@ -53,6 +53,8 @@ class Observer:
         self.client_calls: set[str] = set()
         self.message_ids: dict[str, str] = {}
         """For each call that a model made, the id of its response."""
+        self.result_files: dict[str, list[Event]] = {}
+        """For each call, the files in its result, which the adapter leaves out."""
         self.failures: dict[str | None, Failure] = {}
         """For the main agent and each sub-agent, the error that it has reported, until it gets past that."""
         self.usage: list[Event] = []
@@ -128,9 +130,9 @@ class Observer:
             *others, last = by_branch.values()
             arguments["new_message"] = last.content
             store = self.runner.session_service
-            key = {"app_name": self.runner.app_name, "user_id": USER_ID, "session_id": arguments["session_id"]}
+            key = {"user_id": self._thread.user_id, "session_id": arguments["session_id"]}
             for event in others:
-                await store.append_event(await store.get_session(**key), event)
+                await store.append_event(await store.get_session(app_name=self.runner.app_name, **key), event)
         for entry in self.request.get("resume") or ():
             if entry["interruptId"] in self._thread.open_calls:
                 self._send(events.tool_result(entry["interruptId"], entry["payload"]))
@@ -199,6 +201,7 @@ class Observer:
                 if waiting := self._thread.waiting.pop(result.id, None):
                     shown.append(Part(function_call=waiting.call))
                 self._end_call(result.id)
+                self.result_files[result.id] = [_file_part(file) for file in result.parts or ()]
                 shown.append(part)
         return shown
 
@@ -307,6 +310,12 @@ def _reply_in(parts: list[Any]) -> str:
         elif file := part.inline_data or part.file_data:
             pieces.append(f"[{file.mime_type or 'file'}]")
     return "".join(pieces)
+
+
+def _file_part(file: Any) -> Event:
+    if blob := file.inline_data:
+        return events.file_part(blob.mime_type, blob.data, blob.display_name)
+    return events.file_part(file.file_data.mime_type, file.file_data.file_uri, file.file_data.display_name)
 
 
 def _usage_of(usage: Any) -> Event:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import sys
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
@@ -12,19 +11,18 @@ from typing import Any
 from ag_ui.core import RunAgentInput
 from google.adk.agents.run_config import ToolThreadPoolConfig
 
-from gentui_host import events, history
+from gentui_host import events, history, inputs
 from gentui_host.events import Event
 from gentui_host.framework import Request
-from gentui_host.json_text import to_json
 from gentui_host.runners.adk.adapter import Adapter
 from gentui_host.runners.adk.app import declares_client_tools
 from gentui_host.runners.adk.observer import Failure, Observer
 from gentui_host.runners.adk.plugin import Plugin
 from gentui_host.runners.adk.questions import ASK_CREDENTIAL, ASK_INPUT, interrupt_for
-from gentui_host.runners.adk.thread import USER_ID, Thread, parse_json
+from gentui_host.runners.adk.state import RunState
+from gentui_host.runners.adk.thread import Thread, parse_json
 
 _MAX_TOOL_THREADS = 64
-_ADAPTER_STATE_KEYS = ("_ag_ui_", "pending_tool_calls", "lro_tool_call_id_remap")
 
 
 class Run:
@@ -36,6 +34,7 @@ class Run:
         self._request = request
         self._answers = answers
         self._observer = Observer(app, thread, request)
+        self._state = RunState(thread, request)
 
     async def stream(self) -> AsyncGenerator[Event, None]:
         self._thread.is_whole = False
@@ -59,7 +58,7 @@ class Run:
         adapter = Adapter.from_app(
             self._app.model_copy(update={"plugins": plugins}),
             **self._thread.services,
-            user_id=USER_ID,
+            user_id=self._thread.user_id,
             use_in_memory_services=False,
             use_thread_id_as_session_id=True,
             allow_scoped_state_keys=True,
@@ -72,18 +71,14 @@ class Run:
 
     async def _input(self) -> Any:
         """Return what the session lacks. The adapter makes a new session from the messages before the last."""
-        key = {"app_name": self._app.name, "user_id": USER_ID, "session_id": self._request["threadId"]}
+        key = {"app_name": self._app.name, "user_id": self._thread.user_id, "session_id": self._request["threadId"]}
         session = await self._thread.services["session_service"].get_session(**key)
         messages = history.own_messages(self._request)
-        state = self._request.get("state")
-        if not isinstance(state, dict):
-            state = {}
         if session is not None:
             instructions = [message for message in messages[:1] if message["role"] == "system"]
             messages = instructions + (self._thread.messages_for(self._answers) if self._answers else messages[-1:])
-            # What the client has not changed stays as it is in the session, where it need not be JSON.
-            known = json.loads(to_json(_without_adapter_keys(session.state)))
-            state = {name: value for name, value in state.items() if name not in known or known[name] != value}
+        messages = [inputs.with_files_as_text(message, _text_in_place_of) for message in messages]
+        state = await self._state.take_edits(session)
         tools = self._request.get("tools") if declares_client_tools(self._app.root_agent) else None
         changes = {"messages": messages, "state": state, "tools": tools or [], "resume": None}
         return RunAgentInput.model_validate({**self._request, **changes})
@@ -93,18 +88,33 @@ class Run:
         if waiting is not None and waiting.call.name in (ASK_INPUT, ASK_CREDENTIAL):
             # No model made this call.
             return
-        if event["type"] == "TOOL_CALL_START" and event["toolCallId"] in self._observer.message_ids:
+        if event["type"] == "RUN_STARTED":
+            yield event
+            yield from self._notices()
+        elif event["type"] == "TOOL_CALL_START" and event["toolCallId"] in self._observer.message_ids:
             # The adapter gives each call a message of its own, and a rebuilt session would then differ.
             yield {**event, "parentMessageId": self._observer.message_ids[event["toolCallId"]]}
         elif event["type"] == "TOOL_CALL_RESULT":
-            yield events.with_status(event, failed=self._has_failed(event))
+            result = events.with_status(event, failed=self._has_failed(event))
+            if files := self._observer.result_files.pop(event["toolCallId"], None):
+                texts = [] if event["content"] == "{}" else [events.text_part(event["content"])]
+                result = events.with_parts(result, texts + files)
+            yield result
         elif event["type"] == "STATE_SNAPSHOT":
-            if state := _without_adapter_keys(event["snapshot"]):
-                yield events.state(state)
+            yield from self._state.mend_snapshot(event["snapshot"])
         elif event["type"] == "RUN_FINISHED":
             yield self._last_event()
         else:
             yield event
+
+    def _notices(self) -> Iterator[Event]:
+        """Say what the request has that does not reach the agent."""
+        yield from inputs.shape_notices(self._request)
+        yield from self._state.notices()
+        yield from self._thread.user_notice(self._request)
+        for file in inputs.user_files(self._request):
+            if file.source == "file":
+                yield from inputs.file_notice(self._request, file, "ADK's adapter takes a file's data or its URL.")
 
     def _has_failed(self, result: Event) -> bool:
         """Look for the ways in which ADK, its guide for tools and MCP each report a failure."""
@@ -120,6 +130,7 @@ class Run:
         if failure := observer.failures.get(None) or self._dead_end(waiting):
             return events.run_error(failure.message, failure.code, observer.usage)
         self._thread.is_whole = True
+        self._thread.client_state.mark_run_ended()
         interrupts = [interrupt_for(call) for call in waiting if call.id not in observer.client_calls]
         result = None if waiting else observer.result
         return events.run_finished(self._request, interrupts=interrupts, usage=observer.usage, result=result)
@@ -135,5 +146,8 @@ class Run:
         return None
 
 
-def _without_adapter_keys(state: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in state.items() if not key.startswith(_ADAPTER_STATE_KEYS)}
+def _text_in_place_of(file: inputs.File) -> str | None:
+    """Return a text file as text. As a blob it would lose its name, and ADK's Claude would refuse it."""
+    if file.source == "file":
+        return file.as_missing()
+    return file.as_text() if file.is_text else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from dataclasses import replace
 from typing import Any
 
 from google.adk.artifacts import InMemoryArtifactService
@@ -18,7 +19,7 @@ from gentui_host.recent import RecentThreads
 from gentui_host.runners.adk.app import SERVICES, app_for
 from gentui_host.runners.adk.run import Run
 from gentui_host.runners.adk.spans import trace_adk
-from gentui_host.runners.adk.thread import SessionStore, Thread
+from gentui_host.runners.adk.thread import DEFAULT_USER_ID, SessionStore, Thread, user_id_in
 
 
 class AdkRunner:
@@ -29,14 +30,14 @@ class AdkRunner:
         self._threads = RecentThreads[Thread]()
 
     async def run(self, request: Request) -> AsyncGenerator[Any, None]:
-        thread = self._threads.get(request["threadId"]) or self._new_thread()
+        thread = self._threads.get(request["threadId"]) or self._new_thread(user_id_in(request))
         messages = history.own_messages(request)
         if not messages:
             raise HostError("The request has no message from the user.")
         # The result of a client's tool need not come last, since a parallel agent may have spoken after the call.
         is_new_turn = messages[-1]["role"] == "user" and not history.is_answer(request)
-        if is_new_turn and (thread.waiting or not thread.is_whole):
-            thread = self._new_thread()
+        if is_new_turn:
+            thread = self._for_new_turn(thread, user_id_in(request))
         self._threads.put(request["threadId"], thread)
         answers = {} if is_new_turn else thread.answers_in(request)
         if not is_new_turn and (refusal := thread.refusal_of(request, answers)):
@@ -48,11 +49,19 @@ class AdkRunner:
                 yield event
 
     async def aclose(self) -> None:
-        await Runner(app=self._app, **self._new_thread().services).close()
+        await Runner(app=self._app, **self._new_thread(DEFAULT_USER_ID).services).close()
 
-    def _new_thread(self) -> Thread:
+    def _for_new_turn(self, thread: Thread, user_id: str) -> Thread:
+        """Return a thread with nothing open. It is rebuilt if need be, unless its session is in the user's store."""
+        if isinstance(self._target, Runner):
+            return replace(thread, open_calls={}, waiting={})
+        if thread.is_whole and not thread.waiting and user_id == thread.user_id:
+            return thread
+        return self._new_thread(user_id)
+
+    def _new_thread(self, user_id: str) -> Thread:
         """Without a Runner of the user's, a thread has its own services, so that no `user:` state leaks to another."""
         if isinstance(self._target, Runner):
-            return Thread({name: getattr(self._target, name) for name in SERVICES})
+            return Thread({name: getattr(self._target, name) for name in SERVICES}, user_id)
         classes = (SessionStore, InMemoryArtifactService, InMemoryMemoryService, InMemoryCredentialService)
-        return Thread({name: service() for name, service in zip(SERVICES, classes, strict=True)})
+        return Thread({name: service() for name, service in zip(SERVICES, classes, strict=True)}, user_id)

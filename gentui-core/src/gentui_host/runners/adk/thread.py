@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 from google.adk.sessions import InMemorySessionService
 from google.adk.sessions.base_session_service import GetSessionConfig
 
-from gentui_host import events, history
+from gentui_host import events, history, inputs
 from gentui_host.events import Event
 from gentui_host.framework import Request
 from gentui_host.history import Message
 from gentui_host.json_text import to_json
 from gentui_host.runners.adk.questions import ASK_CONFIRMATION, response_to
 
-USER_ID = "user"
+DEFAULT_USER_ID = "user"
 
 
 class Call(NamedTuple):
@@ -36,11 +36,23 @@ class Thread:
     """One conversation's services, and what it has left open."""
 
     services: dict[str, Any]
+    user_id: str
     is_whole: bool = False
     """Whether the session holds the whole conversation, with no run that was cut short."""
     open_calls: dict[str, Call] = field(default_factory=dict)
     """The calls that have no result."""
     waiting: dict[str, Waiting] = field(default_factory=dict)
+    client_state: inputs.ClientState = field(default_factory=inputs.ClientState)
+    emptied_keys: set[str] = field(default_factory=set)
+    """Those that the user has removed from the state, and that the store can only set to None."""
+
+    def user_notice(self, request: Request) -> list[Event]:
+        """Say so if the request names another user than the session's."""
+        wanted = user_id_in(request)
+        if wanted == self.user_id:
+            return []
+        line = f"The agent's user_id is still {self.user_id}, since a session in ADK cannot change its user."
+        return inputs.notice_once(request, f"{line} A new thread or a branch takes the new one.", wanted)
 
     def answers_in(self, request: Request) -> dict[str, Any]:
         """Return the answers by their calls' ids, with the results of the client's tools. A cancel is None."""
@@ -86,6 +98,10 @@ class SessionStore(InMemorySessionService):
         if session is not None and config is None:
             session.events = list(self.sessions[app_name][user_id][session_id].events)
         return session
+
+
+def user_id_in(request: Request) -> str:
+    return str(inputs.props_of(request).get("user_id") or DEFAULT_USER_ID)
 
 
 def parse_json(text: str) -> Any:
