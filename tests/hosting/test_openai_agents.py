@@ -230,9 +230,12 @@ async def test_a_tripwire_or_a_refusal_fails_the_run(session, api, words, reply,
 async def test_hosted_tools_get_cards(session, api):
     search = {"type": "web_search_call", "id": "s", "status": "completed", "action": {"type": "search", "query": "q"}}
     remote = {"type": "mcp_call", "id": "m", "name": "read", "server_label": "wiki", "arguments": "{}", "error": "Down"}
-    api.will([search, remote, text("Found.")])
+    picture = {"type": "image_generation_call", "id": "p", "status": "completed", "result": "aW1hZ2U="}
+    api.will([search, remote, picture, text("Found.")])
     await say(session, "go")
-    assert cards(session) == [("web_search", "done"), ("read", "failed")]
+    assert cards(session) == [("web_search", "done"), ("read", "failed"), ("image_generation", "done")]
+    source = {"type": "data", "value": "aW1hZ2U=", "mimeType": "image/png"}
+    assert calls(session)[2].result.to_wire()["content"] == [{"type": "image", "source": source}]
     assert (calls(session)[0].args["action"]["query"], calls(session)[1].result_text) == ("q", "Down")
 
 

@@ -1,6 +1,8 @@
+import base64
 import json
 
 import scenario
+import steering
 from agents import Model, ModelResponse, Usage
 from openai.types import responses
 
@@ -72,8 +74,20 @@ def read(items):
             yield "call", item["name"]
         elif item.get("type") == "function_call_output":
             yield "result", text_of(item["output"])
+            yield from files_in(item["output"])
         elif "role" in item:
             yield item["role"], text_of(item["content"])
+            yield from files_in(item["content"])
+
+
+def files_in(content):
+    for part in [] if isinstance(content, str) else content:
+        address = part.get("image_url") or part.get("file_data")
+        if audio := part.get("input_audio"):
+            address = f"data:audio/{audio['format']};base64,{audio['data']}"
+        if address:
+            mime_type, _, data = address.removeprefix("data:").partition(";base64,")
+            yield "file", steering.file_text(mime_type, base64.b64decode(data)) if data else address
 
 
 def text_of(content):

@@ -8,7 +8,16 @@ from gentui_host import events
 from gentui_host.errors import sole_error
 from gentui_host.framework import trace_exception
 from gentui_host.runners.openai_agents.failures import explain
-from gentui_host.runners.openai_agents.items import Item, arguments_of, as_item, has_failed, name_of, result_of
+from gentui_host.runners.openai_agents.files import result_parts
+from gentui_host.runners.openai_agents.items import (
+    Item,
+    arguments_of,
+    as_item,
+    has_failed,
+    name_of,
+    output_text,
+    result_of,
+)
 from gentui_host.runners.openai_agents.messages import MODEL_WAS_TOLD
 from gentui_host.runners.openai_agents.output import Output, owned_by
 
@@ -66,17 +75,20 @@ class Card:
         """Close the card without an event. The client made the result, so it shows it already."""
         self.has_result = True
 
-    def show_result(self, text: str, *, failed: bool, metadata: dict[str, str] | None = None) -> None:
-        """Show the result, unless one has been shown. `text` is what the model is told."""
+    def show_result(self, output: Any, *, failed: bool, metadata: dict[str, str] | None = None) -> None:
+        """Show the result, unless one has been shown. `output` is what the model is told."""
         if self.has_result:
             return
         self.has_result = True
+        text = output_text(output)
         if self.error and text:
             shown = f"{self.error}\nThe model was told: {text}"
             metadata = {MODEL_WAS_TOLD: text}
         else:
             shown = text or self.error
         event = events.tool_result(self.id, shown, failed=failed, agent=self.subagent)
+        if parts := result_parts(output):
+            event = events.with_parts(event, parts)
         if metadata:
             event["metadata"] = metadata
         self._output.emit(event)

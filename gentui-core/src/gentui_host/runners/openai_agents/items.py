@@ -60,9 +60,13 @@ def output_text(output: Any) -> str:
     """Return a tool's output as text. An image or a file is named, as in `[image]`."""
     if isinstance(output, str):
         return output
-    if isinstance(output, list) and output and all(_is_input_part(part) for part in output):
+    if is_input_parts(output):
         return "\n".join(_part_text(part) for part in output)
     return to_json(output)
+
+
+def is_input_parts(output: Any) -> bool:
+    return isinstance(output, list) and bool(output) and all(_is_input_part(part) for part in output)
 
 
 def _is_input_part(part: Any) -> bool:

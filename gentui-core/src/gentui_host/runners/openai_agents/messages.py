@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from gentui_host import history
+from gentui_host import history, inputs
 from gentui_host.history import Message
+from gentui_host.runners.openai_agents.files import input_part
 from gentui_host.runners.openai_agents.items import Item
 
 # Keys in the metadata of a tool's result, which comes back with each request.
@@ -13,17 +14,18 @@ HANDED_TO = "handedTo"
 MODEL_WAS_TOLD = "modelWasTold"
 
 
-def input_items(messages: list[Message]) -> list[Item]:
-    """Convert a request's messages. Reasoning is left out: a provider takes back only its own, with its own id."""
+def input_items(messages: list[Message], agent: Any) -> list[Item]:
+    """Convert messages for an agent. Reasoning is left out: a provider takes back only its own, with its own id."""
     items: list[Item] = []
     for message in messages:
         role = message["role"]
         text = history.text_of(message)
         if role == "tool":
-            output = _metadata_of(message).get(MODEL_WAS_TOLD, text)
+            content = _input_parts(message, agent) if inputs.files_of(message) else text
+            output = _metadata_of(message).get(MODEL_WAS_TOLD, content)
             items.append({"type": "function_call_output", "call_id": message["toolCallId"], "output": output})
         elif role == "user" and isinstance(message["content"], list):
-            items.append({"role": role, "content": [_input_part(part) for part in message["content"]]})
+            items.append({"role": role, "content": _input_parts(message, agent)})
         elif role == "user" or (text and role in ("assistant", "system", "developer")):
             items.append({"role": role, "content": text})
         for call in message.get("toolCalls") or ():
@@ -58,11 +60,5 @@ def _call_item(call: dict[str, Any]) -> Item:
     }
 
 
-def _input_part(part: dict[str, Any]) -> Item:
-    source = part.get("source") or {}
-    if part["type"] == "image" and source.get("type") == "url":
-        return {"type": "input_image", "image_url": source["value"], "detail": "auto"}
-    if part["type"] == "image" and source.get("type") == "data":
-        url = f"data:{source['mimeType']};base64,{source['value']}"
-        return {"type": "input_image", "image_url": url, "detail": "auto"}
-    return {"type": "input_text", "text": history.text_of({"content": [part]})}
+def _input_parts(message: Message, agent: Any) -> list[Item]:
+    return [input_part(piece, agent) for piece in inputs.content_of(message)]

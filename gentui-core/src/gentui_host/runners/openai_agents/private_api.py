@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any
 
 import agents.mcp
+import agents.models._openai_shared
 import agents.run
 import agents.tool
 from agents import Agent
@@ -40,6 +41,14 @@ def agent_of_tool(tool: Any) -> Any:
 def first_agent(starting_agent: Any, input: Any) -> Any:
     """Return the agent with which a run begins. A paused run goes on with the one that it was handed to."""
     return getattr(input, "_current_agent", None) or starting_agent
+
+
+def uses_responses_api(agent: Any) -> bool:
+    """Return whether an agent's model is on the Responses API. A name with another prefix is another provider's."""
+    if agent.model is not None and not isinstance(agent.model, str):
+        return isinstance(agent.model, agents.OpenAIResponsesModel)
+    is_openai = "/" not in (agent.model or "").removeprefix("openai/")
+    return is_openai and bool(agents.models._openai_shared.get_use_responses_by_default())
 
 
 def base_url_of(model: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from gentui_host import events
 from gentui_host.runners.openai_agents.cards import Card, Cards
+from gentui_host.runners.openai_agents.files import generated_image
 from gentui_host.runners.openai_agents.items import Item, as_item, has_failed, name_of, reasoning_of, result_of, text_of
 from gentui_host.runners.openai_agents.output import Output
 
@@ -101,7 +102,7 @@ class Response:
             card.complete(call, self._parent_message_id)
         is_hosted = call["type"].endswith("_call") and "call_id" not in call
         if is_hosted:
-            card.show_result(result_of(call), failed=has_failed(call))
+            card.show_result(generated_image(call) or result_of(call), failed=has_failed(call))
 
     def _card_for(self, call: Item) -> Card:
         """Return the card of one of this response's calls, and start it if it is new."""

@@ -13,6 +13,7 @@ from gentui_host.framework import Request, trace_exception
 from gentui_host.recent import RecentThreads
 from gentui_host.runners.openai_agents.context_class import find_context_class
 from gentui_host.runners.openai_agents.failures import explain
+from gentui_host.runners.openai_agents.files import file_notices
 from gentui_host.runners.openai_agents.instrument import instrument_sdk
 from gentui_host.runners.openai_agents.mcp_servers import McpServers
 from gentui_host.runners.openai_agents.messages import input_items, last_handoff
@@ -38,7 +39,7 @@ class OpenAIAgentsRunner:
         last = self._turns.take(thread_id)
         if last is not None and last.is_answered_by(request):
             turn = last
-            turn.take_answers(request)
+            self._resume(turn, request)
         elif _needs_paused_turn(request):
             for event in history.stale_answer(request):
                 yield event
@@ -49,6 +50,8 @@ class OpenAIAgentsRunner:
             turn = self._rebuilt_turn(request)
 
         yield events.run_started(request)
+        for notice in turn.context.notices(request) + file_notices(request, turn.agent):
+            yield notice
         try:
             async with aclosing(turn.stream()) as stream:
                 async for event in stream:
@@ -65,27 +68,34 @@ class OpenAIAgentsRunner:
     async def aclose(self) -> None:
         await self._servers.aclose()
 
+    def _resume(self, turn: Turn, request: Request) -> None:
+        try:
+            turn.context.take(request)
+        except HostError:
+            # Nothing has run, so the user may mend the state and answer again.
+            self._turns.put(request["threadId"], turn)
+            raise
+        turn.take_answers(request)
+
     def _next_turn(self, request: Request, last: Turn) -> Turn:
         """Go on from the SDK's own history. It holds more than the request, such as reasoning."""
         new_message = history.own_messages(request)[-1]
-        items = [*last.input, *input_items([new_message])]
+        items = [*last.input, *input_items([new_message], last.agent)]
+        last.context.take(request)
         return Turn(request, last.agent, items, last.context, self._servers)
 
     def _rebuilt_turn(self, request: Request) -> Turn:
         """Start from the request's messages and state, with the agent that last had the conversation."""
         messages = history.own_messages(request)
-        items = input_items(messages)
-        context = RunContext(self._context_class, request.get("state") or {})
+        context = RunContext(self._context_class)
+        context.take(request)
         name = last_handoff(messages)
-        if name is None:
-            return Turn(request, self._agent, items, context, self._servers)
-        agent = find_handoff_target(self._agent, name)
-        if agent is not None:
-            return Turn(request, agent, items, context, self._servers)
-
-        turn = Turn(request, self._agent, items, context, self._servers)
-        line = f"{name} had the conversation, but cannot be found. {self._agent.name} goes on with it."
-        turn.output.emit(events.notice(line))
+        found = self._agent if name is None else find_handoff_target(self._agent, name)
+        agent = found or self._agent
+        turn = Turn(request, agent, input_items(messages, agent), context, self._servers)
+        if found is None:
+            line = f"{name} had the conversation, but cannot be found. {self._agent.name} goes on with it."
+            turn.output.emit(events.notice(line))
         return turn
 
 

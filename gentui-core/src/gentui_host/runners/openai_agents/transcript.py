@@ -9,7 +9,6 @@ from agents import FunctionTool, ItemHelpers
 
 from gentui_host.runners.openai_agents.cards import Card, Cards
 from gentui_host.runners.openai_agents.hooks import run_hooks
-from gentui_host.runners.openai_agents.items import output_text
 from gentui_host.runners.openai_agents.messages import HANDED_TO
 from gentui_host.runners.openai_agents.output import Output, owned_by
 from gentui_host.runners.openai_agents.private_api import is_failure_message
@@ -48,7 +47,7 @@ class Transcript:
         if card is not None and isinstance(tool, FunctionTool):
             failed = card.has_failed or is_failure_message(result, tool, context)
             item = ItemHelpers.tool_call_output_item(context.tool_call, result)
-            card.show_result(output_text(item["output"]), failed=failed)
+            card.show_result(item["output"], failed=failed)
         self._output.show_state()
 
     async def on_handoff(self, context: Any, from_agent: Any, to_agent: Any) -> None:

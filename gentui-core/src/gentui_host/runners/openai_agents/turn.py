@@ -6,12 +6,14 @@ import asyncio
 from collections.abc import AsyncGenerator
 from typing import Any
 
-from agents import Runner
+from agents import RunConfig, Runner
+from agents.run import ModelInputData
 
 from gentui_host import history
 from gentui_host.errors import HostError
 from gentui_host.events import Event
 from gentui_host.framework import Request
+from gentui_host.instructions import context_text
 from gentui_host.runners.openai_agents.cards import Card
 from gentui_host.runners.openai_agents.current import CurrentRun, current_run
 from gentui_host.runners.openai_agents.frontend_tools import FrontendTools
@@ -47,6 +49,7 @@ class Turn:
         messages = history.own_messages(request)
         self._user_ids = user_ids(messages)
         self._was_handed_off = last_handoff(messages) is not None
+        self._context_text = context_text(request)
         self._questions = Questions()
         self._frontend_calls: list[Any] = []
         """The SDK's approval items for the calls that wait for the client's results."""
@@ -56,12 +59,11 @@ class Turn:
         return self._questions.are_open or bool(self._frontend_calls)
 
     def is_followed_by(self, request: Request) -> bool:
-        """Return whether the request has this turn's messages and state, and one more message from the user."""
+        """Return whether the request has this turn's messages, and one more message from the user."""
         messages = history.own_messages(request)
         if self.is_paused or not messages or messages[-1]["role"] != "user":
             return False
-        state = request.get("state") or {}
-        return user_ids(messages[:-1]) == self._user_ids and self.context.state == state
+        return user_ids(messages[:-1]) == self._user_ids
 
     def is_answered_by(self, request: Request) -> bool:
         if not self.is_paused or not history.is_answer(request):
@@ -72,6 +74,7 @@ class Turn:
 
     def take_answers(self, request: Request) -> None:
         """Tell the SDK what may run, and which of the client's tools have their results."""
+        self._context_text = context_text(request)
         self._questions.answer(request.get("resume") or [], self.input)
         self.frontend.read_results(request["messages"])
         for approval in self._frontend_calls:
@@ -106,7 +109,10 @@ class Turn:
     async def _run_agent(self) -> None:
         if self._was_handed_off or self.main.has_handed_off:
             self.main.start_step(self.agent.name)
-        result = Runner.run_streamed(self.agent, self.input, context=self.context.value, hooks=self.main.hooks)
+        config = RunConfig(call_model_input_filter=self._add_context) if self._context_text else None
+        result = Runner.run_streamed(
+            self.agent, self.input, context=self.context.value, hooks=self.main.hooks, run_config=config
+        )
         try:
             # Nothing is awaited in this loop, so it sees each piece of a response before a hook sees the whole.
             async for event in result.stream_events():
@@ -126,6 +132,11 @@ class Turn:
             self._pause(result)
         else:
             self._finish(result)
+
+    def _add_context(self, call: Any) -> Any:
+        """Put the request's context behind an agent's instructions. The SDK has no other place that a model reads."""
+        texts = (call.model_data.instructions, self._context_text)
+        return ModelInputData(input=call.model_data.input, instructions="\n\n".join(filter(None, texts)))
 
     def _pause(self, result: Any) -> None:
         self.input = result.to_state()
