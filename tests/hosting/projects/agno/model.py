@@ -3,6 +3,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import scenario
+import steering
 from agno.metrics import MessageMetrics
 from agno.models.base import Model
 from agno.models.response import ModelResponse
@@ -76,5 +77,8 @@ def read(messages):
             yield "result", message.content
         elif message.role != "system" and message.content:
             yield message.role, message.content
+        for media in (message.images, message.audio, message.files):
+            for file in media or []:
+                yield "file", file.url or steering.file_text(file.mime_type, file.content)
         for call in message.tool_calls or []:
             yield "call", call["function"]["name"]

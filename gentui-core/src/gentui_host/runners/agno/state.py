@@ -1,12 +1,15 @@
-"""Moves the session's state to and from the client."""
+"""Passes the session's state to the client, and to a team's members."""
 
 from __future__ import annotations
 
 import json
+from functools import partial
 from typing import Any
 
-from gentui_host.framework import Request
+from agno.run.base import RunContext
+
 from gentui_host.json_text import to_json
+from gentui_host.runners.agno.agents import members_of
 
 # Agno keeps these in the session's state while a run lasts.
 _RUN_IDS = ("current_session_id", "current_user_id", "current_run_id")
@@ -16,11 +19,14 @@ def shown_state(state: dict[str, Any] | None) -> Any:
     return json.loads(to_json({key: value for key, value in (state or {}).items() if key not in _RUN_IDS}))
 
 
-def merged_state(known: dict[str, Any] | None, request: Request) -> dict[str, Any]:
-    """Return `known` with what the client has changed. The other values stay the objects that they are, not JSON."""
-    merged = dict(known or {})
-    shown = shown_state(merged)
-    sent = request.get("state")
-    if isinstance(sent, dict):
-        merged.update({key: value for key, value in sent.items() if key not in shown or shown[key] != value})
-    return merged
+def share_with_paused_members(team: Any, state: dict[str, Any]) -> None:
+    """Let the members of our copy of a team go on with its state. After an answer, Agno would give them none."""
+    for member in members_of(team):
+        member.acontinue_run = partial(_continue_member, member, state)
+        share_with_paused_members(member, state)
+
+
+def _continue_member(member: Any, state: dict[str, Any], /, **options: Any) -> Any:
+    run_id = options.get("run_id") or options["run_response"].run_id
+    context = RunContext(run_id=run_id, session_id=options["session_id"], session_state=state)
+    return type(member).acontinue_run(member, **{"run_context": context, **options})

@@ -13,7 +13,9 @@ from agno.run.agent import ToolCallCompletedEvent, ToolCallStartedEvent
 from gentui_host import events
 from gentui_host.events import Event
 from gentui_host.framework import Request, is_instance
+from gentui_host.inputs import ClientState
 from gentui_host.runners.agno.failures import cause_of
+from gentui_host.runners.agno.media import MEDIA_FIELDS, part_for
 from gentui_host.runners.agno.questions import interrupt_for
 from gentui_host.runners.agno.state import shown_state
 from gentui_host.runners.agno.tracing.cards import Cards
@@ -26,14 +28,16 @@ class Translator:
     The adapter has one StreamState for a run, and so shows a member's words as the team's. Here each speaker has one.
     """
 
-    def __init__(self, turn: Turn, request: Request, cards: Cards) -> None:
+    def __init__(self, turn: Turn, request: Request, cards: Cards, client_state: ClientState) -> None:
+        self._client_state = client_state
         self._turn = turn
         self._cards = cards
         self._request = request
         self._streams = {turn.main: handlers.StreamState()}
         """Those of the main agent, and of the members that are at work."""
         self._announced = {turn.main}
-        self._state = request.get("state") or {}
+        given = request.get("state")
+        self._state = given if isinstance(given, dict) else {}
         self._usage: list[Event] = []
         self._words: list[str] = []
         self._failure: Event | None = None
@@ -94,7 +98,7 @@ class Translator:
                     yield from self._show_call(event.tool, speaker)
                 self._note_start(event, speaker)
             case "ToolCallCompleted":
-                yield from self._result(speaker, event.tool.tool_call_id, event.tool.result, event.tool.tool_call_error)
+                yield from self._tool_result(event, speaker)
                 yield from self._state_change()
             case "RunContinued":
                 yield from self._answered_calls(speaker)
@@ -141,6 +145,18 @@ class Translator:
                 call.has_started = True
                 self._cards.add_card(event.run_id, model_id, call.id)
                 return
+
+    def _tool_result(self, event: Any, speaker: Speaker) -> Iterator[Event]:
+        """Send a tool's result with its files. The event has those of the whole run so far."""
+        files = []
+        for kind, field in MEDIA_FIELDS.items():
+            for medium in getattr(event, field, None) or ():
+                if medium not in self._turn.shown_media:
+                    self._turn.shown_media.append(medium)
+                    files.append(part_for(medium, kind))
+        for result in self._result(speaker, event.tool.tool_call_id, event.tool.result, event.tool.tool_call_error):
+            texts = [events.text_part(result["content"])] if result["content"] else []
+            yield events.with_parts(result, texts + files) if files else result
 
     def _result(self, speaker: Speaker, model_id: str, content: Any, failed: bool | None) -> Iterator[Event]:
         """Send a result as the model gets it. The adapter would rewrite it as JSON, and not say that it failed."""
@@ -193,6 +209,7 @@ class Translator:
         state = shown_state(self._turn.context.session_state)
         if state != self._state:
             self._state = state
+            self._client_state.mark_sent(state)
             yield events.state(state)
 
     def _announce(self, speaker: Speaker) -> Iterator[Event]:

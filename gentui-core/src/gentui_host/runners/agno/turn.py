@@ -44,6 +44,7 @@ class Turn:
     members: dict[str, Speaker] = field(default_factory=dict)
     calls: list[Call] = field(default_factory=list)
     questions: list[Call] = field(default_factory=list)
+    shown_media: list[Any] = field(default_factory=list)
     is_complete: bool = False
 
     def has_answered(self, message: Message) -> bool:
