@@ -1,6 +1,8 @@
+import base64
 import json
 
 import scenario
+import steering
 from agent_framework import (
     BaseChatClient,
     ChatMiddlewareLayer,
@@ -52,3 +54,12 @@ def read(messages):
                 yield "call", content.name
             elif content.type == "function_result":
                 yield "result", content.result
+            yield from files_in([content, *(content.items or [])])
+
+
+def files_in(contents):
+    for content in contents:
+        if content.type == "uri":
+            yield "file", content.uri
+        elif content.type == "data":
+            yield "file", steering.file_text(content.media_type, base64.b64decode(content.uri.partition(",")[2]))

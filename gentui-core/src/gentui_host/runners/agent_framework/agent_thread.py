@@ -11,14 +11,13 @@ from typing import Any
 
 from agent_framework import AgentSession, Content, HistoryProvider, Message, ResponseStream
 
-from gentui_host import events
+from gentui_host import events, inputs
 from gentui_host.events import Event
 from gentui_host.runners.agent_framework import private_api
+from gentui_host.runners.agent_framework.content import restore_content
 from gentui_host.runners.agent_framework.reply import Reply
 from gentui_host.runners.agent_framework.run import the_run
-from gentui_host.runners.agent_framework.thread import Thread, events_of, name_of
-
-_INTERNAL_STATE_PREFIXES = ("_", "in_memory", "tool_approval", "message_injection.")
+from gentui_host.runners.agent_framework.thread import Thread, events_of, is_reserved, name_of, reserved_key_notices
 
 
 class AgentThread(Thread):
@@ -50,7 +49,11 @@ class AgentThread(Thread):
         client_names = {tool["name"] for tool in request["tools"]}
         self._has_history = self._has_history or await self._is_stored(request["threadId"])
         # With no state of its own, the adapter's snapshots hold just what `state_update` or a structured answer sets.
-        self._take_state(request.pop("state", None))
+        given = request.pop("state", None)
+        if isinstance(given, dict):
+            self._take_state(given)
+            for notice in reserved_key_notices(the_run().request, self._shown_state):
+                yield notice
         updates: Event = {}
         async for event in events_of(self._adapter, request):
             if event["type"] == "STATE_SNAPSHOT":
@@ -71,6 +74,7 @@ class AgentThread(Thread):
         session.state = {**self._session.state, **session.state}
         session.service_session_id = self._session.service_session_id
         self._session = session
+        restore_content(messages, run.request)
         stream = self.agent.run(self._new_messages(messages), session=session, **options)
         self._has_history = True
         self.questions = {}
@@ -128,26 +132,30 @@ class AgentThread(Thread):
     def _history_providers(self) -> list[Any]:
         return [provider for provider in self.agent.context_providers if isinstance(provider, HistoryProvider)]
 
-    def _shared(self, state: Event) -> Event:
-        """Return a copy of what the client may see and set: JSON data that is neither history nor approvals."""
+    def _is_private(self, key: Any) -> bool:
+        """Return whether a key of the state holds history or approvals, which the client may neither see nor set."""
         owners = [*self._history_providers(), *(self.agent.middleware or ())]
-        own_keys = {getattr(owner, "source_id", None) for owner in owners}
+        return is_reserved(key) or any(key == getattr(owner, "source_id", None) for owner in owners)
+
+    def _shared(self) -> Event:
+        """Return a copy of the JSON data in the state. Each provider adds an empty dict, which is left out."""
         shared = {}
-        for key, value in state.items():
-            if key not in own_keys and not str(key).startswith(_INTERNAL_STATE_PREFIXES) and value != {}:
+        for key, value in self._session.state.items():
+            if not self._is_private(key) and (value != {} or key in self._shown_state):
                 with suppress(TypeError, ValueError):
                     shared[key] = json.loads(json.dumps(_written(value), allow_nan=False))
         return shared
 
-    def _take_state(self, state: Any) -> None:
-        if isinstance(state, dict):
-            for key in self._shown_state.keys() - state.keys():
-                self._session.state.pop(key, None)
-            self._session.state.update(_restored(self._shared(_changes(self._shown_state, state))))
-            self._shown_state = state
+    def _take_state(self, given: Event) -> None:
+        state = {key: value for key, value in given.items() if not self._is_private(key)}
+        edits = inputs.state_edits(state, self._shown_state)
+        for key in edits.removed:
+            self._session.state.pop(key, None)
+        self._session.state.update(_restored(copy.deepcopy(edits.changed)))
+        self._shown_state = state
 
     def report_state(self) -> None:
-        state = self._shared(self._session.state)
+        state = self._shared()
         if state != self._shown_state:
             self._shown_state = state
             the_run().emit(events.state(state))

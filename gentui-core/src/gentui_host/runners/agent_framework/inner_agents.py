@@ -101,6 +101,11 @@ def observe_agents() -> None:
             return original(agent, *arguments, **options)
         if any(not server.is_connected for server in getattr(agent, "mcp_tools", ())):
             run.agents_with_servers.append(agent)
+        # An agent that a tool runs gets what that tool passes on.
+        if current_call.get() is None:
+            options = run.with_inputs(options)
+            if options.get("session") is not None:
+                run.thread.share_state(options["session"])
         observer = function_middleware(functools.partial(run.observe_tool))
         options["middleware"] = [*(options.get("middleware") or ()), observer]
         start = functools.partial(original, agent, *arguments, **options)

@@ -27,6 +27,16 @@ close_reasoning = _run_common._close_reasoning_block
 make_json_safe = _utils.make_json_safe
 
 
+def state_of(workflow: Any) -> Any:
+    """Return the State that a workflow's executors share."""
+    return workflow._runner.state
+
+
+def values_in(state: Any) -> dict[str, Any]:
+    """Return what a State has committed. `export_state` would copy every executor's conversation too."""
+    return dict(state._committed)
+
+
 @functools.cache
 def allow_state_types_again() -> None:
     """Let a module that calls `register_state_type` be imported again. The framework would refuse its new classes."""

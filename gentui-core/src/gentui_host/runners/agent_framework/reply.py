@@ -9,6 +9,7 @@ from agent_framework import AgentResponse
 
 from gentui_host import events
 from gentui_host.events import Event
+from gentui_host.runners.agent_framework.content import result_parts
 from gentui_host.runners.agent_framework.run import Run
 
 _USAGE_NAMES = {
@@ -36,6 +37,8 @@ class Reply:
         for content in update.contents:
             if content.type == "function_result" and content.exception is not None:
                 self._run.causes.setdefault(content.call_id, content.exception)
+            elif content.type == "function_result":
+                self._run.result_parts[content.call_id] = result_parts(content)
             elif content.type == "error":
                 self._run.emit(events.notice(f"The model reported an error: {content.message}", "warning"))
         mended = copy.copy(update)

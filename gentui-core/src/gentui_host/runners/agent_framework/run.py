@@ -11,14 +11,16 @@ from weakref import WeakSet
 
 from agent_framework import AgentResponseUpdate, MiddlewareTermination
 
-from gentui_host import events
+from gentui_host import events, inputs
 from gentui_host.errors import HostError, sole_error
 from gentui_host.events import Event
 from gentui_host.framework import Request, trace_exception
+from gentui_host.instructions import context_text
 from gentui_host.json_text import to_json
 from gentui_host.runners.agent_framework import private_api, tracing
+from gentui_host.runners.agent_framework.content import HIDDEN_CAUSE, file_notices
 from gentui_host.runners.agent_framework.failures import describe_error
-from gentui_host.runners.agent_framework.thread import HIDDEN_CAUSE, Thread, user_message_ids
+from gentui_host.runners.agent_framework.thread import Thread, user_message_ids
 
 _ADAPTER_FIELD_PREFIX = "_agentFramework"
 _REPEATED_IN_CUSTOM_EVENTS = ("usage", "status", "function_approval_request", "request_info", "WorkflowInterruptEvent")
@@ -39,6 +41,8 @@ class Run:
         self.shown_updates: WeakSet[Any] = WeakSet()
         self.causes: dict[str, str] = {}
         """Why each call failed, by its id."""
+        self.result_parts: dict[str, list[Event]] = {}
+        """The content of each result that holds a file, by its call's id. The adapter sends only the text."""
         self.unanswered: dict[str, str | None] = {}
         """The calls with no result yet, each with its sub-agent's id."""
         self.result: Any = None
@@ -69,6 +73,8 @@ class Run:
     async def _relay_turn(self) -> Event:
         """Emit the adapter's events, and return the one with which it ends the run."""
         last: Event = {}
+        for notice in inputs.shape_notices(self.request) + file_notices(self.request):
+            self.emit(notice)
         async with aclosing(self.thread.take_turn()) as stream:
             async for event in stream:
                 if event["type"] in ("RUN_FINISHED", "RUN_ERROR"):
@@ -77,7 +83,33 @@ class Run:
                     self.emit(event)
         if self.error is not None:
             raise self.error
+        if last["type"] == "RUN_FINISHED" and not self.thread.has_run_agent:
+            self._report_unused_inputs()
         return last
+
+    def with_inputs(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Return the options of an Agent's run, with the request's context and props.
+
+        The adapter drops the context, and gives the props to tools only in a graph, where they outlive their request.
+        """
+        self.thread.has_run_agent = True
+        for_tools = dict(options.get("function_invocation_kwargs") or {})
+        for_tools.pop("forwarded_props", None)
+        if props := inputs.props_of(self.request):
+            for_tools["forwarded_props"] = props
+        changed = {**options, "function_invocation_kwargs": for_tools}
+        if context := context_text(self.request):
+            for_model = options.get("options") or {}
+            instructions = "\n".join(filter(None, (for_model.get("instructions"), context)))
+            changed["options"] = {**for_model, "instructions": instructions}
+        return changed
+
+    def _report_unused_inputs(self) -> None:
+        reason = "Only an Agent is given that, and none has run. Your own code can read the state instead."
+        notices = inputs.keys_notice(self.request, "context", inputs.context_by_description(self.request), reason)
+        notices += inputs.keys_notice(self.request, "props", inputs.props_of(self.request), reason)
+        for notice in notices:
+            self.emit(notice)
 
     def emit(self, event: Event) -> None:
         """Mend an event and queue it. A synchronous tool may run an agent, so this is called from any thread."""
@@ -104,6 +136,8 @@ class Run:
             if cause is not None and cause not in event["content"]:
                 event["content"] += HIDDEN_CAUSE + cause
             event = events.with_status(event, failed=cause is not None)
+            if parts := self.result_parts.pop(call_id, None):
+                event = events.with_parts(event, parts)
         self._loop.call_soon_threadsafe(self.queue.put_nowait, event)
 
     def has_shown(self, output: Any) -> bool:

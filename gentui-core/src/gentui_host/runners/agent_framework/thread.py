@@ -7,11 +7,12 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
-from gentui_host import events, history
+from gentui_host import events, history, inputs
 from gentui_host.events import Event
 from gentui_host.framework import Request
+from gentui_host.runners.agent_framework.content import for_adapter
 
-HIDDEN_CAUSE = "\nThe model was not told the cause: "
+_RESERVED_STATE_PREFIXES = ("_", "in_memory", "tool_approval", "message_injection.")
 
 
 class Thread(ABC):
@@ -30,6 +31,8 @@ class Thread(ABC):
         self.held_calls: dict[str, list[Event]] = {}
         """The events of each call that is not shown until it runs or asks."""
         self.last_user_id: str | None = None
+        self.has_run_agent = False
+        """Whether an Agent has run, and so been given the context and the props."""
 
     def continues_with(self, request: Request) -> bool:
         """Return whether the request takes up just where the last run ended."""
@@ -46,11 +49,18 @@ class Thread(ABC):
             start = max(index for index, message in enumerate(messages) if message["role"] == "user")
             messages = messages[start:]
         resume = [self._safe_answer(entry) for entry in request.get("resume") or ()]
-        return {
+        # An older client answers an approval with a tool message.
+        asked = {interrupt["toolCallId"] for interrupt in self.interrupts.values() if "toolCallId" in interrupt}
+        prepared = {
             **request,
-            "messages": [_as_the_model_saw_it(message) for message in messages],
+            "messages": [each if each.get("toolCallId") in asked else for_adapter(each) for each in messages],
             "resume": resume or None,
+            "forwardedProps": inputs.props_of(request),
         }
+        # A workflow would hand empty props to every tool, as an argument that the user's own script does not give.
+        if not prepared["forwardedProps"]:
+            del prepared["forwardedProps"]
+        return prepared
 
     def _safe_answer(self, entry: Event) -> Event:
         if self.interrupts[entry["interruptId"]]["reason"] != "tool_call":
@@ -67,6 +77,9 @@ class Thread(ABC):
     def is_reply_of(self, agent: Any) -> bool:
         """Return whether the words of an agent inside the target are the target's own reply."""
         return False
+
+    def share_state(self, session: Any) -> None:  # noqa: B027
+        """Give the state to the session of an agent that is about to run, unless it has it already."""
 
     def report_state(self) -> None:  # noqa: B027
         """Send the state, if there is one and it has changed."""
@@ -86,7 +99,12 @@ def user_message_ids(request: Request) -> list[str]:
     return [message["id"] for message in request["messages"] if message["role"] == "user"]
 
 
-def _as_the_model_saw_it(message: history.Message) -> history.Message:
-    if message["role"] != "tool":
-        return message
-    return {**message, "content": history.text_of(message).partition(HIDDEN_CAUSE)[0]}
+def is_reserved(key: Any) -> bool:
+    """Return whether the framework keeps a key of the state for itself."""
+    return str(key).startswith(_RESERVED_STATE_PREFIXES)
+
+
+def reserved_key_notices(request: Request, taken: Event) -> list[Event]:
+    """Name the keys of the request's state that are not among those `taken`."""
+    refused = {key: value for key, value in request["state"].items() if key not in taken}
+    return inputs.keys_notice(request, "state", refused, "The framework keeps that name for itself, so use another.")

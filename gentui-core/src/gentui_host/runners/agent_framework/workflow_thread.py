@@ -11,11 +11,12 @@ from typing import Any, get_type_hints
 from agent_framework import AgentExecutorRequest, AgentResponse, Message, RunContext
 from pydantic import TypeAdapter
 
-from gentui_host import events
+from gentui_host import events, history, inputs
 from gentui_host.errors import HostError
 from gentui_host.events import Event
 from gentui_host.framework import is_instance
 from gentui_host.runners.agent_framework import private_api
+from gentui_host.runners.agent_framework.content import contents_of, restore_content, text_in_place_of
 from gentui_host.runners.agent_framework.private_api import (
     FUNCTIONAL_WORKFLOW,
     HANDOFF_REQUEST,
@@ -26,12 +27,14 @@ from gentui_host.runners.agent_framework.private_api import (
 from gentui_host.runners.agent_framework.run import Run, the_run
 from gentui_host.runners.agent_framework.thread import Thread, events_of
 from gentui_host.runners.agent_framework.workflow_questions import input_interrupt, review_field
+from gentui_host.runners.agent_framework.workflow_state import WorkflowState
 
 
 class WorkflowThread(Thread):
     def __init__(self, workflow: Any) -> None:
         super().__init__(_name_of(workflow))
         self._workflow = workflow
+        self._state = WorkflowState(workflow)
         stand_in = copy.copy(workflow)
         stand_in.run = self._run_workflow
         if is_instance(workflow, (FUNCTIONAL_WORKFLOW,)):
@@ -49,6 +52,13 @@ class WorkflowThread(Thread):
         members = [id for id, executor in executors.items() if getattr(executor, "agent", None) is agent]
         return any(self._workflow.is_terminal_executor(id) for id in members)
 
+    def share_state(self, session: Any) -> None:
+        self._state.copy_to(session)
+
+    def report_state(self) -> None:
+        for event in self._state.changes():
+            the_run().emit(event)
+
     async def take_turn(self) -> AsyncGenerator[Event, None]:
         run = the_run()
         request = self.adapter_input(run.request)
@@ -58,19 +68,22 @@ class WorkflowThread(Thread):
             yield events.run_finished(request)
             return
         if self._handoff_id is not None:
-            answer = {"interruptId": self._handoff_id, "status": "resolved", "payload": request["messages"][-1:]}
+            # In an answer, the adapter reads files only in the framework's own form.
+            message = Message("user", contents_of(request["messages"][-1])).to_dict()
+            answer = {"interruptId": self._handoff_id, "status": "resolved", "payload": [message]}
             request["resume"] = [*(request["resume"] or ()), answer]
         self._handoff_id = None
         self._has_output = False
         self.questions = {}
-        # The adapter would hand these to every tool, as an argument that the user's own script does not give.
-        if not request.get("forwardedProps"):
-            request.pop("forwardedProps", None)
+        for notice in self._state.take(request):
+            yield notice
+        request.pop("state", None)
         async for event in events_of(self._adapter, request):
             if event["type"] == "RUN_FINISHED" and "outcome" in event:
                 event = events.run_finished(request, interrupts=self._mend_interrupts(event["outcome"]["interrupts"]))
             if not self._is_bookkeeping(event):
                 yield event
+        self.report_state()
         if not self._has_output and not self._requests and run.error is None:
             yield events.notice("The workflow ended without an output. `ctx.yield_output` gives one.", "warning")
 
@@ -147,6 +160,7 @@ class WorkflowThread(Thread):
 
     def _first_input(self, messages: list[Any], run: Run) -> Any:
         """Return the messages as a type that the workflow starts with. The adapter knows only a list of them."""
+        restore_content(messages, run.request)
         types = _input_types(self._workflow)
         if list[Message] in types or list[str | Message] in types:
             return messages
@@ -158,6 +172,11 @@ class WorkflowThread(Thread):
             )
         if Message in types:
             return messages[-1]
+        reason = "The workflow starts with a value that holds no file. Let its first executor take a Message."
+        for file in inputs.files_of(history.own_messages(run.request)[-1]):
+            if text_in_place_of(file) is None:
+                for notice in inputs.file_notice(run.request, file, reason):
+                    run.emit(notice)
         if not types or any(kind in (str, Any, object) for kind in types):
             return messages[-1].text
         try:
