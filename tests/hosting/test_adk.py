@@ -6,6 +6,7 @@ import pytest
 from ag_ui.core import RunAgentInput
 
 from gentui_core import UI_TOOLS, Answer, Notice, Session, Step, Subagent
+from gentui_core.files.contents import contents_of
 from gentui_core.headless import take_turn
 from tests.hosting.environments import make_project, needs_index
 from tests.hosting.helpers import calls, cards, gentui, say, shown, write
@@ -335,3 +336,15 @@ async def test_a_plain_agent_starts_without_the_web_server_and_oauth(host, proje
     modules = set(shown(session)[0].split())
     assert "ag_ui_adk.adk_agent" in modules
     assert not modules & {"fastapi.applications", "authlib.oauth2"}
+
+
+async def test_an_image_in_a_reply_is_a_file_also_for_the_model_of_a_rebuilt_thread(chat, project):
+    session = chat("painter()")
+    await session.send("hello")
+    (file,) = contents_of(session.conversation.messages[-1]).files
+    assert (file.mime_type, file.read()) == ("image/png", b"a picture")
+    await session.send("count")
+    live = project.received()[-1]["history"]
+    await session.retry()
+    assert project.received()[-1]["history"] == live
+    assert [role for role, _ in live] == ["user", "assistant", "file", "user"]

@@ -178,6 +178,14 @@ def rewritten():
     return assistant(after_model_callback=rewrite)
 
 
+def painter():
+    def add_picture(callback_context, llm_response):
+        if not llm_response.partial:
+            llm_response.content.parts.append(types.Part.from_bytes(data=b"a picture", mime_type="image/png"))
+
+    return assistant(after_model_callback=add_picture)
+
+
 class Forgiving(BasePlugin):
     async def on_tool_error_callback(self, *, tool, tool_args, tool_context, error):
         return {"result": "forgiven"}

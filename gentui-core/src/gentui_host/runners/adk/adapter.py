@@ -8,6 +8,7 @@ from typing import Any
 from ag_ui_adk.adk_agent import ADKAgent
 
 from gentui_host.runners.adk.observer import Observer
+from gentui_host.runners.adk.reply_files import with_files_restored
 from gentui_host.runners.adk.spans import shows_call
 
 
@@ -34,6 +35,7 @@ class Adapter(ADKAgent):
         for event in seeded:
             if event.author != "user":
                 event.author = author
+                event.content.parts = with_files_restored(event.content.parts)
             for call in event.get_function_calls():
                 if call.name == "transfer_to_agent":
                     author = call.args.get("agent_name") or author

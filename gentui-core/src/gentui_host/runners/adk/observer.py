@@ -19,6 +19,7 @@ from gentui_host.framework import Request, trace_exception
 from gentui_host.runners.adk.app import declares_client_tools, resumes_alone
 from gentui_host.runners.adk.model_call import token_totals
 from gentui_host.runners.adk.questions import ASK_CONFIRMATION, ASK_CREDENTIAL, ASK_INPUT
+from gentui_host.runners.adk.reply_files import as_markdown
 from gentui_host.runners.adk.thread import Call, Thread, Waiting, parse_json
 
 
@@ -307,8 +308,8 @@ def _reply_in(parts: list[Any]) -> str:
             pieces.append(f"\n```python\n{part.executable_code.code}\n```\n")
         elif part.code_execution_result:
             pieces.append(f"\n```\n{part.code_execution_result.output or ''}\n```\n")
-        elif file := part.inline_data or part.file_data:
-            pieces.append(f"[{file.mime_type or 'file'}]")
+        elif part.inline_data or part.file_data:
+            pieces.append(as_markdown(part))
     return "".join(pieces)
 
 
