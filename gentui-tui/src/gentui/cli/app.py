@@ -29,9 +29,10 @@ commands (each has its own --help):
 
 def main(argv: list[str]) -> int:
     args = _parse(argv)
-    launch = _replay_launch(args) if args.replay else _live_launch(args)
+    launch = _launch(args, argv)
     if sys.stdin.isatty() and sys.stderr.isatty():
-        launch.begin_loading_agent()
+        for side in launch.sides:
+            side.begin_loading_agent()
 
     # Imports leave little garbage, and looking for it at the default rate would slow them by a sixth.
     gc.set_threshold(20_000)
@@ -61,6 +62,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser.add_argument(
         "--no-reasoning", dest="show_reasoning", action="store_false", default=None, help="hide the model's reasoning"
     )
+    _add_comparison_flags(parser)
     add_input_flags(parser)
     add_connection_flags(parser)
     known_args, _ = parser.parse_known_args(argv)
@@ -72,7 +74,33 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         raise UsageError("--replay cannot go with --record or --continue", fix="A replay sends and saves nothing.")
     if args.start_from and (args.replay or args.resume):
         raise UsageError("--from cannot go with --replay or --continue", fix="Each says which conversation to open.")
+    if args.vs is None and (args.vs_token, args.vs_header, args.vs_system) != (None, None, None):
+        raise UsageError(
+            "There is no second target", fix="--vs-token, --vs-header and --vs-system go with --vs TARGET."
+        )
+    if args.vs is not None and args.replay:
+        raise UsageError(
+            "--replay cannot go with --vs", fix="Compare with a recording as: gentui TARGET --vs NAME.jsonl"
+        )
     return args
+
+
+def _add_comparison_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("side by side")
+    group.add_argument(
+        "--vs", metavar="TARGET", help="send each message to this target too, or compare with a recording"
+    )
+    group.add_argument("--vs-token", metavar="TOKEN", help="its bearer token; --token is never sent to it")
+    group.add_argument("--vs-header", action="append", metavar="'NAME: VALUE'", help="its HTTP header; may repeat")
+    group.add_argument("--vs-system", metavar="TEXT|@FILE", help="its system prompt, in place of --system")
+
+
+def _launch(args: argparse.Namespace, argv: list[str]) -> Launch:
+    if args.vs is not None:
+        from gentui.cli.versus import comparison_launch
+
+        return comparison_launch(args, argv)
+    return _replay_launch(args) if args.replay else _live_launch(args)
 
 
 def _live_launch(args: argparse.Namespace) -> Launch:

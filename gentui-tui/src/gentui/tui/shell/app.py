@@ -9,7 +9,6 @@ import asyncio
 import gc
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
@@ -19,10 +18,8 @@ from textual.binding import Binding, BindingType
 from textual.widget import AwaitMount, Widget
 
 from gentui.background import in_background
-from gentui.config.consent import TRUST_FIX
 from gentui.prices import Prices
 from gentui.tui.chat.prompt import Prompt
-from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.suggestions import Suggestions
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.app import SafeApp
@@ -30,14 +27,11 @@ from gentui.tui.kit.focus import FocusArea, focus_area_of
 from gentui.tui.kit.textual_internals import own_bindings
 from gentui.tui.kit.themes import theme_from_table
 from gentui.tui.shell import preload
-from gentui.tui.shell.connection import Connection
 from gentui.tui.shell.context import Context
-from gentui.tui.shell.inspector.log import Log
 from gentui.tui.shell.key_hints import key_hints
 from gentui.tui.shell.launch import Launch
-from gentui.tui.shell.plan import PlanView
-from gentui.tui.shell.status import StatusLine, status_of
-from gentui.tui.shell.storage import Storage
+from gentui.tui.shell.side import Side
+from gentui.tui.shell.status import StatusLine
 from gentui.tui.shell.welcome import Welcome
 from gentui_core.conversation.chat import Chat
 from gentui_core.errors import UsageError
@@ -45,17 +39,16 @@ from gentui_core.text import one_line
 
 if TYPE_CHECKING:
     from gentui.plugin_loader import LoadedPlugins
-    from gentui.tui.chat.trace.figures import TraceFigures
     from gentui.tui.shell.inspector.pane import Inspector
     from gentui.tui.shell.player import Player
+    from gentui.tui.shell.versus.versus import Versus
     from gentui_core import Session
 
-_SIDE_BY_SIDE_FROM = 110
 _CLOSING_SECONDS = 3
 
 
 class GentuiApp(SafeApp):
-    """A ChatView with a prompt under it or, in a replay, a player."""
+    """A ChatView with a prompt under it or, in a replay, a player. A comparison has two over one prompt."""
 
     AUTO_FOCUS = "#prompt, #player"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -74,31 +67,42 @@ class GentuiApp(SafeApp):
         self.config = config
         self.title = config.title
         self.sub_title = config.subtitle
-        self.chat = Chat(read_only=launch.replay is not None)
-        self.connection = Connection(launch, self.chat)
-        self.inspector: Inspector | None = None
         self._inspector_mounted: AwaitMount | None = None
-        self.inspector_log = Log(lambda: self.state)
 
-        suggestions = Suggestions(_command_help)
+        suggestions = Suggestions(self._command_help)
         self.prompt = Prompt(self._submit, suggestions, one_line(config.placeholder, 200))
+        prices = Prices(config.prices)
+        self.sides = [Side(self, each, self.prompt, prices) for each in launch.sides]
+        self._main = next((side for side in self.sides if not side.chat.read_only), self.sides[0])
+        """The side that plugins see."""
         self.player = self._new_player()
-        self._welcome = Welcome(config, self.connection.label)
-        self._plan = PlanView(self.chat)
-        self._status = StatusLine(self.connection.label)
+        self._welcome = Welcome(config, self._main.connection.label)
+        self._status = StatusLine(self._main.connection.label)
         home = self.prompt if self.player is None else self.player
-        time_format = config.time_format if config.show_time else None
-        self.view = ChatView(
-            self.chat,
-            home=home,
-            below=[self._plan, suggestions, self.prompt.tray, home, self._status],
-            banner=self._welcome,
-            settings=ViewSettings(config.show_reasoning, time_format, focus_replies=True),
-            after_paint=self._paint_own_widgets,
-            shortcut=self._take_letter,
-        )
-        self._storage = Storage(self, self.chat, self.prompt, config, self.connection.warn_about_history)
+        below = [suggestions, self.prompt.tray, home, self._status]
+        self.versus = self._new_versus(below)
+        if self.versus is None:
+            self._main.build_view(
+                home=home, below=below, banner=self._welcome, after_paint=self._paint_status, shortcut=self._take_letter
+            )
         self._use_configured_theme()
+
+    @property
+    def side(self) -> Side:
+        """The only side, or the active one of a comparison."""
+        return self._main if self.versus is None else self.versus.active
+
+    @property
+    def view(self) -> ChatView:
+        return self.side.view
+
+    @property
+    def inspector(self) -> Inspector | None:
+        return self.side.inspector
+
+    @property
+    def chat(self) -> Chat:
+        return self._main.chat
 
     @property
     def session(self) -> Session | None:
@@ -107,30 +111,36 @@ class GentuiApp(SafeApp):
     @property
     def state(self) -> Any:
         """The state that the agent shares."""
-        return {} if self.session is None else self.session.conversation.state
+        return self._main.state
 
     @property
     def thread_id(self) -> str:
-        return self.connection.first_thread_id if self.session is None else self.session.thread_id
+        return self._main.connection.first_thread_id if self.session is None else self.session.thread_id
 
     def mount_chat(self, widget: Widget) -> AwaitMount:
         """Put any widget at the end of the conversation."""
-        return self.view.add(widget)
+        return self._main.view.add(widget)
 
     def submit_text(self, text: str, props: Mapping[str, Any] | None = None) -> AwaitComplete:
         """Send a message as the user, after the run that is going on if there is one."""
-        self.view.send(text, props)
+        if self.versus is None:
+            self.view.send(text, props)
+        else:
+            self.versus.submit_text(text, props)
         return AwaitComplete()
 
     def new_thread(self) -> AwaitComplete:
         """Stop the run, and start over with an empty history."""
-        return AwaitComplete(self.chat.new_thread())
+        if self.versus is None:
+            return AwaitComplete(self.chat.new_thread())
+        return AwaitComplete(*self.versus.comparison.new_thread())
 
     def note(self, source: str, text: str) -> None:
-        self.inspector_log.note(source, text)
+        for side in self.sides:
+            side.log.note(source, text)
 
     def compose(self) -> ComposeResult:
-        yield self.view
+        yield self.view if self.versus is None else self.versus.view
 
     def on_mount(self) -> None:
         self.prompt.tray.add(self.launch.attachments)
@@ -143,8 +153,9 @@ class GentuiApp(SafeApp):
         self.run_worker(self._start())
 
     async def on_unmount(self) -> None:
-        await self.chat.aclose(_CLOSING_SECONDS)
-        self._storage.close()
+        await asyncio.gather(*(side.chat.aclose(_CLOSING_SECONDS) for side in self.sides))
+        for side in self.sides:
+            side.storage.close()
 
     def on_descendant_focus(self) -> None:
         if not self.has_dialog and focus_area_of(self.focused) is not FocusArea.INSPECTOR:
@@ -154,9 +165,8 @@ class GentuiApp(SafeApp):
         self.view.request_paint()
 
     def on_resize(self, event: events.Resize) -> None:
-        if self.inspector is not None:
-            # `self.size` is still the old one here.
-            self._arrange_panes(self.inspector, event.size.width)
+        # `self.size` is still the old one here.
+        self._arrange(event.size.width)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return action != "quit_replay" or self.player is not None
@@ -194,25 +204,28 @@ class GentuiApp(SafeApp):
             return
         item = self.view.transcript.item_of(self.focused)
         if self.inspector is None:
-            self.inspector = self._open_inspector(focus)
+            for side in self.sides:
+                mounted = side.open_inspector(focus=focus and side is self.side)
+                if side is self.side:
+                    self._inspector_mounted = mounted
         elif item is None:
             self.screen.minimize()
-            self.inspector.remove()
-            self.inspector = None
+            for side in self.sides:
+                side.close_inspector()
             self.view.go_home()
-            return
-        if item is not None:
+        self._arrange(self.size.width)
+        if item is not None and self.inspector is not None:
             self.inspector.go_to(item)
 
     def action_next_branch(self) -> None:
-        from gentui.tui.shell.thread_commands import next_branch
+        from gentui.tui.shell.commands import own_commands
 
         if self.player is None and not self.has_dialog:
-            self.call_safely("/branch", next_branch, self._command_context(), "")
+            self.call_safely("/branch", own_commands(self.versus)["branch"].run, self._command_context(), "")
 
     def action_escape(self) -> None:
         if self.focused is self.view.home:
-            self.chat.stop()
+            self._stop()
         else:
             self.view.go_home()
 
@@ -221,29 +234,39 @@ class GentuiApp(SafeApp):
         if selected:
             self.copy_selection(selected)
             self.screen.clear_selection()
-        elif self.chat.busy:
-            self.chat.stop()
+        elif any(side.chat.busy for side in self.sides):
+            self._stop()
         else:
             self.notify("Ctrl+Q quits.", timeout=2)
 
+    def _stop(self) -> None:
+        for side in self.sides:
+            side.chat.stop()
+
     async def _start(self) -> None:
-        """Do all that the prompt does not wait for, and then let the Chat send."""
+        """Do all that the prompt does not wait for, and then let the Chats send."""
         plugins = await in_background(self._import_the_rest)
         from gentui.tui.shell.plugin_host import EventHooks, call_setups, install_plugins
 
-        session = self.connection.attach_session()
-        session.observe(self.inspector_log)
-        install_plugins(self, session, plugins)
+        sessions = [side.attach_session() for side in self.sides]
+        install_plugins(self, sessions, plugins)
         self.call_safely("The theme", self.use_theme, self.config.theme)
         self.view.request_paint()
-        if self.player is None:
-            await self._storage.start(self.connection.identity, self.launch)
+        live_sides = [side for side in self.sides if not side.chat.read_only]
+        for side in live_sides:
+            await side.storage.start(side.connection.identity)
+        if live_sides:
             self.chat.observe_live(EventHooks(self))
-            self.run_worker(self._connect())
-        self._say_what_is_not_trusted(session)
+            self.run_worker(self._connect(live_sides))
+        for side in self.sides:
+            side.say_what_is_left_out()
         call_setups(self, plugins)
-        self.chat.start()
-        self._welcome.splash()
+        for side in self.sides:
+            side.chat.start()
+        if self.versus is None:
+            self._welcome.splash()
+        else:
+            self.versus.start()
         if self.config.dev_pane:
             self._toggle_inspector(focus=False)
         if self.player is not None:
@@ -255,26 +278,26 @@ class GentuiApp(SafeApp):
         preload.import_for_first_message()
         return load_plugins(self.launch.settings)
 
-    async def _connect(self) -> None:
-        await self.connection.open(self, self.view.request_paint)
-        self.view.request_paint()
+    async def _connect(self, sides: list[Side]) -> None:
+        await asyncio.gather(*(side.connect() for side in sides))
         await asyncio.sleep(preload.PAUSE_SECONDS)
         await in_background(preload.import_for_rich_replies)
         # What has been imported lives for good, and need not be walked by each collection.
         gc.freeze()
 
-    def _say_what_is_not_trusted(self, session: Session) -> None:
-        left_out = [*self.launch.settings.held_code, *self.launch.settings.held_connection]
-        if left_out:
-            lines = ["Left out, since this folder is not trusted:", *left_out, TRUST_FIX]
-            session.conversation.notice("\n".join(lines), "warning")
-
     def _new_player(self) -> Player | None:
-        if self.launch.replay is None:
+        if self.launch.replay is None or self.launch.versus is not None:
             return None
         from gentui.tui.shell.player import Player
 
-        return Player(self.launch.replay, self.chat, self.inspector_log.clear)
+        return Player(self.launch.replay, self.chat, self._main.log.clear)
+
+    def _new_versus(self, below: list[Widget]) -> Versus | None:
+        if self.launch.versus is None:
+            return None
+        from gentui.tui.shell.versus.versus import Versus
+
+        return Versus(self, self.sides, self.prompt, self._status, below, self._take_letter)
 
     def _use_configured_theme(self) -> None:
         for name, table in self.config.themes.items():
@@ -292,45 +315,26 @@ class GentuiApp(SafeApp):
         return submit(self._command_context(), text)
 
     def _command_context(self) -> Context:
-        return Context(
-            self, self.view, self.prompt, self.config, self.connection, self._storage, self._toggle_inspector
-        )
+        return Context(self, self.side, self.prompt, self._toggle_inspector, self.versus)
 
-    @cached_property
-    def _figures(self) -> TraceFigures:
-        from gentui.tui.chat.trace.figures import TraceFigures
+    def _command_help(self) -> dict[str, str]:
+        from gentui.tui.shell.commands import command_help
 
-        return TraceFigures(Prices(self.config.prices), self.view.request_paint)
+        return command_help(self.versus)
 
-    def _paint_own_widgets(self) -> None:
-        self._plan.sync()
-        status = status_of(self.chat, lambda: self._figures, self.connection.label, key_hints(self.view))
-        self._status.update(self.connection.adjust(status))
+    def _paint_status(self) -> None:
+        self._status.update(self.side.status(key_hints(self.view)))
         self.prompt.show_queued(0 if self.chat.loading else len(self.chat.queued))
-        if self.inspector is not None:
-            self.inspector.sync()
 
-    def _open_inspector(self, focus: bool) -> Inspector:
-        from gentui.tui.shell.inspector.advice import tracing_advice
-        from gentui.tui.shell.inspector.pane import Inspector
-
-        advice = tracing_advice(self.config) if self.launch.client is None else None
-        inspector = Inspector(
-            self.chat, self.inspector_log, self._figures, advice=advice, secrets=self.config.secrets, focus=focus
-        )
-        self._inspector_mounted = self.view.panes.mount(inspector)
-        self._arrange_panes(inspector, self.size.width)
-        return inspector
-
-    def _arrange_panes(self, inspector: Inspector, width: int) -> None:
-        """Put the inspector beside the transcript, or under it on a narrow screen."""
-        narrow = width < _SIDE_BY_SIDE_FROM
-        self.view.panes.styles.layout = "vertical" if narrow else "horizontal"
-        inspector.styles.height = "2fr" if narrow else "1fr"
+    def _arrange(self, width: int) -> None:
+        if self.versus is None:
+            self.side.arrange(width)
+        else:
+            self.versus.view.arrange_sides(width)
 
     def _take_letter(self, event: events.Key) -> bool:
         """Act on a letter that was pressed outside the prompt, and return whether it means anything there."""
-        if event.key == "e" and self.player is None:
+        if event.key == "e" and not self.view.chat.read_only:
             from gentui.tui.shell.thread_commands import edit_item
 
             return edit_item(self._command_context(), self.view.transcript.item_of(self.focused))
@@ -339,9 +343,3 @@ class GentuiApp(SafeApp):
             return False
         self._toggle_inspector()
         return True
-
-
-def _command_help() -> dict[str, str]:
-    from gentui.tui.shell.commands import command_help
-
-    return command_help()

@@ -16,7 +16,7 @@ from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.shell import file_commands, input_commands, thread_commands
-from gentui.tui.shell.context import Context
+from gentui.tui.shell.context import Comparing, Context
 from gentui_core.conversation.items import Message
 from gentui_core.errors import UsageError
 from gentui_core.files.contents import readable_text
@@ -38,17 +38,23 @@ _KEYS = {
 }
 
 
-def command_help() -> dict[str, str]:
+def own_commands(comparing: Comparing | None) -> dict[str, Command]:
+    """The commands that are no plugin's, by name."""
+    return BUILT_IN if comparing is None else {**BUILT_IN, **comparing.commands}
+
+
+def command_help(comparing: Comparing | None) -> dict[str, str]:
     """What each command does, by its name. A plugin's replaces a built-in one of the same name."""
-    commands = {**BUILT_IN, **registry.commands}
+    commands = {**own_commands(comparing), **registry.commands}
     return {name: command.help for name, command in commands.items()}
 
 
 def show_help(context: Context, _: str) -> None:
-    commands = {f"/{name}": meaning for name, meaning in command_help().items()}
+    commands = {f"/{name}": meaning for name, meaning in command_help(context.comparing).items()}
+    keys = _KEYS if context.comparing is None else {**_KEYS, **context.comparing.keys}
 
     def draw(width: int, ink: Ink) -> Sequence[Line]:
-        lines = [*_help_section("Commands", commands, width, ink), BLANK, *_help_section("Keys", _KEYS, width, ink)]
+        lines = [*_help_section("Commands", commands, width, ink), BLANK, *_help_section("Keys", keys, width, ink)]
         return indent(lines, Segment("  "))
 
     context.view.add(LinesView(draw, classes="help"))
@@ -107,7 +113,8 @@ async def find(context: Context, query: str) -> None:
         found = islice(search(view.transcript.conversation, text), _MATCHES_LISTED)
         return [Choice(around, (item, text), label) for item, label, around in found]
 
-    chosen = await context.app.push_screen_wait(Picker("Find", matching, query=query))
+    title = f"Find in {context.side.letter}" if context.side.letter else "Find"
+    chosen = await context.app.push_screen_wait(Picker(title, matching, query=query))
     if chosen is None:
         return
     item, text = chosen
@@ -129,7 +136,7 @@ def export_markdown(context: Context, name: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
-            file.write(scrub(markdown, context.config.secrets))
+            file.write(scrub(markdown, context.side.launch.secrets))
     except OSError as error:
         raise UsageError(f"Cannot write {path}", fix=f"{error.strerror}. Give another name.") from None
     context.app.notify(f"Wrote {path}.")
@@ -141,9 +148,9 @@ async def save_test(context: Context, name: str) -> None:
     from gentui.suite.save import save_test
 
     session = await context.view.chat.started()
-    config = context.config
+    secrets = context.side.launch.secrets
     records = context.view.chat.log.records
-    report = save_test(session, _typed_path(name), identity(config), secrets=config.secrets, records=records)
+    report = save_test(session, _typed_path(name), identity(context.config), secrets=secrets, records=records)
     context.app.notify(report)
 
 

@@ -89,12 +89,12 @@ class Connection(ChatListener):
         self._chat.attach(session)
         return session
 
-    async def open(self, app: SafeApp, repaint: Callable[[], None]) -> None:
+    async def open(self, app: SafeApp, repaint: Callable[[], None], note: Callable[[str, str], None]) -> None:
         """Make the Client ahead of the first message, so that a broken target says so at once."""
         session = self._chat.session
         assert session is not None
         if self._launch.hosted is not None:
-            self._launch.hosted.attach(app, session, repaint)
+            self._launch.hosted.attach(app, session, repaint, note)
             if self._config.otel_port is not None:
                 self._notice(OTEL_IGNORED, "info")
             if self._config.system is not None:

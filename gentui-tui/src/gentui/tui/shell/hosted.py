@@ -26,6 +26,7 @@ class _Screen(NamedTuple):
     app: SafeApp
     session: Session
     repaint: Callable[[], None]
+    note: Callable[[str, str], None]
     loop: asyncio.AbstractEventLoop
 
 
@@ -45,8 +46,11 @@ class HostedAgent(HostListener):
         self._waiting: list[Callable[[_Screen], object]] = []
         self.client = HostedClient(target_of(config), self, waits_for_a_save=True)
 
-    def attach(self, app: SafeApp, session: Session, repaint: Callable[[], None]) -> None:
-        screen = _Screen(app, session, repaint, asyncio.get_running_loop())
+    def attach(
+        self, app: SafeApp, session: Session, repaint: Callable[[], None], note: Callable[[str, str], None]
+    ) -> None:
+        """Begin to show what it says. `note` takes each line that the agent prints, from any thread."""
+        screen = _Screen(app, session, repaint, note, asyncio.get_running_loop())
         with self._lock:
             self._screen = screen
             for action in self._waiting:
@@ -61,10 +65,10 @@ class HostedAgent(HostListener):
 
     def printed(self, line: str) -> None:
         if self._screen is None:
-            self._on_screen(lambda screen: screen.app.note("stdout", line))
+            self._on_screen(lambda screen: screen.note("stdout", line))
         else:
             # Any thread may call this, and a flood of lines then does not hold up the loop.
-            self._screen.app.note("stdout", line)
+            self._screen.note("stdout", line)
 
     def working(self, activity: str) -> None:
         self.activity = activity

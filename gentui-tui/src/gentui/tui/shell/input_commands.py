@@ -59,7 +59,7 @@ def edit_context(context: Context, argument: str) -> None:
     if argument.startswith(("{", "@")):
         save(json_or_file(argument, "The context"))
     elif argument:
-        save(_with_entry(session.context, argument))
+        save(with_entry(session.context, argument))
     else:
         about = 'A value for each description, as in {"customer": "u-42"}. Sent with each run.'
         _open_editor(context, "context", about, session.context, save, hides_secrets=True)
@@ -78,7 +78,7 @@ def detach(context: Context, name: str) -> None:
         context.prompt.tray.clear()
 
 
-def _with_entry(entries: dict[str, str], typed: str) -> dict[str, str]:
+def with_entry(entries: dict[str, str], typed: str) -> dict[str, str]:
     """Return the context with one DESCRIPTION=VALUE set, or taken out if the value is empty."""
     [(description, value)] = context_from([typed]).items()
     changed = {**entries, description: value}
@@ -102,7 +102,9 @@ def _open_editor(
     if len(text) > _LONGEST_EDITED:
         fix = f"The editor takes {_LONGEST_EDITED:,} characters. Set it from a file: /{name} @FILE"
         raise UsageError("This is too large to edit here", fix=fix)
-    context.app.push_screen(JsonDialog(name.capitalize(), about, text, save_text))
+    if context.comparing is not None:
+        about += f" This changes {context.side.letter} alone, and /{name} JSON changes both."
+    context.app.push_screen(JsonDialog(context.side.titled(name.capitalize()), about, text, save_text))
 
 
 def _with_secrets_back(edited: Any, original: Any) -> Any:

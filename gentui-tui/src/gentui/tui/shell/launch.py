@@ -16,6 +16,19 @@ if TYPE_CHECKING:
     from gentui_core.journal.reader import Recording
 
 
+@dataclass(frozen=True)
+class Role:
+    """What a target has only as one side of a comparison."""
+
+    letter: str
+    name: str
+    other_secrets: list[str] = field(repr=False)
+    notices: list[str]
+    """What its chat says at the start."""
+    keeps_threads_apart: bool = False
+    """The other side has the same identity, and so the usual folder of saved threads."""
+
+
 @dataclass
 class Launch:
     settings: Settings
@@ -28,9 +41,22 @@ class Launch:
     attachments: list[Attachment] = field(default_factory=list)
     """The files of the first message."""
     replay: Recording | None = None
-    """A recording to play. The app then never connects, saves, calls a hook or runs a frontend tool."""
+    """A recording to show. Nothing then connects, is saved, calls a hook or runs a frontend tool."""
     hosted: HostedAgent | None = None
     """The target, if it is a Python agent that has begun to load."""
+    role: Role | None = None
+    versus: Launch | None = None
+    """The second side of a comparison, of which this is then the first."""
+
+    @property
+    def sides(self) -> list[Launch]:
+        return [self] if self.versus is None else [self, self.versus]
+
+    @property
+    def secrets(self) -> list[str]:
+        """The credentials to take out of whatever is stored, inspected or exported."""
+        own = self.settings.config.secrets
+        return own if self.role is None else [*own, *self.role.other_secrets]
 
     def begin_loading_agent(self) -> None:
         """If the target is a Python agent, start its process. The sooner this is called, the sooner it replies."""

@@ -24,12 +24,13 @@ MAX_BACKLOG = 100_000
 Hook = Callable[..., Any]
 
 
-def install_plugins(app: SafeApp, session: Session, plugins: LoadedPlugins) -> None:
+def install_plugins(app: SafeApp, sessions: list[Session], plugins: LoadedPlugins) -> None:
     """Add the plugins' themes and frontend tools, and report those that failed to load."""
     for theme in registry.themes.values():
         app.register_theme(theme)
     for tool, handler in registry.tools.values():
-        session.tools[tool.name] = replace(tool, handler=partial(handler, app))
+        for session in sessions:
+            session.tools[tool.name] = replace(tool, handler=partial(handler, app))
     for what, error in plugins.failures:
         app.report(what, error)
 

@@ -110,8 +110,8 @@ class StatusLine(LinesView):
     DEFAULT_CSS = "StatusLine { padding: 0 1; }"
     ALLOW_SELECT = False
 
-    def __init__(self, target: str) -> None:
-        super().__init__(id="status")
+    def __init__(self, target: str, id: str = "status") -> None:
+        super().__init__(id=id)
         self.status = Status(target)
         self._clock: Timer | None = None
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gentui.background import in_background
-from gentui.config.model import Config
 from gentui.targets import FIRST_STATE_IGNORED
 from gentui.tui.chat.prompt import Prompt
 from gentui.tui.kit.app import SafeApp
@@ -34,12 +33,12 @@ class Storage:
     _session: Session
 
     def __init__(
-        self, app: SafeApp, chat: Chat, prompt: Prompt, config: Config, warn_about_history: Callable[[], None]
+        self, app: SafeApp, chat: Chat, prompt: Prompt, launch: Launch, warn_about_history: Callable[[], None]
     ) -> None:
         self._app = app
         self._chat = chat
         self._prompt = prompt
-        self._config = config
+        self._launch = launch
         self._warn_about_history = warn_about_history
         self._open_files = ExitStack()
         self._unsaved_branches: list[list[Record]] = []
@@ -47,8 +46,8 @@ class Storage:
         self._their_relative: Conversation | None = None
         """The conversation that was open when they were last added to or turned."""
 
-    async def start(self, target: str, launch: Launch) -> None:
-        """Begin to save the threads of `target`. Start the recording and open the thread that `launch` asks for.
+    async def start(self, target: str) -> None:
+        """Begin to save the threads of `target`. Start the recording and open the thread that the launch asks for.
 
         If either fails, the chat says so and goes on.
         """
@@ -57,8 +56,12 @@ class Storage:
         assert self._chat.session is not None
         self._session = self._chat.session
         warn = partial(self._warn, "This thread is not being saved")
-        config = self._config
-        self.threads = ThreadStore(target, config.secrets, warn, saving=config.save_threads, prompts=config.trace)
+        launch = self._launch
+        config = launch.settings.config
+        self.threads = ThreadStore(target, launch.secrets, warn, saving=config.save_threads, prompts=config.trace)
+        if launch.role is not None and launch.role.keeps_threads_apart:
+            folder = self.threads.folder
+            self.threads.folder = folder.with_name(f"{folder.name}-{launch.role.letter.lower()}")
         self._open_files.callback(self.threads.close)
         self._chat.observe_live(self.threads)
         try:
@@ -165,8 +168,8 @@ class Storage:
         def on_error(error: OSError) -> None:
             self._warn("The recording is behind", str(error.strerror))
 
-        config = self._config
-        journal = Journal(path, target=target, secrets=config.secrets, prompts=config.trace, on_error=on_error)
+        prompts = self._launch.settings.config.trace
+        journal = Journal(path, target=target, secrets=self._launch.secrets, prompts=prompts, on_error=on_error)
         self._open_files.callback(journal.close)
         self._session.observe(journal)
 

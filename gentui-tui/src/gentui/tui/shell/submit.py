@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from gentui.plugins import registry
 from gentui.tui.chat.command_line import CommandLine, message_in, parse_command
-from gentui.tui.shell.commands import BUILT_IN, command_help
+from gentui.tui.shell.commands import command_help, own_commands
 from gentui.tui.shell.context import Context
 from gentui.tui.shell.thread_commands import send_edited
 from gentui_core.errors import UsageError
@@ -34,7 +34,9 @@ def _send(context: Context, text: str) -> None:
     prompt = context.prompt
     chat = context.view.chat
     attachments = prompt.tray.attachments()
-    if prompt.editing is not None:
+    if context.comparing is not None:
+        context.comparing.send(context, text, attachments)
+    elif prompt.editing is not None:
         send_edited(context, prompt.editing, text, attachments)
     elif chat.open_question is not None and not chat.loading:
         raise UsageError("Answer the agent first", fix="Tab goes to the question. Your text is kept.")
@@ -46,17 +48,18 @@ def _send(context: Context, text: str) -> None:
 def _run_command(context: Context, command: CommandLine) -> None:
     app = context.app
     name, argument = command
-    is_known = name in registry.commands or name in BUILT_IN
+    own = own_commands(context.comparing)
+    is_known = name in registry.commands or name in own
     if not context.view.chat.has_started and (name in _NEED_THE_SESSION or not is_known):
         app.run_worker(_run_when_started(context, command))
     elif name in registry.commands:
         app.call_safely(f"/{name}", registry.commands[name].run, app, argument)
     elif name in _KEPT_IF_REFUSED:
-        BUILT_IN[name].run(context, argument)
-    elif name in BUILT_IN:
-        app.call_safely(f"/{name}", BUILT_IN[name].run, context, argument)
+        own[name].run(context, argument)
+    elif name in own:
+        app.call_safely(f"/{name}", own[name].run, context, argument)
     else:
-        close = get_close_matches(name, command_help(), n=1)
+        close = get_close_matches(name, command_help(context.comparing), n=1)
         fix = f"Did you mean /{close[0]}?" if close else "/help lists them."
         raise UsageError(f"/{name} is not a command", fix=f"{fix} To send it as a message, start with //.")
 

@@ -40,7 +40,9 @@ async def pick_thread(context: Context, query: str) -> None:
         return True
 
     choices = [_thread_choice(thread, is_open=store.is_open(thread.path)) for thread in saved]
-    path = await context.app.push_screen_wait(Picker("Threads", choices, query=query, delete=delete))
+    path = await context.app.push_screen_wait(
+        Picker(context.side.titled("Threads"), choices, query=query, delete=delete)
+    )
     if path is not None:
         await context.storage.open(path)
 
@@ -93,7 +95,10 @@ def edit_item(context: Context, item: Item | None) -> bool:
 def send_edited(context: Context, number: int, text: str, attachments: Sequence[Attachment]) -> None:
     """Send a message in place of an earlier one, on a new branch."""
     check_total_size(attachments)
-    context.app.call_safely("/edit", context.storage.edit, number, text, attachments)
+    if context.comparing is None:
+        context.app.call_safely("/edit", context.storage.edit, number, text, attachments)
+    else:
+        context.comparing.edit(context, number, text, attachments)
 
 
 async def next_branch(context: Context, _: str) -> None:

@@ -1,0 +1,136 @@
+"""`gentui A --vs B`: turns the command line into a Launch for each side."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gentui.address import parse_address
+from gentui.cli.options import flag_values
+from gentui.config.load import Settings
+from gentui.config.sides import SideSettings, settings_of_sides
+from gentui.inputs import read_attachments
+from gentui.recordings import find_recording, new_recording_path, records_to_carry_on
+from gentui.targets import check_address, identity
+from gentui.tui.shell.launch import Launch, Role
+from gentui_core.errors import UsageError
+from gentui_core.text import one_line
+
+_LONGEST_SYSTEM_IN_A_NAME = 60
+_TABLE = "a [targets.NAME] table"
+_FIX_IF_REPEATED = {
+    "token": "Give B's with --vs-token.",
+    "profile": f"Give B's as aws_profile in {_TABLE}.",
+    "qualifier": f"Give B's in {_TABLE}, or name its endpoint's ARN.",
+    "region": f"Give B's in {_TABLE}.",
+    "props": f"Give B's own in {_TABLE}, or change them there with /props.",
+    "state": f"Give B's own in {_TABLE}, or change it there with /state.",
+    "python": f"Give each side's own in {_TABLE}.",
+    "vs": "A comparison has two sides.",
+}
+
+
+def comparison_launch(args: argparse.Namespace, argv: list[str]) -> Launch:
+    flags, vs_flags = _flags_of_sides(args, argv)
+    first, second = settings_of_sides(flags, vs_flags, args.config, trust=args.trust)
+    launch = _launch_of(first.settings, args)
+    launch.versus = _launch_of(second.settings, args)
+    launch.role = _role("A", flags.get("url"), first, second)
+    launch.versus.role = _role("B", args.vs, second, first)
+    files = [*first.settings.config.attach, *second.settings.config.attach]
+    launch.attachments = read_attachments(dict.fromkeys(files))
+    _plan_recordings([side for side in launch.sides if side.replay is None], args)
+    return launch
+
+
+def _flags_of_sides(args: argparse.Namespace, argv: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the settings that the flags give A, and those that they give B alone."""
+    repeated = _every_value(argv)
+    for name, fix in _FIX_IF_REPEATED.items():
+        if len(repeated[name]) > 1:
+            raise UsageError(f"--{name} is given twice", fix=fix)
+    flags = flag_values(args)
+    if len({name.lower() for name in flags.get("headers", ())}) < len(args.header or ()):
+        raise UsageError("A header is given twice", fix="Give B's with --vs-header.")
+
+    vs_args = argparse.Namespace(
+        target=args.vs, token=args.vs_token, header=args.vs_header, url=None, agentcore_arn=None, demo=False
+    )
+    vs_flags = flag_values(vs_args)
+    systems = repeated["system"]
+    vs_systems = [*systems[1:], *repeated["vs_system"]]
+    if len(vs_systems) > 1:
+        raise UsageError("There are more system prompts than sides", fix="Give --system for A, and --vs-system for B.")
+    if systems:
+        flags["system"] = systems[0]
+    if vs_systems:
+        vs_flags["system"] = vs_systems[0]
+    return flags, vs_flags
+
+
+def _every_value(argv: list[str]) -> dict[str, list[str]]:
+    """Return all the values of the flags that a user may give once for each side. The parser keeps only the last."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    for name in (*_FIX_IF_REPEATED, "system", "vs-system"):
+        parser.add_argument(f"--{name}", action="append", default=[])
+    return vars(parser.parse_known_args(argv)[0])
+
+
+def _launch_of(settings: Settings, args: argparse.Namespace) -> Launch:
+    check_address(settings.config, settings.held_connection)
+    if parse_address(settings.config.address).kind == "replay":
+        return _recorded_launch(settings)
+    # Each side reads it anew, and so gets a thread id of its own.
+    earlier = records_to_carry_on(args.start_from) if args.start_from else []
+    return Launch(settings, resume=args.resume, earlier=earlier)
+
+
+def _recorded_launch(settings: Settings) -> Launch:
+    from gentui_core.conversation.records import Request
+    from gentui_core.journal.reader import read_journal
+
+    path = find_recording(settings.config.address)
+    recording = read_journal(path)
+    if not any(isinstance(record, Request) for record in recording.records):
+        raise UsageError(f"{path} holds no runs", fix="Record a conversation with --record NAME.")
+    return Launch(replace(settings, config=replace(settings.config, state=None)), replay=recording)
+
+
+def _role(letter: str, typed: str | None, side: SideSettings, other: SideSettings) -> Role:
+    config = side.settings.config
+    other_config = other.settings.config
+    kind = parse_address(config.address).kind
+    is_twin = identity(config) == identity(other_config)
+    name = config.shown_address
+    if typed in config.targets:
+        name = typed
+    elif kind == "replay":
+        name = f"{Path(name).name} (recording)"
+    elif is_twin and config.system and config.system != other_config.system:
+        name += f" · {one_line(config.system, _LONGEST_SYSTEM_IN_A_NAME)}"
+
+    notices = []
+    if side.withheld and kind not in ("replay", "demo"):
+        ways = "--token or -H" if letter == "A" else "--vs-token or --vs-header"
+        withheld = ", ".join(side.withheld)
+        notices.append(f"Given for another target, so not sent here: {withheld}. {letter} takes {ways}, or {_TABLE}.")
+    return Role(letter, name, other_config.secrets, notices, keeps_threads_apart=is_twin and letter == "B")
+
+
+def _plan_recordings(live_sides: list[Launch], args: argparse.Namespace) -> None:
+    """Have `--record NAME` write NAME-a.jsonl and NAME-b.jsonl, or NAME.jsonl if only one side is live."""
+    if not live_sides and (args.record or args.resume or args.start_from):
+        fix = "Leave out --record, --continue and --from, or name a live target."
+        raise UsageError("Two recordings send and save nothing", fix=fix)
+    if not args.record:
+        return
+    if len(live_sides) == 1:
+        live_sides[0].record = new_recording_path(args.record)
+        return
+    name = args.record
+    if parse_address(name).kind == "replay":
+        name = name.rpartition(".")[0]
+    for side, letter in zip(live_sides, "ab", strict=True):
+        side.record = new_recording_path(f"{name}-{letter}")
