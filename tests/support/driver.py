@@ -6,6 +6,7 @@ import re
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 from textual import events
 from textual.keys import _character_to_key
@@ -53,8 +54,11 @@ class Driver:
     async def settle(self):
         """Until no paint is owed and every widget has handled its messages."""
         for _ in range(2):
-            await self.until(lambda: not self.app.view.pacer.paint_is_due)
+            await self.until(lambda: not any(view.pacer.paint_is_due for view in self._views()))
             await self.pilot.pause(0.02)
+
+    def _views(self):
+        return [side.view for side in self.app.sides] if hasattr(self.app, "sides") else [self.app.view]
 
     def burst(self, *keys):
         """Keys that arrive together, as they do over ssh. A key's name is longer than one character."""
@@ -126,6 +130,15 @@ class Driver:
         else:
             await self.until(lambda: self.timeless_screen() == path.read_text(encoding="utf-8"))
         self.match_snapshot(path)
+
+
+def app_started_by(*arguments):
+    """The app that `gentui` would run with these arguments."""
+    from gentui.cli.app import main
+
+    with patch("gentui.tui.kit.terminal.require_terminal"), patch("gentui.tui.kit.terminal.run_app") as run_app:
+        main(list(arguments))
+    return run_app.call_args.args[0]
 
 
 @asynccontextmanager

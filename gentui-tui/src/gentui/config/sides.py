@@ -66,7 +66,7 @@ def secret_names(value: Any) -> list[str]:
         return [name for item in value for name in secret_names(item)]
     if not isinstance(value, Mapping):
         return []
-    names = []
+    names: list[str] = []
     for key, item in value.items():
         names += [key] if is_secret(key) else secret_names(item)
     return names

@@ -79,7 +79,7 @@ class GentuiApp(SafeApp):
         self._welcome = Welcome(config, self._main.connection.label)
         self._status = StatusLine(self._main.connection.label)
         home = self.prompt if self.player is None else self.player
-        below = [suggestions, self.prompt.tray, home, self._status]
+        below: list[Widget] = [suggestions, self.prompt.tray, home, self._status]
         self.versus = self._new_versus(below)
         if self.versus is None:
             self._main.build_view(

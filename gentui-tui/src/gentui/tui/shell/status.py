@@ -113,6 +113,8 @@ class StatusLine(LinesView):
     def __init__(self, target: str, id: str = "status") -> None:
         super().__init__(id=id)
         self.status = Status(target)
+        self.room_for_keys = _ROOM_FOR_KEYS
+        """How many cells the target's name leaves to the keys, where all is on one row."""
         self._clock: Timer | None = None
 
     def update(self, status: Status) -> None:
@@ -132,7 +134,7 @@ class StatusLine(LinesView):
         room = width - width_of(facts) - _GAP
         has_figures = status.thread is not None and status.thread.total > 0
         if width >= (_ONE_ROW_WITH_FIGURES_FROM if has_figures else _ONE_ROW_FROM):
-            left = [*facts, Segment(" · ", ink.faint), *self._target(room - _ROOM_FOR_KEYS, ink)]
+            left = [*facts, Segment(" · ", ink.faint), *self._target(room - self.room_for_keys, ink)]
             right = _key_segments(status.keys, width - width_of(left) - _GAP, ink)
             return [spread(left, right, width)]
         if room >= _SHORTEST_TARGET:

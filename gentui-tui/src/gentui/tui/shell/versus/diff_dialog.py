@@ -34,7 +34,7 @@ _REFRESH_SECONDS = 0.5
 class DiffDialog(Dialog):
     """Has a page for the replies of a turn, and one for each model call. It starts at the pair with this `index`."""
 
-    DEFAULT_CSS = "DiffDialog .frame { width: 100%; max-width: 130; height: 100%; max-height: 60; }"
+    DEFAULT_CSS = "DiffDialog .frame { width: 100%; max-width: 100%; height: 100%; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+r", "close"),
         Binding("left", "turn(-1)"),
@@ -134,7 +134,7 @@ class DiffDialog(Dialog):
 
     def _draw_head(self, width: int, ink: Ink) -> Sequence[Line]:
         pair = self._pair
-        message = [Segment("› ", ink.primary), span(one_line(pair.message.text, width))]
+        message = [Segment("❯ ", ink.primary), span(one_line(pair.message.text, width))]
         place = Segment(f"turn {self._index + 1} of {len(self._pairing.pairs())}", ink.muted)
         if self._pairing.is_over(pair):
             figures = summary_line(summary_of_pair(self._sides, pair), width, ink)

@@ -44,7 +44,7 @@ def _heading(section: Section, width: int, ink: Ink) -> Line:
     elif section.a == section.b:
         note = Segment(" the same " if section.a else " none on either side ", ink.success)
     elif section.a and section.b:
-        note = Segment(" differs ", ink.warning)
+        note = Segment(" different ", ink.warning)
     else:
         note = Segment(f" only {'A' if section.a else 'B'} has any ", ink.warning)
     heading = [Segment(section.title, BOLD), note]
@@ -62,7 +62,7 @@ def _equal_rows(lines: Sequence[str], width: int, ink: Ink, *, whole: bool) -> l
     folded = len(lines) - 2 * _CONTEXT_LINES
     if whole or folded < 2:
         return rows(lines)
-    note = Line([Segment(f"⋮ {count(folded, 'line')} the same · enter shows them", ink.muted)])
+    note = Line([Segment(f"… {count(folded, 'line')} the same · enter shows them", ink.muted)])
     return [*rows(lines[:_CONTEXT_LINES]), note, *rows(lines[-_CONTEXT_LINES:])]
 
 

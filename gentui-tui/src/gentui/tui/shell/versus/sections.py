@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any, NamedTuple
 
 from gentui.comparison.turns import calls_in
 from gentui.tui.chat.trace.prompt_parts import message_parts
 from gentui.tui.kit.draw.data import pretty
 from gentui_core.conversation.items import Message, ToolCall
+from gentui_core.files.contents import readable_text
 from gentui_core.protocol.wire import parse_json
 from gentui_core.spans.span import Span
 from gentui_core.spans.turn import Turn
@@ -44,7 +46,8 @@ def prompt_sections(a: Span | None, b: Span | None) -> list[Section]:
 
 def _reply(turn: Turn) -> str:
     messages = [item for item in turn.items if isinstance(item, Message) and item.role == "assistant"]
-    return "\n\n".join(message.text.strip() for message in messages if message.shown and message.text.strip())
+    texts = [readable_text(message).strip() for message in messages if message.shown]
+    return "\n\n".join(text for text in texts if text)
 
 
 def _calls(turn: Turn) -> str:
@@ -52,8 +55,8 @@ def _calls(turn: Turn) -> str:
 
 
 def _call(call: ToolCall) -> str:
-    outcome = call.result_text if call.status == "done" else f"{call.status} {call.result_text or ''}"
-    return f"{call.name} {_as_text(call.arguments)}\n→ {_as_text(outcome or '')}"
+    status = "" if call.status == "done" else f"({call.status}) "
+    return f"{call.name} {_as_text(call.arguments)}\n→ {status}{_as_text(readable_text(call))}"
 
 
 def _failures(turn: Turn) -> str:
@@ -71,7 +74,7 @@ def _tools(call: Span) -> str | None:
     lines = []
     for tool in call.tools:
         lines.append(f"{tool['name']}: {tool.get('description') or ''}")
-        lines += [f"  {key}: {_as_text(value)}" for key, value in tool.items() if key not in ("name", "description")]
+        lines += [f"  {key}: {_json_line(value)}" for key, value in tool.items() if key not in ("name", "description")]
     return "\n".join(lines)
 
 
@@ -93,6 +96,9 @@ def _as_text(value: Any) -> str:
         if not isinstance(parsed, dict | list):
             return value
         value = parsed
-    laid_out = pretty(value)
-    on_a_line = " ".join(line.strip() for line in laid_out.split("\n"))
-    return on_a_line if len(on_a_line) <= _WIDEST_JSON_ON_A_LINE else laid_out
+    line = _json_line(value)
+    return line if len(line) <= _WIDEST_JSON_ON_A_LINE else pretty(value)
+
+
+def _json_line(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)

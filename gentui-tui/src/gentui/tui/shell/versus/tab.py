@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from textual import events
 
 from gentui.comparison.diff import common_start
 from gentui.tui.kit.draw.ink import BOLD, Ink
@@ -37,7 +38,7 @@ class Tab(StatusLine):
             self._queue_note = queue_note
             self.redraw()
 
-    def on_click(self) -> None:
+    def on_click(self, event: events.Click) -> None:
         self._on_tab_click()
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:

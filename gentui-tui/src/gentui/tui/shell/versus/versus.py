@@ -29,6 +29,7 @@ from gentui_core.attachments import Attachment
 from gentui_core.conversation.chat import QueuedMessage
 from gentui_core.errors import UsageError
 
+_ROOM_FOR_KEYS = 58
 _RECORDED_GREETING = "This side shows the recording, a turn for each of your messages. Nothing is sent or run here."
 _WHOLE_RECORDING_GREETING = "This side shows the recording. Nothing is sent or run."
 
@@ -55,6 +56,7 @@ class Versus:
         self._live = [side for side in sides if not side.chat.read_only]
         self._prompt = prompt
         self._status = status
+        status.room_for_keys = _ROOM_FOR_KEYS
         self.comparison = Comparison([side.chat for side in self._live], self._give_back, self._request_paint)
         self._pairing = Pairing(sides[0].chat, sides[1].chat)
         self._recordings = Recordings(sides, prompt)
