@@ -123,7 +123,7 @@ async def test_its_memory_is_bounded_and_it_says_what_it_dropped(monkeypatch):
         await ui.see("50 · 56 older dropped", "×47")
         await ui.press("escape")
         await ui.turn("go")
-        assert sum(len(entry.text) for entry in ui.app.inspector_log.entries) <= 20_000
+        assert sum(len(entry.text) for entry in ui.app.side.log.entries) <= 20_000
 
 
 async def test_it_moves_beside_or_under_the_chat_as_the_terminal_is_resized():

@@ -31,7 +31,7 @@ async def test_an_unknown_price_shows_nothing_and_the_config_can_give_one():
     async with traced(TracedAgent(model="my-model")) as ui:
         await ui.turn("one")
         await ui.press("ctrl+d")
-        await ui.until(lambda: ui.app._figures.prices.has_list)
+        await ui.until(lambda: ui.app.side.figures.prices.has_list)
         await ui.see("● my-model")
         await ui.settle()
         assert "$" not in ui.screen()
