@@ -102,7 +102,7 @@ async def test_a_file_survives_a_retry_a_branch_and_a_restart_and_goes_with_its_
     async with continued(echo) as ui:
         await ui.turn("three")
         assert said(ui) == [("uno", "dog.png"), ("dos",), ("three",)]
-        store = ThreadStore(ui.app.connection.identity, [], print, saving=True)
+        store = ThreadStore(ui.app.side.connection.identity, [], print, saving=True)
     for path in saved():
         assert [file.read_bytes() for file in state_folder().glob("threads/*/files/*")] == [PHOTO]
         store.delete(path)
