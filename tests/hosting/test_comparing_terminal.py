@@ -11,7 +11,10 @@ from tests.support.terminal import GENTUI, Terminal, needs_tmux
 def save_version(folder, tool, reply):
     Path(folder).mkdir(exist_ok=True)
     prompt = f"You keep the shop. Use {tool}."
-    Path(folder, "version.py").write_text(f"PROMPT = {prompt!r}\nTOOL = {tool!r}\nREPLY = {reply!r}\nSECONDS = 0")
+    no_token = "import os\nassert 'GENTUI_TOKEN' not in os.environ"
+    Path(folder, "version.py").write_text(
+        f"{no_token}\nPROMPT = {prompt!r}\nTOOL = {tool!r}\nREPLY = {reply!r}\nSECONDS = 0"
+    )
 
 
 @needs_tmux
@@ -19,7 +22,8 @@ def test_two_versions_of_a_project_answer_and_each_reloads_alone():
     for folder, tool in (("v1", "find_order"), ("v2", "track_parcel")):
         save_version(folder, tool, f"{folder} says: {{}}")
         shutil.copy(PROJECTS / "shop.py", Path(folder, "agent.py"))
-    with Terminal(GENTUI, "v1/agent.py", "--vs", "v2/agent.py", "--reload", size=(160, 45)) as terminal:
+    command = (GENTUI, "v1/agent.py", "--vs", "v2/agent.py", "--reload")
+    with Terminal(*command, size=(160, 45), GENTUI_TOKEN="meant-for-a") as terminal:
         terminal.see("^o side B")
         terminal.say("Where is A-17?")
         terminal.until(lambda: re.search("v1 says: Shipped.*│.*v2 says: In the depot", terminal.screen()))

@@ -172,8 +172,10 @@ async def test_credentials_stay_apart_and_the_commands_and_plugins_act_on_the_ri
                 )
 
             await ui.press("ctrl+o")
-            await ui.say('/props {"tier": "iron", "secret": "bbb-typed"}')
+            # A switch that comes in the same burst must not overtake the secret.
+            ui.burst(*'/props {"tier": "iron", "secret": "bbb-typed"}', "enter", "ctrl+o")
             await ui.toast("Only B gets")
+            await ui.say("/side")
             await ui.say("/export_md b.md")
             await ui.say("/state")
             await ui.see("State of B", "This changes B alone")

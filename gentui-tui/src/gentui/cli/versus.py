@@ -10,10 +10,10 @@ from typing import Any
 from gentui.address import parse_address
 from gentui.cli.options import flag_values
 from gentui.config.load import Settings
-from gentui.config.sides import SideSettings, settings_of_sides
+from gentui.config.sides import SideSettings, drop_credential_variables, settings_of_sides
 from gentui.inputs import read_attachments
 from gentui.recordings import find_recording, new_recording_path, records_to_carry_on
-from gentui.targets import check_address, identity
+from gentui.targets import check_address, identity, is_hosted
 from gentui.tui.shell.launch import Launch, Role
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
@@ -42,6 +42,8 @@ def comparison_launch(args: argparse.Namespace, argv: list[str]) -> Launch:
     files = [*first.settings.config.attach, *second.settings.config.attach]
     launch.attachments = read_attachments(dict.fromkeys(files))
     _plan_recordings([side for side in launch.sides if side.replay is None], args)
+    if is_hosted(first.settings.config) or is_hosted(second.settings.config):
+        drop_credential_variables()
     return launch
 
 
@@ -112,7 +114,7 @@ def _role(letter: str, typed: str | None, side: SideSettings, other: SideSetting
         name += f" · {one_line(config.system, _LONGEST_SYSTEM_IN_A_NAME)}"
 
     notices = []
-    if side.withheld and kind not in ("replay", "demo"):
+    if side.withheld and kind != "replay":
         ways = "--token or -H" if letter == "A" else "--vs-token or --vs-header"
         withheld = ", ".join(side.withheld)
         notices.append(f"Given for another target, so not sent here: {withheld}. {letter} takes {ways}, or {_TABLE}.")

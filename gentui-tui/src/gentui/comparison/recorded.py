@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from gentui_core.attachments import Content, summary_of
 from gentui_core.conversation.branching import ThreadLog
@@ -11,8 +12,10 @@ from gentui_core.conversation.chat import Chat, ChatListener
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.items import Item
 from gentui_core.conversation.records import NewThread, Record, Request
-from gentui_core.journal.reader import Recording
 from gentui_core.text import count
+
+if TYPE_CHECKING:
+    from gentui_core.journal.reader import Recording
 
 
 class RecordedSide(ChatListener):
@@ -68,6 +71,8 @@ class RecordedSide(ChatListener):
         while True:
             while self._is_behind():
                 await self._take_step(self._live)
+                # A long thread that is reopened must leave the keys their turn.
+                await asyncio.sleep(0)
             self._live_has_changed.clear()
             await self._live_has_changed.wait()
 

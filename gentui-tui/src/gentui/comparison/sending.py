@@ -39,7 +39,7 @@ class Comparison:
         self._last_typed = 0.0
         self._advance_is_due = False
         for chat in chats:
-            chat.listen(WhenIdle(chat, self._advance_soon))
+            chat.listen(_WhenIdle(chat, self._advance_soon))
 
     def waiting(self, chat: Chat) -> int:
         """Return how many messages a side has yet to be sent."""
@@ -52,7 +52,8 @@ class Comparison:
 
     @property
     def all_are_asking(self) -> bool:
-        return all(chat.open_question is not None and not chat.loading for chat in self._queues)
+        asking = [chat.open_question is not None and not chat.loading for chat in self._queues]
+        return bool(asking) and all(asking)
 
     def send(self, text: str, props: Mapping[str, Any] | None = None, attachments: Sequence[Attachment] = ()) -> None:
         """Send a message to every side. Of `props`, those with secret-looking names go to the first side alone."""
@@ -115,7 +116,7 @@ class Comparison:
             self._give_back(unsent)
 
 
-class WhenIdle(ChatListener):
+class _WhenIdle(ChatListener):
     """Calls back whenever a Chat may have become able to take a message."""
 
     def __init__(self, chat: Chat, callback: Callable[[], None]) -> None:

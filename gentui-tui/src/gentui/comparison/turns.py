@@ -70,8 +70,11 @@ class Pairing:
 
 
 def has_ended(chat: Chat, turn: Turn) -> bool:
-    if chat.read_only or turn is not _last_turn(chat):
+    """Return whether nothing more will come of a turn. A question in a recording waits for no one."""
+    if turn is not _last_turn(chat):
         return True
+    if chat.read_only:
+        return turn.runs[-1].status != "running"
     return not chat.busy and not turn.is_waiting
 
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gentui.address import parse_address
+from gentui.address import PYTHON, parse_address
 from gentui.config.consent import settings_after_asking
 from gentui.config.layers import Layer, merge
 from gentui.config.load import Settings
-from gentui.config.model import ADDRESS_KEYS, DEFAULT_URL, Config
+from gentui.config.model import ADDRESS_KEYS, DEFAULT_URL, ENVIRONMENT_PREFIX, Config
 from gentui.config.untrusted import harmless_part, has_credential
-from gentui.config.validate import from_environment, from_file
 from gentui.paths import PROJECT_CONFIG, config_folder, user_path
 from gentui_core.errors import UsageError
 from gentui_core.redact import is_secret
@@ -26,6 +26,7 @@ _INPUT_KEYS = ("forwarded_props", "context")
 
 _NAMED_IF_WITHHELD = {"token": "token", "aws_profile": "AWS profile", "qualifier": "qualifier"}
 _SERVER_KINDS = ("http", "agentcore")
+_KINDS_WITHOUT_A_CONNECTION = (PYTHON, "demo")
 
 
 @dataclass
@@ -44,7 +45,7 @@ def settings_of_sides(
     first = settings_after_asking(flags, path, trust=trust)
     second = settings_after_asking(second_flags, path, trust=trust)
 
-    environment = from_environment()
+    environment = _read_environment()
     files = _ConfigFiles(path, environment, (first.config.address, second.config.address))
     first_config = _with_own(first.config, files.layers_for(first, flags, is_first=True), [environment, flags])
     second_config = _with_own(
@@ -58,6 +59,15 @@ def settings_of_sides(
         SideSettings(replace(first, config=first_config), withheld_from_first),
         SideSettings(replace(second, config=second_config, held_code=[]), withheld_from_second),
     )
+
+
+def drop_credential_variables() -> None:
+    """Take the GENTUI_ variables that may hold a credential out of the environment, which a Python agent inherits."""
+    keys = ("url", "token", "headers", "targets", *_INPUT_KEYS)
+    names = {f"{ENVIRONMENT_PREFIX}{key.upper()}" for key in keys}
+    for name in list(os.environ):
+        if name.upper() in names:
+            del os.environ[name]
 
 
 def secret_names(value: Any) -> list[str]:
@@ -122,7 +132,20 @@ class _ConfigFiles:
 
 
 def _read(file: Path) -> dict[str, Any]:
-    return from_file(file) if file.is_file() else {}
+    if not file.is_file():
+        return {}
+    # This imports pydantic, for which a start with nothing to validate should not wait.
+    from gentui.config.validate import from_file
+
+    return from_file(file)
+
+
+def _read_environment() -> dict[str, Any]:
+    if not any(name.upper().startswith(ENVIRONMENT_PREFIX) for name in os.environ):
+        return {}
+    from gentui.config.validate import from_environment
+
+    return from_environment()
 
 
 def _address_in(values: Mapping[str, Any]) -> str | None:
@@ -163,6 +186,8 @@ def _settle_otel(first: Config, second: Config) -> None:
 
 def _withheld(sources: list[Mapping[str, Any]], config: Config) -> list[str]:
     """Name the credentials and AWS settings that these sources give, and that `config` has no value for."""
+    if parse_address(config.address).kind in _KINDS_WITHOUT_A_CONNECTION:
+        sources = [{key: values.get(key) for key in _INPUT_KEYS} for values in sources]
     has = {name.lower() for name in _own_names(vars(config))}
     given = dict.fromkeys(name for values in sources for name in _own_names(values))
     return [name for name in given if name.lower() not in has]

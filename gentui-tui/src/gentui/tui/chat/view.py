@@ -206,7 +206,11 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         except UsageError as refusal:
             app_of(self).refuse(refusal)
             return
-        was_at_question = self.app.focused is not self.home
+        focused = self.app.focused
+        if focused is not None and any(isinstance(node, ChatView) and node is not self for node in focused.ancestors):
+            # A widget has answered while the user is at another chat, perhaps about to answer there.
+            return
+        was_at_question = focused is not self.home
         self.go_home()
         if was_at_question:
             self.go_to_question(careful=True)

@@ -26,8 +26,8 @@ class Comparing(Protocol):
     """They add to the built-in ones, or replace them."""
     keys: Mapping[str, str]
 
-    def send(self, context: Context, text: str, attachments: Sequence[Attachment]) -> None:
-        """Send what is in the prompt, or raise UsageError."""
+    def send(self, text: str, attachments: Sequence[Attachment]) -> None:
+        """Send a message to both sides, or raise UsageError."""
 
     def edit(self, context: Context, number: int, text: str, attachments: Sequence[Attachment]) -> None:
         """Send a message in place of an earlier one, or raise UsageError."""

@@ -34,10 +34,10 @@ def _send(context: Context, text: str) -> None:
     prompt = context.prompt
     chat = context.view.chat
     attachments = prompt.tray.attachments()
-    if context.comparing is not None:
-        context.comparing.send(context, text, attachments)
-    elif prompt.editing is not None:
+    if prompt.editing is not None:
         send_edited(context, prompt.editing, text, attachments)
+    elif context.comparing is not None:
+        context.comparing.send(text, attachments)
     elif chat.open_question is not None and not chat.loading:
         raise UsageError("Answer the agent first", fix="Tab goes to the question. Your text is kept.")
     else:

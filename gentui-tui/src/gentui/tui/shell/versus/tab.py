@@ -20,8 +20,8 @@ _ACTIVE_TINT = 0.16
 _SHARED_CHARACTERS = 4
 
 
-class Tab(StatusLine):
-    DEFAULT_CSS = "Tab { padding: 0; }"
+class SideTab(StatusLine):
+    DEFAULT_CSS = "SideTab { padding: 0; }"
 
     def __init__(self, letter: str, name: str, other_name: str, on_click: Callable[[], None]) -> None:
         super().__init__(name, id=f"tab-{letter.lower()}")

@@ -22,7 +22,7 @@ from gentui.tui.shell.status import Keys, StatusLine
 from gentui.tui.shell.versus.commands import BothSides
 from gentui.tui.shell.versus.recordings import Recordings
 from gentui.tui.shell.versus.summary import SummaryLine, summary_of_pair
-from gentui.tui.shell.versus.tab import Tab
+from gentui.tui.shell.versus.tab import SideTab
 from gentui.tui.shell.versus.view import VersusView
 from gentui.tui.shell.welcome import Welcome
 from gentui_core.attachments import Attachment
@@ -77,7 +77,7 @@ class Versus:
         self.commands: Mapping[str, Command] = {
             **self._both_sides.commands(),
             "diff": Command("diff", "compare the replies and prompts of the last turn, or of turn N", self._diff),
-            "side": Command("side", "go to the other side", lambda context, _: self.view.action_other_side()),
+            "side": Command("side", "go to the other side", lambda context, _: self.view.activate(self.view.other)),
         }
 
     @property
@@ -93,13 +93,10 @@ class Versus:
                 assert side.chat.session is not None
                 side.chat.session.conversation.notice(text, "warning")
 
-    def send(self, context: Context, text: str, attachments: Sequence[Attachment]) -> None:
-        if self._prompt.editing is not None:
-            self.edit(context, self._prompt.editing, text, attachments)
-        elif self._live and self.comparison.all_are_asking:
+    def send(self, text: str, attachments: Sequence[Attachment]) -> None:
+        if self.comparison.all_are_asking:
             raise UsageError("Answer the agent first", fix="Tab goes to the question. Your text is kept.")
-        else:
-            self.comparison.send(text, attachments=attachments)
+        self.comparison.send(text, attachments=attachments)
 
     def submit_text(self, text: str, props: Mapping[str, Any] | None) -> None:
         """Send a plugin's message, or say why that cannot be done."""
@@ -168,9 +165,9 @@ class Versus:
         self._prompt.tray.add(file for message in messages for file in message.attachments)
         self._prompt.put_back([message.text for message in messages])
 
-    def _new_tab(self, side: Side, other: Side) -> Tab:
+    def _new_tab(self, side: Side, other: Side) -> SideTab:
         assert side.launch.role is not None and other.launch.role is not None
-        return Tab(side.letter, side.launch.role.name, other.launch.role.name, lambda: self.view.activate(side))
+        return SideTab(side.letter, side.launch.role.name, other.launch.role.name, lambda: self.view.activate(side))
 
     def _banner(self, side: Side) -> Welcome:
         if side.chat.read_only:

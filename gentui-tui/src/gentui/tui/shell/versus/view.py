@@ -110,7 +110,8 @@ class VersusView(Guarded, KeyFilter, PlainContainer):
         return self.active.view.check_action(action, parameters)
 
     def action_other_side(self) -> None:
-        self.activate(self.other)
+        """Go to the other side, but only after the prompt has acted on what was typed before this key."""
+        self.active.view.home.call_later(lambda: self.activate(self.other))
 
     def action_diff(self) -> None:
         self._show_diff()
