@@ -64,7 +64,7 @@ def summary_line(summary: Summary, width: int, ink: Ink) -> Line:
 
 
 class SummaryLine(LinesView):
-    DEFAULT_CSS = "SummaryLine { padding: 0 1; }"
+    DEFAULT_CSS = "SummaryLine { padding: 0 1; background: $foreground 5%; }"
 
     def __init__(self) -> None:
         super().__init__(id="summary")

@@ -12,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup
 from textual.widget import Widget
 
+from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.containers import PlainContainer
 from gentui.tui.kit.focus import FocusArea, KeyFilter, focus_area_of
 from gentui.tui.kit.textual_internals import Guarded
@@ -35,11 +36,7 @@ class VersusView(Guarded, KeyFilter, PlainContainer):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+o", "other_side", priority=True),
         Binding("ctrl+r", "diff", priority=True),
-        Binding("pageup", "page(-1)", priority=True),
-        Binding("pagedown", "page(1)", priority=True),
-        Binding("ctrl+home", "top"),
-        Binding("ctrl+end", "bottom"),
-        Binding("tab", "question"),
+        *ChatView.BINDINGS,
     ]
 
     def __init__(
