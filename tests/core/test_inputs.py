@@ -62,7 +62,7 @@ async def test_what_cannot_be_attached_is_refused_with_its_cause():
         with pytest.raises(UsageError, match=cause):
             Attachment.from_file(name)
     half = Attachment("a.png", "image/png", bytes(MAX_ATTACHED_BYTES // 2 + 1))
-    with pytest.raises(UsageError, match="These files come to 20 MB"):
+    with pytest.raises(UsageError, match="these files are too large"):
         Session(ScriptedClient("ok")).send("", attachments=[half, half])
 
 

@@ -20,7 +20,7 @@ async def test_an_unsent_answer_is_changed_by_keyboard_and_a_held_enter_gives_no
     async with chat(run(*calls, interrupts=[interrupt("i", "a"), interrupt("j", "b")]), "ok") as ui:
         await ui.turn("go")
         await ui.answer("n")
-        await ui.see("Rejected", "shift+tab to change it", "Change enter")
+        await ui.see("Rejected", "shift+tab goes back to it", "Change enter")
         first, second = ui.app.query("Buttons")
         await ui.until(lambda: second.has_focus and first.armed)
         await ui.press("shift+tab", "shift+tab", "enter")

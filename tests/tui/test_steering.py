@@ -61,6 +61,8 @@ async def test_files_come_by_mention_drop_and_command_and_can_be_removed():
         assert chips(ui) == ""
 
         await ui.say("and @a.zip")
+        await ui.see("cannot be sent")
+        await ui.press("enter")
         await ui.toast("a.zip is not an image")
         await ui.click("×")
         await ui.gone("cannot be sent")
@@ -81,6 +83,9 @@ async def test_a_queued_message_comes_back_with_its_file():
     async with chat([STARTED, asyncio.Event()], echo) as ui:
         await ui.say("slow")
         await ui.say("see @dog.png")
+        await ui.see("dog.png 2 kB")
+        assert ui.app.chat.queued == []
+        await ui.press("enter")
         await ui.see("1 message queued")
         await ui.press("escape")
         await ui.see("dog.png 2 kB")
@@ -97,14 +102,18 @@ async def test_a_file_survives_a_retry_a_branch_and_a_restart_and_goes_with_its_
         await ui.turn("/retry")
         await ui.turn("/edit 1 uno")
         assert said(ui) == [("uno", "dog.png")]
+        Path("dog.png").write_bytes(b"another dog")
+        await ui.say("/attach dog.png")
         await ui.turn("two")
+        Path("dog.png").write_bytes(PHOTO)
+        await ui.say("/attach dog.png")
         await ui.turn("/edit 2 dos")
     async with continued(echo) as ui:
         await ui.turn("three")
-        assert said(ui) == [("uno", "dog.png"), ("dos",), ("three",)]
+        assert said(ui) == [("uno", "dog.png"), ("dos", "dog.png"), ("three",)]
         store = ThreadStore(ui.app.side.connection.identity, [], print, saving=True)
     for path in saved():
-        assert [file.read_bytes() for file in state_folder().glob("threads/*/files/*")] == [PHOTO]
+        assert [file.read_bytes() for file in state_folder().glob("threads/*/files/*")].count(PHOTO) == 1
         store.delete(path)
     assert list(state_folder().glob("threads/*/files/*")) == []
 
@@ -165,16 +174,27 @@ async def test_editing_starts_a_branch_and_the_old_thread_stays_whole():
         ui.burst(*"draft")
         await ui.press("shift+tab", "shift+tab", "e")
         await ui.until(lambda: ui.app.prompt.text == "//two b")
+        await ui.press("c", "ctrl+n")
+        await ui.toast("You are editing a message")
         await ui.press("escape")
         await ui.until(lambda: ui.app.prompt.text == "draft")
+        await ui.press("up")
+        assert ui.app.prompt.text == "//two bc"
 
         ui.burst("ctrl+u", *"/threads", "enter")
         await ui.see("└ /two b", "open · at message 2")
         await ui.press("escape", "ctrl+n")
-        await ui.see("Heard three.")
+        await ui.see("Heard three.", "^n branch")
         await ui.press("ctrl+n")
         await ui.see("Heard /two b.")
         assert original.read_bytes() == before
+
+        await ui.turn("/edit 2 again")
+        await ui.turn("/edit 2 and again")
+        assert ui.screen().count("A branch starts here") == 1
+        await ui.say("/threads")
+        await ui.see("│  one", "│  └ /two b", "│    └ again", "│      └ and again")
+        await ui.press("escape")
 
         await ui.say("/edit 9 nine")
         await ui.toast("There is no message 9")

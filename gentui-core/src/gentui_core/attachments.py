@@ -66,7 +66,7 @@ def check_total_size(attachments: Sequence[Attachment]) -> None:
     """Raise UsageError if these files are too large for one message."""
     total = sum(len(attachment.data) for attachment in attachments)
     if total > MAX_ATTACHED_BYTES:
-        raise _too_large(f"These files come to {file_size(total)}")
+        raise _too_large("Together, these files are too large")
 
 
 def content_of(text: str, attachments: Sequence[Attachment]) -> Content:
@@ -133,7 +133,7 @@ def _read(file: Path) -> bytes:
         if not stat.S_ISREG(status.st_mode):
             raise UsageError(f"{file} is not a file", fix="Attach an image, a PDF, a sound or a text file.")
         if status.st_size > MAX_ATTACHED_BYTES:
-            raise _too_large(f"{file} is {file_size(status.st_size)}")
+            raise _too_large(f"{file} is too large")
         data = file.read_bytes()
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or str(error)

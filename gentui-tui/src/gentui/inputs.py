@@ -13,7 +13,7 @@ from gentui_core.protocol.wire import MAX_DEPTH, too_deep
 from gentui_core.text import file_size, one_line
 
 if TYPE_CHECKING:
-    from gentui_core.attachments import Attachment
+    from gentui_core import Attachment, Session
 
 MAX_INPUT_FILE_BYTES = 5_000_000
 _JSON_FIX = (
@@ -100,6 +100,15 @@ def read_attachments(paths: Iterable[str]) -> list[Attachment]:
         attachments.append(Attachment.from_file(user_path(path)))
         check_total_size(attachments)
     return attachments
+
+
+def unsent_inputs_notice(session: Session) -> str | None:
+    """Say which props and context a thread that was read back had, and would now go without."""
+    names = [name for name in session.turn_props if name not in session.forwarded_props]
+    names += [description for description in session.last_context if description not in session.context]
+    if not names:
+        return None
+    return f"The last message had props or context that are not set now: {one_line(', '.join(names))}."
 
 
 def _finite(text: str) -> float:

@@ -62,6 +62,12 @@ def test_an_untrusted_folder_cannot_have_a_file_sent(gentui, agent, line):
     assert gentui("run", "-m", "hello", "--trust").code == 0
 
 
+def test_run_sends_a_file_alone(gentui, agent):
+    Path("a.png").write_bytes(b"png")
+    assert gentui("run", agent.url, "-m", "", "--attach", "a.png").code == 0
+    assert given(agent) == [({}, {}, {}, [("a.png", b"png")])]
+
+
 def test_run_carries_a_recording_on_and_prints_only_the_new_reply(gentui, agent):
     result = gentui("run", agent.url, "-m", "count", "--from", SAMPLES / "journal-1-inputs.jsonl")
     assert (result.code, result.out) == (0, "3\n")
@@ -115,7 +121,7 @@ def test_a_saved_test_sends_the_inputs_again_but_no_secret(gentui, agent):
         return chat
 
     chat = asyncio.run(talk())
-    save_test(chat.session, Path("suite.yaml"), agent.url, records=chat.log.records)
+    assert "was left out" in save_test(chat.session, Path("suite.yaml"), agent.url, records=chat.log.records)
     expected = [(state, context, {"p": 1}, files) for state, context, _, files in given(agent)]
     agent.inputs.clear()
     assert gentui("test", "suite.yaml").code == 0

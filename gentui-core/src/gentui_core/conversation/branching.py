@@ -32,18 +32,18 @@ class ThreadLog(Observer):
     def __init__(self) -> None:
         self.records: list[Record] = []
         self.sent: list[SentMessage] = []
-        self.is_branch = False
-        """Whether it has replaced a message of another thread."""
+        self.has_relatives = False
+        """Whether it is a branch, or is known to have one."""
         self._files: dict[str, None] = {}
 
     def record(self, record: Record) -> None:
         if isinstance(record, NewThread):
             self.records = []
             self.sent = []
-            self.is_branch = False
+            self.has_relatives = False
             self._files = {}
         elif isinstance(record, Branch):
-            self.is_branch = bool(record.message)
+            self.has_relatives = bool(record.message)
         elif isinstance(record, Trace) and record.source == "request":
             return
         elif isinstance(record, Request):
@@ -51,6 +51,9 @@ class ThreadLog(Observer):
         elif self._files and type(record) is Received:
             record = SharedFrame(record.t, split_at(record.data, self._files))
         self.records.append(record)
+
+    def note_relatives(self) -> None:
+        self.has_relatives = True
 
     def message(self, number: int) -> SentMessage:
         """Return the user's message with this number, counting from 1. Raises UsageError if there is none."""
@@ -64,7 +67,7 @@ class ThreadLog(Observer):
     def branch_before(self, number: int) -> list[Record]:
         """Return the records of a new thread that is as this one was when the message `number` was sent."""
         message = self.message(number)
-        records = self.records[: message.first_attempt]
+        records = [record for record in self.records[: message.first_attempt] if not _branches_at(record, number)]
         # A retry takes its turn back, but keeps the state that the user has set meanwhile.
         between_attempts = self.records[message.first_attempt : message.last_attempt]
         records += [record for record in between_attempts if isinstance(record, StateEdit)]
@@ -81,6 +84,10 @@ class ThreadLog(Observer):
                 self.sent[-1].last_attempt = index
             else:
                 self.sent.append(SentMessage(wire["content"], wire["id"], index, index))
+
+
+def _branches_at(record: Record, number: int) -> bool:
+    return isinstance(record, Branch) and record.message == number
 
 
 def branch_from_end(records: list[Record], source: str) -> list[Record]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TextIO
 
 from gentui.cli.output import log
 from gentui.config.model import DEFAULT_URL, Config
+from gentui.inputs import unsent_inputs_notice
 from gentui.prices import Prices
 from gentui.recordings import new_recording_path
 from gentui.targets import FIRST_STATE_IGNORED, history_warning, identity, new_session, wait_for_late_spans
@@ -45,10 +46,7 @@ def hold_conversation(client: Client, config: Config, script: Script, args: argp
             session.observe(recording)
         if script.earlier:
             session.restore(script.earlier)
-            if warning := history_warning(config):
-                log(warning)
-            if config.state is not None:
-                log(FIRST_STATE_IGNORED)
+            _say_what_is_not_carried_on(session, config)
         session.observe(progress)
         try:
             shows_spans = bool(args.json or args.record)
@@ -65,6 +63,15 @@ def hold_conversation(client: Client, config: Config, script: Script, args: argp
     if args.json:
         print(json.dumps(_document(session, config), indent=2), file=stdout)
     return code
+
+
+def _say_what_is_not_carried_on(session: Session, config: Config) -> None:
+    if warning := history_warning(config):
+        log(warning)
+    if unsent := unsent_inputs_notice(session):
+        log(unsent)
+    if config.state is not None:
+        log(FIRST_STATE_IGNORED)
 
 
 def _open_recording(name: str, config: Config) -> Journal:

@@ -54,7 +54,9 @@ def _parser() -> argparse.ArgumentParser:
 def _run(args: argparse.Namespace, stdout: TextIO) -> int:
     config = headless_config(args)
     messages = args.message or [_piped_message()]
-    if not all(message.strip() for message in messages):
+    # The first message may be files alone.
+    need_text = messages[1:] if config.attach else messages
+    if not all(message.strip() for message in need_text):
         raise UsageError("There is no message to send", fix="Give one with -m TEXT, or pipe it in.")
     attachments = read_attachments(config.attach)
     earlier = records_to_carry_on(args.start_from) if args.start_from else []

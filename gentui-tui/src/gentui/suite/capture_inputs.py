@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -29,6 +29,8 @@ class Sent:
     """What the user had set it to since the turn before, if they had."""
     context: dict[str, str] = field(default_factory=dict)
     props: dict[str, Any] = field(default_factory=dict)
+    lost_a_state: bool = False
+    """Whether the user set the state while a question of this turn was open, which a test cannot do."""
 
 
 def sent_by_message(records: Iterable[Record], conversation: Conversation) -> dict[Message, Sent]:
@@ -38,7 +40,11 @@ def sent_by_message(records: Iterable[Record], conversation: Conversation) -> di
     for record in records:
         if isinstance(record, StateEdit):
             state = record.state
-        if not isinstance(record, Request) or not record.messages or record.messages[0]["role"] != "user":
+        if not isinstance(record, Request):
+            continue
+        if not record.messages or record.messages[0]["role"] != "user":
+            last.lost_a_state = last.lost_a_state or state is not None
+            state = None
             continue
         if record.retry and state is None:
             state = last.state
@@ -48,6 +54,16 @@ def sent_by_message(records: Iterable[Record], conversation: Conversation) -> di
         if message := conversation.by_key.get(message_key("user", wire["id"])):
             found[message] = last
     return found
+
+
+def notes_on(sent: Collection[Sent]) -> list[str]:
+    """Say which inputs a test of these turns lacks."""
+    notes = []
+    if any(REDACTED in to_json([turn.context, turn.props]) for turn in sent):
+        notes.append("A secret in the props or the context was left out: put it in the config.")
+    if any(turn.lost_a_state for turn in sent):
+        notes.append("A change of the state while a question was open was left out.")
+    return notes
 
 
 def opening_keys(sent: Sent, suite: Path, secrets: list[str]) -> dict[str, Any]:

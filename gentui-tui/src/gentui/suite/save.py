@@ -8,7 +8,7 @@ from typing import Any
 
 from gentui.paths import user_path
 from gentui.suite.capture import capture_turns
-from gentui.suite.capture_inputs import Sent, move_shared_inputs, opening_keys, sent_by_message
+from gentui.suite.capture_inputs import Sent, move_shared_inputs, notes_on, opening_keys, sent_by_message
 from gentui.suite.load import parse_suite
 from gentui.suite.model import VERSION, Suite
 from gentui.suite.nodes import read_text
@@ -71,7 +71,7 @@ def save_test(
         notes.append(f"Left out {count(left_out, 'turn')} that a test cannot repeat.")
     if REDACTED in to_yaml(test):
         notes.append(f"A secret was replaced by {REDACTED}.")
-    return " ".join(notes)
+    return " ".join([*notes, *notes_on(sent.values())])
 
 
 def _as_written(target: str | None, path: Path) -> str | None:

@@ -27,7 +27,7 @@ CHINESE = {
     "Thought": "思考",
     "Thought for {}s": "思考了 {} 秒",
     "Type to search": "输入以搜索",
-    "sent when the rest are answered · shift+tab to change it": "其余问题回答后一并发送 · 按 shift+tab 可修改",
+    "sent when the rest are answered · shift+tab goes back to it": "其余问题回答后一并发送 · 按 shift+tab 可返回修改",
     "open": "打开",
     "save": "保存",
     "Saved {}": "已保存到 {}",

@@ -72,10 +72,14 @@ class Prompt(Editor):
         self.tray.decline(mentioned_files(text))
 
     def end_editing(self) -> None:
-        if self.editing is not None:
-            self.editing = None
-            self.border_title = None
-            self._load(*self._before_editing)
+        """Bring back what was in the prompt before. The edited text can still be recalled with Up."""
+        if self.editing is None:
+            return
+        if self.text != self._submitted:
+            self._remember(self.text)
+        self.editing = None
+        self.border_title = None
+        self._load(*self._before_editing)
 
     def empty_after_sending(self) -> None:
         """Drop the files of the message that has gone, and end its editing."""
@@ -175,7 +179,9 @@ class Prompt(Editor):
         row, column = self.cursor_location
         typed_length = len(self.get_text_range((0, 0), (row, column))) - suggestions.path.start
         start = (row, column - typed_length)
-        self.replace(as_typed(suggestions.highlighted), start, (row, column), maintain_selection_offset=False)
+        typed = as_typed(suggestions.highlighted)
+        self.replace(typed, start, (row, column), maintain_selection_offset=False)
+        self.tray.accept(typed.strip().strip('"'))
 
     def _submit_or_complete(self) -> None:
         suggestions = self._suggestions
@@ -188,6 +194,9 @@ class Prompt(Editor):
         elif offers_commands and typed_name not in suggestions.names:
             # Half a name is completed, not run: /c might be /clear or /copy.
             self.set_text(f"/{suggestions.highlighted}")
+        elif self.tray.has_unseen_mention:
+            # Enter came with the text, in a paste or over a slow link.
+            app_of(self).notify("The file above goes with this message. Enter sends it.", timeout=3)
         elif self.text.strip():
             self._send(self.text)
         elif not self.tray.is_empty:
@@ -200,12 +209,15 @@ class Prompt(Editor):
         self._submitted = None
         if not was_taken:
             return
-        if text and self._sent[-1:] != [text]:
-            self._sent.append(text)
+        self._remember(text)
         self._recalled = None
         if not is_replaced:
             self.clear()
             self.tray.forget_declined()
+
+    def _remember(self, text: str) -> None:
+        if text and self._sent[-1:] != [text]:
+            self._sent.append(text)
 
     def _recall_older(self) -> None:
         if self._recalled is None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.strip import Strip
 
 from gentui.paths import user_path
 from gentui.tui.kit.draw.ink import Ink
@@ -31,6 +32,7 @@ class _Chip:
     """Why it has no attachment."""
     mention: str | None = None
     """The path in the prompt's text that it stands for, and that it goes with."""
+    was_painted: bool = False
 
 
 class Tray(LinesView):
@@ -48,6 +50,11 @@ class Tray(LinesView):
     @property
     def is_empty(self) -> bool:
         return not self._chips
+
+    @property
+    def has_unseen_mention(self) -> bool:
+        """Whether the text has named a file so lately that its chip has not been on the screen."""
+        return any(chip.mention is not None and not chip.was_painted for chip in self._chips)
 
     @property
     def added(self) -> list[Attachment]:
@@ -96,6 +103,10 @@ class Tray(LinesView):
         """Leave these mentions as plain text, until the prompt is emptied."""
         self._declined.update(paths)
 
+    def accept(self, path: str) -> None:
+        """Take back `decline`, or the removal of a chip, for one mention."""
+        self._declined.discard(path)
+
     def forget_declined(self) -> None:
         self._declined.clear()
 
@@ -129,6 +140,11 @@ class Tray(LinesView):
         if rows and width_of(rows[-1]) + len(_REMOVAL_HINT) <= width:
             rows[-1].append(Segment(_REMOVAL_HINT, ink.muted))
         return [Line(clip(row, width)) for row in rows]
+
+    def render_line(self, y: int) -> Strip:
+        for chip in self._chips:
+            chip.was_painted = True
+        return super().render_line(y)
 
     def on_click(self, event: events.Click) -> None:
         index = event.style.meta.get("chip")

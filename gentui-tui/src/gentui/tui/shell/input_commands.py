@@ -19,6 +19,9 @@ def edit_state(context: Context, argument: str) -> None:
     session = context.session
     if session.busy:
         raise UsageError("The agent is still working", fix="The state can be changed between runs. Ctrl+D shows it.")
+    if context.prompt.editing is not None:
+        fix = "A branch begins with the state of its point. Send the edit, and then use /state and /retry."
+        raise UsageError("You are editing a message", fix=fix)
 
     def save(state: Any) -> None:
         session.set_state(state)
@@ -40,7 +43,7 @@ def edit_props(context: Context, argument: str) -> None:
         context.app.notify("The props are set.")
 
     if argument:
-        save(json_or_file(argument, "The props"))
+        save(json_or_file(argument, "The value of the props"))
         return
     about = "Sent with each run as forwardedProps, until you quit."
     _open_editor(context, "props", about, session.forwarded_props, save, hides_secrets=True)
@@ -80,6 +83,8 @@ def detach(context: Context, name: str) -> None:
 
 def with_entry(entries: dict[str, str], typed: str) -> dict[str, str]:
     """Return the context with one DESCRIPTION=VALUE set, or taken out if the value is empty."""
+    if "\n" in typed:
+        raise UsageError("A context entry is one line", fix="For a longer value, use /context alone, and write \\n.")
     [(description, value)] = context_from([typed]).items()
     changed = {**entries, description: value}
     if not value:

@@ -61,5 +61,5 @@ def _at_the_prompt(view: ChatView) -> Keys:
     last_run = chat.session.last_run if chat.session else None
     failed = last_run is not None and last_run.status == "error"
     first = ("/retry", "again") if failed else ("enter", "send")
-    branch: Keys = (("^n", "branch"),) if chat.log.is_branch else ()
+    branch: Keys = (("^n", "branch"),) if chat.log.has_relatives else ()
     return first, *newest, *branch, _INSPECT, _QUIT, ("/", "commands"), ("^j", "new line")

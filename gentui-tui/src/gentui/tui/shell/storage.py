@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gentui.background import in_background
+from gentui.inputs import unsent_inputs_notice
 from gentui.targets import FIRST_STATE_IGNORED
 from gentui.tui.chat.prompt import Prompt
 from gentui.tui.kit.app import SafeApp
@@ -17,7 +18,7 @@ from gentui_core.attachments import Attachment, text_in
 from gentui_core.conversation.chat import Chat, LoadedThread
 from gentui_core.conversation.records import Record
 from gentui_core.errors import GentuiError, UsageError
-from gentui_core.text import count, one_line
+from gentui_core.text import count
 
 if TYPE_CHECKING:
     from gentui.threads import Origin, ThreadStore
@@ -123,6 +124,7 @@ class Storage:
             await self._chat.open_thread(self._save_start(waiting[0]))
             self._keep_in_memory([*waiting[1:], left])
             self._after_opening()
+            self._chat.log.note_relatives()
             return "This is another branch. It is not saved."
         family = await in_background(self.threads.open_family)
         if len(family) < 2:
@@ -130,6 +132,7 @@ class Storage:
         here = next(index for index, path in enumerate(family) if self.threads.is_open(path))
         there = (here + 1) % len(family)
         await self.open(family[there])
+        self._chat.log.note_relatives()
         return f"Branch {there} of {len(family) - 1}." if there else "The original thread."
 
     def close(self) -> None:
@@ -151,9 +154,8 @@ class Storage:
         session = self._session
         self._prompt.end_editing()
         self._prompt.remember_earlier([text_in(message.content) for message in self._chat.log.sent])
-        if unset := [name for name in session.turn_props if name not in session.forwarded_props]:
-            names = one_line(", ".join(unset))
-            session.conversation.notice(f"The last message had props that are not set now: {names}. /props sets them.")
+        if unsent := unsent_inputs_notice(session):
+            session.conversation.notice(f"{unsent} /props and /context set them.")
 
     async def _open_newest(self) -> None:
         paths = self.threads.paths()

@@ -70,8 +70,11 @@ def edit(context: Context, argument: str) -> None:
         begin_editing(context, request.number)
         return
     original = context.view.chat.log.message(request.number)
-    attachments = list(dict.fromkeys([*attachments_in(original.content), *context.prompt.tray.attachments()]))
-    send_edited(context, request.number, request.text, attachments)
+    added = context.prompt.tray.attachments()
+    # A file that is given again may have changed, and takes the place of the old one.
+    replaced = {attachment.name for attachment in added}
+    kept = [attachment for attachment in attachments_in(original.content) if attachment.name not in replaced]
+    send_edited(context, request.number, request.text, [*kept, *added])
     context.prompt.empty_after_sending()
 
 
@@ -105,6 +108,8 @@ async def next_branch(context: Context, _: str) -> None:
     session = await context.view.chat.started()
     if session.busy:
         raise UsageError("The agent is still working", fix="Wait for it, or stop it, before you go to another branch.")
+    if context.prompt.editing is not None:
+        raise UsageError("You are editing a message", fix="Send it, or press Esc, before you go to another branch.")
     context.app.clear_notifications()
     context.app.notify(await context.storage.open_next_branch(), timeout=2)
 

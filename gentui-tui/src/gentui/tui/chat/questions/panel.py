@@ -294,7 +294,7 @@ class QuestionPanel(Guarded, VerticalGroup):
         color = ink.warning if question.denied else ink.success
         verdict = [span(say(_VERDICTS[answer.decision]), color)]
         if question.open:
-            note = say("sent when the rest are answered · shift+tab to change it")
+            note = say("sent when the rest are answered · shift+tab goes back to it")
             verdict.append(Segment(f" · {note}", ink.muted))
         written = _written_lines(answer, width - 2, ink)
         return [*wrap(verdict, width), *indent(written, Segment("  "))]
