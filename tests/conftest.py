@@ -1,11 +1,39 @@
+import compileall
+import gc
 import os
 import signal
+import sys
+from pathlib import Path
 
 import pytest
 
 # A shell's `&` makes a process ignore Ctrl+C, and the children that tests interrupt would inherit that.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+# Many tests start a fresh interpreter, which is several times slower without bytecode.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+
+def pytest_configure(config):
+    """Compile our source before any worker starts. A hosted child keeps its bytecode in each test's empty home."""
+    if not hasattr(config, "workerinput"):
+        for folder in Path(__file__).parents[1].glob("*/src"):
+            compileall.compile_dir(folder, quiet=2)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What collection imports lives for good, so spare the garbage collector from walking it, as the app does."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 20)
+        gc.enable()
 
 
 @pytest.hookimpl(optionalhook=True, wrapper=True)

@@ -11,8 +11,6 @@ import ag_ui.core as ag
 import httpx
 import pytest
 from ollama._client import _parse_host
-from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
-from pydantic import TypeAdapter
 
 from gentui_core import Attachment, FrontendTool, ModelClient, Notice, Session, TransportError, UsageError
 from gentui_core.client import tracing
@@ -21,6 +19,7 @@ from gentui_core.models.address import endpoint_for
 from gentui_core.redact import redact_url, secrets_in
 from gentui_core.testing import check_client
 from tests.uv_agent.model_server import Cut, Events, ModelServer, Status
+from tests.uv_agent.test_wire import fits, sdk
 from tests.uv_agent.wire_formats import FORMATS, Say
 
 KEY = "sk-test-0123456789"
@@ -52,17 +51,7 @@ def ending(delta, reason):
 
 
 def assert_openai_takes(body):
-    """The SDK's types check the items of a list only as they are read."""
-
-    def read(value):
-        if isinstance(value, dict):
-            return {key: read(item) for key, item in value.items()}
-        if hasattr(value, "__iter__") and not isinstance(value, str):
-            return [read(item) for item in value]
-        return value
-
-    adapter = TypeAdapter(CompletionCreateParamsStreaming)
-    assert read(adapter.validate_python(body)) == body
+    assert fits(body, sdk("chat_completions")[0])
 
 
 @pytest.mark.parametrize("address", ["openai://gpt-5-mini", "ollama://qwen3:0.6b"])

@@ -15,6 +15,7 @@ from fastapi.responses import JSONResponse
 from example_shell_agent.providers import make_model, ollama_problem
 from example_shell_agent.server import main
 from example_shell_agent.settings import Settings, load_settings
+from gentui.cli import main as gentui
 from tests.support.serving import serving
 
 BIN = Path(sys.executable).parent
@@ -50,8 +51,8 @@ def test_from_the_command_line_only_an_approval_makes_the_file():
     with started("--scripted") as (url, said):
         assert url.startswith("http://127.0.0.1:") and "not a real model" in said
         for flags, code, content in [([], 3, None), (["--reject"], 0, None), (["--approve"], 0, "x\n")]:
-            run = subprocess.run([BIN / "gentui", "run", url, "-m", "$ echo x >> made", *flags], capture_output=True)
-            assert (run.returncode, Path("made").read_text() if Path("made").exists() else None) == (code, content)
+            status = gentui(["run", url, "-m", "$ echo x >> made", *flags])
+            assert (status, Path("made").read_text() if Path("made").exists() else None) == (code, content)
 
 
 def test_it_says_that_ollama_is_down_and_still_serves_behind_its_guards():

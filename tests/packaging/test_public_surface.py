@@ -3,13 +3,15 @@
 import ast
 import dataclasses
 import inspect
+import io
 import os
 import re
-import subprocess
 import sys
+from contextlib import redirect_stdout
 from importlib import import_module
-from importlib.metadata import distribution
+from importlib.metadata import distribution, entry_points
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from pydantic import BaseModel
@@ -111,13 +113,21 @@ def python_names():
     yield from describe("the app, in a plugin: app", GentuiApp)
 
 
+def help_of(program, *arguments):
+    [script] = entry_points(group="console_scripts", name=program)
+    with (
+        patch.dict(os.environ, COLUMNS="300"),
+        patch.object(sys, "argv", [program, *arguments, "--help"]),
+        redirect_stdout(io.StringIO()) as printed,
+        pytest.raises(SystemExit, match=r"^0$"),
+    ):
+        script.load()()
+    return printed.getvalue()
+
+
 def flags():
     for line in COMMAND_LINES:
-        program, *arguments = line.split()
-        command = [Path(sys.executable).with_name(program), *arguments, "--help"]
-        text = subprocess.run(
-            command, capture_output=True, text=True, check=True, env=os.environ | {"COLUMNS": "300"}
-        ).stdout
+        text = help_of(*line.split())
         listed = " ".join(re.findall(r"^  (-\S+(?: .*?)?)(?:  |$)", text, re.MULTILINE))
         yield from (
             f"{line} {flag}"

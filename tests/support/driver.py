@@ -43,7 +43,11 @@ class Driver:
         return result
 
     async def see(self, *texts):
-        await self.until(lambda: all(text in self.screen() for text in texts))
+        def all_shown():
+            screen = self.screen()
+            return all(text in screen for text in texts)
+
+        await self.until(all_shown)
 
     async def gone(self, text):
         await self.until(lambda: text not in self.screen())

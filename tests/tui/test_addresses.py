@@ -19,12 +19,12 @@ from gentui_core import Session
 from gentui_core.testing import ScriptedClient
 from tests.support.terminal import GENTUI, Terminal, needs_tmux
 
-ROOT = Path(__file__).parents[2]
+# An address is read before any framework is, and a function loads in a tenth of the time.
 AGENT = """\
-from strands import Agent
-from tests.support.strands_model import ScriptedModel
+def agent(text):
+    return "It is me."
 
-agent = Agent(model=ScriptedModel(lambda messages: "It is me."))
+
 agent.py = agent
 """
 ARN = "arn:aws:bedrock-agentcore:us-east-1:123456789012:runtime/bot"
@@ -190,7 +190,7 @@ def test_continue_and_save_test_with_a_module_that_has_py_in_its_name(capfd):
     thread = state_folder() / "threads" / sha256(released.encode()).hexdigest()[:16] / "old.jsonl"
     assert_answers(capfd, address, "--record", thread)
     assert json.loads(thread.read_text().splitlines()[0])["target"] == released
-    with Terminal(GENTUI, address, "--continue", PYTHONPATH=ROOT) as terminal:
+    with Terminal(GENTUI, address, "--continue") as terminal:
         terminal.see("It is me.")
         terminal.say("/save_test suites/saved.yaml")
         terminal.until(Path("suites/saved.yaml").exists)

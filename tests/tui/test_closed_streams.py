@@ -5,23 +5,28 @@ import pty
 import select
 import signal
 import subprocess
+import sys
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 import pytest
 
+from gentui.cli import main as gentui
 from tests.support.terminal import GENTUI, Terminal, needs_tmux
 from tests.uv_agent.conftest import agent, model, wheels  # noqa: F401
+from uv_agent.cli import main as uv_agent
 
 UV_AGENT = str(Path(GENTUI).with_name("uv-agent"))
 both_apps = pytest.mark.parametrize("command", [[GENTUI, "--demo"], [UV_AGENT]], ids=["gentui", "uv-agent"])
 HEADLESS = [
-    f"{GENTUI} run demo -m hello",
-    f"{GENTUI} run demo -m hello --json",
-    f"{GENTUI} check demo",
-    f"{GENTUI} config",
-    f"{UV_AGENT} ask hello",
-    f"{UV_AGENT} ask hello --json",
+    (gentui, "run demo -m hello"),
+    (gentui, "run demo -m hello --json"),
+    (gentui, "check demo"),
+    (gentui, "config"),
+    (uv_agent, "ask hello"),
+    (uv_agent, "ask hello --json"),
 ]
+needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 pytestmark = pytest.mark.usefixtures("agent")
 
 
@@ -29,13 +34,46 @@ def shell(command):
     return subprocess.run(["sh", "-c", command], stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
-@pytest.mark.parametrize("command", HEADLESS, ids=range(len(HEADLESS)))
-def test_output_that_cannot_be_written_is_one_plain_error(command, redirection):
-    result = shell(f"{command} {redirection}")
-    assert (result.returncode, result.stderr.count("error: "), "Traceback" in result.stderr) == (1, 1, False)
-    assert "error: Cannot write the output" in result.stderr
+@contextmanager
+def output_to(path, flags):
+    """Redirect this process's standard output, as a shell would have."""
+    saved = os.dup(1)
+    opened = os.open(path, flags)
+    os.dup2(opened, 1)
+    os.close(opened)
+    try:
+        with open(1, "w", closefd=False) as stream, redirect_stdout(stream):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+def assert_one_plain_error(code, stderr):
+    assert (code, stderr.count("error: "), "Traceback" in stderr) == (1, 1, False)
+    assert "error: Cannot write the output" in stderr
+
+
+@needs_dev_full
+@pytest.mark.parametrize("output", [("/dev/full", os.O_WRONLY), (os.devnull, os.O_RDONLY)], ids=["full", "unwritable"])
+@pytest.mark.parametrize(("main", "arguments"), HEADLESS, ids=range(len(HEADLESS)))
+def test_output_that_cannot_be_written_is_one_plain_error(main, arguments, output, capfd, monkeypatch):
+    """Closing the stream flushes it, as Python does at exit, so that fails if any output is left in it."""
+    with open(os.devnull) as nothing, output_to(*output):
+        monkeypatch.setattr(sys, "stdin", nothing)
+        code = main(arguments.split())
+    assert_one_plain_error(code, capfd.readouterr().err)
+
+
+@needs_dev_full
+@pytest.mark.parametrize(
+    "command",
+    [f"{GENTUI} config >/dev/full", f"{GENTUI} run demo -m hello >&-", f"{UV_AGENT} ask hello >&-"],
+    ids=range(3),
+)
+def test_so_it_is_for_a_process_that_starts_with_such_an_output(command):
+    result = shell(command)
+    assert_one_plain_error(result.returncode, result.stderr)
 
 
 @pytest.mark.parametrize(

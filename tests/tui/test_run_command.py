@@ -139,14 +139,15 @@ def test_a_token_that_the_backend_echoes_is_in_no_output(token, capfd):
     assert token[:6] not in err
 
 
-def test_a_structured_result_is_the_answer():
+def test_a_structured_result_is_the_answer(capfd):
     with stress_backend(lambda request: run(*tool("look", {}, "ok"), result={"n": 1})) as server:
-        code, out, _ = gentui("run", server.url, "-m", "go")
-        assert (code, json.loads(out)) == (0, {"n": 1})
-        assert json.loads(gentui("run", server.url, "-m", "go", "--json")[1])["result"] == {"n": 1}
+        assert main(["run", server.url, "-m", "go"]) == 0
+        assert json.loads(capfd.readouterr().out) == {"n": 1}
+        assert main(["run", server.url, "-m", "go", "--json"]) == 0
+        assert json.loads(capfd.readouterr().out)["result"] == {"n": 1}
 
 
-def test_a_header_that_holds_one_of_the_protocols_words_spoils_neither_the_document_nor_the_recording(server):
-    _, out, _ = gentui("run", server.url, "-m", "hi", "-H", "X-Auth-Role: assistant", "--json", "--record", "r")
-    assert [message["role"] for message in json.loads(out)["messages"]] == ["user", "assistant"]
-    assert gentui("run", "r.jsonl", "-m", "hi") == (0, "ENDMARK\n", "")
+def test_a_header_that_holds_one_of_the_protocols_words_spoils_neither_the_document_nor_the_recording(server, capfd):
+    main(["run", server.url, "-m", "hi", "-H", "X-Auth-Role: assistant", "--json", "--record", "r"])
+    assert [message["role"] for message in json.loads(capfd.readouterr().out)["messages"]] == ["user", "assistant"]
+    assert (main(["run", "r.jsonl", "-m", "hi"]), *capfd.readouterr()) == (0, "ENDMARK\n", "")

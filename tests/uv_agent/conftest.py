@@ -1,14 +1,41 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.uv_agent.harness import KEY, Agent
+from gentui_core.jsonl import private_folder
+from tests.uv_agent.harness import KEY, Agent, write
 from tests.uv_agent.model_server import ModelServer
+from uv_agent.cli import main
+from uv_agent.runner.environments import Environment
+from uv_agent.runner.script import Script
 
 
 @pytest.fixture
 def wheels(tmp_path):
     return tmp_path / "wheels"
+
+
+@pytest.fixture(scope="session")
+def built_environment(tmp_path_factory):
+    return tmp_path_factory.mktemp("environment")
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(isolated, built_environment):
+    """The environment of a script with no dependencies is built once, and linked into each test's home."""
+    link = Environment(Script("", (), (), 0), None, Path.cwd()).folder
+    private_folder(link.parent)
+    link.symlink_to(built_environment)
+    return link
+
+
+@pytest.fixture
+def no_environments(plain_environment):
+    """For a test of which environments are built."""
+    plain_environment.unlink()
+    plain_environment.parent.rmdir()
 
 
 @pytest.fixture
@@ -29,6 +56,19 @@ async def agent(model):
     yield agent
     if agent.session:
         await agent.session.aclose()
+
+
+@pytest.fixture
+def in_process(capfd, monkeypatch, tmp_path):
+    """The command, in this process. It returns what `subprocess.run` would."""
+
+    def run(*arguments, stdin=""):
+        with write(tmp_path / "stdin", stdin).open(encoding="utf-8") as file, monkeypatch.context() as patch:
+            patch.setattr(sys, "stdin", file)
+            code = main(list(arguments))
+        return subprocess.CompletedProcess(arguments, code, *capfd.readouterr())
+
+    return run
 
 
 @pytest.fixture

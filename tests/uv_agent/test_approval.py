@@ -28,6 +28,7 @@ def yes(interrupt_id, payload=None, status="resolved"):
     return [ag.ResumeEntry(interrupt_id=interrupt_id, status=status, payload=payload or {"approved": True})]
 
 
+@pytest.mark.usefixtures("no_environments")
 async def test_approve_edit_and_reject_come_before_anything_is_installed(agent, model, wheels):
     make_wheel(wheels, "extra", "")
     model.play(Say(calls=[{"code": needing("Extra") + TOUCH}] * 3))
@@ -105,10 +106,10 @@ def test_a_folder_may_turn_approval_on_but_needs_trust_to_turn_it_off(agent):
     assert engine_of(UvAgentClient()).approval == "ask"
 
 
-def test_ask_shows_the_script_and_exits_3(agent, model):
+def test_ask_shows_the_script_and_exits_3(agent, model, in_process):
     agent.configure()
     model.play(python(TOUCH))
-    result = subprocess.run([*COMMAND, "ask", "--approval", "ask", "go"], input="", capture_output=True, text=True)
+    result = in_process("ask", "--approval", "ask", "go")
     assert (result.returncode, Path("ran").exists()) == (3, False)
     assert TOUCH in result.stderr and re.search(r"To answer: uv-agent --thread thr_\w+ --approval ask", result.stderr)
 
@@ -132,8 +133,8 @@ async def test_serve_always_has_a_token_which_scripts_do_not_get(model, variable
     assert "HOME" in model.last.results[0]["stdout"] and token not in json.dumps(model.last.results)
 
 
-def test_serve_refuses_an_empty_token():
-    result = subprocess.run([*COMMAND, "serve", "--port", "0", "--token", " "], capture_output=True, text=True)
+def test_serve_refuses_an_empty_token(in_process):
+    result = in_process("serve", "--port", "0", "--token", " ")
     assert (result.returncode, "The token is empty" in result.stderr) == (2, True)
 
 

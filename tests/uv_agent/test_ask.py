@@ -1,4 +1,4 @@
-"""The command, as its own process."""
+"""The command. It has a process of its own where pipes, signals, imports or memory matter."""
 
 import contextlib
 import json
@@ -53,7 +53,7 @@ async def resume(agent, thread):
     return agent.model.last.results[0]
 
 
-async def test_stdout_holds_the_answer_alone_and_the_thread_resumes(agent, model):
+def test_stdout_holds_the_answer_alone_and_the_thread_resumes(agent, model, in_process):
     script = {"code": "import uv_agent_runtime as r; print('\\x1b[2Jlive'); r.emit_progress('half')"}
     model.play(Cut(Say("Dropped."), 3), Say("Let me look.", [script], "hmm"), Say("The answer.\x07"))
     first = ask("Explain", "this", stdin="\ufeffa log\r\n")
@@ -62,10 +62,11 @@ async def test_stdout_holds_the_answer_alone_and_the_thread_resumes(agent, model
         words in first.stderr for words in ("Retry 1 of 4", "Let me look.", "│ ␛[2Jlive", "progress: half", "exit 0")
     )
 
-    second = ask("--thread", thread_of(first.stderr), "--level", "chat_completions", "--json", stdin="Only piped")
+    thread = thread_of(first.stderr)
+    second = in_process("ask", "--thread", thread, "--level", "chat_completions", "--json", stdin="Only piped")
     events = [json.loads(line) for line in second.stdout.splitlines()]
     assert (events[0]["type"], events[-1]["type"]) == ("RUN_STARTED", "RUN_FINISHED")
-    assert events[0]["threadId"] == thread_of(first.stderr)
+    assert events[0]["threadId"] == thread
     assert model.last.api == "chat_completions"
     assert model.last.said == ["Explain this\n\n<stdin>\na log\n</stdin>", "Only piped"]
 
@@ -167,7 +168,7 @@ def test_a_real_ollama_calls_the_tool_and_answers(model, api, stream):
     assert "│ 42" in result.stderr and result.stdout.strip()
 
 
-def test_progress_holds_no_part_of_a_key_that_the_model_repeats(agent, model):
+def test_progress_holds_no_part_of_a_key_that_the_model_repeats(agent, model, in_process):
     model.play(Say(f"Using {KEY}", calls=[{"code": f"x = '{'-' * 80}{KEY}'"}]))
-    stderr = ask("go").stderr
+    stderr = in_process("ask", "go").stderr
     assert "Using [redacted]" in stderr and KEY[:8] not in stderr

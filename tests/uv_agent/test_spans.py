@@ -5,9 +5,9 @@ import json
 import httpx
 import pytest
 
+from gentui.cli import main as gentui
 from gentui_core import Answer, ToolCall
 from gentui_core.spans.tokens import Tokens
-from tests.hosting.helpers import gentui
 from tests.interop.own_servers import listening
 from tests.strands.helpers import Recorder
 from tests.support.traces import model_calls, spans_of
@@ -177,8 +177,9 @@ def test_a_server_sends_no_prompt_to_its_callers(agent, model, command):
     assert json.dumps(system_of(model.last)[:40])[1:-1] not in events
 
 
-def test_gentui_hosts_the_client_with_a_trace(agent, model):
-    result = gentui("run", "uv_agent:UvAgentClient", "-m", "hello", "--json")
-    assert result.returncode == 0, result.stderr
-    turn, call = json.loads(result.stdout)["trace"]
+def test_gentui_hosts_the_client_with_a_trace(agent, model, capfd):
+    code = gentui(["run", "uv_agent:UvAgentClient", "-m", "hello", "--json"])
+    out, err = capfd.readouterr()
+    assert code == 0, err
+    turn, call = json.loads(out)["trace"]
     assert (turn["name"], call["system"]) == ("uv-agent", system_of(model.last))

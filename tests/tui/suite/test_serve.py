@@ -9,7 +9,6 @@ from gentui_core import HttpClient, Session
 from gentui_core.testing import ScriptedClient
 from gentui_core.transport.asgi import create_app
 from tests.interop.own_servers import STRANDS_FILE, listening
-from tests.interop.servers import BIN, running
 from tests.support.serving import serving
 
 INPUT = {"threadId": "t", "runId": "r", "messages": [{"id": "m", "role": "user", "content": "hello"}]}
@@ -32,8 +31,7 @@ def test_a_suite_runs_against_a_strands_file(gentui):
     Path("agent.py").write_text(STRANDS_FILE)
     turns = "[{say: a, expect: {matches: ^a$}}, {say: make, answer: approve, expect: {contains: made it}}]"
     Path("s.yaml").write_text(f"target: agent.py:agent\ntests: [{{name: it, turns: {turns}}}]")
-    with running([BIN / "gentui", "test", "s.yaml", "--repeat", "4", "--jobs", "4"]) as child:
-        assert "4/4 passed" in child.communicate()[0]
+    assert "4/4 passed" in gentui("test", "s.yaml", "--repeat", "4", "--jobs", "4").out
     assert Path("made").read_text() == "x\n" * 4
 
 
