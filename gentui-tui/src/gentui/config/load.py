@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gentui.address import with_folder_marked
 from gentui.config.layers import Layer, merge
@@ -34,6 +34,29 @@ class Settings:
     """The folders in which plugin and widget modules are looked for."""
 
 
+class Sources(NamedTuple):
+    """What the config files and the environment say, before it is merged."""
+
+    user: Layer
+    project: Layer
+    environment: Layer
+
+    def untrusted_project(self, flags: Mapping[str, Any]) -> Layer:
+        """Return as much of the project's file as a folder may decide without trust."""
+        user_has_credential = any(map(has_credential, [self.user.values, self.environment.values, dict(flags)]))
+        return Layer(self.project.source, harmless_part(self.project.values, user_has_credential))
+
+
+def read_sources(path: Path | None = None) -> Sources:
+    """Read the two config files and the environment. `path` stands in for ./gentui.toml, and must exist."""
+    project_file = user_path(path) if path else Path(PROJECT_CONFIG)
+    return Sources(
+        user=_file_layer(config_folder() / "config.toml", required=False),
+        project=_file_layer(project_file, required=path is not None),
+        environment=_environment_layer(),
+    )
+
+
 def trust_store() -> TrustStore:
     return TrustStore(state_folder() / "trust.jsonl")
 
@@ -51,11 +74,9 @@ def load_settings(flags: Mapping[str, Any], path: Path | None = None, *, trust: 
 
     `path` stands in for ./gentui.toml. The user has named it, so nothing in it is held back.
     """
-    user_file = config_folder() / "config.toml"
-    project_file = user_path(path) if path else Path(PROJECT_CONFIG)
-    user = _file_layer(user_file, required=False)
-    project = _file_layer(project_file, required=path is not None)
-    overrides = [_environment_layer(), Layer(_COMMAND_LINE, dict(flags))]
+    sources = read_sources(path)
+    user, project, environment = sources
+    overrides = [environment, Layer(_COMMAND_LINE, dict(flags))]
     merged = merge([user, project], overrides)
     if "url" in flags and flags["url"] not in merged.config.targets:
         overrides[-1].values["url"] = with_folder_marked(flags["url"])
@@ -66,15 +87,13 @@ def load_settings(flags: Mapping[str, Any], path: Path | None = None, *, trust: 
     held_code: list[str] = []
     if not trusted and path is None:
         wanted = merged.config
-        user_has_credential = any(has_credential(layer.values) for layer in [user, *overrides])
-        allowed = Layer(project.source, harmless_part(project.values, user_has_credential))
-        merged = merge([user, allowed], overrides)
+        merged = merge([user, sources.untrusted_project(overrides[-1].values)], overrides)
         held_connection, held_code = describe_held(wanted, merged.config)
     if not trusted:
         held_code += [f"{PROJECT_PLUGINS}/{file.name}" for file in plugin_files(Path(PROJECT_PLUGINS))]
 
     _read_inputs(merged.config)
-    import_paths = _import_paths(merged.sources, project_file, user_file, trusted)
+    import_paths = _import_paths(merged.sources, Path(project.source), Path(user.source), trusted)
     return Settings(merged.config, merged.sources, held_connection, held_code, trusted, import_paths)
 
 

@@ -11,10 +11,8 @@ from typing import Any
 from gentui.address import PYTHON, parse_address
 from gentui.config.consent import settings_after_asking
 from gentui.config.layers import Layer, merge
-from gentui.config.load import Settings
+from gentui.config.load import Settings, Sources, read_sources
 from gentui.config.model import ADDRESS_KEYS, DEFAULT_URL, ENVIRONMENT_PREFIX, Config
-from gentui.config.untrusted import harmless_part, has_credential
-from gentui.paths import PROJECT_CONFIG, config_folder, user_path
 from gentui_core.errors import UsageError
 from gentui_core.redact import is_secret
 
@@ -45,12 +43,9 @@ def settings_of_sides(
     first = settings_after_asking(flags, path, trust=trust)
     second = settings_after_asking(second_flags, path, trust=trust)
 
-    environment = _read_environment()
-    files = _ConfigFiles(path, environment, (first.config.address, second.config.address))
-    first_config = _with_own(first.config, files.layers_for(first, flags, is_first=True), [environment, flags])
-    second_config = _with_own(
-        second.config, files.layers_for(second, second_flags, is_first=False), [_shared_part(environment), second_flags]
-    )
+    owners = _Owners(read_sources(path), first.config, second.config, project_is_named=path is not None)
+    first_config = owners.config_of(first, flags, is_first=True)
+    second_config = owners.config_of(second, second_flags, is_first=False)
     _settle_otel(first_config, second_config)
 
     withheld_from_first = _withheld([vars(first.config)], first_config)
@@ -68,6 +63,11 @@ def drop_credential_variables() -> None:
     for name in list(os.environ):
         if name.upper() in names:
             del os.environ[name]
+
+
+def is_server(config: Config) -> bool:
+    """Return whether the target's spans can come only over OTLP."""
+    return parse_address(config.address).kind in _SERVER_KINDS
 
 
 def secret_names(value: Any) -> list[str]:
@@ -93,59 +93,56 @@ def without_secrets(value: Any, own: Any = None) -> Any:
     return shared | {key: item for key, item in own.items() if is_secret(key)}
 
 
-class _ConfigFiles:
-    """The user's config file and the project's, and the target that the top level of each is about."""
+class _Owners:
+    """Decides which side the credentials in each config file, and those in the environment, were given for."""
 
-    def __init__(self, path: Path | None, environment: dict[str, Any], addresses: tuple[str, str]) -> None:
-        self._user = _read(config_folder() / "config.toml")
-        self._project = _read(user_path(path) if path else Path(PROJECT_CONFIG))
-        self._is_named = path is not None
-        self._environment = environment
-        self._addresses = addresses
+    def __init__(self, sources: Sources, first: Config, second: Config, *, project_is_named: bool) -> None:
+        self._sources = sources
+        self._first = first
+        self._second = second
+        self._project_is_named = project_is_named
 
-    def layers_for(self, side: Settings, flags: Mapping[str, Any], *, is_first: bool) -> list[Layer]:
+    def config_of(self, side: Settings, flags: Mapping[str, Any], *, is_first: bool) -> Config:
+        """Return a side's Config with only those credentials, and other own settings, that were given for it."""
+        files = self._file_layers(side, flags, is_first=is_first)
+        own = merge(files, [self._environment_layer(is_first=is_first), Layer("the flags", dict(flags))]).config
+        return replace(side.config, **{key: getattr(own, key) for key in (*OWN_KEYS, *_INPUT_KEYS)})
+
+    def _environment_layer(self, *, is_first: bool) -> Layer:
+        """Return what the variables give one side. They are about A, unless they name B's address."""
+        environment = self._sources.environment
+        address = _address_in(environment.values)
+        is_about_second = address is not None and _names(address, self._second) and not _names(address, self._first)
+        return _part_of(environment, is_own=is_first != is_about_second)
+
+    def _file_layers(self, side: Settings, flags: Mapping[str, Any], *, is_first: bool) -> list[Layer]:
         """Return what each file gives one side.
 
         A file's top level is about its own address, or else about that of the other file. With neither, it is about
         the default URL if a side has that, and otherwise about A.
         """
-        allowed = self._project
-        if not side.trusted and not self._is_named:
-            user_has_credential = any(map(has_credential, [self._user, self._environment, dict(flags)]))
-            allowed = harmless_part(self._project, user_has_credential)
+        user, project, _ = self._sources
+        allowed = project if side.trusted or self._project_is_named else self._sources.untrusted_project(flags)
         # An address that is not trusted still says whom its own file's token is for, but not whom the user's is for.
-        user_owner = _address_in(self._user) or _address_in(allowed)
-        project_owner = _address_in(self._project) or _address_in(self._user)
-        layers = []
-        for values, owner in ((self._user, user_owner), (allowed, project_owner)):
-            is_own = self._is_about(side.config, owner, is_first=is_first)
-            layers.append(Layer("a config file", values if is_own else _shared_part(values)))
-        return layers
+        user_owner = _address_in(user.values) or _address_in(allowed.values)
+        project_owner = _address_in(project.values) or _address_in(user.values)
+        return [
+            _part_of(user, is_own=self._is_about(side.config, user_owner, is_first=is_first)),
+            _part_of(allowed, is_own=self._is_about(side.config, project_owner, is_first=is_first)),
+        ]
 
     def _is_about(self, config: Config, owner: str | None, *, is_first: bool) -> bool:
-        if owner is None:
-            if DEFAULT_URL not in map(_normal, self._addresses):
-                return is_first
-            owner = DEFAULT_URL
-        address = _address_in(config.targets.get(owner, {})) or owner
-        return _normal(address) == _normal(config.address)
+        if owner is not None:
+            return _names(owner, config)
+        if _names(DEFAULT_URL, self._first) or _names(DEFAULT_URL, self._second):
+            return _names(DEFAULT_URL, config)
+        return is_first
 
 
-def _read(file: Path) -> dict[str, Any]:
-    if not file.is_file():
-        return {}
-    # This imports pydantic, for which a start with nothing to validate should not wait.
-    from gentui.config.validate import from_file
-
-    return from_file(file)
-
-
-def _read_environment() -> dict[str, Any]:
-    if not any(name.upper().startswith(ENVIRONMENT_PREFIX) for name in os.environ):
-        return {}
-    from gentui.config.validate import from_environment
-
-    return from_environment()
+def _names(address: str, config: Config) -> bool:
+    """Return whether an address, or a name from `[targets]`, is that of this Config's target."""
+    address = _address_in(config.targets.get(address, {})) or address
+    return _normal(address) == _normal(config.address)
 
 
 def _address_in(values: Mapping[str, Any]) -> str | None:
@@ -157,6 +154,10 @@ def _normal(address: str) -> str:
     return parse_address(address).anchored_to(Path.cwd()).rstrip("/")
 
 
+def _part_of(layer: Layer, *, is_own: bool) -> Layer:
+    return layer if is_own else Layer(layer.source, _shared_part(layer.values))
+
+
 def _shared_part(values: Mapping[str, Any]) -> dict[str, Any]:
     """Return the settings of one source without those that are about one target."""
     shared = {key: value for key, value in values.items() if key not in OWN_KEYS}
@@ -166,16 +167,10 @@ def _shared_part(values: Mapping[str, Any]) -> dict[str, Any]:
     return shared
 
 
-def _with_own(config: Config, files: list[Layer], overrides: list[Mapping[str, Any]]) -> Config:
-    """Return `config` with its credentials, and its other own settings, taken from these sources alone."""
-    own = merge(files, [Layer("an override", dict(values)) for values in overrides]).config
-    return replace(config, **{key: getattr(own, key) for key in (*OWN_KEYS, *_INPUT_KEYS)})
-
-
 def _settle_otel(first: Config, second: Config) -> None:
     """Pass the port on to B if only B is a server. Raises UsageError if both would listen on one."""
-    first_is_server = parse_address(first.address).kind in _SERVER_KINDS
-    second_is_server = parse_address(second.address).kind in _SERVER_KINDS
+    first_is_server = is_server(first)
+    second_is_server = is_server(second)
     if second_is_server and not first_is_server and second.otel_port is None:
         second.otel = first.otel
         first.otel = False
