@@ -6,7 +6,8 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from gentui.config.sides import without_secrets
 from gentui_core.attachments import Attachment
@@ -17,10 +18,11 @@ from gentui_core.conversation.run import Run
 from gentui_core.errors import UsageError
 
 
-class _Waiting(NamedTuple):
+@dataclass
+class _Waiting:
     message: QueuedMessage
     conversation: Conversation | None
-    """The thread that it was typed for. None stands for the one that was being opened."""
+    """The thread that it was typed for. None stands for the one that is still being opened."""
 
 
 class Comparison:
@@ -81,6 +83,7 @@ class Comparison:
         self._advance_is_due = False
         if not any(self._queues.values()):
             return
+        self._note_opened_threads()
         self._withdraw(self._is_for_a_thread_that_was_left)
         if all(self._is_blocked(chat) for chat in self._queues):
             self._withdraw(lambda chat, waiting: self._is_unsent(waiting.message))
@@ -90,6 +93,13 @@ class Comparison:
                 props = without_secrets(message.props) if index else message.props
                 chat.send(message.text, props, attachments=message.attachments)
         self._changed()
+
+    def _note_opened_threads(self) -> None:
+        """Tie each message that was typed while a thread was being opened to that thread, once it is open."""
+        for chat, queue in self._queues.items():
+            for waiting in queue:
+                if waiting.conversation is None:
+                    waiting.conversation = _open_conversation(chat)
 
     def _is_blocked(self, chat: Chat) -> bool:
         """Whether a side goes on only after the user has done something."""
