@@ -187,6 +187,14 @@ async def test_credentials_stay_apart_and_the_commands_and_plugins_act_on_the_ri
             await ui.press("ctrl+n")
             await ui.until(lambda: ui.app.clear_notifications() or "B heard one." in ui.screen())
             await ui.see("A heard one.")
+            await ui.say("/threads two")
+            await ui.see("Threads of B")
+            await ui.press("enter")
+            await ui.toast("The two threads do not have the same messages")
+            ui.app.clear_notifications()
+            await ui.press("ctrl+d")
+            await ui.see("put otel = 4319 in")
+            await ui.press("ctrl+d")
 
             await ui.app.new_thread()
             ui.app.submit_text("three", {"jwt": "aaa-plugin"})
@@ -228,7 +236,7 @@ async def test_two_system_prompts_of_one_model_and_continue_reopens_each(monkeyp
             assert re.search("Told terse, 2 messages.*Told warm, 2 messages", ui.screen())
 
 
-def record_two_turns(path):
+def record_two_turns(path, target=""):
     """The first turn took three seconds, around a wait of a minute for a rejection."""
 
     def said(id, content):
@@ -238,7 +246,7 @@ def record_two_turns(path):
         frames = [frame for step in run(*steps, **fields) for frame in (step if isinstance(step, list) else [step])]
         return [*(Received(t=t, data=json.dumps(frame)) for frame in frames), End(t=t)]
 
-    journal = Journal(path)
+    journal = Journal(path, target=target)
     for record in [
         Request(t=100, thread_id="t", run_id="1", messages=said("u1", "clean @notes.txt")),
         *response(102, tool("delete", {"path": "x"}, id="c"), interrupts=[interrupt("i", "c")]),
@@ -275,7 +283,10 @@ async def test_a_recording_shows_what_it_did_then_and_offers_its_next_message():
             await ui.say("/new")
             await ui.gone("Left alone then.")
             await ui.see("next recorded message: clean")
-    async with driving(app_started_by("then.jsonl", "--vs", "then.jsonl"), (160, 40)) as ui:
-        await ui.see("#2 no tools · 1.0s vs 1.0s")
+    # A Python agent was still loading in the second before its first event.
+    record_two_turns(Path("hosted.jsonl"), target="/project/agent.py")
+    async with driving(app_started_by("then.jsonl", "--vs", "hosted.jsonl"), (160, 40)) as ui:
+        await ui.see("#2 no tools · 1.0s vs 0ms")
+        assert "enter send" not in ui.screen()
         await ui.say("hello")
         await ui.toast("Both sides are recordings")

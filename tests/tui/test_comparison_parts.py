@@ -13,6 +13,7 @@ from gentui.config.sides import settings_of_sides
 from gentui.paths import config_folder
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.themes import THEMES
+from gentui.tui.shell.status import Status, StatusLine
 from gentui.tui.shell.versus.summary import Facts, Summary, summary_line
 from gentui_core import Answer, Session, UsageError
 from gentui_core.conversation.chat import Chat
@@ -68,6 +69,10 @@ def test_flags_and_variables_are_as_and_a_table_is_its_targets(monkeypatch):
     assert (b.aws_profile, b.qualifier, b.region, b.otel) == (None, None, None, False)
     assert [config.token for config in configs("b", X)] == ["of-variable", None]
     assert [config.otel for config in configs("agent.py", X, otel=4318)] == [False, 4318]
+    monkeypatch.setenv("GENTUI_URL", X)
+    assert [config.token for config in configs("b", X)] == ["of-table", "of-variable"]
+    assert [config.token for config in configs(X, X)] == ["of-variable", None]
+    assert [config.token for config in configs(Y, Z)] == ["of-variable", None]
 
 
 def test_an_untrusted_folder_decides_nothing_for_b():
@@ -183,6 +188,25 @@ async def test_a_side_is_not_held_up_and_a_new_thread_takes_no_old_message():
     assert numbers == [(1, 1), (2, None), (3, 2)]
 
 
+async def test_a_message_typed_during_the_start_stays_out_of_a_later_thread():
+    a, b = Chat(), Chat()
+    comparison = Comparison([a, b], lambda messages: None, lambda: None)
+    comparison.send("one")
+    comparison.send("two")
+    a.attach(Session(ScriptedClient("Fine.")))
+    b.attach(Session(ScriptedClient([asyncio.Event()], "Fine.")))
+    a.start()
+    b.start()
+    while len(a.log.sent) < 2:
+        await asyncio.sleep(0)
+    await asyncio.gather(*comparison.new_thread())
+    comparison.send("fresh")
+    while comparison.waiting(b):
+        await asyncio.sleep(0)
+    await asyncio.gather(a.wait(), b.wait())
+    assert [message.content for message in b.log.sent] == ["fresh"]
+
+
 def test_a_diff_holds_both_texts_whole_and_finds_the_changes_in_a_long_one():
     chance = random.Random(1)
     for _ in range(200):
@@ -193,6 +217,13 @@ def test_a_diff_holds_both_texts_whole_and_finds_the_changes_in_a_long_one():
     a = [f"line {number}" for number in range(20_000)]
     b = [line if number % 2 else "changed" for number, line in enumerate(a)]
     assert [(*block.a, *block.b) for block in blocks(a, b) if not block.is_equal] == [(x, "changed") for x in a[::2]]
+
+
+@pytest.mark.parametrize(("target", "shown"), [("demo", "B · demo"), ("long/" * 20, "B")])
+def test_the_status_line_names_a_side_whole_or_by_its_letter(target, shown):
+    line = StatusLine(target)
+    line.status = Status(target, side="B")
+    assert line.draw(78, Ink(THEMES[0]))[0].text.removeprefix("● ready").strip() == shown
 
 
 def test_the_figures_fit_eighty_columns_however_long_they_are():

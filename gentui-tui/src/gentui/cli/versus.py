@@ -10,7 +10,7 @@ from typing import Any
 from gentui.address import parse_address
 from gentui.cli.options import flag_values
 from gentui.config.load import Settings
-from gentui.config.sides import SideSettings, drop_credential_variables, settings_of_sides
+from gentui.config.sides import SideSettings, drop_credential_variables, is_server, settings_of_sides
 from gentui.inputs import read_attachments
 from gentui.recordings import find_recording, new_recording_path, records_to_carry_on
 from gentui.targets import check_address, identity, is_hosted
@@ -118,7 +118,14 @@ def _role(letter: str, typed: str | None, side: SideSettings, other: SideSetting
         ways = "--token or -H" if letter == "A" else "--vs-token or --vs-header"
         withheld = ", ".join(side.withheld)
         notices.append(f"Given for another target, so not sent here: {withheld}. {letter} takes {ways}, or {_TABLE}.")
-    return Role(letter, name, other_config.secrets, notices, keeps_threads_apart=is_twin and letter == "B")
+    return Role(
+        letter,
+        name,
+        other_config.secrets,
+        notices,
+        keeps_threads_apart=letter == "B" and is_twin,
+        needs_own_otel_port=letter == "B" and is_server(other_config),
+    )
 
 
 def _plan_recordings(live_sides: list[Launch], args: argparse.Namespace) -> None:

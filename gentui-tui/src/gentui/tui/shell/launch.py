@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gentui.address import PYTHON, parse_address
 from gentui.config.load import Settings
 from gentui.targets import is_hosted
 
@@ -27,6 +28,8 @@ class Role:
     """What its chat says at the start."""
     keeps_threads_apart: bool = False
     """The other side has the same identity, and so the usual folder of saved threads."""
+    needs_own_otel_port: bool = False
+    """`--otel` goes to the other side."""
 
 
 @dataclass
@@ -58,10 +61,16 @@ class Launch:
         own = self.settings.config.secrets
         return own if self.role is None else [*own, *self.role.other_secrets]
 
+    @property
+    def is_python_agent(self) -> bool:
+        """Whether the target is a Python agent that Gentui runs, or a recording of one."""
+        if self.replay is not None:
+            return parse_address(self.replay.target).kind == PYTHON
+        return self.client is None and is_hosted(self.settings.config)
+
     def begin_loading_agent(self) -> None:
         """If the target is a Python agent, start its process. The sooner this is called, the sooner it replies."""
-        config = self.settings.config
-        if self.hosted is None and self.client is None and self.replay is None and is_hosted(config):
+        if self.hosted is None and self.replay is None and self.is_python_agent:
             from gentui.tui.shell.hosted import HostedAgent
 
-            self.hosted = HostedAgent(config)
+            self.hosted = HostedAgent(self.settings.config)

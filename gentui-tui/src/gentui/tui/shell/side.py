@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.widget import AwaitMount, Widget
 
+from gentui.comparison.load_waits import LoadWaits
 from gentui.config.consent import TRUST_FIX
 from gentui.prices import Prices
 from gentui.tui.chat.prompt import Prompt
@@ -45,6 +46,7 @@ class Side:
         self.connection = Connection(launch, self.chat)
         self.storage = Storage(app, self.chat, prompt, launch, self.connection.warn_about_history)
         self.log = Log(lambda: self.state)
+        self.load_waits = LoadWaits()
         self.inspector: Inspector | None = None
         self._prices = prices
         self._plan = PlanView(self.chat)
@@ -94,6 +96,8 @@ class Side:
     def attach_session(self) -> Session:
         session = self.connection.attach_session()
         session.observe(self.log)
+        if self.launch.role is not None and self.launch.is_python_agent:
+            session.observe(self.load_waits)
         return session
 
     async def connect(self) -> None:
@@ -121,7 +125,8 @@ class Side:
         from gentui.tui.shell.inspector.pane import Inspector
 
         launch = self.launch
-        advice = tracing_advice(self.config) if launch.client is None else None
+        needs_own_port = launch.role is not None and launch.role.needs_own_otel_port
+        advice = tracing_advice(self.config, needs_own_port=needs_own_port) if launch.client is None else None
         self.inspector = Inspector(
             self.chat, self.log, self.figures, advice=advice, secrets=launch.secrets, focus=focus
         )

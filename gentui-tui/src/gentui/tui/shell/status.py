@@ -75,6 +75,8 @@ class Status:
     keys: Keys = ()
     activity: str = ""
     """What the target is busy with, so that a message waits. It is shown in place of the state."""
+    side: str = ""
+    """In a comparison, the active side's letter. It stands alone if the target does not fit, since a tab names that."""
 
     @property
     def is_moving(self) -> bool:
@@ -144,7 +146,12 @@ class StatusLine(LinesView):
         return [Line(clip(facts, width)), spread(keys, target, width)]
 
     def _target(self, room: int, ink: Ink) -> list[Segment]:
-        return clip([span(self.status.target, ink.muted)], max(room, _SHORTEST_TARGET))
+        status = self.status
+        room = max(room, _SHORTEST_TARGET)
+        if not status.side:
+            return clip([span(status.target, ink.muted)], room)
+        whole = [span(f"{status.side} · {status.target}", ink.muted)]
+        return whole if width_of(whole) <= room else [span(status.side, ink.muted)]
 
     def _facts(self, width: int, ink: Ink) -> list[Segment]:
         """Draw the state, as many of the figures as fit, and the warnings."""

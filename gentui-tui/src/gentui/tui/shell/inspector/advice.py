@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import shlex
 
-from gentui.address import parse_address
 from gentui.config.model import Config
+from gentui.config.sides import is_server
 from gentui.tui.chat.trace.page import Advice
 from gentui_core.otlp.variables import DEFAULT_PORT, backend_variables
 
-_SERVER_KINDS = ("http", "agentcore")
 
-
-def tracing_advice(config: Config) -> Advice | None:
+def tracing_advice(config: Config, *, needs_own_port: bool = False) -> Advice | None:
     """Return how to get a server's spans, or None for a target that is no server."""
-    if parse_address(config.address).kind not in _SERVER_KINDS:
+    if not is_server(config):
         return None
     port = config.otel_port
-    if port is None:
+    if port is None and needs_own_port:
+        port = DEFAULT_PORT + 1
+        text = f"To see prompts, put otel = {port} in a [targets.NAME] table for B, and run it with (c copies):"
+    elif port is None:
         text = "To see prompts, run gentui with --otel and the backend with (c copies):"
     else:
         text = "No spans have come yet. Run the backend with these (c copies):"

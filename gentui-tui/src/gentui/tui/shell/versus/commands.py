@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -20,10 +20,14 @@ from gentui_core.text import one_line
 
 
 class BothSides:
-    """The commands that act on both sides, or that need a live one."""
+    """The commands that act on both sides, or that need a live one.
 
-    def __init__(self, sides: Sequence[Side]) -> None:
+    `after_opening` is called when one of them has opened an earlier thread.
+    """
+
+    def __init__(self, sides: Sequence[Side], *, after_opening: Callable[[], None]) -> None:
         self._sides = sides
+        self._after_opening = after_opening
 
     def commands(self) -> dict[str, Command]:
         runs = {
@@ -76,7 +80,12 @@ class BothSides:
             side.connection.reload()
 
     async def _pick_thread(self, context: Context, query: str) -> None:
-        await thread_commands.pick_thread(self.live(context)[0], query)
+        active = self.live(context)[0]
+        session = await active.side.chat.started()
+        left = session.conversation
+        await thread_commands.pick_thread(active, query)
+        if session.conversation is not left:
+            self._after_opening()
 
     def _edit(self, context: Context, argument: str) -> None:
         thread_commands.edit(self.live(context)[0], argument)
@@ -89,6 +98,7 @@ class BothSides:
         for side in sides:
             with _refusal_shown(context, side):
                 context.app.notify(f"{side.letter}: {await side.storage.open_next_branch()}", timeout=2)
+        self._after_opening()
 
     def _edit_state(self, context: Context, argument: str) -> None:
         live = self.live(context)

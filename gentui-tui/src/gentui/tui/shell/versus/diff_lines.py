@@ -46,7 +46,7 @@ def _heading(section: Section, width: int, ink: Ink) -> Line:
     elif section.a and section.b:
         note = Segment(" different ", ink.warning)
     else:
-        note = Segment(f" only {'A' if section.a else 'B'} has any ", ink.warning)
+        note = Segment(f" only in {'A' if section.a else 'B'} ", ink.warning)
     heading = [Segment(section.title, BOLD), note]
     return Line(clip([*heading, Segment("─" * (width - width_of(heading)), ink.faint)], width))
 

@@ -86,9 +86,10 @@ def _facts(side: Side, sent: Sent) -> Facts:
     turn = sent.turn
     last_run = turn.runs[-1]
     figures = side.figures.of_turn(side.chat.session.spans, turn)
+    seconds = turn.working_seconds(last_run.started) - side.load_waits.seconds_in(turn)
     return Facts(
         tools=tuple(one_line(call.name, NAME_LIMIT) for call in calls_in(turn)),
-        time=_ENDINGS.get(last_run.status) or duration(turn.working_seconds(last_run.started)),
+        time=_ENDINGS.get(last_run.status) or duration(max(seconds, 0)),
         tokens=short_count(figures.total) if figures.total else _UNKNOWN,
         cost=_UNKNOWN if figures.cost is None else format_cost(figures.cost),
     )

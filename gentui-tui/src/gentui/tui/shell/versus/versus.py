@@ -32,6 +32,7 @@ from gentui_core.errors import UsageError
 _ROOM_FOR_KEYS = 58
 _RECORDED_GREETING = "This side shows the recording, a turn for each of your messages. Nothing is sent or run here."
 _WHOLE_RECORDING_GREETING = "This side shows the recording. Nothing is sent or run."
+_OUT_OF_STEP = "The two threads do not have the same messages. /threads opens another, and /new starts both afresh."
 
 
 class Versus:
@@ -73,7 +74,7 @@ class Versus:
             on_switch=self._carry_editing_over,
             show_diff=partial(app.call_safely, "/diff", self._show_diff, ""),
         )
-        self._both_sides = BothSides(sides)
+        self._both_sides = BothSides(sides, after_opening=self._warn_if_out_of_step)
         self.commands: Mapping[str, Command] = {
             **self._both_sides.commands(),
             "diff": Command("diff", "compare the replies and prompts of the last turn, or of turn N", self._diff),
@@ -87,11 +88,10 @@ class Versus:
     def start(self) -> None:
         """Begin to show the recordings, and say if two reopened threads do not belong together."""
         self._recordings.start(self._app)
-        if len(self._live) == 2 and any(None in pair for pair in self._pairing.pairs()):
-            text = "The two threads do not have the same messages. /threads opens another, and /new starts both afresh."
+        if self._is_out_of_step():
             for side in self._live:
                 assert side.chat.session is not None
-                side.chat.session.conversation.notice(text, "warning")
+                side.chat.session.conversation.notice(_OUT_OF_STEP, "warning")
 
     def send(self, text: str, attachments: Sequence[Attachment]) -> None:
         if self.comparison.all_are_asking:
@@ -122,6 +122,14 @@ class Versus:
                 self._app.notify(f"Only {first.letter} has this message, so only {first.letter} branches.")
         for side, own_number in numbers.items():
             self._app.call_safely("/edit", side.storage.edit, own_number, text, attachments)
+
+    def _is_out_of_step(self) -> bool:
+        """Whether one live side's thread has a message that the other's lacks."""
+        return len(self._live) == 2 and any(None in pair for pair in self._pairing.pairs())
+
+    def _warn_if_out_of_step(self) -> None:
+        if self._is_out_of_step():
+            self._app.notify(_OUT_OF_STEP, severity="warning")
 
     def _counterpart(self, side: Side, number: int) -> int | None:
         """Return the number that one side's message has on the other side, if it is there."""
@@ -175,7 +183,7 @@ class Versus:
             config = replace(side.config, logo=False, welcome=greeting)
         else:
             config = replace(side.config, logo=False)
-        return Welcome(config, side.connection.label)
+        return Welcome(config, side.config.shown_address)
 
     def _request_paint(self) -> None:
         self.active.view.request_paint()
@@ -187,7 +195,7 @@ class Versus:
             tab.update(status)
             tab.mark(is_active=side is self.active, queue_note=self._queue_note(side))
             if side is self.active:
-                self._status.update(replace(status, target=f"{side.letter} · {status.target}", keys=self._key_hints()))
+                self._status.update(replace(status, side=side.letter, keys=self._key_hints()))
         waiting = [self.comparison.waiting(side.chat) for side in self._live if not side.chat.loading]
         self._prompt.show_queued(min(waiting, default=0))
         self._recordings.offer_next_message()
@@ -209,6 +217,8 @@ class Versus:
         other_side = ("^o", f"side {self.view.other.letter}")
         if self._app.focused is not view.home:
             return *usual[:3], other_side, *usual[3:]
+        if not self._live:
+            return other_side, ("^r", "diff"), ("^d", "inspect"), ("^q", "quit")
         first = []
         if self.view.asking is not None:
             first.append(("tab", f"answer {self.view.asking.letter}"))
