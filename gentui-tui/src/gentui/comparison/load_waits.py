@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from gentui_core.conversation.records import Received, Record, Request
 from gentui_core.conversation.run import Observer
-from gentui_core.spans.turn import Turn
+
+if TYPE_CHECKING:
+    from gentui_core.spans.turn import Turn
 
 
 class LoadWaits(Observer):
