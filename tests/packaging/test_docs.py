@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from gentui.cli import main
 from gentui.demo import connect
 from gentui_core import Target
 from gentui_core.transport.asgi import create_app
@@ -83,10 +84,10 @@ def test_the_core_readme_example(backend, message, status, shown):
 
 
 @pytest.mark.parametrize("command", commands(ROOT / "gentui-tui" / "README.md"))
-def test_the_app_readme_commands(backend, command):
+def test_the_app_readme_commands(backend, command, capfd):
     _, *arguments = shlex.split(command.replace("http://localhost:8000/agent", backend))
     if arguments[0] == "run":
-        assert "a whole task" in subprocess.check_output([GENTUI, *arguments], text=True)
+        assert (main(arguments), "a whole task" in capfd.readouterr().out) == (0, True)
     elif shutil.which("tmux"):
         with Terminal(GENTUI, *arguments) as terminal:
             terminal.until(lambda: terminal.ask("alternate_on") == "1")

@@ -100,7 +100,7 @@ def test_an_agent_that_runs_from_the_command_line_runs_from_a_saved_test(address
 def test_a_module_is_found_from_the_current_folder_wherever_it_is_named(address, file, capfd):
     write(file, AGENT)
     config = write_config("elsewhere", address)
-    assert_answers(capfd, "-c", config)
+    assert load_config(config).url == load_config(config, url="mine").url
     assert_answers(capfd, "-c", config, "mine")
     assert_passes(capfd, write_suite("elsewhere", address))
     assert save(address, "elsewhere/saved.yaml") == address
@@ -110,7 +110,7 @@ def test_a_module_is_found_from_the_current_folder_wherever_it_is_named(address,
 def test_a_file_is_found_beside_the_config_or_suite_that_names_it(address, file, capfd):
     write(Path("elsewhere", file), AGENT)
     config = write_config("elsewhere", address)
-    assert_answers(capfd, "-c", config)
+    assert load_config(config).url == load_config(config, url="mine").url
     assert_answers(capfd, "-c", config, "mine")
     assert_passes(capfd, write_suite("elsewhere", address))
 

@@ -83,14 +83,15 @@ async def test_enter_does_not_approve_while_a_refused_message_is_in_the_prompt()
         assert await resumed(ui) == [{"approved": False}]
 
 
-@pytest.mark.parametrize("sentence", ["why that file", "oh no", "dont yet", "you should not", "no wait"])
-async def test_a_sentence_typed_at_the_buttons_goes_whole_to_the_prompt(sentence):
+async def test_a_sentence_typed_at_the_buttons_goes_whole_to_the_prompt():
     async with chat(deleting(), DELETED) as ui:
         await ui.turn("go")
-        await ui.answer("left")
-        ui.burst(*sentence)
-        await ui.until(lambda: ui.app.prompt.text == sentence)
-        assert (ui.app.session.questions[0].answer, len(inputs(ui))) == (None, 1)
+        for sentence in ("why that file", "oh no", "dont yet", "you should not", "no wait"):
+            ui.app.prompt.clear()
+            await ui.answer("left")
+            ui.burst(*sentence)
+            await ui.until(lambda sentence=sentence: ui.app.prompt.text == sentence)
+            assert (ui.app.session.questions[0].answer, len(inputs(ui))) == (None, 1)
 
 
 async def test_a_letter_and_enter_is_that_letters_answer():

@@ -1,15 +1,13 @@
+import inspect
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from gentui_core.jsonl import private_folder
 from tests.uv_agent.harness import KEY, Agent, write
 from tests.uv_agent.model_server import ModelServer
 from uv_agent.cli import main
-from uv_agent.runner.environments import Environment
-from uv_agent.runner.script import Script
 
 
 @pytest.fixture
@@ -18,24 +16,16 @@ def wheels(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def built_environment(tmp_path_factory):
-    return tmp_path_factory.mktemp("environment")
+def shared_by_scripts(tmp_path_factory):
+    return tmp_path_factory.mktemp("scripts")
 
 
 @pytest.fixture(autouse=True)
-def plain_environment(isolated, built_environment):
-    """The environment of a script with no dependencies is built once, and linked into each test's home."""
-    link = Environment(Script("", (), (), 0), None, Path.cwd()).folder
-    private_folder(link.parent)
-    link.symlink_to(built_environment)
-    return link
-
-
-@pytest.fixture
-def no_environments(plain_environment):
-    """For a test of which environments are built."""
-    plain_environment.unlink()
-    plain_environment.parent.rmdir()
+def shared_environments(isolated, request, monkeypatch, shared_by_scripts):
+    """Building an environment costs more than most tests. One that takes `wheels` gets its own, and a cache too."""
+    if "wheels" not in inspect.signature(request.function).parameters:
+        monkeypatch.setattr("uv_agent.runner.environments.state_home", lambda: shared_by_scripts)
+        monkeypatch.setenv("UV_CACHE_DIR", str(shared_by_scripts / "cache"))
 
 
 @pytest.fixture

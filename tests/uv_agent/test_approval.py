@@ -28,7 +28,6 @@ def yes(interrupt_id, payload=None, status="resolved"):
     return [ag.ResumeEntry(interrupt_id=interrupt_id, status=status, payload=payload or {"approved": True})]
 
 
-@pytest.mark.usefixtures("no_environments")
 async def test_approve_edit_and_reject_come_before_anything_is_installed(agent, model, wheels):
     make_wheel(wheels, "extra", "")
     model.play(Say(calls=[{"code": needing("Extra") + TOUCH}] * 3))

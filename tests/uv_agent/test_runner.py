@@ -52,8 +52,7 @@ async def test_a_failing_test_is_fixed_with_a_dependency_a_patch_and_a_command(a
     assert [call.status for call in agent.session.conversation.calls.values()] == ["failed", "done"]
 
 
-@pytest.mark.usefixtures("no_environments")
-async def test_a_result_and_its_log(agent):
+async def test_a_result_and_its_log(agent, wheels):
     result = await agent.run("import sys; print('out\\u2028', sys.argv[1:]); sys.exit('err')", script_args=["-q", 3])
     log = [json.loads(line) for line in Path(result.pop("log")).read_bytes().splitlines()]
     assert result.pop("script_id").startswith("scr_") and result.pop("run_id").startswith("run_")
@@ -71,7 +70,6 @@ async def test_state_is_for_the_owner_alone(agent):
         assert stat.S_IMODE(path.stat().st_mode) in ((0o700,) if path.is_dir() else (0o600, 0o400)), path
 
 
-@pytest.mark.usefixtures("no_environments")
 async def test_scripts_with_the_same_dependencies_share_an_environment(agent, wheels):
     make_wheel(wheels, "one_a", "")
     make_wheel(wheels, "two", "")
@@ -146,8 +144,7 @@ async def test_a_failed_install_is_a_result_and_is_tried_again(agent, wheels):
     await agent.output(code)
 
 
-@pytest.mark.usefixtures("no_environments")
-async def test_a_broken_environment_is_rebuilt_and_idle_ones_are_evicted(agent):
+async def test_a_broken_environment_is_rebuilt_and_idle_ones_are_evicted(agent, wheels):
     await agent.output("pass")
     [used] = environments()
     shutil.rmtree(used / "venv" / "bin")
