@@ -20,6 +20,7 @@ from gentui.address import COMMANDS
 from gentui.config import Config
 from gentui.tui.shell.app import GentuiApp
 from gentui.tui.shell.commands import BUILT_IN
+from gentui.tui.shell.versus.versus import COMMAND_HELP as COMPARISON_HELP
 from uv_agent.config import schema
 from uv_agent.tui.commands import COMMANDS as UV_AGENT_COMMANDS
 
@@ -142,6 +143,7 @@ def settings():
         if inspect.isclass(model) and issubclass(model, BaseModel) and model.__module__ == schema.__name__:
             yield from (f"uv-agent config.json: {name}.{key}" for key in model.model_fields)
     yield from (f"gentui /{name}" for name in BUILT_IN)
+    yield from (f"gentui --vs /{name}" for name in COMPARISON_HELP)
     yield from (f"uv-agent /{name}" for name in UV_AGENT_COMMANDS)
     for name in DISTRIBUTIONS:
         yield from (f"{name} entry point: {point.group} {point.name}" for point in distribution(name).entry_points)

@@ -29,6 +29,8 @@ def find_recording(name: str) -> Path:
     for path in candidates:
         if path.is_file():
             return path
+    if name.lower().endswith(RECORDING_SUFFIXES):
+        candidates = candidates[:1]
     looked_for = ", ".join(str(path) for path in candidates)
     raise UsageError(f"There is no recording {name}", f"Looked for {looked_for}.", "Make one with --record NAME.")
 

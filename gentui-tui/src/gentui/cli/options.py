@@ -15,7 +15,10 @@ from gentui.inputs import as_props, context_from, json_or_file
 from gentui_core.errors import UsageError
 from gentui_core.otlp.variables import DEFAULT_PORT
 
-TARGET_HELP = "a URL, an AgentCore ARN, agent.py[:name], its folder, a recording, demo, or a name from [targets]"
+TARGET_HELP = (
+    "a URL, an AgentCore ARN, agent.py[:name], its folder, openai://MODEL, ollama://MODEL, a recording, demo, "
+    "or a name from [targets]"
+)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -34,6 +34,11 @@ _RECORDED_GREETING = "This side shows the recording, a turn for each of your mes
 _WHOLE_RECORDING_GREETING = "This side shows the recording. Nothing is sent or run."
 _OUT_OF_STEP = "The two threads do not have the same messages. /threads opens another, and /new starts both afresh."
 
+COMMAND_HELP = {
+    "diff": "compare the replies and prompts of the last turn, or of turn N",
+    "side": "go to the other side",
+}
+
 
 class Versus:
     """What the app has only with two sides. `below` is the prompt and what stands around it."""
@@ -77,8 +82,8 @@ class Versus:
         self._both_sides = BothSides(sides, after_opening=self._warn_if_out_of_step)
         self.commands: Mapping[str, Command] = {
             **self._both_sides.commands(),
-            "diff": Command("diff", "compare the replies and prompts of the last turn, or of turn N", self._diff),
-            "side": Command("side", "go to the other side", lambda context, _: self.view.activate(self.view.other)),
+            "diff": Command("diff", COMMAND_HELP["diff"], self._diff),
+            "side": Command("side", COMMAND_HELP["side"], lambda context, _: self.view.activate(self.view.other)),
         }
 
     @property
