@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+# These run only when they are named. CI names them, with every framework installed.
+collect_ignore = ["hosting", "interop"]
+
 # A shell's `&` makes a process ignore Ctrl+C, and the children that tests interrupt would inherit that.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)

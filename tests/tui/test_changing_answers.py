@@ -53,6 +53,7 @@ async def test_an_edit_a_form_and_a_widgets_own_question_come_back_on_a_click(mo
 
     async def change(waiting):
         await ui.see("Change")
+        await ui.settle()
         await ui.armed()
         await ui.click("Change")
         await ui.gone("Change")
@@ -70,6 +71,7 @@ async def test_an_edit_a_form_and_a_widgets_own_question_come_back_on_a_click(mo
         await change("Approve edited")
         await ui.until(lambda: getattr(ui.app.focused, "text", "") == "ls -l")
 
+        await ui.settle()
         await ui.click("Blue")
         await change("Blue")
 
