@@ -6,6 +6,7 @@ import pytest
 
 from gentui_core import UI_TOOLS, Answer, Message, Observer, Session, Step, Subagent, UsageError
 from gentui_core.headless import take_turn
+from gentui_core.hosting.printed import collecting_printed
 from gentui_core.testing import check_client
 from tests.hosting.environments import FRAMEWORKS, make_project, needs_index
 from tests.hosting.helpers import calls, cards, connect, eventually, fingerprint, is_running, say, shown
@@ -230,6 +231,19 @@ async def test_threads_run_at_once(session):
     assert await asyncio.gather(say(session, "act meet"), say(other, "act meet")) == ["Result: met", "Result: met"]
     await say(other, "hello")
     assert await asyncio.gather(say(session, "count"), say(other, "count")) == ["2", "3"]
+
+
+async def test_what_a_tool_prints_goes_to_its_own_run(session):
+    async def printed_by(text):
+        lines = []
+        with collecting_printed(lines.append):
+            await say(Session(session.client), text)
+        return lines.count("printed by the tool")
+
+    # With this run open, no line is taken for the work of the only one.
+    session.send("slow")
+    await until(session, lambda: shown(session) == ["Thinking about it"])
+    assert await asyncio.gather(*map(printed_by, ["act print", "hello"] * 25)) == [1, 0] * 25
 
 
 async def test_two_threads_keep_their_questions_apart(session, project):

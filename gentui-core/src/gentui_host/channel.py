@@ -4,7 +4,8 @@ The parent sends:
 
     load      import the agent, or import it again, after setting `variables`
     adapter   the `folder` that the child asked for, or the `error` that says why there is none
-    run       start `run` with `request`, which is JSON text, and report its `spans` or not
+    run       start `run` with `request`, which is JSON text. Two flags ask for its `spans`, and for marks on
+              what it has `printed`
     read      the parent has passed on `count` more frames of `run`
     stop      cancel `run`
     command   a `line` that was typed to the debugger

@@ -6,7 +6,6 @@ import asyncio
 import faulthandler
 import gc
 import io
-import json
 import os
 import sys
 import threading
@@ -23,6 +22,7 @@ from gentui_host.frameworks.client import Client
 from gentui_host.imports import collect_rarely
 from gentui_host.load import Loader
 from gentui_host.main_thread import MainThread
+from gentui_host.printing import OutputMarks
 from gentui_host.run import Run
 from gentui_host.threads import Threads
 
@@ -36,6 +36,7 @@ _EXIT_SECONDS = 5
 class Host:
     def __init__(self, options: dict[str, Any]) -> None:
         self._channel = _take_standard_streams()
+        self._marks = OutputMarks(options["output_token"])
         self._main_thread = MainThread()
         self._adapters = Adapters(self._channel)
         self._console = Console(self._channel)
@@ -54,6 +55,7 @@ class Host:
         """Work until the parent closes the channel."""
         faulthandler.enable(all_threads=False)
         self._console.install()
+        self._marks.install()
         sys.meta_path.insert(0, ProtocolForOurPackages(self._adapters, Client.adapter))
         self._channel.send("started")
         threading.Thread(target=self._read_messages, name="gentui-channel", daemon=True).start()
@@ -86,7 +88,7 @@ class Host:
             if message["type"] == "load":
                 await self._load(message["variables"])
             elif message["type"] == "run":
-                self._start_run(message["run"], json.loads(message["request"]), message["spans"])
+                self._start_run(message)
             elif message["type"] == "stop":
                 self._in_background(self._stop_run(message["run"]))
             elif message["type"] == "read" and message["run"] in self._runs:
@@ -116,8 +118,9 @@ class Host:
         files = sorted(self._loader.files()) if self._watching else []
         self._channel.send("loaded", framework=loaded.framework.name, name=loaded.name, files=files)
 
-    def _start_run(self, id: int, request: dict[str, Any], reports_spans: bool) -> None:
-        run = Run(id, request, self._threads, self._channel, reports_spans=reports_spans)
+    def _start_run(self, message: Message) -> None:
+        id = message["run"]
+        run = Run(message, self._threads, self._channel, self._marks)
         self._runs[id] = run
         run.task.add_done_callback(lambda task: self._forget_run(id))
 

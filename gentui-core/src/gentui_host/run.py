@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+import json
 from contextlib import aclosing
 from typing import Any
 
 from gentui_host import events
-from gentui_host.channel import WINDOW, Channel
+from gentui_host.channel import WINDOW, Channel, Message
+from gentui_host.context import setting
 from gentui_host.errors import HostError, describe, sole_error
 from gentui_host.framework import Request, is_instance, trace_exception, trace_sink
 from gentui_host.json_text import to_json
+from gentui_host.printing import OutputMarks, printing_run, stop_buffering
 from gentui_host.spans import collecting_spans
 from gentui_host.threads import Threads
 from gentui_host.workers import running_jobs
@@ -23,18 +26,25 @@ _FAILURE_EVENTS = ("RUN_ERROR", "SUBAGENT_ERROR")
 
 
 class Run:
-    """Making it starts it."""
+    """Making it, from the parent's `run` message, starts it."""
 
-    def __init__(self, id: int, request: Request, threads: Threads, channel: Channel, *, reports_spans: bool) -> None:
-        self._id = id
-        self._request = request
+    def __init__(self, message: Message, threads: Threads, channel: Channel, marks: OutputMarks) -> None:
+        self._id: int = message["run"]
+        self._request: Request = json.loads(message["request"])
         self._channel = channel
+        self._marks = marks
         self._window = asyncio.Semaphore(WINDOW)
         self._has_started = False
         self._has_ended = False
         self._stopping = False
         self._earlier_jobs = running_jobs()
-        with collecting_spans(self._report_span if reports_spans else None):
+        span_sink = self._report_span if message["spans"] else None
+        owner = None
+        if message["printed"]:
+            owner = self._id
+            stop_buffering()
+        marks.begin(self._id)
+        with collecting_spans(span_sink), setting(printing_run, owner):
             self.task = asyncio.create_task(self._work(threads))
 
     def frames_were_read(self, count: int) -> None:
@@ -48,7 +58,7 @@ class Run:
             # A framework or a tool may swallow one cancellation.
             self.task.cancel()
             await asyncio.wait([self.task], timeout=_CANCEL_AGAIN_SECONDS)
-        self._channel.send("end", run=self._id)
+        self._end()
         jobs = running_jobs() - self._earlier_jobs
         while jobs & running_jobs():
             await asyncio.sleep(_LOOK_AGAIN_SECONDS)
@@ -66,7 +76,11 @@ class Run:
             if not self._stopping:
                 self._fail(error)
         if not self._stopping:
-            self._channel.send("end", run=self._id)
+            self._end()
+
+    def _end(self, **fields: Any) -> None:
+        self._marks.end(self._id)
+        self._channel.send("end", run=self._id, **fields)
 
     def _send(self, event: Any) -> None:
         if isinstance(event, str):
@@ -89,7 +103,7 @@ class Run:
     def _fail(self, error: BaseException) -> None:
         if is_instance(error, ("gentui_core.errors.GentuiError",)):
             fields = {name: getattr(error, name) for name in ("kind", "title", "detail", "fix")}
-            self._channel.send("end", run=self._id, error=fields)
+            self._end(error=fields)
             return
         if isinstance(error, HostError):
             failure = events.run_error(str(error), "AGENT_ERROR")

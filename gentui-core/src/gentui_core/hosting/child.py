@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
@@ -22,6 +23,7 @@ from gentui_core.hosting.debugger import Debugger
 from gentui_core.hosting.environment import OWN_ENVIRONMENT, Environment
 from gentui_core.hosting.listener import HostListener
 from gentui_core.hosting.output import Output, describe_exit
+from gentui_core.hosting.printed import PrintedSink
 from gentui_core.hosting.project import Project
 from gentui_core.process import group_watchdog, kill_group
 from gentui_core.redact import scrub, secrets_among
@@ -101,8 +103,13 @@ class Child:
         self._is_loading = True
         self.send("load", variables={**removed, **variables})
 
-    def begin_run(self, request: str, on_message: Callable[[Message], None], *, spans: bool) -> int:
-        """Start a run and return its id. `on_message` is called from a thread, until `forget_run`."""
+    def begin_run(
+        self, request: str, on_message: Callable[[Message], None], *, spans: bool, printed: PrintedSink | None
+    ) -> int:
+        """Start a run and return its id. `on_message` is called from a thread, until `forget_run`.
+
+        With `printed`, that gets the lines that the run prints, until `stop_collecting`.
+        """
         with self._lock:
             id = next(self._run_ids)
             if self._ended.is_set():
@@ -110,8 +117,14 @@ class Child:
             if not self._runs:
                 self._output.forget()
             self._runs[id] = on_message
-        self.send("run", run=id, request=request, spans=spans)
+        if printed is not None:
+            self._output.collect(id, partial(self._on_collected, printed))
+        self.send("run", run=id, request=request, spans=spans, printed=printed is not None)
         return id
+
+    def stop_collecting(self, id: int) -> None:
+        """Leave to the listener whatever the run prints from now on."""
+        self._output.stop_collecting(id)
 
     def forget_run(self, id: int) -> None:
         with self._lock:
@@ -157,6 +170,7 @@ class Child:
             "lent": _our_package_folders(),
             "bytecode": str(cache_folder() / "bytecode"),
             "watching": self._on_files is not None,
+            "output_token": self._output.token,
         }
         python = self.environment.python
         watch = self._cleanup.enter_context(group_watchdog())
@@ -199,6 +213,8 @@ class Child:
     def _deliver(self, message: Message) -> None:
         if message["type"] in ("loaded", "failed"):
             self._is_loading = False
+        if message["type"] == "end":
+            self._output.wait_for_end(message["run"])
         if message["type"] in ("end", "loaded", "failed"):
             self._debugger.release()
         if "run" not in message:
@@ -208,8 +224,14 @@ class Child:
 
     def _on_printed(self, line: str) -> None:
         line = self.hide_secrets(line)
-        self._debugger.show(line)
+        if not self._listener.shows_printed_lines:
+            self._debugger.show(line)
         self._listener.printed(line)
+
+    def _on_collected(self, sink: PrintedSink, line: str) -> None:
+        line = self.hide_secrets(line)
+        self._debugger.show(line)
+        sink(line)
 
     def _wait_for_exit(self) -> None:
         self._process.wait()

@@ -11,6 +11,7 @@ from gentui_core.client import Client, Frame, trace
 from gentui_core.errors import GentuiError, ProtocolError, TransportError, UsageError
 from gentui_core.hosting.child import GONE, Child
 from gentui_core.hosting.listener import HostListener
+from gentui_core.hosting.printed import printed_sink
 from gentui_core.hosting.stopping import Stop
 from gentui_core.hosting.supervisor import Supervisor
 from gentui_core.protocol.wire import RequestEncoder
@@ -67,7 +68,8 @@ class HostedClient:
         child = await asyncio.wrap_future(self._supervisor.ready())
         inbox = _Inbox()
         span_sink = current_sink()
-        run_id = child.begin_run(self._encoder.encode(input).decode(), inbox.receive, spans=span_sink is not None)
+        request = self._encoder.encode(input).decode()
+        run_id = child.begin_run(request, inbox.receive, spans=span_sink is not None, printed=printed_sink.get())
         self._open_runs += 1
         has_ended = False
         try:
@@ -93,6 +95,7 @@ class HostedClient:
                 raise _client_error(child, message["error"])
         finally:
             self._open_runs -= 1
+            child.stop_collecting(run_id)
             if has_ended:
                 child.forget_run(run_id)
             else:

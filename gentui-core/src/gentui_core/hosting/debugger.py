@@ -68,8 +68,7 @@ class Debugger:
     def _stop_at_breakpoint(self, first: Message) -> None:
         def dialogue(input: TextIO, output: TextIO) -> None:
             output.write(_GREETING)
-            # A command with no screen shows what is printed anyway.
-            self._terminal = None if self._listener.shows_printed_lines else output
+            self._terminal = output
             try:
                 self._converse(first, input, output)
             finally:

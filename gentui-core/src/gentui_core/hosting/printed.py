@@ -15,6 +15,8 @@ def collecting_printed(sink: PrintedSink) -> Iterator[None]:
 
     The lines come in order, before their run ends, with secrets hidden and without their line breaks. They are
     the agent's own text, so they may hold escape codes. The listener does not get them.
+
+    Any thread may call `sink`, and the agent waits for it. It must be quick, and limit what it keeps.
     """
     token = printed_sink.set(sink)
     try:
