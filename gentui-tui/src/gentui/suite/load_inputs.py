@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from yaml import MappingNode, Node, ScalarNode
 
 from gentui.inputs import json_or_file
 from gentui.paths import user_path
+from gentui.suite.datasets.filled import FilledText, cells_in
 from gentui.suite.model import Inputs
 from gentui.suite.nodes import Document
 from gentui_core.attachments import Attachment, check_total_size
@@ -18,11 +20,12 @@ INPUT_KEYS = ("state", "context", "props", "attach")
 
 
 class InputReader:
-    """A path is relative to the suite. A file that many tests attach is read once."""
+    """A path is relative to the suite. A file that many tests name is read once."""
 
     def __init__(self, doc: Document) -> None:
         self._doc = doc
         self._files: dict[Path, Attachment] = {}
+        self._json_files: dict[str, Any] = {}
 
     def read(self, fields: dict[str, Node], outer: Inputs | None = None) -> Inputs:
         """Return the inputs among `fields`, added to those of the level around them. A state replaces the outer one."""
@@ -37,16 +40,24 @@ class InputReader:
 
     def _object(self, node: Node, key: str) -> dict[str, Any]:
         if isinstance(node, ScalarNode) and node.value.startswith("@"):
-            try:
-                value = json_or_file(f"@{self._path(node.value[1:])}", key)
-            except UsageError as error:
-                raise self._placed(error, node) from None
+            value = self._json_file(node, key)
         else:
             value = self._doc.data(node, to_send=True)
         if not isinstance(value, dict):
             fix = f"Write it like {key}: {{name: value}}, or {key}: '@{key}.json'."
+            if cells_in(node):
+                fix = f"Write it like {key}: {{name: {{{{column}}}}}}. A cell can hold keys only in JSON or YAML."
             raise self._doc.error(node, f"{key} must hold keys", fix)
         return value
+
+    def _json_file(self, node: ScalarNode, key: str) -> Any:
+        self._doc.refuse_cells(node, f"the file for {key}")
+        if node.value not in self._json_files:
+            try:
+                self._json_files[node.value] = json_or_file(f"@{self._path(node.value[1:])}", key)
+            except UsageError as error:
+                raise self._placed(error, node) from None
+        return self._json_files[node.value]
 
     def _context(self, node: Node) -> dict[str, str]:
         doc = self._doc
@@ -65,6 +76,7 @@ class InputReader:
         attachments = list(outer)
         for item in self._doc.items(node, "attach"):
             path = self._path(self._doc.text(item, "attach"))
+            self._refuse_other_folders(item)
             try:
                 if path not in self._files:
                     self._files[path] = Attachment.from_file(path)
@@ -74,8 +86,20 @@ class InputReader:
                 raise self._placed(error, item) from None
         return attachments
 
+    def _refuse_other_folders(self, node: Node) -> None:
+        """Raise UsageError if a cell leads out of the folder that the suite names. It could send any of our files."""
+        if not isinstance(node, FilledText):
+            return
+        typed_folder = self._path(os.path.dirname(node.typed_start))
+        path = self._path(node.value)
+        if not Path(os.path.abspath(path)).is_relative_to(os.path.abspath(typed_folder)):
+            fix = "Write the folder in the suite, as in attach: ../files/{{file}}, and the rest in the cell."
+            raise self._doc.error(node, f"a cell cannot attach a file outside {typed_folder}{os.sep}", fix)
+
     def _path(self, typed: str) -> Path:
         return self._doc.path.parent / user_path(typed)
 
     def _placed(self, error: UsageError, node: Node) -> UsageError:
-        return UsageError(self._doc.error(node, error.title).title, error.detail, error.fix)
+        placed = self._doc.error(node, error.title)
+        detail = "\n".join(part for part in (error.detail, placed.detail) if part)
+        return UsageError(placed.title, detail, error.fix)

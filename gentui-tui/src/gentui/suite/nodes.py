@@ -2,35 +2,28 @@
 
 from __future__ import annotations
 
-import json
-import math
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+from gentui.suite.datasets.filled import FilledText, cells_in, whole_cell
 from gentui.suite.model import Unquoted
+from gentui.suite.spelling import KEYWORDS, YES_OR_NO, json_number
+from gentui.suite.syntax import LONGEST_EXCERPT, QUOTE_FIX, parse_yaml, place_of
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
+
+__all__ = ["KEYWORDS", "QUOTE_FIX", "Document", "is_unquoted", "line_number", "read_text"]
 
 MAX_FILE_MEGABYTES = 2
 MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 2**20
 MAX_VALUES = 500_000
-QUOTE_FIX = "Put the whole value in single quotes."
-
-_ESCAPE_FIX = "In double quotes a backslash starts an escape. Use single quotes."
-_LONGEST_EXCERPT = 60
-_JSON_NUMBER = re.compile(r"-?(0|[1-9]\d{0,300})(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
-_HASH_WORD = re.compile(r" #[^\s#]")
-_CURLY_QUOTED = re.compile("[“„‘].*[”“’]", re.DOTALL)
-_THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
-_YES_OR_NO = {"yes": True, "on": True, "no": False, "off": False}
-KEYWORDS = {"true": True, "false": False, "null": None, "~": None, **_YES_OR_NO}
-"""What each of these words means if it has no quotes, in any letter case."""
 
 
 def read_text(path: Path) -> str:
@@ -56,46 +49,43 @@ def line_number(node: Node) -> int:
 
 def is_unquoted(node: Node) -> bool:
     """Say whether the node is a single value that is written with no quotes, and not as a block of text."""
-    return isinstance(node, ScalarNode) and node.style is None
+    return isinstance(node, ScalarNode) and not node.style
 
 
 class Document:
     """A parsed YAML file. Each method reads a node as one kind of value, or raises a UsageError that names the place.
 
-    `what` is the name by which such an error calls the node.
+    `what` is the name by which such an error calls the node. A node may have been filled from a row of `cases`.
     """
 
     def __init__(self, text: str, path: Path) -> None:
         self.path = path
+        parsed = parse_yaml(text, path)
+        self.root = parsed.root
         self._values_read = 0
-        try:
-            self._refuse_lost_text(text)
-            self.root: Node | None = yaml.compose(text, yaml.BaseLoader)
-        except yaml.MarkedYAMLError as error:
-            mark = error.problem_mark or error.context_mark
-            problem = ", ".join(part for part in (error.context, error.problem) if part)
-            fix = _no_break_space_fix(text, mark) or _syntax_fix(problem)
-            raise self._error_at(mark, f"not valid YAML: {problem}", fix) from None
-        except yaml.reader.ReaderError as error:
-            line = text.count("\n", 0, error.position) + 1
-            fix = "Remove it, and save the file as UTF-8."
-            raise UsageError(f"{path}:{line}: a control character, U+{error.character:04X}", fix=fix) from None
-        except (ValueError, OverflowError):
-            raise UsageError(f"{path}: a \\U escape is no character", fix=_ESCAPE_FIX) from None
+        self._is_counting = parsed.has_aliases
 
     def error(self, node: Node, problem: str, fix: str = "") -> UsageError:
-        return self._error_at(node.start_mark, problem, fix)
+        origins = "\n".join(cell.origin for cell in cells_in(node))
+        return UsageError(f"{place_of(self.path, node.start_mark)}: {problem}", origins, fix)
+
+    def refuse_cells(self, node: Node, what: str) -> None:
+        """Raise UsageError if a row has filled the node. Only the suite may say what runs, and where."""
+        if cells_in(node):
+            raise self.error(node, f"{what} cannot come from a cell", "A cell is data. Write this in the suite itself.")
 
     def fields(self, node: Node, what: str, known: Iterable[str], required: Iterable[str] = ()) -> dict[str, Node]:
         """Read a mapping that may have only the `known` keys, in any letter case. They are returned in lower case."""
         known = list(known)
+        self.refuse_cells(node, what)
         if not isinstance(node, MappingNode) or not node.value:
             raise self.error(node, f"{what} must hold keys", f"Indent some of these under it: {', '.join(known)}.")
         found: dict[str, Node] = {}
         for key, value in node.value:
+            self.refuse_cells(key, f"a key of {what}")
             name = self.text(key, "a key").lower()
             if name not in known:
-                problem = f"unknown key {one_line(key.value, _LONGEST_EXCERPT)} in {what}"
+                problem = f"unknown key {one_line(key.value, LONGEST_EXCERPT)} in {what}"
                 raise self.error(key, problem, _unknown_key_fix(name, known))
             if name in found:
                 fix = "Give it once, with a list, or start a new item with -."
@@ -108,7 +98,7 @@ class Document:
 
     def items(self, node: Node, what: str) -> list[Node]:
         """Read a list that is not empty. One item may stand without a list around it."""
-        self._count_value(node)
+        self.count_value(node)
         if not isinstance(node, SequenceNode):
             return [node]
         if not node.value:
@@ -117,33 +107,64 @@ class Document:
 
     def text(self, node: Node, what: str) -> str:
         """Read a text that is not blank."""
-        self._count_value(node)
+        self.count_value(node)
         if not isinstance(node, ScalarNode):
-            raise self.error(node, f"{what} must be text", f"YAML gives brackets and colons a meaning. {QUOTE_FIX}")
+            fix = f"YAML gives brackets and colons a meaning. {QUOTE_FIX}"
+            if cells_in(node):
+                fix = "The cell holds a list or an object. Give it a text."
+            raise self.error(node, f"{what} must be text", fix)
         text: str = node.value
         if not text.strip():
-            raise self.error(node, f"{what} is empty", "Give it a value. One that starts with # needs quotes.")
+            fix = "Give it a value. One that starts with # needs quotes."
+            if cells_in(node):
+                fix = "Fill in the cell, or move the row to a test that does not use this column."
+            raise self.error(node, f"{what} is empty", fix)
+        if text.startswith("{{") and is_unquoted(node):
+            fix = "Only a test with cases: has columns. If you mean the braces themselves, put the value in quotes."
+            raise self.error(node, f"nothing fills in {one_line(text, LONGEST_EXCERPT)}", fix)
         if node.style in ("|", ">"):
             text = text.rstrip("\n")
         # JSON writes an emoji as two escapes, which PyYAML leaves apart.
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
+    def pattern(self, node: Node, what: str) -> str:
+        """Read the text of a regular expression, in which a cell matches only itself."""
+        text = self.text(node, what)
+        if isinstance(node, FilledText):
+            return node.as_pattern()
+        return text
+
     def flag(self, node: Node) -> bool | None:
         """Read a yes or a no. Anything else gives None."""
+        if cell := whole_cell(node):
+            return cell.flag()
         if not is_unquoted(node):
             return None
         return KEYWORDS.get(node.value.lower())
 
     def number(self, node: Node, what: str) -> float:
         """Read a finite number above 0."""
-        text = self.text(node, what)
-        if not re.fullmatch(r"\d+(\.\d+)?", text, re.ASCII) or not 0 < float(text) < math.inf:
+        number = self.any_number(node, what)
+        if number is None or number <= 0:
             raise self.error(node, f"{what} must be a number above 0", "Write it like 30, with no unit or separator.")
-        return float(text)
+        return number
+
+    def any_number(self, node: Node, what: str) -> float | None:
+        """Read a finite number that is 0 or more. Any other text gives None."""
+        text = self.text(node, what)
+        if cell := whole_cell(node):
+            number = cell.number()
+        elif re.fullmatch(r"\d+(\.\d+)?", text, re.ASCII):
+            number = float(text)
+        else:
+            return None
+        if number is None or not 0 <= number <= sys.float_info.max:
+            return None
+        return float(number)
 
     def data(self, node: Node, *, to_send: bool = False) -> Any:
         """Read JSON-like data. Unless it is `to_send`, a value that can be read in two ways is left as Unquoted."""
-        self._count_value(node)
+        self.count_value(node)
         if isinstance(node, SequenceNode):
             return [self.data(item, to_send=to_send) for item in node.value]
         if isinstance(node, MappingNode):
@@ -151,10 +172,12 @@ class Document:
             for key, value in node.value:
                 name = self.text(key, "a key")
                 if name in result:
-                    raise self.error(key, f"{one_line(name, _LONGEST_EXCERPT)} is given twice", "Give it once.")
+                    raise self.error(key, f"{one_line(name, LONGEST_EXCERPT)} is given twice", "Give it once.")
                 result[name] = self.data(value, to_send=to_send)
             return result
         assert isinstance(node, ScalarNode)
+        if cell := whole_cell(node):
+            return cell.to_send() if to_send else cell.to_compare()
         if is_unquoted(node):
             return self._unquoted_value(node, to_send)
         if node.style in ("'", '"') and node.value.strip():
@@ -162,75 +185,40 @@ class Document:
         # As data, a text may be blank, and a block keeps its last line break.
         return node.value
 
-    def _unquoted_value(self, node: Node, to_send: bool) -> Any:
-        text = self.text(node, "a value")
-        word = text.lower()
-        if to_send and word in _YES_OR_NO:
-            # A backend would take the text "no" for a yes.
-            raise self.error(node, f"{text} may be a word or a boolean", "Write true or false, or put it in quotes.")
-        if word in KEYWORDS:
-            value = KEYWORDS[word]
-        elif _JSON_NUMBER.fullmatch(text):
-            value = json.loads(text)
-        else:
-            return text
-        return value if to_send else Unquoted(text, value)
-
-    def _count_value(self, node: Node) -> None:
+    def count_value(self, node: Node) -> None:
         """Count a value as read, up to a limit. A few aliases can make a small file expand without end."""
+        if not self._is_counting:
+            return
         self._values_read += 1
         if self._values_read > MAX_VALUES:
             raise self.error(node, f"aliases expand to more than {MAX_VALUES:,} values", "Use fewer of them.")
 
-    def _refuse_lost_text(self, text: str) -> None:
-        """Raise UsageError for what is valid YAML, but takes away a part of what was typed."""
-        tokens = list(yaml.scan(text, yaml.BaseLoader))
-        aliases = {token.value for token in tokens if isinstance(token, yaml.AliasToken)}
-        for token in tokens:
-            is_unused_anchor = isinstance(token, yaml.AnchorToken) and token.value not in aliases
-            if is_unused_anchor or isinstance(token, yaml.TagToken):
-                dropped = one_line(text[token.start_mark.index : token.end_mark.index], _LONGEST_EXCERPT)
-                raise self._error_at(token.start_mark, f"YAML would drop {dropped}", QUOTE_FIX)
-            if isinstance(token, yaml.ScalarToken) and token.plain:
-                self._refuse_misread_value(token, text)
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """Read without the limit on aliases. It is for a test that was counted once, and is now read for each row."""
+        was_counting = self._is_counting
+        self._is_counting = False
+        try:
+            yield
+        finally:
+            self._is_counting = was_counting
 
-    def _refuse_misread_value(self, token: yaml.ScalarToken, text: str) -> None:
-        """Raise UsageError if a value without quotes does not start or end where its writer would think."""
-        end = token.end_mark.index
-        if _HASH_WORD.match(text, end):
-            fix = f"{QUOTE_FIX} If it is a comment, put a space after the #."
-            raise self._error_at(token.start_mark, "YAML would drop this value from the # on", fix)
-        if _CURLY_QUOTED.fullmatch(token.value):
-            fix = "Use straight quotes."
-            raise self._error_at(token.start_mark, "curly quotes would count as part of the text", fix)
-        if _THOUSANDS.match(text, end - 1):
-            fix = "Put the number in quotes, or a space after the comma."
-            raise self._error_at(token.start_mark, "YAML would split this number at its comma", fix)
-
-    def _error_at(self, mark: Any, problem: str, fix: str) -> UsageError:
-        return UsageError(f"{self.path}:{mark.line + 1}:{mark.column + 1}: {problem}", fix=fix)
+    def _unquoted_value(self, node: Node, to_send: bool) -> Any:
+        text = self.text(node, "a value")
+        word = text.lower()
+        if to_send and word in YES_OR_NO:
+            # A backend would take the text "no" for a yes.
+            raise self.error(node, f"{text} may be a word or a boolean", "Write true or false, or put it in quotes.")
+        if word in KEYWORDS:
+            value: Any = KEYWORDS[word]
+        else:
+            value = json_number(text)
+            if value is None:
+                return text
+        return value if to_send else Unquoted(text, value)
 
 
 def _unknown_key_fix(name: str, known: list[str]) -> str:
     close = get_close_matches(name, known, n=1)
     hint = f"Did you mean {close[0]}?" if close else "Check its indentation."
     return f"{hint} The keys here: {', '.join(known)}."
-
-
-def _no_break_space_fix(text: str, mark: Any) -> str | None:
-    """Return advice if a colon has a no-break space after it, on the line of a syntax error or the one before."""
-    for number, line in enumerate(text.split("\n")):
-        if number in (mark.line - 1, mark.line) and ":\u00a0" in line:
-            return f"Line {number + 1} has a no-break space after a colon. Type a plain space there."
-    return None
-
-
-def _syntax_fix(problem: str) -> str:
-    """Return advice for a syntax error. This matches PyYAML's message, since its errors have no other mark of kind."""
-    if "'\\t'" in problem:
-        return "Use spaces, not tabs."
-    if "escape" in problem:
-        return _ESCAPE_FIX
-    if "another document" in problem:
-        return "Remove the --- line, or make two files."
-    return "Check the indentation. Put a value in single quotes if it holds a colon or starts with a symbol."
