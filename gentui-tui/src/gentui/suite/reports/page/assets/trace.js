@@ -1,0 +1,74 @@
+// A trace as a waterfall for each turn. A model call opens to what the model was sent.
+
+const DEEPEST_INDENT = 6;
+
+function traceView(turns) {
+  return turns.map((turn) => [
+    turns.length > 1 && turnHeading(turn.turn),
+    element("div.waterfall", turn.spans.map(spanView)),
+  ]);
+}
+
+function spanView(span) {
+  const name = withAttributes(element("span.span-name", span.name || span.kind), { title: span.name });
+  const title = element("span.span-title", element("span.span-kind", span.kind), name);
+  title.style.setProperty("--depth", Math.min(span.depth, DEEPEST_INDENT));
+
+  const bar = element("span.bar");
+  bar.style.setProperty("--from", `${span.from}%`);
+  bar.style.setProperty("--to", `${span.to}%`);
+
+  const summary = [
+    title,
+    span.failed && statusMark("failed"),
+    element("span.span-usage", span.usage),
+    element("span.track", bar),
+    element("span.span-time", span.time),
+  ];
+  const view = fold("details.span", summary, () => spanDetails(span));
+  return toned(span.failed ? "failed" : span.kind, view);
+}
+
+function spanDetails(span) {
+  if (span.fields.length === 0 && !span.call) {
+    return element("p.muted", "Nothing more was reported.");
+  }
+  return [fieldList("dl.code", span.fields), span.call && modelCallView(span.call)];
+}
+
+function modelCallView(call) {
+  const system = call.system && modelMessageView({ role: "system", parts: [{ label: "", text: call.system }] });
+  const hasTools = call.tools !== null && call.tools.length > 0;
+  return [
+    element("h4", "Sent to the model"),
+    system,
+    modelMessagesView(call.messages),
+    hasTools && fold("details.fold", `${counted(call.tools.length, "tool")} offered`, () => toolsView(call.tools)),
+    element("h4", "Its reply"),
+    modelMessagesView(call.output),
+  ];
+}
+
+function toolsView(tools) {
+  return fieldList("dl.code", tools);
+}
+
+function modelMessagesView(messages) {
+  if (messages === null) {
+    return element("p.muted", "The messages were not reported.");
+  }
+  if (messages.length === 0) {
+    return element("p.muted", "There were no messages.");
+  }
+  return messages.map(modelMessageView);
+}
+
+function modelMessageView(message) {
+  const parts = message.parts.map((part) => {
+    if (!part.label) {
+      return textBlock("div", part.text);
+    }
+    return [element("div.part-label", part.label), textBlock("div.code", part.text)];
+  });
+  return spoken(message.role, parts);
+}
