@@ -92,6 +92,22 @@ def test_the_headline_counts_only_a_pass_as_a_pass(statuses, headline):
     assert content(made_up.results(tests))["summary"]["headline"] == headline
 
 
+def test_with_nothing_to_compare_the_headline_does_not_say_that_nothing_broke():
+    changes = [("unknown", case("A-1", "passed"), case("A-1", "error")), ("added", None, case("A-2", "failed"))]
+    assert content(made_up.compared(*changes))["summary"]["headline"] == "No test has a verdict on both sides"
+    changes.append(("same", case("A-3", "passed"), case("A-3", "passed")))
+    assert content(made_up.compared(*changes))["summary"]["headline"] == "No test broke"
+
+
+def test_keys_that_the_format_does_not_have_change_nothing():
+    results = made_up.one_side()
+    page = render_page(results)
+    [attempt] = results["tests"][0]["attempts"]
+    for part in [attempt, *attempt["checks"], *attempt["conversation"], *attempt["judgements"][0]["verdicts"]]:
+        part["\ud83d"] = math.nan
+    assert render_page(results) == page
+
+
 def test_what_no_one_reported_is_unknown_and_not_zero():
     results = made_up.two_sides()
     results["totals"]["usage"] = dict.fromkeys(results["totals"]["usage"])

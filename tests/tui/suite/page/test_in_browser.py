@@ -19,11 +19,11 @@ def orders(page, selector=".name"):
 def test_one_side_has_its_totals_and_the_worst_tests_first(show):
     page = show(made_up.one_side())
     assert page.texts("h1, .facts .pill") == ["1 of 6 tests failed", "Run failed"]
-    assert page.texts(".count") == ["3 passed", "1 failed", "1 error", "1 unfinished", "1 warning"]
+    assert page.texts(".count") == ["3 passed", "1 failed", "1 error", "1 unfinished", "1 with a warning"]
     assert page.texts(".figures dd") == ["12.0s", "7,280", "$0.0240", "2,480 tokens · $0.0060"]
     assert page.texts(".row") == [
         "refund A-4 ✗ 1/3 2.0s $0.0040 Judge: It says tomorrow.",
-        "refund A-2 ? error 2.0s $0.0040 Judge: The judge gave no verdict.",
+        "refund A-2 ? error 2.0s $0.0040 Error: The judge gave no verdict.",
         "refund A-5 … unfinished",
         "refund A-3 ✓ passed ! 2.0s $0.0040 The tool notify failed, and no expectation covers that.",
         "refund A-1 ✓ passed 2.0s $0.0040",
@@ -56,7 +56,7 @@ def test_a_test_opens_to_the_attempt_that_failed_and_down_to_what_the_model_was_
     page.click(".name", "A-3")
     replies = "[data-speaker=assistant] .said"
     assert page.texts(replies) == ["I have refunded A-3.", "Done. You will have the money tomorrow."]
-    assert page.texts(".tinted") == [f"✗ judge · line 10 Expected {made_up.CRITERION} Happened It says tomorrow."]
+    assert page.texts(".tinted") == [f"✗ judge · line 10 Expected {made_up.CRITERION} Judge It says tomorrow."]
     left, right = page.evaluate(
         "[...document.querySelectorAll('.waterfall')].map((each) => each.getBoundingClientRect().toJSON())"
     )
@@ -119,6 +119,12 @@ def test_others_text_stays_text(show, width, scheme):
     assert page.evaluate(WIDER_THAN_WINDOW) == []
     background = page.evaluate("getComputedStyle(document.body).backgroundColor")
     assert background == {"dark": "rgb(14, 17, 23)", "light": "rgb(246, 248, 250)"}[scheme]
+
+
+def test_tests_of_several_files_name_their_file(show):
+    other = {**made_up.case("A-1", "passed"), "id": "eu.yaml::refund A-1", "file": "eu.yaml"}
+    page = show(made_up.results([made_up.case("A-1", "passed"), other]))
+    assert orders(page) == ["A-1 refunds.yaml", "A-1 eu.yaml"]
 
 
 def test_a_long_text_is_whole_when_that_is_asked_for(show):

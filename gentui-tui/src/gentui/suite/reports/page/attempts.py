@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Mapping
 from typing import Any
 
 from gentui.suite.reports.page.figures import joined, time_text, usage_text
 from gentui.suite.reports.page.trace import describe_trace
-from gentui.suite.results.format import AttemptData, JudgementData, SimulatedUserData
+from gentui.suite.results.format import AttemptData, CheckData, EntryData, JudgementData, SimulatedUserData, VerdictData
 
 _VERDICT_STATUSES = {"pass": "passed", "fail": "failed", "unsure": "error"}
 
@@ -17,15 +19,20 @@ def describe_attempt(attempt: AttemptData) -> dict[str, Any]:
         "number": attempt["number"],
         "status": attempt["status"],
         "figures": joined([time_text(attempt["seconds"]), usage_text(attempt["usage"])]),
-        "checks": attempt["checks"],
+        "checks": [_known_keys(check, CheckData) for check in attempt["checks"]],
         "warnings": attempt["warnings"],
         "judgements": [_judgement(judgement) for judgement in attempt["judgements"]],
         "simulatedUser": None if user is None else _simulated_user(user),
-        "conversation": attempt["conversation"],
+        "conversation": [_known_keys(entry, EntryData) for entry in attempt["conversation"]],
         "printed": "\n".join(attempt["printed"]),
         "trace": describe_trace(attempt["trace"]),
-        "recording": attempt["recording"],
+        "replay": attempt["recording"] and f"gentui --replay {shlex.quote(attempt['recording'])}",
     }
+
+
+def _known_keys(data: Mapping[str, Any], shape: type) -> dict[str, Any]:
+    """Leave out the keys that the format does not have. In a baseline, nothing has checked their values."""
+    return {key: data[key] for key in shape.__annotations__ if key in data}
 
 
 def _judgement(judgement: JudgementData) -> dict[str, Any]:
@@ -33,11 +40,15 @@ def _judgement(judgement: JudgementData) -> dict[str, Any]:
     return {
         "turn": judgement["turn"],
         "about": joined([*_model_names(judgement), *figures]),
-        "verdicts": [{**verdict, "status": _VERDICT_STATUSES[verdict["verdict"]]} for verdict in judgement["verdicts"]],
+        "verdicts": [_verdict(verdict) for verdict in judgement["verdicts"]],
         "error": judgement["error"],
         "prompt": judgement["prompt"],
         "reply": judgement["reply"],
     }
+
+
+def _verdict(verdict: VerdictData) -> dict[str, Any]:
+    return {**_known_keys(verdict, VerdictData), "status": _VERDICT_STATUSES[verdict["verdict"]]}
 
 
 def _simulated_user(user: SimulatedUserData) -> dict[str, Any]:

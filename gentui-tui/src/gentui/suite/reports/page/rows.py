@@ -26,11 +26,6 @@ def describe_rows(sides: list[Side], comparison: ComparisonData | None) -> list[
     return sorted(rows, key=_rank)
 
 
-def warnings_of(test: TestData) -> list[str]:
-    """Return a test's warnings. One that several attempts gave counts once."""
-    return list(dict.fromkeys(warning for attempt in test["attempts"] for warning in attempt["warnings"]))
-
-
 def _compared_row(change: ChangeData, before: dict[str, TestData], after: dict[str, TestData]) -> dict[str, Any]:
     counts = change["after"] or change["before"]
     id = counts["id"] if counts else change["name"]
@@ -44,7 +39,7 @@ def _row(id: str, name: str, change: str | None, outcomes: list[dict[str, Any] |
     statuses = []
     if last is not None:
         statuses.append(last["status"])
-        if last["warnings"]:
+        if last["warning"] is not None:
             statuses.append("warning")
     return {"id": id, "name": name, "change": change, "statuses": statuses, "outcomes": outcomes}
 
@@ -63,7 +58,7 @@ def _compared_outcome(counts: CountsData | None, tests: dict[str, TestData]) -> 
     return {
         "status": counts["status"],
         "counts": _counts_text(counts["passed"], attempts),
-        "warnings": [],
+        "warning": None,
         "cells": [],
         "attempts": [],
     }
@@ -72,15 +67,17 @@ def _compared_outcome(counts: CountsData | None, tests: dict[str, TestData]) -> 
 def _outcome(test: TestData) -> dict[str, Any]:
     attempts = test["attempts"]
     passed = sum(attempt["status"] == "passed" for attempt in attempts)
+    warnings = [warning for attempt in attempts for warning in attempt["warnings"]]
     cells = test["row"]["cells"] if test["row"] else {}
     return {
         "status": test["status"],
         "counts": _counts_text(passed, len(attempts)),
         "reason": _main_reason(test),
-        "warnings": [one_line(warning, _LONGEST_LINE) for warning in warnings_of(test)],
+        "warning": one_line(warnings[0], _LONGEST_LINE) if warnings else None,
         "time": time_text(_mean([attempt["seconds"] for attempt in attempts])),
         "cost": cost_text(_mean([attempt["usage"]["cost"] for attempt in attempts])),
-        "place": f"{test['file']}:{test['line']}",
+        "file": test["file"],
+        "line": test["line"],
         "target": test["target"],
         "cells": [{"label": column, "text": value_text(cell)} for column, cell in cells.items()],
         "attempts": [describe_attempt(attempt) for attempt in attempts],
@@ -106,9 +103,11 @@ def _main_reason(test: TestData) -> str:
 
 
 def _reason(check: CheckData) -> str:
+    if check["status"] == "error":
+        return f"Error: {check['happened']}"
     if check["kind"] == "judge":
         return f"Judge: {check['happened']}"
-    return f"Expected {check['expected']} · {check['happened']}"
+    return f"Expected: {one_line(check['expected'])} · Happened: {check['happened']}"
 
 
 def _mean(values: list[float | None]) -> float | None:

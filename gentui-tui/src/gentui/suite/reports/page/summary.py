@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from gentui.suite.reports.page.figures import cost_text, joined, number_text, time_text, token_kinds_text, total_tokens
-from gentui.suite.reports.page.rows import warnings_of
 from gentui.suite.reports.page.sides import Side
 from gentui.suite.results.format import ComparisonData, FigureData, ResultsData, SideData, TotalsData
 from gentui_core.contract import as_number
@@ -19,7 +18,7 @@ _OTHER_CHANGES = {
     "noise": "within noise",
     "unknown": "with no verdict",
     "added": "new",
-    "removed": "removed",
+    "removed": "not in this run",
 }
 
 
@@ -46,8 +45,12 @@ def _totals_headline(totals: TotalsData) -> str:
 
 
 def _changes_headline(comparison: ComparisonData) -> str:
-    broke = sum(change["change"] == "broke" for change in comparison["changes"])
-    return f"{count(broke, 'test')} broke" if broke else "No test broke"
+    kinds = [change["change"] for change in comparison["changes"]]
+    if "broke" in kinds:
+        return f"{count(kinds.count('broke'), 'test')} broke"
+    if {"mended", "noise", "same"}.isdisjoint(kinds):
+        return "No test has a verdict on both sides"
+    return "No test broke"
 
 
 def _other_changes(comparison: ComparisonData) -> str:
@@ -78,7 +81,7 @@ def _side(side: Side) -> dict[str, Any]:
 
 def _counts(results: SideData) -> list[dict[str, Any]]:
     totals = results["totals"]
-    warnings = sum(len(warnings_of(test)) for test in results["tests"])
+    warned = sum(any(attempt["warnings"] for attempt in test["attempts"]) for test in results["tests"])
     counts = [
         _count("passed", totals["passed"], "passed"),
         _count("failed", totals["failed"], "failed"),
@@ -86,7 +89,7 @@ def _counts(results: SideData) -> list[dict[str, Any]]:
     ]
     if totals["unfinished"]:
         counts.append(_count("unfinished", totals["unfinished"], "unfinished"))
-    counts.append(_count("warning", warnings, "warning" if warnings == 1 else "warnings"))
+    counts.append(_count("warning", warned, "with a warning"))
     return counts
 
 

@@ -23,7 +23,7 @@ function eventSections(attempt) {
     section("Conversation", byTurn(attempt.conversation, hasSeveralTurns(attempt), entryView)),
     section("Printed by the agent", [attempt.printed && textBlock("div.code.boxed", attempt.printed)]),
     section("Trace", traceView(attempt.trace)),
-    section("Recording", [attempt.recording && textBlock("div.code", attempt.recording)]),
+    section("Recording", [attempt.replay && textBlock("div.code", attempt.replay)]),
   );
 }
 
@@ -59,11 +59,18 @@ function checkView(check) {
   }
   const fields = [
     { label: "Expected", text: check.expected },
-    { label: check.status === "error" ? "Error" : "Happened", text: check.happened },
+    { label: happenedLabel(check), text: check.happened },
   ];
   const view = marked(check.status, place, fieldList("dl", fields));
   view.classList.add("tinted");
   return view;
+}
+
+function happenedLabel(check) {
+  if (check.status === "error") {
+    return "Error";
+  }
+  return check.kind === "judge" ? "Judge" : "Happened";
 }
 
 function warningView(warning) {

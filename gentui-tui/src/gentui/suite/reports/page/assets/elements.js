@@ -7,7 +7,7 @@ const CHANGE_WORDS = {
   noise: "noise",
   unknown: "no verdict",
   added: "new",
-  removed: "removed",
+  removed: "not run",
   same: "same",
 };
 // Of a longer text, only this much is drawn until the rest is asked for.

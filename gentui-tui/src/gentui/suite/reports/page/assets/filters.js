@@ -4,7 +4,7 @@ const STATUS_WORDS = {
   failed: "failed",
   error: "error",
   unfinished: "unfinished",
-  warning: "warned",
+  warning: "warning",
   passed: "passed",
 };
 
@@ -86,7 +86,7 @@ function searchedText(row) {
 
 function outcomeTexts(outcome) {
   const cells = outcome.cells.map((cell) => cell.text);
-  return [outcome.place, outcome.reason, cells, outcome.attempts.map(attemptTexts)];
+  return [outcome.file, outcome.reason, cells, outcome.attempts.map(attemptTexts)];
 }
 
 function attemptTexts(attempt) {

@@ -21,7 +21,7 @@ function unpack(entries) {
 }
 
 const { summary, rows } = unpack(JSON.parse(document.getElementById("content").textContent));
-const rowViews = rows.map((row) => rowView(row, summary.sides));
+const rowViews = tableRows(rows, summary.sides);
 const filters = filterControls(rows, summary.sides, showRows);
 const tally = withAttributes(element("span.tally"), { role: "status" });
 const clearButton = button("button.more", clearFilters, "Show all");

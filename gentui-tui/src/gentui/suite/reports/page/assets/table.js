@@ -13,18 +13,28 @@ function tableHead(sides) {
   return element("div.table-head.columns", element("span", "Test"), names, rest);
 }
 
-function rowView(row, sides) {
-  const view = fold("details.row", rowCells(row), () => testView(row, sides));
+function latestOutcome(row) {
+  return row.outcomes.findLast(Boolean);
+}
+
+function tableRows(rows, sides) {
+  const files = new Set(rows.map((row) => latestOutcome(row)?.file).filter(Boolean));
+  return rows.map((row) => rowView(row, sides, files.size > 1));
+}
+
+function rowView(row, sides, namesFile) {
+  const view = fold("details.row", rowCells(row, namesFile), () => testView(row, sides));
   view.firstChild.classList.add("columns");
   view.addEventListener("toggle", () => keepLinkCurrent(row, view.open));
   return view;
 }
 
-function rowCells(row) {
+function rowCells(row, namesFile) {
+  const file = namesFile && element("span.suite", latestOutcome(row)?.file);
   const last = row.outcomes.at(-1);
-  const reason = last?.reason || last?.warnings[0];
+  const reason = last?.reason || last?.warning;
   return [
-    element("span.title", element("span.name", row.name)),
+    element("span.title", element("span.name", row.name, file)),
     row.outcomes.map(outcomeCell),
     row.change ? changeCell(row.change) : [element("span.time", last.time), element("span.cost", last.cost)],
     reason && element("span.reason", reason),
@@ -37,10 +47,10 @@ function changeCell(change) {
 
 function outcomeCell(outcome) {
   if (outcome === null) {
-    return element("span.outcome.muted", "not run");
+    return element("span.outcome.muted", "–");
   }
   const word = element(outcome.counts ? "span" : "span.word", outcome.counts || outcome.status);
-  const warning = outcome.warnings.length > 0 && statusMark("warning");
+  const warning = outcome.warning !== null && statusMark("warning");
   return toned(outcome.status, element("span.outcome", statusMark(outcome.status), word, warning));
 }
 
@@ -59,11 +69,11 @@ function keepLinkCurrent(row, isOpen) {
 
 function testView(row, sides) {
   const isCompared = sides.length > 1;
-  const latest = row.outcomes.findLast(Boolean);
+  const latest = latestOutcome(row);
   const link = withAttributes(element("a", "Link to this test"), { href: linkTo(row) });
   const columns = row.outcomes.map((outcome, index) => sideView(outcome, sides[index], isCompared));
   return [
-    element("p.test-place", element("span.code", latest?.place), link),
+    element("p.test-place", element("span.code", latest?.file && `${latest.file}:${latest.line}`), link),
     row.change in CHANGE_NOTES && toned(row.change, element("p.change-note", CHANGE_NOTES[row.change])),
     fieldList("dl.cells", latest?.cells ?? []),
     element("div.sides", columns),
