@@ -9,6 +9,7 @@ import sys
 from gentui import __version__
 from gentui.address import COMMANDS
 from gentui.cli.options import add_connection_flags, add_from_flag, add_input_flags, add_target, flag_values, new_parser
+from gentui.cli.side_flags import add_comparison_flags, require_second_target
 from gentui.config.consent import settings_after_asking
 from gentui.inputs import read_attachments
 from gentui.recordings import find_recording, new_recording_path, records_to_carry_on
@@ -62,7 +63,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser.add_argument(
         "--no-reasoning", dest="show_reasoning", action="store_false", default=None, help="hide the model's reasoning"
     )
-    _add_comparison_flags(parser)
+    add_comparison_flags(parser, "send each message to this target too, or compare with a recording")
     add_input_flags(parser)
     add_connection_flags(parser)
     known_args, _ = parser.parse_known_args(argv)
@@ -74,25 +75,12 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         raise UsageError("--replay cannot go with --record or --continue", fix="A replay sends and saves nothing.")
     if args.start_from and (args.replay or args.resume):
         raise UsageError("--from cannot go with --replay or --continue", fix="Each says which conversation to open.")
-    if args.vs is None and (args.vs_token, args.vs_header, args.vs_system) != (None, None, None):
-        raise UsageError(
-            "There is no second target", fix="--vs-token, --vs-header and --vs-system go with --vs TARGET."
-        )
+    require_second_target(args)
     if args.vs is not None and args.replay:
         raise UsageError(
             "--replay cannot go with --vs", fix="Compare with a recording as: gentui TARGET --vs NAME.jsonl"
         )
     return args
-
-
-def _add_comparison_flags(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("side by side")
-    group.add_argument(
-        "--vs", metavar="TARGET", help="send each message to this target too, or compare with a recording"
-    )
-    group.add_argument("--vs-token", metavar="TOKEN", help="its bearer token; --token is never sent to it")
-    group.add_argument("--vs-header", action="append", metavar="'NAME: VALUE'", help="its HTTP header; may repeat")
-    group.add_argument("--vs-system", metavar="TEXT|@FILE", help="its system prompt, in place of --system")
 
 
 def _launch(args: argparse.Namespace, argv: list[str]) -> Launch:

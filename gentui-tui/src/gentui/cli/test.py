@@ -4,105 +4,75 @@ from __future__ import annotations
 
 import argparse
 import asyncio
-import math
+import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-from gentui.cli.options import TARGET_HELP, add_connection_flags, headless_config, names_a_target, new_parser
-from gentui.cli.output import log, own_stdout
+from gentui.cli.options import flag_values
+from gentui.cli.output import own_stdout
+from gentui.cli.side_flags import flags_of_other_target, flags_of_sides, require_second_target
+from gentui.cli.test_flags import new_test_parser
 from gentui.paths import state_folder
+from gentui.suite.attempt import AttemptOptions
 from gentui.suite.load import load_suite
 from gentui.suite.model import Case
-from gentui.suite.report import Report
-from gentui.suite.runner import ConnectedTarget, Result, Runner
-from gentui.targets import connect
+from gentui.suite.plan import Planner, TargetOptions
+from gentui.suite.reports.console import Console
+from gentui.suite.reports.files import ReportFiles
+from gentui.suite.reports.terminal import TerminalReport
+from gentui.suite.results import last_failures
+from gentui.suite.results.document import read_baseline, results_data
+from gentui.suite.results.result import Result
+from gentui.suite.runner import Runner
 from gentui_core.command import FAILED, INTERRUPTED, SUCCESS
 from gentui_core.errors import UsageError
 
-_EPILOG = "exit codes: 0 every test passed, 1 a test failed, 2 wrong usage or a mistake in a suite"
-
 
 def main(argv: list[str]) -> int:
-    args = _parser().parse_intermixed_args(argv)
-    cases = _load_cases(args.files)
-    if args.k:
-        cases = _cases_named(cases, args.k)
-    if args.junit:
-        _clear_junit_file(args.junit, args.files)
+    args = _parse(argv)
+    cases = _selected_cases(args)
+    if not cases:
+        print("Every test passed when it last ran, so there is nothing to run again.")
+        return SUCCESS
+    baseline = read_baseline(args.baseline) if args.baseline else None
+    files = ReportFiles(json=args.json, html=args.html, junit=args.junit, baseline=baseline)
+    files.prepare({case.path for case in cases})
     with own_stdout() as stdout:
-        results = _connect(cases, args)
-        report = Report(results, stdout, args.repeat, args.pass_rate)
-        recordings = args.recordings or state_folder() / "failures"
-        runner = Runner(recordings, args.jobs, args.repeat, args.max_seconds, report.attempted)
-        started = time.monotonic()
+        console = Console(sys.stderr if files.takes_stdout else stdout)
+        planner = Planner(cases, _target_options(args, argv), console.log)
+        results = [Result(plan, args.repeat, args.pass_rate) for plan in planner.plans]
+        report = TerminalReport(results, console)
+        _connect(planner)
+        started = time.time()
         report.start()
-        try:
-            asyncio.run(runner.run(results))
-            code = SUCCESS if all(report.passed(result) for result in results) else FAILED
-        except KeyboardInterrupt:
-            code = INTERRUPTED
-        report.finish(time.monotonic() - started)
-    if args.junit:
-        _write(args.junit, report.junit())
-    return code
+        was_interrupted = _run(planner, Runner(_attempt_options(args), args.jobs, report.attempted), results)
+        seconds = time.time() - started
+        data = results_data(results, started=started, seconds=seconds, min_pass=args.min_pass, baseline=baseline)
+        report.finish(data)
+        _remember_failures(results, console)
+    files.write(results, data, was_interrupted=was_interrupted)
+    if was_interrupted:
+        return INTERRUPTED
+    return SUCCESS if data["ok"] else FAILED
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = new_parser("test", "Run the conversations in YAML suites, and check them.", _EPILOG)
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a suite")
-    parser.add_argument("--target", help=f"in place of the suites' own: {TARGET_HELP}")
-    parser.add_argument("-k", action="append", metavar="TEXT", help="only tests with TEXT in their names; may repeat")
-    parser.add_argument(
-        "-j", "--jobs", type=_whole_number, default=1, metavar="N", help="how many conversations at once (default: 1)"
-    )
-    parser.add_argument(
-        "--repeat", type=_whole_number, default=1, metavar="N", help="run each test N times, and show its pass rate"
-    )
-    parser.add_argument(
-        "--pass-rate",
-        type=_percentage,
-        default=100,
-        metavar="PERCENT",
-        help="how many of a test's repeats must pass (default: 100)",
-    )
-    parser.add_argument(
-        "--max-seconds",
-        type=_seconds,
-        default=600,
-        metavar="N",
-        help="the limit for a turn that sets none (default: %(default)s)",
-    )
-    parser.add_argument("--junit", type=Path, metavar="OUT", help="also write the results as JUnit XML")
-    parser.add_argument(
-        "--recordings", type=Path, metavar="FOLDER", help="where failed tests are recorded (default: the state folder)"
-    )
-    add_connection_flags(parser)
-    return parser
+def _parse(argv: list[str]) -> argparse.Namespace:
+    args = new_test_parser().parse_intermixed_args(argv)
+    if not args.files and not args.failed:
+        raise UsageError("There is no suite to run", fix="Name one: gentui test suite.yaml")
+    require_second_target(args)
+    if args.baseline and args.vs is not None:
+        raise UsageError("--baseline cannot go with --vs", fix="Each says what to compare with.")
+    return args
 
 
-def _whole_number(text: str) -> float:
-    return _above_zero(text, int, "a whole number above 0")
-
-
-def _percentage(text: str) -> float:
-    return _above_zero(text.removesuffix("%"), int, "a whole percentage, such as 80", maximum=100)
-
-
-def _seconds(text: str) -> float:
-    return _above_zero(text, float, "a number of seconds")
-
-
-def _above_zero(text: str, convert: Callable[[str], float], expected: str, maximum: float = math.inf) -> float:
-    """Return a flag's value as a number above 0, or tell argparse what was `expected`."""
-    refusal = argparse.ArgumentTypeError(f"expected {expected}")
-    try:
-        value = convert(text)
-    except ValueError:
-        raise refusal from None
-    if not 0 < value <= maximum:
-        raise refusal
-    return value
+def _selected_cases(args: argparse.Namespace) -> list[Case]:
+    cases = _load_cases(args.files or last_failures.suites_with_failures())
+    if args.k and cases:
+        cases = _cases_named(cases, args.k)
+    if args.failed:
+        cases = last_failures.failed_last_time(cases)
+    return cases
 
 
 def _load_cases(files: list[Path]) -> list[Case]:
@@ -124,37 +94,45 @@ def _cases_named(cases: list[Case], words: list[str]) -> list[Case]:
     return [case for case in cases if case in selected]
 
 
-def _connect(cases: list[Case], args: argparse.Namespace) -> list[Result]:
-    """Connect to each test's target, and return an empty Result for each. Tests of one target share its Client."""
-    connected: dict[str | None, ConnectedTarget] = {}
-    results = []
-    for case in cases:
-        target = args.target
-        if case.target and not names_a_target(args):
-            target = case.target
-        if target not in connected:
-            flags = argparse.Namespace(**{**vars(args), "target": target})
-            config = headless_config(flags)
-            connected[target] = ConnectedTarget(connect(config, log), config)
-        results.append(Result(case, connected[target]))
-    return results
+def _target_options(args: argparse.Namespace, argv: list[str]) -> TargetOptions:
+    judge_flags = flags_of_other_target(args.judge, args.judge_token, args.judge_header)
+    if args.vs is None:
+        return TargetOptions(flag_values(args), judge_flags, None, args.config, args.trust)
+    flags, vs_flags = flags_of_sides(args, argv)
+    return TargetOptions(flags, judge_flags, vs_flags, args.config, args.trust)
 
 
-def _clear_junit_file(path: Path, suites: list[Path]) -> None:
-    """Write an empty file where the report will go.
-
-    A bad path should not be found after a long run, and an old report should not outlive a crash.
-    """
-    is_one_of_the_suites = path.resolve() in {suite.resolve() for suite in suites}
-    if is_one_of_the_suites or path.suffix in (".yaml", ".yml"):
-        raise UsageError(f"--junit would overwrite {path}", fix="Give it a name such as report.xml.")
-    _write(path, b"")
+def _attempt_options(args: argparse.Namespace) -> AttemptOptions:
+    keeps_details = any((args.json, args.html, args.baseline, args.vs))
+    return AttemptOptions(args.recordings or state_folder() / "failures", args.max_seconds, keeps_details)
 
 
-def _write(path: Path, data: bytes) -> None:
+def _connect(planner: Planner) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
+        planner.connect(planner.plans)
+    except BaseException:
+        asyncio.run(planner.aclose())
+        raise
+
+
+def _run(planner: Planner, runner: Runner, results: list[Result]) -> bool:
+    """Run the tests, close their targets, and return whether the user interrupted that."""
+
+    async def run_and_close() -> None:
+        try:
+            await runner.run(results)
+        finally:
+            await planner.aclose()
+
+    try:
+        asyncio.run(run_and_close())
+    except KeyboardInterrupt:
+        return True
+    return False
+
+
+def _remember_failures(results: list[Result], console: Console) -> None:
+    try:
+        last_failures.remember(results)
     except OSError as error:
-        fix = "Choose a place that you can write to."
-        raise UsageError(f"Cannot write {path}", error.strerror or "", fix) from None
+        console.log(f"warning: --failed will not know of this run, since it cannot be stored: {error.strerror}")

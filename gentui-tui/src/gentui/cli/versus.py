@@ -4,36 +4,27 @@ from __future__ import annotations
 
 import argparse
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 from gentui.address import parse_address
-from gentui.cli.options import flag_values
+from gentui.cli.side_flags import flags_of_sides
 from gentui.config.load import Settings
-from gentui.config.sides import SideSettings, drop_credential_variables, is_server, settings_of_sides
+from gentui.config.sides import (
+    SideSettings,
+    drop_credential_variables,
+    is_server,
+    settings_of_sides,
+    side_name,
+    withheld_notice,
+)
 from gentui.inputs import read_attachments
 from gentui.recordings import find_recording, new_recording_path, records_to_carry_on
 from gentui.targets import check_address, identity, is_hosted
 from gentui.tui.shell.launch import Launch, Role
 from gentui_core.errors import UsageError
-from gentui_core.text import one_line
-
-_LONGEST_SYSTEM_IN_A_NAME = 60
-_TABLE = "a [targets.NAME] table"
-_FIX_IF_REPEATED = {
-    "token": "Give B's with --vs-token.",
-    "profile": f"Give B's as aws_profile in {_TABLE}.",
-    "qualifier": f"Give B's in {_TABLE}, or name its endpoint's ARN.",
-    "region": f"Give B's in {_TABLE}.",
-    "props": f"Give B's own in {_TABLE}, or change them there with /props.",
-    "state": f"Give B's own in {_TABLE}, or change it there with /state.",
-    "python": f"Give each side's own in {_TABLE}.",
-    "vs": "A comparison has two sides.",
-}
 
 
 def comparison_launch(args: argparse.Namespace, argv: list[str]) -> Launch:
-    flags, vs_flags = _flags_of_sides(args, argv)
+    flags, vs_flags = flags_of_sides(args, argv)
     first, second = settings_of_sides(flags, vs_flags, args.config, trust=args.trust)
     launch = _launch_of(first.settings, args)
     launch.versus = _launch_of(second.settings, args)
@@ -45,39 +36,6 @@ def comparison_launch(args: argparse.Namespace, argv: list[str]) -> Launch:
     if is_hosted(first.settings.config) or is_hosted(second.settings.config):
         drop_credential_variables()
     return launch
-
-
-def _flags_of_sides(args: argparse.Namespace, argv: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the settings that the flags give A, and those that they give B alone."""
-    repeated = _every_value(argv)
-    for name, fix in _FIX_IF_REPEATED.items():
-        if len(repeated[name]) > 1:
-            raise UsageError(f"--{name} is given twice", fix=fix)
-    flags = flag_values(args)
-    if len({name.lower() for name in flags.get("headers", ())}) < len(args.header or ()):
-        raise UsageError("A header is given twice", fix="Give B's with --vs-header.")
-
-    vs_args = argparse.Namespace(
-        target=args.vs, token=args.vs_token, header=args.vs_header, url=None, agentcore_arn=None, demo=False
-    )
-    vs_flags = flag_values(vs_args)
-    systems = repeated["system"]
-    vs_systems = [*systems[1:], *repeated["vs_system"]]
-    if len(vs_systems) > 1:
-        raise UsageError("There are more system prompts than sides", fix="Give --system for A, and --vs-system for B.")
-    if systems:
-        flags["system"] = systems[0]
-    if vs_systems:
-        vs_flags["system"] = vs_systems[0]
-    return flags, vs_flags
-
-
-def _every_value(argv: list[str]) -> dict[str, list[str]]:
-    """Return all the values of the flags that a user may give once for each side. The parser keeps only the last."""
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    for name in (*_FIX_IF_REPEATED, "system", "vs-system"):
-        parser.add_argument(f"--{name}", action="append", default=[])
-    return vars(parser.parse_known_args(argv)[0])
 
 
 def _launch_of(settings: Settings, args: argparse.Namespace) -> Launch:
@@ -105,22 +63,12 @@ def _role(letter: str, typed: str | None, side: SideSettings, other: SideSetting
     other_config = other.settings.config
     kind = parse_address(config.address).kind
     is_twin = identity(config) == identity(other_config)
-    name = config.shown_address
-    if typed in config.targets:
-        name = typed
-    elif kind == "replay":
-        name = f"{Path(name).name} (recording)"
-    elif is_twin and config.system and config.system != other_config.system:
-        name += f" · {one_line(config.system, _LONGEST_SYSTEM_IN_A_NAME)}"
-
     notices = []
     if side.withheld and kind != "replay":
-        ways = "--token or -H" if letter == "A" else "--vs-token or --vs-header"
-        withheld = ", ".join(side.withheld)
-        notices.append(f"Given for another target, so not sent here: {withheld}. {letter} takes {ways}, or {_TABLE}.")
+        notices.append(withheld_notice(letter, side))
     return Role(
         letter,
-        name,
+        side_name(typed, config, other_config),
         other_config.secrets,
         notices,
         keeps_threads_apart=letter == "B" and is_twin,

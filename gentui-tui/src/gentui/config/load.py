@@ -92,7 +92,7 @@ def load_settings(flags: Mapping[str, Any], path: Path | None = None, *, trust: 
     if not trusted:
         held_code += [f"{PROJECT_PLUGINS}/{file.name}" for file in plugin_files(Path(PROJECT_PLUGINS))]
 
-    _read_inputs(merged.config)
+    read_inputs(merged.config)
     import_paths = _import_paths(merged.sources, Path(project.source), Path(user.source), trusted)
     return Settings(merged.config, merged.sources, held_connection, held_code, trusted, import_paths)
 
@@ -104,7 +104,7 @@ def plugin_files(folder: Path) -> list[Path]:
     return sorted(file for file in [*modules, *packages] if not file.name.startswith(("_", ".")))
 
 
-def _read_inputs(config: Config) -> None:
+def read_inputs(config: Config) -> None:
     """Replace the state and the system prompt, as they were written, by their values. A file is read only now.
 
     By now it is clear that the user, or a folder that they trust, has named it.

@@ -1,20 +1,21 @@
-"""The settings of the two sides of a comparison. A credential goes only to the target that it was given for."""
+"""The settings of targets that run beside each other. A credential goes only to the one that it was given for."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from gentui.address import PYTHON, parse_address
-from gentui.config.consent import settings_after_asking
+from gentui.config.consent import settings_after_asking, settings_without_asking
 from gentui.config.layers import Layer, merge
-from gentui.config.load import Settings, Sources, read_sources
+from gentui.config.load import Settings, Sources, read_inputs, read_sources
 from gentui.config.model import ADDRESS_KEYS, DEFAULT_URL, ENVIRONMENT_PREFIX, Config
 from gentui_core.errors import UsageError
 from gentui_core.redact import is_secret
+from gentui_core.text import one_line
 
 OWN_KEYS = ("token", "headers", "aws_profile", "region", "qualifier", "otel", "send_history")
 """The settings that are about one target, and that the other side therefore does not share."""
@@ -25,6 +26,7 @@ _INPUT_KEYS = ("forwarded_props", "context")
 _NAMED_IF_WITHHELD = {"token": "token", "aws_profile": "AWS profile", "qualifier": "qualifier"}
 _SERVER_KINDS = ("http", "agentcore")
 _KINDS_WITHOUT_A_CONNECTION = (PYTHON, "demo")
+_LONGEST_SYSTEM_IN_A_NAME = 60
 
 
 @dataclass
@@ -35,13 +37,18 @@ class SideSettings:
 
 
 def settings_of_sides(
-    flags: Mapping[str, Any], vs_flags: Mapping[str, Any], path: Path | None = None, *, trust: bool = False
+    flags: Mapping[str, Any],
+    vs_flags: Mapping[str, Any],
+    path: Path | None = None,
+    *,
+    trust: bool = False,
+    load: Callable[..., Settings] = settings_after_asking,
 ) -> tuple[SideSettings, SideSettings]:
     """Load the settings of A and of B. `vs_flags` has B's address and whatever else was given for B alone."""
     shared_flags = {key: value for key, value in _shared_part(flags).items() if key not in ADDRESS_KEYS}
     second_flags = {**shared_flags, **vs_flags}
-    first = settings_after_asking(flags, path, trust=trust)
-    second = settings_after_asking(second_flags, path, trust=trust)
+    first = load(flags, path, trust=trust)
+    second = load(second_flags, path, trust=trust)
 
     owners = _Owners(read_sources(path), first.config, second.config, project_is_named=path is not None)
     first_config = owners.config_of(first, flags, is_first=True)
@@ -54,6 +61,38 @@ def settings_of_sides(
         SideSettings(replace(first, config=first_config), withheld_from_first),
         SideSettings(replace(second, config=second_config, held_code=[]), withheld_from_second),
     )
+
+
+def config_apart(flags: Mapping[str, Any], path: Path | None = None, *, trust: bool = False) -> Config:
+    """Load the settings of a judge or a simulated user: its own flags, and its table in `[targets]` if it has one.
+
+    Whatever else the files and the environment say is about the agent.
+    """
+    shared = settings_without_asking(flags, path, trust=trust).config
+    address = flags["url"] if flags["url"] in shared.targets else shared.url
+    tables = Layer("the config", {"targets": shared.targets, "prices": shared.prices})
+    config = merge([tables], [Layer("the flags", {**flags, "url": address})]).config
+    read_inputs(config)
+    return config
+
+
+def side_name(typed: str | None, config: Config, other: Config) -> str:
+    """Return what to call a target, so that it can be told from the `other`."""
+    if typed is not None and typed in config.targets:
+        return typed
+    name = config.shown_address
+    if parse_address(config.address).kind == "replay":
+        return f"{Path(name).name} (recording)"
+    is_twin = _normal(config.address) == _normal(other.address)
+    if is_twin and config.system and config.system != other.system:
+        name += f" · {one_line(config.system, _LONGEST_SYSTEM_IN_A_NAME)}"
+    return name
+
+
+def withheld_notice(letter: str, side: SideSettings) -> str:
+    ways = "--token or -H" if letter == "A" else "--vs-token or --vs-header"
+    withheld = ", ".join(side.withheld)
+    return f"Given for another target, so not sent here: {withheld}. {letter} takes {ways}, or a [targets.NAME] table."
 
 
 def drop_credential_variables() -> None:

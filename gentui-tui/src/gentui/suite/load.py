@@ -2,23 +2,41 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
+from collections import Counter
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from gentui.address import parse_address
+from gentui.suite.checks.reading import read_count
+from gentui.suite.checks.registry import CHECKS
 from gentui.suite.load_inputs import INPUT_KEYS, InputReader
-from gentui.suite.model import VERSION, Case, CaseTurn, Expectation, ExpectedCall, Inputs, Suite
-from gentui.suite.nodes import QUOTE_FIX, Document, is_unquoted, line_number, read_text
+from gentui.suite.model import VERSION, Case, CaseTurn, Expectation, Inputs, SimulatedUser, Suite
+from gentui.suite.nodes import Document, is_unquoted, line_number, read_text
 from gentui_core.approvals.answer import Answer
 from gentui_core.errors import UsageError
 
+SUITE_KEYS = ("version", "target", "judge", "tool_errors", *INPUT_KEYS, "tests")
+RESPONSE_KEYS = ("answer", "answers", "expect")
+TEST_KEYS = ("name", "target", "ui_tools", "tool_errors", *INPUT_KEYS, "turns", "user", *RESPONSE_KEYS)
+TURN_KEYS = ("say", *INPUT_KEYS, *RESPONSE_KEYS)
+USER_KEYS = ("goal", "target", "max_turns")
+DEFAULT_MAX_TURNS = 10
+
 _ANSWER_WORDS = {"approve": Answer("approve"), "reject": Answer("reject"), "cancel": Answer("cancel")}
 _ANSWER_FORMS = ("edit", "reject", "payload")
+
+
+@dataclass(frozen=True)
+class _Defaults:
+    """What a suite gives each of its tests."""
+
+    target: str | None
+    judge: str | None
+    inputs: Inputs
+    tool_errors: list[Expectation]
 
 
 def load_suite(path: Path) -> Suite:
@@ -41,59 +59,121 @@ def is_answer_form(key: str) -> bool:
 def _read_suite(doc: Document) -> Suite:
     if doc.root is None:
         raise UsageError(f"{doc.path} has no tests", fix="docs/testing-agents.md shows the format.")
-    fields = doc.fields(doc.root, "a suite", known=("version", "target", *INPUT_KEYS, "tests"), required=["tests"])
+    fields = doc.fields(doc.root, "a suite", known=SUITE_KEYS, required=["tests"])
     if "version" in fields and doc.text(fields["version"], "version") != str(VERSION):
         raise doc.error(fields["version"], f"this Gentui reads version {VERSION}", "Open it with a newer one.")
-    target = _read_target(doc, fields)
     reader = InputReader(doc)
-    inputs = reader.read(fields)
-    cases = [_read_case(doc, node, target, reader, inputs) for node in doc.items(fields["tests"], "tests")]
-    return Suite(target, cases)
+    defaults = _Defaults(
+        target=_read_target(doc, fields, "target"),
+        judge=_read_target(doc, fields, "judge"),
+        inputs=reader.read(fields),
+        tool_errors=_read_tool_errors(doc, fields),
+    )
+    cases = [_read_case(doc, node, reader, defaults) for node in doc.items(fields["tests"], "tests")]
+    return Suite(defaults.target, _with_keys(cases))
 
 
-def _read_target(doc: Document, fields: dict[str, Node]) -> str | None:
-    if "target" not in fields:
+def _with_keys(cases: list[Case]) -> list[Case]:
+    """Give each test its key. Tests may share a name, and a later one then gets a number."""
+    seen: Counter[str] = Counter()
+    keyed = []
+    for case in cases:
+        key = f"{case.base_name}[{case.row.key}]" if case.row else case.base_name
+        while seen[key]:
+            seen[key] += 1
+            key = f"{key} #{seen[key]}"
+        seen[key] = 1
+        keyed.append(replace(case, key=key))
+    return keyed
+
+
+def _read_target(doc: Document, fields: dict[str, Node], key: str) -> str | None:
+    if key not in fields:
         return None
-    target = doc.text(fields["target"], "target").strip()
+    target = doc.text(fields[key], key).strip()
     return parse_address(target).anchored_to(doc.path.parent)
 
 
-def _read_case(doc: Document, node: Node, suite_target: str | None, reader: InputReader, suite_inputs: Inputs) -> Case:
-    known = ("name", "target", "ui_tools", *INPUT_KEYS, "turns")
-    fields = doc.fields(node, "a test", known=known, required=("name", "turns"))
+def _read_tool_errors(doc: Document, fields: dict[str, Node]) -> list[Expectation]:
+    """Read the `tool_errors` of a suite or a test, which holds for each turn that has none of its own."""
+    return _read_expectations(doc, {key: node for key, node in fields.items() if key == "tool_errors"})
+
+
+def _read_case(doc: Document, node: Node, reader: InputReader, defaults: _Defaults) -> Case:
+    fields = doc.fields(node, "a test", known=TEST_KEYS, required=["name"])
     ui_tools = doc.flag(fields["ui_tools"]) if "ui_tools" in fields else False
     if ui_tools is None:
         raise doc.error(fields["ui_tools"], "ui_tools must be true or false")
-    inputs = reader.read(fields, suite_inputs)
+    inputs = reader.read(fields, defaults.inputs)
+    user = None
+    if "user" in fields:
+        user = _read_user(doc, node, fields)
+        turns = [_read_response(doc, fields, CaseTurn("", line_number(node), inputs=inputs))]
+    else:
+        turns = _read_turns(doc, node, fields, reader, inputs)
+    tool_errors = _read_tool_errors(doc, fields) or defaults.tool_errors
+    for turn in turns:
+        if turn.expected("tool_errors") is None:
+            turn.expect.extend(tool_errors)
+    name = doc.text(fields["name"], "name")
+    target = _read_target(doc, fields, "target") or defaults.target
+    return Case(name, doc.path, line_number(node), turns, target, ui_tools, defaults.judge, user, base_name=name)
+
+
+def _read_user(doc: Document, test: Node, test_fields: dict[str, Node]) -> SimulatedUser:
+    node = test_fields["user"]
+    if "turns" in test_fields:
+        raise doc.error(node, "a test has both user and turns", "Keep one of them.")
+    if "expect" not in test_fields:
+        raise doc.error(test, "a test with a user has no expect", "Add expect:, in line with user.")
+    fields = doc.fields(node, "user", known=USER_KEYS, required=["goal"])
+    max_turns = DEFAULT_MAX_TURNS
+    if "max_turns" in fields:
+        max_turns = read_count(doc, fields["max_turns"], "max_turns", minimum=1)
+    goal = doc.text(fields["goal"], "goal")
+    return SimulatedUser(goal, _read_target(doc, fields, "target"), max_turns, line_number(node))
+
+
+def _read_turns(
+    doc: Document, test: Node, fields: dict[str, Node], reader: InputReader, inputs: Inputs
+) -> list[CaseTurn]:
+    if "turns" not in fields:
+        raise doc.error(test, "a test has no turns", "Add turns: or user:, in line with the other keys.")
+    for key in RESPONSE_KEYS:
+        if key in fields:
+            raise doc.error(fields[key], f"this {key} is outside the turns", "Indent it under its turn, like say.")
     turns = []
     for turn in doc.items(fields["turns"], "turns"):
         turns.append(_read_turn(doc, turn, reader, inputs))
         # The test's state and files are for its first turn.
         inputs = Inputs(context=inputs.context, props=inputs.props)
-    name = doc.text(fields["name"], "name")
-    target = _read_target(doc, fields) or suite_target
-    return Case(name, doc.path, line_number(node), turns, target, ui_tools)
+    return turns
 
 
 def _read_turn(doc: Document, node: Node, reader: InputReader, test_inputs: Inputs) -> CaseTurn:
-    fields = doc.fields(node, "a turn", known=("say", *INPUT_KEYS, "answer", "answers", "expect"))
+    fields = doc.fields(node, "a turn", known=TURN_KEYS)
     if "say" not in fields and "attach" not in fields:
         raise doc.error(node, "a turn has no say", "Add say:, in line with the other keys.")
+    say = doc.text(fields["say"], "say") if "say" in fields else ""
+    turn = _read_response(doc, fields, CaseTurn(say, line_number(node)))
+    return replace(turn, inputs=reader.read(fields, test_inputs))
+
+
+def _read_response(doc: Document, fields: dict[str, Node], turn: CaseTurn) -> CaseTurn:
+    """Return the turn with the answers and the expectations among `fields`."""
     _refuse_misplaced_state(doc, fields)
     if "answer" in fields and "answers" in fields:
         raise doc.error(fields["answers"], "a turn has both answer and answers", "Keep one of them.")
     expect_fields = {}
     if "expect" in fields:
-        expect_fields = doc.fields(fields["expect"], "expect", known=_EXPECTATION_READERS)
-    say = doc.text(fields["say"], "say") if "say" in fields else ""
+        expect_fields = doc.fields(fields["expect"], "expect", known=CHECKS)
     answer = None
     if "answer" in fields:
         answer = _read_answer(doc, fields["answer"])
     answers = []
     if "answers" in fields:
         answers = [_read_answer(doc, item) for item in doc.items(fields["answers"], "answers")]
-    expectations = _read_expectations(doc, expect_fields)
-    return CaseTurn(say, line_number(node), answer, answers, expectations, reader.read(fields, test_inputs))
+    return replace(turn, answer=answer, answers=answers, expect=_read_expectations(doc, expect_fields))
 
 
 def _refuse_misplaced_state(doc: Document, fields: dict[str, Node]) -> None:
@@ -144,102 +224,6 @@ def _read_answer_form(doc: Document, form: str, node: Node) -> Answer:
 def _read_expectations(doc: Document, fields: dict[str, Node]) -> list[Expectation]:
     expectations = []
     for key, node in fields.items():
-        read = _EXPECTATION_READERS[key]
-        for value in read(doc, node, key):
+        for value in CHECKS[key].read(doc, node, key):
             expectations.append(Expectation(key, value, line_number(node)))
     return expectations
-
-
-def _read_texts(doc: Document, node: Node, key: str) -> list[str]:
-    return [doc.text(item, key) for item in doc.items(node, key)]
-
-
-def _read_patterns(doc: Document, node: Node, key: str) -> list[re.Pattern[str]]:
-    items = doc.items(node, key)
-    in_brackets = isinstance(node, SequenceNode) and node.flow_style
-    if in_brackets and len(items) == 1 and is_unquoted(items[0]):
-        # This is most likely a character class, such as [a-z].
-        raise doc.error(node, "YAML would take these brackets for a list", QUOTE_FIX)
-    return [_read_pattern(doc, item, key) for item in items]
-
-
-def _read_pattern(doc: Document, node: Node, key: str) -> re.Pattern[str]:
-    text = doc.text(node, key)
-    if "\b" in text:
-        raise doc.error(node, r"in double quotes, \b is a backspace", "Use single quotes.")
-    try:
-        return re.compile(text)
-    except (re.error, OverflowError) as error:
-        raise doc.error(node, f"not a regular expression: {error}", "For plain text, use contains.") from None
-
-
-def _read_calls(doc: Document, node: Node, key: str) -> list[ExpectedCall]:
-    return [_read_call(doc, item) for item in doc.items(node, key)]
-
-
-def _read_call(doc: Document, node: Node) -> ExpectedCall:
-    """Read a tool's name, or a mapping with its name and some of its arguments."""
-    fields = {"name": node}
-    if isinstance(node, MappingNode):
-        fields = doc.fields(node, "a tool", known=("name", "args"), required=["name"])
-    name = doc.text(fields["name"], "a tool's name")
-    if "," in name:
-        raise doc.error(node, "this would be read as one name", "Write several like [first, second].")
-    if "args" not in fields:
-        return ExpectedCall(name)
-    return ExpectedCall(name, _read_keys_to_compare(doc, fields["args"], "args"))
-
-
-def _read_call_sequence(doc: Document, node: Node, key: str) -> list[list[ExpectedCall]]:
-    """Read the calls as one expectation, since their order counts. An empty list expects that there are none."""
-    if isinstance(node, SequenceNode) and not node.value:
-        return [[]]
-    return [_read_calls(doc, node, key)]
-
-
-def _read_keys_to_compare(doc: Document, node: Node, key: str) -> Any:
-    if not isinstance(node, MappingNode) or not node.value:
-        raise doc.error(node, f"{key} must hold the keys to compare", f"Write it like {key}: {{name: value}}.")
-    return doc.data(node)
-
-
-def _read_state(doc: Document, node: Node, key: str) -> list[Any]:
-    return [_read_keys_to_compare(doc, node, key)]
-
-
-def _read_asked(doc: Document, node: Node, key: str) -> list[bool] | list[str]:
-    flag = doc.flag(node)
-    if flag is not None:
-        return [flag]
-    return _read_texts(doc, node, key)
-
-
-def _read_error(doc: Document, node: Node, key: str) -> list[str]:
-    if doc.flag(node) is not None:
-        raise doc.error(node, "error must be a part of the message", "A run must succeed unless error is given.")
-    return _read_texts(doc, node, key)
-
-
-def _read_seconds(doc: Document, node: Node, key: str) -> list[float]:
-    return [doc.number(node, key)]
-
-
-def _read_tokens(doc: Document, node: Node, key: str) -> list[int]:
-    if not doc.text(node, key).isdecimal():
-        raise doc.error(node, f"{key} must be a whole number", "Write it like 2000, with no separator.")
-    return [int(doc.number(node, key))]
-
-
-# The reader for each key under `expect`. It returns a value for each expectation that the key stands for.
-_EXPECTATION_READERS: dict[str, Callable[[Document, Node, str], list[Any]]] = {
-    "contains": _read_texts,
-    "not_contains": _read_texts,
-    "matches": _read_patterns,
-    "tools": _read_call_sequence,
-    "not_tools": _read_calls,
-    "asked": _read_asked,
-    "state": _read_state,
-    "error": _read_error,
-    "max_seconds": _read_seconds,
-    "max_tokens": _read_tokens,
-}

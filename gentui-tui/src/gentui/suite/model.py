@@ -26,6 +26,11 @@ class ExpectedCall:
 
     name: str
     args: dict[str, Any] = field(default_factory=dict)
+    result_texts: list[str] = field(default_factory=list)
+    """Its result must contain each of these."""
+    result_data: Any = None
+    """A part of its result, as an object or a list."""
+    status: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,28 @@ class CaseTurn:
         return self.answer
 
 
+@dataclass(frozen=True)
+class SimulatedUser:
+    """A model that writes the user's messages. With no `target`, the judge's model does."""
+
+    goal: str
+    target: str | None
+    max_turns: int
+    line: int
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row of a dataset."""
+
+    number: int
+    """The one that the user's spreadsheet or editor shows."""
+    cells: dict[str, Any]
+    key: str
+    """Tells it from the other rows, also after some were added, removed or sorted."""
+    label: str
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
     """One test of a suite. Its `target` is its own or the suite's, and None leaves that to the config."""
@@ -85,6 +112,18 @@ class Case:
     turns: list[CaseTurn]
     target: str | None = None
     ui_tools: bool = False
+    judge: str | None = None
+    user: SimulatedUser | None = None
+    """With one, `turns` has a single entry, which stands for the whole conversation and says nothing."""
+    row: Row | None = None
+    base_name: str = ""
+    """The name as it is typed in the suite. `name` also says which row this is."""
+    key: str = ""
+    """Tells it from the other tests of its file, and stays the same from run to run."""
+
+    def expectations(self, key: str) -> list[Expectation]:
+        """Return the expectations with this key, of all turns."""
+        return [expectation for turn in self.turns for expectation in turn.expect if expectation.key == key]
 
 
 @dataclass(frozen=True)

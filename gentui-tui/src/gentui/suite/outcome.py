@@ -2,33 +2,79 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from gentui.prices import Prices
+from gentui.suite.model import CaseTurn, Row
 from gentui_core import Item, Message, Question, Run, ToolCall
+from gentui_core.spans.span import Span
+from gentui_core.spans.tokens import ModelUse, sum_tokens
+from gentui_core.spans.turn import Turn
+
+_ONE_CODE_BLOCK = re.compile(r"```[A-Za-z]*\s(?P<code>.*)```", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The result of one message and of all the runs that it led to."""
+    """The result of one message and of all the runs that it led to. With a simulated user, of every message."""
 
+    turn: CaseTurn
+    row: Row | None
     run: Run
     """The last of those runs."""
     items: list[Item]
     questions: list[Question]
     state: Any
     seconds: float
-    tokens: int | None
-    """None if the backend reported no usage."""
     limit: float
     """The seconds after which it was, or would have been, stopped."""
+    trace: list[Turn]
+    prices: Prices
     refusal: str = ""
     """Why the suite's answer could not be given."""
 
     @property
     def reply(self) -> str:
         return "\n".join(replies(self.items))
+
+    @property
+    def spans(self) -> list[Span]:
+        return [span for turn in self.trace for span in turn.spans.values()]
+
+    @property
+    def model_calls(self) -> list[Span]:
+        return [call for turn in self.trace for call in turn.model_calls()]
+
+    @property
+    def model_uses(self) -> list[ModelUse]:
+        return [use for turn in self.trace for use in turn.model_uses()]
+
+    @property
+    def tokens(self) -> int | None:
+        """The larger of what its runs and its model calls reported, or None if neither did."""
+        of_runs = sum(run.usage.total or 0 for turn in self.trace for run in turn.runs)
+        of_calls = sum_tokens(use.tokens for use in self.model_uses).total
+        return max(of_runs, of_calls) or None
+
+    def status_of(self, call: ToolCall) -> str:
+        """Return a call's status. A backend may send an exception as a plain result, which only its span reveals."""
+        if call.status == "done" and any(span.call_id == call.id for span in self.failed_tool_spans):
+            return "failed"
+        return call.status
+
+    @cached_property
+    def failed_tool_spans(self) -> list[Span]:
+        return [span for span in self.spans if span.kind == "tool" and span.error]
+
+
+def without_code_fence(text: str) -> str:
+    """Return the code of a text that is one code block and nothing else. Models often wrap JSON so."""
+    block = _ONE_CODE_BLOCK.fullmatch(text.strip())
+    return block["code"] if block else text
 
 
 def replies(items: Iterable[Item]) -> list[str]:

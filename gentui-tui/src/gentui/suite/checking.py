@@ -1,0 +1,81 @@
+"""Applies the exact checks to what happened in a turn."""
+
+from __future__ import annotations
+
+import inspect
+
+from gentui.suite.checks import max_seconds
+from gentui.suite.checks.asked import describe_questions
+from gentui.suite.checks.errors import CheckError
+from gentui.suite.checks.registry import CHECKS, EXACT_CHECKS
+from gentui.suite.checks.tool_errors import unexpected_failures
+from gentui.suite.model import Expectation
+from gentui.suite.outcome import Outcome
+from gentui.suite.results.format import CheckData, CheckStatus
+from gentui_core.text import count
+
+
+async def check_turn(number: int, outcome: Outcome, *, is_last: bool) -> list[CheckData]:
+    """Return the results of a turn's exact checks.
+
+    A turn that did not get to its end has that one failure, since the others would only follow from it.
+    """
+    turn = outcome.turn
+    if unfinished := _why_unfinished(outcome, is_last):
+        skipped = [result_of(each, number, "skipped") for each in turn.expect if each.key in EXACT_CHECKS]
+        return [run_result(number, turn.line, *unfinished), *skipped]
+    results = [await _check(each, number, outcome) for each in turn.expect if each.key in EXACT_CHECKS]
+    if len(outcome.questions) < len(turn.answers):
+        expected = count(len(turn.answers), "question")
+        results.append(run_result(number, turn.line, expected, describe_questions(outcome.questions)))
+    return results
+
+
+def warnings_on(outcome: Outcome) -> list[str]:
+    """Describe each failed tool that the turn says nothing about."""
+    if outcome.turn.expected("tool_errors") is not None or outcome.run.error:
+        return []
+    return unexpected_failures(outcome)
+
+
+def result_of(expectation: Expectation, turn: int, status: CheckStatus, happened: str = "") -> CheckData:
+    expected = CHECKS[expectation.key].describe(expectation.value)
+    return CheckData(
+        turn=turn, line=expectation.line, kind=expectation.key, status=status, expected=expected, happened=happened
+    )
+
+
+def run_result(turn: int, line: int, expected: str, happened: str, status: CheckStatus = "failed") -> CheckData:
+    """Return the result for something that every turn must do, and that this one did not."""
+    return CheckData(turn=turn, line=line, kind="run", status=status, expected=expected, happened=happened)
+
+
+async def _check(expectation: Expectation, number: int, outcome: Outcome) -> CheckData:
+    try:
+        happened = EXACT_CHECKS[expectation.key].mismatch(expectation.value, outcome)
+        if inspect.isawaitable(happened):
+            happened = await happened
+    except CheckError as error:
+        return result_of(expectation, number, "error", str(error))
+    if happened is None:
+        return result_of(expectation, number, "passed")
+    return result_of(expectation, number, "failed", happened)
+
+
+def _why_unfinished(outcome: Outcome, is_last: bool) -> tuple[str, str] | None:
+    """Return what was expected and what happened, if the turn did not get to its end."""
+    turn = outcome.turn
+    run = outcome.run
+    if run.status == "stopped":
+        return max_seconds.describe(outcome.limit), "it was still going, and was stopped"
+    if run.status == "cancelled" and not any(question.denied for question in outcome.questions):
+        return "the run succeeds", "the backend cancelled it"
+    if run.error and turn.expected("error") is None:
+        return "the run succeeds", str(run.error)
+    if outcome.refusal:
+        return "the answer can be given", outcome.refusal
+    may_end_with_a_question = is_last and turn.expected("asked")
+    if run.status == "interrupt" and not may_end_with_a_question:
+        unanswered = [question for question in outcome.questions if question.open and question.answer is None]
+        return "an answer in the test for every question", f"{describe_questions(unanswered)}\nIt was left unanswered."
+    return None

@@ -1,0 +1,23 @@
+"""`not_tools`: none of these calls was made."""
+
+from __future__ import annotations
+
+from yaml import Node
+
+from gentui.suite.checks.calls import describe_expected, describe_made, is_call, read_calls
+from gentui.suite.model import ExpectedCall
+from gentui.suite.nodes import Document
+from gentui.suite.outcome import Outcome, tool_calls
+
+
+def read(doc: Document, node: Node, key: str) -> list[ExpectedCall]:
+    return read_calls(doc, node, key)
+
+
+def describe(forbidden: ExpectedCall) -> str:
+    return f"no call to {describe_expected(forbidden)}"
+
+
+def mismatch(forbidden: ExpectedCall, outcome: Outcome) -> str | None:
+    found = [call for call in tool_calls(outcome.items) if is_call(forbidden, call, outcome)]
+    return describe_made(found, [forbidden], outcome) if found else None
