@@ -42,6 +42,7 @@ READ_ONLY = {
     "Question": "message call details schema interrupt yes_or_no editable answer expired",
     "Run": "id thread_id status error started ended first_token usage",
     "GentuiApp": "mount_chat submit_text new_thread notify state thread_id",
+    "Turn": "say reply json tool_calls questions state error seconds tokens cost trace row",
 }
 PARTLY_PUBLIC = {
     "Session": (
