@@ -17,9 +17,18 @@ from botocore.exceptions import BotoCoreError
 
 from gentui_agentcore.arn import parse_arn, session_id
 from gentui_agentcore.errors import Explainer, Failure
-from gentui_agentcore.invocation import Invocation, refuse_if_abandoned
+from gentui_agentcore.invocation import Invocation, before_send
+from gentui_agentcore.private_api import load_certificates_once
 from gentui_core import Frame, HttpClient, Target, UsageError, trace
-from gentui_core.adapter import RequestEncoder, current_traceparent, is_loopback, is_this_machine, read_sse_frames
+from gentui_core.adapter import (
+    RequestEncoder,
+    Stopwatch,
+    current_traceparent,
+    is_loopback,
+    is_this_machine,
+    read_sse_frames,
+    stopwatch_for,
+)
 from gentui_core.redact import redact, redact_url, secrets_in
 
 if TYPE_CHECKING:
@@ -27,6 +36,8 @@ if TYPE_CHECKING:
 
 _CONNECT_SECONDS = 15
 _BODY_SECONDS = 3
+# boto3 would keep only 10, and parallel tests need one each.
+_CONNECTIONS_KEPT = 1000
 # A retry waits for a random share of its delay, so that parallel tests do not all come back at once.
 _LEAST_SHARE_OF_DELAY = 0.75
 
@@ -81,13 +92,16 @@ class AgentCoreClient:
 
     async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
         """Yield the events of one run. Only a refusal for a busy session or throttling is sent again."""
+        stopwatch = stopwatch_for(self)
+        if stopwatch is not None:
+            stopwatch.hold()
         request = self._request(input.thread_id)
         self._trace_request(request)
-        request["payload"] = self._encoder.encode(input)
+        payload = self._encoder.encode(input)
         retries = len(self._retry_delays)
         for retry in range(retries + 1):
             try:
-                async with aclosing(self._attempt(request)) as frames:
+                async with aclosing(self._attempt(request, payload, stopwatch)) as frames:
                     async for frame in frames:
                         yield frame
                 return
@@ -128,9 +142,13 @@ class AgentCoreClient:
         lines = [f"{name}: {value}" for name, value in shown.items()]
         trace("request", "\n".join(["InvokeAgentRuntime", *lines]))
 
-    async def _attempt(self, request: dict[str, Any]) -> AsyncGenerator[str, None]:
+    async def _attempt(
+        self, request: dict[str, Any], payload: bytes, stopwatch: Stopwatch | None
+    ) -> AsyncGenerator[str, None]:
         """Send the request once, and yield the frames of the reply. Raises Failure if the call fails."""
-        invocation = Invocation(lambda: self._aws_client().invoke_agent_runtime(**request))
+        invocation = Invocation(
+            lambda body: self._aws_client().invoke_agent_runtime(**request, payload=body), payload, stopwatch
+        )
         self._invocations.add(invocation)
         try:
             with closing(invocation):
@@ -176,6 +194,7 @@ class AgentCoreClient:
             connect_timeout=min(self._timeout or _CONNECT_SECONDS, _CONNECT_SECONDS),
             read_timeout=self._timeout,
             tcp_keepalive=True,
+            max_pool_connections=_CONNECTIONS_KEPT,
             # Unsigned and with a bearer header, this is the plain HTTPS request that an OAuth runtime takes.
             signature_version=UNSIGNED if self._oauth else None,
         )
@@ -189,8 +208,9 @@ class AgentCoreClient:
         if self._oauth and endpoint.scheme != "https" and not is_loopback(host):
             shown = redact_url(aws.meta.endpoint_url)
             raise UsageError(f"The token would reach {shown} unencrypted", fix="Give AWS_ENDPOINT_URL an https:// URL.")
+        load_certificates_once(aws)
         aws.meta.events.register("before-sign.bedrock-agentcore", self._add_headers)
-        aws.meta.events.register("before-send.bedrock-agentcore", refuse_if_abandoned)
+        aws.meta.events.register("before-send.bedrock-agentcore", before_send)
         return aws
 
     def _add_headers(self, request: Any, **_: Any) -> None:

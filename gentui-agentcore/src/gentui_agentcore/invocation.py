@@ -3,14 +3,39 @@
 from __future__ import annotations
 
 import asyncio
+import io
+import socket
 import threading
 from collections.abc import AsyncGenerator, Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
+
+from gentui_core.adapter import Stopwatch
 
 _READ_BYTES = 65536
 _CHUNKS_AHEAD = 64
 _END_OF_BODY = b""
+
+
+class _Payload(io.BytesIO):
+    """A request's body, which starts the Stopwatch when it is read to be sent.
+
+    None of boto3's events comes after it has loaded the certificates and connected.
+    """
+
+    def __init__(self, data: bytes, stopwatch: Stopwatch | None) -> None:
+        super().__init__(data)
+        self._stopwatch = stopwatch
+        self._is_signed = False
+
+    def mark_signed(self) -> None:
+        """Note that the request has its signature, for which the body is read too."""
+        self._is_signed = True
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if self._is_signed and self._stopwatch is not None:
+            self._stopwatch.start()
+        return super().read(size)
 
 
 class Invocation(threading.Thread):
@@ -20,9 +45,13 @@ class Invocation(threading.Thread):
     pool's thread would hold up the program's exit until then.
     """
 
-    def __init__(self, call: Callable[[], dict[str, Any]]) -> None:
+    def __init__(
+        self, call: Callable[[io.BytesIO], dict[str, Any]], payload: bytes, stopwatch: Stopwatch | None
+    ) -> None:
         super().__init__(name="gentui-agentcore", daemon=True)
+        self.payload = _Payload(payload, stopwatch)
         self._call = call
+        self._stopwatch = stopwatch
         self._loop = asyncio.get_running_loop()
         self._arrived: asyncio.Queue[Any] = asyncio.Queue()
         self._free_slots = threading.Semaphore(_CHUNKS_AHEAD)
@@ -62,7 +91,7 @@ class Invocation(threading.Thread):
 
     def run(self) -> None:
         try:
-            response = self._call()
+            response = self._call(self.payload)
             with response["response"] as stream:
                 self._read(response, stream)
         except Exception as error:
@@ -74,13 +103,20 @@ class Invocation(threading.Thread):
         with self._lock:
             self._stream = stream
         try:
-            self._deliver(response)
-            self._read_body(stream)
+            with ExitStack() as cleanup:
+                connection = None
+                if self._stopwatch is not None and not stream.closed:
+                    # It is a duplicate, since urllib3 lets go of its own socket with the body's last byte.
+                    connection = cleanup.enter_context(
+                        socket.fromfd(stream.fileno(), socket.AF_INET, socket.SOCK_STREAM)
+                    )
+                self._deliver(response)
+                self._read_body(stream, connection)
         finally:
             with self._lock:
                 self._stream = None
 
-    def _read_body(self, stream: Any) -> None:
+    def _read_body(self, stream: Any, connection: socket.socket | None) -> None:
         """Pass on each chunk, staying at most `_CHUNKS_AHEAD` ahead of the event loop."""
         while True:
             self._free_slots.acquire()
@@ -88,6 +124,8 @@ class Invocation(threading.Thread):
                 return
             # boto3's own iterators hold data back until they have filled a block.
             chunk = stream.read1(_READ_BYTES)
+            if self._stopwatch is not None:
+                self._stopwatch.note_arrival_on(connection)
             if not chunk:
                 return
             self._deliver(chunk)
@@ -104,11 +142,14 @@ class Invocation(threading.Thread):
         return item
 
 
-def refuse_if_abandoned(**_: Any) -> None:
-    """Raise if this thread's Invocation was closed. boto3 calls it as its last step before it sends.
+def before_send(**_: Any) -> None:
+    """Raise if this thread's Invocation was closed, or else let it go. boto3 calls it as its last step.
 
     Getting credentials can take seconds, and Esc may have come since.
     """
     thread = threading.current_thread()
-    if isinstance(thread, Invocation) and thread.abandoned:
+    if not isinstance(thread, Invocation):
+        return
+    if thread.abandoned:
         raise InterruptedError("The run was stopped before it was sent")
+    thread.payload.mark_signed()

@@ -10,6 +10,7 @@ from contextlib import aclosing
 from typing import Any
 
 from gentui_core.protocol.wire import RequestEncoder, parse_json, to_json
+from gentui_core.stopwatch import Stopwatch, stopwatch_for
 from gentui_core.text import one_line
 from gentui_core.transport.traceparent import current_traceparent
 from gentui_host.spans import OpenSpan, Tracer
@@ -17,6 +18,7 @@ from gentui_host.spans import OpenSpan, Tracer
 __all__ = [
     "OpenSpan",
     "RequestEncoder",
+    "Stopwatch",
     "Tracer",
     "current_traceparent",
     "is_loopback",
@@ -25,6 +27,7 @@ __all__ = [
     "one_line",
     "parse_json",
     "read_sse_frames",
+    "stopwatch_for",
     "to_json",
 ]
 

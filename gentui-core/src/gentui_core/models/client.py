@@ -8,7 +8,6 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 
 import ag_ui.core as ag
-import httpx
 
 from gentui_core.client import Frame, trace
 from gentui_core.errors import TransportError, TransportKind
@@ -26,6 +25,7 @@ from gentui_core.models.variables import secrets_in_environment
 from gentui_core.protocol.emitter import Emitter, Events
 from gentui_core.redact import redact, redact_url, scrub, secrets_in
 from gentui_core.spans.privacy import scrub_fields
+from gentui_core.stopwatch import stopwatch_for
 from gentui_core.target import Target
 from gentui_core.transport.connections import Connections
 from gentui_host.recent import RecentThreads
@@ -60,10 +60,13 @@ class ModelClient:
         self._secrets = [*secrets_in(token=token, headers=headers), *secrets_in_environment(scheme)]
         # Many servers speak OpenAI's API, so that scheme says nothing of whose prices apply.
         self._provider = "ollama" if self._is_ollama else known_provider(self._endpoint.url.host, "")
-        self._connections = Connections(limits=httpx.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS))
+        self._connections = Connections(_KEEP_ALIVE_SECONDS)
         self._threads: RecentThreads[_Thread] = RecentThreads()
 
     async def run(self, input: ag.RunAgentInput) -> AsyncGenerator[Frame, None]:
+        stopwatch = stopwatch_for(self)
+        if stopwatch is not None:
+            stopwatch.hold()
         thread = self._threads.get(input.thread_id) or _Thread()
         self._threads.put(input.thread_id, thread)
         body = self._body(input, thread)
@@ -81,7 +84,7 @@ class ModelClient:
 
         has_begun = False
         try:
-            async with aclosing(send(self._connections, self._endpoint, body, reader)) as steps:
+            async with aclosing(send(self._connections, self._endpoint, body, reader, stopwatch)) as steps:
                 async for _ in steps:
                     has_begun = True
                     for event in pending.take():

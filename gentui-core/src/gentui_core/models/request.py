@@ -14,15 +14,17 @@ from gentui_core.models.endpoint import Endpoint
 from gentui_core.models.failures import ProviderError, TransientFailure
 from gentui_core.models.reply import SHAPE_ERRORS, Json, ReplyReader, StreamFailure
 from gentui_core.protocol.wire import parse_json, to_json
+from gentui_core.stopwatch import Stopwatch
 from gentui_core.transport.connections import Connections, Proxy, proxy_for
 from gentui_core.transport.sse import MAX_EVENT_BYTES, read_sse
+from gentui_core.transport.timing import RequestTimer
 
 _CONNECT_SECONDS = 15
 _ERROR_BYTES = 64_000
 
 
 async def send(
-    connections: Connections, endpoint: Endpoint, body: Json, reader: ReplyReader
+    connections: Connections, endpoint: Endpoint, body: Json, reader: ReplyReader, stopwatch: Stopwatch | None = None
 ) -> AsyncGenerator[None, None]:
     """Send a request once, and yield each time that `reader` has read more. Closing this closes the connection.
 
@@ -37,13 +39,20 @@ async def send(
         http = await connections.client(endpoint.url, proxy)
     except UsageError as error:
         raise ProviderError(error.title, error.detail, error.fix) from None
+    timer = RequestTimer(stopwatch)
     try:
-        async with (
-            http.stream("POST", endpoint.url, content=content, headers=endpoint.headers, timeout=timeout) as response,
-            aclosing(_read(endpoint, reader, response, proxy)) as steps,
-        ):
-            async for _ in steps:
-                yield
+        async with http.stream(
+            "POST",
+            endpoint.url,
+            content=content,
+            headers=endpoint.headers,
+            timeout=timeout,
+            extensions=timer.extensions,
+        ) as response:
+            timer.watch(response)
+            async with aclosing(_read(endpoint, reader, response, proxy)) as steps:
+                async for _ in steps:
+                    yield
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
         raise TransientFailure(failures.cannot_connect(endpoint, proxy, error)) from None
     except httpx.HTTPError as error:

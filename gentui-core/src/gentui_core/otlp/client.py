@@ -16,6 +16,7 @@ from weakref import WeakValueDictionary
 from gentui_core.client import Client, Frame
 from gentui_core.errors import UsageError
 from gentui_core.protocol.wire import frame_text, parse_json
+from gentui_core.stopwatch import stopwatch_for, timing
 from gentui_core.transport.traceparent import sending_traceparent
 from gentui_host.spans import Sink, current_sink
 
@@ -85,7 +86,7 @@ class OtlpClient:
         try:
             async with aclosing(self._client.run(input)) as frames:
                 # A generator shares its caller's context, so the value must not outlast a `yield`.
-                with sending_traceparent(traceparent):
+                with sending_traceparent(traceparent), timing(self._client, stopwatch_for(self)):
                     frame = await anext(frames, None)
                 while frame is not None:
                     if call_id := _call_id(frame):

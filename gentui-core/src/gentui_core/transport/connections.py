@@ -7,6 +7,7 @@ import os
 import ssl
 import urllib.request
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import httpx
@@ -14,6 +15,7 @@ import httpx
 from gentui_core.errors import TransportError, UsageError
 from gentui_core.redact import redact_url, scrub, secrets_in
 from gentui_core.transport.guards import MAX_PORT, is_loopback
+from gentui_core.transport.pool import ConnectionPool
 
 _PROXY_FIX = "Write it like http://proxy:3128 or socks5://proxy:1080, or unset it."
 # What a proxy answers when it refuses a plain HTTP request, or cannot pass it on. A backend may send these too.
@@ -64,9 +66,11 @@ def proxy_for(url: httpx.URL) -> Proxy | None:
 
     A request to this machine always goes direct, so that its token goes nowhere else.
     """
+    if is_this_machine(url.host):
+        return None
     proxies = urllib.request.getproxies()
     scheme = url.scheme if proxies.get(url.scheme) else "all"
-    if not proxies.get(scheme) or is_this_machine(url.host) or _is_exempt(url, proxies.get("no", "")):
+    if not proxies.get(scheme) or _is_exempt(url, proxies.get("no", "")):
         return None
     address = proxies[scheme].strip()
     if "://" not in address:
@@ -85,8 +89,8 @@ def is_this_machine(host: str) -> bool:
 class Connections:
     """An httpx client for each way to reach a URL. Each is made when it is first needed."""
 
-    def __init__(self, **options: Any) -> None:
-        self._options = options
+    def __init__(self, keep_alive_seconds: float = 5) -> None:
+        self._limits = httpx.Limits(keepalive_expiry=keep_alive_seconds)
         self._clients: dict[tuple[str, Proxy | None], httpx.AsyncClient] = {}
         self._opening = asyncio.Lock()
 
@@ -107,9 +111,11 @@ class Connections:
     def _open(self, scheme: str, proxy: Proxy | None) -> httpx.AsyncClient:
         # A bare context trusts no one, and plain HTTP never uses it.
         context = _certificates() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        new_transport = partial(httpx.AsyncHTTPTransport, verify=context, limits=self._limits, trust_env=False)
         if proxy is None:
-            return httpx.AsyncClient(verify=context, trust_env=False, **self._options)
-        return _ProxiedClient(verify=context, proxy=_as_httpx_proxy(proxy), trust_env=False, **self._options)
+            return httpx.AsyncClient(transport=ConnectionPool(new_transport), trust_env=False)
+        new_transport = partial(new_transport, proxy=_as_httpx_proxy(proxy))
+        return _ProxiedClient(transport=ConnectionPool(new_transport), trust_env=False)
 
 
 class _ProxiedClient(httpx.AsyncClient):

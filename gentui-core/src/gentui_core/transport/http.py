@@ -14,10 +14,12 @@ from gentui_core.client import Frame, trace
 from gentui_core.errors import TransportError, UsageError
 from gentui_core.protocol.wire import RequestEncoder
 from gentui_core.redact import redact, redact_url, scrub, secrets_in
+from gentui_core.stopwatch import stopwatch_for
 from gentui_core.target import Target
 from gentui_core.transport.connections import Connections, Proxy, is_tls_failure, proxy_for, reason_for
 from gentui_core.transport.guards import MAX_PORT
 from gentui_core.transport.sse import read_sse
+from gentui_core.transport.timing import RequestTimer
 from gentui_core.transport.traceparent import current_traceparent
 
 if TYPE_CHECKING:
@@ -74,14 +76,16 @@ class HttpClient:
             self._headers[name.lower()] = value.strip()
         self._encoder = RequestEncoder()
         connect_seconds = min(self._timeout or _CONNECT_SECONDS, _CONNECT_SECONDS)
-        self._connections = Connections(
-            timeout=httpx.Timeout(self._timeout, connect=connect_seconds),
-            limits=httpx.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS),
-        )
+        self._http_timeout = httpx.Timeout(self._timeout, connect=connect_seconds)
+        self._connections = Connections(_KEEP_ALIVE_SECONDS)
         self._check_url()
         self._check_headers()
 
     async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
+        stopwatch = stopwatch_for(self)
+        if stopwatch is not None:
+            stopwatch.hold()
+        timer = RequestTimer(stopwatch)
         headers = dict(self._headers)
         if traceparent := current_traceparent():
             headers.setdefault("traceparent", traceparent)
@@ -93,8 +97,11 @@ class HttpClient:
         try:
             http = await self._connections.client(url, proxy)
             body = self._encoder.encode(input)
-            async with http.stream("POST", self.url, content=body, headers=headers) as response:
+            async with http.stream(
+                "POST", url, content=body, headers=headers, timeout=self._http_timeout, extensions=timer.extensions
+            ) as response:
                 answered = True
+                timer.watch(response)
                 content_type = response.headers.get("content-type", "")
                 trace("http", f"{response.status_code} {response.reason_phrase} {content_type}".strip())
                 if not response.is_success or "text/event-stream" not in content_type.lower():
