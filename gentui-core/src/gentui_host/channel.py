@@ -4,8 +4,8 @@ The parent sends:
 
     load      import the agent, or import it again, after setting `variables`
     adapter   the `folder` that the child asked for, or the `error` that says why there is none
-    run       start `run` with `request`, which is JSON text. Two flags ask for its `spans`, and for marks on
-              what it has `printed`
+    run       start `run` with `request`, which is JSON text. Flags ask for its `spans`, for marks on what it
+              has `printed`, and for it to be `timed`. The threads in `kept` must not be forgotten
     read      the parent has passed on `count` more frames of `run`
     stop      cancel `run`
     command   a `line` that was typed to the debugger
@@ -18,6 +18,7 @@ The child sends:
     files     the `files` that a reload depends on
     wrote     a `file` of the project that the agent is about to write
     need      `requirements` that the environment lacks
+    began     the agent has the request of a timed `run`. Each message of such a run has its time in `at`
     frame     an event of `run`, as JSON text in `data`
     trace     a line of `run` for the inspector
     span      a report on a span of `run`, as JSON text in `data`

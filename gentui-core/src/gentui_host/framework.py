@@ -16,6 +16,7 @@ Request = dict[str, Any]
 """A RunAgentInput as it travels, with camelCase keys."""
 
 trace_sink: ContextVar[Callable[[str, str], None] | None] = ContextVar("gentui_trace_sink", default=None)
+start_sink: ContextVar[Callable[[], None] | None] = ContextVar("gentui_start_sink", default=None)
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Framework(ABC):
 
     Otherwise a factory's threads each get an instance, and so does each reload.
     """
+    reports_start: ClassVar[bool] = False
+    """Whether a run may wait for a free agent, and calls `report_start` once it has one."""
 
     def __init__(self, source: Source) -> None:
         """Get ready to run `source.agent`, without changing it. Raise HostError if that cannot be done."""
@@ -63,6 +66,10 @@ class Framework(ABC):
     def members_of(cls, agent: Any) -> list[Any]:
         """Return the agents that `agent` passes work to. In a file with several, a member is not the target."""
         return []
+
+    @classmethod  # noqa: B027
+    def warm_up(cls) -> None:
+        """Do the imports and set-up that the framework leaves to its first run. Only tests ask for it."""
 
     @abstractmethod
     def run(self, request: Request) -> AsyncGenerator[Any, None]:
@@ -100,6 +107,13 @@ def trace(source: str, text: str) -> None:
     sink = trace_sink.get()
     if sink is not None:
         sink(source, text)
+
+
+def report_start() -> None:
+    """Say that the agent now has the request. A test's time counts from the first call."""
+    sink = start_sink.get()
+    if sink is not None:
+        sink()
 
 
 def trace_exception(error: BaseException) -> None:

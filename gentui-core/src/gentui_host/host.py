@@ -19,10 +19,12 @@ from gentui_host.debugger import Console
 from gentui_host.errors import HostError, describe
 from gentui_host.frameworks import all_frameworks
 from gentui_host.frameworks.client import Client
+from gentui_host.idle import IdleGate
 from gentui_host.imports import collect_rarely
 from gentui_host.load import Loader
 from gentui_host.main_thread import MainThread
 from gentui_host.printing import OutputMarks
+from gentui_host.recent import kept_threads
 from gentui_host.run import Run
 from gentui_host.threads import Threads
 
@@ -41,6 +43,7 @@ class Host:
         self._adapters = Adapters(self._channel)
         self._console = Console(self._channel)
         self._threads = Threads()
+        self._gate = IdleGate()
         self._runs: dict[int, Run] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._messages: asyncio.Queue[Message | None] = asyncio.Queue()
@@ -120,7 +123,9 @@ class Host:
 
     def _start_run(self, message: Message) -> None:
         id = message["run"]
-        run = Run(message, self._threads, self._channel, self._marks)
+        kept_threads.clear()
+        kept_threads.update(message["kept"])
+        run = Run(message, self._threads, self._channel, self._marks, self._gate)
         self._runs[id] = run
         run.task.add_done_callback(lambda task: self._forget_run(id))
 

@@ -14,13 +14,13 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 # Synchronous tools run in these threads. With asyncio's handful, conversations would queue behind each other.
-_TOOL_THREADS = 256
+TOOL_THREADS = 256
 
 
 class MainThread:
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
-        self.loop.set_default_executor(ThreadPoolExecutor(_TOOL_THREADS))
+        self.loop.set_default_executor(ThreadPoolExecutor(TOOL_THREADS))
         self._jobs: list[tuple[Callable[[], Any], asyncio.Future[Any]]] = []
 
     def run(self, main: Coroutine[Any, Any, None]) -> None:

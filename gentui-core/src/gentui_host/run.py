@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import time
 from contextlib import aclosing
 from typing import Any
 
@@ -11,11 +12,13 @@ from gentui_host import events
 from gentui_host.channel import WINDOW, Channel, Message
 from gentui_host.context import setting
 from gentui_host.errors import HostError, describe, sole_error
-from gentui_host.framework import Request, is_instance, trace_exception, trace_sink
+from gentui_host.framework import Framework, Request, is_instance, start_sink, trace_exception, trace_sink
+from gentui_host.idle import IdleGate
 from gentui_host.json_text import to_json
 from gentui_host.printing import OutputMarks, printing_run, stop_buffering
 from gentui_host.spans import collecting_spans
 from gentui_host.threads import Threads
+from gentui_host.warm_up import warm_up
 from gentui_host.workers import running_jobs
 
 _CANCEL_AGAIN_SECONDS = 0.4
@@ -28,11 +31,14 @@ _FAILURE_EVENTS = ("RUN_ERROR", "SUBAGENT_ERROR")
 class Run:
     """Making it, from the parent's `run` message, starts it."""
 
-    def __init__(self, message: Message, threads: Threads, channel: Channel, marks: OutputMarks) -> None:
+    def __init__(
+        self, message: Message, threads: Threads, channel: Channel, marks: OutputMarks, gate: IdleGate
+    ) -> None:
         self._id: int = message["run"]
         self._request: Request = json.loads(message["request"])
         self._channel = channel
         self._marks = marks
+        self._is_timed: bool = message["timed"]
         self._window = asyncio.Semaphore(WINDOW)
         self._has_started = False
         self._has_ended = False
@@ -45,7 +51,7 @@ class Run:
             stop_buffering()
         marks.begin(self._id)
         with collecting_spans(span_sink), setting(printing_run, owner):
-            self.task = asyncio.create_task(self._work(threads))
+            self.task = asyncio.create_task(self._work(threads, gate))
 
     def frames_were_read(self, count: int) -> None:
         for _ in range(count):
@@ -63,13 +69,13 @@ class Run:
         while jobs & running_jobs():
             await asyncio.sleep(_LOOK_AGAIN_SECONDS)
 
-    async def _work(self, threads: Threads) -> None:
+    async def _work(self, threads: Threads, gate: IdleGate) -> None:
         trace_sink.set(self._trace)
         try:
-            async with threads.instance_for(self._request) as instance, aclosing(instance.run(self._request)) as stream:
-                async for event in stream:
-                    await self._window.acquire()
-                    self._send(event)
+            if self._is_timed:
+                await gate.wait()
+            async with threads.instance_for(self._request) as instance:
+                await self._stream(instance)
         except (SystemExit, KeyboardInterrupt):
             raise
         except BaseException as error:
@@ -78,27 +84,49 @@ class Run:
         if not self._stopping:
             self._end()
 
+    async def _stream(self, instance: Framework) -> None:
+        if self._is_timed:
+            warm_up(type(instance))
+        if instance.reports_start:
+            start_sink.set(self._report_start)
+        else:
+            self._report_start()
+        async with aclosing(instance.run(self._request)) as stream:
+            async for event in stream:
+                await self._window.acquire()
+                self._send(event)
+
+    def _report_start(self) -> None:
+        if self._is_timed:
+            self._tell("began")
+
+    def _tell(self, type: str, **fields: Any) -> None:
+        """Send a message about this run. The parent may read it late, so that of a timed run says when it was sent."""
+        if self._is_timed:
+            fields["at"] = time.monotonic()
+        self._channel.send(type, run=self._id, **fields)
+
     def _end(self, **fields: Any) -> None:
         self._marks.end(self._id)
-        self._channel.send("end", run=self._id, **fields)
+        self._tell("end", **fields)
 
     def _send(self, event: Any) -> None:
         if isinstance(event, str):
             self._has_started = True
-            self._channel.send("frame", run=self._id, data=event, is_failure=False)
+            self._tell("frame", data=event, is_failure=False)
             return
         wire = events.to_wire(event)
         data = to_json(wire)
         self._has_started = True
         self._has_ended = wire.get("type") in _LAST_EVENTS
         is_failure = wire.get("type") in _FAILURE_EVENTS or wire.get("rawEvent") == {"status": "error"}
-        self._channel.send("frame", run=self._id, data=data, is_failure=is_failure)
+        self._tell("frame", data=data, is_failure=is_failure)
 
     def _trace(self, source: str, text: str) -> None:
-        self._channel.send("trace", run=self._id, source=source, text=text)
+        self._tell("trace", source=source, text=text)
 
     def _report_span(self, report: str) -> None:
-        self._channel.send("span", run=self._id, data=report)
+        self._tell("span", data=report)
 
     def _fail(self, error: BaseException) -> None:
         if is_instance(error, ("gentui_core.errors.GentuiError",)):

@@ -16,6 +16,7 @@ from strands import Agent
 
 from gentui_core import UsageError
 from gentui_host.inputs import ClientState
+from gentui_host.recent import kept_threads
 from gentui_strands.cards import CallIds
 from gentui_strands.history import NO_REPLY, call_ids_in, is_answer, to_strands_messages
 from gentui_strands.hooks import attach_hooks
@@ -297,7 +298,7 @@ class AgentPool:
         now = time.monotonic()
         for thread_id, thread in list(self._threads.items()):
             # Another run may have dropped it while this loop waited.
-            if thread.runs or self._threads.get(thread_id) is not thread:
+            if thread.runs or thread_id in kept_threads or self._threads.get(thread_id) is not thread:
                 continue
             idle = self._idle_seconds is not None and now - thread.last_used >= self._idle_seconds
             if idle or len(self._threads) > self._max_threads:

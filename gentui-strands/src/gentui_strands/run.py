@@ -11,6 +11,7 @@ import ag_ui.core as ag
 from strands import Agent
 
 from gentui_core import Emitter
+from gentui_host.framework import report_start
 from gentui_strands.errors import explain, format_traceback
 from gentui_strands.frontend import frontend_tools_added
 from gentui_strands.history import NO_REPLY, ends_with_user_message, is_answer, unanswered_calls
@@ -122,6 +123,7 @@ class AgentRun:
                     self._send(refusal)
                     return
                 async with self._pool.acquire(thread, self._input, self._notify, self._warn) as inputs:
+                    report_start()
                     await self._invoke(thread, inputs)
         except BaseException as error:
             self._report_failure(error)

@@ -29,6 +29,7 @@ from gentui_core.process import group_watchdog, kill_group
 from gentui_core.redact import scrub, secrets_among
 from gentui_core.spans.privacy import scrub_report
 from gentui_host.channel import Channel, Message
+from gentui_host.recent import kept_threads
 from gentui_host.user_files import OUR_PACKAGES
 
 _START_SCRIPT = Path(gentui_host.__file__).with_name("start.py")
@@ -104,7 +105,13 @@ class Child:
         self.send("load", variables={**removed, **variables})
 
     def begin_run(
-        self, request: str, on_message: Callable[[Message], None], *, spans: bool, printed: PrintedSink | None
+        self,
+        request: str,
+        on_message: Callable[[Message], None],
+        *,
+        spans: bool,
+        printed: PrintedSink | None,
+        timed: bool,
     ) -> int:
         """Start a run and return its id. `on_message` is called from a thread, until `forget_run`.
 
@@ -119,7 +126,8 @@ class Child:
             self._runs[id] = on_message
         if printed is not None:
             self._output.collect(id, partial(self._on_collected, printed))
-        self.send("run", run=id, request=request, spans=spans, printed=printed is not None)
+        kept = list(kept_threads)
+        self.send("run", run=id, request=request, spans=spans, printed=printed is not None, timed=timed, kept=kept)
         return id
 
     def stop_collecting(self, id: int) -> None:

@@ -15,6 +15,7 @@ from gentui_core.hosting.printed import printed_sink
 from gentui_core.hosting.stopping import Stop
 from gentui_core.hosting.supervisor import Supervisor
 from gentui_core.protocol.wire import RequestEncoder
+from gentui_core.stopwatch import Stopwatch, stopwatch_for
 from gentui_core.target import Target
 from gentui_host.channel import WINDOW, Message
 from gentui_host.spans import current_sink
@@ -64,12 +65,17 @@ class HostedClient:
         self._supervisor.reload()
 
     async def run(self, input: RunAgentInput) -> AsyncGenerator[Frame, None]:
+        stopwatch = stopwatch_for(self)
+        if stopwatch is not None:
+            stopwatch.hold()
         await self._wait_for_stops()
         child = await asyncio.wrap_future(self._supervisor.ready())
-        inbox = _Inbox()
+        inbox = _Inbox(stopwatch)
         span_sink = current_sink()
         request = self._encoder.encode(input).decode()
-        run_id = child.begin_run(request, inbox.receive, spans=span_sink is not None, printed=printed_sink.get())
+        run_id = child.begin_run(
+            request, inbox.receive, spans=span_sink is not None, printed=printed_sink.get(), timed=stopwatch is not None
+        )
         self._open_runs += 1
         has_ended = False
         try:
@@ -126,7 +132,8 @@ class HostedClient:
 class _Inbox:
     """Takes a run's messages from the thread that reads them to the run's loop or, after a stop, to the Stop."""
 
-    def __init__(self) -> None:
+    def __init__(self, stopwatch: Stopwatch | None) -> None:
+        self._stopwatch = stopwatch
         self.messages: asyncio.Queue[Message] = asyncio.Queue()
         self.stop: Stop | None = None
         self._loop = asyncio.get_running_loop()
@@ -135,6 +142,11 @@ class _Inbox:
         if self.stop is not None:
             self.stop.receive(message)
             return
+        if self._stopwatch is not None:
+            if message["type"] == "began":
+                self._stopwatch.start(message["at"])
+                return
+            self._stopwatch.note_arrival(message.get("at"))
         # The loop may have closed.
         with contextlib.suppress(RuntimeError):
             self._loop.call_soon_threadsafe(self.messages.put_nowait, message)

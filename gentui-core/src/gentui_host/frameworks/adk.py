@@ -26,6 +26,11 @@ class Adk(Framework):
         super().__init__(source)
         self._runner = AdkRunner(source.agent)
 
+    @classmethod
+    def warm_up(cls) -> None:
+        for module in ("flows.llm_flows.auto_flow", "models.google_llm", "tools.vertex_ai_search_tool"):
+            import_module(f"google.adk.{module}")
+
     def run(self, request: Request) -> AsyncGenerator[Any, None]:
         return self._runner.run(request)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator
+from importlib import import_module
 from typing import Any
 
 from gentui_host.framework import Framework, Request, Source
@@ -23,6 +24,11 @@ class OpenAIAgents(Framework):
         from gentui_host.runners.openai_agents.team import members_of
 
         return members_of(agent)
+
+    @classmethod
+    def warm_up(cls) -> None:
+        # This makes the HTTP client of the SDK's own tracing, and sends nothing.
+        import_module("agents.tracing").get_trace_provider()
 
     def run(self, request: Request) -> AsyncGenerator[Any, None]:
         return self._runner.run(request)

@@ -21,6 +21,7 @@ class Strands(Framework):
     team_classes = ("strands.multiagent.base.MultiAgentBase",)
     adapter: ClassVar[dict[str, str]] = {"ag_ui": "ag-ui-protocol>=1.0,<2"}
     manages_threads = True
+    reports_start = True
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
