@@ -20,6 +20,7 @@ from gentui.suite.turns import TurnTaker
 from gentui.targets import new_session, wait_for_late_spans
 from gentui_core.hosting.printed import collecting_printed
 from gentui_core.text import count
+from gentui_host.recent import keeping_thread
 
 MOST_PRINTED_LINES = 1000
 
@@ -57,7 +58,7 @@ class _Attempt:
         self._printed_count = 0
 
     async def make(self, number: int) -> AttemptData:
-        with collecting_printed(self._keep_printed):
+        with collecting_printed(self._keep_printed), keeping_thread(self._session.thread_id):
             checks = await self._take_turns()
         status = _status_of(checks)
         if status != "passed" or self._options.keeps_details:

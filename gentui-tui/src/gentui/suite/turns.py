@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
-import time
 from collections.abc import Sequence
 
 from gentui.suite.model import CaseTurn
 from gentui.suite.outcome import Outcome
 from gentui.suite.plan import Plan
+from gentui.suite.timing import timed_turn
 from gentui_core import Answer, Attachment, Question, Run, Session, UsageError
 from gentui_core.headless import MAX_QUESTION_ROUNDS, take_turn
 
@@ -33,13 +32,9 @@ class TurnTaker:
 
     async def say(self, text: str, attachments: Sequence[Attachment]) -> Run:
         session = self._session
-        started = time.monotonic()
-        timer = asyncio.get_running_loop().call_later(self._limit - self.seconds, session.stop)
-        try:
+        async with timed_turn(session, self._limit - self.seconds) as timed:
             self._run = await take_turn(session, text, self._answer, attachments)
-        finally:
-            timer.cancel()
-        self.seconds += time.monotonic() - started
+        self.seconds += timed.seconds
         if self._run.status == "interrupt" and any(question not in self._questions for question in session.questions):
             self._refusals.append(f"The agent was still asking after {MAX_QUESTION_ROUNDS} rounds of answers")
         return self._run
