@@ -9,7 +9,7 @@ from yaml import Node
 from gentui.suite.nodes import Document
 from gentui.suite.outcome import Outcome
 
-_DOLLARS = re.compile(r"\0(?P<amount>\d{0,15}\.?\d{1,15})", re.ASCII)
+_DOLLARS = re.compile(r"\$?(?P<amount>\d{0,15}\.?\d{1,15})", re.ASCII)
 _PLACES = 10
 
 
