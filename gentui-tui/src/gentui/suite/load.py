@@ -7,26 +7,29 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from yaml import MappingNode, Node, ScalarNode, SequenceNode
+from yaml import Node
 
 from gentui.address import parse_address
 from gentui.suite.checks.reading import read_count
 from gentui.suite.checks.registry import CHECKS
+from gentui.suite.datasets.dataset import Dataset
+from gentui.suite.datasets.files import DatasetReader
+from gentui.suite.datasets.filled import cells_in
+from gentui.suite.datasets.rows import name_with_row, rows_of
+from gentui.suite.datasets.template import Template
+from gentui.suite.load_answers import is_answer_form as is_answer_form
+from gentui.suite.load_answers import read_answer
 from gentui.suite.load_inputs import INPUT_KEYS, InputReader
 from gentui.suite.model import VERSION, Case, CaseTurn, Expectation, Inputs, SimulatedUser, Suite
-from gentui.suite.nodes import Document, is_unquoted, line_number, read_text
-from gentui_core.approvals.answer import Answer
+from gentui.suite.nodes import Document, line_number, read_text
 from gentui_core.errors import UsageError
 
 SUITE_KEYS = ("version", "target", "judge", "tool_errors", *INPUT_KEYS, "tests")
 RESPONSE_KEYS = ("answer", "answers", "expect")
-TEST_KEYS = ("name", "target", "ui_tools", "tool_errors", *INPUT_KEYS, "turns", "user", *RESPONSE_KEYS)
+TEST_KEYS = ("name", "cases", "target", "ui_tools", "tool_errors", *INPUT_KEYS, "turns", "user", *RESPONSE_KEYS)
 TURN_KEYS = ("say", *INPUT_KEYS, *RESPONSE_KEYS)
 USER_KEYS = ("goal", "target", "max_turns")
 DEFAULT_MAX_TURNS = 10
-
-_ANSWER_WORDS = {"approve": Answer("approve"), "reject": Answer("reject"), "cancel": Answer("cancel")}
-_ANSWER_FORMS = ("edit", "reject", "payload")
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,6 @@ def parse_suite(text: str, path: Path) -> Suite:
         raise UsageError(f"{path} is nested too deeply", fix="Check that no alias refers to itself.") from None
 
 
-def is_answer_form(key: str) -> bool:
-    """Say whether an answer with only this key, as in `{reject: why}`, is a decision and not a payload itself."""
-    return key.lower() in _ANSWER_FORMS
-
-
 def _read_suite(doc: Document) -> Suite:
     if doc.root is None:
         raise UsageError(f"{doc.path} has no tests", fix="docs/testing-agents.md shows the format.")
@@ -69,7 +67,16 @@ def _read_suite(doc: Document) -> Suite:
         inputs=reader.read(fields),
         tool_errors=_read_tool_errors(doc, fields),
     )
-    cases = [_read_case(doc, node, reader, defaults) for node in doc.items(fields["tests"], "tests")]
+    datasets = DatasetReader(doc)
+    cases = []
+    for node in doc.items(fields["tests"], "tests"):
+        test_fields = doc.fields(node, "a test", known=TEST_KEYS, required=["name"])
+        if "cases" in test_fields:
+            cases += _read_case_for_each_row(
+                doc, node, test_fields, datasets.read(test_fields["cases"]), reader, defaults
+            )
+        else:
+            cases.append(_read_case(doc, node, test_fields, reader, defaults))
     return Suite(defaults.target, _with_keys(cases))
 
 
@@ -90,6 +97,7 @@ def _with_keys(cases: list[Case]) -> list[Case]:
 def _read_target(doc: Document, fields: dict[str, Node], key: str) -> str | None:
     if key not in fields:
         return None
+    doc.refuse_cells(fields[key], key)
     target = doc.text(fields[key], key).strip()
     return parse_address(target).anchored_to(doc.path.parent)
 
@@ -99,8 +107,22 @@ def _read_tool_errors(doc: Document, fields: dict[str, Node]) -> list[Expectatio
     return _read_expectations(doc, {key: node for key, node in fields.items() if key == "tool_errors"})
 
 
-def _read_case(doc: Document, node: Node, reader: InputReader, defaults: _Defaults) -> Case:
-    fields = doc.fields(node, "a test", known=TEST_KEYS, required=["name"])
+def _read_case_for_each_row(
+    doc: Document, node: Node, fields: dict[str, Node], dataset: Dataset, reader: InputReader, defaults: _Defaults
+) -> list[Case]:
+    template = Template(doc, fields, dataset)
+    base_name = fields["name"].value
+    cases = []
+    with doc.uncounted():
+        for record, row in zip(dataset.records, rows_of(dataset, template.columns[0]), strict=True):
+            filled = template.fill(record)
+            case = _read_case(doc, node, filled, reader, defaults)
+            name = name_with_row(case.name, row, has_cells=bool(cells_in(filled["name"])))
+            cases.append(replace(case, name=name, row=row, base_name=base_name))
+    return cases
+
+
+def _read_case(doc: Document, node: Node, fields: dict[str, Node], reader: InputReader, defaults: _Defaults) -> Case:
     ui_tools = doc.flag(fields["ui_tools"]) if "ui_tools" in fields else False
     if ui_tools is None:
         raise doc.error(fields["ui_tools"], "ui_tools must be true or false")
@@ -169,10 +191,10 @@ def _read_response(doc: Document, fields: dict[str, Node], turn: CaseTurn) -> Ca
         expect_fields = doc.fields(fields["expect"], "expect", known=CHECKS)
     answer = None
     if "answer" in fields:
-        answer = _read_answer(doc, fields["answer"])
+        answer = read_answer(doc, fields["answer"])
     answers = []
     if "answers" in fields:
-        answers = [_read_answer(doc, item) for item in doc.items(fields["answers"], "answers")]
+        answers = [read_answer(doc, item) for item in doc.items(fields["answers"], "answers")]
     return replace(turn, answer=answer, answers=answers, expect=_read_expectations(doc, expect_fields))
 
 
@@ -181,44 +203,6 @@ def _refuse_misplaced_state(doc: Document, fields: dict[str, Node]) -> None:
     if ("expect", "state") in pairwise(fields):
         fix = "To check the state, indent it under expect. To set it before the turn, put it above expect."
         raise doc.error(fields["state"], "this state would be set, and not checked", fix)
-
-
-def _read_answer(doc: Document, node: Node) -> Answer:
-    if isinstance(node, ScalarNode):
-        return _read_scalar_answer(doc, node)
-    if isinstance(node, SequenceNode):
-        fix = "For one answer to each question, write answers:. To send a list, write {payload: [...]}."
-        raise doc.error(node, "an answer cannot be a list", fix)
-    if len(node.value) == 1:
-        key_node, value_node = node.value[0]
-        key = doc.text(key_node, "a key")
-        if is_answer_form(key):
-            return _read_answer_form(doc, key.lower(), value_node)
-    return Answer("custom", doc.data(node, to_send=True))
-
-
-def _read_scalar_answer(doc: Document, node: ScalarNode) -> Answer:
-    word = doc.text(node, "answer").lower()
-    if word in _ANSWER_WORDS:
-        return _ANSWER_WORDS[word]
-    is_boolean = word in ("true", "false")
-    is_number = word.lstrip("-")[:1].isdigit()
-    if is_unquoted(node) and not is_boolean and not is_number:
-        # A backend may take any text for a yes, so a mistyped "reject" must not be sent.
-        fix = "Write approve, reject or cancel. To send text as the payload, put it in quotes."
-        raise doc.error(node, "this is not an answer", fix)
-    return Answer("custom", doc.data(node, to_send=True))
-
-
-def _read_answer_form(doc: Document, form: str, node: Node) -> Answer:
-    """Read the value of `{reject: ...}`, `{edit: ...}` or `{payload: ...}`."""
-    if form == "reject":
-        return Answer("reject", doc.text(node, "the reason"))
-    if form == "payload":
-        return Answer("custom", doc.data(node, to_send=True))
-    if not isinstance(node, MappingNode):
-        raise doc.error(node, "edit must hold the call's arguments", "Write it like {edit: {path: b.txt}}.")
-    return Answer("edit", doc.data(node, to_send=True))
 
 
 def _read_expectations(doc: Document, fields: dict[str, Node]) -> list[Expectation]:

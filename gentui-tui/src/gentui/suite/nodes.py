@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -144,23 +145,19 @@ class Document:
 
     def number(self, node: Node, what: str) -> float:
         """Read a finite number above 0."""
-        number = self.any_number(node, what)
-        if number is None or number <= 0:
+        text = self.number_text(node, what)
+        if not re.fullmatch(r"\d+(\.\d+)?", text, re.ASCII) or not 0 < float(text) < math.inf:
             raise self.error(node, f"{what} must be a number above 0", "Write it like 30, with no unit or separator.")
-        return number
+        return float(text)
 
-    def any_number(self, node: Node, what: str) -> float | None:
-        """Read a finite number that is 0 or more. Any other text gives None."""
+    def number_text(self, node: Node, what: str) -> str:
+        """Read a text that should be a number. A cell such as 0,05 or 1E-05 comes as plain digits and a point."""
         text = self.text(node, what)
-        if cell := whole_cell(node):
-            number = cell.number()
-        elif re.fullmatch(r"\d+(\.\d+)?", text, re.ASCII):
-            number = float(text)
-        else:
-            return None
-        if number is None or not 0 <= number <= sys.float_info.max:
-            return None
-        return float(number)
+        cell = whole_cell(node)
+        number = cell.number() if cell else None
+        if number is None:
+            return text
+        return format(Decimal(str(number)), "f")
 
     def data(self, node: Node, *, to_send: bool = False) -> Any:
         """Read JSON-like data. Unless it is `to_send`, a value that can be read in two ways is left as Unquoted."""

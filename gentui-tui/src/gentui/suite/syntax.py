@@ -31,10 +31,12 @@ _OPENING_TOKENS = (
     yaml.FlowSequenceStartToken,
 )
 _CLOSING_TOKENS = (yaml.BlockEndToken, yaml.FlowMappingEndToken, yaml.FlowSequenceEndToken)
+_TOKENS_WITH_TEXT = (yaml.ScalarToken, yaml.AnchorToken, yaml.AliasToken, yaml.TagToken)
 
 # YAML would read {{column}} as a mapping. While it parses, two code points that Unicode reserves for a program's own
-# use stand in for those braces, so that every line and column stays as it is.
-_PLACEHOLDER = re.compile(r"\{\{([^{}\r\n]*)\}\}")
+# use stand in for those braces, so that every line and column stays as it is. A quote between them may end
+# a value, as in {a: {b: "{{"}}, so those braces are left alone.
+_PLACEHOLDER = re.compile(r"""\{\{((?:[^{}\r\n"']|\b'\b)*+)\}\}""")
 _MASKED_PLACEHOLDER = "\ufdd0\ufdd0\\1\ufdd1\ufdd1"
 _UNMASK = str.maketrans("\ufdd0\ufdd1", "{}")
 _MASK_IN_USE = re.compile(r"[\ufdd0\ufdd1]|\\(u|U0000)(?i:fdd[01])")
@@ -112,7 +114,7 @@ def _parse(text: str, path: Path, loader: Any) -> Parsed:
 
 
 def _scan(text: str, path: Path, loader: Any) -> list[Any]:
-    """Return the tokens, but for those that open and close a level. Raises UsageError past `_MAX_DEPTH` levels."""
+    """Return the tokens that hold some of the text. Raises UsageError past `_MAX_DEPTH` levels."""
     tokens = []
     depth = 0
     for token in yaml.scan(text, loader):
@@ -120,7 +122,7 @@ def _scan(text: str, path: Path, loader: Any) -> list[Any]:
             depth += 1
         elif isinstance(token, _CLOSING_TOKENS):
             depth = max(depth - 1, 0)
-        else:
+        elif isinstance(token, _TOKENS_WITH_TEXT):
             tokens.append(token)
         if depth > _MAX_DEPTH:
             raise _error(path, token.start_mark, "this is nested too deeply", "Check the brackets before it.")

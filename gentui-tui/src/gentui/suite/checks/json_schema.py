@@ -13,6 +13,8 @@ from yaml import MappingNode, Node, ScalarNode
 from gentui.inputs import json_or_file
 from gentui.paths import user_path
 from gentui.suite.checks.errors import CheckError
+from gentui.suite.datasets.filled import cells_in
+from gentui.suite.datasets.schemas import with_cells_as_values
 from gentui.suite.model import Unquoted
 from gentui.suite.nodes import Document
 from gentui_core.errors import UsageError
@@ -45,7 +47,7 @@ class Schema:
 
 def read_schema(doc: Document, node: Node) -> Schema | None:
     """Return the schema that a `json` check holds, or None if it holds values."""
-    if not isinstance(node, MappingNode):
+    if not isinstance(node, MappingNode) or any(cells_in(key) for key, _ in node.value):
         return None
     entries = {doc.text(key, "a key"): value for key, value in node.value}
     if list(entries) == ["schema"]:
@@ -53,7 +55,7 @@ def read_schema(doc: Document, node: Node) -> Schema | None:
     elif not _looks_like_a_schema(entries):
         return None
     try:
-        schema = _read_file(doc, node) if isinstance(node, ScalarNode) else _with_types(doc.data(node))
+        schema = _read_file(doc, node) if isinstance(node, ScalarNode) else _read_inline(doc, node)
         return Schema(_validator_for(to_json(schema)))
     except _SchemaProblem as problem:
         raise doc.error(node, *problem.args) from None
@@ -67,11 +69,18 @@ def _looks_like_a_schema(entries: dict[str, Node]) -> bool:
     """Say whether these keys are a schema's. A value may well have a `type`, so that alone does not tell."""
     if "$schema" in entries:
         return True
-    is_container = "type" in entries and entries["type"].value in ("object", "array")
+    if "type" not in entries or cells_in(entries["type"]):
+        return False
+    is_container = entries["type"].value in ("object", "array")
     return is_container and (len(entries) == 1 or any(key in entries for key in _SHAPE_KEYS))
 
 
+def _read_inline(doc: Document, node: Node) -> Any:
+    return _with_types(doc.data(with_cells_as_values(doc, node)))
+
+
 def _read_file(doc: Document, node: Node) -> Any:
+    doc.refuse_cells(node, "a schema")
     typed = doc.text(node, "schema").removeprefix("@")
     try:
         return json_or_file(f"@{doc.path.parent / user_path(typed)}", "The schema")

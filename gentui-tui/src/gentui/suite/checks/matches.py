@@ -21,7 +21,7 @@ def read(doc: Document, node: Node, key: str) -> list[re.Pattern[str]]:
 
 
 def _read_pattern(doc: Document, node: Node, key: str) -> re.Pattern[str]:
-    text = doc.text(node, key)
+    text = doc.pattern(node, key)
     if "\b" in text:
         raise doc.error(node, r"in double quotes, \b is a backspace", "Use single quotes.")
     try:

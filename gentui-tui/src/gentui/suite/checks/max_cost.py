@@ -14,7 +14,7 @@ _PLACES = 10
 
 
 def read(doc: Document, node: Node, key: str) -> list[float]:
-    dollars = _DOLLARS.fullmatch(doc.text(node, key))
+    dollars = _DOLLARS.fullmatch(doc.number_text(node, key))
     if dollars is None:
         raise doc.error(node, f"{key} must be a number of US dollars", "Write it like 0.05.")
     return [float(dollars["amount"])]

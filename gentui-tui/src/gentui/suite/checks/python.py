@@ -44,6 +44,7 @@ def read(doc: Document, node: Node, key: str) -> list[PythonCheck]:
 
 
 def _read_check(doc: Document, node: Node, key: str) -> PythonCheck:
+    doc.refuse_cells(node, key)
     written = doc.text(node, key).strip()
     file, _, name = written.rpartition(":")
     if not file.lower().endswith(".py") or not name.isidentifier():

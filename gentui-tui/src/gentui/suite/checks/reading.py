@@ -17,7 +17,7 @@ def read_texts(doc: Document, node: Node, key: str) -> list[str]:
 
 
 def read_count(doc: Document, node: Node, key: str, *, minimum: int = 0) -> int:
-    text = doc.text(node, key)
+    text = doc.number_text(node, key)
     if not _WHOLE_NUMBER.fullmatch(text):
         raise doc.error(node, f"{key} must be a whole number", "Write it like 2000, with no separator.")
     if int(text) < minimum:

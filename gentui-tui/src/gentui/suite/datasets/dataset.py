@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from gentui.suite.datasets.cells import Cell, TableCell, Use, text_of
-from gentui.suite.datasets.numbers import decimal_mark
+from gentui.suite.datasets.cells import Cell, Use
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
 
@@ -16,7 +15,6 @@ MAX_ROWS = 50_000
 MAX_COLUMNS = 1_000
 
 _LONGEST_LIST = 300
-_ROWS_SEARCHED_FOR_HEADER = 10
 
 
 @dataclass(frozen=True)
@@ -90,28 +88,4 @@ class Dataset:
         close = get_close_matches(column_key(name), self.columns, n=1)
         if close:
             return f"Did you mean {{{{{one_line(self.columns[close[0]])}}}}}?"
-        return "Add the column. If you mean the braces themselves, double them: '{{{{name}}}}'."
-
-
-class Table(Dataset):
-    """Rows whose cells are texts under a header, as in CSV and TSV."""
-
-    def __init__(self, source: str, separator: str) -> None:
-        super().__init__(source)
-        self._separator = separator
-        self._decimal_marks: dict[str, str | None] = {}
-
-    def _cell(self, value: Any, key: str, origin: str, use: Use) -> Cell:
-        if key not in self._decimal_marks:
-            column = (record.values.get(key, "") for record in self.records)
-            self._decimal_marks[key] = decimal_mark(column, self._separator)
-        return TableCell(value, origin, use, self._decimal_marks[key])
-
-    def _missing_cell_fix(self) -> str:
-        return "The row has fewer cells than the header. Look for a missing separator, or a line break with no quotes."
-
-    def _missing_column_fix(self, name: str) -> str:
-        for record in self.records[:_ROWS_SEARCHED_FOR_HEADER]:
-            if any(column_key(name) == column_key(text_of(value)) for value in record.values.values()):
-                return f"If row {record.number} is the header, remove the rows above it."
-        return f"{super()._missing_column_fix(name)} The first row must name the columns."
+        return "Add the column, or correct its name. If you mean the braces themselves, double them: '{{{{name}}}}'."

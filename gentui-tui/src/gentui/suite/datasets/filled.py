@@ -34,7 +34,7 @@ class FilledText(ScalarNode):
                 pattern += part
             else:
                 pattern += f"(?:{re.escape(part.text())})"
-        return pattern.rstrip("\n")
+        return pattern.rstrip("\n") if self.style in ("|", ">") else pattern
 
 
 class FilledList(SequenceNode):

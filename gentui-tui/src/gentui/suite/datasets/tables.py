@@ -8,8 +8,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Any, NamedTuple
 
-from gentui.suite.datasets.dataset import Table
+from gentui.suite.datasets.cells import Cell, TableCell, Use
+from gentui.suite.datasets.dataset import MAX_ROWS, Dataset, column_key
+from gentui.suite.datasets.numbers import decimal_mark
 from gentui_core.errors import UsageError
 from gentui_core.text import count
 
@@ -17,7 +20,60 @@ _SEPARATORS = ("\t", ";", ",", "|")
 _NO_SEPARATOR = "\0"
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\n ])"?[,;\t ]*\n', re.IGNORECASE)
 _ONLY_SEPARATORS = re.compile(r"[\s,;|]*")
+_BETWEEN_NAMES = re.compile(r'[,;|\t"]')
 _ROWS_SAMPLED = 20
+
+
+class _TableRow(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+class Table(Dataset):
+    """Rows whose cells are texts under a header. A column with no name, such as pandas' index, is left out."""
+
+    def __init__(self, source: str, separator: str, header: _TableRow, rows: list[_TableRow]) -> None:
+        super().__init__(source)
+        self._separator = separator
+        self._first_rows = rows[:_ROWS_SAMPLED]
+        self._decimal_marks: dict[str, str | None] = {}
+        positions = [position for position, name in enumerate(header.cells) if name]
+        keys = self.add_columns(header.number, [header.cells[position] for position in positions])
+        self._refuse_misfits(header, rows)
+        for number, cells in rows:
+            values = [cells[position] for position in positions if position < len(cells)]
+            self.add_record(number, dict(zip(keys, values, strict=False)))
+
+    def _refuse_misfits(self, header: _TableRow, rows: list[_TableRow]) -> None:
+        """Raise UsageError for a second header, or for a row whose cells a stray separator may have shifted."""
+        width = len(header.cells)
+        # Some programs end every row with a separator.
+        all_alike = len({len(row.cells) for row in rows}) == 1
+        for number, cells in rows:
+            extra = cells[width:]
+            if any(extra) or (extra and not all_alike):
+                problem = f"it has {count(len(cells), 'cell')}, but the header has {width}"
+                fix = f"Put double quotes around a cell with {self._separator!r}. The header is row {header.number}."
+                raise self.error(number, problem, fix)
+            if cells == header.cells:
+                raise self.error(number, "it repeats the header", "Remove this row.")
+
+    def _cell(self, value: Any, key: str, origin: str, use: Use) -> Cell:
+        if key not in self._decimal_marks:
+            column = (record.values.get(key, "") for record in self.records)
+            self._decimal_marks[key] = decimal_mark(column, self._separator)
+        return TableCell(value, origin, use, self._decimal_marks[key])
+
+    def _missing_cell_fix(self) -> str:
+        return "The row has fewer cells than the header. Look for a missing separator, or a line break with no quotes."
+
+    def _missing_column_fix(self, name: str) -> str:
+        for number, cells in self._first_rows:
+            # Under a title, a whole row may have been read as one cell.
+            words = _BETWEEN_NAMES.split(",".join(cells))
+            if column_key(name) in map(column_key, words):
+                return f"If row {number} is the header, remove the rows above it."
+        return super()._missing_column_fix(name)
 
 
 def read_table(text: str, source: str) -> Table:
@@ -28,22 +84,9 @@ def read_table(text: str, source: str) -> Table:
         separator = declared[1]
     else:
         separator = _find_separator(text)
-    table = Table(source, separator)
     rows = _rows(text, separator, source)
-    header_number, header = next(rows, (1, []))
-    # A column with no name, such as the index that pandas writes, cannot be used and is left out.
-    positions = [position for position, name in enumerate(header) if name]
-    keys = table.add_columns(header_number, [header[position] for position in positions])
-    for number, cells in rows:
-        if any(cells[len(header) :]):
-            problem = f"it has {count(len(cells), 'cell')}, but the header has {len(header)}"
-            fix = f"Put double quotes around a cell that holds {separator!r}. The header is row {header_number}."
-            raise table.error(number, problem, fix)
-        if cells == header:
-            raise table.error(number, "it repeats the header", "Remove this row.")
-        values = {key: cells[position] for key, position in zip(keys, positions, strict=True) if position < len(cells)}
-        table.add_record(number, values)
-    return table
+    header = next(rows, _TableRow(1, []))
+    return Table(source, separator, header, list(islice(rows, MAX_ROWS + 1)))
 
 
 def _find_separator(text: str) -> str:
@@ -73,7 +116,7 @@ def _first_widths(text: str, separator: str) -> list[int]:
     return widths
 
 
-def _rows(text: str, separator: str, source: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, separator: str, source: str) -> Iterator[_TableRow]:
     """Yield the cells of each row that is not blank, with the number that a spreadsheet shows for it."""
     lines = io.StringIO(text)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
@@ -85,7 +128,7 @@ def _rows(text: str, separator: str, source: str) -> Iterator[tuple[int, list[st
             cells = [cell.strip() for cell in row]
             is_blank = not any(cells) or (len(cells) == 1 and _ONLY_SEPARATORS.fullmatch(cells[0]))
             if not is_blank:
-                yield number, cells
+                yield _TableRow(number, cells)
     except csv.Error:
         problem = "a quote is not closed, or text follows the closing quote"
         fix = 'Put double quotes around the whole cell, and double each one inside it: "a ""quoted"" word".'
