@@ -7,8 +7,9 @@ import re
 from yaml import Node, SequenceNode
 
 from gentui.suite.checks.matching import describe_reply
-from gentui.suite.nodes import QUOTE_FIX, Document, is_unquoted
+from gentui.suite.nodes import Document, is_unquoted
 from gentui.suite.outcome import Outcome
+from gentui.suite.syntax import QUOTE_FIX
 
 
 def read(doc: Document, node: Node, key: str) -> list[re.Pattern[str]]:
