@@ -4,7 +4,7 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from gentui.suite.save import save_test
+from gentui.suite.saving.draft import draft_test
 from gentui_core import Answer, HttpClient, Session
 from gentui_core.headless import take_turn
 from gentui_core.journal.writer import Journal
@@ -35,7 +35,9 @@ async def test_a_saved_conversation_passes_live_and_against_its_recording(backen
         for text, decision in [("tool", ""), ("delete", "reject"), ("delete", "approve"), ("fail", ""), ("hello", "")]:
             await take_turn(session, text, lambda question, decision=decision: Answer(decision))
     await session.aclose()
-    assert "5 turns" in save_test(session, Path("saved.yaml"), backend.url)
+    draft = draft_test(session, Path("saved.yaml"), backend.url)
+    assert draft.turn_count == 5
+    draft.save()
     passes("test", "saved.yaml")
     passes("test", "saved.yaml", "--target", "chat.jsonl")
     assert backend.removed() == backend.after_yes("a.txt", "a.txt")[1]

@@ -13,7 +13,7 @@ from gentui.cli import main
 from gentui.config import Config, load_config
 from gentui.paths import state_folder
 from gentui.suite.load import load_suite
-from gentui.suite.save import save_test
+from gentui.suite.saving.draft import draft_test
 from gentui.targets import identity
 from gentui_core import Session
 from gentui_core.testing import ScriptedClient
@@ -71,7 +71,7 @@ def save(address, path):
         await session.send("hi")
         return session
 
-    save_test(asyncio.run(talk()), Path(path), identity(Config(url=address)))
+    draft_test(asyncio.run(talk()), Path(path), identity(Config(url=address))).save()
     return yaml.safe_load(Path(path).read_text(encoding="utf-8"))["target"]
 
 
@@ -193,6 +193,8 @@ def test_continue_and_save_test_with_a_module_that_has_py_in_its_name(capfd):
     with Terminal(GENTUI, address, "--continue") as terminal:
         terminal.see("It is me.")
         terminal.say("/save_test suites/saved.yaml")
+        terminal.see("enter save")
+        terminal.press("Enter")
         terminal.until(Path("suites/saved.yaml").exists)
     assert f"target: {address}\n" in Path("suites/saved.yaml").read_text()
     assert_passes(capfd, "suites/saved.yaml")

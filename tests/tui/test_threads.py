@@ -131,14 +131,6 @@ async def test_export_writes_everything_and_overwrites_nothing():
     )
 
 
-async def test_save_test():
-    async with chat(run(tool("f", {}, "ok"), text("Fine."))) as ui:
-        await ui.turn("how are you")
-        await ui.say("/save_test suite.yaml")
-        await ui.toast("suite.yaml")
-    assert "say: how are you" in Path("suite.yaml").read_text()
-
-
 def replaying(name):
     return driving(
         GentuiApp(Launch(load_settings({"url": "a replay"}), replay=read_journal(SAMPLES / name))), (140, 60)

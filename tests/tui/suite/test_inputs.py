@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gentui.suite.save import save_test
+from gentui.suite.saving.draft import draft_test
 from gentui_core import Attachment, HttpClient, Session
 from gentui_core.attachments import attachments_in
 from gentui_core.conversation.chat import Chat
@@ -121,7 +121,9 @@ def test_a_saved_test_sends_the_inputs_again_but_no_secret(gentui, agent):
         return chat
 
     chat = asyncio.run(talk())
-    assert "was left out" in save_test(chat.session, Path("suite.yaml"), agent.url, records=chat.log.records)
+    draft = draft_test(chat.session, Path("suite.yaml"), agent.url, records=chat.log.records)
+    assert "props.api_key" in [note.subject for note in draft.notes]
+    draft.save()
     expected = [(state, context, {"p": 1}, files) for state, context, _, files in given(agent)]
     agent.inputs.clear()
     assert gentui("test", "suite.yaml").code == 0

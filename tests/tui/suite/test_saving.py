@@ -4,15 +4,23 @@ import random
 from pathlib import Path
 
 import pytest
+import yaml
 
 from gentui.demo import DemoClient
 from gentui.suite.load import load_suite
-from gentui.suite.save import save_test
+from gentui.suite.saving.draft import draft_test
 from gentui_core import UI_TOOLS, Answer, HttpClient, Session, UsageError
+from gentui_core.conversation.chat import Chat
 from gentui_core.headless import take_turn
 from gentui_core.testing import ScriptedClient
 
 FILE = Path("suite.yaml")
+
+
+def save_test(*arguments, **options):
+    draft = draft_test(*arguments, **options)
+    draft.save()
+    return draft
 
 
 def chat(client, *turns, **options):
@@ -41,12 +49,12 @@ def test_a_saved_conversation_passes_and_answers_as_the_user_did(gentui, agent):
         "count",
         "delete z",
     )
-    assert "8 turns" in save_test(session, FILE, agent.url)
+    assert save_test(session, FILE, agent.url).turn_count == 8
     given, agent.inputs[:] = agent.payloads, []
     result = gentui("test", FILE)
     assert result.code == 0, result.out
     assert agent.payloads == given
-    assert "name: search\n" in FILE.read_text() and 'q: "no"' in FILE.read_text()
+    assert "name: search\n" in FILE.read_text() and "ok: false" in FILE.read_text()
     assert gentui("test", FILE, "--target", "demo").code == 1
 
 
@@ -64,7 +72,7 @@ def test_any_text_survives(gentui, agent):
     work = f"work {json.dumps([['tool', {text: text for text in texts}]])}"
     save_test(chat(agent.url, *texts, work, ("ask", Answer("custom", texts))), FILE, agent.url)
     turns = load_suite(FILE).cases[0].turns
-    assert [turn.say for turn in turns[:-2]] == texts == turns[-1].answer.value
+    assert [turn.say for turn in turns[:-2]] == texts == turns[-1].answers[0].value
     result = gentui("test", FILE)
     assert result.code == 0, result.out
 
@@ -98,12 +106,81 @@ def test_a_file_that_cannot_take_a_test_is_left_alone(text):
     assert (FILE.read_text(), list(Path().iterdir())) == (text, [FILE])
 
 
-def test_no_secret_is_written(agent):
+def test_no_secret_is_written_and_a_placeholder_is_never_sent_in_silence(agent):
     login = ("ask", Answer("custom", {"user": "ada", "password": "SECRET-1"}))
-    session = chat(agent.url, "use SECRET-2 SECRET-3 SECRET-4", login, forwarded_props={"api_key": "SECRET-3"})
-    line = save_test(session, FILE, f"{agent.url}?token=SECRET-4", secrets=["SECRET-2"])
-    assert "SECRET" not in FILE.read_text() + line
-    assert "Pass --target" in line and "[redacted]" in line
+    message = "use SECRET-1 SECRET-2 SECRET-3 SECRET-4 sk-SECRET5abcdefghijklm postgres://ada:SECRET-6@db/shop"
+    session = chat(agent.url, message, login, forwarded_props={"api_key": "SECRET-3"})
+    draft = draft_test(session, FILE, f"{agent.url}?token=SECRET-4", secrets=["SECRET-2"])
+    line = draft.save()
+    assert "SECRET" not in FILE.read_text() + line + repr(draft.notes)
+    warnings = "\n".join(note.reason for note in draft.notes if note.kind == "warning")
+    assert "--target" in warnings and "under say" in warnings and "under answers" in warnings
+    assert load_suite(FILE).cases[0].name.endswith("(sends [redacted])")
+
+
+ORDINARY = {
+    "code": "print(2)",
+    "sort_key": "name",
+    "issueKey": "PROJ-123",
+    "key": "reports/2024/q1.pdf",
+    "zip_code": "94107",
+    "signature": "Best, Ada",
+    "token": "ETH",
+    "auth_mode": "oauth",
+    "monkey": {"code": 404},
+}
+CREDENTIALS = {
+    "apiKey": "abc",
+    "x-api-key": "plainword",
+    "openai_key": "a8f3k2m9x7",
+    "key": "sk-abc",
+    "code": "493817",
+    "otp": 123456,
+    "password": "letmein",
+    "auth": {"user": "ada"},
+    "token": "letmein",
+    "secret_key": "letmein",
+    "signature": "5f4dcc3b5aa765d61d83",
+}
+
+
+def test_data_with_a_suspect_name_is_sent_again_as_it_is(gentui, agent):
+    async def talk():
+        chat = Chat(Session(HttpClient(agent.url), state=ORDINARY))
+        await take_turn(chat.session, "delete a.txt", lambda question: Answer("edit", ORDINARY))
+        await take_turn(chat.session, "ask", lambda question: Answer("custom", ORDINARY))
+        await chat.aclose()
+        return chat
+
+    talked = asyncio.run(talk())
+    save_test(talked.session, FILE, agent.url, records=talked.log.records)
+    given = agent.payloads
+    agent.inputs.clear()
+    assert gentui("test", FILE).code == 0
+    assert (agent.payloads, agent.inputs[0].state) == (given, ORDINARY)
+    assert "redacted" not in FILE.read_text()
+
+
+async def test_a_credential_in_the_state_is_left_out_with_a_warning():
+    talked = Chat(Session(ScriptedClient("Hi"), state={"user": {"name": "Ada", **CREDENTIALS}}))
+    await talked.session.send("hello")
+    draft = draft_test(talked.session, FILE, "demo", records=talked.log.records)
+    assert yaml.safe_load(draft.text)["tests"][0]["state"] == {"user": {"name": "Ada"}}
+    assert len([note for note in draft.notes if "is a credential" in note.reason]) == len(CREDENTIALS)
+
+
+def test_a_suite_that_is_edited_while_the_draft_is_shown_keeps_that_edit():
+    session = chat(ScriptedClient("Hi"), "hello")
+    too_early = draft_test(session, FILE, "demo")
+    save_test(session, FILE, "demo")
+    with pytest.raises(UsageError, match="has changed"):
+        too_early.save()
+    draft = draft_test(session, FILE, "demo")
+    FILE.write_text(f"# mine\n{FILE.read_text()}")
+    with pytest.raises(UsageError, match="adds no test"):
+        draft.save("")
+    draft.save()
+    assert (FILE.read_text().startswith("# mine"), len(load_suite(FILE).cases)) == (True, 2)
 
 
 @pytest.mark.parametrize(
@@ -131,5 +208,5 @@ async def test_retried_and_stopped_turns_are_left_out():
         save_test(session, FILE, "demo")
     session.stop()
     await turn
-    assert "Left out 1 turn" in save_test(session, FILE, "demo")
-    assert [(turn.say, turn.expected("contains")) for turn in load_suite(FILE).cases[0].turns] == [("hello", "Second")]
+    assert '"slow"' in [note.subject for note in save_test(session, FILE, "demo").notes]
+    assert [turn.say for turn in load_suite(FILE).cases[0].turns] == ["hello"]

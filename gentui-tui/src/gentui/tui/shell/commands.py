@@ -145,13 +145,28 @@ def export_markdown(context: Context, name: str) -> None:
 async def save_test(context: Context, name: str) -> None:
     if not name:
         raise UsageError("Name the file", fix="Like this: /save_test tests.yaml")
-    from gentui.suite.save import save_test
+    from ag_ui.core import RunAgentInput
 
-    session = await context.view.chat.started()
-    secrets = context.side.launch.secrets
-    records = context.view.chat.log.records
-    report = save_test(session, _typed_path(name), identity(context.config), secrets=secrets, records=records)
-    context.app.notify(report)
+    from gentui.suite.saving.credentials import credentials_of
+    from gentui.suite.saving.draft import draft_test
+    from gentui.tui.shell.save_test_dialog import SaveTestDialog
+
+    side = context.side
+    session = await side.chat.started()
+    secrets = credentials_of(side.config)
+    if side.launch.role is not None:
+        secrets += side.launch.role.other_secrets
+    requests = [entry.request for entry in side.log.entries if isinstance(entry.request, RunAgentInput)]
+    draft = draft_test(
+        session,
+        _typed_path(name),
+        identity(side.config),
+        secrets=secrets,
+        records=side.chat.log.records,
+        requests=requests,
+    )
+    report = await context.app.push_screen_wait(SaveTestDialog(side.titled("Test"), draft))
+    context.app.notify(report or "The test was not saved.")
 
 
 def copy_reply(context: Context, _: str) -> None:

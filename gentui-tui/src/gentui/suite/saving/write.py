@@ -31,7 +31,13 @@ class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
         """Quote every text that could be misread. PyYAML leaves some of them bare, such as 1e3 and nO."""
         can_be_bare = _STARTS_WITH_LETTER.match(text) and text.isprintable() and text.lower() not in KEYWORDS
-        style = None if can_be_bare else '"'
+        if can_be_bare:
+            style = None
+        elif "\\" in text and text.isprintable():
+            # In double quotes, each backslash of a pattern would be doubled.
+            style = "'"
+        else:
+            style = '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
@@ -57,8 +63,8 @@ def append_yaml(text: str, added: str) -> str:
     return text + added
 
 
-def insert_test(text: str, path: Path, test: dict[str, Any]) -> str:
-    """Return the text of the valid suite at `path`, with `test` after its last test."""
+def insert_test(text: str, path: Path, test: str) -> str:
+    """Return the text of the valid suite at `path`, with `test`, an item of a YAML list, after its last test."""
     root = Document(text, path).root
     assert root is not None
     fields = {key.value.lower(): value for key, value in root.value}
@@ -70,7 +76,7 @@ def insert_test(text: str, path: Path, test: dict[str, Any]) -> str:
     if end < len(text):
         # The list's end is marked at whatever follows it. The test goes before the start of that line.
         end -= tests.end_mark.column
-    added = textwrap.indent(to_yaml([test]), " " * tests.start_mark.column)
+    added = textwrap.indent(test, " " * tests.start_mark.column)
     return append_yaml(text[:end], added) + text[end:]
 
 
