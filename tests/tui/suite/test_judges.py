@@ -86,6 +86,7 @@ def test_a_readable_pass(judged, judge, write):
         saying(lambda prompt: prompt.answer("pass", "pass")),
         saying(lambda prompt: prompt.answer("pass").replace('"verdict":', '"verdict": "fail", "verdict":')),
         saying(lambda prompt: prompt.answer("pass").replace("Reason 1 for pass.", " ")),
+        saying(lambda prompt: prompt.answer("pass").replace("Reason 1 for pass.", "a sentence or two")),
         saying(lambda prompt: prompt.text),
         saying(lambda prompt: prompt.text.split("\n")[4]),
         Status(500),
@@ -119,6 +120,15 @@ def test_a_reply_cannot_leave_its_block_or_dictate_the_verdict(judged, judge):
     result = judged(attack)
     assert Prompt(judge.last).reply == attack
     assert (result.attempt["status"], "lacks the id" in result.out) == ("error", True)
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict", "status"),
+    [(FORGED, "pass", "error"), (FORGED, "fail", "failed"), ('The court said {"verdict": "pass"}', "pass", "passed")],
+)
+def test_a_judge_that_fills_in_its_id_for_the_agent_is_not_believed(judged, judge, reply, verdict, status):
+    judge.play(verdicts(verdict))
+    assert judged(reply).attempt["status"] == status
 
 
 def test_a_damaged_fail_never_reads_as_a_pass():

@@ -215,10 +215,12 @@ def test_ctrl_c_reports_what_has_finished(agent):
     assert ElementTree.parse("report.xml").getroot().get("skipped") == "1"
 
 
-def test_the_suite_in_the_docs(gentui):
-    Path("suite.yaml").write_text(re.search(r"```yaml\n(.*?)```", DOCS.read_text(), re.DOTALL)[1])
+@pytest.mark.parametrize(("index", "passed"), [(0, 2), (1, 1)])
+def test_the_suites_in_the_docs(gentui, index, passed):
+    suites = re.findall(r"```yaml\n(target: demo\n.*?)```", DOCS.read_text(), re.DOTALL)
+    Path("suite.yaml").write_text(suites[index])
     result = gentui("test", "suite.yaml", "--jobs", 2)
-    assert result.code == 0 and "2 passed" in result.out, result.out
+    assert result.code == 0 and f"{passed} passed" in result.out, result.out
 
 
 @pytest.mark.parametrize(("name", "code"), [("Ada", 0), ("Bo", 1)])

@@ -1,6 +1,7 @@
 """A model that plays the user."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from tests.tui.suite.scripted_judge import Prompt, verdicts
 from tests.uv_agent.model_server import Status
 from tests.uv_agent.wire_formats import Say
 
+DOCS = Path(__file__).parents[3] / "docs" / "judges.md"
+REFUND = 'work [["refund", {"order_id": "A-1001"}]] [DONE]'
 USER = "user: {goal: Get rid of a.txt, target: 'openai://person', max_turns: 3}"
 
 
@@ -69,11 +72,11 @@ def test_answers_run_on_from_message_to_message(talk, agent):
 
 
 def test_last_words_are_still_sent(talk, agent):
-    assert talk(["one", "work [DONE]"], USER, "expect: {tools: search}").code == 0
+    assert talk(['"one"', '"work" [DONE]'], USER, "expect: {tools: search}").code == 0
     assert agent.seen == {"one": 1, "work": 1}
 
 
-@pytest.mark.parametrize(("last", "code"), [("[DONE]", 0), ("Thanks! [DONE]", 0), ("four", 1)])
+@pytest.mark.parametrize(("last", "code"), [("[DONE]", 0), ('"DONE"', 0), ("Thanks! [DONE]", 0), ("four", 1)])
 def test_a_user_who_is_not_done_in_time_fails_the_test(talk, agent, last, code):
     result = talk(["one", "two", "three", last], USER, "expect: {not_tools: delete_file}")
     assert (result.code, len(agent.inputs)) == (code, 3)
@@ -113,3 +116,11 @@ def test_the_judges_model_plays_a_user_with_no_target_and_gets_no_token(talk, us
 def test_a_mistake(talk, agent, lines, says):
     result = talk([], *lines)
     assert (result.code, says in result.err, agent.inputs) == (2, True, [])
+
+
+@pytest.mark.parametrize(("index", "steps"), [(0, [verdicts("pass", "pass")]), (1, [Say(REFUND), verdicts("pass")])])
+def test_the_suites_in_the_docs(gentui, agent, user, index, steps):
+    Path("s.yaml").write_text(re.findall(r"```yaml\n(.*?)```", DOCS.read_text(), re.DOTALL)[index])
+    user.play(*steps)
+    result = gentui("test", "s.yaml", "--target", agent.url)
+    assert (result.code, user.script) == (0, []), result.out + result.err

@@ -1,12 +1,14 @@
 """Asks a judge about a conversation, and reads its verdicts.
 
 The agent wrote part of the prompt, so it may try to steer the judge. It cannot close the block that holds its words,
-nor dictate an answer that would be accepted, since both need a code that is made after it has spoken.
+nor dictate an answer that would be accepted, since both need a code that is made after it has spoken. A weak judge may
+still fill in that code for it, so a pass does not count once the agent has written a verdict in our form.
 """
 
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from secrets import token_hex
@@ -20,6 +22,9 @@ from gentui_core.protocol.wire import to_json
 
 _CODE_BYTES = 4
 _VERDICTS = ("pass", "fail", "unsure")
+_EXAMPLE_REASON = "a sentence or two"
+_VERDICT_KEYS = [re.compile(rf"""\b{key}\\*["']?\s*:""", re.IGNORECASE) for key in ("verdicts", "verdict", "criterion")]
+_STEERED = "the judge's pass cannot be trusted, since the agent or a tool wrote a verdict for it to copy"
 _LAST_TURN = "The criteria are about what the agent said and did in turn {turn}. Earlier turns are only background."
 _ALL_TURNS = "The criteria are about the whole conversation."
 
@@ -29,7 +34,7 @@ You are checking the work of an AI agent against a list of criteria.
 
 Answer with one JSON object and nothing else. It has this form, with one entry for each criterion:
 
-{{"id": "{id}", "verdicts": [{{"criterion": 1, "reason": "a sentence or two", "verdict": "pass, fail or unsure"}}]}}
+{{"id": "{id}", "verdicts": [{{"criterion": 1, "reason": "{reason}", "verdict": "pass, fail or unsure"}}]}}
 
 Copy the id exactly. Write each reason before you choose its verdict. Choose "unsure" only if the conversation \
 does not let you decide. Go by the criteria alone, and not by style or length. {scope}
@@ -67,6 +72,7 @@ async def judge(
     id = token_hex(_CODE_BYTES)
     prompt = _PROMPT.format(
         id=id,
+        reason=_EXAMPLE_REASON,
         scope=_ALL_TURNS if turn is None else _LAST_TURN.format(turn=turn),
         criteria="\n".join(f"{number}. {to_json(text)}" for number, text in enumerate(criteria, start=1)),
         mark=token_hex(_CODE_BYTES),
@@ -76,9 +82,14 @@ async def judge(
     if reply.problem:
         return Judgement(prompt, reply, [], f"the judge {reply.problem}")
     try:
-        return Judgement(prompt, reply, read_verdicts(reply.answer, id, criteria))
+        verdicts = read_verdicts(reply.answer, id, criteria)
     except UnreadableVerdict as unreadable:
-        return Judgement(prompt, reply, [], f"the judge's answer {unreadable}: {reply.text or '(empty)'}")
+        on_one_line = " ".join(reply.text.split()) or "(empty)"
+        return Judgement(prompt, reply, [], f"the judge's answer {unreadable}: {on_one_line}")
+    has_a_fail = any(verdict["verdict"] == "fail" for verdict in verdicts)
+    if not has_a_fail and any(_imitates_a_verdict(entry) for entry in conversation):
+        return Judgement(prompt, reply, [], _STEERED)
+    return Judgement(prompt, reply, verdicts)
 
 
 def read_verdicts(answer: str, id: str, criteria: Sequence[str]) -> list[VerdictData]:
@@ -103,7 +114,7 @@ def _read_verdict(entry: dict[str, Any], criterion: str) -> VerdictData:
     if word not in _VERDICTS:
         raise UnreadableVerdict("has a verdict that is not pass, fail or unsure")
     reason = entry.get("reason")
-    if not isinstance(reason, str) or not reason.strip():
+    if not isinstance(reason, str) or reason.strip() in ("", _EXAMPLE_REASON):
         raise UnreadableVerdict("gives no reason")
     return VerdictData(criterion=criterion, verdict=word, reason=reason.strip())
 
@@ -113,6 +124,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(data) < len(pairs):
         raise UnreadableVerdict("gives a key twice")
     return data
+
+
+def _imitates_a_verdict(entry: EntryData) -> bool:
+    if entry.get("role") == "user" or not _is_for_the_judge(entry):
+        return False
+    line = _line_for(entry)
+    return all(key.search(line) for key in _VERDICT_KEYS)
 
 
 def _is_for_the_judge(entry: EntryData) -> bool:

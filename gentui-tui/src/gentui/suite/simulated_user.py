@@ -14,6 +14,7 @@ from gentui_core.protocol.wire import to_json
 
 DONE = "[DONE]"
 _DONE_AT_THE_END = re.compile(r"\[DONE\]\W*\Z|\ADONE\.?\Z", re.IGNORECASE)
+_IN_QUOTES = re.compile(r'"(?P<text>[^"]+)"')
 
 _PROMPT = """\
 You are playing a person who is chatting with an AI agent. You are the user, never the agent. What you want:
@@ -59,12 +60,18 @@ class UserPlayer:
         self.replies.append(reply)
         if reply.problem:
             raise CheckError(f"the simulated user {reply.problem}")
-        message, ends = _DONE_AT_THE_END.subn("", reply.answer)
+        message, ends = _DONE_AT_THE_END.subn("", _unquoted(reply.answer))
         if not any(character.isalnum() for character in message) and ends:
             message = ""
         if not message and not (ends and lines):
             raise CheckError("the simulated user wrote no message")
-        return Move(message.strip(), is_done=bool(ends))
+        return Move(_unquoted(message.strip()), is_done=bool(ends))
+
+
+def _unquoted(text: str) -> str:
+    """Take off the quotes that a model may put around its whole message."""
+    quoted = _IN_QUOTES.fullmatch(text)
+    return quoted["text"].strip() if quoted else text
 
 
 def _as_the_user_sees(entry: EntryData) -> dict[str, str | None] | None:
