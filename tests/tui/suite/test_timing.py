@@ -5,6 +5,7 @@ import json
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from starlette.requests import Request
@@ -134,19 +135,31 @@ async def test_a_silent_agent_is_stopped_at_the_limit(client, backend):
     assert seconds >= 0.05
 
 
-async def test_building_the_http_client_is_not_timed(backend, monkeypatch):
+def write_suite(url, turn):
+    Path("suite.yaml").write_text(json.dumps({"target": url, "tests": [{"name": "it", "turns": [turn]}]}))
+
+
+def test_building_the_http_client_counts_in_no_verdict_or_report(gentui, backend, monkeypatch):
     build = connections.ConnectionPool
 
     def build_slowly(new_transport):
-        time.sleep(0.6)
+        time.sleep(1)
         return build(new_transport)
 
     monkeypatch.setattr(connections, "ConnectionPool", build_slowly)
-    session = Session(HttpClient(backend.url))
-    status, seconds = await take(session, limit=0.6)
-    await session.aclose()
-    assert status == "success"
-    assert seconds < 0.6
+    write_suite(backend.url, {"say": "hi", "expect": {"max_seconds": 1}})
+    assert gentui("test", "suite.yaml", "--repeat", 50, "--jobs", 50, "--json", "out.json").code == 0
+    (test,) = json.loads(Path("out.json").read_text())["tests"]
+    assert [0 < attempt["seconds"] < 1 for attempt in test["attempts"]] == [True] * 50
+
+
+def test_an_answer_that_comes_just_after_the_default_limit_fails(gentui, backend, monkeypatch):
+    monkeypatch.setattr(timing, "_CATCH_UP_PAUSES", 100_000)
+    backend.before_end = lambda: time.sleep(0.06)
+    write_suite(backend.url, {"say": "hi"})
+    result = gentui("test", "suite.yaml", "--max-seconds", 0.05)
+    assert result.code == 1
+    assert "it took" in result.out
 
 
 async def test_all_the_work_of_a_client_that_wraps_another_is_timed(backend):

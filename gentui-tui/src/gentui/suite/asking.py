@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
-import time
 from dataclasses import dataclass
 
 from gentui.address import parse_address
 from gentui.suite.outcome import replies
 from gentui.suite.plan import SharedTarget
+from gentui.suite.timing import timed_turn
 from gentui.targets import new_session
 from gentui_core import Run
 from gentui_core.protocol.wire import to_json
@@ -39,12 +38,8 @@ class Reply:
 async def ask(target: SharedTarget, prompt: str, limit: float) -> Reply:
     """Send `prompt`, and wait for `limit` seconds at most. A question that the target asks is never answered."""
     session = new_session(target.client, target.config)
-    started = time.monotonic()
-    timer = asyncio.get_running_loop().call_later(limit, session.stop)
-    try:
+    async with timed_turn(session, limit) as timed:
         run = await session.send(prompt)
-    finally:
-        timer.cancel()
     turns = session.spans.turns
     uses = [use for turn in turns for use in turn.model_uses()]
     models = [call.model for turn in turns for call in turn.model_calls()]
@@ -55,7 +50,7 @@ async def ask(target: SharedTarget, prompt: str, limit: float) -> Reply:
     if isinstance(run.result, dict):
         text = to_json(run.result)
     model = next((name for name in models if name), None)
-    return Reply(text, _problem_of(run, limit), model, uses, time.monotonic() - started)
+    return Reply(text, _problem_of(run, limit), model, uses, timed.seconds)
 
 
 def _problem_of(run: Run, limit: float) -> str:

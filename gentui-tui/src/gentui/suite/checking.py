@@ -12,7 +12,7 @@ from gentui.suite.checks.tool_errors import unexpected_failures
 from gentui.suite.model import Expectation
 from gentui.suite.outcome import Outcome
 from gentui.suite.results.format import CheckData, CheckStatus
-from gentui_core.text import count
+from gentui_core.text import count, duration
 
 
 async def check_turn(number: int, outcome: Outcome, *, is_last: bool) -> list[CheckData]:
@@ -68,6 +68,8 @@ def _why_unfinished(outcome: Outcome, is_last: bool) -> tuple[str, str] | None:
     run = outcome.run
     if run.status == "stopped":
         return max_seconds.describe(outcome.limit), "it was still going, and was stopped"
+    if outcome.ended_late and turn.expected("max_seconds") is None:
+        return max_seconds.describe(outcome.limit), f"it took {duration(outcome.seconds)}"
     if run.status == "cancelled" and not any(question.denied for question in outcome.questions):
         return "the run succeeds", "the backend cancelled it"
     if run.error and turn.expected("error") is None:

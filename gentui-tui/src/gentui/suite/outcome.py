@@ -36,6 +36,8 @@ class Outcome:
     prices: Prices
     refusal: str = ""
     """Why the suite's answer could not be given."""
+    ended_late: bool = False
+    """Whether it ended after `limit`, before it could be stopped."""
 
     @property
     def reply(self) -> str:

@@ -45,10 +45,10 @@ class _Timekeeper:
     @asynccontextmanager
     async def turn(self, session: Session, limit: float) -> AsyncIterator[TurnTime]:
         await self._gate.wait()
-        turn = TurnTime()
+        turn = TurnTime(limit)
         self._turns.add(turn)
         stop_observing = session.observe(turn)
-        watcher = asyncio.create_task(self._stop_when_late(session, turn, limit))
+        watcher = asyncio.create_task(self._stop_when_late(session, turn))
         try:
             with timing(session.client, turn.stopwatch):
                 yield turn
@@ -60,33 +60,36 @@ class _Timekeeper:
                 self._last_end = time.monotonic()
         await self._gate.wait()
 
-    async def _stop_when_late(self, session: Session, turn: TurnTime, limit: float) -> None:
+    async def _stop_when_late(self, session: Session, turn: TurnTime) -> None:
         """Run until cancelled, since a stop that falls between two runs does nothing."""
         while True:
             if turn.stopwatch.is_held:
-                is_late = self._is_held_too_long(turn, limit)
-                seconds_to_wait = min(limit - turn.seconds, _HELD_POLL_SECONDS)
+                is_late = self._is_held_too_long(turn)
+                seconds_to_wait = min(turn.limit - turn.seconds, _HELD_POLL_SECONDS)
             else:
-                is_late = turn.seconds_until_now() >= limit and not await turn.is_catching_up(limit)
-                seconds_to_wait = limit - turn.seconds_until_now()
+                is_late = turn.seconds_until_now() >= turn.limit and not await turn.is_catching_up()
+                seconds_to_wait = turn.limit - turn.seconds_until_now()
             if is_late:
                 session.stop()
             await asyncio.sleep(max(seconds_to_wait, _PAUSE_SECONDS))
 
-    def _is_held_too_long(self, turn: TurnTime, limit: float) -> bool:
+    def _is_held_too_long(self, turn: TurnTime) -> bool:
         """Return whether a Client seems stuck. While an agent works on another turn, this one may be waiting for it."""
         if any(not other.stopwatch.is_held for other in self._turns):
             return False
         seconds = min(turn.stopwatch.seconds_until_now(), time.monotonic() - self._last_end)
-        return seconds >= max(limit, _HELD_SECONDS)
+        return seconds >= max(turn.limit, _HELD_SECONDS)
 
 
 class TurnTime(Observer):
     """Adds up the agent's time over the runs of one turn."""
 
-    def __init__(self) -> None:
+    def __init__(self, limit: float) -> None:
+        self.limit = limit
         self.seconds = 0.0
         """The time of the runs that have ended."""
+        self.ended_late = False
+        """Whether a run came to its end after the limit, before it could be stopped."""
         self.stopwatch = ReadableStopwatch()
         self._is_running = False
         self._records = 0
@@ -102,18 +105,19 @@ class TurnTime(Observer):
                 self.seconds += self.stopwatch.seconds_until_now()
             else:
                 self.seconds += self.stopwatch.seconds_until_arrival()
+            self.ended_late = self.seconds > self.limit and not record.stopped
 
     def seconds_until_now(self) -> float:
         if not self._is_running:
             return self.seconds
         return self.seconds + self.stopwatch.seconds_until_now()
 
-    async def is_catching_up(self, limit: float) -> bool:
-        """Wait a moment, and return whether we are still reading what arrived within `limit`."""
+    async def is_catching_up(self) -> bool:
+        """Wait a moment, and return whether we are still reading what arrived within the limit."""
         records = self._records
         for _ in range(_CATCH_UP_PAUSES):
             await asyncio.sleep(_PAUSE_SECONDS)
-        if self.stopwatch.is_held or self.seconds_until_now() < limit:
+        if self.stopwatch.is_held or self.seconds_until_now() < self.limit:
             return True
         has_read_more = self._records > records
-        return has_read_more and self.seconds + self.stopwatch.seconds_until_arrival() < limit
+        return has_read_more and self.seconds + self.stopwatch.seconds_until_arrival() < self.limit

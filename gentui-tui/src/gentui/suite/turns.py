@@ -27,6 +27,7 @@ class TurnTaker:
         self._questions: list[Question] = []
         self._refusals: list[str] = []
         self._run: Run | None = None
+        self._ended_late = False
         self.seconds = 0.0
         self._give_inputs()
 
@@ -35,6 +36,7 @@ class TurnTaker:
         async with timed_turn(session, self._limit - self.seconds) as timed:
             self._run = await take_turn(session, text, self._answer, attachments)
         self.seconds += timed.seconds
+        self._ended_late = self._ended_late or timed.ended_late
         if self._run.status == "interrupt" and any(question not in self._questions for question in session.questions):
             self._refusals.append(f"The agent was still asking after {MAX_QUESTION_ROUNDS} rounds of answers")
         return self._run
@@ -54,6 +56,7 @@ class TurnTaker:
             trace=[turn for turn in self._session.spans.turns if turn.number > self._turns_before],
             prices=self._plan.agent.prices,
             refusal="\n".join(self._refusals),
+            ended_late=self._ended_late,
         )
 
     def _give_inputs(self) -> None:
