@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-needs_chromium = pytest.mark.skipif(CHROMIUM is None or os.name != "posix", reason="needs Chromium on PATH")
+needs_chromium = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on PATH")
 
 FLAGS = [
     "--headless",

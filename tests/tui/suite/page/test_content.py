@@ -2,44 +2,16 @@
 
 import base64
 import hashlib
-import json
 import math
 import random
-from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
 from gentui.suite.reports.page import render_page
 from tests.tui.suite.page import made_up
+from tests.tui.suite.page.document import Document, content_of
 from tests.tui.suite.page.made_up import case
-
-
-class Document(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags = []
-        self.bodies = {}
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        if self.cdata_elem:
-            tag, attributes = self.tags[-1]
-            self.bodies[attributes.get("id", tag)] = data
-
-
-def content_of(html):
-    """Unpack the page's content, as its script does."""
-    values = []
-    for entry in json.loads(Document(html).bodies["content"], parse_constant=pytest.fail):
-        if isinstance(entry, list):
-            entry = [values[position] for position in entry]
-        elif isinstance(entry, dict):
-            entry = {key: values[position] for key, position in entry.items()}
-        values.append(entry)
-    return values[-1]
 
 
 def content(results, baseline=None):
@@ -133,6 +105,17 @@ def test_a_baseline_is_the_first_side_and_its_counts_do_without_its_file():
         assert [side["name"] for side in page["summary"]["sides"]] == ["Before", "Now"]
         assert (before["status"], before["counts"], len(before["attempts"])) == ("passed", "2/2", attempts)
         assert (after["status"], after["counts"], len(after["attempts"])) == ("failed", "0/2", 2)
+
+
+def test_the_command_puts_a_baseline_beside_the_run_that_replaces_its_file(turns):
+    assert turns("- {say: good, expect: {contains: good}}", "--json", "last.json").code == 0
+    flags = ["--baseline", "last.json", "--json", "last.json", "--html", "out/report.html"]
+    assert turns("- {say: bäd, expect: {contains: good}}", *flags).code == 1
+
+    [row] = content_of(Path("out/report.html").read_text(encoding="utf-8"))["rows"]
+    replies = [outcome["attempts"][0]["conversation"][-1]["text"] for outcome in row["outcomes"]]
+    assert (row["change"], replies) == ("broke", ["good", "bäd"])
+    assert row["outcomes"][1]["reason"] == 'Expected: the reply contains "good" · Happened: bäd'
 
 
 def test_a_long_number_is_not_rounded():

@@ -54,6 +54,7 @@ def test_a_test_opens_to_the_attempt_that_failed_and_down_to_what_the_model_was_
     page = show(made_up.two_sides())
     assert page.evaluate("document.querySelectorAll('.side').length") == 0
     page.click(".name", "A-3")
+    assert "no more than chance explains" in page.texts(".change-note")[0]
     replies = "[data-speaker=assistant] .said"
     assert page.texts(replies) == ["I have refunded A-3.", "Done. You will have the money tomorrow."]
     assert page.texts(".tinted") == [f"✗ judge · line 10 Expected {made_up.CRITERION} Judge It says tomorrow."]
@@ -75,6 +76,14 @@ def test_a_test_opens_to_the_attempt_that_failed_and_down_to_what_the_model_was_
         "tool result Refunded 129.50",
         "assistant I have refunded A-3.",
     ]
+
+
+def test_a_test_that_passed_opens_to_the_attempt_with_a_warning(show):
+    test = made_up.case("A-1", "passed", "passed")
+    test["attempts"][1]["warnings"] = ["lookup failed"]
+    page = show(made_up.results([test]))
+    page.click(".name")
+    assert page.texts(".attempts [aria-pressed=true], .tinted") == ["✓ 2 !", "! lookup failed"]
 
 
 def test_every_text_of_an_attempt_can_be_reached(show):

@@ -7,7 +7,8 @@ const TOOL_TONES = new Map([
 
 /** Draw how an attempt was judged. An empty section keeps its place, so that those of two sides line up. */
 function verdictSections(attempt) {
-  const hasTurns = hasSeveralTurns(attempt);
+  // With a simulated user, the checks are about the whole conversation.
+  const hasTurns = !attempt.simulatedUser && hasSeveralTurns(attempt);
   return element(
     "div.sections",
     section("Checks", [byTurn(attempt.checks, hasTurns, checkView), attempt.warnings.map(warningView)]),

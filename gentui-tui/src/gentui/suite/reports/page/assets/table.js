@@ -1,10 +1,6 @@
 // The table of tests. A row opens to the test's attempts, with two sides next to each other.
 
 const LINK_PREFIX = "#test=";
-const CHANGE_NOTES = {
-  noise: "The two sides differ by no more than chance explains. More attempts, with --repeat, would tell them apart.",
-  unknown: "One side has no verdict, so it is not known whether this test changed.",
-};
 
 function tableHead(sides) {
   const names = sides.map((side) => element("span", side.name));
@@ -70,14 +66,30 @@ function keepLinkCurrent(row, isOpen) {
 function testView(row, sides) {
   const isCompared = sides.length > 1;
   const latest = latestOutcome(row);
+  const note = changeNote(row);
   const link = withAttributes(element("a", "Link to this test"), { href: linkTo(row) });
   const columns = row.outcomes.map((outcome, index) => sideView(outcome, sides[index], isCompared));
   return [
     element("p.test-place", element("span.code", latest?.file && `${latest.file}:${latest.line}`), link),
-    row.change in CHANGE_NOTES && toned(row.change, element("p.change-note", CHANGE_NOTES[row.change])),
+    note && element("p.change-note", note),
     fieldList("dl.cells", latest?.cells ?? []),
     element("div.sides", columns),
   ];
+}
+
+/** Say how far a change can be trusted, if there is doubt. */
+function changeNote(row) {
+  if (row.change === "noise") {
+    return "The two sides differ by no more than chance explains. To find a small change, raise --repeat.";
+  }
+  if (row.change === "unknown") {
+    return "A side has no verdict, so it is not known whether this test changed.";
+  }
+  const differs = row.change === "broke" || row.change === "mended";
+  if (differs && row.outcomes.every((outcome) => !outcome.counts)) {
+    return "It ran once on each side. To tell a change from chance, add --repeat 5.";
+  }
+  return "";
 }
 
 function sideView(outcome, side, isCompared) {
@@ -106,10 +118,20 @@ function sideView(outcome, side, isCompared) {
     view.append(verdictSections(attempt), eventSections(attempt));
   }
 
-  show(attempts.find((attempt) => attempt.status === outcome.status) ?? attempts[0]);
+  show(worstAttempt(attempts));
   return view;
 }
 
+function worstAttempt(attempts) {
+  return (
+    attempts.find((attempt) => attempt.status === "failed") ??
+    attempts.find((attempt) => attempt.status === "error") ??
+    attempts.find((attempt) => attempt.warnings.length > 0) ??
+    attempts[0]
+  );
+}
+
 function attemptButton(attempt, onClick) {
-  return button("button.chip", onClick, statusMark(attempt.status), String(attempt.number));
+  const warning = attempt.warnings.length > 0 && statusMark("warning");
+  return button("button.chip", onClick, statusMark(attempt.status), String(attempt.number), warning);
 }

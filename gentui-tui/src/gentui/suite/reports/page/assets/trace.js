@@ -55,7 +55,7 @@ function toolsView(tools) {
 
 function modelMessagesView(messages) {
   if (messages === null) {
-    return element("p.muted", "The messages were not reported.");
+    return element("p.muted", "The messages were not reported, or not kept.");
   }
   if (messages.length === 0) {
     return element("p.muted", "There were no messages.");
