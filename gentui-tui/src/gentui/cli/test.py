@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import asyncio
+import json
 import sys
 import time
 from pathlib import Path
@@ -29,7 +30,10 @@ from gentui_core.errors import UsageError
 
 
 def main(argv: list[str]) -> int:
-    args = _parse(argv)
+    args = new_test_parser().parse_intermixed_args(argv)
+    if args.schema:
+        return _print_schema()
+    _check_flags(args)
     cases = _selected_cases(args)
     if not cases:
         print("Every test passed when it last ran, so there is nothing to run again.")
@@ -56,14 +60,19 @@ def main(argv: list[str]) -> int:
     return SUCCESS if data["ok"] else FAILED
 
 
-def _parse(argv: list[str]) -> argparse.Namespace:
-    args = new_test_parser().parse_intermixed_args(argv)
+def _print_schema() -> int:
+    from gentui.suite.schema import suite_schema
+
+    print(json.dumps(suite_schema(), indent=2))
+    return SUCCESS
+
+
+def _check_flags(args: argparse.Namespace) -> None:
     if not args.files and not args.failed:
         raise UsageError("There is no suite to run", fix="Name one: gentui test suite.yaml")
     require_second_target(args)
     if args.baseline and args.vs is not None:
         raise UsageError("--baseline cannot go with --vs", fix="Each says what to compare with.")
-    return args
 
 
 def _selected_cases(args: argparse.Namespace) -> list[Case]:

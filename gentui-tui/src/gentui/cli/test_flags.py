@@ -44,6 +44,7 @@ def new_test_parser() -> argparse.ArgumentParser:
         metavar="N",
         help="the limit for a turn that sets none, and for a judge (default: %(default)s)",
     )
+    parser.add_argument("--schema", action="store_true", help="print the JSON Schema of a suite, for editors")
     _add_result_flags(parser)
     _add_judge_flags(parser)
     add_comparison_flags(parser, "run each test against this target too, and show one table")
