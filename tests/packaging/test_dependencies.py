@@ -14,6 +14,9 @@ NEVER_IMPORTED = {"gentui-strands": {"gentui"}}
 # These run only with an extra, and say so when it is missing.
 OPTIONAL_MODULES = (
     "gentui/adapters/strands.py",
+    "gentui/pytest_plugin/__init__.py",
+    "gentui/pytest_plugin/collect.py",
+    "gentui/pytest_plugin/running.py",
     "gentui/tui/kit/thumbnail.py",
     "gentui_core/hosting/project.py",
     "gentui_core/hosting/uv_command.py",

@@ -11,11 +11,12 @@ from contextlib import redirect_stdout
 from importlib import import_module
 from importlib.metadata import distribution, entry_points
 from pathlib import Path
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import pytest
 from pydantic import BaseModel
 
+from gentui import pytest_plugin
 from gentui.address import COMMANDS
 from gentui.config import Config
 from gentui.tui.shell.app import GentuiApp
@@ -138,6 +139,12 @@ def flags():
         )
 
 
+def pytest_flags():
+    parser = Mock()
+    pytest_plugin.pytest_addoption(parser)
+    yield from (f"pytest {call.args[0]}" for call in parser.getgroup().addoption.call_args_list)
+
+
 def settings():
     yield from (f"gentui.toml: {field.name}" for field in dataclasses.fields(Config))
     for name, model in vars(schema).items():
@@ -183,7 +190,7 @@ def check_against(pinned_file, surface, *, update):
 
 
 def test_the_public_surface_is_the_pinned_one():
-    surface = {*python_names(), *flags(), *settings()}
+    surface = {*python_names(), *flags(), *pytest_flags(), *settings()}
     check_against(PINNED, surface, update=bool(os.environ.get("TEST_UPDATE_SNAPSHOTS")))
 
 

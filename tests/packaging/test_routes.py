@@ -57,7 +57,8 @@ def test_git_with_uv_pip_at_the_lowest_versions_that_we_allow(user):
     installed = user.installed()
     assert installed.items() >= dict.fromkeys(OURS, VERSION).items()
     assert {name for name in bounds if Version(installed.get(name, "0")) != Version(bounds[name])} == {
-        "strands-harness"
+        "pytest",
+        "strands-harness",
     }
     user.approves_a_command("gentui", "server --scripted")
     user.chats_with_agentcore("gentui")

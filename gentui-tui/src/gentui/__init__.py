@@ -1,4 +1,7 @@
-"""Try, debug and test an AI agent from a terminal."""
+"""Try, debug and test an AI agent from a terminal.
+
+PYTEST_DONT_REWRITE: without this word, pytest warns if a program imports Gentui before it starts pytest.
+"""
 
 from typing import TYPE_CHECKING, Any
 
