@@ -23,6 +23,7 @@ DOCS = Path(__file__).parents[3] / "docs" / "testing-agents.md"
         ("42 and no", "contains: [42, no]", "contains: 42.0", "42 and no"),
         ("Kept it", "not_contains: [gone, lost]", "not_contains: [gone, KEPT]", "Kept it"),
         ("Order 66", r"matches: '^Order \d+$'", "matches: order", "Order 66"),
+        ("Order 66", "matches: (?#a number)66", "matches: (?#a number)67", "Order 66"),
         ("work", "tools: [search, read]", "tools: [read, search]", 'search {"q":"no","n":1}'),
         ("work", "tools: read", "tools: [read, read]", "search"),
         ("work", "tools: {name: search, args: {q: no, n: 1.0}}", "tools: {name: search, args: {n: '1'}}", "search"),

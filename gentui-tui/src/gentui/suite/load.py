@@ -17,7 +17,6 @@ from gentui.suite.datasets.files import DatasetReader
 from gentui.suite.datasets.filled import cells_in
 from gentui.suite.datasets.rows import name_with_row, rows_of
 from gentui.suite.datasets.template import Template
-from gentui.suite.load_answers import is_answer_form as is_answer_form
 from gentui.suite.load_answers import read_answer
 from gentui.suite.load_inputs import INPUT_KEYS, InputReader
 from gentui.suite.model import VERSION, Case, CaseTurn, Expectation, Inputs, SimulatedUser, Suite

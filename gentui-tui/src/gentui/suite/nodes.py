@@ -15,8 +15,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from gentui.suite.datasets.filled import FilledText, cells_in, whole_cell
 from gentui.suite.model import Unquoted
-from gentui.suite.spelling import KEYWORDS as KEYWORDS
-from gentui.suite.spelling import YES_OR_NO, json_number
+from gentui.suite.spelling import KEYWORDS, YES_OR_NO, json_number
 from gentui.suite.syntax import LONGEST_EXCERPT, QUOTE_FIX, parse_yaml, place_of
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line

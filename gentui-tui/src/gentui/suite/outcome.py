@@ -10,6 +10,7 @@ from typing import Any
 
 from gentui.prices import Prices
 from gentui.suite.model import CaseTurn, Row
+from gentui.suite.tool_results import call_status, failed_tool_spans
 from gentui_core import Item, Message, Question, Run, ToolCall
 from gentui_core.spans.span import Span
 from gentui_core.spans.tokens import ModelUse, sum_tokens
@@ -63,14 +64,11 @@ class Outcome:
         return max(of_runs, of_calls) or None
 
     def status_of(self, call: ToolCall) -> str:
-        """Return a call's status. A backend may send an exception as a plain result, which only its span reveals."""
-        if call.status == "done" and any(span.call_id == call.id for span in self.failed_tool_spans):
-            return "failed"
-        return call.status
+        return call_status(call, self.failed_tool_spans)
 
     @cached_property
     def failed_tool_spans(self) -> list[Span]:
-        return [span for span in self.spans if span.kind == "tool" and span.error]
+        return failed_tool_spans(self.spans)
 
 
 def without_code_fence(text: str) -> str:

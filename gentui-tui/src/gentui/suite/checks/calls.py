@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import ast
-import warnings
-from typing import Any
-
 from yaml import MappingNode, Node, ScalarNode
 
 from gentui.suite.checks.matching import as_json, fits, has_text, texts_in
@@ -13,15 +9,13 @@ from gentui.suite.checks.reading import read_keys_to_compare, read_texts
 from gentui.suite.model import ExpectedCall
 from gentui.suite.nodes import Document
 from gentui.suite.outcome import Outcome
+from gentui.suite.tool_results import result_of
 from gentui_core import ToolCall
 from gentui_core.files.contents import readable_text
-from gentui_core.protocol.wire import parse_json
 
 CALL_KEYS = ("name", "args", "result", "status")
 STATUSES = ("done", "failed", "rejected", "waiting", "stopped", "no result")
 OTHER_STATUS_WORDS = {"ok": "done", "success": "done", "error": "failed"}
-
-_LONGEST_PYTHON_LITERAL = 200_000
 
 
 def read_calls(doc: Document, node: Node, key: str) -> list[ExpectedCall]:
@@ -63,36 +57,23 @@ def is_call(expected: ExpectedCall, call: ToolCall, outcome: Outcome) -> bool:
         return False
     if expected.status is not None and expected.status != outcome.status_of(call):
         return False
-    return not _is_about_result(expected) or _has_result(expected, call.result_text)
+    return not _is_about_result(expected) or _has_result(expected, call)
 
 
 def _is_about_result(expected: ExpectedCall) -> bool:
     return bool(expected.result_texts) or expected.result_data is not None
 
 
-def _has_result(expected: ExpectedCall, text: str | None) -> bool:
+def _has_result(expected: ExpectedCall, call: ToolCall) -> bool:
+    text = call.result_text
     if text is None:
         return False
-    data = _data_in(text)
+    data = result_of(call)
     if expected.result_data is not None:
         return fits(expected.result_data, data)
     # JSON escapes quotes, line breaks and often accents, so its texts are also searched as they read.
     searched = "\n".join([text, *texts_in(data)])
     return all(has_text(searched, part) for part in expected.result_texts)
-
-
-def _data_in(result: str) -> Any:
-    """Return the data that a result spells as JSON or, as some frameworks send it, as Python's `str` of it."""
-    data = parse_json(result)
-    if isinstance(data, str):
-        return parse_json(data, data)
-    if data is not None or len(result) > _LONGEST_PYTHON_LITERAL:
-        return data
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(result.strip())
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-        return None
 
 
 def describe_expected(call: ExpectedCall) -> str:

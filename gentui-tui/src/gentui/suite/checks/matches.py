@@ -11,6 +11,8 @@ from gentui.suite.nodes import Document, is_unquoted
 from gentui.suite.outcome import Outcome
 from gentui.suite.syntax import QUOTE_FIX
 
+_LEADING_COMMENT = re.compile(r"\(\?#(?P<label>[^)]+)\)")
+
 
 def read(doc: Document, node: Node, key: str) -> list[re.Pattern[str]]:
     items = doc.items(node, key)
@@ -32,6 +34,9 @@ def _read_pattern(doc: Document, node: Node, key: str) -> re.Pattern[str]:
 
 
 def describe(pattern: re.Pattern[str]) -> str:
+    """A pattern may start with a comment that says what it stands for, as those of `/save_test` do."""
+    if labelled := _LEADING_COMMENT.match(pattern.pattern):
+        return f"the reply matches the pattern for {labelled['label']}"
     return f"the reply matches {pattern.pattern}"
 
 

@@ -8,7 +8,7 @@ from gentui.suite.checks.calls import is_call
 from gentui.suite.model import ExpectedCall
 from gentui.suite.nodes import Document
 from gentui.suite.outcome import Outcome, tool_calls
-from gentui_core import Subagent
+from gentui.suite.tool_results import failures_without_a_call
 from gentui_core.files.contents import readable_text
 
 
@@ -43,21 +43,12 @@ def unexpected_failures(outcome: Outcome) -> list[str]:
     if failed:
         # What failed inside a call is told by that call.
         return found
-    return _failures_without_a_call(outcome, {call.id for call in calls})
+    return [_describe(*failure) for failure in failures_without_a_call(outcome.items, outcome.failed_tool_spans)]
 
 
 def _expected_to_fail(outcome: Outcome) -> list[ExpectedCall]:
     lists = [each.value for each in outcome.turn.expect if each.key in ("tools", "tools_any_order")]
     return [call for calls in lists for call in calls if call.status == "failed"]
-
-
-def _failures_without_a_call(outcome: Outcome, call_ids: set[str]) -> list[str]:
-    """Describe the failed tools that only the trace shows, and the failed sub-agents."""
-    found = [_describe(span.name, span.error) for span in outcome.failed_tool_spans if span.call_id not in call_ids]
-    for item in outcome.items:
-        if isinstance(item, Subagent) and item.status == "failed":
-            found.append(_describe(f"the sub-agent {item.name}", item.result))
-    return found
 
 
 def _describe(name: str, error: str) -> str:

@@ -135,7 +135,7 @@ class TerminalReport:
         kinds: dict[Hashable, list[Result]] = {}
         for result in self._results:
             if kind := _kind_of_failure(result):
-                kinds.setdefault(kind, []).append(result)
+                kinds.setdefault((result.plan.side, kind), []).append(result)
         lines = []
         for results in kinds.values():
             told = _examples(results)
@@ -145,8 +145,9 @@ class TerminalReport:
                 lines.append(textwrap.indent(failure_text(result), "  "))
                 lines += self._printed(result, _PRINTED_UNDER_A_FAILURE)
             if others := [result for result in results if result not in told]:
+                side = f"{told[0].plan.side}: " if told[0].plan.side else ""
                 names = one_line("; ".join(_name_among(result, told[0]) for result in others), _LONGEST_TITLE)
-                lines += ["", f"{count(len(others), 'more test')} went wrong in the same way: {names}"]
+                lines += ["", f"{side}{count(len(others), 'more test')} went wrong in the same way: {names}"]
         return lines
 
     def _totals(self, side: SideData, data: ResultsData, seconds: float) -> str:
@@ -177,10 +178,9 @@ def _title(result: Result, *, with_side: bool = True) -> str:
 
 def _name_among(result: Result, example: Result) -> str:
     case = result.plan.case
-    name = result.name
     if case.row is not None and (case.path, case.line) == (example.plan.case.path, example.plan.case.line):
-        name = f"row {case.row.number}"
-    return f"{result.plan.side}: {name}" if result.plan.side != example.plan.side else name
+        return f"row {case.row.number}"
+    return result.name
 
 
 def _kind_of_failure(result: Result) -> tuple[Hashable, ...]:

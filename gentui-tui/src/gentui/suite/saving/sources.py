@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import ast
 import math
 import re
 import time
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
@@ -16,8 +14,8 @@ from typing import Any
 
 from gentui.suite.saving import names, patterns
 from gentui.suite.saving.credentials import is_credential
+from gentui.suite.tool_results import result_of
 from gentui_core import ToolCall
-from gentui_core.protocol.wire import parse_json, to_json
 
 _LONGEST_TEXT = 100_000
 _MOST_FIELDS = 5000
@@ -153,19 +151,6 @@ class Sources:
             return True
         # What a tool that acts is the first to name, it has most likely just made.
         return names.acts(origin.call) and any(character.isdigit() for character in text)
-
-
-def result_of(call: ToolCall) -> Any:
-    """Return a call's result as data if it is JSON or, as some frameworks send it, Python's `str` of a dict."""
-    text = call.result_text or ""
-    data = parse_json(text, text)
-    if not isinstance(data, str) or not data.startswith(("{", "[")) or len(data) > _LONGEST_TEXT:
-        return data
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return parse_json(data) or parse_json(to_json(ast.literal_eval(data)))
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-        return data
 
 
 def leaves(data: Any) -> list[tuple[str, str | int | float]]:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from gentui.suite.load import is_answer_form
+from gentui.suite.load_answers import is_answer_form
 from gentui.suite.outcome import tool_calls
 from gentui.suite.saving.notes import Notes
-from gentui_core import Answer, GentuiError, Item, Message, Notice, Question, Session, Subagent, ToolCall
+from gentui.suite.tool_results import call_status, failed_tool_spans, failures_without_a_call
+from gentui_core import Answer, GentuiError, Item, Message, Notice, Question, Session, ToolCall
 from gentui_core.conversation.items import NOT_IN_SNAPSHOT
 from gentui_core.spans.span import Span
 
@@ -23,9 +24,7 @@ class Turn:
 
     def status_of(self, call: ToolCall) -> str:
         """Return a call's status as a test will see it. Its span may be all that shows a failure."""
-        if call.status == "done" and any(span.call_id == call.id for span in self._failed_spans):
-            return "failed"
-        return call.status
+        return call_status(call, failed_tool_spans(self.spans))
 
     @property
     def has_a_failure_with_no_call(self) -> bool:
@@ -34,13 +33,7 @@ class Turn:
         if failed := [call for call in calls if self.status_of(call) == "failed"]:
             # What failed inside a call is covered by that call.
             return any(not call.name for call in failed)
-        ids = {call.id for call in calls}
-        has_failed_agent = any(isinstance(item, Subagent) and item.status == "failed" for item in self.items)
-        return has_failed_agent or any(span.call_id not in ids for span in self._failed_spans)
-
-    @property
-    def _failed_spans(self) -> list[Span]:
-        return [span for span in self.spans if span.kind == "tool" and span.error]
+        return bool(failures_without_a_call(self.items, failed_tool_spans(self.spans)))
 
     @property
     def questions(self) -> list[Question]:

@@ -10,7 +10,8 @@ from typing import Any
 
 import yaml
 
-from gentui.suite.nodes import KEYWORDS, Document
+from gentui.suite.nodes import Document
+from gentui.suite.spelling import KEYWORDS
 from gentui_core import UsageError
 from gentui_core.protocol.wire import new_id
 

@@ -1,0 +1,55 @@
+"""What a tool returned, and whether it failed. A saved test must read these as the checks will."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from gentui_core import Item, Subagent, ToolCall
+from gentui_core.protocol.wire import parse_json, to_json
+from gentui_core.spans.span import Span
+
+_LONGEST_PYTHON_LITERAL = 100_000
+
+
+def result_of(call: ToolCall) -> Any:
+    """Return a call's result as data if it is JSON or, as some frameworks send it, Python's `str` of a dict."""
+    text = call.result_text or ""
+    data = parse_json(text, text)
+    if not isinstance(data, str) or not data.startswith(("{", "[")):
+        return data
+    # The JSON may have been encoded twice.
+    return parse_json(data) or _python_literal(data)
+
+
+def _python_literal(text: str) -> Any:
+    if len(text) > _LONGEST_PYTHON_LITERAL:
+        return text
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return parse_json(to_json(ast.literal_eval(text)), text)
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        return text
+
+
+def failed_tool_spans(spans: Iterable[Span]) -> list[Span]:
+    return [span for span in spans if span.kind == "tool" and span.error]
+
+
+def call_status(call: ToolCall, failed_spans: Sequence[Span]) -> str:
+    """Return a call's status. A backend may send an exception as a plain result, which only its span reveals."""
+    if call.status == "done" and any(span.call_id == call.id for span in failed_spans):
+        return "failed"
+    return call.status
+
+
+def failures_without_a_call(items: Sequence[Item], failed_spans: Sequence[Span]) -> list[tuple[str, str]]:
+    """Return the name and the error of each failed sub-agent, and of each failed tool that only the trace shows."""
+    call_ids = {item.id for item in items if isinstance(item, ToolCall)}
+    found = [(span.name, span.error) for span in failed_spans if span.call_id not in call_ids]
+    for item in items:
+        if isinstance(item, Subagent) and item.status == "failed":
+            found.append((f"the sub-agent {item.name}", item.result))
+    return found
