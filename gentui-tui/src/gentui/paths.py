@@ -14,6 +14,9 @@ def user_path(name: str | Path) -> Path:
 
     Unlike `Path.expanduser`, this leaves the `~` of an unknown user alone, and does not raise.
     """
+    if "\0" in str(name):
+        # Whatever opens it will report that.
+        return Path(name)
     return Path(os.path.expanduser(name))
 
 

@@ -85,7 +85,7 @@ def _read_file(doc: Document, node: Node) -> Any:
     try:
         return json_or_file(f"@{doc.path.parent / user_path(typed)}", "The schema")
     except UsageError as error:
-        raise _SchemaProblem(error.title, f"{error.detail} {error.fix}".strip()) from None
+        raise _SchemaProblem(error.title, f"{error.detail}\n{error.fix}".strip()) from None
 
 
 def _with_types(data: Any, key: str = "") -> Any:

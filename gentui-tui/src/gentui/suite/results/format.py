@@ -29,6 +29,7 @@ class UsageData(TypedDict):
 
 class CheckData(TypedDict):
     turn: int
+    """With a simulated user it is 1, here and in a judgement, and stands for the whole conversation."""
     line: int
     kind: str
     """Its key under `expect`, or `run` for what every turn must do, such as end without an error."""

@@ -18,9 +18,9 @@ from gentui.suite.saving.credentials import Credentials, credentials_in
 from gentui.suite.saving.expectations import Expectations
 from gentui.suite.saving.inputs import InputWriter, Sent, can_hold, move_shared_inputs, sent_by_message
 from gentui.suite.saving.notes import Note, Notes
-from gentui.suite.saving.sources import result_of
 from gentui.suite.saving.turns import Turn, repeatable_turns, spelled
 from gentui.suite.saving.write import append_yaml, has_content, insert_test, replace_file, to_yaml
+from gentui.suite.tool_results import result_of
 from gentui.targets import address_from_identity
 from gentui_core import UI_TOOLS, Session, UsageError
 from gentui_core.conversation.records import Record

@@ -62,7 +62,10 @@ class SaveTestDialog(Dialog):
     def action_edit(self) -> None:
         about = f"Ctrl+S writes your version to {self._draft.path.name}."
         editor = JsonDialog("Edit the test", about, self._draft.text, self._save)
-        self.app.push_screen(editor, lambda _: self.call_later(self._close_if_saved))
+        self.app.push_screen(editor, self._after_editing)
+
+    def _after_editing(self, _: object) -> None:
+        self.call_later(self._close_if_saved)
 
     def _save(self, edited: str | None = None) -> None:
         # A second Enter may already be on its way.
