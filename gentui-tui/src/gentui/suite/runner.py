@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from gentui.suite.attempt import AttemptOptions, make_attempt
 from gentui.suite.results.result import Result
 
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+# The young objects are searched every 5,000 allocations, with those that survived just before, and all of them rarely.
+_COLLECTION_THRESHOLDS = (5000, 1, 200)
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def _short_collections() -> Iterator[None]:
     # Otherwise a program that makes many short runs, as pytest does, would keep the garbage of each.
     gc.collect(1)
     gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     try:
         yield
     finally:
