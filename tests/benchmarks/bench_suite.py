@@ -29,6 +29,14 @@ def agent(text):
     time.sleep(0.5)
     return "done"
 """
+LONG_FUNCTION = """
+import asyncio
+
+async def agent(text):
+    await asyncio.sleep(0.5)
+    for _ in range(500):
+        yield "word "
+"""
 
 
 @dataclass
@@ -154,9 +162,11 @@ def measure_servers(bench):
 
 
 def measure_hosted(bench, frameworks):
-    """Each agent has a model that answers at once, and a synchronous tool that takes half a second."""
+    """Each framework's agent has a model that answers at once, and a synchronous tool that takes half a second."""
     (bench.folder / "function.py").write_text(FUNCTION)
     figures = bench.run_slow("function.py").figures("function")
+    (bench.folder / "long.py").write_text(LONG_FUNCTION)
+    figures |= bench.run_slow("long.py").figures("function_long")
     for framework in frameworks:
         project = make_project(framework, bench.folder / framework, bench.shared)
         project.edit("scenario.py", "KEEPS_LOG = True", "KEEPS_LOG = False")

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from pathlib import Path
 
 import pytest
 
@@ -76,3 +77,30 @@ async def test_a_late_loop_changes_no_verdict(host, agent_seconds, is_in_time):
     status, seconds = await take(session, str(agent_seconds), limit=1)
     assert seconds >= agent_seconds
     assert (status == "success" and seconds < 1) == is_in_time
+
+
+async def test_a_long_reply_does_not_wait_for_a_late_loop(host):
+    class Blocker(Observer):
+        def event(self, event):
+            if event.type == "RUN_STARTED":
+                deadline = time.monotonic() + 20
+                while not Path("written").exists():
+                    assert time.monotonic() < deadline
+                    time.sleep(0.01)
+
+    write(
+        "agent.py",
+        "async def agent(text):\n    for _ in range(3000):\n        yield 'a'\n    open('written', 'w').close()\n",
+    )
+    session = host("agent.py")
+    session.observe(Blocker())
+    status, _ = await take(session, "go")
+    assert status == "success"
+    assert shown(session) == ["a" * 3000]
+
+
+async def test_an_async_function_that_blocks_is_timed_as_if_it_ran_alone(host):
+    write("agent.py", "import time\nasync def agent(text):\n    time.sleep(0.1)\n    return 'done'\n")
+    client = host("agent.py").client
+    results = await asyncio.gather(*(take(Session(client), "go", limit=0.8) for _ in range(15)))
+    assert all(status == "success" and 0.1 <= seconds < 0.8 for status, seconds in results), results

@@ -41,6 +41,8 @@ Message = dict[str, Any]
 
 WINDOW = 512
 """How many frames of one run the child may be ahead of the parent. An endless reply must not fill its memory."""
+TIMED_WINDOW = 16 * WINDOW
+"""The same for a timed run, in which a wait for the parent would count against the agent."""
 
 _START = b'{"type":'
 

@@ -9,7 +9,7 @@ from contextlib import aclosing
 from typing import Any
 
 from gentui_host import events
-from gentui_host.channel import WINDOW, Channel, Message
+from gentui_host.channel import TIMED_WINDOW, WINDOW, Channel, Message
 from gentui_host.context import setting
 from gentui_host.errors import HostError, describe, sole_error
 from gentui_host.framework import Framework, Request, is_instance, start_sink, trace_exception, trace_sink
@@ -39,7 +39,7 @@ class Run:
         self._channel = channel
         self._marks = marks
         self._is_timed: bool = message["timed"]
-        self._window = asyncio.Semaphore(WINDOW)
+        self._window = asyncio.Semaphore(TIMED_WINDOW if self._is_timed else WINDOW)
         self._has_started = False
         self._has_ended = False
         self._stopping = False

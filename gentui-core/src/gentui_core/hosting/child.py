@@ -14,7 +14,7 @@ from functools import partial
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import gentui_host
 from gentui_core.errors import GentuiError, UsageError
@@ -36,6 +36,7 @@ _START_SCRIPT = Path(gentui_host.__file__).with_name("start.py")
 _EXIT_SECONDS = 2.5
 # A process that the agent started in a session of its own can hold the pipes open for ever.
 _DRAIN_SECONDS = 0.5
+_PIPE_BYTES = 1024 * 1024
 
 GONE = "gone"
 """The type of the last message that anyone who listens to a child gets. It has ended."""
@@ -77,6 +78,7 @@ class Child:
         self._cleanup = contextlib.ExitStack()
         self._process = self._start()
         assert self._process.stdin and self._process.stdout and self._process.stderr
+        _enlarge(self._process.stdout)
         self._channel = Channel(self._process.stdout, self._process.stdin)
         self._readers = [_in_thread(self._read_messages), _in_thread(self._output.read, self._process.stderr)]
         _in_thread(self._write_messages)
@@ -185,6 +187,7 @@ class Child:
         try:
             process = subprocess.Popen(
                 [python, "-B", "-u", _START_SCRIPT, json.dumps(options)],
+                bufsize=_PIPE_BYTES,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -268,6 +271,15 @@ def _our_package_folders() -> dict[str, str]:
         if spec is not None and spec.origin is not None:
             folders[name] = str(Path(spec.origin).parents[1])
     return folders
+
+
+def _enlarge(pipe: IO[bytes]) -> None:
+    """Give a pipe more room where the system allows it, so that the child seldom has to wait while we are busy."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _in_thread(function: Callable[..., None], *arguments: Any) -> threading.Thread:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+from collections import deque
 from collections.abc import AsyncGenerator
 from typing import TYPE_CHECKING, Any
 
@@ -137,6 +138,8 @@ class _Inbox:
         self.messages: asyncio.Queue[Message] = asyncio.Queue()
         self.stop: Stop | None = None
         self._loop = asyncio.get_running_loop()
+        self._unposted: deque[Message] = deque()
+        self._is_post_due = False
 
     def receive(self, message: Message) -> None:
         if self.stop is not None:
@@ -147,9 +150,19 @@ class _Inbox:
                 self._stopwatch.start(message["at"])
                 return
             self._stopwatch.note_arrival(message.get("at"))
+        self._unposted.append(message)
+        # Waking a busy loop costs this thread its turn for milliseconds, while the child waits for room in the pipe.
+        if self._is_post_due:
+            return
+        self._is_post_due = True
         # The loop may have closed.
         with contextlib.suppress(RuntimeError):
-            self._loop.call_soon_threadsafe(self.messages.put_nowait, message)
+            self._loop.call_soon_threadsafe(self._post)
+
+    def _post(self) -> None:
+        self._is_post_due = False
+        while self._unposted:
+            self.messages.put_nowait(self._unposted.popleft())
 
 
 def _client_error(child: Child, fields: dict[str, Any]) -> GentuiError:

@@ -45,7 +45,11 @@ class Function(Framework):
         call = _Call(self.source.agent, request, messages[-1])
         for notice in call.notices():
             yield notice
-        reply = await asyncio.to_thread(self.source.agent, call.text(), **call.arguments)
+        function = self.source.agent
+        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+            reply = function(call.text(), **call.arguments)
+        else:
+            reply = await asyncio.to_thread(function, call.text(), **call.arguments)
         if inspect.isawaitable(reply):
             reply = await reply
         if reply is None:
