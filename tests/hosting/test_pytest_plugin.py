@@ -125,7 +125,7 @@ def test_an_agent_that_does_not_load_is_tried_once_and_spoils_only_its_tests():
     [
         ("--gentui-repeat=0", "--gentui-repeat: expected a whole number above 0"),
         ("--gentui-config=none.toml", "none.toml"),
-        ("--gentui-repeat=1", "This folder is not trusted"),
+        ("--gentui-repeat=1", "--gentui-judge and --gentui-trust"),
     ],
 )
 def test_wrong_usage_is_told_with_no_traceback(option, message):

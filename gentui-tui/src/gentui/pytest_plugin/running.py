@@ -25,6 +25,8 @@ from gentui.suite.results.result import Result
 from gentui.suite.runner import Runner
 from gentui_core.errors import GentuiError, UsageError
 
+_FLAGS_HINT = "Under pytest, a flag's name starts with --gentui-, as in --gentui-judge and --gentui-trust."
+
 
 def read_flags(config: pytest.Config) -> argparse.Namespace:
     """Read our options with the parser of `gentui test`, so that they mean the same. Raises UsageError."""
@@ -101,8 +103,8 @@ class SessionRunner:
             try:
                 self._planner = Planner(self._cases, options, log)
             except GentuiError as error:
-                self._planning_error = error
-                raise
+                self._planning_error = UsageError(str(error), fix=_FLAGS_HINT)
+                raise self._planning_error from None
             self._plans = {plan.case: plan for plan in self._planner.plans}
         return self._planner
 
