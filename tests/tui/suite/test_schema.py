@@ -10,7 +10,8 @@ from jsonschema import Draft7Validator
 
 from gentui.suite.checks.calls import CALL_KEYS
 from gentui.suite.checks.registry import CHECKS
-from gentui.suite.load import SUITE_KEYS, TEST_KEYS, TURN_KEYS, USER_KEYS, is_answer_form, parse_suite
+from gentui.suite.load import SUITE_KEYS, TEST_KEYS, TURN_KEYS, USER_KEYS, parse_suite
+from gentui.suite.load_answers import is_answer_form
 from gentui.suite.schema import suite_schema
 from gentui_core.errors import UsageError
 
