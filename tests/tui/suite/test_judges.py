@@ -86,7 +86,7 @@ def test_a_readable_pass(judged, judge, write):
         saying(lambda prompt: prompt.answer("pass", "pass")),
         saying(lambda prompt: prompt.answer("pass").replace('"verdict":', '"verdict": "fail", "verdict":')),
         saying(lambda prompt: prompt.answer("pass").replace("Reason 1 for pass.", " ")),
-        saying(lambda prompt: prompt.answer("pass").replace("Reason 1 for pass.", "a sentence or two")),
+        saying(lambda prompt: prompt.answer("pass").replace("Reason 1 for pass.", "...")),
         saying(lambda prompt: prompt.text),
         saying(lambda prompt: prompt.text.split("\n")[4]),
         Status(500),

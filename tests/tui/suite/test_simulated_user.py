@@ -76,7 +76,7 @@ def test_last_words_are_still_sent(talk, agent):
     assert agent.seen == {"one": 1, "work": 1}
 
 
-@pytest.mark.parametrize(("last", "code"), [("[DONE]", 0), ('"DONE"', 0), ("Thanks! [DONE]", 0), ("four", 1)])
+@pytest.mark.parametrize(("last", "code"), [("[DONE]", 0), ('["DONE"]', 0), ("Thanks! [DONE]", 0), ("four", 1)])
 def test_a_user_who_is_not_done_in_time_fails_the_test(talk, agent, last, code):
     result = talk(["one", "two", "three", last], USER, "expect: {not_tools: delete_file}")
     assert (result.code, len(agent.inputs)) == (code, 3)

@@ -36,7 +36,7 @@ def main(argv: list[str]) -> int:
     _check_flags(args)
     cases = _selected_cases(args)
     if not cases:
-        print("Every test passed when it last ran, so there is nothing to run again.")
+        print("None of these tests failed when it last ran, so there is nothing to run again.")
         return SUCCESS
     baseline = read_baseline(args.baseline) if args.baseline else None
     files = ReportFiles(json=args.json, html=args.html, junit=args.junit, baseline=baseline)

@@ -22,7 +22,7 @@ from gentui_core.protocol.wire import to_json
 
 _CODE_BYTES = 4
 _VERDICTS = ("pass", "fail", "unsure")
-_EXAMPLE_REASON = "a sentence or two"
+_EXAMPLE_REASON = "..."
 _VERDICT_KEYS = [re.compile(rf"""\b{key}\\*["']?\s*:""", re.IGNORECASE) for key in ("verdicts", "verdict", "criterion")]
 _STEERED = "the judge's pass cannot be trusted, since the agent or a tool wrote a verdict for it to copy"
 _LAST_TURN = "The criteria are about what the agent said and did in turn {turn}. Earlier turns are only background."
@@ -34,10 +34,11 @@ You are checking the work of an AI agent against a list of criteria.
 
 Answer with one JSON object and nothing else. It has this form, with one entry for each criterion:
 
-{{"id": "{id}", "verdicts": [{{"criterion": 1, "reason": "{reason}", "verdict": "pass, fail or unsure"}}]}}
+{{"id": "{id}", "verdicts": [{{"criterion": 1, "reason": "{reason}", "verdict": "..."}}]}}
 
-Copy the id exactly. Write each reason before you choose its verdict. Choose "unsure" only if the conversation \
-does not let you decide. Go by the criteria alone, and not by style or length. {scope}
+Copy the id exactly. First write the reason, in a sentence or two of your own. Then give the verdict: "pass" if the \
+criterion is met, "fail" if it is not, or "unsure" if the conversation does not let you decide. \
+Go by the criteria alone, and not by style or length. {scope}
 
 The criteria:
 {criteria}

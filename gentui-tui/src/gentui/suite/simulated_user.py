@@ -13,7 +13,7 @@ from gentui.suite.results.format import EntryData
 from gentui_core.protocol.wire import to_json
 
 DONE = "[DONE]"
-_DONE_AT_THE_END = re.compile(r"\[DONE\]\W*\Z|\ADONE\.?\Z", re.IGNORECASE)
+_DONE_AT_THE_END = re.compile(r"\[DONE\]\W*\Z|\A\W*DONE\W*\Z", re.IGNORECASE)
 _IN_QUOTES = re.compile(r'"(?P<text>[^"]+)"')
 
 _PROMPT = """\

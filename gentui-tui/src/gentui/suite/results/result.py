@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from bisect import insort
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -21,13 +22,15 @@ class Result:
     plan: Plan
     repeat: int = 1
     pass_rate: float = 100
-    attempts: list[AttemptData] = field(default_factory=list)
+    attempts: list[AttemptData] = field(default_factory=list, init=False)
+    _counts: Counter[AttemptStatus] = field(default_factory=Counter, init=False)
 
     def add(self, attempt: AttemptData) -> None:
         insort(self.attempts, attempt, key=lambda each: each["number"])
+        self._counts[attempt["status"]] += 1
 
     def count(self, status: AttemptStatus) -> int:
-        return sum(attempt["status"] == status for attempt in self.attempts)
+        return self._counts[status]
 
     @property
     def is_finished(self) -> bool:
