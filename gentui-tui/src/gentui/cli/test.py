@@ -15,6 +15,7 @@ from gentui.cli.side_flags import flags_of_other_target, flags_of_sides, require
 from gentui.cli.test_flags import new_test_parser
 from gentui.paths import state_folder
 from gentui.suite.attempt import AttemptOptions
+from gentui.suite.garbage import short_collections
 from gentui.suite.load import load_suite
 from gentui.suite.model import Case
 from gentui.suite.plan import Planner, TargetOptions
@@ -29,6 +30,7 @@ from gentui_core.command import FAILED, INTERRUPTED, SUCCESS
 from gentui_core.errors import UsageError
 
 
+@short_collections()
 def main(argv: list[str]) -> int:
     args = new_test_parser().parse_intermixed_args(argv)
     if args.schema:

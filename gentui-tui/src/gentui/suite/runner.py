@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gentui.suite.attempt import AttemptOptions, make_attempt
 from gentui.suite.results.result import Result
-
-# The young objects are searched every 5,000 allocations, with those that survived just before, and all of them rarely.
-_COLLECTION_THRESHOLDS = (5000, 1, 200)
 
 
 @dataclass(frozen=True)
@@ -29,10 +24,9 @@ class Runner:
         queue = _attempts_to_make(results)
         worker_count = min(self.jobs, sum(result.repeat for result in results))
         try:
-            with _short_collections():
-                async with asyncio.TaskGroup() as workers:
-                    for _ in range(worker_count):
-                        workers.create_task(self._work(queue))
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(worker_count):
+                    workers.create_task(self._work(queue))
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
 
@@ -49,21 +43,6 @@ class Runner:
         for result, number in queue:
             result.add(await make_attempt(result.plan, number, self.options))
             self.on_attempt(result)
-
-
-@contextmanager
-def _short_collections() -> Iterator[None]:
-    """Look for garbage less often, and not among the modules and tests, where a search pauses everything for 0.1 s."""
-    thresholds = gc.get_threshold()
-    # Otherwise a program that makes many short runs, as pytest does, would keep the garbage of each.
-    gc.collect(1)
-    gc.freeze()
-    gc.set_threshold(*_COLLECTION_THRESHOLDS)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-        gc.unfreeze()
 
 
 def _attempts_to_make(results: list[Result]) -> Iterator[tuple[Result, int]]:
