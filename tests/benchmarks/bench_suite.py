@@ -21,6 +21,7 @@ from tests.hosting.environments import ALL_BACKENDS, FRAMEWORKS, QUIET, index_va
 from tests.support.terminal import GENTUI
 
 TESTS = 1000
+ROUNDS = 5
 SLOW_TESTS = 150
 FUNCTION = """
 import time
@@ -46,13 +47,16 @@ class Measured:
     """Each test's reported time, by its name."""
     failed: set
 
+    def wrong_verdicts(self):
+        return len(self.failed ^ {name for name in self.milliseconds if "should fail" in name})
+
     def figures(self, prefix):
         times = [time for name, time in self.milliseconds.items() if "too slow" not in name]
         return {
             f"{prefix}.median_ms": statistics.median(times),
             f"{prefix}.p99_ms": statistics.quantiles(times, n=100, method="inclusive")[-1],
             f"{prefix}.max_ms": max(times),
-            f"{prefix}.wrong": len(self.failed ^ {name for name in self.milliseconds if "should fail" in name}),
+            f"{prefix}.wrong": self.wrong_verdicts(),
         }
 
 
@@ -142,9 +146,11 @@ def instant_tests():
 def measure_instant(bench, url, variants):
     figures = {}
     for name, flags in variants.items():
-        measured = bench.run(list(instant_tests()), url, *flags)
-        figures[f"{name}.cpu_ms"] = measured.cpu_seconds * 1000 / TESTS
-        figures |= measured.figures(name)
+        rounds = [bench.run(list(instant_tests()), url, *flags) for _ in range(ROUNDS)]
+        median = sorted(rounds, key=lambda measured: measured.cpu_seconds)[ROUNDS // 2]
+        figures[f"{name}.cpu_ms"] = median.cpu_seconds * 1000 / TESTS
+        figures |= median.figures(name)
+        figures[f"{name}.wrong"] = sum(measured.wrong_verdicts() for measured in rounds)
     return figures
 
 

@@ -18,15 +18,17 @@ def built(monkeypatch):
     """The httpx clients and transports that are made, by their class."""
     classes = []
 
-    def counting(original):
+    def counting(cls):
+        original = cls.__init__
+
         def init(self, *arguments, **options):
-            classes.append(type(self))
+            classes.append(cls)
             original(self, *arguments, **options)
 
         return init
 
     for cls in (httpx.AsyncClient, httpx.AsyncHTTPTransport):
-        monkeypatch.setattr(cls, "__init__", counting(cls.__init__))
+        monkeypatch.setattr(cls, "__init__", counting(cls))
     return classes
 
 
@@ -65,3 +67,25 @@ async def test_a_run_that_is_refused_or_cannot_connect_gives_its_transport_back(
     await session.aclose()
     assert [run.error.kind for run in refused + unreachable] == ["transport"] * 2 + ["unreachable"] * 2
     assert built.count(httpx.AsyncHTTPTransport) == 1
+
+
+async def test_a_cookie_that_one_response_sets_goes_with_later_requests():
+    agent = create_app(ScriptedClient("hi"))
+    received = []
+
+    async def app(scope, receive, send):
+        async def send_with_cookie(message):
+            if message["type"] == "http.response.start" and len(received) == 1:
+                message["headers"] = [*message["headers"], (b"Set-Cookie", b"server=7")]
+            await send(message)
+
+        if scope["type"] == "http":
+            received.append(dict(scope["headers"]).get(b"cookie"))
+        await agent(scope, receive, send_with_cookie)
+
+    with serving(app) as url:
+        session = Session(HttpClient(f"{url}/agent"))
+        for _ in range(3):
+            await session.send("hi")
+        await session.aclose()
+    assert received == [None, b"server=7", b"server=7"]

@@ -7,7 +7,7 @@ import os
 import ssl
 import urllib.request
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import httpx
@@ -81,6 +81,7 @@ def proxy_for(url: httpx.URL) -> Proxy | None:
     return Proxy(variable, address)
 
 
+@lru_cache
 def is_this_machine(host: str) -> bool:
     """Whether a request to `host` stays here. Servers print their listening address, so people paste 0.0.0.0 too."""
     return is_loopback(host) or host in ("0.0.0.0", "::") or host.endswith(".localhost")
@@ -113,12 +114,25 @@ class Connections:
         context = _certificates() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         new_transport = partial(httpx.AsyncHTTPTransport, verify=context, limits=self._limits, trust_env=False)
         if proxy is None:
-            return httpx.AsyncClient(transport=ConnectionPool(new_transport), trust_env=False)
+            return _Client(transport=ConnectionPool(new_transport), trust_env=False)
         new_transport = partial(new_transport, proxy=_as_httpx_proxy(proxy))
         return _ProxiedClient(transport=ConnectionPool(new_transport), trust_env=False)
 
 
-class _ProxiedClient(httpx.AsyncClient):
+class _Cookies(httpx.Cookies):
+    def extract_cookies(self, response: httpx.Response) -> None:
+        """Skip a response that sets none. httpx would convert it, and its request, for urllib to find that out."""
+        if "set-cookie" in response.headers:
+            super().extract_cookies(response)
+
+
+class _Client(httpx.AsyncClient):
+    @cached_property
+    def cookies(self) -> httpx.Cookies:
+        return _Cookies()
+
+
+class _ProxiedClient(_Client):
     """Turns the SOCKS library's errors into httpx's ProxyError, since httpx lets them through as they are."""
 
     async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:

@@ -38,8 +38,9 @@ async def read_sse(chunks: AsyncIterable[bytes], limit: int = MAX_EVENT_BYTES) -
         yield b"\n\n"
 
     async with aclosing(counted()) as body:
-        # httpx-sse reads only from a response. The charset takes off a byte order mark.
-        response = httpx.Response(200, headers={"content-type": "text/event-stream; charset=utf-8-sig"}, content=body)
+        # httpx-sse reads only from a response. The encoding takes off a byte order mark.
+        response = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=body)
+        response.encoding = "utf-8-sig"
         async with aclosing(EventSource(response).aiter_sse()) as events:
             async for event in events:
                 size = 0
