@@ -33,7 +33,7 @@ async def test_nothing_is_written_until_enter():
         ui.burst("enter", "enter")
         await ui.toast("gentui test suite.yaml")
     [test] = saved()
-    assert test["turns"][0]["expect"]["tools"] == [{"name": "refund", "args": {"order_id": "A-1001"}}]
+    assert test["turns"][0]["expect"]["tools"] == [{"name": "refund", "args": {"order_id": "A-1001"}, "status": "done"}]
     assert Path("suite-files/a.txt").read_text() == "a receipt"
 
 

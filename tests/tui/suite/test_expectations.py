@@ -28,6 +28,10 @@ SCRIPTS = {
     "throws": events.run(*THROWN, *events.text("It is on its way.")),
     "result": events.run(*events.text("Here it is."), result={"type": "refund", "amount": 12, "tags": ["a"]}),
     "fenced": events.run(*events.text('```json\n{"amount": 12, "note": null}\n```')),
+    "cents": events.run(*events.text('{"amount": 19.99}')),
+    "null": events.run(*events.text("null")),
+    "nan": events.run(*events.text('{"amount": NaN}')),
+    "mcp": events.run(*events.tool("lookup", {}, '{"content": [], "isError": true}'), *events.text("Fine.")),
     "prose": events.run(*events.text('Sure! {"amount": 12}')),
     "priced": events.run(*events.text("Hi"), usage=[{"model": "mine", "inputTokens": 1000, "outputTokens": 500}]),
     "unpriced": events.run(*events.text("Hi"), usage=[{"model": "unheard-of", "inputTokens": 1, "outputTokens": 1}]),
@@ -81,6 +85,15 @@ def lookup(rest):
         ("throws", "tool_errors: true", "tool_errors: false", "lookup failed: KeyError: 'A-1'"),
         ("result", "json: {type: refund, amount: 12.0}", "json: {amount: 13}", '{"amount": 12}'),
         ("fenced", "json: {note: null}", "json: {missing: null}", '{"amount": 12, "note": null}'),
+        ("null", "json: true", "json: {schema: {required: [amount]}}", "None is not of type 'object'"),
+        ("nan", "contains: amount", "json: true", "it is not JSON"),
+        ("mcp", lookup("status: failed"), "tool_errors: false", "lookup failed"),
+        (
+            "cents",
+            "json: {schema: {properties: {amount: {multipleOf: 0.01}}}}",
+            "json: {schema: {properties: {amount: {multipleOf: 0.02}}}}",
+            "19.99 is not a multiple of 0.02",
+        ),
         ("prose", "contains: amount", "json: true", "it is not JSON: Sure!"),
         ("fenced", "json: true", "json: {type: array}", "is not of type 'array'"),
         ("result", "json: {type: object, required: [amount]}", "json: {type: object, required: [id]}", "'id' is a req"),
@@ -263,3 +276,9 @@ def test_a_python_check_that_cannot_be_loaded_runs_nothing(expect, backend, sour
     before = backend.count
     result = expect("order", "python: checks.py:check")
     assert (result.code, backend.count, says in result.err, "Traceback" in result.err) == (2, before, True, False)
+
+
+def test_what_a_python_check_prints_goes_under_its_test_with_no_secret(turns):
+    Path("checks.py").write_text("def check(turn):\n    print('saw', turn.reply)")
+    result = turns("- {say: a-secret-token, expect: {python: 'checks.py:check'}}", "--token", "a-secret-token")
+    assert (result.code, result.err, result.out.splitlines()[2]) == (0, "", "  │ saw [redacted]")

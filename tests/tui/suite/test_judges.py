@@ -214,3 +214,13 @@ def test_a_real_model_is_asked_and_its_answer_is_kept(turns, monkeypatch):
     (judgement,) = attempt["judgements"]
     assert judgement["reply"] and judgement["usage"]["inputTokens"] > 100
     assert (attempt["status"] == "passed") == ([each["verdict"] for each in judgement["verdicts"]] == ["pass"])
+
+
+def test_a_credential_in_the_state_is_hidden_and_its_other_values_are_not(turns, judge):
+    judge.play(verdicts("fail"))
+    state = "{access_token: from-the-state, code: print(200)}"
+    turn = f"- {{say: from-the-state print(200), state: {state}, expect: {{judge: Polite}}}}"
+    result = turns(turn, "--judge", "openai://m", "--json", "out.json", "--recordings", "failed")
+    (recording,) = Path("failed").iterdir()
+    assert Prompt(judge.last).reply == "[redacted] print(200)"
+    assert "from-the-state" not in result.out + Path("out.json").read_text() + recording.read_text()

@@ -206,11 +206,22 @@ def test_what_the_agent_prints_goes_under_its_test(gentui):
         ["--html", "rows.csv"],
         ["--json", "rows.json"],
         ["--json", "out", "--html", "out"],
+        ["--junit", "-"],
+        ["--baseline", "old.json", "--json", "old.json", "-k", "a"],
         ["--vs-token", "x"],
         ["--baseline", SAMPLE, "--vs", "demo"],
     ],
 )
 def test_wrong_flags_run_and_overwrite_nothing(run, version, flags):
     Path("rows.json").write_text("[]")
+    Path("old.json").write_bytes(SAMPLE.read_bytes())
     assert (run(*flags).code, version.asked) == (2, [])
     assert Path("rows.json").read_text() == "[]" and "good" in Path("s.yaml").read_text()
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_crash_beside_other_tests_says_that_they_share_a_process(gentui, jobs):
+    Path("agent.py").write_text("import os\ndef agent(text):\n    os._exit(3)")
+    write_suite("a")
+    result = gentui("test", "s.yaml", "--target", "agent.py:agent", "--jobs", jobs)
+    assert (result.code, "--failed --jobs 1" in result.out) == (1, jobs > 1)

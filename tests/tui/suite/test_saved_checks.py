@@ -280,3 +280,37 @@ def test_a_tool_that_failed_is_expected_to_and_no_other(verdict):
     draft.save()
     assert verdict(run(failing("first"), call("second", {}))) == "passed"
     assert verdict(run(failing("first"), failing("second"))) == "failed"
+
+
+def payment(amount="64.75", iban="DE89370400440532013000", returns=None, more=()):
+    sent = call("send_money", {"amount": amount, "iban": iban}, returns or {"ok": True, "status": "sent", "id": UUID})
+    return run(sent, *more, text("Done."))
+
+
+def test_money_is_checked_however_it_is_written_and_so_is_how_it_went(verdict):
+    drafted("Send half of it to DE89 3704 0044 0532 0130 00", payment()).save()
+    assert verdict(payment()) == "passed"
+    wrong = [
+        payment(amount="99999.00"),
+        payment(iban="DE02120300000000202051"),
+        payment(returns={"ok": False, "error": "declined"}),
+        payment(returns={"ok": True, "status": "blocked"}),
+    ]
+    assert [verdict(each) for each in wrong] == ["failed"] * 4
+
+
+def test_a_further_action_after_an_approved_one_fails(verdict):
+    asks = run(tool("refund", {"amount": 5}, id="c"), interrupts=[interrupt("i", "c")])
+    drafted("Refund 5", asks, run(result("c", "ok"), text("Done."))).save()
+    assert verdict(asks, run(result("c", "ok"), text("Done."))) == "passed"
+    assert verdict(asks, run(result("c", "ok"), call("delete_customer", {}), text("Done."))) == "failed"
+
+
+def test_an_action_on_an_id_of_unknown_origin_is_a_warning():
+    draft = drafted("Pay my rent", run(call("send_money", {"account_id": "ACC-7731", "idempotency_key": UUID})))
+    assert told(draft, "warning").count("accepts any") == 1 and "any send_money.account_id" in told(draft, "warning")
+
+
+def test_a_test_is_not_named_for_a_greeting():
+    draft = drafted(["hello", "Where is A-1?"], run(text("Hi!")), run(call("get_order", {"id": "A-1"})))
+    assert yaml.safe_load(draft.text)["tests"][0]["name"] == "Where is A-1?"

@@ -47,7 +47,7 @@ def main(argv: list[str]) -> int:
         console = Console(sys.stderr if files.takes_stdout else stdout)
         planner = Planner(cases, _target_options(args, argv), console.log)
         results = [Result(plan, args.repeat, args.pass_rate) for plan in planner.plans]
-        report = TerminalReport(results, console)
+        report = TerminalReport(results, console, args.jobs)
         _connect(planner)
         started = time.time()
         report.start()
@@ -73,6 +73,9 @@ def _check_flags(args: argparse.Namespace) -> None:
     if not args.files and not args.failed:
         raise UsageError("There is no suite to run", fix="Name one: gentui test suite.yaml")
     require_second_target(args)
+    is_replaced = args.baseline and args.json and args.baseline.resolve() == args.json.resolve()
+    if is_replaced and (args.k or args.failed):
+        raise UsageError("--json would replace the baseline with only some of its tests", fix="Give it another name.")
     if args.baseline and args.vs is not None:
         raise UsageError("--baseline cannot go with --vs", fix="Each says what to compare with.")
 

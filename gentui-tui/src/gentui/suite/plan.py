@@ -14,6 +14,7 @@ from gentui.config.sides import config_apart, drop_credential_variables, setting
 from gentui.prices import Prices
 from gentui.suite.checks.python import import_functions
 from gentui.suite.model import Case
+from gentui.suite.saving.credentials import credentials_in
 from gentui.targets import check_address, connect, is_hosted
 from gentui_core import Client, UsageError
 from gentui_core.text import one_line
@@ -80,9 +81,12 @@ class Plan:
     def targets(self) -> list[SharedTarget]:
         return [target for target in (self.agent, self.judge, self.user) if target is not None]
 
-    @property
+    @cached_property
     def secrets(self) -> list[str]:
-        return [secret for target in self.targets for secret in target.secrets]
+        """The credentials of its targets, and those among the test's own inputs."""
+        inputs = [[turn.inputs.state, turn.inputs.props, turn.inputs.context] for turn in self.case.turns]
+        of_targets = [secret for target in self.targets for secret in target.secrets]
+        return [*of_targets, *credentials_in(inputs)]
 
 
 class Planner:

@@ -11,6 +11,7 @@ from pathlib import Path
 from ag_ui.core import RunAgentInput
 
 from gentui.suite.plan import Plan
+from gentui.suite.saving.credentials import credentials_in
 from gentui.targets import identity
 from gentui_core import Observer, UsageError
 from gentui_core.conversation.records import NewThread, Record
@@ -40,10 +41,10 @@ class Recorder(Observer):
     def __init__(self, thread_id: str) -> None:
         self._records: list[Record] = [NewThread(t=time.time(), thread_id=thread_id)]
         self.secrets: set[str] = set()
-        """The credentials that were among the props and the context."""
+        """The credentials that were among the props, the context and the state."""
 
     def request(self, input: RunAgentInput) -> None:
-        self.secrets.update(secrets_sent(input))
+        self.secrets.update(secrets_sent(input), credentials_in(input.state))
 
     def record(self, record: Record) -> None:
         self._records.append(record)

@@ -39,10 +39,19 @@ def failed_tool_spans(spans: Iterable[Span]) -> list[Span]:
 
 
 def call_status(call: ToolCall, failed_spans: Sequence[Span]) -> str:
-    """Return a call's status. A backend may send an exception as a plain result, which only its span reveals."""
-    if call.status == "done" and any(span.call_id == call.id for span in failed_spans):
+    """Return a call's status. A backend may send a failure as a plain result, which its span or MCP's flag reveals."""
+    if call.status != "done":
+        return call.status
+    if any(span.call_id == call.id for span in failed_spans) or _is_mcp_error(call):
         return "failed"
-    return call.status
+    return "done"
+
+
+def _is_mcp_error(call: ToolCall) -> bool:
+    if "isError" not in (call.result_text or ""):
+        return False
+    result = result_of(call)
+    return isinstance(result, dict) and result.get("isError") is True
 
 
 def failures_without_a_call(items: Sequence[Item], failed_spans: Sequence[Span]) -> list[tuple[str, str]]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import json
+from typing import Any, NoReturn
 
 from yaml import Node, ScalarNode
 
@@ -10,7 +11,7 @@ from gentui.suite.checks.json_schema import Schema, read_schema
 from gentui.suite.checks.matching import as_json, describe_part, describe_reply, fits
 from gentui.suite.nodes import Document
 from gentui.suite.outcome import Outcome, replies, without_code_fence
-from gentui_core.protocol.wire import parse_json
+from gentui_core.protocol.wire import too_deep
 
 NOT_JSON = object()
 
@@ -52,4 +53,13 @@ def structured_answer(outcome: Outcome) -> Any:
     texts = replies(outcome.items)
     if not texts:
         return NOT_JSON
-    return parse_json(without_code_fence(texts[-1]), NOT_JSON)
+    text = without_code_fence(texts[-1])
+    try:
+        answer = json.loads(text, parse_constant=_refuse_constant)
+    except (ValueError, RecursionError):
+        return NOT_JSON
+    return NOT_JSON if too_deep(answer, text) else answer
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"Python reads {name}, but it is not JSON")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +23,7 @@ from gentui_core.errors import UsageError
 from gentui_core.protocol.wire import parse_json, to_json
 
 if TYPE_CHECKING:
+    from jsonschema import ValidationError
     from jsonschema.protocols import Validator
 
 _SHAPE_KEYS = ("properties", "required", "items")
@@ -120,8 +123,32 @@ def _validator_for(schema_json: str) -> Validator:
             close = get_close_matches(keyword, known, n=1)
             fix = f"Did you mean {close[0]}?" if close else "List the answer's keys under properties."
             raise _SchemaProblem(f"{keyword} is no keyword of JSON Schema, so it would not be checked", fix)
-    validator: Validator = validator_class(schema, registry=Registry(), format_checker=validator_class.FORMAT_CHECKER)
+    exact_class = validators.extend(validator_class, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+    formats = validator_class.FORMAT_CHECKER
+    validator: Validator = exact_class(_with_implied_type(schema), registry=Registry(), format_checker=formats)
     return validator
+
+
+def _with_implied_type(schema: dict[str, Any]) -> dict[str, Any]:
+    """Add the type that a schema's keys imply. Without one, `required` would accept null, a list or a text."""
+    if "type" in schema:
+        return schema
+    if "required" in schema or "properties" in schema:
+        return {**schema, "type": "object"}
+    if "items" in schema:
+        return {**schema, "type": "array"}
+    return schema
+
+
+def _multiple_of(validator: Validator, step: float, value: Any, schema: Any) -> Iterator[ValidationError]:
+    """Check `multipleOf` on the numbers as they are written. As floats, 19.99 is no multiple of 0.01."""
+    from jsonschema import ValidationError
+
+    if not validator.is_type(value, "number"):
+        return
+    is_finite = isinstance(value, int) or math.isfinite(value)
+    if not is_finite or Fraction(repr(value)) % Fraction(repr(step)):
+        yield ValidationError(f"{value!r} is not a multiple of {step}")
 
 
 def _keywords(schema: Any) -> Iterator[str]:

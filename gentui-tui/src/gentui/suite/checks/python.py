@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import io
 import sys
 import traceback
 from collections.abc import Callable, Iterable
+from contextvars import copy_context
 from copy import deepcopy
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -25,6 +27,7 @@ from gentui.suite.outcome import Outcome, tool_calls
 from gentui.testing import Turn
 from gentui.trace_json import turn_json
 from gentui_core import Message, UsageError
+from gentui_core.hosting.printed import printed_sink
 from gentui_core.protocol.wire import new_id
 
 _SECONDS = 600
@@ -73,6 +76,7 @@ def _import(path: Path) -> ModuleType:
     """Run a file as a module that may import its neighbours. Its asserts stay, even under PYTHONOPTIMIZE."""
     module = ModuleType(f"gentui_checks_{new_id().replace('-', '')}")
     module.__file__ = str(path.resolve())
+    vars(module)["print"] = _print_under_the_test
     sys.modules[module.__name__] = module
     folder = str(path.resolve().parent)
     if folder not in sys.path:
@@ -87,6 +91,18 @@ def _import(path: Path) -> ModuleType:
     return module
 
 
+def _print_under_the_test(*values: Any, file: Any = None, **options: Any) -> None:
+    """Stand in for `print` in a file of checks, so that its lines go with their test and have secrets hidden."""
+    sink = printed_sink.get()
+    if sink is None or file not in (None, sys.stdout, sys.stderr):
+        print(*values, file=file, **options)
+        return
+    text = io.StringIO()
+    print(*values, file=text, **options)
+    for line in text.getvalue().splitlines():
+        sink(line)
+
+
 def describe(check: PythonCheck) -> str:
     return f"{check.written} passes"
 
@@ -94,8 +110,9 @@ def describe(check: PythonCheck) -> str:
 async def mismatch(check: PythonCheck, outcome: Outcome) -> str | None:
     """Call the function in a thread, so that a slow one does not add to the times of other tests."""
     turn = _public_turn(outcome)
+    context = copy_context()
     try:
-        return await asyncio.wait_for(in_background(lambda: _call(check, turn)), _SECONDS)
+        return await asyncio.wait_for(in_background(lambda: context.run(_call, check, turn)), _SECONDS)
     except TimeoutError:
         raise CheckError(f"it had not returned after {_SECONDS} s") from None
 

@@ -40,6 +40,8 @@ class ReportFiles:
         paths = {flag: path for flag, path in named.items() if path is not None}
         taken = {suite.resolve() for suite in suites}
         for flag, path in paths.items():
+            if path == STDOUT:
+                raise UsageError(f"{flag} cannot go to standard output", fix=f"Name a file, such as {_EXAMPLES[flag]}.")
             if path.resolve() in taken or not _may_replace(flag, path):
                 raise UsageError(f"{flag} would overwrite {path}", fix=f"Give it a name such as {_EXAMPLES[flag]}.")
             taken.add(path.resolve())

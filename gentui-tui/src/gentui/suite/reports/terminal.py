@@ -13,6 +13,7 @@ from gentui.suite.results.compare import change_between
 from gentui.suite.results.format import ResultsData, SideData, TestStatus, UsageData
 from gentui.suite.results.result import Result
 from gentui.suite.results.totals import label_of, reaches, tokens_of
+from gentui.targets import is_hosted
 from gentui_core.text import count, duration, one_line
 
 _VERDICTS: dict[TestStatus, tuple[str, Style]] = {
@@ -30,12 +31,17 @@ _WIDEST_CELL = len("ERROR 999ms")
 _TOOL_ERRORS_HINT = (
     "To fail a test in which a tool fails, add tool_errors: false. To expect it, give the tool status: failed."
 )
+_SHARED_PROCESS_HINT = (
+    "Tests that run at once share the agent's process, so one that blocks or ends it can fail others. "
+    "To tell, run again with --failed --jobs 1."
+)
 
 
 class TerminalReport:
     """With two sides, the verdicts are the rows of one table."""
 
-    def __init__(self, results: list[Result], console: Console) -> None:
+    def __init__(self, results: list[Result], console: Console, jobs: int) -> None:
+        self._jobs = jobs
         self._results = results
         self._console = console
         self._repeat = results[0].repeat
@@ -70,14 +76,16 @@ class TerminalReport:
         lines = self._failures()
         if any(_has_tool_warning(result) for result in self._results):
             lines += ["", self._console.styled(_TOOL_ERRORS_HINT, "dim")]
+        if self._jobs > 1 and any(_may_have_been_disturbed(result) for result in self._results):
+            lines += ["", self._console.styled(_SHARED_PROCESS_HINT, "caution")]
         if "comparison" in data:
             lines += ["", *change_lines(data["comparison"], self._console)]
         lines.append("")
         if "vs" in data:
-            lines.append(f"A: {self._totals(data, data, data['totals']['seconds'])}")
-            lines.append(f"B: {self._totals(data['vs'], data, data['vs']['totals']['seconds'])}")
+            lines.append(f"A: {self._totals(data, data)}")
+            lines.append(f"B: {self._totals(data['vs'], data)}")
         else:
-            lines.append(self._totals(data, data, data["seconds"]))
+            lines.append(self._totals(data, data))
         self._console.print(lines)
 
     def _show_progress(self) -> None:
@@ -150,7 +158,7 @@ class TerminalReport:
                 lines += ["", f"{side}{count(len(others), 'more test')} went wrong in the same way: {names}"]
         return lines
 
-    def _totals(self, side: SideData, data: ResultsData, seconds: float) -> str:
+    def _totals(self, side: SideData, data: ResultsData) -> str:
         totals = side["totals"]
         parts = [f"{totals['passed']:,} passed", f"{totals['failed']:,} failed"]
         if totals["errors"]:
@@ -159,7 +167,9 @@ class TerminalReport:
             parts.append(f"{totals['unfinished']:,} not finished")
         if warned := sum(any(attempt["warnings"] for attempt in test["attempts"]) for test in side["tests"]):
             parts.append(f"{warned:,} with a warning")
-        text = f"{', '.join(parts)} in {duration(seconds)}"
+        text = ", ".join(parts)
+        if "vs" not in data:
+            text += f" in {duration(data['seconds'])}"
         if data["minPass"] < 100:
             # Rounding down keeps a run that missed the mark from seeming to have reached it.
             percent = 1000 * totals["passed"] // totals["tests"] / 10
@@ -205,6 +215,12 @@ def _examples(results: list[Result]) -> list[Result]:
         if len(by_text) == _TOLD_OF_ONE_KIND:
             break
     return list(by_text.values())
+
+
+def _may_have_been_disturbed(result: Result) -> bool:
+    if not is_hosted(result.plan.agent.config):
+        return False
+    return any(check["kind"] in ("run", "max_seconds") for check, _ in problems_of(result))
 
 
 def _has_tool_warning(result: Result) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from gentui.suite.saving import names
@@ -9,13 +10,16 @@ from gentui.suite.saving.credentials import Credentials
 from gentui.suite.saving.notes import Notes
 from gentui.suite.saving.sources import Sources
 from gentui.suite.saving.values import ValuePicker
+from gentui.suite.tool_results import result_of
 from gentui_core import ToolCall
 from gentui_core.text import one_line
 
 _LONGEST_COMMAND = 200
+_SUCCESS_KEYS = ("ok", "success", "found")
+_STATUS_WORD = re.compile(r"[A-Za-z_ ]{1,30}")
 
 Expected = dict[str, Any]
-"""A call as a suite spells it: its name, and perhaps `args` and a `status`."""
+"""A call as a suite spells it: its name, and perhaps `args`, a `status` and a `result`."""
 
 
 class CallPicker:
@@ -36,8 +40,10 @@ class CallPicker:
                 f"{one_line(call.name)} failed, and the test expects it to fail again. "
                 "If that is a bug, mend it and save the test anew."
             )
-        elif call.question is not None and status in ("done", "rejected"):
+        elif (call.question is not None or names.acts(call)) and status in ("done", "rejected"):
             expected["status"] = status
+        if status == "done" and (signs := _signs_of_success(call)):
+            expected["result"] = signs
         return expected
 
     def _arguments(self, call: ToolCall) -> dict[str, Any]:
@@ -87,9 +93,18 @@ def call_expectations(expected: dict[ToolCall, Expected]) -> dict[str, Any]:
     return {key: [_shortest_form(call) for call in calls] for key, calls in keys.items() if calls}
 
 
-def acts_unasked(calls: list[ToolCall]) -> bool:
-    """Say whether a call changed something with no approval. Only a limit on the calls would catch a second one."""
-    return any(names.acts(call) and call.question is None for call in calls)
+def _signs_of_success(call: ToolCall) -> dict[str, Any]:
+    """Return the fields of a result that say how the call went. Many tools return a failure, and do not raise it."""
+    result = result_of(call)
+    if not isinstance(result, dict):
+        return {}
+    signs: dict[str, Any] = {}
+    for key, value in result.items():
+        is_flag = isinstance(value, bool) and key.lower() in _SUCCESS_KEYS
+        is_status = key.lower() == "status" and isinstance(value, str) and _STATUS_WORD.fullmatch(value)
+        if is_flag or (names.acts(call) and (is_status or isinstance(value, bool))):
+            signs[key] = value
+    return signs
 
 
 def _groups(calls: list[ToolCall]) -> list[list[ToolCall]]:

@@ -171,8 +171,11 @@ def _written_turns(
 
 
 def _name(turns: list[dict[str, Any]], altered_a_file: bool, suite: Suite | None) -> str:
-    """Name the test for its first message. If it sends a placeholder, the name says so in every report."""
-    first = turns[0]
+    """Name the test for its first message that led to a call, or else its first.
+
+    If it sends a placeholder, the name says so in every report.
+    """
+    first = next((turn for turn in turns if turn.get("expect", {}).get("tools") != []), turns[0])
     wanted = one_line(first.get("say") or first["attach"][0], _LONGEST_NAME)
     if altered_a_file or REDACTED in to_json(turns):
         wanted += f" (sends {REDACTED})"

@@ -8,7 +8,7 @@ from typing import Any
 
 from gentui.suite.outcome import replies, tool_calls, without_code_fence
 from gentui.suite.saving import names, patterns
-from gentui.suite.saving.calls import CallPicker, Expected, acts_unasked, call_expectations
+from gentui.suite.saving.calls import CallPicker, Expected, call_expectations
 from gentui.suite.saving.credentials import Credentials
 from gentui.suite.saving.facts import FactPicker
 from gentui.suite.saving.inputs import Sent
@@ -91,9 +91,9 @@ class Expectations:
         used = {call.name for call in calls}
         if unused := [name for name in self._acting_tools if name not in used]:
             keys["not_tools"] = unused
-        if acts_unasked(calls):
+        if any(names.acts(call) for call in calls):
             keys["max_tool_calls"] = len(calls)
-            self._notes.kept("max_tool_calls", "fails a second action, and also one more look-up")
+            self._notes.kept("max_tool_calls", "fails any further action, and also one more look-up")
         return keys
 
     def _add_questions(self, turn: Turn, expect: dict[str, Any]) -> None:

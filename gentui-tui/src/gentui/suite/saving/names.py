@@ -91,6 +91,11 @@ def is_name(key: str) -> bool:
     return _last_word(key) in _MADE_UP
 
 
+def labels_a_call(key: str) -> bool:
+    """Say whether a model is meant to make this value up, as it is with a file's name or an idempotency key."""
+    return is_name(key) or _last_word(key) in ("key", "nonce") or is_new_each_run(key, after_acting=False)
+
+
 def is_setting(key: str) -> bool:
     """Say whether a model would pick this number freely, or from its memory, if no one gave it one."""
     return _last_word(key) in _SETTINGS or bool(_SETTING_NAMES.fullmatch(snake_case(key)))

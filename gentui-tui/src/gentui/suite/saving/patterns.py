@@ -41,6 +41,7 @@ NUMBER = re.compile(r"(?:(?<!\w)[-−][$€£]?)?(?:\d{1,3}(?:[ \u00a0\u202f']\d
 _TOKEN = re.compile(rf"[A-Za-z0-9]+(?:(?:://|[-_./@+{_NO_BREAK_HYPHEN}])[A-Za-z0-9]+)*")
 _QUANTITY = re.compile(rf"[\d./-]*\d(?:[-{_NO_BREAK_HYPHEN}/]?[A-Za-z]+(?:[-/][A-Za-z]+)*)?")
 _DIGIT_GROUPS = re.compile(r"\d+(?:-\d+){2,}")
+_CAN_BE_A_COMMENT = re.compile(r"[\w@.-]{1,40}")
 _ADDRESS = re.compile(r"@|://|\w\.[a-z]{2,4}$")
 _RANDOM = re.compile(r"(?<![A-Za-z0-9])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8}|[0-9a-f]{8}-[0-9a-f]{4}-", re.IGNORECASE)
 _LONG_MIXED = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{14}")
@@ -141,7 +142,8 @@ def number_pattern(numbers: list[Decimal]) -> str:
 def id_pattern(token: str) -> str:
     """Match an id, and not a longer one. It is ASCII alone that continues one, since Japanese has no spaces."""
     body = _escaped(token).replace("-", r"[-\u2011]")
-    return rf"(?ai)(?<![\w-]){body}(?![-.]?\w)"
+    label = f"(?#{token})" if _CAN_BE_A_COMMENT.fullmatch(token) else ""
+    return rf"{label}(?ai)(?<![\w-]){body}(?![-.]?\w)"
 
 
 def name_pattern(name: str) -> str:

@@ -24,6 +24,8 @@ _DAY_SECONDS = 24 * 60 * 60
 _SERIAL_NUMBER = re.compile(r"(?<=#)\d+|(?<![$€£\d.,])\d{4,}(?![.,]?\d)")
 # Such as XK29PL.
 _BOOKING_CODE = re.compile(r"(?=.*\d[A-Z])(?=.*[A-Z]\d)[A-Z\d]{5,}")
+_SEPARATORS = re.compile(r"[\s.()/-]")
+_FEWEST_GROUPED_DIGITS = 4
 _OPENING_QUOTES = "\"'`“‘„«「"
 
 
@@ -115,6 +117,13 @@ class Sources:
             origin = replace(field.origin, is_exact=is_quoted or folded.strip() == wanted)
             return replace(origin, is_new=self._is_new(text, origin))
         return None
+
+    def was_given_in_groups(self, text: str) -> bool:
+        """Say whether the user wrote this long number, such as an IBAN or a phone number, with other separators."""
+        wanted = _SEPARATORS.sub("", text.casefold())
+        if sum(character.isdigit() for character in wanted) < _FEWEST_GROUPED_DIGITS:
+            return False
+        return any(wanted in _SEPARATORS.sub("", field.folded) for field in self._given)
 
     def of_date(self, day: date) -> Origin | None:
         """Return where a date was first seen. The user may have written it in any form."""

@@ -10,6 +10,7 @@ from gentui.suite.saving.credentials import Credentials, is_credential
 from gentui.suite.saving.notes import Notes
 from gentui.suite.saving.sources import Origin, Sources, as_decimal, is_about_now, leaves
 from gentui_core import ToolCall
+from gentui_core.text import one_line
 
 NEW_EACH_RUN = "likely to be another in the next run"
 _PROSE = "the model's own wording"
@@ -58,6 +59,8 @@ class ValuePicker:
         if reason is None:
             return value
         self._sources.add_made_up(value)
+        if reason is _MADE_UP and self._call and names.acts(self._call) and not names.labels_a_call(key):
+            self._notes.warn(f"The test accepts any {one_line(path)}, since it cannot tell where this one came from.")
         return self._leave_out(path, reason)
 
     def _pick_fields(self, fields: dict[str, Any], path: str) -> Any:
@@ -122,9 +125,12 @@ class ValuePicker:
 
     def _why_not_own_text(self, text: str, key: str) -> str | None:
         """Judge a text that the model was not given."""
+        if self._sources.was_given_in_groups(text):
+            return None
         if patterns.NUMBER.fullmatch(text):
-            origins = [self._sources.of_number(number) for number in patterns.readings(text)]
-            return None if any(origin and not origin.is_new for origin in origins) else _MADE_UP
+            # Money is often sent as text.
+            reasons = [self._why_not_number(float(number), key) for number in patterns.readings(text)]
+            return None if None in reasons else _MADE_UP
         if names.is_prose(key):
             return None if _CONSTANT.fullmatch(text) else _PROSE
         if patterns.looks_random(text) or self._sources.was_made_up(text):
