@@ -1,3 +1,4 @@
+import pytest
 from textual.widgets import Button
 
 from gentui.tui.chat.questions import buttons
@@ -36,6 +37,34 @@ async def test_an_unsent_answer_is_changed_by_keyboard_and_a_held_enter_gives_no
         await ui.press("enter")
         assert await resumed(ui) == [{"approved": True}, {"approved": True}]
         await ui.gone("Change")
+
+
+async def test_an_enter_that_arrives_with_shift_tab_does_not_approve_the_question_that_was_left(monkeypatch):
+    monkeypatch.setattr(buttons, "ARMING_SECONDS", 0.02)
+    calls = [tool("delete", {"path": path}, id=path) for path in "ab"]
+    async with chat(run(*calls, interrupts=[interrupt("i", "a"), interrupt("j", "b")]), "ok") as ui:
+        await ui.turn("go")
+        await ui.answer("n")
+        await ui.see("Change enter")
+        first, second = ui.app.query("Buttons")
+        await ui.until(lambda: second.has_focus and second.armed and first.armed)
+        ui.burst("shift+tab", "shift+tab", "enter")
+        await ui.until(lambda: answers(ui) != ["reject", None])
+        assert (answers(ui), len(inputs(ui))) == ([None, None], 1)
+
+
+@pytest.mark.parametrize("leaving", ["escape", "tab", "shift+tab"])
+async def test_an_enter_that_arrives_with_a_key_that_leaves_the_buttons_approves_nothing(monkeypatch, leaving):
+    monkeypatch.setattr(buttons, "ARMING_SECONDS", 0.02)
+    async with chat(run(tool("delete", {"path": "a"}, id="a"), interrupts=[interrupt("i", "a")]), "ok") as ui:
+        await ui.turn("go")
+        await ui.armed()
+        await ui.press("tab")
+        await ui.until(lambda: isinstance(ui.app.focused, buttons.Buttons) and ui.app.focused.armed)
+        ui.burst(leaving, "enter")
+        await ui.until(lambda: not isinstance(ui.app.focused, buttons.Buttons))
+        await ui.settle()
+        assert (answers(ui), len(inputs(ui))) == ([None], 1)
 
 
 async def test_an_edit_a_form_and_a_widgets_own_question_come_back_on_a_click(monkeypatch):

@@ -22,6 +22,7 @@ SCREEN_CODE = [*ROOT.glob("gentui-tui/src/gentui/tui/**/*.py"), *ROOT.glob("uv-a
 OWNERS = {
     "_arrange_scrollbars": VerticalScroll,
     "_bindings": Widget,
+    "_check_bindings": App,
     "_compositor_refresh": Screen,
     "_context": App,
     "_dispatch_message": MessagePump,

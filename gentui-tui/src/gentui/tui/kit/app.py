@@ -23,8 +23,8 @@ from textual.worker import WorkerFailed
 
 from gentui.tui.kit.boundary import Boundary
 from gentui.tui.kit.draw.ink import Ink
-from gentui.tui.kit.focus import KeyFilter
-from gentui.tui.kit.textual_internals import GuardedApp, GuardedScreen, force_remove, has_message_loop
+from gentui.tui.kit.focus import LEAVING_KEYS, KeyFilter, LeftAtOnce
+from gentui.tui.kit.textual_internals import GuardedApp, GuardedScreen, force_remove, has_message_loop, run_binding
 from gentui.tui.kit.themes import THEMES
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.text import one_line, visible
@@ -190,7 +190,15 @@ class SafeApp(GuardedApp):
             for node in self.focused.ancestors_with_self:
                 if isinstance(node, KeyFilter) and node.filter_key(event):
                     return
+            if await self._leave_at_once(event):
+                return
         await super().on_event(event)
+
+    async def _leave_at_once(self, event: events.Key | events.Paste) -> bool:
+        """Act on a key that moves the focus away from a `LeftAtOnce` widget. Returns whether it was one."""
+        if isinstance(event, events.Key) and event.key in LEAVING_KEYS and isinstance(self.focused, LeftAtOnce):
+            return await run_binding(self, event.key)
+        return False
 
     def handle_print(self, text: str, *, stderr: bool) -> None:
         if text.strip():

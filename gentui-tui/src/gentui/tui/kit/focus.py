@@ -30,6 +30,16 @@ def focus_area_of(widget: Widget | None) -> FocusArea | None:
     return None
 
 
+LEAVING_KEYS = frozenset({"tab", "shift+tab", "escape"})
+
+
+class LeftAtOnce:
+    """A widget with no use of its own for `LEAVING_KEYS`, so that the app can act on one before it reads the next key.
+
+    Otherwise an Enter in the same burst, as over ssh, would reach the widget that the user has just left.
+    """
+
+
 class KeyFilter:
     """A widget that sees each key or paste before the focused widget inside it does, and before any binding."""
 

@@ -35,6 +35,11 @@ def own_bindings(widget: Widget, key: str) -> Sequence[Binding]:
     return widget._bindings.key_to_bindings.get(key, ())
 
 
+async def run_binding(app: App[Any], key: str) -> bool:
+    """Run a key's binding now, without the key's passing through any widget. Returns whether it has one."""
+    return await app._check_bindings(key, priority=True) or await app._check_bindings(key)
+
+
 def app_context(app: App[Any]) -> AbstractContextManager[None]:
     """Make `app` the active one, as it is inside a message handler. A callback of the event loop needs this."""
     return app._context()

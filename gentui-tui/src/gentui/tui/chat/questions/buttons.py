@@ -14,7 +14,7 @@ from textual.timer import Timer
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, span, width_of
 from gentui.tui.kit.draw.view import LinesView, app_of
-from gentui.tui.kit.focus import FocusArea
+from gentui.tui.kit.focus import FocusArea, LeftAtOnce
 
 ARMING_SECONDS = 0.35
 
@@ -52,7 +52,7 @@ class Button(NamedTuple):
         return f"{self.action}:{self.choice}"
 
 
-class Buttons(LinesView, can_focus=True):
+class Buttons(LinesView, LeftAtOnce, can_focus=True):
     """Shows buttons, and calls `press` with the one that is pressed.
 
     They ignore input for a moment after they appear, so that a key or click meant for something else cannot press one.

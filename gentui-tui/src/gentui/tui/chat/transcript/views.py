@@ -19,6 +19,7 @@ from gentui.tui.kit.draw.data import data_lines, status_mark
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, clip, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView, app_of
+from gentui.tui.kit.focus import LeftAtOnce
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.markdown.document import Document
 from gentui_core.conversation.items import DropReason, Item, Message, Notice, NoticeLevel, Step, Subagent
@@ -46,7 +47,7 @@ _DROP_NOTES: dict[DropReason, str] = {
 }
 
 
-class Expandable(Widget, can_focus=True):
+class Expandable(Widget, LeftAtOnce, can_focus=True):
     """A widget that opens and closes on a click, Enter or Space."""
 
     FOCUS_ON_CLICK = False
@@ -170,7 +171,7 @@ class UserView(Collapsible[Message], FileRows, can_focus=True):
         self.redraw()
 
 
-class AssistantView(ItemView[Message], FileRows, can_focus=True):
+class AssistantView(ItemView[Message], FileRows, LeftAtOnce, can_focus=True):
     """Shows an answer as Markdown. The Document is kept, so that a delta lays out only what has changed."""
 
     FOCUS_ON_CLICK = False
