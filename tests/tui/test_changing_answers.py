@@ -1,3 +1,5 @@
+from contextlib import asynccontextmanager
+
 import pytest
 from textual.widgets import Button
 
@@ -11,19 +13,31 @@ from tests.tui.test_questions import resumed
 NAME_FORM = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
 
 
-def answers(ui):
-    return [question.answer and question.answer.decision for question in ui.app.session.questions]
-
-
-async def test_an_unsent_answer_is_changed_by_keyboard_and_a_held_enter_gives_no_new_one(monkeypatch):
+@pytest.fixture(autouse=True)
+def quick_arming(monkeypatch):
     monkeypatch.setattr(buttons, "ARMING_SECONDS", 0.02)
+
+
+@asynccontextmanager
+async def first_of_two_rejected():
+    """A chat with two approvals. The first is rejected but not sent, and the second has the keyboard."""
     calls = [tool("delete", {"path": path}, id=path) for path in "ab"]
     async with chat(run(*calls, interrupts=[interrupt("i", "a"), interrupt("j", "b")]), "ok") as ui:
         await ui.turn("go")
         await ui.answer("n")
         await ui.see("Rejected", "shift+tab goes back to it", "Change enter")
         first, second = ui.app.query("Buttons")
-        await ui.until(lambda: second.has_focus and first.armed)
+        await ui.until(lambda: second.has_focus and second.armed and first.armed)
+        yield ui
+
+
+def answers(ui):
+    return [question.answer and question.answer.decision for question in ui.app.session.questions]
+
+
+async def test_an_unsent_answer_is_changed_by_keyboard_and_a_held_enter_gives_no_new_one():
+    async with first_of_two_rejected() as ui:
+        first, second = ui.app.query("Buttons")
         await ui.press("shift+tab", "shift+tab", "enter")
         await ui.gone("Rejected")
         await ui.armed()
@@ -39,23 +53,15 @@ async def test_an_unsent_answer_is_changed_by_keyboard_and_a_held_enter_gives_no
         await ui.gone("Change")
 
 
-async def test_an_enter_that_arrives_with_shift_tab_does_not_approve_the_question_that_was_left(monkeypatch):
-    monkeypatch.setattr(buttons, "ARMING_SECONDS", 0.02)
-    calls = [tool("delete", {"path": path}, id=path) for path in "ab"]
-    async with chat(run(*calls, interrupts=[interrupt("i", "a"), interrupt("j", "b")]), "ok") as ui:
-        await ui.turn("go")
-        await ui.answer("n")
-        await ui.see("Change enter")
-        first, second = ui.app.query("Buttons")
-        await ui.until(lambda: second.has_focus and second.armed and first.armed)
+async def test_an_enter_that_arrives_with_shift_tab_does_not_approve_the_question_that_was_left():
+    async with first_of_two_rejected() as ui:
         ui.burst("shift+tab", "shift+tab", "enter")
         await ui.until(lambda: answers(ui) != ["reject", None])
         assert (answers(ui), len(inputs(ui))) == ([None, None], 1)
 
 
 @pytest.mark.parametrize("leaving", ["escape", "tab", "shift+tab"])
-async def test_an_enter_that_arrives_with_a_key_that_leaves_the_buttons_approves_nothing(monkeypatch, leaving):
-    monkeypatch.setattr(buttons, "ARMING_SECONDS", 0.02)
+async def test_an_enter_that_arrives_with_a_key_that_leaves_the_buttons_approves_nothing(leaving):
     async with chat(run(tool("delete", {"path": "a"}, id="a"), interrupts=[interrupt("i", "a")]), "ok") as ui:
         await ui.turn("go")
         await ui.armed()
@@ -67,8 +73,7 @@ async def test_an_enter_that_arrives_with_a_key_that_leaves_the_buttons_approves
         assert (answers(ui), len(inputs(ui))) == ([None], 1)
 
 
-async def test_an_edit_a_form_and_a_widgets_own_question_come_back_on_a_click(monkeypatch):
-    monkeypatch.setattr(buttons, "ARMING_SECONDS", 0.02)
+async def test_an_edit_a_form_and_a_widgets_own_question_come_back_on_a_click():
 
     @register_widget("pick")
     class Pick(ToolWidget):
