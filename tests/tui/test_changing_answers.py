@@ -67,10 +67,22 @@ async def test_an_enter_that_arrives_with_a_key_that_leaves_the_buttons_approves
         await ui.armed()
         await ui.press("tab")
         await ui.until(lambda: isinstance(ui.app.focused, buttons.Buttons) and ui.app.focused.armed)
+        asking_run = ui.app.session.last_run
         ui.burst(leaving, "enter")
         await ui.until(lambda: not isinstance(ui.app.focused, buttons.Buttons))
         await ui.settle()
         assert (answers(ui), len(inputs(ui))) == ([None], 1)
+        # A late Escape would stop the approving run before the backend saw it, so the inputs alone cannot tell.
+        assert ui.app.session.last_run is asking_run
+
+
+async def test_escape_at_the_buttons_clears_the_selection():
+    async with first_of_two_rejected() as ui:
+        ui.app.screen.text_select_all()
+        await ui.until(lambda: ui.app.screen.selections)
+        await ui.press("escape")
+        await ui.until(lambda: ui.app.focused is ui.app.view.home)
+        assert not ui.app.screen.selections
 
 
 async def test_an_edit_a_form_and_a_widgets_own_question_come_back_on_a_click():

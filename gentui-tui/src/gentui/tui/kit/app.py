@@ -196,9 +196,12 @@ class SafeApp(GuardedApp):
 
     async def _leave_at_once(self, event: events.Key | events.Paste) -> bool:
         """Act on a key that moves the focus away from a `LeftAtOnce` widget. Returns whether it was one."""
-        if isinstance(event, events.Key) and event.key in LEAVING_KEYS and isinstance(self.focused, LeftAtOnce):
-            return await run_binding(self, event.key)
-        return False
+        if not (isinstance(event, events.Key) and event.key in LEAVING_KEYS and isinstance(self.focused, LeftAtOnce)):
+            return False
+        if event.key == "escape":
+            # The screen does this when Escape passes through it, which here it does not.
+            self.screen.clear_selection()
+        return await run_binding(self, event.key)
 
     def handle_print(self, text: str, *, stderr: bool) -> None:
         if text.strip():
