@@ -26,6 +26,7 @@ MEANINGS = {
     "/redo": "Reverse the last /undo",
     "/level [name]": "Choose the level, until you quit",
     "/approval [ask|auto]": "Ask before each script, or not",
+    "/raw": "Show replies as they were sent, or formatted again",
     "/status": "The thread, the model and the runner",
     "/context": "The context budget, and the rules in force",
     "/trace": "What the model was sent, the time and the cost",

@@ -38,6 +38,8 @@ class ViewSettings:
     read_only: bool = False
     focus_replies: bool = False
     """Whether Shift+Tab stops on every message, for an app that has a key which acts on one."""
+    raw_replies: bool = False
+    """Whether replies are shown as they were sent, and not as Markdown."""
     live_since: float = 0.0
     """Items from before this time were read back from a journal."""
     states: dict[Item, ViewState] = field(default_factory=dict)

@@ -96,6 +96,12 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
     def request_paint(self) -> None:
         self.pacer.request()
 
+    def show_raw_replies(self, raw: bool) -> None:
+        """Show replies as they were sent, or else as Markdown."""
+        if raw != self.settings.raw_replies:
+            self.settings.raw_replies = raw
+            self.transcript.rebuild()
+
     def paint(self) -> None:
         """Bring the screen up to date with the Chat. A thread that is still loading is not shown yet."""
         if not self.chat.loading:

@@ -88,6 +88,12 @@ def toggle_reasoning(context: Context, _: str) -> None:
     context.app.notify("Reasoning is shown." if settings.show_reasoning else "Reasoning is hidden.")
 
 
+def toggle_raw(context: Context, _: str) -> None:
+    raw = not context.view.settings.raw_replies
+    context.view.show_raw_replies(raw)
+    context.app.notify("Replies are shown as they were sent." if raw else "Replies are formatted.")
+
+
 def choose_theme(context: Context, name: str) -> None:
     from gentui.tui.kit.picker import Choice, Picker
 
@@ -212,6 +218,7 @@ BUILT_IN = {
         Command("export_md", "write the conversation to a Markdown file", export_markdown),
         Command("save_test", "turn the conversation into a test for `gentui test`", save_test),
         Command("reasoning", "show or hide the model's reasoning", toggle_reasoning),
+        Command("raw", "show replies as they were sent, or formatted again", toggle_raw),
         Command("theme", "choose a theme", choose_theme),
         Command("dev", "open or close the inspector", toggle_inspector),
         Command("quit", "leave", quit_app),

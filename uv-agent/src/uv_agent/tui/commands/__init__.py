@@ -20,6 +20,7 @@ COMMANDS: dict[str, Callable[[Context, str], Awaitable[None] | None]] = {
     "redo": lambda context, _: changes.reverse(context, "redo"),
     "level": settings.choose_level,
     "approval": settings.choose_approval,
+    "raw": settings.toggle_raw,
     "status": reports.show_status,
     "context": reports.show_context,
     "trace": trace.show_trace,

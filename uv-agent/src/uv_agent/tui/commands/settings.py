@@ -1,4 +1,4 @@
-"""/level and /approval, which hold until the app quits, and /config, which writes."""
+"""/level, /approval and /raw, which hold until the app quits, and /config, which writes."""
 
 from __future__ import annotations
 
@@ -53,6 +53,13 @@ def choose_level(context: Context, name: str) -> Awaitable[None] | None:
     levels = _level_options(engine.config)
     current = engine.config.route(engine.level).level
     return _pick_then(app, app.say("Level"), levels, current, partial(_set_level, context))
+
+
+def toggle_raw(context: Context, _: str) -> None:
+    raw = not context.view.settings.raw_replies
+    context.view.show_raw_replies(raw)
+    say = context.app.say
+    context.app.notify(say("Replies are shown as they were sent.") if raw else say("Replies are formatted."))
 
 
 def choose_approval(context: Context, mode: str) -> Awaitable[None] | None:

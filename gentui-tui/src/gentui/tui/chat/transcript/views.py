@@ -189,6 +189,8 @@ class AssistantView(ItemView[Message], FileRows, LeftAtOnce, can_focus=True):
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         text, self.files = self._contents()
+        if self.settings.raw_replies:
+            text = self.item.text
         lines = self._text_lines(text, width, ink)
         if not self.files:
             return lines
@@ -205,10 +207,11 @@ class AssistantView(ItemView[Message], FileRows, LeftAtOnce, can_focus=True):
         return self._scanner.scan(self.item.text, streaming=self.item.streaming)
 
     def _text_lines(self, text: str, width: int, ink: Ink) -> list[Line]:
-        if self.item.structured:
+        raw = self.settings.raw_replies
+        if self.item.structured and not raw:
             return code_lines(text, "json", width, ink)
         if self._document is None or self._document.width != width or self._document.ink is not ink:
-            self._document = Document(width, ink)
+            self._document = Document(width, ink, raw=raw)
         return self._document.update(text)
 
 

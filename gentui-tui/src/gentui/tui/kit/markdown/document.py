@@ -12,11 +12,15 @@ MAX_MARKDOWN = 200_000
 
 
 class Document:
-    """Keeps the rows of the blocks that are finished, so that an update draws only the end of the text."""
+    """Keeps the rows of the blocks that are finished, so that an update draws only the end of the text.
 
-    def __init__(self, width: int, ink: Ink) -> None:
+    With `raw`, nothing is formatted.
+    """
+
+    def __init__(self, width: int, ink: Ink, *, raw: bool = False) -> None:
         self.width = width
         self.ink = ink
+        self._raw = raw
         self._renderer = BlockRenderer(ink)
         self._lines: list[Line] = []
         self._settled = ""
@@ -29,6 +33,9 @@ class Document:
             self._settled = ""
             self._settled_rows = 0
         del self._lines[self._settled_rows :]
+        if self._raw:
+            self._add_plain(text)
+            return self._lines
         if len(text) <= MAX_MARKDOWN:
             self._add_markdown(text)
             return self._lines

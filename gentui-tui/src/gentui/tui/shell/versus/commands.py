@@ -41,6 +41,7 @@ class BothSides:
             "context": self._edit_context,
             "props": self._edit_props,
             "reasoning": self._toggle_reasoning,
+            "raw": self._toggle_raw,
         }
         commands = {name: replace(BUILT_IN[name], run=run) for name, run in runs.items()}
         commands["retry"] = Command("retry", "send the last message again; a, b or both says where", self._retry)
@@ -137,6 +138,11 @@ class BothSides:
         for side in self._sides:
             side.view.settings.show_reasoning = context.view.settings.show_reasoning
             side.view.request_paint()
+
+    def _toggle_raw(self, context: Context, _: str) -> None:
+        BUILT_IN["raw"].run(context, "")
+        for side in self._sides:
+            side.view.show_raw_replies(context.view.settings.raw_replies)
 
 
 @contextmanager
