@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import ast
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from gentui.reading.results.python import python_expression
 from gentui_core import Item, Subagent, ToolCall
 from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.spans.span import Span
-
-_LONGEST_PYTHON_LITERAL = 100_000
 
 
 def result_of(call: ToolCall) -> Any:
@@ -25,12 +23,9 @@ def result_of(call: ToolCall) -> Any:
 
 
 def _python_literal(text: str) -> Any:
-    if len(text) > _LONGEST_PYTHON_LITERAL:
-        return text
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return parse_json(to_json(ast.literal_eval(text)), text)
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        return parse_json(to_json(ast.literal_eval(python_expression(text))), text)
+    except (ValueError, TypeError, MemoryError, RecursionError):
         return text
 
 

@@ -1,0 +1,89 @@
+"""Writes values as text, so that none passes for another."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+
+from gentui.reading.results.values import NUMBER, Bare, Key, Object, Tuple, Value, size_of
+from gentui_core.text import visible
+
+_WORDS = frozenset({"true", "false", "null", "True", "False", "None", "NaN", "Infinity", "-Infinity", "nan", "inf"})
+# A string, an object, a list, a tuple, or a Python call or bytes.
+_LOOKS_LIKE_DATA = re.compile(r"""".*|\{.*\}|\[.*\]|\(.*,.*\)|[\w.]+\(.*\)|b'.*'""", re.DOTALL)
+
+
+def needs_quotes(text: str) -> bool:
+    """Whether a string would mislead without quotes: "1" would pass for 1, "a " for "a", and "" for nothing."""
+    if not text or text[0].isspace() or text[-1].isspace():
+        return True
+    return text in _WORDS or bool(NUMBER.fullmatch(text) or _LOOKS_LIKE_DATA.fullmatch(text))
+
+
+def text_of(value: Value, limit: int = sys.maxsize) -> str:
+    """Write a value for a cell or a field: a string as it is, in quotes where it needs them, and the rest like JSON.
+
+    Past `limit` characters it ends in an ellipsis, and the rest of the value is not read.
+    """
+    if isinstance(value, str):
+        text = f'"{value[:limit]}"' if needs_quotes(value) else value
+    else:
+        text = ""
+        for piece in _pieces(value, limit):
+            text += piece
+            if len(text) > limit:
+                break
+    return text if len(text) <= limit else text[:limit] + "…"
+
+
+def key_text(key: Key, limit: int = sys.maxsize) -> str:
+    """Write a key on one line, with every hidden character marked."""
+    return visible(text_of(key, limit), strict=True).replace("\n", "␊")
+
+
+def indented_text(value: Value, margin: str = "") -> str:
+    """Write a value like indented JSON, with its numbers and its keys as they were sent."""
+    if not isinstance(value, Object | list) or not size_of(value):
+        return "".join(_pieces(value, sys.maxsize))
+    inner = margin + "  "
+    rows = [inner + label + indented_text(part, inner) for label, part in _labelled(value, sys.maxsize)]
+    opening, closing = _brackets(value)
+    return f"{opening}\n" + ",\n".join(rows) + f"\n{margin}{closing}"
+
+
+def _pieces(value: Value, limit: int) -> Iterator[str]:
+    if isinstance(value, Object | list):
+        opening, closing = _brackets(value)
+        yield opening
+        for index, (label, part) in enumerate(_labelled(value, limit)):
+            yield f", {label}" if index else label
+            yield from _pieces(part, limit)
+        yield closing
+    elif isinstance(value, Bare):
+        yield value.text
+    elif isinstance(value, str):
+        yield json.dumps(value[:limit], ensure_ascii=False)
+    else:
+        yield json.dumps(value)
+
+
+def _labelled(container: Object | list[Value], limit: int) -> Iterator[tuple[str, Value]]:
+    """Yield each part of a container, with what is written before it."""
+    if isinstance(container, list):
+        yield from (("", item) for item in container)
+        return
+    for key, part in container.fields:
+        if container.name:
+            yield f"{key}=", part
+        else:
+            yield "".join(_pieces(key, limit)) + ": ", part
+
+
+def _brackets(container: Object | list[Value]) -> tuple[str, str]:
+    if isinstance(container, Tuple):
+        return "(", ")"
+    if isinstance(container, list):
+        return "[", "]"
+    return (f"{container.name}(", ")") if container.name else ("{", "}")
