@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from rich.style import Style
-from textual.color import Color
+from textual.color import BLACK, WHITE, Color
 from textual.theme import Theme
 
 BOLD = Style(bold=True)
@@ -37,6 +37,19 @@ class Ink:
         self.background = Color.parse(variables["background"])
         self.foreground = Color.parse(variables["foreground"])
         self.muted_color = self.background.blend(self.foreground, 0.62)
+
+        self.is_ansi = theme.ansi
+        """Whether the theme uses the terminal's own colours, which we cannot know."""
+        # `page` and `text` are the background and the foreground as numbers, which for such a theme are a guess.
+        if not theme.ansi:
+            self.page = self.background.rgb
+            self.text = self.foreground.rgb
+        elif theme.dark:
+            self.page = BLACK.rgb
+            self.text = WHITE.rgb
+        else:
+            self.page = WHITE.rgb
+            self.text = BLACK.rgb
 
         colors = [Color.parse(variables[name]) for name in ThemeColors._fields]
         if not theme.ansi:

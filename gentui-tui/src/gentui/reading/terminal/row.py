@@ -1,0 +1,126 @@
+"""One row of a terminal's cells, which remembers what was overwritten in it."""
+
+from __future__ import annotations
+
+import re
+from itertools import groupby
+from typing import NamedTuple
+
+from rich.cells import cell_len, split_graphemes
+
+from gentui.reading.terminal.progress import is_only_progress
+from gentui.reading.terminal.style import PLAIN, TextStyle
+
+TAB_SIZE = 8
+SECOND_HALF = ""
+"""The cell to the right of a wide character."""
+
+_NOTE = TextStyle(dim=True)
+# ASCII, and the boxes, blocks and dots of progress bars. Looking up a width is slow.
+_NARROW = re.compile("[ -~\u2500-\u25fc\u2800-\u28ff]*")
+
+
+class Run(NamedTuple):
+    """Text in one style. It has no control character."""
+
+    text: str
+    style: TextStyle
+
+
+def cells_of(text: str) -> list[str]:
+    """Split safe text into cells. Characters without width share a cell, unless they start the text."""
+    if _NARROW.fullmatch(text):
+        return list(text)
+    cells = []
+    for start, end, width in split_graphemes(text)[0]:
+        cells.append(text[start:end])
+        if width > 1:
+            cells.append(SECOND_HALF)
+    return cells
+
+
+def expand_tabs(line: str) -> str:
+    """Replace the tabs of one line by spaces. `str.expandtabs` would count a wide character as one cell."""
+    *parts, last = line.split("\t")
+    padded = [part + " " * (TAB_SIZE - cell_len(part) % TAB_SIZE) for part in parts]
+    return "".join(padded) + last
+
+
+class Row:
+    __slots__ = ("_frames", "_last_move", "_notes", "_styles", "cells", "continues")
+
+    def __init__(self, *, continues: bool = False) -> None:
+        self.cells: list[str] = []
+        self.continues = continues
+        """Whether it is the rest of a very long line."""
+        self._styles: list[TextStyle] = []
+        self._notes: dict[str, None] = {}
+        self._frames: list[str] = []
+        """The text that was overwritten or erased, with one entry for each move of the cursor."""
+        self._last_move = -1
+
+    def write(self, column: int, cells: list[str], style: TextStyle, move: int) -> None:
+        """Put `cells` at `column`. `move` counts the cursor's moves, so that a frame in many colours is one frame."""
+        gap = column - len(self.cells)
+        end = column + len(cells)
+        if gap > 0:
+            self.cells += " " * gap
+            self._styles += [PLAIN] * gap
+        elif gap < 0 and self.cells[column:end] != cells:
+            self._give_up(column, end, move)
+        self.cells[column:end] = cells
+        self._styles[column:end] = [style] * len(cells)
+
+    def erase_from(self, column: int, move: int) -> None:
+        if column < len(self.cells):
+            self._give_up(column, len(self.cells), move)
+            del self.cells[column:]
+            del self._styles[column:]
+
+    def erase_through(self, column: int, move: int) -> None:
+        length = min(column + 1, len(self.cells))
+        self.write(0, [" "] * length, PLAIN, move)
+
+    def add_note(self, note: str) -> None:
+        """Show safe text after the row, where it takes no cell and cannot be overwritten."""
+        self._notes[note] = None
+
+    def runs(self) -> list[Run]:
+        """Return what the row shows, without its notes."""
+        end = len(self.cells)
+        # A progress bar wipes a longer frame with spaces.
+        while self._frames and end and self.cells[end - 1] == " " and self._styles[end - 1] == PLAIN:
+            end -= 1
+        runs = []
+        start = 0
+        for style, group in groupby(self._styles[:end]):
+            stop = start + len(list(group))
+            runs.append(Run("".join(self.cells[start:stop]), style))
+            start = stop
+        return runs
+
+    def notes(self) -> list[Run]:
+        """Return what the row's sequences held that the row does not show."""
+        if not self._notes and not self._frames:
+            return []
+        shown = "".join(self.cells)
+        notes = [note for note in self._notes if note not in shown]
+        if not is_only_progress(self._frames, shown):
+            notes.append("overwritten")
+        return [Run(f" ‹{note}›", _NOTE) for note in notes]
+
+    def _give_up(self, start: int, end: int, move: int) -> None:
+        """Remember the cells that are about to be replaced, and blank the other half of a wide character among them."""
+        cells = self.cells
+        cuts_first = cells[start] == SECOND_HALF
+        text = "".join(cells[start - 1 : end] if cuts_first else cells[start:end])
+        if cuts_first:
+            cells[start - 1] = " "
+        if end < len(cells) and cells[end] == SECOND_HALF:
+            cells[end] = " "
+
+        if move == self._last_move:
+            self._frames[-1] += text
+        else:
+            self._frames.append(text)
+        self._last_move = move
