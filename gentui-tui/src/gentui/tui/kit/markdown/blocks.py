@@ -6,22 +6,18 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import zip_longest
 from typing import Any, TypeVar
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from rich.segment import Segment
 from rich.style import Style
 
+from gentui.reading.markdown import parse_blocks
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, NARROWEST_ROW, Line, indent, plain, split_rows, width_of, wrap
-from gentui.tui.kit.markdown.code import group_lines, groups
+from gentui.tui.kit.markdown.code import group_lines, groups, lexer_for
 from gentui.tui.kit.markdown.inline import inline
 
 Result = TypeVar("Result")
 
-# References would let a late line change an early block. HTML is shown as the text that it is.
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("table").disable(["reference", "inline"])
-# The parser drops what is nested deeper than its limit, so a block deeper than this is shown as its source.
-_DEEPEST_LEVEL = 24
 _NARROWEST_COLUMN = 6
 _UNDERLINE = Style(underline=True)
 
@@ -43,7 +39,7 @@ class BlockRenderer:
         self._last_pass = self._this_pass
         self._this_pass = {}
         self._source_lines = source.split("\n")
-        return SyntaxTreeNode(_PARSER.parse(source)).children
+        return parse_blocks(source)
 
     def block(self, node: SyntaxTreeNode, width: int) -> list[Line]:
         """Draw one block of the source that was parsed last."""
@@ -56,8 +52,8 @@ class BlockRenderer:
             return self._code(node, width)
         if kind == "hr":
             return [Line([Segment("─" * width, self._ink.faint)])]
-        if node.level > _DEEPEST_LEVEL:
-            return self._verbatim(node, width)
+        if kind == "verbatim":
+            return plain(node.content, width)
         if kind == "blockquote":
             bar = Segment("▎ ", self._ink.secondary)
             return indent(self._children(node, width - 2), bar, bar)
@@ -77,10 +73,7 @@ class BlockRenderer:
         return result
 
     def _text(self, source: str, width: int, style: Style | None) -> list[Line]:
-        lines: list[Line] = []
-        for row in split_rows(inline(source, self._ink, style)):
-            lines += wrap(row, width)
-        return lines
+        return _wrap_rows(inline(source, self._ink, style), width)
 
     def _heading_style(self, tag: str) -> Style:
         if tag == "h1":
@@ -93,17 +86,11 @@ class BlockRenderer:
         info_words = node.info.split()
         language = info_words[0] if info_words else ""
         lines: list[Line] = []
+        if _says_more_than_a_language(node):
+            lines += plain(node.info.strip(), width, self._ink.muted)
         for group in groups(node.content.removesuffix("\n")):
             lines += self._cached(group_lines, group, language, width, self._ink)
         return lines
-
-    def _verbatim(self, node: SyntaxTreeNode, width: int) -> list[Line]:
-        """Draw a block's source as plain text."""
-        return plain("\n".join(self._source_of(node)), width)
-
-    def _source_of(self, node: SyntaxTreeNode) -> list[str]:
-        start, end = node.map or (0, 0)
-        return self._source_lines[start:end]
 
     def _follows_blank_line(self, node: SyntaxTreeNode) -> bool:
         """Whether the author left a blank line above a block."""
@@ -122,14 +109,11 @@ class BlockRenderer:
         return lines or [BLANK]
 
     def _list(self, node: SyntaxTreeNode, width: int) -> list[Line]:
-        is_numbered = node.type == "ordered_list"
-        first_number = int(node.attrs.get("start", 1))
-        bullet = "• " if node.level == 0 else "◦ "
         lines: list[Line] = []
-        for number, item in enumerate(node.children, first_number):
+        for item in node.children:
             if lines and self._follows_blank_line(item):
                 lines.append(BLANK)
-            marker = f"{number}. " if is_numbered else bullet
+            marker = _list_marker(item) + " "
             body = self._children(item, width - len(marker))
             lines += indent(body, Segment(marker, self._ink.primary), copied=True)
         return lines
@@ -138,12 +122,6 @@ class BlockRenderer:
         """Draw a table as a grid if it fits, and else as one field to a row."""
         rows = [row.children for section in node.children for row in section.children]
         heading_cells = rows[0]
-        # The first two lines of the source are the headings and the rule under them.
-        body_source = self._source_of(node)[2:]
-        if any(_count_cells(line) > len(heading_cells) for line in body_source):
-            # The parser drops cells that have no heading.
-            return self._verbatim(node, width)
-
         texts = [tuple(map(_inline_source, row)) for row in rows]
         natural_widths = [self._column_width(column) for column in zip(*texts, strict=True)]
         # Each column has a bar and two spaces, and one more bar closes the row.
@@ -158,7 +136,11 @@ class BlockRenderer:
         return max(self._cached(self._cell_width, cell) for cell in cells)
 
     def _cell_width(self, source: str) -> int:
-        return max(width_of(inline(source, self._ink)), NARROWEST_ROW)
+        rows = split_rows(self._cell(source))
+        return max(*map(width_of, rows), NARROWEST_ROW)
+
+    def _cell(self, source: str, style: Style | None = None) -> list[Segment]:
+        return inline(source, self._ink, style, in_cell=True)
 
     def _grid(self, rows: list[tuple[str, ...]], widths: tuple[int, ...], alignments: tuple[str, ...]) -> list[Line]:
         headings, *body = rows
@@ -178,7 +160,7 @@ class BlockRenderer:
         self, cells: Sequence[str], widths: Sequence[int], alignments: Sequence[str], style: Style | None
     ) -> list[Line]:
         """Draw one row of a table, which is as tall as its tallest cell."""
-        wrapped = [self._text(cell, width, style) for cell, width in zip(cells, widths, strict=True)]
+        wrapped = [_wrap_rows(self._cell(cell, style), width) for cell, width in zip(cells, widths, strict=True)]
         bar = Segment("│", self._ink.faint)
         lines = []
         for parts in zip_longest(*wrapped, fillvalue=BLANK):
@@ -200,8 +182,36 @@ class BlockRenderer:
             if lines:
                 lines.append(BLANK)
             for heading, cell in zip(headings, row, strict=True):
-                lines += self._cached(self._text, f"{heading}: {cell}", width, None)
+                lines += self._cached(self._field, heading, cell, width)
         return lines
+
+    def _field(self, heading: str, cell: str, width: int) -> list[Line]:
+        return _wrap_rows([*self._cell(heading), Segment(": "), *self._cell(cell)], width)
+
+
+def _wrap_rows(segments: Sequence[Segment], width: int) -> list[Line]:
+    """Wrap segments that may hold line breaks."""
+    lines: list[Line] = []
+    for row in split_rows(segments):
+        lines += wrap(row, width)
+    return lines
+
+
+def _says_more_than_a_language(code: SyntaxTreeNode) -> bool:
+    """Whether the text after an opening fence needs a row, as a file's name does. Highlighting shows a language."""
+    info = code.info.strip().lower()
+    if not info or lexer_for(info) is not None:
+        return False
+    # A language's name may still be arriving.
+    is_unfinished = code.map is not None and code.map[1] - code.map[0] == 1
+    return not (is_unfinished and info.isalpha())
+
+
+def _list_marker(item: SyntaxTreeNode) -> str:
+    """Return an item's own number, or a bullet. A `+` stays, since it may mean "added" or "in favour"."""
+    if item.info or item.markup == "+":
+        return item.info + item.markup
+    return "•" if item.level == 1 else "◦"
 
 
 def _inline_source(node: SyntaxTreeNode) -> str:
@@ -213,12 +223,6 @@ def _alignment(cell: SyntaxTreeNode) -> str:
     """Return `left`, `right`, `center` or nothing. The parser gives it as CSS, such as `text-align:right`."""
     css = str(cell.attrs.get("style", ""))
     return css.removeprefix("text-align:")
-
-
-def _count_cells(line: str) -> int:
-    """Count the cells in one line of a table's source."""
-    without_escaped_bars = line.replace("\\|", "")
-    return without_escaped_bars.strip(" >").strip("|").count("|") + 1
 
 
 def _pad_cell(segments: Sequence[Segment], width: int, alignment: str) -> list[Segment]:

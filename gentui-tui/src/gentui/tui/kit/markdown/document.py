@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from gentui.reading.markdown.blocks import may_belong_to_a_diff
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, plain
 from gentui.tui.kit.markdown.blocks import BlockRenderer
-from gentui_core.text import visible
 
 MAX_MARKDOWN = 200_000
 """Characters of one message that are formatted. The rest is shown as plain text."""
@@ -54,10 +54,9 @@ class Document:
         unsettled = text[settled_end:]
         source_lines = unsettled.split("\n")
         lines_settled = 0
-        for node in self._renderer.parse(visible(unsettled)):
+        for node in self._renderer.parse(unsettled):
             first_line = node.map[0] if node.map else 0
-            # A block has surely begun once two of its lines are whole: the second can make a table of the first.
-            if first_line + 2 < len(source_lines):
+            if _has_surely_begun(source_lines, first_line):
                 settled_end += sum(len(line) + 1 for line in source_lines[lines_settled:first_line])
                 lines_settled = first_line
                 self._settled_rows = len(self._lines)
@@ -80,3 +79,11 @@ class Document:
         """Mark the rows drawn so far as the final ones for `text`."""
         self._settled = text
         self._settled_rows = len(self._lines)
+
+
+def _has_surely_begun(lines: list[str], first: int) -> bool:
+    """Whether a block will start at line `first`, whatever comes later."""
+    # Two lines must be whole, since the second can make a table of the first.
+    if first + 2 >= len(lines):
+        return False
+    return first == 0 or not may_belong_to_a_diff(lines[first - 1]) or not may_belong_to_a_diff(lines[first])
