@@ -13,6 +13,7 @@ from gentui_core.journal.reader import read_journal
 from gentui_core.journal.writer import Journal
 from gentui_core.protocol.wire import RequestEncoder
 from gentui_core.testing import ScriptedClient
+from tests.support.entries import check_entries, outline
 from tests.support.streams import Streams
 
 STREAMS = int(os.environ.get("TEST_STREAMS", 1800))
@@ -72,6 +73,8 @@ async def try_a_thread(kind, seed):
     again.restore(recording.records)
     assert recording.damaged == 0, seed
     assert view(again) == view(live), seed
+    assert outline(again.conversation) == outline(live.conversation), seed
+    check_entries(live.conversation)
     return len(live.runs)
 
 

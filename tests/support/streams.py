@@ -72,6 +72,7 @@ class Streams:
 
     def _part(self, tag):
         makers = [self._text, self._reasoning, self._call, self._call, self._step, self._activity, self._subagent]
+        makers += [self._text_around_a_part, self._delegation]
         if not tag:
             makers += [self._state, self._snapshot]
         return self._chance.choice(makers)(tag)
@@ -79,8 +80,12 @@ class Streams:
     def _deltas(self):
         return self._chance.choices(_TEXTS, k=self._chance.randint(1, 3))
 
-    def _text(self, tag):
+    def _text_around_a_part(self, tag):
         id = self._id()
+        return [*self._text(tag, id), *self._part(tag), *self._text(tag, id)]
+
+    def _text(self, tag, id=None):
+        id = id or self._id()
         if self._chance.random() < 0.3:
             return [event("TEXT_MESSAGE_CHUNK", messageId=id, delta=delta, **tag) for delta in self._deltas()]
         return [
@@ -136,11 +141,20 @@ class Streams:
             event("ACTIVITY_DELTA", patch=patch, **fields),
         ]
 
-    def _subagent(self, tag):
+    def _delegation(self, tag):
+        id = self._id()
+        agents = [self._subagent(tag, parentToolCallId=id) for _ in range(self._chance.randint(1, 2))]
+        events = [*self._announced(id, "ask", {"input": "a"}, tag), *self._interleaved(agents)]
+        if self._chance.random() < 0.7:
+            return [*events, event("TOOL_CALL_RESULT", messageId=self._id(), toolCallId=id, content="a", **tag)]
+        self._unanswered.append(id)
+        return events
+
+    def _subagent(self, tag, **origin):
         own = {"subagentRunId": self._id()}
         parent = {"parentSubagentRunId": tag["subagentRunId"]} if tag else {}
         ending = self._chance.choice([event("SUBAGENT_FINISHED", **own), event("SUBAGENT_ERROR", message="no", **own)])
-        return [event("SUBAGENT_STARTED", name="helper", **own, **parent), *self._part(own), ending]
+        return [event("SUBAGENT_STARTED", name="helper", **own, **parent, **origin), *self._part(own), ending]
 
     def _state(self, tag):
         patch = [{"op": "add", "path": "/n", "value": self._chance.choice(_ARGUMENTS)}]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from operator import indexOf
 from typing import Any
 
 from gentui_core.conversation.items import (
@@ -17,8 +16,10 @@ from gentui_core.conversation.items import (
     Subagent,
     TextBuffer,
     ToolCall,
+    index_from_end,
     is_visible,
 )
+from gentui_core.conversation.layout import Layout
 from gentui_core.errors import GentuiError
 
 MessageKey = tuple[str, str]
@@ -35,15 +36,29 @@ def message_key(role: str, id: str) -> MessageKey:
 
 
 class Conversation:
-    """What has been said and done in one thread, in two views.
+    """What has been said and done in one thread, in three views.
 
-    `messages` is the protocol's view, in the protocol's order. `items` is the reader's, in the order of events.
+    `messages` is the protocol's view, in the protocol's order. `items` is a program's, and `entries` a reader's.
     Everything changes in place. Each changed item is passed to `on_change`.
     """
 
     def __init__(self, on_change: Callable[[Item], None] = lambda item: None) -> None:
         self.messages: list[Message] = []
         self.items: list[Item] = []
+        """Each message, call, question, step, sub-agent and notice: once, whole, and in the order in which they began.
+
+        Checks and searches read this. Whatever draws the conversation, a screen or an export, reads `entries`.
+        """
+        self.layout = Layout()
+        self.entries = self.layout.entries
+        """What to draw, from the top down. These are the `items`, but for four classes from `entries.py`:
+
+        - A message that went on after a call is a Passage for each part. A Passage is a Message.
+        - A Subagent and the call that ran it are an AgentHeading, then the work, then perhaps an AgentResult.
+        - Quick, empty steps are gathered in a QuickSteps.
+
+        Indent each by `layout.depth_of(entry)`. `layout.entries_of(item)` finds where an item is shown.
+        """
         self.state: Any = {}
         self.state_revision = 0
         self.state_change: Any = None
@@ -66,6 +81,7 @@ class Conversation:
         holder = item.parent if isinstance(item, ToolCall) else item
         if isinstance(holder, Message):
             holder.forget_request_form()
+        self.layout.update(item)
         self._on_change(item)
 
     def show(self, item: Item) -> None:
@@ -76,6 +92,7 @@ class Conversation:
             self.items.append(item)
         else:
             self.items.insert(self._end_of_group(item.owner), item)
+        self.layout.add(item)
         self.touch(item)
 
     def _end_of_group(self, agent: Subagent) -> int:
@@ -90,6 +107,7 @@ class Conversation:
         index = index_from_end(self.items, item)
         if index is not None:
             del self.items[index]
+            self.layout.remove(item)
             self.touch(item)
 
     def notice(
@@ -168,6 +186,7 @@ class Conversation:
         index = index_from_end(self.items, message)
         if index is not None:
             self.items[index] = replace(message, body=TextBuffer(message.text), calls=[], shown_from=0)
+            self.layout.replace(message, self.items[index])
         message.shown_from += len(message.text)
         message.shown = False
         message.turn = self.turn
@@ -199,6 +218,8 @@ class Conversation:
         call.result = result
         result.answers = call
         result.forget_request_form()
+        if not repeated:
+            self.layout.note_result(call)
         if call.question is not None and call.question.denied:
             call.status = "rejected"
         elif failed or "error" in result.fields:
@@ -218,17 +239,6 @@ def message_from_wire(wire: dict[str, Any]) -> Message:
     fields = {key: value for key, value in wire.items() if key not in ("id", "role", "content", "toolCalls")}
     body = TextBuffer(content) if isinstance(content, str) else content
     return Message(id=wire["id"], role=wire["role"], body=body, fields=fields)
-
-
-def index_from_end(sequence: list[Any], wanted: object) -> int | None:
-    """Return the last index of `wanted`, or None.
-
-    What changes is nearly always recent, so this takes a few steps however long the thread is.
-    """
-    try:
-        return len(sequence) - 1 - indexOf(reversed(sequence), wanted)
-    except ValueError:
-        return None
 
 
 def _within(item: Item | None, group: Subagent) -> bool:

@@ -58,8 +58,13 @@ class Fold:
         self._unreadable: dict[ToolCall, None] = {}
         """Calls that have ended without whole arguments. The backend may yet reopen them to send the rest."""
         self._helpers: list[ToolCall] = []
+        self._early_agents: dict[str, list[Subagent]] = {}
+        """The sub-agents that were announced ahead of the call that runs them, by its id."""
+        self._implied = False
 
-    def apply(self, event: ag.BaseEvent) -> None:
+    def apply(self, event: ag.BaseEvent, *, implied: bool = False) -> None:
+        """Apply an event. An `implied` one was not sent as such, like the end that one chunk puts to another."""
+        self._implied = implied
         handler: Callable[[Any], None] | None = getattr(self, f"_on_{event.type.value.lower()}", None)
         if handler:
             handler(event)
@@ -100,13 +105,16 @@ class Fold:
         self._append_delta(event, "reasoning")
 
     def _on_text_message_end(self, event: ag.TextMessageEndEvent) -> None:
-        message = self._message_for(event, "assistant", event.message_id)
-        _add_metadata(message, event)
-        self._end_message(message)
+        self._apply_end(event, "assistant")
 
     def _on_reasoning_message_end(self, event: ag.ReasoningMessageEndEvent) -> None:
-        message = self._message_for(event, "reasoning", event.message_id)
+        self._apply_end(event, "reasoning")
+
+    def _apply_end(self, event: Any, role: str) -> None:
+        message = self._message_for(event, role, event.message_id)
         _add_metadata(message, event)
+        if not self._implied:
+            self._conversation.layout.close(message)
         self._end_message(message)
 
     def _message_for(self, event: Any, role: str, id: str) -> Message:
@@ -140,6 +148,7 @@ class Fold:
             # A snapshot has removed or replaced it in mid-stream.
             self._start_message(event, role)
         assert isinstance(message.body, TextBuffer)
+        self._conversation.layout.extend(message, event.delta, self._conversation.now)
         message.body.append(event.delta)
         _add_metadata(message, event)
         if event.delta and not event.delta.isspace():
@@ -211,6 +220,8 @@ class Fold:
         call = ToolCall(id=event.tool_call_id, name=event.tool_call_name, owner=owner)
         _add_metadata(call, event)
         conversation.attach(call, parent)
+        for agent in self._early_agents.pop(call.id, ()):
+            self._join(call, agent)
         if call.name in HELPER_TOOLS:
             self._helpers.append(call)
         return call
@@ -383,9 +394,18 @@ class Fold:
         agent.status = "running"
         agent.ended = None
         self._begun.append(agent)
-        if call := conversation.calls.get(event.parent_tool_call_id or ""):
-            call.delegated = True
+        call = conversation.calls.get(event.parent_tool_call_id or "")
+        if call is not None and call.turn == conversation.turn:
+            self._join(call, agent)
+        elif event.parent_tool_call_id:
+            self._early_agents.setdefault(event.parent_tool_call_id, []).append(agent)
         conversation.touch(agent)
+
+    def _join(self, call: ToolCall, agent: Subagent) -> None:
+        """Show a sub-agent in its call's card, unless the call has returned already and left it to work on."""
+        call.delegated = True
+        if call.status not in ("done", "failed"):
+            self._conversation.layout.join(call, agent, self._begun)
 
     def _add_subagent(self, event: ag.SubagentStartedEvent) -> Subagent:
         conversation = self._conversation

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from operator import indexOf
 from typing import TYPE_CHECKING, Any, Final, Literal, TypeAlias
 
 from gentui_core.approvals.answer import Answer
@@ -59,6 +60,10 @@ class TextBuffer:
         self._length -= 1
         return part[-1]
 
+    @property
+    def length(self) -> int:
+        return self._length
+
     def since(self, start: int) -> str:
         """Return the text from `start` on, at a cost that does not grow with what lies before it."""
         first = len(self._parts)
@@ -102,6 +107,8 @@ class Item:
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Message(Item):
+    """A whole message. If it was interrupted, `Conversation.entries` has a Passage for each part, in its place."""
+
     role: str
     body: TextBuffer | list[dict[str, Any]] | dict[str, Any] | None = None
     """Text, a list of parts, or an activity's data."""
@@ -146,6 +153,8 @@ class Message(Item):
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class ToolCall(Item):
+    """A call and its result. If it ran a sub-agent, `Conversation.entries` has an AgentHeading in its place."""
+
     name: str
     buffer: TextBuffer = field(default_factory=TextBuffer, repr=False)
     status: ToolStatus = "streaming"
@@ -347,12 +356,16 @@ class Question(Item):
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Step(Item):
+    """A named stage of a run. If it was quick and empty, `Conversation.entries` has it inside a QuickSteps."""
+
     name: str
     status: WorkStatus = "running"
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Subagent(Item):
+    """The `owner` of the items that follow it. `Conversation.entries` has an AgentHeading in its place."""
+
     name: str
     description: str = ""
     status: WorkStatus = "running"
@@ -379,6 +392,17 @@ def is_visible(message: Message) -> bool:
     if isinstance(message.body, dict):
         return True
     return message.role != "tool" and bool(message.text.strip())
+
+
+def index_from_end(sequence: list[Any], wanted: object) -> int | None:
+    """Return the last index of `wanted`, or None.
+
+    What changes is nearly always recent, so this takes a few steps however long the thread is.
+    """
+    try:
+        return len(sequence) - 1 - indexOf(reversed(sequence), wanted)
+    except ValueError:
+        return None
 
 
 def _part_text(part: dict[str, Any]) -> str:

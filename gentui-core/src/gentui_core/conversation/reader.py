@@ -66,19 +66,19 @@ class ResponseReader:
             if event is None:
                 return
             for mended in self._normalizer.feed(event):
-                self._apply(mended)
+                self._apply(mended, implied=mended is not event)
         except ProtocolError as error:
             self.broken = True
             self._fail(error)
 
-    def _apply(self, event: ag.BaseEvent) -> None:
+    def _apply(self, event: ag.BaseEvent, *, implied: bool) -> None:
         """Check and fold one event.
 
         One that the fold cannot take is skipped alone, since its frame may hold others, such as the end of the run.
         """
         try:
             self._conformance.check(event)
-            self._fold.apply(event)
+            self._fold.apply(event, implied=implied)
         except Exception as error:
             self._on_skipped(event.type.value, error)
         self._track(event)

@@ -91,7 +91,8 @@ def merge_message(conversation: Conversation, wire: dict[str, Any], *, local: bo
 
 def _update(conversation: Conversation, message: Message, newer: Message, answered: ToolCall | None) -> None:
     """Give `message` the content of `newer`. `answered` is the call whose result it is, if it is one."""
-    looks_the_same = message.role == newer.role and message.role != "activity" and message.text == newer.text
+    old_text = message.text
+    looks_the_same = message.role == newer.role and message.role != "activity" and old_text == newer.text
     if isinstance(newer.body, list) and newer.body != message.body:
         # The text has only a word such as [image] for each file.
         looks_the_same = False
@@ -100,6 +101,8 @@ def _update(conversation: Conversation, message: Message, newer: Message, answer
     message.fields = newer.fields
     message.shown_from = 0
     message.forget_request_form()
+    if not looks_the_same:
+        conversation.layout.rewrite(message, old_text)
     if message.dropped:
         conversation.add(message, after=answered.parent if answered else None)
     elif not looks_the_same:

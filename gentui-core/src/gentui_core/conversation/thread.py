@@ -10,8 +10,18 @@ from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.convention import Pause
 from gentui_core.approvals.conventions import conclude_answer, find_questions
 from gentui_core.attachments import Content
-from gentui_core.conversation.conversation import Conversation, index_from_end, message_key
-from gentui_core.conversation.items import NOT_SENT, Item, Message, Question, Subagent, ToolCall, ToolStatus, WorkStatus
+from gentui_core.conversation.conversation import Conversation, message_key
+from gentui_core.conversation.items import (
+    NOT_SENT,
+    Item,
+    Message,
+    Question,
+    Subagent,
+    ToolCall,
+    ToolStatus,
+    WorkStatus,
+    index_from_end,
+)
 from gentui_core.conversation.observers import Observers
 from gentui_core.conversation.reader import ResponseReader
 from gentui_core.conversation.records import (

@@ -17,8 +17,8 @@ from gentui.tui.kit.boundary import Boundary, silence
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import FocusArea
 from gentui.tui.kit.textual_internals import Guarded
-from gentui_core.conversation.conversation import Conversation, index_from_end
-from gentui_core.conversation.items import Item, Message, Step
+from gentui_core.conversation.conversation import Conversation
+from gentui_core.conversation.items import Item, Message, Step, index_from_end
 from gentui_core.files.contents import contents_of
 
 # How far past each edge of the viewport widgets are kept, in screens. A page key must land inside that.
