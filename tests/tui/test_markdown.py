@@ -15,7 +15,7 @@ PIECES = [
     "1. one\n", "10) ten\n", "> quote\n", "```python\n", "```\n", "~~~\n", 'x = """\n', "    indented\n",
     "| a | b |\n", "|---|--:|\n", "---\n", "===\n", "[link](http://x.y) ", "[ref]: http://z\n", "<b>", "&#x202E;",
     "漢字😀 ", "\x1b[2J", "\t", "w" * 90,
-    "line\n" * 45,
+    "line\n" * 45, "```markdown\n", "$$\n", "\\[\n", "+ new\n", "-old\n", " # in\n", "<br>", "__a__", "\\",
 ]  # fmt: skip
 
 

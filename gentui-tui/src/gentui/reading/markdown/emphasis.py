@@ -22,7 +22,8 @@ _RUN = re.compile(r"\*+|_+|~+")
 
 # The ASCII punctuation that may stand beside a mark. A double mark is seldom an accident, so it is allowed more.
 _BEFORE_OPENING = "([\"'>"
-_BEFORE_DOUBLE_OPENING = _BEFORE_OPENING + "_*~/-:;,.!?"
+_BEFORE_DOUBLE_OPENING = _BEFORE_OPENING + "_*~"
+_BETWEEN_WORDS = "/-:;,.!?"
 _AFTER_OPENING = "([\"'`$"
 _NEVER_AFTER_OPENING = ")]},;"
 _BEFORE_CLOSING = ")]\"'`$%.,:;!?"
@@ -33,10 +34,12 @@ _FIRST_UNSPACED_SCRIPT = "\u0590"
 
 _BOLD_START_OF_A_WORD = re.compile(r"(?<![\w*])\*\*[A-Za-z]+$")
 _LONGEST_WORD = 40
+_LONGEST_EMPHASIS = 1000
 _IDENTIFIER = re.compile(r"[A-Za-z0-9_]+")
 _TECHNICAL_WORD = re.compile(r"\w[./\\]\w|[_\\^=]", re.ASCII)
-_STARRED_NAMES = ("args", "kwargs", "argv", "ptr")
-_POINTER_TYPES = ("char", "int", "void", "float", "double")
+_STARRED_NAME = re.compile(r"(?:args|kwargs|argv|ptr)\b")
+_POINTER_TYPE = re.compile(r"\W*(?:char|int|void|float|double)")
+_SEPARATORS = ("/", "\\")
 # Those that `enum` and `ctypes` define.
 _UNDERSCORED_NAMES = ("name", "value", "missing", "ignore", "order", "fields", "pack", "type", "length", "anonymous")
 
@@ -117,6 +120,9 @@ def _may_open(mark: str, before: str, after: str) -> bool:
     if not after.isascii() and unicodedata.category(after) in ("Pe", "Pf", "Po") and after not in "¿¡…":
         return False
     if mark in ("**", "~~"):
+        if before in _BETWEEN_WORDS:
+            # As in `**yes**/**no**`, but not in `src/**.py`.
+            return after.isalnum() or after in "`["
         return _is_boundary(before) or before in _BEFORE_DOUBLE_OPENING
     if mark != "*" and before.isalnum():
         return False
@@ -153,6 +159,8 @@ def _ends_a_bold_start_of_word(run: re.Match[str], source: str) -> bool:
 
 def _judge(mark: str, source: str, opening: int, closing: int) -> Verdict:
     """Judge a pair of marks, which start at `opening` and `closing`."""
+    if closing - opening > _LONGEST_EMPHASIS:
+        return "unsure"
     inside = source[opening + len(mark) : closing]
     end = closing + len(mark)
     before = source[opening - 1] if opening else "\n"
@@ -171,7 +179,9 @@ def _judge(mark: str, source: str, opening: int, closing: int) -> Verdict:
 
 def _judge_single_stars(inside: str, before: str, after: str) -> Verdict:
     words = inside.split()
-    if len(words) > 1 and (words[0].rstrip(",)") in _STARRED_NAMES or words[-1] in _POINTER_TYPES):
+    if len(words) > 1 and (_STARRED_NAME.match(inside) or _POINTER_TYPE.fullmatch(words[-1])):
+        return "text"
+    if _has_a_wildcard(words[0]) or _has_a_wildcard(words[-1]):
         return "text"
     if "\n" in inside or _has_a_technical_edge(words):
         return "unsure"
@@ -188,14 +198,14 @@ def _judge_single_stars(inside: str, before: str, after: str) -> Verdict:
 
 def _judge_double_stars(inside: str) -> Verdict:
     words = inside.split()
-    if len(words) > 1 and words[0].rstrip(",)") in _STARRED_NAMES:
+    if len(words) > 1 and _STARRED_NAME.match(inside):
         return "text"
-    if not inside.endswith(("/", "\\")):
-        return "emphasis"
-    # `**src/**` is a folder in bold, and `**/build/**` is a glob.
-    if inside.startswith(("/", "\\")):
+    # `**src/**` and `**/api/users**` are paths in bold, and `**/build/**` and `**/*.py` are globs.
+    starts_in_a_path = inside.startswith(_SEPARATORS)
+    ends_in_a_path = inside.endswith(_SEPARATORS)
+    if starts_in_a_path and (ends_in_a_path or "*" in words[0]):
         return "text"
-    return "emphasis" if len(words) == 1 else "unsure"
+    return "unsure" if ends_in_a_path and len(words) > 1 else "emphasis"
 
 
 def _judge_underscores(mark: str, inside: str, *, is_a_whole_line: bool) -> Verdict:
@@ -217,6 +227,10 @@ def _has_a_technical_edge(words: list[str]) -> bool:
     """Whether the first or the last word looks like a name or a path, of which the mark beside it may be a part."""
     edges = (words[0], words[-1])
     return any(_TECHNICAL_WORD.search(word) and not _is_markup(word) for word in edges)
+
+
+def _has_a_wildcard(word: str) -> bool:
+    return "*" in word and not _is_markup(word)
 
 
 def _is_markup(word: str) -> bool:

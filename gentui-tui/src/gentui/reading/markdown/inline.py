@@ -24,7 +24,7 @@ _MAY_BE_MARKUP = re.compile(r"[*_`~\[<]|://")
 _AS_WRITTEN = re.compile(
     r"""
       \$\$ [^$`]+ \$\$
-    | \$ (?![\s*]) [^$`\n]+ (?<!\s) \$ (?![A-Za-z0-9])
+    | (?<![A-Za-z0-9]) \$ (?![\s*]) [^$`\n]+ (?<!\s) \$ (?![A-Za-z0-9])
     | \\\( (?: (?!\\\() [^`] )*? \\\)
     | \\\[ (?: (?!\\\[) [^`] )*? \\\]
     | \\ [\\`\[\]]
@@ -33,7 +33,7 @@ _AS_WRITTEN = re.compile(
 )
 # In `handlers[name](event)` and `[a-z](.*)`, the brackets are code.
 _BEFORE_AN_INDEX = re.compile(r"[A-Za-z0-9\]]")
-_ADDRESS = re.compile(r"\(\s*<?(?:[A-Za-z][\w+.-]*:\S|[\w~%@+-]*[./#\\]+[\w~%@(\[])")
+_ADDRESS = re.compile(r"\(\s*<?(?:[A-Za-z][\w+.-]*:\S|[\w~%@+-]*[./#\\]+[\w~%@(\[]|[\w.-]+/\))")
 _CELL_BREAK = re.compile(r" *<br ?/?> *", re.IGNORECASE)
 _TIGHT_BAR = re.compile(r"(?<! )\||\|(?! )")
 _SPACES_AT_LINE_END = re.compile(r"(?<! ) +\n")
