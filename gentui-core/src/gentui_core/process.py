@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from gentui_core.text import last_characters, without_unfinished_sequence
+
 __all__ = ["Capture", "ProcessResult", "Stream", "run_process"]
 
 Stream = Literal["stdout", "stderr"]
@@ -26,7 +28,7 @@ _WATCHDOG = 'read group || exit; read _; kill -s KILL -- "-$group"'
 
 
 class Capture:
-    """The first and last characters of a stream, `limit` of them in all."""
+    """The first and last characters of a stream, `limit` of them in all, or fewer to keep a colour code whole."""
 
     def __init__(self, limit: int) -> None:
         self._tail_limit = limit // 2
@@ -40,18 +42,21 @@ class Capture:
         room = self._head_limit - len(self._head)
         self._head += text[:room]
         if self._tail_limit:
-            self._tail = (self._tail + text[room:])[-self._tail_limit :]
+            self._tail = last_characters(self._tail + text[room:], self._tail_limit)
 
     @property
     def omitted(self) -> int:
-        return self._total - len(self._head) - len(self._tail)
+        if self._total == len(self._head) + len(self._tail):
+            return 0
+        return self._total - len(without_unfinished_sequence(self._head)) - len(self._tail)
 
     @property
     def text(self) -> str:
         """What was kept, with a line that marks the gap if there is one."""
         if not self.omitted:
             return self._head + self._tail
-        return f"{self._head}\n[... {self.omitted:,} characters omitted ...]\n{self._tail}"
+        head = without_unfinished_sequence(self._head)
+        return f"{head}\n[... {self.omitted:,} characters omitted ...]\n{self._tail}"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,9 @@ _UNUSUAL = re.compile("[^\n -~]")
 _BLANK_LETTERS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
+_LONGEST_SEQUENCE = 128
+_UNFINISHED_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*)?\Z")
+_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*)?[@-~]")
 _FIRST_PRINTABLE = 0x20
 _DELETE = 0x7F
 # Unicode's pictures of the control characters start here, in the same order.
@@ -41,6 +44,21 @@ def one_line(text: str, limit: int = 120) -> str:
     if len(line) <= limit and len(head) == len(text):
         return line
     return line[: limit - 1] + "…"
+
+
+def last_characters(output: str, limit: int) -> str:
+    """Return the last `limit` characters of a program's output, or fewer if a colour code would be cut in two."""
+    cut = max(len(output) - limit, 0)
+    unfinished = _UNFINISHED_SEQUENCE.search(output, max(cut - _LONGEST_SEQUENCE, 0), cut)
+    if unfinished and (whole := _SEQUENCE.match(output, unfinished.start())):
+        cut = whole.end()
+    return output[cut:]
+
+
+def without_unfinished_sequence(output: str) -> str:
+    """Return the start of a program's output, without the half of a colour code that it was cut in."""
+    unfinished = _UNFINISHED_SEQUENCE.search(output, max(len(output) - _LONGEST_SEQUENCE, 0))
+    return output[: unfinished.start()] if unfinished else output
 
 
 def quoted(id: str) -> str:
