@@ -190,13 +190,13 @@ def test_a_dead_backend_is_told_once(gentui):
 
 def test_what_the_agent_prints_goes_under_its_test(gentui):
     Path("agent.py").write_text(
-        "def agent(text):\n    print('saw', text, '\\x1b[2J')\n    return 'good' * (text == 'a')"
+        "def agent(text):\n    print('saw', text, '\\x1b[32mok\\x1b[0m\\x07')\n    return 'good' * (text == 'a')"
     )
     write_suite("ab")
     result = gentui("test", "s.yaml", "--target", "agent.py:agent", "--jobs", 2)
     lines = result.out.splitlines()
-    assert lines[lines.index("  │ saw a ␛[2J") - 1].startswith("PASS s.yaml: a")
-    assert lines.index("  │ saw b ␛[2J") > lines.index("s.yaml: b") and "saw" not in result.err
+    assert lines[lines.index("  │ saw a ok␇") - 1].startswith("PASS s.yaml: a")
+    assert lines.index("  │ saw b ok␇") > lines.index("s.yaml: b") and "saw" not in result.err
 
 
 @pytest.mark.parametrize(

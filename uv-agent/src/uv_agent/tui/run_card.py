@@ -12,6 +12,7 @@ from rich.style import Style
 from gentui.tui.kit.draw.data import data_lines, status_mark
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, wrap
+from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.widgets.generic import GenericCard
@@ -92,10 +93,10 @@ class RunCard(GenericCard):
             events = events[-_EVENTS_SHOWN:]
         lines = [event_line(event, inner, ink) for event in events]
         for stream in _streams_of(call, result, ink, whole=whole):
-            if not stream.text:
+            if not stream.text.strip():
                 continue
             if whole:
-                lines += plain(stream.text, inner, stream.style)
+                lines += terminal_lines(stream.text, inner, ink, stream.style)
             else:
                 lines += _tail_lines(stream, inner, ink, app.say)
         if "error" in result and call.status != "rejected":
@@ -176,12 +177,12 @@ def _events_of(result: Mapping[str, Any], live: ScriptRun | None) -> Sequence[Ma
 def _streams_of(call: ToolCall, result: Mapping[str, Any], ink: Ink, *, whole: bool) -> list[_Stream]:
     """A result's stdout and stderr or, until it has come, what the script has printed so far."""
     if not result:
-        return [_Stream(call.output.rstrip(), ink.muted)]
+        return [_Stream(call.output, ink.muted)]
     stdout_style = None if whole else ink.muted
     stderr_style = ink.error if call.status == "failed" else ink.warning
     return [
-        _Stream(result.get("stdout", "").rstrip(), stdout_style),
-        _Stream(result.get("stderr", "").rstrip(), stderr_style),
+        _Stream(result.get("stdout", ""), stdout_style),
+        _Stream(result.get("stderr", ""), stderr_style),
     ]
 
 
@@ -197,13 +198,8 @@ def _newest_script_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:
 
 def _tail_lines(stream: _Stream, width: int, ink: Ink, say: Say) -> list[Line]:
     """Draw the last rows of a stream, since the end is where a traceback and a test run have their point."""
-    # No more is laid out than could fill the rows.
-    characters = (_OUTPUT_ROWS + 2) * (width + 1)
-    lines = plain(stream.text[-characters:], width, stream.style)
-    if len(lines) <= _OUTPUT_ROWS + 1 and len(stream.text) <= characters:
-        return lines
-    note = Line([Segment(say("… more above · click or enter to expand"), ink.muted)])
-    return [note, *lines[-_OUTPUT_ROWS:]]
+    note = say("… more above · click or enter to expand")
+    return terminal_excerpt(stream.text, _OUTPUT_ROWS, width, ink, stream.style, tail=True, note=note)
 
 
 def _footer(call: ToolCall, result: Mapping[str, Any], live: ScriptRun | None, ink: Ink, say: Say) -> list[Segment]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from gentui.reading.terminal import read_terminal
 from gentui.reading.terminal.row import Run
 from gentui.reading.terminal.screen import HEIGHT
-from gentui.reading.terminal.sequences import CSI, SEQUENCE
+from gentui.reading.terminal.sequences import SEQUENCE
 
 _MOST_READ = 70_000
 """How much is read of output that moves between rows. It is more than a running tool keeps."""
@@ -18,13 +19,12 @@ _CHARACTERS_PER_CELL = 12
 _LAST_FRAMES = 1500
 """How many characters are read at the end of a line that is drawn again and again."""
 _LONGEST_SEQUENCE = 2000
+_LONGEST_BLANK_LINE = 500
 
 _ROW_CHANGE = re.compile(r"\x1b(?:\[[0-9;]{0,128}[ABEFHJdfu]|[8Mc])")
 _FRAME_START = re.compile(r"\r(?!$)|\x1b\[[01]?G|\x1b\[[0-9]{2,9}D")
 _STYLE = re.compile(r"\x1b\[[0-9;:]{0,128}m")
 _RESETS = ("\x1b[0m", "\x1b[m", "\x1b[00m")
-_BLANK_LINE = re.compile(rf"(?:[ \r\x0f]|\x1b\(B|{CSI})*+")
-_REST_OF_SEQUENCE = re.compile(r"\A(?:\[[0-9;:?]{0,128}[A-Za-z]|[0-9;:]{0,128}[mK])")
 
 
 class Excerpt(NamedTuple):
@@ -38,7 +38,7 @@ class Excerpt(NamedTuple):
 
 def read_excerpt(text: str, rows: int, cells: int, *, tail: bool) -> Excerpt:
     """Read the first or last `rows` rows, without blank ones around them. A row may be cut once it has `cells`."""
-    if _ROW_CHANGE.search(text):
+    if "\x1b" in text and _ROW_CHANGE.search(text):
         return _read_moving_rows(text, rows, tail=tail)
 
     start, end = _without_blank_lines(text)
@@ -55,13 +55,11 @@ def read_excerpt(text: str, rows: int, cells: int, *, tail: bool) -> Excerpt:
             break
     if tail:
         parts.reverse()
-    shown = read_terminal(_styles_between(text, 0, first_start) + "\n".join(parts))
+    # An unfinished sequence is dropped only at the very end of the output, so a line keeps its line feed.
+    ends_the_text = end == len(text) and (tail or len(parts) == row_count)
+    kept = "\n".join(parts) if ends_the_text else "\n".join([*parts, ""])
+    shown = read_terminal(_styles_between(text, 0, first_start) + kept)[: len(parts)]
     return Excerpt(shown, tail, not is_cut and len(parts) == row_count, row_count)
-
-
-def after_cut(text: str) -> str:
-    """Return output whose start was cut off, without the rest of a sequence that the cut went through."""
-    return _REST_OF_SEQUENCE.sub("", text)
 
 
 def without_blank_end(rows: list[list[Run]]) -> list[list[Run]]:
@@ -97,9 +95,10 @@ def _without_blank_lines(text: str) -> tuple[int, int]:
     """Return the start of the first line that shows something, and the end of the last."""
     start = len(text) - len(text.lstrip("\n"))
     end = max(len(text.rstrip("\n")), start)
-    for line_start, line_end in _line_ranges(text, start, end, backwards=True):
+    for line_start, line_end in islice(_line_ranges(text, start, end, backwards=True), HEIGHT):
         end = line_end
-        if not _BLANK_LINE.fullmatch(text, line_start, line_end):
+        line, is_cut = _shortened_line(text, line_start, line_end, _LONGEST_BLANK_LINE, tail=False)
+        if is_cut or not _is_blank(read_terminal(line + text[line_end : line_end + 1])[0]):
             break
     return start, end
 

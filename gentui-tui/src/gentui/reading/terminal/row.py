@@ -15,6 +15,7 @@ TAB_SIZE = 8
 SECOND_HALF = ""
 """The cell to the right of a wide character."""
 
+_FULLEST_CELL = 32
 _NOTE = TextStyle(dim=True)
 # ASCII, and the boxes, blocks and dots of progress bars. Looking up a width is slow.
 _NARROW = re.compile("[ -~\u2500-\u25fc\u2800-\u28ff]*")
@@ -62,14 +63,28 @@ class Row:
     def write(self, column: int, cells: list[str], style: TextStyle, move: int) -> None:
         """Put `cells` at `column`. `move` counts the cursor's moves, so that a frame in many colours is one frame."""
         gap = column - len(self.cells)
+        if gap == 0:
+            self.cells += cells
+            self._styles += [style] * len(cells)
+            return
         end = column + len(cells)
         if gap > 0:
             self.cells += " " * gap
             self._styles += [PLAIN] * gap
-        elif gap < 0 and self.cells[column:end] != cells:
+        elif self.cells[column:end] != cells:
             self._give_up(column, end, move)
         self.cells[column:end] = cells
         self._styles[column:end] = [style] * len(cells)
+
+    def join_accent(self, column: int, accent: str) -> bool:
+        """Add characters without width to the one before `column`. Returns whether there was one with room for them."""
+        if not 0 < column <= len(self.cells):
+            return False
+        letter = column - 2 if self.cells[column - 1] == SECOND_HALF else column - 1
+        if len(self.cells[letter]) > _FULLEST_CELL:
+            return False
+        self.cells[letter] += accent
+        return True
 
     def erase_from(self, column: int, move: int) -> None:
         if column < len(self.cells):
@@ -104,7 +119,8 @@ class Row:
         if not self._notes and not self._frames:
             return []
         shown = "".join(self.cells)
-        notes = [note for note in self._notes if note not in shown]
+        words = set(shown.split())
+        notes = [note for note in self._notes if note not in words]
         if not is_only_progress(self._frames, shown):
             notes.append("overwritten")
         return [Run(f" ‹{note}›", _NOTE) for note in notes]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
+from itertools import islice
 
 from rich.cells import cell_len
 
@@ -70,10 +71,9 @@ class Screen:
     def _write(self, text: str) -> None:
         cells = cells_of(text if text.isprintable() else visible(text))
         row = self._rows[self._y]
-        if not text.isascii() and 0 < self._x <= len(row.cells) and cell_len(cells[0]) == 0:
-            # A style came between a letter and its accent.
-            letter = self._x - 2 if row.cells[self._x - 1] == SECOND_HALF else self._x - 1
-            row.cells[letter] += cells.pop(0)
+        # A style may come between a letter and its accent.
+        if not text.isascii() and cell_len(cells[0]) == 0 and row.join_accent(self._x, cells[0]):
+            del cells[0]
 
         start = 0
         while len(cells) - start > _WIDTH - self._x:
@@ -157,7 +157,7 @@ class Screen:
                 row.erase_from(0, self._moves)
             case "J", 0:
                 row.erase_from(self._x, self._moves)
-                for below in list(self._rows)[self._y + 1 :]:
+                for below in islice(self._rows, self._y + 1, None):
                     below.erase_from(0, self._moves)
             case "J", _:
                 self._start_fresh_row()

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import re
 
-CSI = r"\x1b\[(?P<parameters>[0-?]{0,128}[ -/]{0,2})(?P<command>[@-~])"
-"""A style, a cursor move or an erasure. One that is longer than any program writes is shown as text."""
-
 SEQUENCE = re.compile(
     # The lookahead lets the search skip ordinary text quickly.
     r"(?=[\x1b\n\r\t\x08\x0e\x0f])(?:"
-    + CSI
+    # A style, a cursor move or an erasure. One that is longer than any program writes is shown as text.
+    + r"\x1b\[(?P<parameters>[0-?]{0,128}[ -/]{0,2})(?P<command>[@-~])"
     # A title, a link and their like. Without its end on the same line, it is shown as text.
     + r"|\x1b(?P<opener>[\]PX^_])(?P<payload>[^\x00-\x1f\x9c]*)(?:\x07|\x1b\\|\x9c)"
     + r"|(?P<control>\r*\n|\r+|[\t\x08]|\x1b[78Mc])"

@@ -6,6 +6,7 @@ import shlex
 from collections import Counter
 from typing import NamedTuple
 
+from gentui.reading.terminal import without_styles
 from gentui.suite.results.format import AttemptData, CheckData
 from gentui.suite.results.result import Result
 from gentui_core.text import count, one_line, visible
@@ -78,8 +79,8 @@ def printed_lines(result: Result, most: int | None = None) -> list[str]:
         return []
     printed = min(printing, key=lambda attempt: attempt["status"] == "passed")["printed"]
     if most is None:
-        return [visible(line) for line in printed]
-    lines = [_cut(visible(line), _LONGEST_NOTE) for line in printed[-most:]]
+        return [without_styles(line) for line in printed]
+    lines = [_cut(without_styles(line), _LONGEST_NOTE) for line in printed[-most:]]
     if len(printed) > most:
         lines.insert(0, f"… {count(len(printed) - most, 'earlier line')}, which --json and --html keep")
     return lines

@@ -8,9 +8,9 @@ from typing import Any
 from rich.segment import Segment
 from rich.style import Style
 
-from gentui.tui.kit.draw.data import excerpt
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, indent, plain, span
+from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.contract import CommandOutput, Proposal, is_blocked, read_command_output, read_proposal
@@ -97,9 +97,9 @@ def _output_lines(result: CommandOutput, width: int, ink: Ink, *, whole: bool) -
     if not result.output.strip():
         return lines
     if whole:
-        lines += plain(result.output.rstrip(), width)
+        lines += terminal_lines(result.output, width, ink)
     else:
-        lines += excerpt(result.output, _OUTPUT_ROWS, width, ink)
+        lines += terminal_excerpt(result.output, _OUTPUT_ROWS, width, ink)
     return lines
 
 

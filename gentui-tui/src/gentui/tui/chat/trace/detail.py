@@ -14,7 +14,7 @@ from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.picker import Dialog
 
 _CALL_KEYS = "s system · t tools · m messages · n new · r reply · a all · c JSON · esc"
-_OTHER_KEYS = "enter open · c copy as JSON · esc close"
+_OTHER_KEYS = "enter open · r raw · c copy as JSON · esc close"
 _NARROWEST = 20
 
 
@@ -25,7 +25,8 @@ class SpanDetail(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "copy"),
         Binding("a", "open_all"),
-        *(Binding(key, f"section('{key}')") for key in "stmnr"),
+        Binding("r", "reply_or_raw"),
+        *(Binding(key, f"section('{key}')") for key in "stmn"),
     ]
 
     def __init__(self, subject: Subject, as_json: Callable[[], str]) -> None:
@@ -34,6 +35,7 @@ class SpanDetail(Dialog):
         self._as_json = as_json
         self._opened: set[int] | None = set()
         self._part_count = 0
+        self._raw = False
         self._list = RowList[OutlineRow](lambda row, width, ink: row.draw())
 
     def compose(self) -> ComposeResult:
@@ -71,11 +73,19 @@ class SpanDetail(Dialog):
                 self._list.show_at_top(index)
                 return
 
+    def action_reply_or_raw(self) -> None:
+        """Go to a model call's reply. For any other span, switch to the raw text, or back."""
+        if self._subject.span.kind == "model":
+            self.action_section("r")
+        else:
+            self._raw = not self._raw
+            self._fill()
+
     def action_copy(self) -> None:
         app_of(self).copy_and_tell(self._as_json())
 
     def _fill(self) -> None:
         width = max(self._list.size.width, _NARROWEST)
-        outline = Outline(self._subject, self._opened, width, app_of(self).ink)
+        outline = Outline(self._subject, self._opened, width, app_of(self).ink, raw=self._raw)
         self._part_count = outline.part_count
         self._list.set_entries(outline.rows, self._list.cursor)

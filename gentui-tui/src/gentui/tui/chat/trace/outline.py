@@ -13,11 +13,13 @@ from rich.segment import Segment
 from rich.style import Style
 
 from gentui.prices import format_cost
+from gentui.reading.terminal.sequences import has_controls
 from gentui.tui.chat.trace.figures import short_count
 from gentui.tui.chat.trace.prompt_parts import Part, PromptParts, message_parts, prompt_parts, size_of
 from gentui.tui.kit.draw.data import data_lines, pretty
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span, spread
+from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
 from gentui_core.files.blocks import with_files_named
 from gentui_core.files.contents import readable_text
 from gentui_core.protocol.wire import parse_json, to_json
@@ -55,9 +57,13 @@ class Subject:
 
 
 class Outline:
-    """Builds the rows. `opened` has the numbers of the parts that are shown whole, or is None for all of them."""
+    """Builds the rows. `opened` has the numbers of the parts that are shown whole, or is None for all of them.
 
-    def __init__(self, subject: Subject, opened: set[int] | None, width: int, ink: Ink) -> None:
+    A tool's result and error have their terminal colours, unless `raw`. All of a model call is always raw.
+    """
+
+    def __init__(self, subject: Subject, opened: set[int] | None, width: int, ink: Ink, *, raw: bool = False) -> None:
+        self._raw = raw or subject.span.kind == "model"
         self._subject = subject
         self._span = subject.span
         self._opened = opened
@@ -81,10 +87,15 @@ class Outline:
             named = [shown.provider, shown.model, *settings]
             self._add_lines(plain(" · ".join(word for word in named if word), self._width, ink.muted))
         if shown.error:
-            self._add_lines(indent(plain(shown.error, self._width - 2, ink.error), Segment("✗ ", ink.error)))
+            self._add_lines(indent(self._error_lines(self._width - 2), Segment("✗ ", ink.error)))
         notes = [shown.note, _GAP_NOTE if shown.kind == "gap" else "", _EVENTS_NOTE if shown.from_events else ""]
         for note in filter(None, notes):
             self._add_lines(plain(note, self._width, ink.warning))
+
+    def _error_lines(self, width: int) -> list[Line]:
+        if self._raw:
+            return plain(self._span.error, width, self._ink.error)
+        return terminal_lines(self._span.error, width, self._ink, self._ink.error)
 
     def _facts(self) -> list[str]:
         shown = self._span
@@ -118,8 +129,10 @@ class Outline:
         values = {"arguments": arguments, "result": result, "traceback": shown.traceback or None}
         for title, value in values.items():
             if value is not None:
+                is_output = not self._raw and title != "arguments" and isinstance(value, str) and has_controls(value)
+                part = Part(title, value, size_of(value), is_output=is_output)
                 self._add_lines([BLANK])
-                self._add_part(Part(title, value, size_of(value)), starts_open=title == "traceback")
+                self._add_part(part, starts_open=title == "traceback")
 
     def _add_call(self) -> None:
         call = self._span
@@ -243,6 +256,10 @@ class Outline:
     def _preview(self, part: Part) -> tuple[list[Line], bool]:
         """Return the first rows of a part, and whether there is more to it."""
         width = self._width - len(_MARGIN)
+        if part.is_output:
+            note = f"… part of {count(part.size, 'character')} · enter shows all"
+            lines = terminal_excerpt(part.value, _PREVIEW_ROWS, width, self._ink, note=note)
+            return lines, any(line.text == note for line in lines)
         is_long = size_of(part.value) > _LONGEST_PREVIEWED
         value = _as_text(part.value)[:_LONGEST_PREVIEWED] if is_long else part.value
         lines = self._value_lines(value, part, width)
@@ -259,6 +276,8 @@ class Outline:
             return plain("(no description)" if part.schema is not None else "(empty)", width, self._ink.muted)
         if part.is_reasoning:
             return plain(_as_text(value), width, ITALIC)
+        if part.is_output:
+            return terminal_lines(value, width, self._ink)
         return data_lines(value, width, self._ink)
 
     def _add_system_changes(self, before: str, after: str) -> None:

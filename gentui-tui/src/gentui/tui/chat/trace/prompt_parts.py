@@ -24,6 +24,8 @@ class Part:
     number: int = 0
     """Which message it is in, from 1."""
     is_reasoning: bool = False
+    is_output: bool = False
+    """Whether its text is drawn as a terminal would draw it. What a model was sent never is."""
     schema: Any = None
     """A tool's parameters."""
 

@@ -12,21 +12,27 @@ from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
 
-from gentui.reading.terminal import read_terminal
+from gentui.reading.terminal import read_terminal, without_styles
 from gentui.reading.terminal.colors import readable_colors
 from gentui.reading.terminal.excerpt import read_excerpt, without_blank_end
 from gentui.reading.terminal.row import Run
+from gentui.reading.terminal.sequences import has_controls
 from gentui.reading.terminal.style import PLAIN, Rgb, TextStyle
 from gentui.tui.kit.draw.ink import Ink
-from gentui.tui.kit.draw.lines import Line, wrap
+from gentui.tui.kit.draw.lines import Line, clip, plain, wrap
 from gentui_core.text import count
 
 # Red to cyan, and their bright forms. Whoever chose a terminal's palette made these readable on its background.
 _HUES = frozenset([*range(1, 7), *range(9, 15)])
+_CHARACTERS_READ_PER_CELL = 8
 
 
 def terminal_lines(text: str, width: int, ink: Ink, style: Style | None = None) -> list[Line]:
     """Draw all of a program's output, up to its last row that is not blank. `style` is for text that sets none."""
+    if not has_controls(text):
+        shown = without_styles(text)
+        blank_end = shown.find("\n", len(shown.rstrip()))
+        return plain(shown if blank_end < 0 else shown[:blank_end], width, style)
     return _wrapped(without_blank_end(read_terminal(text)), width, ink, style)
 
 
@@ -57,6 +63,15 @@ def terminal_excerpt(
     return [*lines[:rows], note_line]
 
 
+def terminal_row(text: str, width: int, ink: Ink, style: Style | None = None) -> list[Segment]:
+    """Draw the start of a program's output as part of one row, with a space for each line break."""
+    rows = read_terminal(text[: width * _CHARACTERS_READ_PER_CELL])
+    segments = []
+    for row in rows:
+        segments += [*_segments(row, ink, style), Segment(" ")]
+    return clip(segments[:-1], width)
+
+
 def _one_end(row: list[Run], length: int, *, tail: bool) -> list[Run]:
     """Return the first `length` characters of a row, or with `tail` the last."""
     kept = []
@@ -73,9 +88,12 @@ def _one_end(row: list[Run], length: int, *, tail: bool) -> list[Run]:
 def _wrapped(rows: Iterable[list[Run]], width: int, ink: Ink, base: Style | None) -> list[Line]:
     lines = []
     for row in rows:
-        segments = [Segment(text, base if style == PLAIN else _rich_style(style, ink, base)) for text, style in row]
-        lines += wrap(segments, width)
+        lines += wrap(_segments(row, ink, base), width)
     return lines
+
+
+def _segments(row: list[Run], ink: Ink, base: Style | None) -> list[Segment]:
+    return [Segment(text, base if style == PLAIN else _rich_style(style, ink, base)) for text, style in row]
 
 
 @lru_cache(maxsize=2048)

@@ -11,8 +11,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from gentui.tui.kit.draw.ink import Ink
-from gentui.tui.kit.draw.lines import plain, span
+from gentui.tui.kit.draw.lines import Line, plain, span
 from gentui.tui.kit.draw.rows import RowList
+from gentui.tui.kit.draw.terminal import terminal_lines
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.picker import Dialog
 from gentui_core.files.blocks import with_files_named
@@ -42,9 +43,10 @@ class Node:
 
 
 class Detail(Dialog):
-    """Shows JSON as a tree that folds, and any other text as it is, under any notes.
+    """Shows JSON as a tree that folds, and any other text as a terminal would, under any notes.
 
-    `raw` is what `c` copies, and what `r` shows in place of the tree. In a long one, files are shown by their labels.
+    `raw` is what `c` copies, and what `r` shows with every control marked. In a long one, files are shown by
+    their labels.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -64,7 +66,7 @@ class Detail(Dialog):
         self._notes = "\n".join(notes)
         self._value = parse_json(self._shown)
         self._has_tree = isinstance(self._value, dict | list)
-        self._showing_tree = self._has_tree
+        self._showing_raw = False
         self._is_open: dict[Path, bool] = {}
         self._list = RowList[Node](lambda node, width, ink: node.segments)
 
@@ -89,9 +91,8 @@ class Detail(Dialog):
             self._fill()
 
     def action_raw(self) -> None:
-        """Switch between the tree and the raw text."""
-        if self._has_tree:
-            self._showing_tree = not self._showing_tree
+        """Switch to the raw text, or back."""
+        self._showing_raw = not self._showing_raw
         self._fill()
 
     def action_copy(self) -> None:
@@ -100,11 +101,18 @@ class Detail(Dialog):
     def _fill(self) -> None:
         """Build the rows again, and leave the cursor where it is."""
         width = self._list.size.width
-        if self._showing_tree:
-            nodes = _TreeBuilder(self._is_open, width, app_of(self).ink).build(self._value)
+        ink = app_of(self).ink
+        if self._showing_raw:
+            nodes = _nodes_of(plain(self._shown, width))
+        elif self._has_tree:
+            nodes = _TreeBuilder(self._is_open, width, ink).build(self._value)
         else:
-            nodes = [Node((), list(line.segments)) for line in plain(self._shown, width)]
+            nodes = _nodes_of(terminal_lines(self._shown, width, ink))
         self._list.set_entries(nodes, self._list.cursor)
+
+
+def _nodes_of(lines: Sequence[Line]) -> list[Node]:
+    return [Node((), list(line.segments)) for line in lines]
 
 
 class _TreeBuilder:

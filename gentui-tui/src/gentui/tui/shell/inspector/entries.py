@@ -10,10 +10,12 @@ from typing import Any
 
 from rich.segment import Segment
 
+from gentui.reading.terminal.sequences import has_controls
 from gentui.tui.chat.trace.rows import has_words
 from gentui.tui.kit.draw.data import pretty
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import span
+from gentui.tui.kit.draw.terminal import terminal_row
 from gentui.tui.shell.inspector.log import Entry, Source
 from gentui_core.conversation.records import Request
 from gentui_core.journal.scrub import secrets_sent
@@ -37,8 +39,10 @@ def entry_row(entry: Entry, width: int, ink: Ink, secrets: Sequence[str]) -> lis
         return [elapsed, warning_mark, *_frame_segments(entry, width, ink)]
     source = span(f"{one_line(entry.source_name, 16)} ", ink.secondary)
     # More than a row is scrubbed, so that a secret that the row's end cuts in half is still found.
-    text = one_line(scrub(entry.text[: width * 8], secrets), width)
-    return [elapsed, warning_mark, source, span(text, ink.muted)]
+    text = scrub(entry.text[: width * 16], secrets)
+    if has_controls(text):
+        return [elapsed, warning_mark, source, *terminal_row(text, width, ink, ink.muted)]
+    return [elapsed, warning_mark, source, span(one_line(text, width), ink.muted)]
 
 
 def entry_title(entry: Entry) -> str:
