@@ -71,7 +71,7 @@ class AgentHeading(Item):
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class AgentResult(Item):
-    """The end of a sub-agent's card, if there is anything to put there.
+    """The end of a sub-agent's card. A card with nothing to put there may have none.
 
     Draw `agent_text`. Then, if there is a `call`, draw its result (unless `repeats_reply`), files and traceback.
     """
@@ -103,8 +103,9 @@ class AgentResult(Item):
 
     @property
     def is_empty(self) -> bool:
+        """Whether it needs no place. A running call has one, for whatever its card shows of its progress."""
         call = self.call
-        if call is not None and (call.output or call.traceback or call.status == "stopped"):
+        if call is not None and (call.output or call.traceback or call.status == "running"):
             return False
         if call is not None and call.result is not None and not call.only_permitted:
             return False

@@ -51,6 +51,10 @@ class Layout:
             return [heading, self._results[heading]]
         return [heading]
 
+    def heading_of(self, item: Item) -> AgentHeading | None:
+        """Return the heading that stands for a sub-agent, or for a call that ran one."""
+        return self._headings.get(item)
+
     def headings_over(self, entry: Item) -> Iterator[AgentHeading]:
         """Yield the headings of the cards that an entry is in, innermost first."""
         heading = self._parent_of(entry)

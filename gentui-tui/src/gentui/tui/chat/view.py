@@ -139,9 +139,7 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         question = self.chat.open_question
         if question is None:
             return False
-        item: Item = question
-        if question.call is not None and question.call.question is question:
-            item = question.call
+        item = self.transcript.place_of(question)
         if self.transcript.view_of(item) is None:
             self.transcript.reveal(item)
         self.run_worker(self._enter_question(item, careful or self.typing_guard.user_is_typing))

@@ -1,4 +1,4 @@
-"""Chooses the widget that shows each item."""
+"""Chooses the widget that shows each entry of a conversation."""
 
 from __future__ import annotations
 
@@ -6,26 +6,44 @@ from textual.widget import Widget
 
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript import views
+from gentui.tui.chat.transcript.agent_heading import AgentHeadingView, OwnWidgetCard
+from gentui.tui.chat.transcript.agent_result import AgentResultView, ResultCard
 from gentui.tui.chat.transcript.card import ToolCard
-from gentui_core.conversation.items import Item, Message, Notice, Question, Step, Subagent, ToolCall
+from gentui.tui.chat.transcript.own_widget import has_own_widget
+from gentui_core.conversation.entries import AgentHeading, AgentResult, QuickSteps
+from gentui_core.conversation.items import Item, Message, Notice, Question, Step, ToolCall
 
 
 def view_for(item: Item, settings: ViewSettings) -> Widget:
-    """Make the widget for an item. It has a `sync()` that brings it up to date with that item."""
+    """Make the widget for an entry. It has a `sync()` that brings it up to date with that entry."""
     if isinstance(item, Message):
         return _message_view(item, settings)
     if isinstance(item, ToolCall):
-        return ToolCard(item, settings)
+        return OwnWidgetCard(item, settings) if has_own_widget(item) else ToolCard(item, settings)
     if isinstance(item, Question):
         from gentui.tui.chat.questions.panel import QuestionCard
 
         return QuestionCard(item, settings)
     if isinstance(item, Step):
         return views.StepView(item, settings, classes="step")
-    if isinstance(item, Subagent):
-        return views.SubagentView(item, settings, classes="subagent")
+    if isinstance(item, QuickSteps):
+        return views.QuickStepsView(item, settings, classes="step")
+    if isinstance(item, AgentHeading):
+        return _heading_view(item, settings)
+    if isinstance(item, AgentResult):
+        if item.call is None or has_own_widget(item.call):
+            return AgentResultView(item, settings, classes="subagent")
+        return ResultCard(item, settings)
     assert isinstance(item, Notice)
     return views.NoticeView(item, settings, classes=f"notice {item.level}")
+
+
+def _heading_view(heading: AgentHeading, settings: ViewSettings) -> Widget:
+    if heading.call is None or not has_own_widget(heading.call):
+        return AgentHeadingView(heading, settings, classes="subagent")
+    card = OwnWidgetCard(heading.call, settings)
+    card.take_over(heading)
+    return card
 
 
 def _message_view(message: Message, settings: ViewSettings) -> Widget:

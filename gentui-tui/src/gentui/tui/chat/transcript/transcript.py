@@ -12,13 +12,17 @@ from textual.layout import DockArrangeResult
 from textual.widget import AwaitMount, Widget
 
 from gentui.tui.chat.settings import ViewSettings
+from gentui.tui.chat.transcript.own_widget import has_own_widget
+from gentui.tui.chat.transcript.placing import classes_for, entry_with, item_behind
 from gentui.tui.chat.transcript.scroll import PartialScroll
+from gentui.tui.chat.transcript.waiting_steps import WaitingSteps
 from gentui.tui.kit.boundary import Boundary, silence
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import FocusArea
 from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.conversation.conversation import Conversation
-from gentui_core.conversation.items import Item, Message, Step, index_from_end
+from gentui_core.conversation.entries import QuickSteps
+from gentui_core.conversation.items import Item, Message, Question, Step, ToolCall, index_from_end
 from gentui_core.files.contents import contents_of
 
 # How far past each edge of the viewport widgets are kept, in screens. A page key must land inside that.
@@ -28,8 +32,6 @@ _MOST_ITEMS_SELECTED = 300
 # How far from its old index a mounted item is looked for, since items can be put in or taken out above it.
 _ANCHOR_SEARCH_ITEMS = 50
 _LONGEST_FRAME_HOLD_SECONDS = 0.1
-# The styles indent the items of sub-agents down to this depth.
-_DEEPEST_INDENT = 3
 # Estimates for what has not been laid out: the first for the scrollbar, and the second for the window.
 _ROWS_PER_ITEM = 3
 _CHARACTERS_PER_ROW = 400
@@ -50,10 +52,11 @@ class _Anchor(NamedTuple):
 
 
 class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bindings=False):
-    """Shows the items of a conversation that are near the viewport. Call `sync` when it has changed.
+    """Shows the entries of a conversation that are near the viewport. Call `sync` when it has changed.
 
     The window is the range of items that have a view. An extra is a widget that belongs to no item.
     `view_for` makes the widget for an item. `request_sync` is called when there may be other widgets to mount.
+    A view may have a `take_over(entry)`, which says whether it will show the entry that has replaced its own.
     """
 
     FOCUS_AREA = FocusArea.TRANSCRIPT
@@ -69,6 +72,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
     Transcript > .-nested { margin: 0 1 0 0; padding-left: 1; border-left: solid $secondary 45%; }
     Transcript > .-depth-2 { margin: 0 1 0 2; }
     Transcript > .-depth-3 { margin: 0 1 0 4; }
+    Transcript > .-depth-4 { margin: 0 1 0 6; }
     """
 
     def __init__(
@@ -86,6 +90,11 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         self._views: dict[Item, Any] = {}
         self._extras: dict[Widget, int] = {}
         """Each extra, with the number of items above it."""
+        self._entries_above: dict[Widget, Item] = {}
+        """The entry that each extra was put under, since entries come and go above it."""
+        self._placing: dict[Widget, frozenset[str]] = {}
+        """The classes that give each view its indent and its margin."""
+        self._waiting_steps = WaitingSteps(request_sync)
         self._singletons: dict[type[Widget], Widget] = {}
         self._window = range(0)
         self._last_arrangement: DockArrangeResult | None = None
@@ -103,7 +112,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     @property
     def rows_below(self) -> int:
-        items_below = max(len(self.conversation.items) - self._window.stop, 0)
+        items_below = max(len(self.conversation.entries) - self._window.stop, 0)
         return items_below * _ROWS_PER_ITEM
 
     @property
@@ -113,17 +122,28 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     @property
     def _window_reaches_end(self) -> bool:
-        return self._window.stop >= len(self.conversation.items)
+        return self._window.stop >= len(self.conversation.entries)
 
     def view_of(self, item: Item) -> Widget | None:
-        """The widget that shows an item, if that is in the window."""
-        view: Widget | None = self._views.get(item)
+        """The widget that shows an item, or the start of it, if that is in the window."""
+        view: Widget | None = self._views.get(self.conversation.layout.entries_of(item)[0])
         return view
 
     def item_of(self, widget: Widget | None) -> Item | None:
         """The item whose view is this widget, or holds it."""
         holders = widget.ancestors_with_self if widget is not None else []
-        return next((item for item, view in self._views.items() if view in holders), None)
+        entry = next((item for item, view in self._views.items() if view in holders), None)
+        return None if entry is None else item_behind(entry)
+
+    def place_of(self, question: Question) -> Item:
+        """The entry in which a question is asked: itself, or the card of its call."""
+        call = question.call
+        if call is None or call.question is not question:
+            return question
+        heading = self.conversation.layout.heading_of(call)
+        if heading is None:
+            return call
+        return question if self._is_shown(question) else heading
 
     def singleton_of(self, widget_class: type[Widget]) -> Widget | None:
         return self._singletons.get(widget_class)
@@ -137,6 +157,8 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         self.screen.clear_selection()
         self.settings.states.clear()
         self._singletons.clear()
+        self._waiting_steps.clear()
+        self._entries_above.clear()
         self._discard([widget for widget in self._extras if widget is not keep])
         self._extras = {} if keep is None else {keep: 0}
         self.rebuild()
@@ -145,10 +167,13 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         """Mount any widget at the end, or behind an item. It is never evicted."""
         if not isinstance(widget, Widget):
             raise TypeError(f"Only a Textual widget can be mounted, not {type(widget).__name__}")
-        items = self.conversation.items
-        index = None if after is None else index_from_end(items, after)
+        items = self.conversation.entries
+        index = None if after is None else index_from_end(items, self.conversation.layout.entries_of(after)[0])
         mounted = self.mount(widget)
-        self._extras[widget] = len(items) if index is None else index + 1
+        items_above = len(items) if index is None else index + 1
+        self._extras[widget] = items_above
+        if items_above:
+            self._entries_above[widget] = items[items_above - 1]
         self._request_sync()
         return mounted
 
@@ -179,6 +204,8 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     def reveal(self, item: Item | None, text: str = "") -> None:
         """Scroll to an item, and to the row in it that holds `text`. None is the very top."""
+        if item is not None:
+            item = self._entry_with(text, item)
         if item is not None and not self._is_shown(item):
             item = self._last_shown_before(item)
         self.following = False
@@ -186,8 +213,17 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         self.sync()
         self.refresh(layout=True)
 
+    def _entry_with(self, text: str, item: Item) -> Item:
+        """Return the entry of an item that holds `text`, and expand it if a search has expanded the item."""
+        entry = entry_with(text, item, self.conversation.layout)
+        if text and entry is not item and self.settings.of(item).expanded:
+            self.settings.of(entry).expanded = True
+            if entry in self._views:
+                self._discard([self._views.pop(entry)])
+        return entry
+
     def jump(self, rows: int) -> None:
-        items = self.conversation.items
+        items = self.conversation.entries
         edge = self._window.start if rows < 0 else self._window.stop
         index = edge + rows // _ROWS_PER_ITEM
         if index >= len(items):
@@ -199,7 +235,8 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     def sync(self) -> None:
         """Move the window to the viewport, and bring the widgets in it up to date."""
-        items = self.conversation.items
+        items = self.conversation.entries
+        self._pass_views_on()
         self._window = self._choose_window()
         indexes = {items[index]: index for index in self._window if self._is_shown(items[index])}
         self._evict_views(keep=indexes)
@@ -234,7 +271,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
                 self._keep_viewport_still(regions, max_scroll)
             self._regions = regions
             self._last_arrangement = arrangement
-        everything_fits = max_scroll == 0 and len(self._window) == len(self.conversation.items)
+        everything_fits = max_scroll == 0 and len(self._window) == len(self.conversation.entries)
         if everything_fits and self._target is None:
             self.following = True
         if self._pinned_to_end:
@@ -255,6 +292,9 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
     def on_mount(self) -> None:
         self.watch(self.screen, "selections", self._selection_changed, init=False)
 
+    def on_unmount(self) -> None:
+        self._waiting_steps.clear()
+
     def on_resize(self) -> None:
         self._request_sync()
 
@@ -268,7 +308,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     def _choose_window(self) -> range:
         """The items that fill the viewport, and a margin above and below it."""
-        items = self.conversation.items
+        items = self.conversation.entries
         height = self.size.height or self.app.size.height
         anchor = self._find_anchor(height)
 
@@ -292,7 +332,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     def _find_anchor(self, height: int) -> _Anchor:
         """Find where the viewport is about to be: at the target, at the end, or where the user has scrolled to."""
-        items = self.conversation.items
+        items = self.conversation.entries
         if self._target is not None:
             item = self._target.item
             index = None if item is None else index_from_end(items, item)
@@ -309,7 +349,8 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     def _height_of(self, item: Item) -> int:
         """The rows that an item takes with its margin: as last laid out, or else by an estimate."""
-        margin = 1 if item.owner is None and not isinstance(item, Step) else 0
+        is_tight = isinstance(item, Step | QuickSteps) or self.conversation.layout.depth_of(item) > 0
+        margin = 0 if is_tight else 1
         view = self._views.get(item)
         region = None if view is None else self._regions.get(view)
         if region is not None and region.height > 0:
@@ -323,35 +364,58 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         return margin + rows
 
     def _is_shown(self, item: Item) -> bool:
-        return self.settings.show_reasoning or not (isinstance(item, Message) and item.role == "reasoning")
+        if isinstance(item, Message):
+            return self.settings.show_reasoning or item.role != "reasoning"
+        if isinstance(item, Step):
+            return not self._waiting_steps.holds_back(item, self.conversation)
+        if isinstance(item, Question) and item.call is not None and item.call.question is item:
+            return not self._is_asked_by_heading(item.call)
+        return True
+
+    def _is_asked_by_heading(self, call: ToolCall) -> bool:
+        """Whether the heading of a call that ran a sub-agent is the tool's own card, which asks its question itself."""
+        return self.conversation.layout.heading_of(call) is not None and has_own_widget(call)
 
     def _last_shown_before(self, hidden: Item) -> Item | None:
-        for item in reversed(self.conversation.items):
+        for item in reversed(self.conversation.entries):
             if item.started <= hidden.started and self._is_shown(item):
                 return item
         return None
 
     # Filling the window
 
+    def _pass_views_on(self) -> None:
+        """Offer each view the entry that has taken the place of its own."""
+        for item, view in list(self._views.items()):
+            entry = self.conversation.layout.entries_of(item)[0]
+            if entry is not item and hasattr(view, "take_over") and view.take_over(entry):
+                self._views[entry] = self._views.pop(item)
+
     def _evict_views(self, keep: Collection[Item]) -> None:
         evicted = [item for item in self._views if item not in keep]
         self._discard([self._views.pop(item) for item in evicted])
 
     def _mount_missing_views(self, indexes: dict[Item, int]) -> None:
-        new_views = {item: self._build_view(item, index) for item, index in indexes.items() if item not in self._views}
+        new_views = {item: self._view_for(item) for item in indexes if item not in self._views}
+        self._views |= new_views
+        self._indent_views(indexes)
         if new_views:
-            self._views |= new_views
             self.built += len(new_views)
             mounting = self.mount_all(new_views.values())
             self.run_worker(self._hold_frames_until(mounting))
 
-    def _build_view(self, item: Item, index: int) -> Widget:
-        view = self._view_for(item)
-        if item.owner is not None:
-            view.add_class("-nested", f"-depth-{min(item.depth, _DEEPEST_INDENT)}", update=False)
-        elif isinstance(item, Step) and index > 0 and isinstance(self.conversation.items[index - 1], Step):
-            view.add_class("-tight", update=False)
-        return view
+    def _indent_views(self, indexes: dict[Item, int]) -> None:
+        """Give each view the classes for its place, which can change: a card may gain a level, and a step may go."""
+        above = self.conversation.entries[self._window.start - 1] if self._window.start else None
+        for entry in indexes:
+            view = self._views[entry]
+            classes = classes_for(entry, above, self.conversation.layout)
+            before = self._placing.get(view, frozenset())
+            if classes != before:
+                self._placing[view] = classes
+                view.remove_class(*before, update=view.is_attached)
+                view.add_class(*classes, update=view.is_attached)
+            above = entry
 
     async def _hold_frames_until(self, mounting: AwaitMount) -> None:
         """Draw nothing until new views have mounted, or a moment has passed.
@@ -364,13 +428,30 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     def _hide_distant_extras(self) -> None:
         """Hide the extras that are outside the window, and forget those that have been removed."""
-        for widget, items_above in list(self._extras.items()):
+        for widget in list(self._extras):
             if widget.parent is not self:
                 del self._extras[widget]
+                self._entries_above.pop(widget, None)
                 continue
-            position = min(items_above, len(self.conversation.items))
+            self._follow_entry_above(widget)
+            position = min(self._extras[widget], len(self.conversation.entries))
             in_window = self._window.start <= position <= self._window.stop
             widget.set_class(not in_window, "-away")
+
+    def _follow_entry_above(self, extra: Widget) -> None:
+        """Keep an extra under the entry that it was put under or, if that has gone, under the one before."""
+        entries = self.conversation.entries
+        above = self._entries_above.get(extra)
+        items_above = self._extras[extra]
+        if above is None or entries[items_above - 1 : items_above] == [above]:
+            return
+        is_folded = isinstance(above, Step) and self.conversation.layout.entries_of(above) != [above]
+        index = None if is_folded else index_from_end(entries, self.conversation.layout.entries_of(above)[0])
+        items_above = min(items_above - 1, len(entries)) if index is None else index + 1
+        self._extras[extra] = items_above
+        del self._entries_above[extra]
+        if items_above:
+            self._entries_above[extra] = entries[items_above - 1]
 
     def _put_children_in_order(self, indexes: dict[Item, int]) -> None:
         """Sort the views by their items, with each extra between two of them."""
@@ -385,6 +466,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         for widget in widgets:
             # Removal takes a few turns of the loop, in which the widget must already take no room.
             widget.display = False
+            self._placing.pop(widget, None)
         if widgets:
             self.remove_children(widgets)
 

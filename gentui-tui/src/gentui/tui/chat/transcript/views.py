@@ -1,10 +1,11 @@
-"""A widget for each kind of item, except tool calls and questions."""
+"""A widget for each kind of item, except tool calls, questions and sub-agents."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from typing import ClassVar, Generic, TypeVar
+from dataclasses import replace
+from typing import ClassVar, Generic, TypeVar, cast
 
 from rich.segment import Segment
 from rich.style import Style
@@ -22,7 +23,8 @@ from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import LeftAtOnce
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.markdown.document import Document
-from gentui_core.conversation.items import DropReason, Item, Message, Notice, NoticeLevel, Step, Subagent
+from gentui_core.conversation.entries import Passage, QuickSteps
+from gentui_core.conversation.items import DropReason, Item, Message, Notice, NoticeLevel, Step
 from gentui_core.files.contents import contents_of
 from gentui_core.files.data_urls import Contents, DataUrlScanner
 from gentui_core.text import count, duration, one_line
@@ -97,6 +99,15 @@ class ItemView(LinesView, Generic[Shown]):
             self._revision = self.item.revision
             self.set_class(bool(self.item.dropped), "-dropped")
             self.redraw()
+
+    def take_over(self, entry: Item) -> bool:
+        """Go on as the view of a message's first passage, so that nothing moves when the message is cut."""
+        if not isinstance(entry, Passage):
+            return False
+        self.settings.states[entry] = replace(self.settings.of(self.item))
+        self.item = cast("Shown", entry)
+        self._revision = -1
+        return True
 
     def mark(self, ink: Ink) -> Segment:
         """What stands in the gutter of the first row."""
@@ -210,6 +221,8 @@ class AssistantView(ItemView[Message], FileRows, LeftAtOnce, can_focus=True):
         raw = self.settings.raw_replies
         if self.item.structured and not raw:
             return code_lines(text, "json", width, ink)
+        if isinstance(self.item, Passage) and not raw:
+            text = self.item.open_fence + text
         if self._document is None or self._document.width != width or self._document.ink is not ink:
             self._document = Document(width, ink, raw=raw)
         return self._document.update(text)
@@ -266,22 +279,24 @@ class StepView(ItemView[Step]):
         return Segment("› ", ink.primary if self.item.status == "running" else ink.faint)
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
-        return [_progress_line(self.item, ink.muted, width, ink)]
+        return [_step_line(self.item, width, ink)]
 
 
-class SubagentView(Collapsible[Subagent]):
+class QuickStepsView(Collapsible[QuickSteps]):
+    """Shows one line, or when expanded a line for each step."""
+
     def mark(self, ink: Ink) -> Segment:
-        return Segment("◈ ", ink.secondary)
+        return Segment("▾ " if self.expanded else "▸ ", ink.faint)
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
-        agent = self.item
-        lines = [_progress_line(agent, ink.secondary + BOLD, width, ink)]
-        if agent.description:
-            lines += plain(agent.description, width, ink.muted)
-        if agent.result:
-            style = ink.error if agent.status == "failed" else ink.muted
-            lines += indent(plain(agent.result, width - 2, style), Segment("└ ", ink.faint))
-        return self.shortened(lines, ink)
+        say = app_of(self).say
+        steps = self.item.steps
+        title = say("1 quick step") if len(steps) == 1 else say("{} quick steps", len(steps))
+        lines = [Line(clip([Segment(title, ink.muted)], width))]
+        if self.expanded:
+            mark = Segment("› ", ink.faint)
+            lines += indent([_step_line(step, width - 2, ink) for step in steps], mark, mark)
+        return lines
 
 
 class NoticeView(Collapsible[Notice]):
@@ -318,10 +333,10 @@ def _end_of_thought(text: str) -> str:
     return text[steps * _LIVE_THOUGHT_CHARACTERS :].lstrip()
 
 
-def _progress_line(item: Step | Subagent, name_style: Style, width: int, ink: Ink) -> Line:
-    """Draw the name of a step or a sub-agent, its status, and how long it took."""
+def _step_line(item: Step, width: int, ink: Ink) -> Line:
+    """Draw the name of a step, its status, and how long it took."""
     words = "" if item.status == "done" else f" {item.status}"
     if item.ended:
         words += f" {duration(item.ended - item.started)}"
-    name = span(one_line(item.name, width), name_style)
+    name = span(one_line(item.name, width), ink.muted)
     return Line(clip([name, Segment("  "), status_mark(item.status, ink), Segment(words, ink.muted)], width))

@@ -1,0 +1,50 @@
+"""What the transcript needs to know about an entry: how it is indented, and which item it stands for."""
+
+from __future__ import annotations
+
+from gentui_core.conversation.entries import AgentHeading, AgentResult, Passage, QuickSteps
+from gentui_core.conversation.items import Item, Step
+from gentui_core.conversation.layout import Layout
+from gentui_core.files.contents import readable_text
+
+# The transcript's styles indent the work of sub-agents down to this depth.
+_DEEPEST_INDENT = 4
+
+
+def classes_for(entry: Item, above: Item | None, layout: Layout) -> frozenset[str]:
+    """Return the style classes that give an entry its indent and its margin."""
+    # A result ends the bar that its heading began, so it stands in line with that.
+    is_result = isinstance(entry, AgentResult)
+    depth = layout.depth_of(entry) - int(is_result)
+    if depth:
+        return frozenset({"-nested", f"-depth-{min(depth, _DEEPEST_INDENT)}"})
+    follows_a_step = isinstance(entry, Step | QuickSteps) and isinstance(above, Step | QuickSteps)
+    return frozenset({"-tight"} if is_result or follows_a_step else ())
+
+
+def item_behind(entry: Item) -> Item | None:
+    """Return the item that an entry stands for. A passage stays itself, since each has its own model call."""
+    if isinstance(entry, AgentResult):
+        entry = entry.heading
+    if isinstance(entry, AgentHeading):
+        return entry.call or entry.agent
+    if isinstance(entry, QuickSteps):
+        return entry.steps[0] if entry.steps else None
+    return entry
+
+
+def entry_with(text: str, item: Item, layout: Layout) -> Item:
+    """Return the entry of an item that holds `text`, in any letter case, or else its first."""
+    entries = layout.entries_of(item)
+    return next((entry for entry in entries if text.casefold() in _text_of(entry).casefold()), entries[0])
+
+
+def _text_of(entry: Item) -> str:
+    if isinstance(entry, Passage):
+        return entry.text
+    if isinstance(entry, AgentResult):
+        return entry.agent_text + (readable_text(entry.call) if entry.call else "")
+    if isinstance(entry, AgentHeading):
+        arguments = entry.call.arguments if entry.call else ""
+        return arguments + (entry.agent.description if entry.agent else "")
+    return ""
