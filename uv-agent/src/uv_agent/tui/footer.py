@@ -15,7 +15,7 @@ from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, spread
 from gentui.tui.kit.draw.spinner import SPINNER_SECONDS, spinner_at
 from gentui.tui.kit.draw.view import LinesView, app_of
-from gentui.tui.kit.focus import FocusArea, focus_area_of
+from gentui.tui.kit.focus import FocusArea, TakesLetters, focus_area_of
 from gentui_core.conversation.run import Run
 from gentui_core.text import duration, one_line
 from uv_agent.tui.agent import Agent
@@ -52,6 +52,8 @@ def key_hints(view: ChatView) -> list[tuple[str, str]]:
         keys = [("←→", say("choose")), ("enter", say("press")), ("esc", say("back"))]
     elif area in (FocusArea.TEXT_WRITER, FocusArea.FORM):
         keys = [("^s", say("send")), ("esc", say("back"))]
+    elif isinstance(app.focused, TakesLetters):
+        keys = [*app.focused.key_hints(), ("tab", say("next")), ("esc", say("back"))]
     elif area is FocusArea.TRANSCRIPT:
         keys = [("enter", say("expand")), ("tab", say("next")), ("esc", say("back"))]
     elif view.chat.busy:

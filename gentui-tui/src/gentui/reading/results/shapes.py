@@ -21,6 +21,8 @@ class ResultTable(NamedTuple):
     columns: list[Key]
     rows: list[dict[Key, Value]]
     """A row lacks the keys that its object lacked, since a missing key is not a null."""
+    items: list[Value]
+    """The whole list."""
     name: Key | None = None
     """The key that the list is under, if it is inside an object."""
     beside: tuple[Field, ...] = ()
@@ -55,11 +57,15 @@ def size_text(value: Value, count: Count = count_in_english) -> str:
     return f"{key_text(value.name, _LONGEST_KEY)}, {size}" if value.name else size
 
 
-def table_of(value: Value) -> ResultTable | None:
-    """Return the table of a list of flat objects, or of the only such list among an object's fields."""
+def table_of(value: Value, most_rows: int | None = None) -> ResultTable | None:
+    """Return the table of a list of flat objects, or of the only such list among an object's fields.
+
+    With `most_rows`, the items after that many are not looked at.
+    """
     if not isinstance(value, Object):
-        return _table_of_list(value)
-    tables = [(index, table) for index, (_, part) in enumerate(value.fields) if (table := _table_of_list(part))]
+        return _table_of_list(value, most_rows)
+    found = enumerate(_table_of_list(part, most_rows) for _, part in value.fields)
+    tables = [(index, table) for index, table in found if table is not None]
     if len(tables) != 1:
         return None
     index, table = tables[0]
@@ -80,12 +86,12 @@ def _first_keys(items: Iterable[Value]) -> list[Key]:
     return list(keys)
 
 
-def _table_of_list(value: Value) -> ResultTable | None:
+def _table_of_list(value: Value, most_rows: int | None) -> ResultTable | None:
     if not isinstance(value, list):
         return None
     columns: dict[Key, Value] = {}
     rows = []
-    for item in value:
+    for item in value[:most_rows]:
         if not isinstance(item, Object):
             return None
         row = dict(item.fields)
@@ -94,7 +100,7 @@ def _table_of_list(value: Value) -> ResultTable | None:
         if has_a_key_twice or len(columns) > MOST_COLUMNS or not _is_flat(row.values()):
             return None
         rows.append(row)
-    return ResultTable(list(columns), rows) if columns else None
+    return ResultTable(list(columns), rows, value) if columns else None
 
 
 def _is_flat(cells: Iterable[Value]) -> bool:

@@ -40,6 +40,11 @@ class Result:
         return [WRAPPER_WORDS[wrapper] for wrapper in self.wrappers]
 
     @property
+    def field_notes(self) -> list[str]:
+        """The same, for what `data_in` has found in a field."""
+        return ["Python repr in a string" if self.wrappers else "JSON in a string"]
+
+    @property
     def is_error(self) -> bool:
         """Whether MCP's flag, beside the content, says that the tool failed."""
         return any(key == "isError" and value in (True, Bare("True")) for key, value in self.beside)

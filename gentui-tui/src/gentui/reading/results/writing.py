@@ -13,6 +13,22 @@ from gentui_core.text import visible
 _WORDS = frozenset({"true", "false", "null", "True", "False", "None", "NaN", "Infinity", "-Infinity", "nan", "inf"})
 # A string, an object, a list, a tuple, or a Python call or bytes.
 _LOOKS_LIKE_DATA = re.compile(r"""".*|\{.*\}|\[.*\]|\(.*,.*\)|[\w.]+\(.*\)|b'.*'""", re.DOTALL)
+# An escaped backslash is matched too, so that the letter after it is not taken for an escape.
+_ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
+
+
+def unescaped(json_text: str) -> str:
+    """Write JSON's escapes for letters outside ASCII as those letters. The JSON need not be whole."""
+    return _ESCAPES.sub(_letters_of, json_text)
+
+
+def _letters_of(escapes: re.Match[str]) -> str:
+    if escapes[0] == "\\\\":
+        return escapes[0]
+    letters: str = json.loads(f'"{escapes[0]}"')
+    if letters.isprintable():
+        return letters
+    return "".join(letter if letter.isprintable() else json.dumps(letter).strip('"') for letter in letters)
 
 
 def needs_quotes(text: str) -> bool:
@@ -38,6 +54,11 @@ def text_of(value: Value, limit: int = sys.maxsize) -> str:
     return text if len(text) <= limit else text[:limit] + "…"
 
 
+def json_text(value: Value) -> str:
+    """Write a value like JSON on one line, with its numbers and its keys as they were sent."""
+    return "".join(_pieces(value, sys.maxsize))
+
+
 def key_text(key: Key, limit: int = sys.maxsize) -> str:
     """Write a key on one line, with every hidden character marked."""
     return visible(text_of(key, limit), strict=True).replace("\n", "␊")
@@ -46,7 +67,7 @@ def key_text(key: Key, limit: int = sys.maxsize) -> str:
 def indented_text(value: Value, margin: str = "") -> str:
     """Write a value like indented JSON, with its numbers and its keys as they were sent."""
     if not isinstance(value, Object | list) or not size_of(value):
-        return "".join(_pieces(value, sys.maxsize))
+        return json_text(value)
     inner = margin + "  "
     rows = [inner + label + indented_text(part, inner) for label, part in _labelled(value, sys.maxsize)]
     opening, closing = _brackets(value)

@@ -12,7 +12,7 @@ from textual.widget import Widget
 
 from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.kit.draw.view import LinesView
-from gentui.tui.kit.focus import FocusArea, focus_area_of
+from gentui.tui.kit.focus import FocusArea, Letter, TakesLetters, focus_area_of
 from gentui.tui.kit.textual_internals import forward_event
 
 TYPING_SECONDS = 0.6
@@ -27,12 +27,18 @@ class _HeldKey(NamedTuple):
     timer: asyncio.TimerHandle
 
 
+class _HeldLetter(NamedTuple):
+    event: events.Key
+    letter: Letter
+    timer: asyncio.TimerHandle
+
+
 class TypingGuard:
     """Sends a letter that the focused widget has no use for to `home`, which is the prompt.
 
     The focus moves before the key is passed on, so that no later letter of a sentence can press a button. A key that
-    answers a question is held for a moment, since "you should not" starts like a yes. `shortcut` may take a stray
-    letter first, by returning True.
+    answers a question is held for a moment, since "you should not" starts like a yes. So is a card's letter, since
+    "can you" starts like its copy. `shortcut` may take a stray letter first, by returning True.
     """
 
     def __init__(self, home: Widget, transcript: Transcript, shortcut: Callable[[events.Key], bool]) -> None:
@@ -40,11 +46,12 @@ class TypingGuard:
         self._transcript = transcript
         self._shortcut = shortcut
         self._held: _HeldKey | None = None
+        self._held_letter: _HeldLetter | None = None
         self._last_typed = 0.0
 
     @property
     def is_holding_a_key(self) -> bool:
-        return self._held is not None
+        return self._held is not None or self._held_letter is not None
 
     @property
     def user_is_typing(self) -> bool:
@@ -54,9 +61,13 @@ class TypingGuard:
         """Deal with a key or paste before the focused widget gets it. Returns whether it is used up."""
         if self._held is not None and self._end_hold(self._held, event):
             return True
+        if self._held_letter is not None:
+            self._end_letter(is_typing=_is_text(event))
         focused = self._home.app.focused
         if focused is None:
             return False
+        if isinstance(event, events.Key) and self._hold_letter(event, focused):
+            return True
         if _is_text(event) and self._is_stray(event, focused):
             if isinstance(event, events.Key) and self._shortcut(event):
                 return True
@@ -91,6 +102,31 @@ class TypingGuard:
         self._held = None
         if self._home.app.focused is held.buttons:
             forward_event(held.buttons, held.event)
+
+    def _hold_letter(self, event: events.Key, focused: Widget) -> bool:
+        """Hold a letter that the focused widget has a use for. Returns whether it has one."""
+        letter = focused.letter(event.key) if isinstance(focused, TakesLetters) else None
+        if letter is None:
+            return False
+        timer = asyncio.get_running_loop().call_later(_HOLD_SECONDS, self._end_letter)
+        self._held_letter = _HeldLetter(event, letter, timer)
+        if letter.undo is not None:
+            letter.act()
+        return True
+
+    def _end_letter(self, *, is_typing: bool = False) -> None:
+        """Take the held letter to the prompt if it began some typing, and else let it do its job."""
+        assert self._held_letter is not None
+        event, letter, timer = self._held_letter
+        timer.cancel()
+        self._held_letter = None
+        if is_typing:
+            if letter.undo is not None:
+                letter.undo()
+            self._go_home()
+            forward_event(self._home, event)
+        elif letter.undo is None:
+            letter.act()
 
     def _is_stray(self, event: events.Key | events.Paste, focused: Widget) -> bool:
         """Whether the focused widget is one of ours with no use for this text. A plugin's keeps whatever is typed."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import Enum, auto
+from typing import NamedTuple
 
 from textual import events
 from textual.widget import Widget
@@ -38,6 +40,26 @@ class LeftAtOnce:
 
     Otherwise an Enter in the same burst, as over ssh, would reach the widget that the user has just left.
     """
+
+
+class Letter(NamedTuple):
+    """What a letter does on a widget. It may also be the start of a sentence that is meant for the prompt."""
+
+    act: Callable[[], None]
+    undo: Callable[[], None] | None = None
+    """With this, `act` runs at once and is undone if typing follows. Without, it waits until none has."""
+
+
+class TakesLetters:
+    """A widget with letters of its own, which the typing guard tells from typing."""
+
+    def letter(self, key: str) -> Letter | None:
+        """Return what a key does now, if anything."""
+        raise NotImplementedError
+
+    def key_hints(self) -> list[tuple[str, str]]:
+        """Return its keys that work now, each with its meaning in the app's language."""
+        raise NotImplementedError
 
 
 class KeyFilter:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.draw.view import app_of
-from gentui.tui.kit.focus import FocusArea, focus_area_of
+from gentui.tui.kit.focus import FocusArea, TakesLetters, focus_area_of
 from gentui.tui.shell.status import Keys
 from gentui_core.conversation.items import Message
 
 _QUIT = ("^q", "quit")
 _INSPECT = ("^d", "inspect")
+_AMONG_ITEMS = (("tab", "next"), ("esc", "back"), ("d", "trace"))
 
 _BY_AREA: dict[FocusArea, Keys] = {
     FocusArea.INSPECTOR: (
@@ -24,7 +25,7 @@ _BY_AREA: dict[FocusArea, Keys] = {
     FocusArea.BUTTONS: (("←→", "choose"), ("enter", "press"), ("esc", "prompt"), _QUIT),
     FocusArea.TEXT_WRITER: (("^s", "send"), ("esc", "back"), ("tab", "buttons")),
     FocusArea.FORM: (("tab", "next"), ("space", "tick"), ("^s", "send"), ("esc", "back")),
-    FocusArea.TRANSCRIPT: (("enter", "expand"), ("tab", "next"), ("esc", "back"), ("d", "trace")),
+    FocusArea.TRANSCRIPT: (("enter", "expand"), *_AMONG_ITEMS),
     FocusArea.PLAYER: (
         ("space", "pause"),
         ("←→", "seek"),
@@ -46,6 +47,8 @@ def key_hints(view: ChatView) -> Keys:
     item = view.transcript.item_of(app.focused)
     if isinstance(item, Message) and item.role == "user" and not view.chat.read_only:
         return ("e", "edit"), *_BY_AREA[FocusArea.TRANSCRIPT]
+    if isinstance(app.focused, TakesLetters):
+        return *app.focused.key_hints(), *_AMONG_ITEMS
     if area is not None:
         return _BY_AREA[area]
     return _at_the_prompt(view)

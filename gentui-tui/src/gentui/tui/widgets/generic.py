@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from rich.segment import Segment
 from textual.app import ComposeResult
 
-from gentui.tui.kit.draw.data import data_lines, excerpt, pretty, status_mark
+from gentui.reading.results.calls import sent_text, text_to_read
+from gentui.reading.results.outline import Path
+from gentui.tui.kit.draw.data import status_mark
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, width_of
-from gentui.tui.kit.draw.view import LinesView, app_of
+from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
+from gentui.tui.kit.draw.view import app_of
+from gentui.tui.widgets.arguments import argument_lines, arguments_summary, streaming_lines
 from gentui.tui.widgets.base import ToolWidget
+from gentui.tui.widgets.results.display import ResultDisplay
+from gentui.tui.widgets.results.pen import Pen
+from gentui.tui.widgets.results.preview import TEXT_ROWS
+from gentui.tui.widgets.results.view import CardView
 from gentui.tui.widgets.state import ViewState
-from gentui_core.contract import unwrap
 from gentui_core.conversation.items import ToolCall
 from gentui_core.files.contents import contents_of
 from gentui_core.text import duration, one_line
 
-_RESULT_ROWS = 5
-_STREAMING_ROWS = 3
-# Past this, a result is shown as it came, without being parsed and laid out.
-_LONGEST_PARSED = 200_000
+_OUTPUT_CUT = "… earlier output is not kept here"
 
 
 class GenericCard(ToolWidget):
@@ -35,9 +39,11 @@ class GenericCard(ToolWidget):
     def __init__(self, call_id: str = "", tool_name: str = "", **widget: Any) -> None:
         super().__init__(call_id, tool_name, **widget)
         self.state = ViewState()
-        self.view = LinesView(self.draw_card)
+        self.view = CardView(self._draw_view, lambda: self.state, self._reveal)
         self.heading_only = False
         """Whether a plugin's widget draws the call, so that this card leaves out its preview."""
+        self._result_display: ResultDisplay | None = None
+        self._result_revision = -1
 
     @property
     def call(self) -> ToolCall:
@@ -53,7 +59,16 @@ class GenericCard(ToolWidget):
     @property
     def status(self) -> str:
         """The status that the heading shows. A subclass may read it from the result."""
+        display = self._displayed_result() if self.call.status == "done" else None
+        if display is not None and "isError" in display.text and display.result.is_error:
+            return "failed"
         return self.call.status
+
+    @property
+    def raw_text(self) -> str | None:
+        """The result as it was sent or, until there is one, what the tool has printed. None if there is neither."""
+        display = self._displayed_result()
+        return None if display is None else display.sent
 
     def compose(self) -> ComposeResult:
         yield self.view
@@ -63,13 +78,13 @@ class GenericCard(ToolWidget):
         name = span(one_line(self.call.name, 80) or "unknown tool", BOLD)
         if self.asking or self.state.expanded:
             return [name]
-        return [name, span(f"({_summarize_arguments(self.call, width)})", ink.muted)]
+        return [name, span(f"({arguments_summary(self.call, width)})", ink.muted)]
 
     def preview(self, width: int, ink: Ink) -> Sequence[Line]:
         """Draw what is under the heading while the card is collapsed."""
         call = self.call
         if call.status == "streaming" and len(call.arguments) > width // 2:
-            return excerpt(call.arguments, _STREAMING_ROWS, width, ink, ink.muted, tail=True)
+            return streaming_lines(call, width, ink)
         lines = self.outcome(width, ink)
         if self.asking:
             return lines
@@ -81,42 +96,30 @@ class GenericCard(ToolWidget):
     def outcome(self, width: int, ink: Ink, *, whole: bool = False) -> list[Line]:
         """Draw the result, or until there is one, what the tool has printed. Only `whole` draws all of it."""
         call = self.call
-        result = call.result_text
-        if result is None and not call.output:
+        display = self._displayed_result()
+        if display is None:
             return []
         if not whole and _result_is_our_answer(call):
             # The question's panel already shows it.
             return []
 
-        if result is not None:
-            result, files = contents_of(call)
-            if files and not result:
-                # They have rows of their own, under the card.
-                return []
-
         inner = width - 2
-        if result is None:
-            lines = _live_output_lines(call, inner, ink, whole=whole)
+        if call.result is None:
+            lines = self._live_output_lines(inner, ink, whole=whole)
+        elif not display.text and contents_of(call).files:
+            # They have rows of their own, under the card.
+            return []
         elif whole:
-            style = ink.error if call.status == "failed" else None
-            lines = plain(_format_result(result), inner, style)
-        elif call.delegated and call.status == "done":
-            lines = [Line(clip([span(one_line(_unquoted(result), width), ink.muted)], inner))]
+            return self.view.take_tree(display.rows(inner, self._pen(ink)), ink)
+        elif call.delegated and self.status == "done" and isinstance(display.result.value, str):
+            lines = [Line(clip([span(one_line(display.result.value, width), ink.muted)], inner))]
         else:
-            failed = call.status == "failed"
-            style = ink.error if failed else ink.muted
-            lines = excerpt(_unquoted(result) or "(empty)", _RESULT_ROWS, inner, ink, style, tail=failed)
+            lines = display.preview(inner, self._pen(ink))
         return indent(lines, Segment("└ ", ink.faint))
 
     def whole(self, width: int, ink: Ink) -> Sequence[Line]:
         """Draw what is under the heading while the card is expanded: all the arguments, and all the result."""
-        args = self.call.args
-        if self.asking or args == {}:
-            arguments = []
-        elif args is None:
-            arguments = data_lines(self.call.arguments, width, ink)
-        else:
-            arguments = data_lines(args, width, ink)
+        arguments = [] if self.asking else argument_lines(self.call, width, ink)
         return [*arguments, *self.outcome(width, ink, whole=True)]
 
     def draw_card(self, width: int, ink: Ink) -> Sequence[Line]:
@@ -129,10 +132,60 @@ class GenericCard(ToolWidget):
             body += plain(self.state.failure, inner, ink.warning)
         return [heading, *indent(body, Segment("  "))]
 
+    def _draw_view(self, width: int, ink: Ink) -> Sequence[Line]:
+        """Draw the card, or in place of any subclass's drawing, the raw result."""
+        display = self._displayed_result() if self.state.raw else None
+        if display is None:
+            self.state.raw = False
+            return self.draw_card(width, ink)
+        app = app_of(self)
+        inner = width - 2
+        what = app.say("raw output" if self.call.result is None else "raw result")
+        size = app.count(len(display.sent), "{} character", "{} characters")
+        body = plain(f"{what} · {size}", inner, ink.muted)
+        if self.call.result is None and self.call.output_cut:
+            body += plain(app.say(_OUTPUT_CUT), inner, ink.muted)
+        if display.sent:
+            body += self.view.take_tree(display.rows(inner - 2, self._pen(ink)), ink)
+        return [self._card_heading(inner, ink), *indent(body, Segment("  "))]
+
+    def _displayed_result(self) -> ResultDisplay | None:
+        """Return what draws the result, or the output so far. It is kept for as long as its text is the same."""
+        call = self.call
+        if call.revision == self._result_revision:
+            return self._result_display
+        self._result_revision = call.revision
+        sent = sent_text(call)
+        if sent is None:
+            self._result_display = ResultDisplay("", call.output, self.state) if call.output else None
+            return self._result_display
+        text = text_to_read(call)
+        kept = self._result_display
+        if kept is None or (kept.text, kept.sent) != (text, sent):
+            self._result_display = ResultDisplay(text, sent, self.state)
+        return self._result_display
+
+    def _pen(self, ink: Ink) -> Pen:
+        return Pen(app_of(self), ink, failed=self.status == "failed")
+
+    def _reveal(self, text: str) -> Path | None:
+        display = self._displayed_result()
+        if display is None:
+            return None
+        return display.reveal(re.compile(re.escape(text), re.IGNORECASE), has_tree=bool(self.view.tree_rows))
+
+    def _live_output_lines(self, width: int, ink: Ink, *, whole: bool) -> list[Line]:
+        """Draw what a tool has printed so far, or only the end of it."""
+        call = self.call
+        if not whole:
+            return terminal_excerpt(call.output, TEXT_ROWS, width, ink, tail=True)
+        note = plain(app_of(self).say(_OUTPUT_CUT), width, ink.muted) if call.output_cut else []
+        return [*note, *terminal_lines(call.output, width, ink)]
+
     def _card_heading(self, width: int, ink: Ink) -> Line:
         """Draw a mark, and after it the title and the status within `width`."""
         color = {"failed": ink.error, "waiting": ink.warning}.get(self.status, ink.primary)
-        mark = Segment("▾ " if self.state.expanded else "◆ ", color)
+        mark = Segment("▾ " if self.state.expanded or self.state.raw else "◆ ", color)
         status = self.status_segments(ink)
         title = clip(self.title(width, ink), width - width_of(status))
         return Line([mark, *title, *status], margin=len(mark.text))
@@ -145,7 +198,7 @@ class GenericCard(ToolWidget):
         lines: Sequence[Line] = []
         if not self.heading_only:
             lines = self.preview(width, ink)
-        elif self.call.status == "failed":
+        elif self.status == "failed":
             lines = self.outcome(width, ink)
         if traceback:
             return [*lines, Line([Segment("… click or enter for the traceback", ink.muted)])]
@@ -161,16 +214,6 @@ class GenericCard(ToolWidget):
         return [Segment("  "), status_mark(status, ink), Segment(f" {words}", ink.muted)]
 
 
-def _summarize_arguments(call: ToolCall, width: int) -> str:
-    """Return the arguments on one line, as `key=value`. Unfinished or very long ones are shown as they came."""
-    worth_parsing = call.status != "streaming" and len(call.arguments) < width * 20
-    args = call.args if worth_parsing else None
-    if args is None:
-        return one_line(call.arguments, width)
-    pairs = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in args.items()]
-    return one_line(", ".join(pairs), width)
-
-
 def _result_is_our_answer(call: ToolCall) -> bool:
     """Whether the call itself was a question, and the user's answer went as its result."""
     if call.question is None or call.result is None:
@@ -184,31 +227,3 @@ def _may_have_run(call: ToolCall) -> bool:
         return False
     question = call.question
     return question is None or question.refused or question.answer is not None
-
-
-def _live_output_lines(call: ToolCall, width: int, ink: Ink, *, whole: bool) -> list[Line]:
-    """Draw what a tool has printed so far, or only the end of it."""
-    output = call.output
-    if call.output_cut:
-        output = f"… earlier output is not kept here\n{output}"
-    if whole:
-        return plain(output.rstrip(), width)
-    return excerpt(output, _RESULT_ROWS, width, ink, tail=True)
-
-
-def _format_result(result: str) -> str:
-    """Indent a result that is a JSON object or list. Any other is returned as text."""
-    if len(result) < _LONGEST_PARSED:
-        value = unwrap(result)
-        if isinstance(value, dict | list):
-            return pretty(value)
-    return _unquoted(result)
-
-
-def _unquoted(text: str) -> str:
-    """Return the text inside a JSON string, or any other text as it is. Several frameworks quote a text result."""
-    if text.startswith('"'):
-        value = unwrap(text)
-        if isinstance(value, str):
-            return value
-    return text

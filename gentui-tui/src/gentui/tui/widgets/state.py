@@ -9,6 +9,12 @@ from typing import Any
 @dataclass
 class ViewState:
     expanded: bool = False
+    raw: bool = False
+    """Whether a call's result is shown as it was sent."""
+    folds: dict[tuple[int, ...], bool] = field(default_factory=dict)
+    """Whether each part of a result that the user has opened or folded is open, by its path."""
+    cursor: int | None = None
+    """The row of a result's tree that the keyboard is on. None is the card itself."""
     built: bool = False
     """Whether a card has been built for the call before."""
     failure: str = ""

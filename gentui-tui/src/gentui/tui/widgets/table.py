@@ -11,8 +11,9 @@ from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
 
+from gentui.tui.kit.draw.grid import SEPARATOR, Cell, grid_row, grid_rule
 from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import Line, clip, span, width_of
+from gentui.tui.kit.draw.lines import Line, clip, span
 from gentui.tui.kit.draw.rows import WHEEL_ROWS
 from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.widgets.generic import GenericCard
@@ -21,7 +22,6 @@ from gentui_core.text import count, one_line
 
 _ROWS = 12
 _WIDEST_CELL = 60
-_SEPARATOR = " │ "
 
 
 class _Corner(NamedTuple):
@@ -127,7 +127,7 @@ class Grid(LinesView, can_focus=True):
             if used + column_width > width:
                 break
             columns[index] = column_width
-            used += column_width + len(_SEPARATOR)
+            used += column_width + len(SEPARATOR)
         return columns
 
     def _column_width(self, index: int) -> int:
@@ -144,8 +144,7 @@ class Grid(LinesView, can_focus=True):
         table = self._table
         first_row = table.rows[0] if table.rows else table.columns
         headings = _row_line(table.columns, columns, ink, align_like=first_row, style=ink.primary + BOLD)
-        rule = "─┼─".join("─" * column_width for column_width in columns.values())
-        return [headings, Line([Segment(rule, ink.faint)])]
+        return [headings, grid_rule(columns.values(), ink)]
 
     def _position_notes(self, rows_shown: int, columns_shown: int) -> list[str]:
         """Say which rows and which columns are in view, unless all of them are."""
@@ -184,19 +183,13 @@ def _row_line(
     row: Sequence[Any], columns: dict[int, int], ink: Ink, *, align_like: Sequence[Any], style: Style | None = None
 ) -> Line:
     """Draw one row of a table. A cell is aligned to the right where `align_like` has a number."""
-    segments: list[Segment] = []
+    cells = []
     for index, column_width in columns.items():
-        if segments:
-            segments.append(Segment(_SEPARATOR, ink.faint))
         text = one_line(as_text(_value_at(row, index)), _WIDEST_CELL)
-        cell = clip([span(text, style)], column_width)
-        padding = Segment(" " * (column_width - width_of(cell)))
         # `isinstance` would take true and false for numbers.
-        if type(_value_at(align_like, index)) in (int, float):
-            segments += [padding, *cell]
-        else:
-            segments += [*cell, padding]
-    return Line(segments)
+        is_number = type(_value_at(align_like, index)) in (int, float)
+        cells.append(Cell([span(text, style)], column_width, to_the_right=is_number))
+    return grid_row(cells, ink)
 
 
 def _value_at(row: Sequence[Any], index: int) -> Any:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.geometry import Region
 from textual.widget import Widget
 
 from gentui.tui.chat.settings import ViewSettings
@@ -17,10 +19,12 @@ from gentui.tui.kit.boundary import Boundary, silence
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line
 from gentui.tui.kit.draw.view import LinesView, app_of
+from gentui.tui.kit.focus import Letter, TakesLetters
 from gentui.tui.kit.textual_internals import Guarded, wait_until_mounted
 from gentui.tui.widgets.base import ToolWidget
 from gentui.tui.widgets.generic import GenericCard
 from gentui.tui.widgets.registry import widget_for
+from gentui.tui.widgets.results.view import CardView
 from gentui_core.contract import Misfit
 from gentui_core.conversation.items import Question, ToolCall
 from gentui_core.files.contents import contents_of
@@ -33,11 +37,11 @@ _LONGEST_ERROR = 300
 _DISPATCHER_KEY = "hooks"
 
 
-class ToolCard(Guarded, Boundary, Expandable, FileRows, can_focus=True):
+class ToolCard(Guarded, Boundary, TakesLetters, Expandable, FileRows, can_focus=True):
     """Shows a tool call with `widget`, or else with the widget that is registered for the tool.
 
     A plugin's widget stands under a heading of ours, so that a call's name and outcome are never hidden. The files
-    of its result stand under any widget.
+    of its result stand under any widget. The card itself has the keys for its result, so Tab has no more stops.
     """
 
     DEFAULT_CSS = """
@@ -45,6 +49,16 @@ class ToolCard(Guarded, Boundary, Expandable, FileRows, can_focus=True):
     ToolCard:focus { background: $primary 12%; }
     ToolCard > .-plugin, ToolCard > .-files { margin-left: 2; }
     """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)"),
+        Binding("down", "move(1)"),
+        Binding("up", "pick_file(-1)"),
+        Binding("down", "pick_file(1)"),
+        Binding("home", "move_to_end(-1)"),
+        Binding("end", "move_to_end(1)"),
+        Binding("left", "fold(False)"),
+        Binding("right", "fold(True)"),
+    ]
 
     def __init__(self, call: ToolCall, settings: ViewSettings, widget: type[ToolWidget] | None = None) -> None:
         super().__init__(classes="tool")
@@ -88,9 +102,62 @@ class ToolCard(Guarded, Boundary, Expandable, FileRows, can_focus=True):
             self._panel.sync()
 
     def toggle(self) -> bool:
-        self._state.expanded = not self._state.expanded
+        state = self._state
+        state.expanded = not (state.expanded or state.raw)
+        state.raw = False
+        state.cursor = None
         self._card.view.redraw()
-        return self._state.expanded
+        self._repaint_key_hints()
+        return state.expanded
+
+    def letter(self, key: str) -> Letter | None:
+        text = self._card.raw_text
+        if key == "r" and text is not None:
+            return Letter(self._switch_raw, undo=self._switch_raw)
+        if key == "c" and text is not None:
+            return Letter(lambda: app_of(self).copy_and_tell(text))
+        return None
+
+    def key_hints(self) -> list[tuple[str, str]]:
+        say = app_of(self).say
+        hints = [("enter", say("fold" if self._state.expanded or self._state.raw else "expand"))]
+        if self._card.raw_text is not None:
+            hints += [("r", say("readable" if self._state.raw else "raw")), ("c", say("copy"))]
+        if self._card.view.can_fold:
+            hints.insert(0, ("↑↓←→", say("tree")))
+        return hints
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("move", "move_to_end", "fold"):
+            return self.has_focus and self._card.view.can_fold
+        return super().check_action(action, parameters)
+
+    def action_expand(self) -> None:
+        """Open or fold the part of the result that the cursor is on, or else the card."""
+        row = self._card.view.cursor_row if self.has_focus else None
+        if row is not None and row.is_open is not None:
+            self.action_fold(not row.is_open)
+        else:
+            super().action_expand()
+            self._keep_cursor_in_view()
+
+    def action_move(self, rows: int) -> None:
+        self._card.view.move_cursor(rows, self._rows_in_view())
+        self._keep_cursor_in_view()
+
+    def action_move_to_end(self, direction: int) -> None:
+        self.action_move(direction * len(self._card.view.tree_rows))
+
+    def action_fold(self, opened: bool) -> None:
+        self._card.view.fold_at_cursor(opened=opened)
+        self._keep_cursor_in_view()
+
+    def on_card_view_unfolded(self, message: CardView.Unfolded) -> None:
+        message.stop()
+        if message.sought:
+            self._transcript.reveal(self.item, message.sought)
+        else:
+            self._transcript.hold()
 
     def redraw_files(self) -> None:
         if self._files_view is not None:
@@ -99,6 +166,9 @@ class ToolCard(Guarded, Boundary, Expandable, FileRows, can_focus=True):
     def watch_has_focus(self, _has_focus: bool) -> None:
         super().watch_has_focus(_has_focus)
         self.redraw_files()
+        self._card.view.shows_cursor = _has_focus
+        if self._card.view.cursor_row is not None:
+            self._card.view.redraw()
 
     def contain(self, culprit: Widget, error: BaseException) -> bool:
         """Replace a widget that has failed. An error in the question or in the plain card is ours, and is passed up."""
@@ -110,6 +180,42 @@ class ToolCard(Guarded, Boundary, Expandable, FileRows, can_focus=True):
             silence(culprit)
         self._fall_back(error)
         return True
+
+    @property
+    def _transcript(self) -> Transcript:
+        assert isinstance(self.parent, Transcript)
+        return self.parent
+
+    def _switch_raw(self) -> None:
+        self._state.raw = not self._state.raw
+        self._state.cursor = None
+        self._card.view.redraw()
+        if self._state.raw:
+            self._transcript.hold()
+        self._repaint_key_hints()
+        self._keep_cursor_in_view()
+
+    def _repaint_key_hints(self) -> None:
+        """Ask for a paint, by telling the transcript to go on as it is."""
+        if self._transcript.following:
+            self._transcript.follow()
+        else:
+            self._transcript.hold()
+
+    def _rows_in_view(self) -> range:
+        """The rows of the card that are on the screen."""
+        top = int(self._transcript.scroll_y) - self.virtual_region.y
+        return range(top, top + self._transcript.size.height)
+
+    def _keep_cursor_in_view(self) -> None:
+        """Scroll to the cursor, or to the heading if there is none, once the card has its new height."""
+        if self.has_focus:
+            self.call_after_refresh(self._scroll_to_cursor)
+
+    def _scroll_to_cursor(self) -> None:
+        if self.is_attached:
+            row = Region(0, self.virtual_region.y + self._card.view.cursor_y, 1, 1)
+            self._transcript.scroll_to_region(row, animate=False, immediate=True, x_axis=False)
 
     def _choose_widget_class(self, given: type[ToolWidget] | None) -> type[ToolWidget]:
         if self._state.failure:
@@ -132,8 +238,7 @@ class ToolCard(Guarded, Boundary, Expandable, FileRows, can_focus=True):
     def _mount_plugin(self) -> ToolWidget:
         """Mount a plugin's widget under our heading. A singleton goes in the transcript instead, and only once."""
         self._card.heading_only = True
-        transcript = self.parent
-        assert isinstance(transcript, Transcript)
+        transcript = self._transcript
         singleton = transcript.singleton_of(self._widget_class)
         if isinstance(singleton, ToolWidget):
             return singleton

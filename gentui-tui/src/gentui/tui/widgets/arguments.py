@@ -1,0 +1,81 @@
+"""A call's arguments on its card. Numbers and keys stay as they were sent, and control characters are marked."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from rich.segment import Segment
+
+from gentui.reading.results import Object, Value, indented_text, text_of
+from gentui.reading.results.values import parse_exactly
+from gentui.reading.results.writing import json_text, unescaped
+from gentui.tui.kit.draw.data import field_lines
+from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lines import Line, plain
+from gentui_core.conversation.items import ToolCall
+from gentui_core.text import count, one_line
+
+_STREAMING_ROWS = 3
+# An emoji is sent as two escapes of six characters, and takes two cells.
+_CHARACTERS_PER_CELL = 6
+_UNFINISHED_ESCAPE = re.compile(r"(?<!\\)(\\ud[89ab]\w\w)?(\\(u\w{0,3})?)?\Z", re.IGNORECASE)
+_LONGEST_ESCAPE = 12
+
+
+def arguments_summary(call: ToolCall, width: int) -> str:
+    """Return the arguments on one line, as `key=value`. Unfinished or very long ones are shown as they came."""
+    text = call.arguments
+    most = width * 20
+    args = _parse(text) if call.status != "streaming" and len(text) < most else None
+    if args is None:
+        return one_line(unescaped(_whole_escapes(call)[:most]), width)
+    pairs = [f"{key}={json_text(value)}" for key, value in args.fields]
+    return one_line(", ".join(pairs), width)
+
+
+def streaming_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:
+    """Draw the end of arguments that are still arriving."""
+    text = _whole_escapes(call)
+    most = (_STREAMING_ROWS + 2) * (width + 1) * _CHARACTERS_PER_CELL
+    lines = plain(unescaped(text[-most:]).strip("\n"), width, ink.muted)
+    if len(lines) <= _STREAMING_ROWS + 1 and len(text) <= most:
+        return lines
+    note = f"… the end of {count(len(call.arguments), 'character')} · click or enter to expand"
+    return [Line([Segment(note, ink.muted)]), *lines[-_STREAMING_ROWS:]]
+
+
+def argument_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:
+    """Draw all the arguments: a field to a row, or as they came if they are not a JSON object."""
+    args = _parse(call.arguments)
+    if args is None:
+        return plain(unescaped(_whole_escapes(call)), width)
+    lines: list[Line] = []
+    for key, value in args.fields:
+        lines += field_lines(text_of(key), partial(_field_text, value), width, ink)
+    return lines
+
+
+def _parse(text: str) -> Object | None:
+    try:
+        value = parse_exactly(text.strip() or "{}")
+    except ValueError:
+        return None
+    return value if isinstance(value, Object) else None
+
+
+def _field_text(value: Value, room: int) -> str:
+    if isinstance(value, str):
+        has_several_lines = "\n" in value.strip()
+        return value if has_several_lines or text_of(value) == value else json_text(value)
+    compact = json_text(value)
+    return compact if len(compact) <= room else indented_text(value)
+
+
+def _whole_escapes(call: ToolCall) -> str:
+    """Return the text of the arguments, without an escape at its end whose rest is still to come."""
+    text = call.arguments
+    if call.status != "streaming":
+        return text
+    unfinished = _UNFINISHED_ESCAPE.search(text, max(len(text) - _LONGEST_ESCAPE, 0))
+    return text[: unfinished.start()] if unfinished else text
