@@ -233,6 +233,7 @@ class ToolCard(Guarded, Boundary, TakesLetters, Expandable, FileRows, can_focus=
         card = card_class(self.item.id, self.item.name)
         card.attach_call(self.item)
         card.state = self._state
+        card.view.shows_cursor = self.has_focus
         return card
 
     def _mount_plugin(self) -> ToolWidget:

@@ -94,7 +94,7 @@ class ResultDisplay:
         if is_single_value(result):
             lines += wrap(pen.inline(result.value), width)
         elif result.value == "":
-            lines.append(Line(clip([Segment(pen.say("(empty)"), pen.ink.muted)], width)))
+            lines.append(Line(clip([Segment(pen.say("(empty)"), pen.note_style)], width)))
         builder.rows += [Row(line, ()) for line in lines]
         if result.value and not is_single_value(result):
             builder.add_contents(self._value)

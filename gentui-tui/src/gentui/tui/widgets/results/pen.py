@@ -14,7 +14,7 @@ from gentui.reading.results.values import Key, size_of
 from gentui.reading.results.writing import needs_quotes, unescaped
 from gentui.reading.terminal import without_styles
 from gentui.tui.kit.app import SafeApp
-from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.ink import ITALIC, Ink
 from gentui.tui.kit.draw.lines import Line, span
 from gentui.tui.kit.draw.terminal import terminal_lines
 
@@ -24,7 +24,7 @@ _LONGEST_QUOTED = 60
 _CHARACTERS_PER_CELL = 8
 _SPACES = " \t\r\n"
 _SPACE_MARKS = str.maketrans(_SPACES, "␣␉␍↵")
-_STARTS_LIKE_JSON = re.compile(r'\s*(\[\s*)*(\{\s*)?"')
+_STARTS_LIKE_JSON = re.compile(r'\s*[\[{][\s\[{]*"')
 
 
 class Pen:
@@ -35,6 +35,8 @@ class Pen:
         self.say = app.say
         self.count = app.count
         self.failed = failed
+        self.note_style = ink.muted + ITALIC
+        """For words of ours that could pass for the result's own."""
         self.text_style = ink.error if failed else None
 
     def label(self, key: Key) -> list[Segment]:
@@ -44,7 +46,7 @@ class Pen:
         """Draw what a value was found in, to follow something else on its row."""
         segments = []
         for note in notes:
-            segments += [Segment(" · ", self.ink.faint), Segment(self.say(note), self.ink.muted)]
+            segments += [Segment(" · ", self.ink.faint), Segment(self.say(note), self.note_style)]
         return segments
 
     def inline(self, value: Value, width: int | None = None) -> list[Segment]:

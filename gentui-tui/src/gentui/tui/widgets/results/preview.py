@@ -20,9 +20,10 @@ TEXT_ROWS = 5
 _ITEM_ROWS = 4
 _SMALL_OBJECT = 6
 _FIELDS_BESIDE_A_TABLE = 3
-_FIELD_TEXT_ROWS = 3
+_FIELD_TEXT_ROWS = 4
 _MOST_TEXT_BLOCKS = 2
 _FIELDS_SEARCHED_FOR_A_MESSAGE = 200
+_LONGEST_KEY_IN_A_PATH = 40
 _MESSAGE_KEY = re.compile("error|message|msg|detail|reason|exception", re.IGNORECASE)
 
 
@@ -97,12 +98,13 @@ class _Preview:
     def _add_text(self, text: str) -> None:
         pen = self._pen
         if not text:
-            self._add_row([Segment(pen.say("(empty)"), pen.ink.muted)])
+            self._add_row([Segment(pen.say("(empty)"), pen.note_style)])
             return
         if "\n" not in text or text.isspace():
             text = with_ends_marked(text)
         style = pen.text_style or pen.ink.muted
-        self._lines += terminal_excerpt(readable(text), TEXT_ROWS, self._width, pen.ink, style, tail=pen.failed)
+        lines = terminal_excerpt(readable(text), TEXT_ROWS, self._width, pen.ink, style, tail=pen.failed)
+        self._lines += _clipped(lines, self._width)
 
     def _add_table(self, table: ResultTable) -> None:
         self._add_fields(table.beside, _FIELDS_BESIDE_A_TABLE)
@@ -179,7 +181,7 @@ class _Preview:
         lines = terminal_excerpt(readable(text), rows, self._width - 2, pen.ink, pen.text_style, tail=tail)
         bar = Segment("│ ", pen.ink.faint)
         self._add_row(label)
-        self._lines += indent([Line(clip(line.segments, self._width - 2), line.glue) for line in lines], bar, bar)
+        self._lines += indent(_clipped(lines, self._width - 2), bar, bar)
 
     def _how_many(self, size: int, most: int, one: str, many: str) -> int:
         """Return how many parts to show, and note the rest. One more takes no more room than a note."""
@@ -189,13 +191,18 @@ class _Preview:
         return most
 
 
+def _clipped(lines: Sequence[Line], width: int) -> list[Line]:
+    """Cut an excerpt's note, which is not wrapped, to a narrow card."""
+    return [line._replace(segments=clip(line.segments, width)) for line in lines]
+
+
 def _leaves(value: Value, path: str) -> Iterator[tuple[str, Value]]:
     """Yield each value that has no parts, with a path such as `error.details[0]`."""
     if not size_of(value):
         yield path, value
     elif isinstance(value, Object):
         for key, part in value.fields:
-            name = key_text(key, _FIELDS_SEARCHED_FOR_A_MESSAGE)
+            name = key_text(key, _LONGEST_KEY_IN_A_PATH)
             yield from _leaves(part, f"{path}.{name}" if path else name)
     elif isinstance(value, list):
         for index, part in enumerate(value):

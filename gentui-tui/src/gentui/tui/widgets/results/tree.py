@@ -18,6 +18,8 @@ from gentui.tui.widgets.results.pen import Pen, readable, with_ends_marked
 # A part starts open if it fits in its share of this many rows.
 _OPEN_ROWS = 300
 _DEEPEST_OPEN_LEVEL = 8
+# A longer list is easier to read with each item folded onto one row.
+_MOST_OPEN_ITEMS = 20
 _MOST_ROWS_BESIDE_A_KEY = 4
 _SPAN_WORDS = {
     "items": "items {}–{}",
@@ -63,7 +65,7 @@ class TreeBuilder:
     def add_titled(self, node: Node, title: str) -> None:
         """Add a node under a title of ours, which cannot pass for a key."""
         is_open = self._folds.get(node.path, True)
-        head = clip([self._mark(is_open), Segment(title, self._pen.ink.muted)], self._width)
+        head = clip([self._mark(is_open), Segment(title, self._pen.note_style)], self._width)
         self._add(node, [Line(head)], is_open)
         if is_open:
             self._walk(self._places_under(_Place(node, 0, _OPEN_ROWS)))
@@ -81,6 +83,8 @@ class TreeBuilder:
         rows = place.share if place.node.height <= place.share else _OPEN_ROWS
         tall_children = sum(1 for child in children if child.height)
         share = (rows - len(children)) // max(tall_children, 1)
+        if isinstance(place.node.value, list) and len(children) > _MOST_OPEN_ITEMS:
+            share = 0
         places = [_Place(child, place.depth + 1, share) for child in children]
         if isinstance(children[0].label, Span):
             # Of groups, the first is open. Of a text's parts the last is too, since a log has its point there.
