@@ -68,7 +68,7 @@ class CardView(LinesView):
         self._can_fold = any(row.is_open is not None for row in rows)
         lines = indent([row.line for row in rows], Segment("└ ", ink.faint))
         if lines:
-            lines[0] = lines[0]._replace(segments=(_TREE_START, *lines[0].segments))
+            lines[0] = lines[0]._replace(segments=(*lines[0].segments, _TREE_START))
         return lines
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
