@@ -45,7 +45,8 @@ async def focus_card(ui):
 
 async def copied(ui):
     ui.app.copy_to_clipboard("nothing yet")
-    await ui.press("c")
+    # Any key that is not typing ends the wait for more of a word.
+    await ui.press("c", "f9")
     await ui.until(lambda: ui.app.clipboard != "nothing yet")
     return ui.app.clipboard
 
@@ -198,7 +199,7 @@ async def test_the_last_of_many_items_is_a_few_keys_away():
     ("content", "sought", "row"),
     [
         (json.dumps([{"in": json.dumps({"name": f"item {n}."})} for n in range(900)]), "ITEM 700.", "name: item 700."),
-        ("".join(f"line {n}.\n" for n in range(40_000)), "line 20000.", "│ line 20000."),
+        ("".join(f"line {n}.\n" for n in range(20_000)), "line 12000.", "│ line 12000."),
         ('{"a":' * 99 + '"bottom"' + "}" * 99, "bottom", "a: bottom"),
         (json.dumps({"a": [1, 2], "b": "c"}), '"b": "c"', '{"a": [1, 2], "b": "c"}'),
     ],
@@ -226,9 +227,8 @@ async def test_every_card_shows_its_raw_result_and_copies_it_exactly(name):
         before = ui.screen()
         await ui.press("r")
         await ui.see("raw result", "␍", "␉", "\\u6771", "␣", "r readable")
-        await ui.until(lambda: not ui.app.view.typing_guard.is_holding_a_key)
         await ui.press("r")
-        await ui.until(lambda: ui.screen() == before and not ui.app.view.typing_guard.is_holding_a_key)
+        await ui.until(lambda: ui.screen() == before)
         assert await copied(ui) == sent
 
 

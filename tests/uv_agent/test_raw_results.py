@@ -18,7 +18,6 @@ async def test_a_run_shows_and_copies_what_the_model_was_sent(agent, model):
         await ui.see("r raw", "c copy")
         await ui.press("r")
         await ui.see("raw result", "a\\tb\\n", "r readable")
-        await ui.until(lambda: not ui.app.view.typing_guard.is_holding_a_key)
         await ui.press("c")
         await ui.toast("Copied")
         assert ui.app.clipboard == ui.app.focused.item.result_text

@@ -19,6 +19,8 @@ TYPING_SECONDS = 0.6
 _HOLD_SECONDS = 0.3
 # The keys that answer a question at once, and that may also start a sentence.
 _HELD_KEYS = frozenset("yn123456789")
+# Two of a card's letters in quick succession, with which no word starts.
+_NOT_WORDS = frozenset({"rr", "rc", "cc"})
 
 
 class _HeldKey(NamedTuple):
@@ -62,7 +64,7 @@ class TypingGuard:
         if self._held is not None and self._end_hold(self._held, event):
             return True
         if self._held_letter is not None:
-            self._end_letter(is_typing=_is_text(event))
+            self._end_letter(is_typing=_continues_a_word(self._held_letter.event, event))
         focused = self._home.app.focused
         if focused is None:
             return False
@@ -141,6 +143,12 @@ class TypingGuard:
 
     def _go_home(self) -> None:
         self._home.screen.set_focus(self._home)
+
+
+def _continues_a_word(first: events.Key, event: events.Key | events.Paste) -> bool:
+    if isinstance(event, events.Key) and first.key + event.key in _NOT_WORDS:
+        return False
+    return _is_text(event)
 
 
 def _is_text(event: events.Key | events.Paste) -> bool:

@@ -189,6 +189,8 @@ class ToolCard(Guarded, Boundary, TakesLetters, Expandable, FileRows, can_focus=
     def _switch_raw(self) -> None:
         self._state.raw = not self._state.raw
         self._state.cursor = None
+        if not self.is_attached:
+            return
         self._card.view.redraw()
         if self._state.raw:
             self._transcript.hold()

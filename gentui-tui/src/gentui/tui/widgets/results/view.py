@@ -111,15 +111,14 @@ class CardView(LinesView):
         """Select a match, and return its row. If it is folded away, open the way to it and ask to be called again."""
         state = self._state()
         before = (state.raw, dict(state.folds))
-        shown = "".join(line.text[line.margin :] + line.glue for line in self.rows())
-        if text.lower() in shown.lower():
-            return super().select_first(text) or self._row_of_wrapped(text)
-        path = self._reveal(text)
+        rows = self.rows()
+        outside_the_tree = rows[: self._tree_top] if self.tree_rows else rows
+        path = None if _holds(outside_the_tree, text) else self._reveal(text)
         if (state.raw, state.folds) != before:
             # This is the middle of a layout, in which the height must not change.
             self.call_later(self._show_revealed, text)
-        index = None if path is None else self._first_row_of(path)
-        return 0 if index is None else self._tree_top + index
+            return 0
+        return super().select_first(text) or self._row_near(text, path)
 
     def on_click(self, event: events.Click) -> None:
         """Fold the part that is clicked. A click outside the tree is left to the card."""
@@ -134,14 +133,14 @@ class CardView(LinesView):
             self._state().cursor = None
             self._fold(row.path, opened=not row.is_open)
 
-    def _row_of_wrapped(self, text: str) -> int:
-        """Return the row in which a match starts that goes on in the next. 0 if there is none."""
+    def _row_near(self, text: str, path: Path | None) -> int:
+        """Return the row for a match that no one row holds: it is wrapped, or is not drawn as it was sent."""
         rows = self.rows()
-        for y in range(len(rows) - 1):
-            pair = "".join(line.text[line.margin :] + line.glue for line in rows[y : y + 2])
-            if text.lower() in pair.lower():
+        for y in range(len(rows)):
+            if _holds(rows[y : y + 2], text):
                 return y
-        return 0
+        index = None if path is None else self._first_row_of(path)
+        return 0 if index is None else self._tree_top + index
 
     def _show_revealed(self, text: str) -> None:
         self.redraw()
@@ -159,3 +158,8 @@ class CardView(LinesView):
 
     def _first_row_of(self, path: Path) -> int | None:
         return next((index for index, row in enumerate(self.tree_rows) if row.path == path), None)
+
+
+def _holds(lines: Sequence[Line], text: str) -> bool:
+    joined = "".join(line.text[line.margin :] + line.glue for line in lines)
+    return text.lower() in joined.lower()
