@@ -135,6 +135,8 @@ async def test_a_command_card_has_colours_and_says_what_was_overwritten():
         await ui.turn("run it")
         await ui.see("│ 100%\n", "│ ok ‹overwritten›\n", "│ 3 passed\n")
         assert is_green(ui.style_at("3 passed"))
+        await ui.press("shift+tab", "r")
+        await ui.see("raw result", "secret")
 
 
 async def test_a_question_marks_what_a_card_would_apply():

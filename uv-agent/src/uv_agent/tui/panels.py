@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -28,6 +29,14 @@ VerticalScroll {
 _FURTHER_THAN_ANY_PAGE = 10**9
 
 
+class RawOutput(NamedTuple):
+    """The output on a Page as it was printed."""
+
+    draw: Draw
+    """Draws the page with every control character marked."""
+    text: str
+
+
 class FullPicker(Picker):
     """A Picker that fills the screen."""
 
@@ -43,7 +52,10 @@ class FullPicker(Picker):
 
 
 class Page(Dialog):
-    """Shows text to scroll, search and select. If `more` names what else there is, Tab dismisses it with True."""
+    """Shows text to scroll, search and select. If `more` names what else there is, Tab dismisses it with True.
+
+    With `raw`, Ctrl+R shows that and Ctrl+Y copies it. Plain letters go to the search.
+    """
 
     DEFAULT_CSS = f"""
     Page .frame {{ width: 100%; max-width: 100%; height: 100%; padding: 0 0 0 1; }}
@@ -54,11 +66,13 @@ class Page(Dialog):
     Page {_SCROLLING.strip()}
     """
 
-    def __init__(self, title: str, draw: Draw, more: str = "") -> None:
+    def __init__(self, title: str, draw: Draw, more: str = "", raw: RawOutput | None = None) -> None:
         super().__init__()
         self._title = title
         self._draw = draw
         self._more = more
+        self._raw = raw
+        self._showing_raw = False
         self._lines: Sequence[Line] = ()
         self._drawn_for: tuple[int, Ink] | None = None
         self._matching_rows: list[int] = []
@@ -89,9 +103,12 @@ class Page(Dialog):
         rows = self._matching_rows
         self._current_match = index % len(rows) if rows else 0
         self._view.redraw()
-        self.query_one(".frame").border_subtitle = Content(self._key_hints())
+        self._show_key_hints()
         if rows:
             self._scroll.scroll_to(y=rows[self._current_match] - self._scroll.size.height // 3, animate=False)
+
+    def _show_key_hints(self) -> None:
+        self.query_one(".frame").border_subtitle = Content(self._key_hints())
 
     def _key_hints(self) -> str:
         say = app_of(self).say
@@ -100,6 +117,8 @@ class Page(Dialog):
             hints.append(f"{self._current_match + 1}/{len(self._matching_rows)} · enter {say('next')}")
         elif self._input.value:
             hints.append(say("no match"))
+        if self._raw is not None:
+            hints.append(f"^r {say('readable' if self._showing_raw else 'raw')} · ^y {say('copy')}")
         if self._more:
             hints.append(f"tab {self._more}")
         hints.append(say("↑↓ scroll · esc close"))
@@ -113,12 +132,22 @@ class Page(Dialog):
         if event.key == "tab" and self._more and self.is_active:
             self.dismiss(True)
             return True
+        if event.key == "ctrl+r" and self._raw is not None:
+            self._showing_raw = not self._showing_raw
+            self._drawn_for = None
+            self._view.redraw()
+            self._show_key_hints()
+            return True
+        if event.key == "ctrl+y" and self._raw is not None:
+            app_of(self).copy_and_tell(self._raw.text)
+            return True
         return _scroll_by_key(self._scroll, event.key)
 
     def _draw_with_match(self, width: int, ink: Ink) -> Sequence[Line]:
         """Draw the text with the current match highlighted. It is laid out again only for a new width or theme."""
         if self._drawn_for != (width, ink):
-            self._lines = self._draw(width, ink)
+            draw = self._raw.draw if self._raw is not None and self._showing_raw else self._draw
+            self._lines = draw(width, ink)
             self._drawn_for = (width, ink)
             if self._input.value:
                 # The matches are now on other rows.

@@ -10,6 +10,7 @@ from typing import Any
 from gentui.background import in_background
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, plain
+from gentui.tui.kit.draw.terminal import terminal_lines
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
@@ -19,7 +20,7 @@ from uv_agent.tui.agent import ScriptRun
 from uv_agent.tui.context import Context
 from uv_agent.tui.formatting import local_time, short_path
 from uv_agent.tui.language import Say
-from uv_agent.tui.panels import FullPicker, Page, Rows, heading, table
+from uv_agent.tui.panels import FullPicker, Page, RawOutput, Rows, heading, table
 from uv_agent.tui.run_card import ending_of, event_line, summary_of
 
 _OUTPUT_CHARACTERS = 100_000
@@ -38,7 +39,9 @@ async def show_runs(context: Context, _: str) -> None:
     while run is not None:
         log = await in_background(partial(store.read_log, run.run_id, _OUTPUT_CHARACTERS))
         draw = partial(_draw_run, say, run, log, store.log_path(run.run_id))
-        wants_more = await app.push_screen_wait(Page(say("Run"), draw, more))
+        output = log["stdout"] + log["stderr"]
+        raw = RawOutput(partial(draw, raw=True), output) if output else None
+        wants_more = await app.push_screen_wait(Page(say("Run"), draw, more, raw))
         if not wants_more:
             return
         choices = [_run_choice(say, each) for each in runs]
@@ -78,7 +81,9 @@ def _script_choice(script: dict[str, Any]) -> Choice:
     return Choice(script["summary"], script, f"{script['script_id']} · {last_used}")
 
 
-def _draw_run(say: Say, run: ScriptRun, log: dict[str, Any], log_path: Path, width: int, ink: Ink) -> Sequence[Line]:
+def _draw_run(
+    say: Say, run: ScriptRun, log: dict[str, Any], log_path: Path, width: int, ink: Ink, *, raw: bool = False
+) -> Sequence[Line]:
     lines = table(_run_rows(say, run, log, log_path), width, ink)
     lines += heading(say("Script"))
     lines += code_lines(log["code"].rstrip(), "python", width, ink)
@@ -86,10 +91,13 @@ def _draw_run(say: Say, run: ScriptRun, log: dict[str, Any], log_path: Path, wid
         lines += heading(say("Events"))
         lines += [event_line(event, width, ink) for event in log["events"]]
     for stream in ("stdout", "stderr"):
-        text = log[stream].rstrip()
-        if text:
+        text = log[stream]
+        if raw and text:
             lines += heading(stream)
-            lines += plain(text, width)
+            lines += plain(text, width, strict=True)
+        elif text.strip():
+            lines += heading(stream)
+            lines += terminal_lines(text, width, ink)
     return lines
 
 
