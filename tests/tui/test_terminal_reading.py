@@ -110,6 +110,15 @@ def test_text_cannot_hide_behind_a_move_or_in_a_sequence(printed, shown):
     assert without_styles(escaped(printed)) == shown
 
 
+def test_bars_that_count_on_a_wrap_erase_no_line_above_them():
+    spinner = f"␛[2m{'⠋ Preparing':60}␛[0m"
+    bars = f"{spinner}␛[2m{'rich ------------ 0 B/9 KiB':60}␛[0m"
+    printed = f"Resolved\n{spinner}\r␛[2K{bars}"
+    assert without_styles(escaped(printed)).split("\n")[1] == "⠋ Preparing"
+    printed += "␛[1A\r␛[2K␛[1B\r␛[2K␛[1APrepared"
+    assert without_styles(escaped(printed)) == "Resolved\nPrepared"
+
+
 def test_what_is_not_understood_is_marked_and_swallows_nothing():
     printed = "\x1b]0;never ended\nnext \x9b31m\x9dx \x1bz \x00\u202e\x07"
     assert without_styles(printed) == "␛]0;never ended\nnext ‹U+009B›31m‹U+009D›x ␛z ␀‹U+202E›␇"

@@ -22,6 +22,7 @@ _FURTHEST_COLUMN = 200
 _NUMBERS = re.compile("[0-9;:]*")
 _STRING_NAMES = {"]": "OSC", "P": "DCS", "X": "SOS", "^": "PM", "_": "APC"}
 _LONGEST_STRING = 80
+_NARROWEST_SCREEN = 40
 
 
 class Screen:
@@ -40,6 +41,8 @@ class Screen:
         self._saved: tuple[int, int] | None = None
         self._moves = 0
         self._style = PLAIN
+        self._padded_width: int | None = None
+        """The program's idea of the screen's width. uv pads each bar to it, and counts on a wrap in place of "\\n"."""
 
     def feed(self, text: str) -> None:
         position = 0
@@ -70,6 +73,8 @@ class Screen:
 
     def _write(self, text: str) -> None:
         cells = cells_of(text if text.isprintable() else visible(text))
+        if self._x == self._padded_width and _is_padded(self._rows[self._y]):
+            self._next_row()
         row = self._rows[self._y]
         # A style may come between a letter and its accent.
         if not text.isascii() and cell_len(cells[0]) == 0 and row.join_accent(self._x, cells[0]):
@@ -154,6 +159,8 @@ class Screen:
             case "K", 1:
                 row.erase_through(self._x, self._moves)
             case "K", 2:
+                if _is_padded(row):
+                    self._padded_width = len(row.cells)
                 row.erase_from(0, self._moves)
             case "J", 0:
                 row.erase_from(self._x, self._moves)
@@ -209,3 +216,8 @@ class Screen:
             self._settled[-1] += runs
         else:
             self._settled.append(runs)
+
+
+def _is_padded(row: Row) -> bool:
+    """Whether a row looks filled with spaces up to the edge of a screen."""
+    return len(row.cells) >= _NARROWEST_SCREEN and row.cells[-2:] == [" ", " "]
