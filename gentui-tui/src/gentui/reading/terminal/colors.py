@@ -35,11 +35,12 @@ def readable_colors(style: TextStyle, foreground: Rgb, background: Rgb) -> tuple
     palette = _ON_DARK if _is_dark(background) else _ON_LIGHT
     text = _rgb_of(style.foreground, palette) or foreground
     behind = _rgb_of(style.background, palette) or background
-    if style.foreground is None and contrast(background, behind) > contrast(foreground, behind):
+    if style.reverse:
+        text = behind
+        behind = _rgb_of(style.foreground, palette) or foreground
+    elif style.foreground is None and contrast(background, behind) > contrast(foreground, behind):
         # The page's own colour looks better there than a corrected grey.
         text = background
-    if style.reverse:
-        text, behind = behind, text
     if style.dim:
         text = _blend(text, behind, _DIMMING)
 

@@ -71,7 +71,7 @@ def without_blank_end(rows: list[list[Run]]) -> list[list[Run]]:
 
 
 def _is_blank(row: list[Run]) -> bool:
-    return all(run.text.isspace() and run.style.background is None and not run.style.reverse for run in row)
+    return all(run.text.isspace() and not run.style.shows_on_a_space for run in row)
 
 
 def _read_moving_rows(text: str, rows: int, *, tail: bool) -> Excerpt:

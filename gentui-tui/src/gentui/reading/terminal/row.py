@@ -16,6 +16,7 @@ SECOND_HALF = ""
 """The cell to the right of a wide character."""
 
 _FULLEST_CELL = 32
+_NARROWEST_SCREEN = 40
 _NOTE = TextStyle(dim=True)
 # ASCII, and the boxes, blocks and dots of progress bars. Looking up a width is slow.
 _NARROW = re.compile("[ -~\u2500-\u25fc\u2800-\u28ff]*")
@@ -60,6 +61,11 @@ class Row:
         """The text that was overwritten or erased, with one entry for each move of the cursor."""
         self._last_move = -1
 
+    @property
+    def is_padded(self) -> bool:
+        """Whether it looks filled with spaces up to the edge of a screen."""
+        return len(self.cells) >= _NARROWEST_SCREEN and self.cells[-2:] == [" ", " "]
+
     def write(self, column: int, cells: list[str], style: TextStyle, move: int) -> None:
         """Put `cells` at `column`. `move` counts the cursor's moves, so that a frame in many colours is one frame."""
         gap = column - len(self.cells)
@@ -100,15 +106,19 @@ class Row:
         """Show safe text after the row, where it takes no cell and cannot be overwritten."""
         self._notes[note] = None
 
+    def drop_padding(self) -> None:
+        """Remove the spaces with which a progress bar wipes a longer frame. They would wrap to empty rows."""
+        if not self._frames and not self.is_padded:
+            return
+        while self.cells and self.cells[-1] == " " and not self._styles[-1].shows_on_a_space:
+            self.cells.pop()
+            self._styles.pop()
+
     def runs(self) -> list[Run]:
         """Return what the row shows, without its notes."""
-        end = len(self.cells)
-        # A progress bar wipes a longer frame with spaces.
-        while self._frames and end and self.cells[end - 1] == " " and self._styles[end - 1] == PLAIN:
-            end -= 1
         runs = []
         start = 0
-        for style, group in groupby(self._styles[:end]):
+        for style, group in groupby(self._styles):
             stop = start + len(list(group))
             runs.append(Run("".join(self.cells[start:stop]), style))
             start = stop

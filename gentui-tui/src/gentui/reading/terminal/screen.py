@@ -22,7 +22,6 @@ _FURTHEST_COLUMN = 200
 _NUMBERS = re.compile("[0-9;:]*")
 _STRING_NAMES = {"]": "OSC", "P": "DCS", "X": "SOS", "^": "PM", "_": "APC"}
 _LONGEST_STRING = 80
-_NARROWEST_SCREEN = 40
 
 
 class Screen:
@@ -73,7 +72,7 @@ class Screen:
 
     def _write(self, text: str) -> None:
         cells = cells_of(text if text.isprintable() else visible(text))
-        if self._x == self._padded_width and _is_padded(self._rows[self._y]):
+        if self._x == self._padded_width and self._rows[self._y].is_padded:
             self._next_row()
         row = self._rows[self._y]
         # A style may come between a letter and its accent.
@@ -159,7 +158,7 @@ class Screen:
             case "K", 1:
                 row.erase_through(self._x, self._moves)
             case "K", 2:
-                if _is_padded(row):
+                if row.is_padded:
                     self._padded_width = len(row.cells)
                 row.erase_from(0, self._moves)
             case "J", 0:
@@ -211,13 +210,11 @@ class Screen:
     def _settle_top_row(self) -> None:
         row = self._rows.popleft()
         self._scrolled += 1
+        ends_its_line = not (self._rows and self._rows[0].continues)
+        if ends_its_line:
+            row.drop_padding()
         runs = row.runs() + row.notes()
         if row.continues:
             self._settled[-1] += runs
         else:
             self._settled.append(runs)
-
-
-def _is_padded(row: Row) -> bool:
-    """Whether a row looks filled with spaces up to the edge of a screen."""
-    return len(row.cells) >= _NARROWEST_SCREEN and row.cells[-2:] == [" ", " "]

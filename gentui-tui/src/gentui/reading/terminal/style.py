@@ -22,6 +22,10 @@ class TextStyle(NamedTuple):
     reverse: bool = False
     strike: bool = False
 
+    @property
+    def shows_on_a_space(self) -> bool:
+        return self.background is not None or self.reverse or self.underline or self.strike
+
 
 PLAIN = TextStyle()
 
