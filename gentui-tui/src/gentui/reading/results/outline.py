@@ -17,10 +17,12 @@ Path = tuple[int, ...]
 
 GROUP_SIZE = 100
 """A longer list or object is divided into groups of this size, and those into groups of groups."""
-PART_LENGTH = 100_000
-"""A text of more than twice this many characters is divided into parts of about this length."""
+PART_LENGTH = 50_000
+PART_LINES = 5000
+"""A text of more than twice this many characters or lines is divided into parts of no more than this many."""
 
 _CHARACTERS_PER_ROW = 80
+_LINES_OF_A_PART = re.compile(f"(?:[^\n]*+\n){{{PART_LINES}}}")
 
 
 class Span(NamedTuple):
@@ -42,7 +44,7 @@ class Node:
     @property
     def has_children(self) -> bool:
         if isinstance(self.value, str):
-            return len(self.value) > 2 * PART_LENGTH
+            return len(self.value) > 2 * PART_LENGTH or self.value.count("\n") > 2 * PART_LINES
         return size_of(self.value) > 0
 
     @cached_property
@@ -110,7 +112,9 @@ def _parts_of_text(text: str) -> Iterator[tuple[Span, str]]:
     line = 1
     while start < len(text):
         end = min(start + PART_LENGTH, len(text))
-        if end < len(text):
+        if lines := _LINES_OF_A_PART.match(text, start, end):
+            end = lines.end()
+        elif end < len(text):
             end = text.rfind("\n", start + PART_LENGTH // 2, end) + 1 or end
         part = text[start:end]
         if end < len(text):

@@ -12,7 +12,7 @@ from gentui_core.text import visible
 
 _WORDS = frozenset({"true", "false", "null", "True", "False", "None", "NaN", "Infinity", "-Infinity", "nan", "inf"})
 # A string, an object, a list, a tuple, or a Python call or bytes.
-_LOOKS_LIKE_DATA = re.compile(r"""".*|\{.*\}|\[.*\]|\(.*,.*\)|[\w.]+\(.*\)|b'.*'""", re.DOTALL)
+_LOOKS_LIKE_DATA = re.compile(r"""".*|\{.*\}|\[.*\]|\([^,]*,.*\)|[\w.]+\(.*\)|b'.*'""", re.DOTALL)
 # An escaped backslash is matched too, so that the letter after it is not taken for an escape.
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 

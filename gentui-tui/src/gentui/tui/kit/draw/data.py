@@ -8,12 +8,11 @@ from functools import partial
 from typing import Any
 
 from rich.segment import Segment
-from rich.style import Style
 
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, indent, plain, width_of
 from gentui_core.protocol.wire import parse_json
-from gentui_core.text import count, visible
+from gentui_core.text import visible
 
 _NOT_JSON = object()
 
@@ -64,28 +63,6 @@ def data_lines(value: Any, width: int, ink: Ink, *, strict: bool = False) -> lis
     for key, item in value.items():
         lines += field_lines(str(key), partial(_field_text, item), width, ink, strict=strict)
     return lines
-
-
-def excerpt(
-    text: str, rows: int, width: int, ink: Ink, style: Style | None = None, *, tail: bool = False
-) -> list[Line]:
-    """Draw the first few rows of a text of any size, or with `tail` the last, and a row that says how long it is."""
-    text = text.strip("\n")
-    # The note takes a row itself, so a text that is just one row too long is shown whole.
-    most_rows = rows + 1
-    most_characters = most_rows * (width + 1)
-    part = text[-most_characters:] if tail else text[:most_characters]
-    lines = plain(part, width, style)
-    if len(lines) <= most_rows and len(text) <= most_characters:
-        return lines
-
-    line_count = text.count("\n") + 1
-    size = count(line_count, "line") if line_count > rows else count(len(text), "character")
-    side = "the end" if tail else "the start"
-    note = Line([Segment(f"… {side} of {size} · click or enter to expand", ink.muted)])
-    if tail:
-        return [note, *lines[-rows:]]
-    return [*lines[:rows], note]
 
 
 def field_lines(name: str, text_for: Callable[[int], str], width: int, ink: Ink, *, strict: bool = False) -> list[Line]:
