@@ -65,6 +65,7 @@ def test_data_is_kept_as_it_was_written(sent):
         "",
         "[ERROR] no such file",
         "[ERROR]",
+        " 42",
         '{"a": 1,}',
         '{"a": True}',
         "[1, 2] # and more",

@@ -77,7 +77,7 @@ async def test_a_list_of_objects_is_a_table_whatever_it_is_wrapped_in():
 async def test_no_value_passes_for_another():
     fields = '{"a": 1.10, "a": 1e400, "n": "1", "k\\u200b": " x", "": null, "in": "{\\"b\\": 1}"}'
     cells = '[{"v": 1, "w": ""}, {"v": "1", "w": null}, {"v": 123456789012345678901234567890}]'
-    shown = await previews(fields, cells, "5250", '"5250"', '"removed a.txt"', "", '""', "null", " padded ")
+    shown = await previews(fields, cells, "5250", '"5250"', '"removed a.txt"', "", '""', "null", " padded ", "42\r")
     assert shown[0] == [
         "a: 1.10",
         "a: 1e400",
@@ -91,7 +91,7 @@ async def test_no_value_passes_for_another():
         ['"1"', "null"],
         ["123456789012345678901234567890", ""],
     ]
-    assert shown[2:] == [["5250"], ['"5250"'], ["removed a.txt"], ["(empty)"], ['""'], ["null"], ["␣padded␣"]]
+    assert shown[2:] == [["5250"], ['"5250"'], ["removed a.txt"], ["(empty)"], ['""'], ["null"], ["␣padded␣"], ["42␍"]]
 
 
 async def test_what_is_cut_short_says_so():
@@ -111,6 +111,17 @@ async def test_a_failures_message_is_not_lost_in_its_data():
     error = {**{f"header{n}": n for n in range(20)}, "error": {"code": 401, "message": message}}
     [rows] = await previews(json.dumps(error), rawEvent={"status": "error"})
     assert (rows[0], " ".join(row[2:] for row in rows[1:3])) == ("error.message:", message)
+
+
+async def test_an_error_beside_a_result_is_shown_too():
+    call = {"id": "c", "type": "function", "function": {"name": "fetch", "arguments": "{}"}}
+    messages = [
+        {"id": "a", "role": "assistant", "toolCalls": [call]},
+        {"id": "t", "role": "tool", "toolCallId": "c", "content": '{"pages": 2}', "error": "Timed out on page 3"},
+    ]
+    async with chat(run(event("MESSAGES_SNAPSHOT", messages=messages))) as ui:
+        await ui.turn("go")
+        await ui.see("✗ failed", "pages: 2", "Timed out on page 3")
 
 
 async def test_mcps_error_flag_fails_the_card():

@@ -68,6 +68,9 @@ def _parse(text: str) -> Result:
     """Read JSON or a repr, and look no further inside."""
     with suppress(ValueError):
         value = parse_exactly(text)
+        if not isinstance(value, Object | list) and text != text.strip():
+            # Around a single value, spaces may be the very fault that is looked for.
+            return Result(text)
         return Result(value, ("string",) if isinstance(value, str) else ())
     if _STARTS_LIKE_DATA.match(text):
         with suppress(ValueError):

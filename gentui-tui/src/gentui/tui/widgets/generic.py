@@ -111,8 +111,6 @@ class GenericCard(ToolWidget):
             return []
         elif whole:
             return self.view.take_tree(display.rows(inner, self._pen(ink)), ink)
-        elif call.delegated and self.status == "done" and isinstance(display.result.value, str):
-            lines = [Line(clip([span(one_line(display.result.value, width), ink.muted)], inner))]
         else:
             lines = display.preview(inner, self._pen(ink))
         return indent(lines, Segment("└ ", ink.faint))
@@ -128,6 +126,8 @@ class GenericCard(ToolWidget):
         body = list(self._card_body(inner, ink))
         if self.call.status == "stopped" and _may_have_run(self.call):
             body += plain(app_of(self).say("No result came, but it may have run."), inner, ink.warning)
+        if error := _error_beside_the_result(self.call):
+            body += self._error_lines(error, inner, ink)
         if self.state.failure:
             body += plain(self.state.failure, inner, ink.warning)
         return [heading, *indent(body, Segment("  "))]
@@ -182,6 +182,11 @@ class GenericCard(ToolWidget):
         note = plain(app_of(self).say(_OUTPUT_CUT), width, ink.muted) if call.output_cut else []
         return [*note, *terminal_lines(call.output, width, ink)]
 
+    def _error_lines(self, error: str, width: int, ink: Ink) -> list[Line]:
+        if self.state.expanded:
+            return terminal_lines(error, width, ink, ink.error)
+        return terminal_excerpt(error, TEXT_ROWS, width, ink, ink.error, tail=True)
+
     def _card_heading(self, width: int, ink: Ink) -> Line:
         """Draw a mark, and after it the title and the status within `width`."""
         color = {"failed": ink.error, "waiting": ink.warning}.get(self.status, ink.primary)
@@ -219,6 +224,12 @@ def _result_is_our_answer(call: ToolCall) -> bool:
     if call.question is None or call.result is None:
         return False
     return call.result.local and call.question.interrupt is None
+
+
+def _error_beside_the_result(call: ToolCall) -> str:
+    """Return the `error` of a tool message that has other content too, unless that says the same."""
+    error: str = call.result.fields.get("error", "") if call.result else ""
+    return "" if error in (call.result_text or "") else error
 
 
 def _may_have_run(call: ToolCall) -> bool:

@@ -19,7 +19,7 @@ class MemoryCard(GenericCard):
 
     def draw_card(self, width: int, ink: Ink) -> Sequence[Line]:
         call = self.call
-        if self.state.expanded or call.status not in ("running", "done") or "query" not in self.args:
+        if self.state.expanded or self.status not in ("running", "done") or "query" not in self.args:
             return super().draw_card(width, ink)
         query = one_line(as_text(self.args["query"]), width)
         mark = Segment("◌ ", ink.muted)

@@ -67,6 +67,8 @@ class Pen:
         start = readable(text[:limit])
         # A tab or a line break would pass for a space.
         one_row = start.replace("\r\n", "↵").replace("\n", "↵").replace("\t", "␉")
+        if one_row.endswith("\r"):
+            one_row = one_row[:-1] + "␍"
         segments = _joined(terminal_lines(one_row, 2 * len(one_row) + _LONGEST_KEY, self.ink, self.text_style))
         shown = "".join(segment.text for segment in segments)
         if spaces := _end_spaces(one_row) - _end_spaces(shown):
@@ -100,7 +102,7 @@ def with_ends_marked(text: str) -> str:
     """
     body = text.rstrip(_SPACES)
     end = text[len(body) :]
-    if "\r" in end.replace("\r\n", ""):
+    if "\r " in end:
         return text
     if "\n" not in body:
         indent = len(body) - len(body.lstrip(_SPACES))
