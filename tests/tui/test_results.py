@@ -13,7 +13,7 @@ from gentui.tui.widgets.registry import register_widget
 from gentui.tui.widgets.results.display import ResultDisplay
 from gentui.tui.widgets.results.pen import Pen
 from gentui.tui.widgets.state import ViewState
-from tests.support.events import FINISHED, STARTED, event, interrupt, result, run, tool
+from tests.support.events import FINISHED, STARTED, event, interrupt, result, run, text, tool
 from tests.tui.conftest import chat, inputs
 
 HITS = [{"title": "東京", "score": 0.9, "text": "first line\nsecond line"}, {"title": "Oslo", "score": 12, "text": ""}]
@@ -195,6 +195,20 @@ async def test_the_tree_folds_by_keyboard_and_by_click_and_stays_so_when_rebuilt
         await ui.see("title │ score")
 
 
+async def test_what_is_opened_or_folded_comes_into_view():
+    log = "".join(f"line {n}\n" for n in range(400))
+    async with chat(run(tool("read", {}, json.dumps({"log": log})), text("after\n\n" * 60))) as ui:
+        await ui.turn("go")
+        await ui.press("ctrl+home")
+        await ui.click("read")
+        await ui.click("▸ log")
+        await ui.see("│ line 5")
+        await ui.press("pagedown", "pagedown")
+        await ui.settle()
+        await ui.click("│ line 3")
+        await ui.see("▸ log: 400 lines")
+
+
 async def test_the_last_of_many_items_is_a_few_keys_away():
     async with chat(returning(json.dumps([{"n": n} for n in range(30_000)]))) as ui:
         await focus_card(ui)
@@ -290,13 +304,13 @@ def random_value(chance, leaves, depth=0):
         leaves.append(f"w{len(leaves)}w")
         return leaves[-1]
 
-    def text():
+    def phrase():
         noise = ["", " ", "\n", "\t", "東京", "é\u0301", "😀", '"', "\\", "\u202e", "\x00", "x" * 90, "a b " * 40]
         return "".join([*chance.choices(noise, k=2), word(), *chance.choices(noise, k=2)])
 
     kind = chance.randrange(3 if depth > 4 else 9)
     if kind < 2:
-        return text()
+        return phrase()
     if kind == 2:
         leaves.append(str(chance.randrange(10**29, 10**30)))
         return int(leaves[-1])
@@ -308,7 +322,7 @@ def random_value(chance, leaves, depth=0):
         return [word() for _ in range(chance.choice([0, 2, 105]))]
     if kind == 6:
         return [random_value(chance, leaves, depth + 1) for _ in range(chance.randrange(4))]
-    return {text(): random_value(chance, leaves, depth + 1) for _ in range(chance.randrange(4))}
+    return {phrase(): random_value(chance, leaves, depth + 1) for _ in range(chance.randrange(4))}
 
 
 def fully_unfolded(display, state, width, pen):

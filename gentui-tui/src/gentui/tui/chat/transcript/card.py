@@ -152,12 +152,14 @@ class ToolCard(Guarded, Boundary, TakesLetters, Expandable, FileRows, can_focus=
         self._card.view.fold_at_cursor(opened=opened)
         self._keep_cursor_in_view()
 
-    def on_card_view_unfolded(self, message: CardView.Unfolded) -> None:
+    def on_card_view_revealed(self, message: CardView.Revealed) -> None:
         message.stop()
-        if message.sought:
-            self._transcript.reveal(self.item, message.sought)
-        else:
-            self._transcript.hold()
+        self._transcript.reveal(self.item, message.sought)
+
+    def on_card_view_folded(self, message: CardView.Folded) -> None:
+        message.stop()
+        self._transcript.hold()
+        self.call_after_refresh(self._bring_into_view, message.rows)
 
     def redraw_files(self) -> None:
         if self._files_view is not None:
@@ -210,14 +212,18 @@ class ToolCard(Guarded, Boundary, TakesLetters, Expandable, FileRows, can_focus=
         return range(top, top + self._transcript.size.height)
 
     def _keep_cursor_in_view(self) -> None:
-        """Scroll to the cursor, or to the heading if there is none, once the card has its new height."""
+        """Scroll to the cursor or, if there is none, to the top of the card, once the card has its new height."""
+        view = self._card.view
         if self.has_focus:
-            self.call_after_refresh(self._scroll_to_cursor)
+            rows = range(len(view.rows())) if view.cursor_row is None else range(view.cursor_y, view.cursor_y + 1)
+            self.call_after_refresh(self._bring_into_view, rows)
 
-    def _scroll_to_cursor(self) -> None:
+    def _bring_into_view(self, rows: range) -> None:
+        """Bring some rows of the card into view: all of them, or the first half a screen of them."""
         if self.is_attached:
-            row = Region(0, self.virtual_region.y + self._card.view.cursor_y, 1, 1)
-            self._transcript.scroll_to_region(row, animate=False, immediate=True, x_axis=False)
+            height = min(len(rows), self._transcript.size.height // 2)
+            region = Region(0, self.virtual_region.y + rows.start, 1, max(height, 1))
+            self._transcript.scroll_to_region(region, animate=False, immediate=True, x_axis=False)
 
     def _choose_widget_class(self, given: type[ToolWidget] | None) -> type[ToolWidget]:
         if self._state.failure:

@@ -25,12 +25,19 @@ class CardView(LinesView):
     `reveal` opens the way to a text in the result, and returns the path at which it is.
     """
 
-    class Unfolded(Message):
-        """A part has been opened, by the user or to show the text `sought`."""
+    class Revealed(Message):
+        """Parts have been opened to show the text `sought`."""
 
-        def __init__(self, sought: str = "") -> None:
+        def __init__(self, sought: str) -> None:
             super().__init__()
             self.sought = sought
+
+    class Folded(Message):
+        """The user has opened or folded a part, which is now in `rows` of this widget."""
+
+        def __init__(self, rows: range) -> None:
+            super().__init__()
+            self.rows = rows
 
     def __init__(self, draw: Draw, state: Callable[[], ViewState], reveal: Callable[[str], Path | None]) -> None:
         super().__init__(draw)
@@ -83,7 +90,7 @@ class CardView(LinesView):
             return lines
         lines = list(lines)
         line = lines[self.cursor_y]
-        shaded = list(Segment.apply_style(line.segments, post_style=ink.cursor))
+        shaded = list(Segment.apply_style(line.segments, ink.cursor))
         lines[self.cursor_y] = line._replace(segments=shaded, fill=ink.cursor)
         return lines
 
@@ -144,13 +151,13 @@ class CardView(LinesView):
 
     def _show_revealed(self, text: str) -> None:
         self.redraw()
-        self.post_message(self.Unfolded(text))
+        self.post_message(self.Revealed(text))
 
     def _fold(self, path: Path, *, opened: bool) -> None:
         self._state().folds[path] = opened
         self.redraw()
-        if opened:
-            self.post_message(self.Unfolded())
+        inside = [index for index, row in enumerate(self.tree_rows) if row.path[: len(path)] == path]
+        self.post_message(self.Folded(range(self._tree_top + inside[0], self._tree_top + inside[-1] + 1)))
 
     def _put_cursor(self, index: int | None) -> None:
         self._state().cursor = index
