@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gentui.reading.results import indented_text, read_result, summary_of, table_of, text_of
-from gentui.reading.results.writing import json_text, unescaped
+from gentui.reading.results.writing import json_text, searchable, unescaped
 
 ROWS = '[{"title": "a", "score": 1.10}, {"title": "b", "score": 2}]'
 
@@ -128,3 +128,10 @@ def test_only_the_escapes_of_visible_letters_are_undone():
     assert unescaped(r'"\u6771\u4eac \ud83d\ude00 \\u6771 \u0022 \u202e\u00e9 \ud83d \u67') == (
         r'"東京 😀 \\u6771 \u0022 \u202eé \ud83d \u67'
     )
+
+
+def test_a_search_sees_letters_however_often_they_were_encoded():
+    text = "東京 😀"
+    for _ in range(4):
+        text = json.dumps([text])
+        assert "東京 😀" in searchable(text)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from gentui.reading.results.values import Key, Object, Value, size_of
 from gentui.reading.results.wrappers import data_in
-from gentui.reading.results.writing import text_of, unescaped
+from gentui.reading.results.writing import searchable, text_of
 
 Path = tuple[int, ...]
 """The place of a node among its siblings, after those of its ancestors."""
@@ -130,7 +130,7 @@ def _holds(value: Value, pattern: re.Pattern[str]) -> bool:
     while pending:
         part = pending.pop()
         if isinstance(part, str):
-            if pattern.search(part) or ("\\u" in part and pattern.search(unescaped(part))):
+            if pattern.search(part) or pattern.search(searchable(part)):
                 return True
         elif isinstance(part, list):
             pending += part

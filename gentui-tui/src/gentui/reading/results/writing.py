@@ -15,11 +15,19 @@ _WORDS = frozenset({"true", "false", "null", "True", "False", "None", "NaN", "In
 _LOOKS_LIKE_DATA = re.compile(r"""".*|\{.*\}|\[.*\]|\([^,]*,.*\)|[\w.]+\(.*\)|b'.*'""", re.DOTALL)
 # An escaped backslash is matched too, so that the letter after it is not taken for an escape.
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
+_REPEATED_BACKSLASHES = re.compile(r"(?<!\\)\\\\++(?=u[0-9a-fA-F]{4})")
 
 
 def unescaped(json_text: str) -> str:
     """Write JSON's escapes for letters outside ASCII as those letters. The JSON need not be whole."""
     return _ESCAPES.sub(_letters_of, json_text)
+
+
+def searchable(json_text: str) -> str:
+    """Like `unescaped`, however often the JSON was encoded, so that a search finds the letters that a card shows."""
+    if "\\u" not in json_text:
+        return json_text
+    return unescaped(_REPEATED_BACKSLASHES.sub(r"\\", json_text))
 
 
 def _letters_of(escapes: re.Match[str]) -> str:
