@@ -109,7 +109,7 @@ async def test_a_second_sub_agent_of_one_call_moves_the_first_a_level_in():
             "◈ ask  ✓",
             "│ ❯ Why is it slow?",
             "│ ◈ ann  ✓",
-            "  │ ● One.",
+            "│ │ ● One.",
             "│ ◈ bo  ✗ failed",
             "│ └ Boom",
             "└ Half.",

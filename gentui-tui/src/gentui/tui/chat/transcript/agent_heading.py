@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rich.segment import Segment
-from rich.style import Style
-from textual.color import Color
 from textual.widget import Widget
 
 from gentui.tui.chat.settings import ViewSettings
+from gentui.tui.chat.transcript.bars import bar_style
 from gentui.tui.chat.transcript.card import ToolCard
 from gentui.tui.chat.transcript.views import Collapsible
 from gentui.tui.kit.draw.data import data_lines, status_mark
@@ -22,8 +21,6 @@ from gentui_core.text import duration, one_line
 
 _TASK_ROWS = 4
 _LONGEST_NAME = 80
-# The strength of the bar beside a card's work, in the transcript's styles.
-_BAR_STRENGTH = 0.45
 
 
 class AgentHeadingView(Collapsible[AgentHeading]):
@@ -138,12 +135,3 @@ def status_segments(widget: Widget, status: str, seconds: float | None, ink: Ink
     if seconds is not None:
         words += f" {duration(seconds)}"
     return [Segment("  "), status_mark(status, ink), Segment(words, ink.muted)]
-
-
-def bar_style(widget: Widget) -> Style:
-    """Return the style of the bar beside a card's work, so that its heading and its result can join up with it."""
-    app = app_of(widget)
-    color = Color.parse(app.theme_variables["secondary"])
-    if not app.ink.is_ansi:
-        color = app.ink.background.blend(color, _BAR_STRENGTH)
-    return Style(color=color.rich_color)

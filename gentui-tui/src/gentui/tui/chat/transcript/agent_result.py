@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rich.segment import Segment
 
 from gentui.tui.chat.settings import ViewSettings
-from gentui.tui.chat.transcript.agent_heading import bar_style
+from gentui.tui.chat.transcript.bars import bar_style
 from gentui.tui.chat.transcript.card import ToolCard
 from gentui.tui.chat.transcript.views import Collapsible
 from gentui.tui.kit.draw.ink import Ink

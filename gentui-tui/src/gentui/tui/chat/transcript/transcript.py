@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 
 from textual.geometry import Region, Size
 from textual.layout import DockArrangeResult
+from textual.strip import Strip
 from textual.widget import AwaitMount, Widget
 
 from gentui.tui.chat.settings import ViewSettings
+from gentui.tui.chat.transcript.bars import OuterBars
 from gentui.tui.chat.transcript.own_widget import has_own_widget
 from gentui.tui.chat.transcript.placing import classes_for, entry_with, item_behind
 from gentui.tui.chat.transcript.scroll import PartialScroll
@@ -95,6 +97,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         self._placing: dict[Widget, frozenset[str]] = {}
         """The classes that give each view its indent and its margin."""
         self._waiting_steps = WaitingSteps(request_sync)
+        self._outer_bars = OuterBars(self)
         self._singletons: dict[type[Widget], Widget] = {}
         self._window = range(0)
         self._last_arrangement: DockArrangeResult | None = None
@@ -278,7 +281,11 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
             self.set_position(max_scroll)
         elif self._target is not None:
             self._scroll_to_target(self._target, size.height, max_scroll)
+        self._outer_bars.place(self._regions, size.height)
         return arrangement
+
+    def render_line(self, y: int) -> Strip:
+        return self._outer_bars.strip_for(y) or super().render_line(y)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         """Stop following when the user scrolls up, and follow again when they reach the last item."""
