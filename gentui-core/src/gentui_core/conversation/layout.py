@@ -152,10 +152,16 @@ class Layout:
     def _end_of_work(self, heading: AgentHeading) -> int:
         """Return the index behind the last entry of a card, not counting its result."""
         result = self._results.get(heading)
+        other_agents: set[Subagent | None] = set()
         for index in reversed(range(len(self.entries))):
             entry = self.entries[index]
-            if entry is not result and self._is_in(entry, heading):
+            stands_under_owner = entry not in self._put_under and entry is not heading
+            if entry is result or (stands_under_owner and entry.owner in other_agents):
+                continue
+            if self._is_in(entry, heading):
                 return index + 1
+            if stands_under_owner:
+                other_agents.add(entry.owner)
         return len(self.entries)
 
     # Messages
