@@ -46,6 +46,12 @@ async def test_a_result_that_differs_comes_after_the_work(own, expected):
     assert await outline_of(run(ask(), *work, result("c", "B"))) == ["<ann done>", "  A", expected]
 
 
+@pytest.mark.parametrize(("returned", "expected"), [('{"ok":1}', "  = its reply"), ('{"ok":true}', '  = {"ok":true}')])
+async def test_json_repeats_the_reply_only_if_it_has_the_same_values(returned, expected):
+    script = run(ask(), agent_started("ann", "c"), says("ann", '{"ok": 1}'), result("c", returned))
+    assert (await outline_of(script))[-1] == expected
+
+
 async def test_a_program_still_finds_the_call_and_the_sub_agent():
     session = Session(ScriptedClient(run(ask(), agent_started("ann", "c"), agent_finished("ann"), result("c", "B"))))
     await session.send("go")

@@ -116,6 +116,18 @@ async def test_a_second_sub_agent_of_one_call_moves_the_first_a_level_in():
         ]
 
 
+async def test_a_sub_agents_result_has_the_keys_and_the_trace_link_of_any_card():
+    sent = '{"content": [{"type": "text", "text": "No such table"}], "isError": true}'
+    async with chat(run(ASK, agent_started("ann", "c"), agent_finished("ann"), result("c", sent))) as ui:
+        await ui.turn("go")
+        await ui.see("ann  via ask  ✗ failed", "No such table")
+        await ui.press("shift+tab", "c")
+        await ui.until(lambda: ui.app.clipboard == sent)
+        for _ in ("the result", "the heading"):
+            assert ui.app.view.transcript.item_of(ui.app.focused) is ui.app.session.conversation.calls["c"]
+            await ui.press("shift+tab")
+
+
 async def test_a_failure_and_a_file_come_after_the_work():
     file = {"type": "document", "source": {"type": "data", "mimeType": "text/plain", "value": "aGk="}}
     failure = event("SUBAGENT_ERROR", subagentRunId="ann", message="Boom")

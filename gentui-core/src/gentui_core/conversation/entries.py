@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from gentui_core.contract import unwrap
 from gentui_core.conversation.items import Item, Message, Step, Subagent, ToolCall, ToolStatus
+from gentui_core.protocol.wire import to_json
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -135,4 +136,5 @@ def _says_the_same(result: str, words: str) -> bool:
         value = value["result"]
     if isinstance(value, str):
         return value.strip() == words
-    return isinstance(value, dict | list) and value == unwrap(words)
+    # Compared as text, since to Python 1 equals true.
+    return isinstance(value, dict | list) and to_json(value) == to_json(unwrap(words))

@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from rich.segment import Segment
 from textual.widget import Widget
 
 from gentui.tui.chat.settings import ViewSettings
-from gentui.tui.chat.transcript.agent_result import ResultCard
+from gentui.tui.chat.transcript.agent_heading import AgentHeadingView, agent_line
+from gentui.tui.chat.transcript.agent_result import ResultBody, ResultCard
 from gentui.tui.chat.transcript.card import ToolCard
 from gentui.tui.chat.transcript.views import NoticeView
+from gentui.tui.kit.draw.data import status_mark
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import Line, clip, indent, span, width_of
 from gentui.tui.kit.draw.view import app_of
+from gentui.tui.widgets.arguments import argument_lines
 from gentui_core.conversation.entries import AgentHeading, AgentResult
 from gentui_core.conversation.items import Item, Message, Notice, ToolCall
+from gentui_core.text import duration
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.threads.views import CHANGES_ACTIVITY
 from uv_agent.tui.changes_card import ChangesCard
-from uv_agent.tui.nested_run import RunHeading, RunResult
-from uv_agent.tui.run_card import RunCard
+from uv_agent.tui.run_card import RunCard, ending_of, summary_of
 
 
 class StoppedNotice(NoticeView):
@@ -23,6 +31,41 @@ class StoppedNotice(NoticeView):
 
     def words(self) -> str:
         return app_of(self).say("Stopped.")
+
+
+class RunHeading(AgentHeadingView):
+    """The top of the card of a script that asks other agents. Their work follows, and then its RunResult."""
+
+    @property
+    def status(self) -> str:
+        assert self.item.call is not None
+        return ending_of(self.item.call, app_of(self).say).status
+
+    def mark(self, ink: Ink) -> Segment:
+        color = {"failed": ink.error, "waiting": ink.warning}.get(self.status, ink.primary)
+        return Segment("▾ " if self.expanded else "◆ ", color)
+
+    def body(self, width: int, ink: Ink) -> Sequence[Line]:
+        heading = self.item
+        call = heading.call
+        assert call is not None
+        status, words = ending_of(call, app_of(self).say)
+        if heading.seconds is not None:
+            words += f" · {duration(heading.seconds)}"
+        ending = [Segment("  "), status_mark(status, ink), Segment(f" {words}", ink.muted)]
+        title = [Segment("python", BOLD), span(f"  {summary_of(call)}", ink.muted)]
+        lines = [Line([*clip(title, width - width_of(ending)), *ending])]
+        if self.expanded:
+            lines += argument_lines(call, width, ink)
+        if heading.agent is not None:
+            lines.append(agent_line(self, heading.agent, width, ink))
+            lines += indent(self.brief(heading.agent.description, width - 2, ink), Segment("  "))
+        return lines
+
+
+class RunResult(ResultBody, RunCard):
+    def result_lines(self, width: int, ink: Ink) -> Sequence[Line]:
+        return self.whole(width, ink) if self.state.expanded else self.preview(width, ink)
 
 
 def view_for(item: Item, settings: ViewSettings) -> Widget | None:

@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from rich.segment import Segment
 from textual.widget import Widget
 
+from gentui.reading.results import read_result
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.bars import bar_style
 from gentui.tui.chat.transcript.card import ToolCard
 from gentui.tui.chat.transcript.views import Collapsible
-from gentui.tui.kit.draw.data import data_lines, status_mark
+from gentui.tui.kit.draw.data import status_mark
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, width_of
 from gentui.tui.kit.draw.view import LinesView, app_of
+from gentui.tui.widgets.arguments import argument_lines
 from gentui_core.conversation.entries import AgentHeading
 from gentui_core.conversation.items import Item, Subagent, ToolCall
 from gentui_core.text import duration, one_line
@@ -26,8 +28,17 @@ _LONGEST_NAME = 80
 class AgentHeadingView(Collapsible[AgentHeading]):
     """Expanded, it shows all of the call's arguments."""
 
+    @property
+    def status(self) -> str:
+        """The heading's status, unless the result says that it is an error, as an MCP tool's may."""
+        heading = self.item
+        result = heading.call.result_text if heading.call and heading.status == "done" else None
+        if result and "isError" in result and read_result(result).is_error:
+            return "failed"
+        return heading.status
+
     def mark(self, ink: Ink) -> Segment:
-        color = {"failed": ink.error, "waiting": ink.warning}.get(self.item.status, ink.secondary)
+        color = {"failed": ink.error, "waiting": ink.warning}.get(self.status, ink.secondary)
         return Segment("▾ " if self.expanded else "◈ ", color)
 
     def gutter_for(self, y: int, ink: Ink) -> Segment:
@@ -35,7 +46,7 @@ class AgentHeadingView(Collapsible[AgentHeading]):
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         heading = self.item
-        status = status_segments(self, heading.status, heading.seconds, ink)
+        status = status_segments(self, self.status, heading.seconds, ink)
         lines = [Line([*clip(self._names(ink), width - width_of(status)), *status])]
         if heading.agent is not None and heading.agent.description:
             lines += self.brief(heading.agent.description, width, ink)
@@ -52,7 +63,7 @@ class AgentHeadingView(Collapsible[AgentHeading]):
     def _cut_short(self, lines: list[Line], ink: Ink) -> list[Line]:
         if self.expanded or len(lines) <= _TASK_ROWS:
             return lines
-        note = Line([Segment(app_of(self).say("… click or enter to expand"), ink.muted)])
+        note = Line([Segment("… " + app_of(self).say("click or enter to expand"), ink.muted)])
         return [*lines[: _TASK_ROWS - 1], note]
 
     def _names(self, ink: Ink) -> list[Segment]:
@@ -71,12 +82,10 @@ class AgentHeadingView(Collapsible[AgentHeading]):
         values = list((args or {}).values())
         if args == {}:
             return []
-        if args is None:
-            lines = self.brief(call.arguments, inner, ink)
-        elif len(values) == 1 and isinstance(values[0], str) and not self.expanded:
+        if len(values) == 1 and isinstance(values[0], str) and not self.expanded:
             lines = self.brief(values[0], inner, ink)
         else:
-            lines = self._cut_short(list(data_lines(args, inner, ink)), ink)
+            lines = self._cut_short(argument_lines(call, inner, ink), ink)
         return indent(lines, Segment("❯ ", ink.muted))
 
 
@@ -131,7 +140,9 @@ def agent_line(widget: Widget, agent: Subagent, width: int, ink: Ink) -> Line:
 
 
 def status_segments(widget: Widget, status: str, seconds: float | None, ink: Ink) -> list[Segment]:
-    words = "" if status == "done" else " " + app_of(widget).say("writing" if status == "streaming" else status)
+    words = ""
+    if status != "done":
+        words = " " + app_of(widget).say("writing" if status == "streaming" else status)
     if seconds is not None:
         words += f" {duration(seconds)}"
     return [Segment("  "), status_mark(status, ink), Segment(words, ink.muted)]

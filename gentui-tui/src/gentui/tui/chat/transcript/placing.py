@@ -5,10 +5,10 @@ from __future__ import annotations
 from gentui_core.conversation.entries import AgentHeading, AgentResult, Passage, QuickSteps
 from gentui_core.conversation.items import Item, Step
 from gentui_core.conversation.layout import Layout
-from gentui_core.files.contents import readable_text
 
 # The transcript's styles indent the work of sub-agents down to this depth.
 _DEEPEST_INDENT = 4
+_MARKDOWN_MARKS = str.maketrans("", "", "*`~_")
 
 
 def classes_for(entry: Item, above: Item | None, layout: Layout) -> frozenset[str]:
@@ -34,17 +34,21 @@ def item_behind(entry: Item) -> Item | None:
 
 
 def entry_with(text: str, item: Item, layout: Layout) -> Item:
-    """Return the entry of an item that holds `text`, in any letter case, or else its first."""
+    """Return the entry of an item that holds `text`, whatever its letter case and Markdown marks."""
     entries = layout.entries_of(item)
-    return next((entry for entry in entries if text.casefold() in _text_of(entry).casefold()), entries[0])
+    sought = text.casefold().translate(_MARKDOWN_MARKS)
+    for entry in entries:
+        if sought in _text_of(entry).casefold().translate(_MARKDOWN_MARKS):
+            return entry
+    # A result is not searched here, since it may be encoded. Its card knows how to find a text in it.
+    return entries[-1] if isinstance(entries[-1], AgentResult) else entries[0]
 
 
 def _text_of(entry: Item) -> str:
     if isinstance(entry, Passage):
         return entry.text
-    if isinstance(entry, AgentResult):
-        return entry.agent_text + (readable_text(entry.call) if entry.call else "")
     if isinstance(entry, AgentHeading):
-        arguments = entry.call.arguments if entry.call else ""
-        return arguments + (entry.agent.description if entry.agent else "")
+        of_call = f"{entry.call.name} {entry.call.arguments}" if entry.call else ""
+        of_agent = f"{entry.agent.name} {entry.agent.description}" if entry.agent else ""
+        return f"{of_call} {of_agent}"
     return ""

@@ -219,7 +219,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
     def _entry_with(self, text: str, item: Item) -> Item:
         """Return the entry of an item that holds `text`, and expand it if a search has expanded the item."""
         entry = entry_with(text, item, self.conversation.layout)
-        if text and entry is not item and self.settings.of(item).expanded:
+        if text and self.settings.of(item).expanded and not self.settings.of(entry).expanded:
             self.settings.of(entry).expanded = True
             if entry in self._views:
                 self._discard([self._views.pop(entry)])

@@ -289,9 +289,8 @@ class QuickStepsView(Collapsible[QuickSteps]):
         return Segment("▾ " if self.expanded else "▸ ", ink.faint)
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
-        say = app_of(self).say
         steps = self.item.steps
-        title = say("1 quick step") if len(steps) == 1 else say("{} quick steps", len(steps))
+        title = app_of(self).count(len(steps), "{} quick step", "{} quick steps")
         lines = [Line(clip([Segment(title, ink.muted)], width))]
         if self.expanded:
             mark = Segment("› ", ink.faint)
