@@ -135,3 +135,7 @@ def test_a_search_sees_letters_however_often_they_were_encoded():
     for _ in range(4):
         text = json.dumps([text])
         assert "東京 😀" in searchable(text)
+
+
+def test_json_inside_a_value_on_one_line_shows_its_letters_and_other_text_keeps_its_backslashes():
+    assert text_of([json.dumps(["東"]), r"\u6771"]) == r'["[\"東\"]", "\\u6771"]'

@@ -15,12 +15,18 @@ _WORDS = frozenset({"true", "false", "null", "True", "False", "None", "NaN", "In
 _LOOKS_LIKE_DATA = re.compile(r"""".*|\{.*\}|\[.*\]|\([^,]*,.*\)|[\w.]+\(.*\)|b'.*'""", re.DOTALL)
 # An escaped backslash is matched too, so that the letter after it is not taken for an escape.
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
+_STARTS_LIKE_JSON = re.compile(r'\s*[\[{][\s\[{]*"')
 _REPEATED_BACKSLASHES = re.compile(r"(?<!\\)\\\\++(?=u[0-9a-fA-F]{4})")
 
 
 def unescaped(json_text: str) -> str:
     """Write JSON's escapes for letters outside ASCII as those letters. The JSON need not be whole."""
     return _ESCAPES.sub(_letters_of, json_text)
+
+
+def readable(text: str) -> str:
+    """Return a text with its letters in the place of their escapes, if it is JSON that is shown as text."""
+    return unescaped(text) if _STARTS_LIKE_JSON.match(text) else text
 
 
 def searchable(json_text: str) -> str:
@@ -55,7 +61,7 @@ def text_of(value: Value, limit: int = sys.maxsize) -> str:
         text = f'"{value[:limit]}"' if needs_quotes(value) else value
     else:
         text = ""
-        for piece in _pieces(value, limit):
+        for piece in _pieces(value, limit, for_reading=True):
             text += piece
             if len(text) > limit:
                 break
@@ -82,18 +88,20 @@ def indented_text(value: Value, margin: str = "") -> str:
     return f"{opening}\n" + ",\n".join(rows) + f"\n{margin}{closing}"
 
 
-def _pieces(value: Value, limit: int) -> Iterator[str]:
+def _pieces(value: Value, limit: int, *, for_reading: bool = False) -> Iterator[str]:
     if isinstance(value, Object | list):
         opening, closing = _brackets(value)
         yield opening
         for index, (label, part) in enumerate(_labelled(value, limit)):
             yield f", {label}" if index else label
-            yield from _pieces(part, limit)
+            yield from _pieces(part, limit, for_reading=for_reading)
         yield closing
     elif isinstance(value, Bare):
         yield value.text
     elif isinstance(value, str):
-        yield json.dumps(value[:limit], ensure_ascii=False)
+        start = readable(value[:limit]) if for_reading else value[:limit]
+        ellipsis = "…" if len(value) > limit else ""
+        yield json.dumps(start + ellipsis, ensure_ascii=False)
     else:
         yield json.dumps(value)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Sequence
 
@@ -11,7 +10,7 @@ from rich.style import Style
 
 from gentui.reading.results import Bare, Object, Result, Value, key_text, text_of
 from gentui.reading.results.values import Key, size_of
-from gentui.reading.results.writing import needs_quotes, unescaped
+from gentui.reading.results.writing import needs_quotes, readable
 from gentui.reading.terminal import without_styles
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import ITALIC, Ink
@@ -24,7 +23,6 @@ _LONGEST_QUOTED = 60
 _CHARACTERS_PER_CELL = 8
 _SPACES = " \t\r\n"
 _SPACE_MARKS = str.maketrans(_SPACES, "␣␉␍↵")
-_STARTS_LIKE_JSON = re.compile(r'\s*[\[{][\s\[{]*"')
 
 
 class Pen:
@@ -88,11 +86,6 @@ def is_single_value(result: Result) -> bool:
         return not size_of(value)
     was_quoted = result.wrappers[-1:] in (("string",), ("twice",))
     return was_quoted and len(value) <= _LONGEST_QUOTED and "\n" not in value and needs_quotes(value)
-
-
-def readable(text: str) -> str:
-    """Return a text with its letters in the place of their escapes, if it is JSON that could not be read as such."""
-    return unescaped(text) if _STARTS_LIKE_JSON.match(text) else text
 
 
 def with_ends_marked(text: str) -> str:

@@ -11,9 +11,10 @@ from rich.segment import Segment
 from gentui.reading.results import Object, Result, ResultTable, Value, data_in, key_text, summary_of, table_of, text_of
 from gentui.reading.results.shapes import size_text
 from gentui.reading.results.values import Field, size_of
+from gentui.reading.results.writing import readable
 from gentui.tui.kit.draw.lines import Line, clip, indent, span, width_of
 from gentui.tui.kit.draw.terminal import terminal_excerpt
-from gentui.tui.widgets.results.pen import Pen, is_single_value, readable, with_ends_marked
+from gentui.tui.widgets.results.pen import Pen, is_single_value, with_ends_marked
 from gentui.tui.widgets.results.table import draw_table
 
 TEXT_ROWS = 5

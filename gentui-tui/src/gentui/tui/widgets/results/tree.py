@@ -11,9 +11,10 @@ from gentui.reading.results import Bare, Object, summary_of
 from gentui.reading.results.outline import Node, Path, Span
 from gentui.reading.results.shapes import size_text
 from gentui.reading.results.values import size_of
+from gentui.reading.results.writing import readable
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, width_of, wrap
 from gentui.tui.kit.draw.terminal import terminal_lines
-from gentui.tui.widgets.results.pen import Pen, readable, with_ends_marked
+from gentui.tui.widgets.results.pen import Pen, with_ends_marked
 
 # A part starts open if it fits in its share of this many rows.
 _OPEN_ROWS = 300
