@@ -36,6 +36,13 @@ async def test_by_keyboard(key, approved, status):
         assert ui.app.focused is ui.app.prompt
 
 
+async def test_a_question_shows_numbers_as_they_were_spelled():
+    arguments = '{"amount": 19.90, "limit": 1e400, "rates": [0.10000000000000000001]}'
+    async with chat(deleting(args=arguments)) as ui:
+        await ui.turn("go")
+        await ui.see("Approve", "amount: 19.90", "limit: 1e400", "rates: [0.10000000000000000001]")
+
+
 async def test_by_mouse_and_only_once():
     async with chat(deleting(), DELETED) as ui:
         await ui.turn("go")

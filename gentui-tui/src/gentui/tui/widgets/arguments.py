@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import partial
 
 from rich.segment import Segment
 
 from gentui.reading.results import Object, Value, indented_text, text_of
-from gentui.reading.results.values import parse_exactly
+from gentui.reading.results.values import Field, parse_exactly
 from gentui.reading.results.writing import json_text, unescaped
 from gentui.tui.kit.draw.data import field_lines
 from gentui.tui.kit.draw.ink import Ink
@@ -50,9 +51,13 @@ def argument_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:
     args = _parse(call.arguments)
     if args is None:
         return plain(unescaped(_whole_escapes(call)), width)
+    return exact_field_lines(args.fields, width, ink)
+
+
+def exact_field_lines(fields: Iterable[Field], width: int, ink: Ink, *, strict: bool = False) -> list[Line]:
     lines: list[Line] = []
-    for key, value in args.fields:
-        lines += field_lines(text_of(key), partial(_field_text, value), width, ink)
+    for key, value in fields:
+        lines += field_lines(text_of(key), partial(_field_text, value), width, ink, strict=strict)
     return lines
 
 

@@ -28,6 +28,7 @@ from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.approvals.answer import Answer
 from gentui_core.conversation.items import Question
 from gentui_core.errors import UsageError
+from gentui_core.protocol.wire import to_json
 
 _VERDICTS = {
     "approve": "Approved",
@@ -350,7 +351,7 @@ def _draw_heading(tool_name: str, width: int, ink: Ink) -> list[Line]:
 def _written_lines(answer: Answer, width: int, ink: Ink) -> list[Line]:
     """Draw the edited arguments or the custom value of an answer."""
     if answer.decision == "edit" and isinstance(answer.value, dict):
-        return argument_lines(answer.value, width, ink)
+        return argument_lines(to_json(answer.value), width, ink)
     if answer.decision in ("edit", "custom"):
         return data_lines(answer.value, width, ink)
     return []

@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from gentui.reading.results.values import Object, parse_exactly
 from gentui.tui.chat.settings import QuestionDisplay
 from gentui.tui.kit.draw.data import data_lines
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, plain
 from gentui.tui.kit.markdown.code import code_lines
+from gentui.tui.widgets.arguments import exact_field_lines
 from gentui_core.conversation.items import Question
 
 # The arguments that hold code, each with its language.
@@ -24,17 +26,21 @@ def subject_lines(question: Question, shown: QuestionDisplay, width: int, ink: I
     return lines
 
 
-def argument_lines(args: dict[str, Any], width: int, ink: Ink) -> list[Line]:
-    """Draw every argument: any code first and highlighted, and then the others as data."""
-    others = dict(args)
+def argument_lines(arguments: str, width: int, ink: Ink, *, without: str | None = None) -> list[Line]:
+    """Draw every argument in a JSON text: any code first and highlighted, and then the others as they are spelled."""
+    args = _parse_unambiguous(arguments)
+    if args is None:
+        return plain(arguments, width, strict=True)
+    others = {key: value for key, value in args.fields if key != without}
     lines: list[Line] = []
-    code_key = _code_key(args)
-    if code_key is not None:
-        code = others.pop(code_key)
-        lines += code_lines(code, CODE_ARGUMENTS[code_key], width, ink, strict=True)
-    if others:
-        lines += data_lines(others, width, ink, strict=True)
-    return lines
+    for key, language in CODE_ARGUMENTS.items():
+        code = others.get(key)
+        # Blank code is left to be drawn as data, where it has quotes.
+        if isinstance(code, str) and code.strip():
+            lines += code_lines(code, language, width, ink, strict=True)
+            del others[key]
+            break
+    return lines + exact_field_lines(others.items(), width, ink, strict=True)
 
 
 def _call_lines(question: Question, shown: QuestionDisplay, width: int, ink: Ink) -> list[Line]:
@@ -44,34 +50,22 @@ def _call_lines(question: Question, shown: QuestionDisplay, width: int, ink: Ink
     if is_frontend_tool and question.call.name == "show_form":
         # Its arguments are the form, which is on screen already.
         return []
-    args = _parse_unambiguous(shown.arguments)
-    if args is None:
-        return plain(shown.arguments, width, strict=True)
-    if is_frontend_tool:
-        # This is the question's own message, which is on screen already.
-        args.pop("message", None)
-    return argument_lines(args, width, ink)
+    # A frontend tool's `message` is the question's own, which is on screen already.
+    return argument_lines(shown.arguments, width, ink, without="message" if is_frontend_tool else None)
 
 
-def _code_key(args: dict[str, Any]) -> str | None:
-    """The name of the argument to draw as code. A blank one is left to be drawn as data, where it has quotes."""
-    for key in CODE_ARGUMENTS:
-        value = args.get(key)
-        if isinstance(value, str) and value.strip():
-            return key
-    return None
-
-
-def _parse_unambiguous(arguments: str) -> dict[str, Any] | None:
+def _parse_unambiguous(arguments: str) -> Object | None:
     """Parse a JSON object. Returns None for anything else, and for one that repeats a key.
 
     Parsers differ on which of two equal keys counts, so such arguments must be shown as they came.
     """
+    text = arguments.strip() or "{}"
     try:
-        value = json.loads(arguments.strip() or "{}", object_pairs_hook=_refuse_repeated_keys)
-    except (ValueError, RecursionError):
+        value = parse_exactly(text)
+        json.loads(text, object_pairs_hook=_refuse_repeated_keys)
+    except ValueError:
         return None
-    return value if isinstance(value, dict) else None
+    return value if isinstance(value, Object) else None
 
 
 def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
