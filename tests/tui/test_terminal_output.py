@@ -11,8 +11,10 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from gentui_core import ToolCall
 from gentui_core.adapter import Tracer
-from tests.support.events import interrupt, run, text, tool
+from gentui_core.conversation.items import LIVE_OUTPUT_CHARACTERS
+from tests.support.events import STARTED, event, interrupt, run, text, tool
 from tests.support.terminal import Terminal, needs_tmux
 from tests.tui.conftest import chat
 from tests.tui.test_trace_page import traced
@@ -137,6 +139,20 @@ async def test_a_command_card_has_colours_and_says_what_was_overwritten():
         assert is_green(ui.style_at("3 passed"))
         await ui.press("shift+tab", "r")
         await ui.see("raw result", "secret")
+
+
+async def test_an_error_has_its_colours():
+    async with chat([STARTED, event("RUN_ERROR", message=f"The tests broke\n{PASSED}, 1 failed")]) as ui:
+        await ui.turn("go")
+        await ui.see("3 passed, 1 failed")
+        assert is_green(ui.style_at("3 passed"))
+
+
+def test_live_output_is_not_cut_inside_a_colour():
+    call = ToolCall(id="c", name="run")
+    rest = "x" * (LIVE_OUTPUT_CHARACTERS - 2)
+    call.add_output("\x1b[32m" + rest)
+    assert call.output.removeprefix("\x1b[32m") == rest
 
 
 async def test_a_question_marks_what_a_card_would_apply():

@@ -14,7 +14,7 @@ from gentui_core.approvals.options import Option
 from gentui_core.approvals.words import declines, says_no
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.protocol.wire import parse_json
-from gentui_core.text import ends_in_half_character
+from gentui_core.text import ends_in_half_character, last_characters
 
 if TYPE_CHECKING:
     from ag_ui.core import Interrupt
@@ -203,7 +203,7 @@ class ToolCall(Item):
     def add_output(self, text: str) -> None:
         """Add to what the tool has printed. Only the end of it is kept."""
         output = self.output + text
-        self.output = output[-LIVE_OUTPUT_CHARACTERS:]
+        self.output = last_characters(output, LIVE_OUTPUT_CHARACTERS)
         if len(output) > LIVE_OUTPUT_CHARACTERS:
             self.output_cut = True
 

@@ -199,7 +199,7 @@ class GenericCard(ToolWidget):
         traceback = self.call.traceback
         if self.state.expanded:
             whole = self.whole(width, ink)
-            return [*whole, *plain(traceback, width, ink.muted)] if traceback else whole
+            return [*whole, *terminal_lines(traceback, width, ink, ink.muted)] if traceback else whole
         lines: Sequence[Line] = []
         if not self.heading_only:
             lines = self.preview(width, ink)

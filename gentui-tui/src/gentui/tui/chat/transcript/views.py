@@ -19,6 +19,7 @@ from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.kit.draw.data import data_lines, status_mark
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, clip, indent, plain, span
+from gentui.tui.kit.draw.terminal import terminal_lines
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import LeftAtOnce
 from gentui.tui.kit.markdown.code import code_lines
@@ -318,7 +319,7 @@ class NoticeView(Collapsible[Notice]):
             return self.shortened(plain(self.words(), width), ink)
         # Only the title takes the notice's colour.
         ordinary = Style(color=ink.foreground.rich_color)
-        detail = plain(error.detail.rstrip(), width, ordinary) if error.detail else []
+        detail = terminal_lines(error.detail, width, ink, ordinary) if error.detail else []
         lines = [*plain(error.title, width, BOLD), *self.shortened(detail, ink)]
         if error.fix:
             lines += indent(plain(error.fix, width - 2, ordinary), Segment("→ ", ink.primary))
