@@ -38,6 +38,11 @@ CHINESE = {
     ),
     # A tool's result
     "(empty)": "（空）",
+    "{} quick step": "{} 个快速步骤",
+    "{} quick steps": "{} 个快速步骤",
+    "via {}": "通过 {}",
+    "returned its last reply": "返回了它的最后一条回复",
+    "On a card: show its result as it was sent, copy it": "在卡片上：按原样显示结果、复制结果",
     "click or enter to expand": "点击或按 enter 展开",
     "… earlier output is not kept here": "… 更早的输出未保留在此",
     "copy": "复制",

@@ -36,6 +36,7 @@ KEYS = {
     "↑ ↓": "Earlier messages, in an empty composer",
     "tab": "Go to the script that waits for approval",
     "shift+tab": "Go back through the cards; enter expands one",
+    "r, c": "On a card: show its result as it was sent, copy it",
     "pgup pgdn": "Scroll; ctrl+home and ctrl+end go to the ends",
 }
 
