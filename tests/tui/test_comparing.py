@@ -177,6 +177,7 @@ async def test_credentials_stay_apart_and_the_commands_and_plugins_act_on_the_ri
             await ui.toast("Only B gets")
             await ui.say("/side")
             await ui.say("/export_md b.md")
+            await ui.toast("Wrote b.md")
             await ui.say("/state")
             await ui.see("State of B", "This changes B alone")
             await ui.press("escape")

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from rich.style import Style
 
-from gentui.export import search, to_markdown
+from gentui.search import search
 from gentui.tui.kit import thumbnail
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.opener import is_safe_to_open
@@ -144,7 +144,9 @@ async def test_a_reply_and_a_message_name_their_files_everywhere(opened):
         await ui.see("▪ chart · image/png · 3 kB  open  save", "[image: far.png]")
 
         conversation = ui.app.session.conversation
-        exported = to_markdown(conversation, "t")
+        await ui.say("/export_md files.md")
+        await ui.toast("Wrote")
+        exported = Path("files.md").read_text(encoding="utf-8")
         assert "[scan.pdf · application/pdf · 3 kB]" in exported and "Look: [chart · image/png · 3 kB] and" in exported
         assert [len(list(search(conversation, query))) for query in ("scan.pdf", BASE64[50:60])] == [1, 0]
 

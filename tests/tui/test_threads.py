@@ -126,8 +126,8 @@ async def test_export_writes_everything_and_overwrites_nothing():
         await ui.say("/copy")
         assert ui.app.clipboard.startswith("Cut off:")
     assert Path("out/chat.md").read_text(encoding="utf-8").partition("\n\n")[2] == (
-        "## User\n\ngo\n\n## Assistant\n\nCut off:\n```py\nx = '␛'\n```\n\n"
-        '**f: done**\n\n````\n{"a": 1}\nhas ``` in it\n````\n'
+        "## User\n\n> go\n\n## Assistant\n\n> Cut off:\n>\n> ```py\n> x = '␛'\n> ```\n\n"
+        '**Tool** `f`: done\n\nArguments:\n```json\n{"a": 1}\n```\n\nResult:\n````\nhas ``` in it\n````\n'
     )
 
 

@@ -204,13 +204,16 @@ def read_todos(args: dict[str, Any]) -> list[Task] | None:
 
 
 def is_blocked(call: ToolCall) -> bool:
-    """Whether the backend has already refused a proposed command.
+    """Whether the backend has already refused a proposed command."""
+    return call.name == "propose_command" and says_blocked(call.result_text)
+
+
+def says_blocked(result_text: str | None) -> bool:
+    """Whether the result of a proposed command is a refusal.
 
     This matches the backend's own text, which is the only signal that the tool contract has for a refusal.
     """
-    if call.name != "propose_command":
-        return False
-    result = unwrap(call.result_text)
+    result = unwrap(result_text)
     return isinstance(result, str) and result.startswith(("BLOCKED", "Error"))
 
 

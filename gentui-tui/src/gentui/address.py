@@ -10,8 +10,10 @@ from pathlib import Path
 from gentui.paths import user_path
 from gentui_core.redact import MODEL_SCHEMES
 
-COMMANDS = ("run", "test", "check", "serve", "config", "trust")
-"""The subcommands. They are typed where a target is, so no target can have one of these names."""
+RESERVED_NAMES = ("run", "test", "check", "serve", "config", "trust")
+"""These subcommands are typed where a target is, so no target can have one of their names."""
+COMMANDS = (*RESERVED_NAMES, "export")
+"""A target may be called `export`. The command differs from it by the recording that follows."""
 
 RECORDING_SUFFIXES = (".jsonl", ".json")
 PYTHON = "python"

@@ -5,6 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal
 
+VERDICT_WORDS = {
+    "approve": "Approved",
+    "edit": "Approved with changes",
+    "reject": "Rejected",
+    "cancel": "Cancelled",
+    "custom": "Answered",
+}
+"""How each decision is told to a reader."""
+
 
 @dataclass(frozen=True)
 class Answer:

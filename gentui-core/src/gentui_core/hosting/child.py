@@ -140,6 +140,11 @@ class Child:
         with self._lock:
             self._runs.pop(id, None)
 
+    @property
+    def secrets(self) -> list[str]:
+        """The credentials among the variables that the agent has been given."""
+        return self._secrets
+
     def hide_secrets(self, text: str) -> str:
         """Remove the credentials among the child's variables. Providers and tools echo their keys."""
         return scrub(text, self._secrets)

@@ -53,6 +53,11 @@ class HostedClient:
     def label(self) -> str:
         return self._supervisor.label
 
+    @property
+    def secrets(self) -> list[str]:
+        """The credentials among the agent's variables, such as those of its .env file."""
+        return self._supervisor.secrets
+
     def wait_until_loaded(self) -> None:
         """Wait for the first load. If it fails, close and raise UsageError."""
         try:

@@ -53,6 +53,11 @@ class Supervisor:
     def is_closed(self) -> bool:
         return self._is_closed
 
+    @property
+    def secrets(self) -> list[str]:
+        running = self._running
+        return [] if running is None else running.child.secrets
+
     def ready(self) -> Future[Child]:
         """Return a child that has the agent as it is saved now. A message that follows a save must not overtake it."""
         with self._lock:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from gentui.address import COMMANDS
+from gentui.cli.command_names import is_command
 from gentui_core.command import exit_status
 
 __all__ = ["main"]
@@ -15,7 +15,12 @@ __all__ = ["main"]
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the `gentui` command with these arguments, or with the process's own, and return its exit code."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    return exit_status(lambda: _run(arguments))
+
+
+def _run(arguments: list[str]) -> int:
     command = "app"
-    if arguments and arguments[0] in COMMANDS:
+    if arguments and is_command(arguments[0], arguments[1:]):
         command = arguments.pop(0)
-    return exit_status(lambda: import_module(f"gentui.cli.{command}").main(arguments))
+    code: int = import_module(f"gentui.cli.{command}").main(arguments)
+    return code

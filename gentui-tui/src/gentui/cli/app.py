@@ -7,7 +7,7 @@ import gc
 import sys
 
 from gentui import __version__
-from gentui.address import COMMANDS
+from gentui.cli.command_names import is_command
 from gentui.cli.options import add_connection_flags, add_from_flag, add_input_flags, add_target, flag_values, new_parser
 from gentui.cli.side_flags import add_comparison_flags, require_second_target
 from gentui.config.consent import settings_after_asking
@@ -23,6 +23,7 @@ commands (each has its own --help):
   gentui test FILE...         run conversations and check them
   gentui check TARGET         find where a backend breaks AG-UI
   gentui serve TARGET         offer a target as an AG-UI endpoint
+  gentui export REC [OUT]     a recording as a web page or Markdown
   gentui config               the settings in effect
   gentui trust                trust this folder's config and plugins
 """
@@ -66,8 +67,9 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add_comparison_flags(parser, "send each message to this target too, or compare with a recording")
     add_input_flags(parser)
     add_connection_flags(parser)
-    known_args, _ = parser.parse_known_args(argv)
-    if known_args.target in COMMANDS:
+    known_args, unknown = parser.parse_known_args(argv)
+    others = [word for word in argv if word != known_args.target]
+    if is_command(known_args.target, unknown or others):
         command = known_args.target
         raise UsageError(f"{command} is a command", fix=f"Put it before any flag: gentui {command} …")
     args = parser.parse_args(argv)

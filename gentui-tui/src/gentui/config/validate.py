@@ -15,7 +15,7 @@ from typing import Any
 from pydantic import ValidationError, create_model
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
-from gentui.address import COMMANDS, parse_address
+from gentui.address import RESERVED_NAMES, parse_address
 from gentui.config.model import ADDRESS_KEYS, ENVIRONMENT_PREFIX, Config, Connection, Palette, Price, names_a_file
 from gentui.paths import is_plugin_path, user_path
 from gentui_core.errors import UsageError
@@ -178,8 +178,8 @@ def _check_price(model: str, table: dict[str, Any], source: str) -> None:
 
 
 def _check_target(name: str, table: dict[str, Any], source: str) -> None:
-    if not re.fullmatch(r"\w[\w -]*", name) or name in ("demo", *COMMANDS):
-        fix = f"Use letters, digits and dashes, and none of: demo, {', '.join(COMMANDS)}."
+    if not re.fullmatch(r"\w[\w -]*", name) or name in ("demo", *RESERVED_NAMES):
+        fix = f"Use letters, digits and dashes, and none of: demo, {', '.join(RESERVED_NAMES)}."
         raise UsageError(f"{source}: targets.{one_line(name, _LONGEST_KEY)} cannot be a target's name", fix=fix)
     if not any(key in table for key in ADDRESS_KEYS):
         raise UsageError(f"{source}: targets.{name} has no url", fix="Give it url or agentcore_arn.")

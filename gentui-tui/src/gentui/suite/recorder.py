@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ag_ui.core import RunAgentInput
 
+from gentui.credentials import credentials_in
 from gentui.suite.plan import Plan
-from gentui.suite.saving.credentials import credentials_in
 from gentui.targets import identity
 from gentui_core import Observer, UsageError
 from gentui_core.conversation.records import NewThread, Record

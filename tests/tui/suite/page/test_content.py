@@ -20,7 +20,8 @@ def content(results, baseline=None):
 
 def test_the_policy_allows_the_pages_own_script_and_style_and_nothing_else():
     document = Document(render_page(made_up.two_sides()))
-    [policy] = [attributes["content"] for _, attributes in document.tags if "http-equiv" in attributes]
+    headers = {each["http-equiv"]: each["content"] for _, each in document.tags if "http-equiv" in each}
+    policy = headers["Content-Security-Policy"]
     digests = {tag: hashlib.sha256(document.bodies[tag].encode()).digest() for tag in ("script", "style")}
 
     assert dict(rule.split(maxsplit=1) for rule in policy.split("; ")) == {

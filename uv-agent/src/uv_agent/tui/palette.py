@@ -30,6 +30,7 @@ MEANINGS = {
     "/status": "The thread, the model and the runner",
     "/context": "The context budget, and the rules in force",
     "/trace": "What the model was sent, the time and the cost",
+    "/export [file]": "Write the thread to a web page, or to FILE.md",
     "/runs": "The latest Python run, with its output",
     "/scripts": "The saved scripts",
     "/rules": "The AGENTS.md files",

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from gentui.credentials import Credentials
 from gentui.suite.saving import names
-from gentui.suite.saving.credentials import Credentials
 from gentui.suite.saving.notes import Notes
 from gentui.suite.saving.sources import Sources
 from gentui.suite.saving.values import ValuePicker

@@ -9,12 +9,12 @@ from typing import Any
 
 from ag_ui.core import RunAgentInput
 
+from gentui.credentials import Credentials, credentials_in
 from gentui.paths import user_path
 from gentui.suite.load import parse_suite
 from gentui.suite.model import VERSION, Suite
 from gentui.suite.nodes import read_text
 from gentui.suite.outcome import tool_calls
-from gentui.suite.saving.credentials import Credentials, credentials_in
 from gentui.suite.saving.expectations import Expectations
 from gentui.suite.saving.inputs import InputWriter, Sent, can_hold, move_shared_inputs, sent_by_message
 from gentui.suite.saving.notes import Note, Notes

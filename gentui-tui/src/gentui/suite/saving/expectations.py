@@ -6,10 +6,10 @@ import re
 from itertools import takewhile
 from typing import Any
 
+from gentui.credentials import Credentials
 from gentui.suite.outcome import replies, tool_calls, without_code_fence
 from gentui.suite.saving import names, patterns
 from gentui.suite.saving.calls import CallPicker, Expected, call_expectations
-from gentui.suite.saving.credentials import Credentials
 from gentui.suite.saving.facts import FactPicker
 from gentui.suite.saving.inputs import Sent
 from gentui.suite.saving.notes import Notes

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from gentui.credentials import Credentials
 from gentui.suite.saving import names, patterns
-from gentui.suite.saving.credentials import Credentials
 from gentui.suite.saving.notes import Notes
 from gentui.suite.saving.sources import Field, Origin, Sources, leaves
 from gentui.suite.saving.values import NEW_EACH_RUN

@@ -10,7 +10,7 @@ from typing import Any
 
 from ag_ui.core import RunAgentInput
 
-from gentui.suite.saving.credentials import Credentials, is_credential
+from gentui.credentials import Credentials, is_credential
 from gentui.suite.saving.notes import Notes
 from gentui_core import Attachment, Conversation, Message
 from gentui_core.attachments import Content, attachments_in, text_in

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
+from gentui.names import snake_case, words_of
 from gentui_core import ToolCall
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def _one_of(words: str) -> frozenset[str]:
@@ -43,11 +41,6 @@ _NEW_EACH_RUN = re.compile(
 _CHANGED_BY_ACTING = _IDS | _one_of("number no code url link balance remaining version")
 
 
-def snake_case(name: str) -> str:
-    """Write orderId, Order-ID and "order id" alike, as order_id."""
-    return "_".join(_words(name))
-
-
 def reads(call: ToolCall) -> bool:
     """Say whether a call only looks something up. A tool's name may tell neither this nor that it `acts`."""
     return _verb(call.name) in _READS or _is_about_an_action(call.name)
@@ -65,13 +58,13 @@ def names_what_exists(call: ToolCall, key: str) -> bool:
     verb = _verb(call.name)
     if not reads(call) and verb not in _ON_WHAT_EXISTS:
         return False
-    labels_the_call = verb in _words(key) or _last_word(key) in ("key", "ref", "reference")
+    labels_the_call = verb in words_of(key) or _last_word(key) in ("key", "ref", "reference")
     return not labels_the_call and not is_new_each_run(key, after_acting=False)
 
 
 def gives_new_values(call: ToolCall) -> bool:
     """Say whether a call reads a clock or rolls a die."""
-    words = set(_words(call.name))
+    words = set(words_of(call.name))
     return bool(words & _DICE) or (bool(words & _CLOCKS) and words <= _CLOCKS | _AROUND_A_CLOCK)
 
 
@@ -109,7 +102,7 @@ def is_new_each_run(key: str, *, after_acting: bool) -> bool:
 
 
 def _verb(name: str) -> str | None:
-    return next((word for word in _words(name) if word in _READS or word in _ACTS), None)
+    return next((word for word in words_of(name) if word in _READS or word in _ACTS), None)
 
 
 def _is_about_an_action(name: str) -> bool:
@@ -117,11 +110,6 @@ def _is_about_an_action(name: str) -> bool:
     return _last_word(name) in _ABOUT and _verb(name) not in _UPDATES
 
 
-@lru_cache(1024)
-def _words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(name))
-
-
 def _last_word(name: str) -> str:
-    words = _words(name)
+    words = words_of(name)
     return words[-1] if words else ""

@@ -12,8 +12,8 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+from gentui.credentials import is_credential
 from gentui.suite.saving import names, patterns
-from gentui.suite.saving.credentials import is_credential
 from gentui.suite.tool_results import result_of
 from gentui_core import ToolCall
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from gentui.credentials import Credentials, is_credential
+from gentui.names import snake_case
 from gentui.suite.saving import names, patterns
-from gentui.suite.saving.credentials import Credentials, is_credential
 from gentui.suite.saving.notes import Notes
 from gentui.suite.saving.sources import Origin, Sources, as_decimal, is_about_now, leaves
 from gentui_core import ToolCall
@@ -143,7 +144,7 @@ class ValuePicker:
         is_word = _ENUM_WORD.fullmatch(text)
         if _is_one_id(text) and (names.is_id(key) or not is_word):
             return _MADE_UP
-        if names.is_id(key) and not names.snake_case(key).endswith("key"):
+        if names.is_id(key) and not snake_case(key).endswith("key"):
             return _MADE_UP
         return None if is_word else _PROSE
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -15,12 +14,11 @@ from gentui.targets import identity
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
 from gentui.tui.kit.draw.view import LinesView
-from gentui.tui.shell import file_commands, input_commands, thread_commands
+from gentui.tui.shell import export_commands, file_commands, input_commands, thread_commands
 from gentui.tui.shell.context import Comparing, Context
 from gentui_core.conversation.items import Message
 from gentui_core.errors import UsageError
 from gentui_core.files.contents import readable_text
-from gentui_core.redact import scrub
 
 _MATCHES_LISTED = 1000
 _KEYS = {
@@ -110,7 +108,7 @@ def choose_theme(context: Context, name: str) -> None:
 
 
 async def find(context: Context, query: str) -> None:
-    from gentui.export import search
+    from gentui.search import search
     from gentui.tui.kit.picker import Choice, Picker
 
     view = context.view
@@ -131,29 +129,12 @@ async def find(context: Context, query: str) -> None:
     view.transcript.reveal(item, text)
 
 
-def export_markdown(context: Context, name: str) -> None:
-    from gentui.export import to_markdown
-
-    default_name = time.strftime("gentui-%Y%m%d-%H%M%S.md")
-    path = _typed_path(name or default_name)
-    if path.is_dir():
-        path = path / default_name
-    markdown = to_markdown(context.view.transcript.conversation, f"Conversation with {context.connection.label}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(scrub(markdown, context.side.launch.secrets))
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}", fix=f"{error.strerror}. Give another name.") from None
-    context.app.notify(f"Wrote {path}.")
-
-
 async def save_test(context: Context, name: str) -> None:
     if not name:
         raise UsageError("Name the file", fix="Like this: /save_test tests.yaml")
     from ag_ui.core import RunAgentInput
 
-    from gentui.suite.saving.credentials import credentials_of
+    from gentui.config.credentials import credentials_of
     from gentui.suite.saving.draft import draft_test
     from gentui.tui.shell.save_test_dialog import SaveTestDialog
 
@@ -215,7 +196,8 @@ BUILT_IN = {
         Command("files", "save a file of the conversation", file_commands.files),
         Command("find", "search the whole conversation", find),
         Command("copy", "copy the last reply", copy_reply),
-        Command("export_md", "write the conversation to a Markdown file", export_markdown),
+        Command("export", "write the conversation to a web page, or to FILE.md", export_commands.export),
+        Command("export_md", "write the conversation to a Markdown file", export_commands.export_markdown),
         Command("save_test", "turn the conversation into a test for `gentui test`", save_test),
         Command("reasoning", "show or hide the model's reasoning", toggle_reasoning),
         Command("raw", "show replies as they were sent, or formatted again", toggle_raw),

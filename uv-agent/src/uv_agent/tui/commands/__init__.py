@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from gentui.tui.chat.command_line import CommandLine
 from gentui_core.errors import UsageError
-from uv_agent.tui.commands import changes, reports, runs, settings, threads, trace, workspace
+from uv_agent.tui.commands import changes, export, reports, runs, settings, threads, trace, workspace
 from uv_agent.tui.context import Context
 
 COMMANDS: dict[str, Callable[[Context, str], Awaitable[None] | None]] = {
@@ -24,6 +24,7 @@ COMMANDS: dict[str, Callable[[Context, str], Awaitable[None] | None]] = {
     "status": reports.show_status,
     "context": reports.show_context,
     "trace": trace.show_trace,
+    "export": export.export,
     "runs": runs.show_runs,
     "scripts": runs.show_scripts,
     "rules": workspace.show_rules,

@@ -6,8 +6,10 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from gentui.suite.reports.page.figures import joined, time_text, usage_text
-from gentui.suite.reports.page.trace import describe_trace
+from gentui.export.entries import Call, Decision, Entry, Note, Said
+from gentui.export.page.conversation import describe_entry
+from gentui.export.page.figures import joined, time_text, usage_text
+from gentui.export.page.trace import describe_trace
 from gentui.suite.results.format import AttemptData, CheckData, EntryData, JudgementData, SimulatedUserData, VerdictData
 
 _VERDICT_STATUSES = {"pass": "passed", "fail": "failed", "unsure": "error"}
@@ -23,11 +25,37 @@ def describe_attempt(attempt: AttemptData) -> dict[str, Any]:
         "warnings": attempt["warnings"],
         "judgements": [_judgement(judgement) for judgement in attempt["judgements"]],
         "simulatedUser": None if user is None else _simulated_user(user),
-        "conversation": [_known_keys(entry, EntryData) for entry in attempt["conversation"]],
+        "conversation": [describe_entry(_entry(entry)) for entry in attempt["conversation"]],
         "printed": "\n".join(attempt["printed"]),
         "trace": describe_trace(attempt["trace"]),
         "replay": attempt["recording"] and f"gentui --replay {shlex.quote(attempt['recording'])}",
     }
+
+
+def _entry(data: EntryData) -> Entry:
+    """Return an entry of a results file as one of an export. A reply is not formatted, since checks read it as sent."""
+    place: dict[str, Any] = {"turn": data["turn"], "agent": data.get("agent", "")}
+    text = data.get("text", "")
+    files = tuple(data.get("files", ()))
+    match data["type"]:
+        case "tool":
+            return Call(
+                name=data.get("name", ""),
+                arguments=data.get("arguments", ""),
+                result=data.get("result"),
+                status=data.get("status", ""),
+                traceback=data.get("traceback", ""),
+                files=files,
+                **place,
+            )
+        case "question":
+            answer = data.get("answer")
+            if answer is None:
+                return Decision(message=text, verdict="It was left open.", status="waiting", **place)
+            return Decision(message=text, verdict=f"Answer: {answer}", status="", **place)
+        case "notice":
+            return Note(level=data.get("level", "notice"), text=text, **place)
+    return Said(role=data.get("role", "message"), text=text, files=files, **place)
 
 
 def _known_keys(data: Mapping[str, Any], shape: type) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from gentui.export.page.figures import cost_text, time_text, value_text
 from gentui.suite.reports.page.attempts import describe_attempt
-from gentui.suite.reports.page.figures import cost_text, time_text, value_text
 from gentui.suite.reports.page.sides import Side
 from gentui.suite.results.format import ChangeData, CheckData, ComparisonData, CountsData, TestData
 from gentui_core.text import one_line

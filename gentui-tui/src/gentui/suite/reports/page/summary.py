@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from gentui.suite.reports.page.figures import cost_text, joined, number_text, time_text, token_kinds_text, total_tokens
+from gentui.export.page.figures import cost_text, joined, number_text, time_text, token_kinds_text, total_tokens
 from gentui.suite.reports.page.sides import Side
 from gentui.suite.results.format import ComparisonData, FigureData, ResultsData, SideData, TotalsData
 from gentui_core.contract import as_number

@@ -25,18 +25,11 @@ from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span, wrap
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.textual_internals import Guarded
-from gentui_core.approvals.answer import Answer
+from gentui_core.approvals.answer import VERDICT_WORDS, Answer
 from gentui_core.conversation.items import Question
 from gentui_core.errors import UsageError
 from gentui_core.protocol.wire import to_json
 
-_VERDICTS = {
-    "approve": "Approved",
-    "edit": "Approved with changes",
-    "reject": "Rejected",
-    "cancel": "Cancelled",
-    "custom": "Answered",
-}
 _MODE_AFTER: dict[Action, Mode | None] = {
     Action.EDIT: Mode.EDIT,
     Action.FORM: Mode.FORM,
@@ -293,7 +286,7 @@ class QuestionPanel(Guarded, VerticalGroup):
         if answer is None:
             return [Line([Segment(say("Not answered"), ink.muted)])]
         color = ink.warning if question.denied else ink.success
-        verdict = [span(say(_VERDICTS[answer.decision]), color)]
+        verdict = [span(say(VERDICT_WORDS[answer.decision]), color)]
         if question.open:
             note = say("sent when the rest are answered · shift+tab goes back to it")
             verdict.append(Segment(f" · {note}", ink.muted))

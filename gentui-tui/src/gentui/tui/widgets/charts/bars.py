@@ -42,7 +42,7 @@ def bar(sheet: Sheet) -> None:
 
 def stacked_bar(sheet: Sheet) -> None:
     """Draw one bar for each x, with its positive parts above zero and its negative parts below."""
-    series = _merge_extra_series(sheet, sheet.series(len(sheet.chart.series)))
+    series = merge_extra_series(sheet, sheet.series(len(sheet.chart.series)))
     layout = _Layout(sheet, series, stacked=True)
     frame = layout.frame
     frame.draw_grid(sheet.chart.y_label, layout.columns)
@@ -107,8 +107,8 @@ class _Layout:
         columns = self._sheet.width
         while columns >= min_pitch:
             slots = fit_slots(self._x, self._series, columns // min_pitch)
-            ends = _stack_ends(slots) if self._stacked else slots.numbers()
-            _require_finite(ends)
+            ends = stack_ends(slots) if self._stacked else slots.numbers()
+            require_finite(ends)
             whole = all(end % 1 == 0 for end in ends)
             frame = BarFrame(self._sheet, min([0.0, *ends]), max([0.0, *ends]), whole=whole)
             if len(slots.labels) * min_pitch <= frame.columns:
@@ -117,7 +117,7 @@ class _Layout:
         raise TooNarrow
 
 
-def _stack_ends(slots: Slots) -> list[float]:
+def stack_ends(slots: Slots) -> list[float]:
     """List the lowest and the highest point of each stack."""
     ends: list[float] = []
     for values in zip(*slots.values, strict=True):
@@ -127,7 +127,7 @@ def _stack_ends(slots: Slots) -> list[float]:
     return ends
 
 
-def _merge_extra_series(sheet: Sheet, series: list[Series]) -> list[Series]:
+def merge_extra_series(sheet: Sheet, series: list[Series]) -> list[Series]:
     """Add up the series past the limit as one. Leaving them out would make the totals wrong."""
     if len(series) <= MAX_SERIES:
         return series
@@ -138,11 +138,11 @@ def _merge_extra_series(sheet: Sheet, series: list[Series]) -> list[Series]:
         for index, value in enumerate(one.values):
             if value is not None:
                 sums[index] += value
-    _require_finite(sums)
+    require_finite(sums)
     sheet.note(f"The last {len(extra):,} series are added together.")
     return [*kept, Series(f"{len(extra):,} others", list(sums))]
 
 
-def _require_finite(sums: Sequence[float]) -> None:
+def require_finite(sums: Sequence[float]) -> None:
     if not all(map(math.isfinite, sums)):
         raise Misfit('the values in "series" are too large to add up')

@@ -26,7 +26,7 @@ def box(sheet: Sheet) -> None:
     samples = []
     for one in series:
         samples.append(sorted(value for value in one.values if value is not None))
-    medians = [number(_quantile(values, 0.5)) for values in samples]
+    medians = [number(quantile(values, 0.5)) for values in samples]
     median_width = 0
     if sheet.width >= _MIN_WIDTH_FOR_MEDIANS:
         median_width = max(map(len, [_MEDIAN_HEADING, *medians])) + 2
@@ -64,15 +64,12 @@ def box(sheet: Sheet) -> None:
 
 def _draw_box(sheet: Sheet, figure: Figure, row: int, places: Sequence[float], color: RGB, spaced: bool) -> None:
     """Draw a box over the middle half of the samples, its whiskers, and each sample beyond them."""
-    lower = _quantile(places, 0.25)
-    upper = _quantile(places, 0.75)
-    reach = (upper - lower) * _WHISKER_REACH
-    within_reach = [place for place in places if lower - reach <= place <= upper + reach]
-    first = nearest_cell(min([lower, *within_reach]))
+    lower = quantile(places, 0.25)
+    upper = quantile(places, 0.75)
+    first, last = map(nearest_cell, whisker_ends(places))
     left = nearest_cell(lower)
-    middle = nearest_cell(_quantile(places, 0.5))
+    middle = nearest_cell(quantile(places, 0.5))
     right = nearest_cell(upper)
-    last = nearest_cell(max([upper, *within_reach]))
 
     outliers = [(column, row) for column in set(map(nearest_cell, places)) if not first <= column <= last]
     figure.marks(outliers, "•", color)
@@ -87,7 +84,16 @@ def _draw_box(sheet: Sheet, figure: Figure, row: int, places: Sequence[float], c
         figure.marks([(last, row)], "┤", body_color)
 
 
-def _quantile(ordered: Sequence[float], share: float) -> float:
+def whisker_ends(ordered: Sequence[float]) -> tuple[float, float]:
+    """Return the lowest and the highest sample that a whisker reaches."""
+    lower = quantile(ordered, 0.25)
+    upper = quantile(ordered, 0.75)
+    reach = (upper - lower) * _WHISKER_REACH
+    within_reach = [place for place in ordered if lower - reach <= place <= upper + reach]
+    return min([lower, *within_reach]), max([upper, *within_reach])
+
+
+def quantile(ordered: Sequence[float], share: float) -> float:
     """Return the value that `share` of the samples lie below, interpolated in a way that cannot overflow."""
     position = (len(ordered) - 1) * share
     below = ordered[math.floor(position)]

@@ -29,7 +29,7 @@ def histogram(sheet: Sheet) -> None:
     bins = _fit_bins(sheet, len(series))
     start, end = extent(min(map(min, samples)), max(map(max, samples)))
     bin_width = (end - start) / bins
-    counts = [_count_samples(values, Scale(start, bin_width), bins) for values in samples]
+    counts = [count_samples(values, Scale(start, bin_width), bins) for values in samples]
 
     frame = BarFrame(sheet, 0, max(map(max, counts)), whole=True)
     pitch = frame.columns // bins
@@ -43,7 +43,7 @@ def histogram(sheet: Sheet) -> None:
         for slot, amount in enumerate(amounts):
             column = slot * pitch + margin + index * thickness
             frame.draw_bar(column, thickness, [Part(amount, sheet.color(index))])
-    write_ticks(sheet, frame.left, _edge_ticks(start, bin_width, bins, pitch))
+    write_ticks(sheet, frame.left, edge_ticks(start, bin_width, bins, pitch))
     sheet.footer(sheet.chart.x_label, frame.left, frame.columns)
     sheet.legend(series, frame.left)
 
@@ -57,7 +57,7 @@ def _fit_bins(sheet: Sheet, bars_per_bin: int) -> int:
     return bins
 
 
-def _count_samples(values: Sequence[float], scale: Scale, bins: int) -> list[int]:
+def count_samples(values: Sequence[float], scale: Scale, bins: int) -> list[int]:
     counts = [0] * bins
     for value in values:
         index = int(scale.at(value) + _EDGE_NUDGE)
@@ -65,7 +65,7 @@ def _count_samples(values: Sequence[float], scale: Scale, bins: int) -> list[int
     return counts
 
 
-def _edge_ticks(start: Decimal, bin_width: Decimal, bins: int, pitch: int) -> list[Tick]:
+def edge_ticks(start: Decimal, bin_width: Decimal, bins: int, pitch: float) -> list[Tick]:
     """Label as many of the edges between bins as can be read."""
     decimals = 1 - bin_width.adjusted()
     labels = tick_labels([round(start + bin_width * index, decimals) for index in range(bins + 1)])

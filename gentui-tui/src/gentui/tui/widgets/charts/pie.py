@@ -39,7 +39,7 @@ _SLICES_AT_ANY_HEIGHT = 6
 
 
 @dataclass(frozen=True)
-class _Slice:
+class Slice:
     name: str
     amount: Decimal
     """A decimal, so that a sum of amounts cannot overflow."""
@@ -48,7 +48,7 @@ class _Slice:
 
 def pie(sheet: Sheet) -> None:
     """Draw the ring with its table beside it, or under it if the sheet is narrow."""
-    slices = _read_slices(sheet)
+    slices = read_slices(sheet)
     table = _Table(sheet, slices)
     if sheet.width < table.fixed_width + _MIN_NAME_WIDTH:
         raise TooNarrow
@@ -63,7 +63,7 @@ def pie(sheet: Sheet) -> None:
     _draw_ring(sheet, rows, slices)
 
 
-def _read_slices(sheet: Sheet) -> list[_Slice]:
+def read_slices(sheet: Sheet) -> list[Slice]:
     """Make a slice of each positive value in the first series. If there are too many, the smallest share one."""
     series = sheet.series(1)
     values = sheet.chart.series[0].values
@@ -86,15 +86,15 @@ def _read_slices(sheet: Sheet) -> list[_Slice]:
         merged = ranked[limit - 1 :]
     slices = []
     for position, index in enumerate(kept):
-        slices.append(_Slice(x.label(index), Decimal(amounts[index]), sheet.color(position)))
+        slices.append(Slice(x.label(index), Decimal(amounts[index]), sheet.color(position)))
     if merged:
         sheet.note(f"The {len(merged):,} smallest slices are added together.")
         total = sum((Decimal(amounts[index]) for index in merged), Decimal(0))
-        slices.append(_Slice(f"{len(merged):,} others", total, sheet.colors.muted))
+        slices.append(Slice(f"{len(merged):,} others", total, sheet.colors.muted))
     return slices
 
 
-def _shares(slices: Sequence[_Slice]) -> list[float]:
+def shares_of(slices: Sequence[Slice]) -> list[float]:
     total = sum(one.amount for one in slices)
     return [float(one.amount / total) for one in slices]
 
@@ -102,7 +102,7 @@ def _shares(slices: Sequence[_Slice]) -> list[float]:
 class _Table:
     """A row for each slice: its colour, name, share and, if there is room, amount."""
 
-    def __init__(self, sheet: Sheet, slices: Sequence[_Slice]) -> None:
+    def __init__(self, sheet: Sheet, slices: Sequence[Slice]) -> None:
         self._sheet = sheet
         self._slices = slices
         self._amount_width = 0
@@ -118,7 +118,7 @@ class _Table:
         if top > 0 and self._amount_width:
             self._write_unit(top - 1, left, name_width + self.fixed_width)
         share_column = left + _MARK_WIDTH + name_width
-        for row, (one, share) in enumerate(zip(self._slices, _shares(self._slices), strict=True), top):
+        for row, (one, share) in enumerate(zip(self._slices, shares_of(self._slices), strict=True), top):
             canvas.put(row, left, "■", one.color)
             canvas.write(row, left + _MARK_WIDTH, shorten(one.name, name_width), sheet.colors.text)
             canvas.put(row, share_column, _percent(share).rjust(_SHARE_WIDTH), sheet.colors.text)
@@ -137,9 +137,9 @@ def _percent(share: float) -> str:
     return f"{share:.1%}" if share >= 0.0005 else "<0.1%"
 
 
-def _draw_ring(sheet: Sheet, rows: int, slices: Sequence[_Slice]) -> None:
+def _draw_ring(sheet: Sheet, rows: int, slices: Sequence[Slice]) -> None:
     """Draw the slices clockwise from the top. A cell takes the colour of the slice that has most of its quarters."""
-    boundaries = list(accumulate(_shares(slices)))[:-1]
+    boundaries = list(accumulate(shares_of(slices)))[:-1]
     for row in range(rows):
         for column in range(rows * _COLUMNS_PER_ROW):
             filled = 0

@@ -34,7 +34,7 @@ class Sheet:
         self.colors = colors
         self.grid_color = faded(colors, colors.muted, _GRID_STRENGTH)
         self.canvas = Canvas(width)
-        self._notes: list[str] = []
+        self.notes: list[str] = []
 
     def color(self, index: int) -> RGB:
         return series_color(self.colors, index)
@@ -65,7 +65,7 @@ class Sheet:
 
     def note(self, *sentences: str) -> None:
         """Add to the notes under the chart."""
-        self._notes.extend(sentences)
+        self.notes.extend(sentences)
 
     def note_gaps(self, series: Sequence[Series]) -> None:
         """Note how many values are missing. It is for charts in which a gap leaves no hole to see."""
@@ -106,7 +106,7 @@ class Sheet:
         """Return the finished drawing, with the notes under it."""
         lines = self.canvas.lines()
         muted = style_of(self.colors.muted)
-        for text in wrap(" ".join(self._notes), self.width):
+        for text in wrap(" ".join(self.notes), self.width):
             lines.append(Text.assemble((text, muted), no_wrap=True, end=""))
         for line in lines:
             # Odd runs of marks and selectors can measure wider on a line than they did alone.

@@ -50,7 +50,7 @@ class XYPlot:
         if x.kind == "names":
             note_unlabelled(sheet, x)
             if share_names:
-                places = _shared_places(x)
+                places = shared_places(x)
         order = sorted((place, index) for index, place in enumerate(places) if place is not None)
         points = [_points_in_order(one, order) for one in self.series]
         values = self._placed_values(points)
@@ -167,7 +167,7 @@ def _points_in_order(series: Series, order: Sequence[tuple[float, int]]) -> list
     return [(place, series.values[index]) for place, index in order if index < len(series.values)]
 
 
-def _shared_places(x: XAxis) -> list[int]:
+def shared_places(x: XAxis) -> list[int]:
     """Number the distinct names in order, and return the number of each value's name."""
     place_by_name: dict[str | int, int] = {}
     places = []

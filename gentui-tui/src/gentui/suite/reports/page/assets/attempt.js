@@ -1,10 +1,5 @@
 // One attempt at a test: its checks, judge, simulated user, conversation, printed lines and trace.
 
-const TOOL_TONES = new Map([
-  ["done", "passed"],
-  ["failed", "failed"],
-]);
-
 /** Draw how an attempt was judged. An empty section keeps its place, so that those of two sides line up. */
 function verdictSections(attempt) {
   // With a simulated user, the checks are about the whole conversation.
@@ -35,10 +30,6 @@ function hasSeveralTurns(attempt) {
 function section(title, content) {
   const hasContent = content.flat(Infinity).some(Boolean);
   return element("section", hasContent && [element("h3", title), content]);
-}
-
-function turnHeading(turn) {
-  return element("h4.turn", `Turn ${turn}`);
 }
 
 function byTurn(items, hasTurns, draw) {
@@ -104,49 +95,4 @@ function simulatedUserView(user) {
     fieldList("dl", [{ label: "Goal", text: user.goal }]),
     foldedText("Prompt", user.prompt),
   ];
-}
-
-/** Draw something with who said or did it in the margin. */
-function spoken(speaker, ...content) {
-  const name = withAttributes(element("div.speaker", speaker), { title: speaker });
-  const view = element("div.spoken", name, element("div.said", content));
-  view.dataset.speaker = speaker;
-  return view;
-}
-
-function entryView(entry) {
-  const agent = entry.agent && element("div.part-label", `sub-agent ${entry.agent}`);
-  const files = (entry.files ?? []).map((file) => element("span.file", file));
-  const text = entry.text && textBlock("div", entry.text);
-  switch (entry.type) {
-    case "tool":
-      return spoken("tool", agent, toolCallView(entry), files);
-    case "question":
-      return spoken("question", agent, text, answerView(entry.answer));
-    case "notice":
-      return spoken(entry.level ?? "notice", agent, text);
-    default:
-      return spoken(entry.role ?? "message", agent, text, files);
-  }
-}
-
-function toolCallView(call) {
-  const status = toned(TOOL_TONES.get(call.status) ?? "warning", element("span.tool-status", call.status));
-  const fields = [
-    { label: "Arguments", text: call.arguments },
-    { label: "Result", text: call.result },
-  ];
-  return element(
-    "div.tool-call",
-    element("div.tool-title", element("b.code", call.name), status),
-    fieldList("dl.code", fields),
-    call.traceback && foldedText("Traceback", call.traceback),
-  );
-}
-
-function answerView(answer) {
-  if (typeof answer !== "string") {
-    return element("div.muted", "It was left open.");
-  }
-  return fieldList("dl", [{ label: "Answer", text: answer }]);
 }

@@ -94,7 +94,7 @@ function attemptTexts(attempt) {
   const faults = attempt.checks.filter((check) => check.status === "failed" || check.status === "error");
   return [
     faults.map((check) => [check.expected, check.happened]),
-    attempt.conversation.map((entry) => [entry.text, entry.name, entry.arguments, entry.result]),
+    attempt.conversation.map((entry) => [entry.text, entry.name, entry.arguments, entry.result, entry.verdict]),
     attempt.warnings,
     attempt.printed,
   ];

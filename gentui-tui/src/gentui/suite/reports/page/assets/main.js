@@ -1,4 +1,4 @@
-// Reads the content, puts the page together, and answers keys and links.
+// Puts the page together, and answers keys and links.
 
 const KEY_HINTS = [
   ["/", "filter"],
@@ -8,19 +8,7 @@ const KEY_HINTS = [
   ["esc", "close"],
 ];
 
-/** Undo `pack` of packing.py: a list or an object holds the positions of values that come before it. */
-function unpack(entries) {
-  for (const entry of entries) {
-    if (entry !== null && typeof entry === "object") {
-      for (const key of Object.keys(entry)) {
-        entry[key] = entries[entry[key]];
-      }
-    }
-  }
-  return entries.at(-1);
-}
-
-const { summary, rows } = unpack(JSON.parse(document.getElementById("content").textContent));
+const { summary, rows } = content;
 const rowViews = tableRows(rows, summary.sides);
 const filters = filterControls(rows, summary.sides, showRows);
 const tally = withAttributes(element("span.tally"), { role: "status" });

@@ -9,19 +9,11 @@ function summaryView(summary) {
     element(
       "p.facts",
       toned(verdict, element("span.pill", `Run ${verdict}`)),
-      element("span", `${startText(summary.started)} · ${summary.facts}`),
+      element("span", `${timeText(summary.started)} · ${summary.facts}`),
     ),
     element("div.cards", summary.sides.map((side) => totalsCard(side, isCompared))),
     summary.changes.length > 0 && changedFigures(summary.changes),
   );
-}
-
-function startText(started) {
-  const date = new Date(started);
-  if (Number.isNaN(date.getTime())) {
-    return started;
-  }
-  return date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
 function sideTitle(side, isCompared) {

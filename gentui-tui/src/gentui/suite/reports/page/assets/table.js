@@ -1,6 +1,15 @@
 // The table of tests. A row opens to the test's attempts, with two sides next to each other.
 
 const LINK_PREFIX = "#test=";
+const CHANGE_WORDS = {
+  broke: "broke",
+  mended: "mended",
+  noise: "noise",
+  unknown: "no verdict",
+  added: "new",
+  removed: "not run",
+  same: "same",
+};
 
 function tableHead(sides) {
   const names = sides.map((side) => element("span", side.name));

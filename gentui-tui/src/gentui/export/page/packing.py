@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from gentui_core.text import visible
 
+_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+_BATCH = 5000
+
 
 def pack(content: dict[str, Any]) -> str:
-    """Return `content` as a list of its distinct values, with itself last. `unpack` in main.js reads that.
+    """Return `content` as a list of its distinct values, with itself last. `unpack` in content.js reads that.
 
     A list or an object holds the positions of its values. So a message takes its room once, however many model calls
     repeat it. Every text passes through here, which is where its hidden characters are marked.
     """
     table = _Table()
     table.add(content)
-    text = json.dumps(table.entries, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    entries = table.entries
+    # One call for all of them would keep every other thread waiting.
+    batches = [_JSON.encode(entries[start : start + _BATCH])[1:-1] for start in range(0, len(entries), _BATCH)]
     # With no "<", nothing can end the element or begin a comment in it.
-    return text.replace("<", "\\u003c")
+    return f"[{','.join(batches)}]".replace("<", "\\u003c")
 
 
 class _Table:
@@ -29,15 +35,12 @@ class _Table:
     def add(self, value: Any) -> int:
         """Return the position of a value, which comes after those of its parts."""
         key: object
-        entry = value
         if isinstance(value, str):
             key = value
         elif isinstance(value, dict):
-            entry = {name: self.add(item) for name, item in value.items()}
-            key = (dict, *entry, *entry.values())
+            key = (tuple(value), self._positions_of(value.values()))
         elif isinstance(value, list):
-            entry = [self.add(item) for item in value]
-            key = (list, *entry)
+            key = (list, self._positions_of(value))
         else:
             # The type tells True from 1.
             key = (type(value), value)
@@ -46,5 +49,18 @@ class _Table:
         if position is None:
             position = len(self.entries)
             self._positions[key] = position
-            self.entries.append(visible(entry) if isinstance(entry, str) else entry)
+            self.entries.append(_entry_for(value, key))
         return position
+
+    def _positions_of(self, values: Iterable[Any]) -> tuple[int, ...]:
+        # Most values are texts that are there already, and those need no call.
+        known = self._positions
+        return tuple([known[each] if type(each) is str and each in known else self.add(each) for each in values])
+
+
+def _entry_for(value: Any, key: Any) -> Any:
+    if isinstance(value, str):
+        return visible(value)
+    if isinstance(value, dict):
+        return dict(zip(*key, strict=True))
+    return key[1]

@@ -8,11 +8,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
-from gentui.config.model import Config
-from gentui.suite.saving.names import snake_case
+from gentui.names import snake_case
 from gentui_core.redact import REDACTED, is_secret, scrub
 
 _ALWAYS = re.compile(
@@ -37,7 +35,8 @@ _KNOWN_FORMS = re.compile(
     r"\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|xox[abpr]-|AIza)(?=[\w-]{0,200}\d)[\w-]{16,}"
     r"|\bA[KS]IA[A-Z0-9]{16}\b"
     r"|(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?"
+    # In a diff, each line of a key may begin with a minus.
+    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[^-]|(?<=\n)-(?=[\w+/]|-{5}))*+(?:-----END [A-Z ]*PRIVATE KEY-----)?"
     r"|(?<=Bearer )(?=[\w.~+/-]{0,200}\d)[\w.~+/=-]{16,}"
     r"|(?<=://)[^\s/:@]{1,200}:[^\s/@]{1,200}(?=@)"
 )
@@ -69,12 +68,6 @@ def credentials_in(data: Any, key: str = "") -> Iterator[str]:
             yield from credentials_in(item, key)
     elif isinstance(data, str) and data != REDACTED and is_credential(key, data):
         yield data
-
-
-def credentials_of(config: Config) -> list[str]:
-    """Return the config's `secrets`, without those of its props and context that only have a suspect name."""
-    of_the_connection = replace(config, forwarded_props={}, context={}).secrets
-    return [*of_the_connection, *credentials_in([config.forwarded_props, config.context])]
 
 
 class Credentials:

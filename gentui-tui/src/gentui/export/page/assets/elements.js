@@ -1,18 +1,10 @@
 // The pieces that every part of the page is built from. Text only ever enters the page as a text node.
 
 const STATUS_MARKS = { passed: "✓", failed: "✗", error: "?", unfinished: "…", skipped: "–", warning: "!" };
-const CHANGE_WORDS = {
-  broke: "broke",
-  mended: "mended",
-  noise: "noise",
-  unknown: "no verdict",
-  added: "new",
-  removed: "not run",
-  same: "same",
-};
 // Of a longer text, only this much is drawn until the rest is asked for.
 const FIRST_CHARACTERS = 3000;
 const FIRST_LINES = 40;
+const INK_PROPERTIES = ["--ink-on-light", "--paper-on-light", "--ink-on-dark", "--paper-on-dark"];
 
 /** Make an element from "tag.class.class". A child is an element, a text or a list. An empty one is left out. */
 function element(selector, ...children) {
@@ -25,6 +17,13 @@ function element(selector, ...children) {
     }
   }
   return made;
+}
+
+function withProperties(target, properties) {
+  for (const [name, value] of Object.entries(properties)) {
+    target.style.setProperty(name, value);
+  }
+  return target;
 }
 
 function withAttributes(target, attributes) {
@@ -59,6 +58,18 @@ function counted(number, noun) {
   return `${numberText(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+function timeText(moment) {
+  const date = new Date(moment);
+  if (Number.isNaN(date.getTime())) {
+    return moment;
+  }
+  return date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+function turnHeading(turn) {
+  return element("h4.turn", `Turn ${turn}`);
+}
+
 /** Make a `details` element whose content is built when it is first opened. */
 function fold(selector, summary, build) {
   const details = element(selector, element("summary", summary));
@@ -66,20 +77,47 @@ function fold(selector, summary, build) {
   return details;
 }
 
-/** Draw a text of any length, with its line breaks. */
-function textBlock(selector, text) {
+/** Make the button under the start of something long. It replaces the content of `holder` with what `build` gives. */
+function showAllButton(holder, label, build) {
+  const showAll = () => {
+    holder.replaceChildren(...element("div", build()).childNodes);
+    withAttributes(holder, { tabindex: -1 }).focus({ preventScroll: true });
+  };
+  return button("button.more.rest", showAll, label);
+}
+
+/** Draw a text of any length, with its line breaks. It is a string, or the runs of text.py. */
+function textBlock(selector, styled) {
+  const runs = typeof styled === "string" ? [[styled, ""]] : styled;
+  const text = runs.map(([characters]) => characters).join("");
   const firstLines = text.slice(0, FIRST_CHARACTERS).split("\n").slice(0, FIRST_LINES);
   // The cut must not leave half of a character.
   const start = firstLines.join("\n").replace(/[\ud800-\udbff]$/, "");
-  const block = element(`${selector}.text`, start);
+  const block = element(`${selector}.text`, runViews(runs, start.length));
   if (start.length < text.trimEnd().length) {
-    const showAll = () => {
-      block.replaceChildren(text);
-      withAttributes(block, { tabindex: -1 }).focus({ preventScroll: true });
-    };
-    block.append(button("button.more", showAll, "Show all"));
+    block.append(showAllButton(block, "Show all", () => runViews(runs, text.length)));
   }
   return block;
+}
+
+/** Draw the first `length` characters of some runs. */
+function runViews(runs, length) {
+  const views = [];
+  let left = length;
+  for (const [text, classes, colors] of runs) {
+    if (left <= 0) {
+      break;
+    }
+    const view = styledView(text.slice(0, left), classes);
+    colors?.forEach((color, index) => view.style.setProperty(INK_PROPERTIES[index], color));
+    views.push(view);
+    left -= text.length;
+  }
+  return views;
+}
+
+function styledView(text, classes) {
+  return classes ? withAttributes(element("span", text), { class: classes }) : text;
 }
 
 function foldedText(label, text) {

@@ -1,4 +1,4 @@
-"""Turns a conversation into text: Markdown for a file, and excerpts for a search."""
+"""Searches a conversation, for /find."""
 
 from __future__ import annotations
 
@@ -10,13 +10,9 @@ from gentui_core.contract import as_text
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.items import Item, Message, Notice, Question, Step, Subagent, ToolCall
 from gentui_core.files.contents import readable_text
-from gentui_core.text import one_line, visible
 
-_LONGEST_HEADING = 200
 _EXCERPT_LENGTH = 300
 _CONTEXT_BEFORE_MATCH = 30
-_SHORTEST_FENCE = 3
-_FENCE_LINE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)$", re.MULTILINE)
 # An underscore inside a word is part of that word.
 _MARKDOWN_MARKS = re.compile(r"[*`~]|(?<!\w)_|_(?!\w)")
 
@@ -33,13 +29,6 @@ class SearchHit(NamedTuple):
     label: str
     excerpt: str
     """The text around the first match."""
-
-
-def to_markdown(conversation: Conversation, title: str) -> str:
-    blocks = [f"# {one_line(title, _LONGEST_HEADING)}"]
-    for item in conversation.items:
-        blocks += _markdown_blocks(item)
-    return visible("\n\n".join(blocks)) + "\n"
 
 
 def describe(item: Item) -> Description:
@@ -92,37 +81,3 @@ def _question_text(question: Question) -> str:
 
 def _join_present(separator: str, *parts: str | None) -> str:
     return separator.join(part for part in parts if part)
-
-
-def _markdown_blocks(item: Item) -> list[str]:
-    """Return an item's heading and its body. Only what the user and the agent say is left as Markdown."""
-    label, text = describe(item)
-    if item.owner:
-        label += f" ({item.owner.name})"
-    if item.dropped:
-        label += f", {item.dropped}"
-    if isinstance(item, Message) and item.role in ("user", "assistant"):
-        body = _code_block(text) if item.structured else _with_code_block_closed(text)
-        return [f"## {one_line(label.capitalize(), _LONGEST_HEADING)}", body]
-    blocks = [f"**{one_line(label, _LONGEST_HEADING)}**"]
-    if text:
-        blocks.append(_code_block(text))
-    return blocks
-
-
-def _code_block(text: str) -> str:
-    """Put `text` between fences that are longer than any run of backticks in it."""
-    longest_run = max((len(run) for run in re.findall("`+", text)), default=0)
-    fence = "`" * max(_SHORTEST_FENCE, longest_run + 1)
-    return f"{fence}\n{text}\n{fence}"
-
-
-def _with_code_block_closed(text: str) -> str:
-    """Close the code block in which a reply was cut off. It would swallow the rest of the file."""
-    open_fence = ""
-    for fence, rest_of_line in _FENCE_LINE.findall(text):
-        if not open_fence:
-            open_fence = fence
-        elif fence.startswith(open_fence) and not rest_of_line.strip():
-            open_fence = ""
-    return f"{text}\n{open_fence}" if open_fence else text

@@ -8,9 +8,11 @@ from typing import Any
 
 from gentui.prices import format_cost
 from gentui_core.contract import as_number
-from gentui_core.protocol.wire import MAX_DEPTH, depth
+from gentui_core.protocol.wire import MAX_DEPTH, too_deep
 from gentui_core.text import count, duration
 
+_JSON = json.JSONEncoder(ensure_ascii=False, default=str)
+_TOO_DEEP = f"[This is left out, since it is nested more than {MAX_DEPTH} levels deep.]"
 _TOKEN_KINDS = {"inputTokens": "in", "outputTokens": "out", "cachedTokens": "cached", "reasoningTokens": "reasoning"}
 
 
@@ -56,6 +58,10 @@ def value_text(value: Any) -> str:
     """Return text as it is, and anything else as JSON. A browser would round a long number if it wrote the JSON."""
     if isinstance(value, str):
         return value
-    if isinstance(value, dict | list) and depth(value) > MAX_DEPTH:
-        return f"[This is left out, since it is nested more than {MAX_DEPTH} levels deep.]"
-    return json.dumps(value, ensure_ascii=False, default=str)
+    if type(value) is int:
+        return str(value)
+    try:
+        text = _JSON.encode(value)
+    except RecursionError:
+        return _TOO_DEEP
+    return _TOO_DEEP if too_deep(value, text) else text

@@ -1,4 +1,4 @@
-"""An attempt's spans as a waterfall for each turn.
+"""Spans as a waterfall for each turn.
 
 The results format leaves a span's fields open, and a baseline may be anyone's file, so a field may hold any JSON.
 """
@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Any
 
-from gentui.suite.reports.page.figures import cost_text, joined, time_text, token_kinds_text, usage_text, value_text
+from gentui.export.entries import History
+from gentui.export.page.figures import cost_text, joined, time_text, token_kinds_text, usage_text, value_text
 from gentui_core.contract import as_number
 
 # The fields that an opened span shows as they are, each with its label.
@@ -32,6 +33,10 @@ def describe_trace(spans: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [{"turn": turn, "spans": _waterfall(of_turn)} for turn, of_turn in turns.items()]
 
 
+def describe_history(history: History) -> dict[str, Any]:
+    return {"earlier": history.earlier, "keep": history.keep, "added": _messages(history.added)}
+
+
 def _waterfall(spans: list[dict[str, Any]]) -> list[dict[str, Any]]:
     moments = [as_number(span.get(key)) for span in spans for key in ("start", "end")]
     known = [moment for moment in moments if moment is not None]
@@ -42,7 +47,7 @@ def _waterfall(spans: list[dict[str, Any]]) -> list[dict[str, Any]]:
     rows = []
     for span in spans:
         # A span comes after its parent.
-        depth = depths.get(value_text(span.get("parent")), -1) + 1
+        depth = 0 if span.get("parent") is None else depths.get(value_text(span["parent"]), -1) + 1
         depths[value_text(span.get("id", ""))] = depth
         rows.append({**_span(span), **_bar(span, first, last), "depth": depth})
     return rows
@@ -73,7 +78,7 @@ def _span(span: dict[str, Any]) -> dict[str, Any]:
     present = {label: span[key] for key, label in _PLAIN_FIELDS.items() if span.get(key) is not None}
     if not present.get("Settings"):
         present.pop("Settings", None)
-    if tokens := token_kinds_text(usage):
+    if usage and (tokens := token_kinds_text(usage)):
         present["Tokens"] = joined([tokens, cost_text(usage.get("cost"))])
     if span.get("fromEvents"):
         present["Source"] = "No one reported this span. It was worked out from the events."
@@ -81,7 +86,7 @@ def _span(span: dict[str, Any]) -> dict[str, Any]:
         "kind": value_text(span.get("kind", "")),
         "name": value_text(span.get("name", "")),
         "failed": bool(span.get("error")),
-        "usage": usage_text(usage),
+        "usage": usage_text(usage) if usage else "",
         "fields": [_field(label, value) for label, value in present.items()],
         "call": _model_call(span) if span.get("kind") == "model" else None,
     }
@@ -91,7 +96,9 @@ def _model_call(span: dict[str, Any]) -> dict[str, Any]:
     """Return what a model was sent and what it wrote. What was not reported is None, which is not the same as empty."""
     system = span.get("system")
     tools = span.get("tools")
+    history = span.get("history")
     return {
+        "history": history if type(history) is int else None,
         "system": None if system is None else value_text(system),
         "tools": None if tools is None else [_tool(tool) for tool in _as_list(tools)],
         "messages": _messages(span.get("messages")),
