@@ -81,6 +81,9 @@ def as_text(value: Any) -> str:
 
 def as_number(value: Any) -> float | None:
     """Return a finite number, even if it was sent as text. Anything else is a gap, and gives None."""
+    if value is None:
+        # This is the usual gap, and an exception for each would slow a long report.
+        return None
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):

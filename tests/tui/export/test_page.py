@@ -48,7 +48,7 @@ def test_hostile_text_in_every_field_stays_text(show):
     with serving(app) as url:
         hostile = (
             f"</script></title><!--<img src={url}/a onerror=alert(1)><link rel=stylesheet href={url}/b> "
-            f"![c]({url}/c) [d](javascript:alert(1)) $script \0\u202e{'W' * 80}"
+            f"![c]({url}/c) [d](javascript:alert(1)) [e](app:open) $script \0\u202e{'W' * 80}"
         )
         names = record_every_field(lambda name: f"{name}Start {hostile}")
         page = show(width=360, height=40_000)
