@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gentui.reading.results.writing import searchable
 from gentui_core.contract import as_text
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.items import Item, Message, Notice, Question, Step, Subagent, ToolCall
@@ -59,6 +60,9 @@ def search(conversation: Conversation, query: str) -> Iterator[SearchHit]:
         if isinstance(item, Message) and not pattern.search(text):
             # People search for what they saw, which had no Markdown marks.
             text = _MARKDOWN_MARKS.sub("", text)
+        elif isinstance(item, ToolCall) and not pattern.search(text):
+            # Nor had it escapes in the place of letters.
+            text = searchable(text)
         if match := pattern.search(text):
             yield SearchHit(item, label, _excerpt(text, match.start()))
         elif not isinstance(item, Message) and pattern.search(label):

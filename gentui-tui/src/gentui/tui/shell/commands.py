@@ -27,6 +27,7 @@ _KEYS = {
     "esc": "stop the run, or go back to the prompt",
     "tab": "complete a command or an @file, or go to the open question",
     "shift+tab": "go back through the conversation; enter expands, d goes to the trace, and e edits your message",
+    "r, c": "on a card: show its result as it was sent, copy it",
     "o, s": "on a file in the conversation: open it, save it",
     "ctrl+n": "the next branch of this thread",
     "pgup pgdn": "scroll; ctrl+home and ctrl+end go to the ends",

@@ -10,6 +10,7 @@ from gentui.export.entries import Call, Decision, Entry, Note, Said
 from gentui.export.page.conversation import describe_entry
 from gentui.export.page.figures import joined, time_text, usage_text
 from gentui.export.page.trace import describe_trace
+from gentui.reading.terminal import without_styles
 from gentui.suite.results.format import AttemptData, CheckData, EntryData, JudgementData, SimulatedUserData, VerdictData
 
 _VERDICT_STATUSES = {"pass": "passed", "fail": "failed", "unsure": "error"}
@@ -26,7 +27,7 @@ def describe_attempt(attempt: AttemptData) -> dict[str, Any]:
         "judgements": [_judgement(judgement) for judgement in attempt["judgements"]],
         "simulatedUser": None if user is None else _simulated_user(user),
         "conversation": [describe_entry(_entry(entry)) for entry in attempt["conversation"]],
-        "printed": "\n".join(attempt["printed"]),
+        "printed": without_styles("\n".join(attempt["printed"])),
         "trace": describe_trace(attempt["trace"]),
         "replay": attempt["recording"] and f"gentui --replay {shlex.quote(attempt['recording'])}",
     }
