@@ -227,8 +227,9 @@ async def test_the_last_of_many_items_is_a_few_keys_away():
         ("".join(f"line {n}.\n" for n in range(20_000)), "line 12000.", "│ line 12000."),
         ('{"a":' * 99 + '"bottom"' + "}" * 99, "bottom", "a: bottom"),
         (json.dumps({"a": [1, 2], "b": "c"}), '"b": "c"', '{"a": [1, 2], "b": "c"}'),
+        (json.dumps(json.dumps({"hits": [{"city": "Tromsø"}]})), "Tromsø", "city: Tromsø"),
     ],
-    ids=["an item", "a long text", "deep down", "only in the raw text"],
+    ids=["an item", "a long text", "deep down", "only in the raw text", "sent as escapes"],
 )
 async def test_find_reveals_a_match_that_is_folded_away(content, sought, row):
     async with chat(returning(content)) as ui:
@@ -239,7 +240,7 @@ async def test_find_reveals_a_match_that_is_folded_away(content, sought, row):
         await ui.press("enter")
         await ui.until(lambda: not ui.app.has_dialog)
         await ui.see(row)
-        await ui.until(lambda: ui.app.screen.get_selected_text() == sought.lower())
+        await ui.until(lambda: (ui.app.screen.get_selected_text() or "").lower() == sought.lower())
 
 
 @pytest.mark.parametrize("name", ["search", "run_command", "search_memory", "plugin"])

@@ -37,7 +37,7 @@ async def test_the_keys_that_open_panels(model):
         await ui.say("?")
         await ui.see("─ Help")
         await ui.looks_like("help")
-        await ui.press("pagedown")
+        await ui.press("pagedown", "pagedown")
         await ui.see("/quit")
         assert len(model.requests) == 1
 
