@@ -1,4 +1,6 @@
 import json
+import random
+import re
 import resource
 import stat
 from contextlib import closing
@@ -176,3 +178,30 @@ def test_trust_is_for_one_folder_and_the_last_decision_holds(tmp_path):
     assert store.decision(tmp_path) is False
     sample = TrustStore(SAMPLES / "trust-1.jsonl")
     assert (sample.decision(Path("/projects/yes")), sample.decision(Path("/projects/no"))) == (True, False)
+
+
+SECRET = "tok9f8e7d6c5b"
+
+
+def in_pieces(chance, words):
+    cuts = sorted(chance.sample(range(1, len(words)), chance.randint(1, len(words) - 1)))
+    return [words[start:end] for start, end in zip([0, *cuts], [*cuts, len(words)], strict=True)]
+
+
+@pytest.mark.parametrize("seed", range(30))
+async def test_a_secret_that_streams_in_pieces_is_not_stored_and_all_else_is(seed):
+    chance = random.Random(seed)
+    said = f"not tok9f8, tok9{SECRET} or {SECRET}, but tok9f"
+    start, _, end = tool("login", "", id="c")
+    arguments = [
+        event("TOOL_CALL_ARGS", toolCallId="c", delta=piece) for piece in in_pieces(chance, f'{{"a": "{said}"}}')
+    ]
+    frames = [*text(*in_pieces(chance, said), id="m"), start, *arguments, end]
+    with_others_between = [each for frame in frames for each in (frame, event("RAW", event={}))]
+    with closing(Journal(PATH, secrets=[SECRET])) as journal:
+        session = Session(ScriptedClient(run(with_others_between)))
+        session.observe(journal)
+        await session.send("go")
+        _, message, call = restored(PATH).conversation.items
+    for stored in (message.text, call.args["a"]):
+        assert re.fullmatch(r"not tok9f8, tok9(t|to|tok)?\[redacted\] or (t|to|tok)?\[redacted\], but tok9f", stored)

@@ -89,7 +89,7 @@ def scrub(text: str, secrets: Iterable[str]) -> str:
 
     A secret of fewer than six characters is left, since it would match ordinary text.
     """
-    for form in _written_forms(tuple(secrets)):
+    for form in written_forms(tuple(secrets)):
         text = text.replace(form, REDACTED)
     return text
 
@@ -129,7 +129,7 @@ def _query_secrets(query: str) -> list[str]:
 
 
 @lru_cache(maxsize=16)
-def _written_forms(secrets: tuple[str, ...]) -> list[str]:
+def written_forms(secrets: tuple[str, ...]) -> list[str]:
     """Return each secret as it is and as JSON escapes it. The longest come first, since one may hold another."""
     forms = set()
     for secret in secrets:

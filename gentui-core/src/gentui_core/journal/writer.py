@@ -11,11 +11,12 @@ from typing import Any
 
 from ag_ui.core import RunAgentInput
 
-from gentui_core.conversation.records import Received, Record, Request, SpanReport, StateEdit, Trace
+from gentui_core.conversation.records import End, Received, Record, Request, SpanReport, StateEdit, Trace
 from gentui_core.conversation.run import Observer
 from gentui_core.errors import UsageError
 from gentui_core.journal.files import FILES_FOLDER, FileWriter, StoredFile
 from gentui_core.journal.scrub import Scrubber, secrets_sent
+from gentui_core.journal.split_secrets import SplitSecrets
 from gentui_core.jsonl import JsonlWriter
 from gentui_core.locks import try_lock
 from gentui_core.protocol.wire import to_json
@@ -49,6 +50,8 @@ class Journal(Observer):
         secrets = tuple(secrets)
         self._scrubber = Scrubber(secrets)
         self._secrets = secrets
+        self._split_secrets = SplitSecrets()
+        self._split_secrets.look_for(secrets)
         self._prompts = prompts
         self._on_error = on_error
         self._shares_files = shares_files
@@ -81,6 +84,7 @@ class Journal(Observer):
         if new:
             self._secrets += tuple(new)
             self._scrubber = Scrubber(self._secrets)
+            self._split_secrets.look_for(self._secrets)
 
     def record(self, record: Record) -> None:
         if isinstance(record, Trace) and record.source == "request":
@@ -89,7 +93,14 @@ class Journal(Observer):
             for file in self._files.new_files(record, self._secrets):
                 self._unwritten.append(file if self._shares_files else file.to_line(round(record.t, 3)))
             record = self._files.shorten_request(record)
-        self._unwritten.append(self._line_for(record))
+        line = self._line_for(record)
+        self._unwritten.append(line)
+        if isinstance(record, Received) and not line.get("files"):
+            self._split_secrets.add(line)
+        elif isinstance(record, End):
+            self._split_secrets.end_run()
+        if self._split_secrets.is_holding:
+            return
         if self._failing and isinstance(record, Received):
             # Frames come too fast to try a failing disk for each.
             return
@@ -128,7 +139,7 @@ class Journal(Observer):
     def _write(self, entry: dict[str, Any] | StoredFile) -> None:
         if isinstance(entry, StoredFile):
             entry.write_to(self.path.parent / FILES_FOLDER)
-        else:
+        elif entry:
             self._writer.write(entry)
 
     def _flush(self) -> None:
