@@ -46,6 +46,8 @@ AS_WRITTEN = [
     "Write &amp; for & and &lt; for <, as in ?a=1&copy;",
     "Vec<std::string> and <xs:element> and <https://example.test/a%20b>",
     "handlers[name](event.type) and m[0][1](x) and [a-z](.*) and [x](y)",
+    r"Match [A-Z](\d+) or [a-z](\w*)",
+    "/*\n * A comment\n * in C\n */",
     "Use a <br> tag",
     "Card ****-****-1234 and key sk-***",
     "if x:\n    return 1\n  done",
@@ -95,6 +97,9 @@ def test_technical_text_is_shown_as_it_was_written(text):
         ("(*aside*) and *(aside)*", "(aside) and (aside)", "italic", "aside(aside)"),
         ("**Note:** a, **Note**: b, **Note:**c", "Note: a, Note: b, Note:c", "bold", "Note:NoteNote:"),
         ("**yes**/**no** and **S**ingle **API**s", "yes/no and Single APIs", "bold", "yesnoSAPI"),
+        ("the **1**st and a re**start**", "the 1st and a re**start**", "bold", "1"),
+        ("*i.e.* *v1.2* *(see a.py)*", "i.e. v1.2 (see a.py)", "italic", "i.e.v1.2(see a.py)"),
+        (">**Note**: tight", "▎ Note: tight", "bold", "Note"),
         ("**$5** or **$10**, not $20", "$5 or $10, not $20", "bold", "$5$10"),
         ("**`a_b`** and **[x](a.md)**", "a_b and x (a.md)", "bold", "a_bx (a.md)"),
         ("**pkg/__init__.py**", "pkg/__init__.py", "bold", "pkg/__init__.py"),
@@ -149,6 +154,13 @@ def test_a_br_breaks_a_cell_unless_it_is_what_the_cell_is_about():
 
 def test_a_bar_in_a_cell_loses_its_backslash_only_between_spaces():
     assert rows("| a |\n|---|\n" + r"| ls \| grep 'x\|y' |")[3] == r"│ ls | grep 'x\|y' │"
+
+
+def test_a_bar_in_a_code_span_is_no_border():
+    assert rows("| a | b |\n|---|---|\n| `str | None` | `x|y` |\n| ` | ` |")[3:5] == [
+        "│ str | None │ x|y │",
+        "│ `          │ `   │",
+    ]
 
 
 def test_a_fence_inside_a_markdown_fence_does_not_end_it():

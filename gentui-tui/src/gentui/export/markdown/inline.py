@@ -10,6 +10,7 @@ from itertools import groupby
 from markdown_it import MarkdownIt
 
 from gentui.reading.markdown import Piece
+from gentui.reading.markdown.inline import BARE_URL
 
 # Whatever may follow the end of a piece counts as markup.
 _MARKUP = re.compile(
@@ -31,7 +32,6 @@ _MAY_OPEN_A_TAG = re.compile("<(?! )")
 _PAIRED = "~$"
 _BEGINS_A_BLOCK = re.compile(r"^(\d{1,9}(?=[.)](?:\s|$))|(?=[#>=|\[]|[-+](?!\w)|:-|\*(?:\s|$)))", re.MULTILINE)
 _EDGE_SPACES = re.compile(r"^[^\S\n]+|(?<![^\S\n])[^\S\n]+$", re.MULTILINE)
-_ADDRESS = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)'\"])")
 _EDGES = re.compile(r"(\s*)(.*\S|)(\s*)", re.DOTALL)
 _WORDS_AND_EDGES = re.compile(r"([\W_]*)(.*[^\W_]|)(.*)", re.DOTALL)
 _LINE_BREAK = "  \n"
@@ -157,7 +157,7 @@ def _write_plain(pieces: Sequence[Piece], paired: str) -> str:
 
 def _write_text(text: str, paired: str) -> str:
     """Escape text. Each web address in it becomes a link to itself."""
-    parts = _ADDRESS.split(text)
+    parts = BARE_URL.split(text)
     # A split on a pattern with a group puts the matches at the odd places.
     for index, part in enumerate(parts):
         is_a_link = index % 2 == 1 and _is_shown_as_it_is(part)

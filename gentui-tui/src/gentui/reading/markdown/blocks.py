@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from markdown_it import MarkdownIt, rules_block
 from markdown_it.rules_block import StateBlock
-from markdown_it.rules_block.table import escapedSplit
 from markdown_it.tree import SyntaxTreeNode
 
 from gentui_core.text import visible
@@ -19,7 +18,7 @@ _PARSER_DEPTH = 40
 _DEEPEST_CONTAINER = 24
 
 # Not `>= 3`, `>>> x` or `> 90%`.
-_QUOTE = re.compile(r">(?:$|\s(?!\s*\d)|\s+\d+[.)]\s)")
+_QUOTE = re.compile(r">(?:$|\*\*|\s(?!\s*\d)|\s+\d+[.)]\s)")
 # Not a lone `*`, or a cron line such as `* */5 * * *`.
 _LIST_ITEM = re.compile(r"(?![-+*]\s*$|\*(?: +[-\d*/,]+){4}(?: |$))")
 _RULE = re.compile(r"(?:[-*_]+|[-*_] [-*_] [-*_])\s*$")
@@ -28,6 +27,8 @@ _HEADING = re.compile(r"(?!# [a-z])#+\s.*[^#\s]\s*$|#+\s.*\w#\s*$")
 # Not the `~~~~~^^^` of a traceback.
 _FENCE = re.compile(r"`|~{3,4}(?:$|[\s\w])")
 
+_BORDER = re.compile(r"(?<!\\)\|")
+_BORDER_OR_CODE = re.compile(r"`[^`]+`|(?<!\\)\|")
 _FENCE_LINE = re.compile(r"(`{3,}|~{3,})\s*([^`\s]*)[^`]*$")
 _MARKDOWN_LANGUAGES = ("markdown", "md", "mdx")
 _FORMULA_MARKS = (("$$", "$$"), ("\\[", "\\]"), ("\\begin{", "\\end{"))
@@ -84,15 +85,38 @@ def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         return False
     if silent:
         return True
-    headings, _rule, *rows = [_count_cells(_line(state, number)) for number in range(start, state.line)]
-    if any(cells > headings for cells in rows):
+    cells = [token for token in state.tokens[first_token:] if token.type == "inline"]
+    headings, _rule, *body = [_line(state, number) for number in range(start, state.line)]
+    columns = len(cells) // (1 + len(body))
+    rows = [_split_row(line, columns) for line in (headings, *body)]
+    if any(len(row) > columns for row in rows):
         del state.tokens[first_token:]
         _add_verbatim(state, start, state.line)
+        return True
+    # markdown-it's own cells have lost their backslashes, and end at a bar in code.
+    for index, cell in enumerate(cells):
+        row = rows[index // columns]
+        column = index % columns
+        cell.content = row[column] if column < len(row) else ""
     return True
 
 
-def _count_cells(line: str) -> int:
-    return len(escapedSplit(line.strip().removeprefix("|").removesuffix("|")))
+def _split_row(line: str, columns: int) -> list[str]:
+    """Return the cells of a row. If there would be too many, a bar inside a code span is no border."""
+    cells = _split_at_borders(line, _BORDER)
+    return cells if len(cells) <= columns else _split_at_borders(line, _BORDER_OR_CODE)
+
+
+def _split_at_borders(line: str, pattern: re.Pattern[str]) -> list[str]:
+    cells = []
+    start = 0
+    for match in pattern.finditer(line):
+        if match[0] == "|":
+            cells.append(line[start : match.start()].strip())
+            start = match.end()
+    if last := line[start:].strip():
+        cells.append(last)
+    return cells[1:] if line.startswith("|") else cells
 
 
 def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -123,7 +147,7 @@ def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _formula(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Keep a formula of several lines as text. It ends at its closing mark, or else at a blank line."""
+    """Keep a formula or a C comment of several lines as text. It ends at its closing mark, or else at a blank line."""
     closing = _awaited_closing_mark(_line(state, start).rstrip())
     if closing is None:
         return False
@@ -139,7 +163,9 @@ def _formula(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _awaited_closing_mark(line: str) -> str | None:
-    """Return the mark that will close the formula which a line leaves open, if it leaves one open."""
+    """Return the mark that will close the formula or the comment which a line leaves open, if it leaves one open."""
+    if line.startswith("/*") and "*/" not in line:
+        return "*/"
     for opening, closing in _FORMULA_MARKS:
         is_at_an_edge = line.startswith(opening) or line.endswith(opening)
         if is_at_an_edge and closing not in line.replace(opening, "", 1):

@@ -32,11 +32,11 @@ _AFTER_CLOSING = ")]\"'<.,:;!?-"
 # Latin, Greek and Cyrillic come before this. Many later scripts put no space around an emphasised word.
 _FIRST_UNSPACED_SCRIPT = "\u0590"
 
-_BOLD_START_OF_A_WORD = re.compile(r"(?<![\w*])\*\*[A-Za-z]+$")
+_BOLD_START_OF_A_WORD = re.compile(r"(?<![\w*])\*\*[A-Za-z0-9]+$")
 _LONGEST_WORD = 40
 _LONGEST_EMPHASIS = 1000
 _IDENTIFIER = re.compile(r"[A-Za-z0-9_]+")
-_TECHNICAL_WORD = re.compile(r"\w[./\\]\w|[_\\^=]", re.ASCII)
+_TECHNICAL_WORD = re.compile(r"\w\.[a-z]{2}|\w/\w|[_\\^=]", re.ASCII)
 _STARRED_NAME = re.compile(r"(?:args|kwargs|argv|ptr)\b")
 _POINTER_TYPE = re.compile(r"\W*(?:char|int|void|float|double)")
 _SEPARATORS = ("/", "\\")
@@ -189,7 +189,7 @@ def _judge_single_stars(inside: str, before: str, after: str) -> Verdict:
         # This may be a product, as in 长*宽*高.
         return "unsure"
     is_quoted = before == after and before in "\"'"
-    has_any_extension = inside.endswith(".") and inside.islower()
+    has_any_extension = inside.endswith(".") and inside.islower() and inside.count(".") == 1
     if len(words) == 1 and (is_quoted or has_any_extension):
         # This may be a glob, as in `-name "*test*"` and `*test.*`.
         return "unsure"
@@ -226,6 +226,8 @@ def _judge_underscores(mark: str, inside: str, *, is_a_whole_line: bool) -> Verd
 def _has_a_technical_edge(words: list[str]) -> bool:
     """Whether the first or the last word looks like a name or a path, of which the mark beside it may be a part."""
     edges = (words[0], words[-1])
+    if words[0].startswith("(") and words[-1].endswith(")"):
+        return False
     return any(_TECHNICAL_WORD.search(word) and not _is_markup(word) for word in edges)
 
 

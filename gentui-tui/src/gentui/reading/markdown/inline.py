@@ -33,12 +33,11 @@ _AS_WRITTEN = re.compile(
 )
 # In `handlers[name](event)` and `[a-z](.*)`, the brackets are code.
 _BEFORE_AN_INDEX = re.compile(r"[A-Za-z0-9\]]")
-_ADDRESS = re.compile(r"\(\s*<?(?:[A-Za-z][\w+.-]*:\S|[\w~%@+-]*[./#\\]+[\w~%@(\[]|[\w.-]+/\))")
+_ADDRESS = re.compile(r"\(\s*<?(?:[A-Za-z][\w+.-]*:\S|(?!\\\w)[\w~%@+-]*[./#\\]+[\w~%@(\[]|[\w.-]+/\))")
 _CELL_BREAK = re.compile(r" *<br ?/?> *", re.IGNORECASE)
-_TIGHT_BAR = re.compile(r"(?<! )\||\|(?! )")
 _SPACES_AT_LINE_END = re.compile(r"(?<! ) +\n")
 _URL_CHARACTER = r"[^\s<>()\u3000-\u303f\uff00-\uffef]"
-_BARE_URL = re.compile(rf"(https?://(?:{_URL_CHARACTER}|\({_URL_CHARACTER}*\))+(?<![.,;:!?'\"]))")
+BARE_URL = re.compile(rf"(https?://(?:{_URL_CHARACTER}|\({_URL_CHARACTER}*\))+(?<![.,;:!?'\"]))")
 
 
 class Piece(NamedTuple):
@@ -59,8 +58,8 @@ def parse_inline(source: str, *, in_cell: bool = False) -> list[Piece]:
     """Return the pieces of one of the texts in the result of `parse_blocks`. An image becomes a link."""
     source = _SPACES_AT_LINE_END.sub("\n", source)
     if in_cell:
-        # The table took the backslash from each `\|`. Only between spaces was that surely a mere escape.
-        source = _TIGHT_BAR.sub(r"\\|", source)
+        # Only between spaces is this surely an escape, and no part of a pattern such as `a\|b`.
+        source = source.replace(" \\| ", " | ")
     if len(source) > _LONGEST_PARAGRAPH or not _MAY_BE_MARKUP.search(source):
         return [Piece(source)]
     tokens = _PARSER.parseInline(source, {"in_cell": in_cell})[0].children or []
@@ -106,7 +105,7 @@ def _image_as_link(image: Token, piece: Piece) -> Iterator[Piece]:
 
 
 def _with_bare_urls_linked(piece: Piece) -> Iterator[Piece]:
-    for index, part in enumerate(_BARE_URL.split(piece.text)):
+    for index, part in enumerate(BARE_URL.split(piece.text)):
         # A split on a pattern with a group puts the matches at the odd places.
         is_url = index % 2 == 1
         yield piece._replace(text=part, url=part if is_url else "")
