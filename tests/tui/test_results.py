@@ -228,8 +228,9 @@ async def test_the_last_of_many_items_is_a_few_keys_away():
         ('{"a":' * 99 + '"bottom"' + "}" * 99, "bottom", "a: bottom"),
         (json.dumps({"a": [1, 2], "b": "c"}), '"b": "c"', '{"a": [1, 2], "b": "c"}'),
         (json.dumps(json.dumps({"hits": [{"city": "Tromsø"}]})), "Tromsø", "city: Tromsø"),
+        ("\x1b[31m1 failed\x1b[0m, \x1b[32m2 passed\x1b[0m\n" + "more\n" * 9, "failed, 2", "1 failed, 2 passed"),
     ],
-    ids=["an item", "a long text", "deep down", "only in the raw text", "sent as escapes"],
+    ids=["an item", "a long text", "deep down", "only in the raw text", "sent as escapes", "across colours"],
 )
 async def test_find_reveals_a_match_that_is_folded_away(content, sought, row):
     async with chat(returning(content)) as ui:

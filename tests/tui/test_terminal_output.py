@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -139,6 +140,29 @@ async def test_a_command_card_has_colours_and_says_what_was_overwritten():
         assert is_green(ui.style_at("3 passed"))
         await ui.press("shift+tab", "r")
         await ui.see("raw result", "secret")
+
+
+@pytest.mark.parametrize("card", [command, lambda output: tool("test", {}, output)], ids=["command", "plain"])
+async def test_at_80_columns_pytests_rows_stay_whole_and_its_last_one_is_on_show(card):
+    output = pytest_output()
+    async with chat(run(card(output)), size=(80, 70)) as ui:
+        await ui.turn("run it")
+        assert re.search(r"=== 1 failed, 1 passed, 1 skipped in \S+ ===", ui.screen())
+        await ui.click("1 failed")
+        await ui.see("=== test session starts ===", "___ test_two ___")
+        assert re.search(r"test_one PASSED +\[ 33%\]", ui.screen())
+
+
+@pytest.mark.parametrize(
+    ("output", "last_row"),
+    [("old\n\x1b[32m+\x1b[m\x1b[32md\x1b[m\x1b[41m\r\x1b[m\n", "+d"), ("old\ndone\n", "done")],
+)
+async def test_the_last_line_break_of_output_leaves_no_mark(output, last_row):
+    async with chat(run(tool("diff", {}, output))) as ui:
+        await ui.turn("go")
+        await ui.click("◆ diff")
+        await ui.see("▾ diff")
+        assert ui.rows()[ui.find("old")[1] + 1].strip(" │└") == last_row
 
 
 async def test_an_error_has_its_colours():

@@ -60,9 +60,9 @@ def search(conversation: Conversation, query: str) -> Iterator[SearchHit]:
         if isinstance(item, Message) and not pattern.search(text):
             # People search for what they saw, which had no Markdown marks.
             text = _MARKDOWN_MARKS.sub("", text)
-        elif isinstance(item, ToolCall) and not pattern.search(text):
-            # Nor had it escapes in the place of letters.
-            text = searchable(text)
+        elif isinstance(item, ToolCall):
+            shown = searchable(text)
+            text = shown if pattern.search(shown) else text
         if match := pattern.search(text):
             yield SearchHit(item, label, _excerpt(text, match.start()))
         elif not isinstance(item, Message) and pattern.search(label):

@@ -51,6 +51,7 @@ def test_the_name_gives_the_file_and_its_format(arguments, written, start, capsy
         (["talk", "talk.jsonl", "--force"], ".jsonl is not a format"),
         (["talk", "mine.md"], "add --force to replace it"),
         (["talk", "mine.md/a.md"], "Cannot write mine.md/a.md"),
+        (["talk", "-"], "An export cannot go to stdout"),
         (["nothing"], "There is no recording nothing"),
         (["mine.md", "a.md"], "mine.md is not a Gentui recording"),
         (["empty"], "empty.jsonl is not a Gentui recording"),

@@ -99,6 +99,14 @@ def test_a_result_is_readable_and_its_raw_text_is_at_hand(show):
 
 
 @needs_chromium
+def test_the_keys_beside_content_blocks_stand_apart_from_the_results_own(show):
+    record_turn(tool("search", {}, json.dumps({"content": [{"type": "text", "text": '{"n": 2}'}], "isError": False})))
+    page = show()
+    assert page.texts(".tree") == ["n 2", "isError false"]
+    assert "beside the content" in [caption.lower() for caption in page.texts(".caption")]
+
+
+@needs_chromium
 @pytest.mark.parametrize("scheme", ["dark", "light"])
 def test_terminal_colours_are_drawn_and_hide_nothing(show, scheme):
     styles = ["32", "30", "97", "8", "38;2;27;33;45", "38;2;241;244;248", "31;41", "2;7"]

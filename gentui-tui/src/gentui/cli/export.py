@@ -19,6 +19,8 @@ _EPILOG = "exit codes: 0 the file was written, 2 wrong usage, or a file that can
 
 def main(argv: list[str]) -> int:
     args = _parser().parse_args(argv)
+    if args.out == "-":
+        raise UsageError("An export cannot go to stdout", fix="Name a file, such as chat.html or chat.md.")
     recording = find_recording(args.recording)
     path, format = destination_for(args.out, recording.stem)
     if os.path.exists(path) and path.samefile(recording):

@@ -101,9 +101,9 @@ def _data(part: Data) -> dict[str, Any]:
     if len(part.text) > _LONGEST_READ:
         return {**described, "value": part.text}
     result = read_result(part.text)
-    beside = result.beside
     if table := table_of(result.value):
-        beside = (*table.beside, *beside)
+        if table.beside:
+            described["beside"] = _fields(table.beside, 0)
         described["table"] = {
             "name": "" if table.name is None else key_text(table.name),
             "columns": [key_text(column) for column in table.columns],
@@ -113,8 +113,8 @@ def _data(part: Data) -> dict[str, Any]:
         described["value"] = _text(result.value) or "(empty)"
     else:
         described["value"] = _node(result.value, 0)
-    if beside:
-        described["beside"] = _fields(beside, 0)
+    if result.beside:
+        described["envelope"] = _fields(result.beside, 0)
     if result.wrappers:
         described["about"] = f"from {', '.join(result.notes)}"
     return described

@@ -16,6 +16,8 @@ _LOOKS_LIKE_DATA = re.compile(r"""".*|\{.*\}|\[.*\]|\([^,]*,.*\)|[\w.]+\(.*\)|b'
 # An escaped backslash is matched too, so that the letter after it is not taken for an escape.
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 _STARTS_LIKE_JSON = re.compile(r'\s*[\[{][\s\[{]*"')
+# As it is, or inside a JSON string.
+_COLOR = re.compile(r"(?:\x1b|\\{1,8}u001[bB])\[[\d;:]*[mK]")
 _REPEATED_BACKSLASHES = re.compile(r"(?<!\\)\\\\++(?=u[0-9a-fA-F]{4})")
 
 
@@ -30,7 +32,8 @@ def readable(text: str) -> str:
 
 
 def searchable(json_text: str) -> str:
-    """Like `unescaped`, however often the JSON was encoded, so that a search finds the letters that a card shows."""
+    """Like `unescaped`, however often the JSON was encoded, and without colours. A search then finds what is shown."""
+    json_text = _COLOR.sub("", json_text)
     if "\\u" not in json_text:
         return json_text
     return unescaped(_REPEATED_BACKSLASHES.sub(r"\\", json_text))

@@ -8,6 +8,7 @@ from typing import Any
 from rich.segment import Segment
 from rich.style import Style
 
+from gentui.reading.terminal.sequences import has_controls
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, indent, plain, span
 from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
@@ -90,7 +91,10 @@ class OutputCard(GenericCard):
 
 
 def _output_lines(result: CommandOutput, width: int, ink: Ink, *, whole: bool) -> list[Line]:
-    """Draw the start of the output, or with `whole`, the command and all of the output."""
+    """Draw a few rows of the output, or with `whole`, the command and all of the output.
+
+    The rows are the last ones if the command failed, or if its output was made for a terminal.
+    """
     lines: list[Line] = []
     if whole and result.command:
         lines += plain(f"$ {result.command}", width, BOLD)
@@ -99,7 +103,8 @@ def _output_lines(result: CommandOutput, width: int, ink: Ink, *, whole: bool) -
     if whole:
         lines += terminal_lines(result.output, width, ink)
     else:
-        lines += terminal_excerpt(result.output, _OUTPUT_ROWS, width, ink)
+        tail = bool(result.exit_code) or has_controls(result.output)
+        lines += terminal_excerpt(result.output, _OUTPUT_ROWS, width, ink, tail=tail)
     return lines
 
 

@@ -42,7 +42,8 @@ function dataView(data) {
   // Only the name of a class says more than the fields under it.
   const summary = data.value?.named && element("div.code.muted", data.value.summary);
   const value = data.value?.fields ? fieldsView(data.value.fields) : data.value && valueView(data.value);
-  return [summary, value, data.beside && fieldsView(data.beside), table];
+  const envelope = data.envelope && labelled("Beside the content", "", fieldsView(data.envelope));
+  return [summary, value, data.beside && fieldsView(data.beside), table, envelope];
 }
 
 function valueView(value) {

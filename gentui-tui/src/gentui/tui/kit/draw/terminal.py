@@ -16,6 +16,7 @@ from gentui.reading.terminal import read_terminal, without_styles
 from gentui.reading.terminal.colors import readable_colors
 from gentui.reading.terminal.excerpt import read_excerpt, without_blank_end
 from gentui.reading.terminal.row import Run
+from gentui.reading.terminal.rulers import text_with_ruler_fitted, with_ruler_fitted
 from gentui.reading.terminal.sequences import has_controls
 from gentui.reading.terminal.style import PLAIN, Rgb, TextStyle
 from gentui.tui.kit.draw.ink import Ink
@@ -32,7 +33,8 @@ def terminal_lines(text: str, width: int, ink: Ink, style: Style | None = None) 
     if not has_controls(text):
         shown = without_styles(text)
         blank_end = shown.find("\n", len(shown.rstrip()))
-        return plain(shown if blank_end < 0 else shown[:blank_end], width, style)
+        rows = (shown if blank_end < 0 else shown[:blank_end]).split("\n")
+        return plain("\n".join([text_with_ruler_fitted(row, width) for row in rows]), width, style)
     return _wrapped(without_blank_end(read_terminal(text)), width, ink, style)
 
 
@@ -88,7 +90,7 @@ def _one_end(row: list[Run], length: int, *, tail: bool) -> list[Run]:
 def _wrapped(rows: Iterable[list[Run]], width: int, ink: Ink, base: Style | None) -> list[Line]:
     lines = []
     for row in rows:
-        lines += wrap(_segments(row, ink, base), width)
+        lines += wrap(_segments(with_ruler_fitted(row, width), ink, base), width)
     return lines
 
 

@@ -12,6 +12,7 @@ from gentui.reading.results import Object, Result, ResultTable, Value, data_in, 
 from gentui.reading.results.shapes import size_text
 from gentui.reading.results.values import Field, size_of
 from gentui.reading.results.writing import readable
+from gentui.reading.terminal.sequences import has_controls
 from gentui.tui.kit.draw.lines import Line, clip, indent, span, width_of
 from gentui.tui.kit.draw.terminal import terminal_excerpt
 from gentui.tui.widgets.results.pen import Pen, is_single_value, with_ends_marked
@@ -101,10 +102,12 @@ class _Preview:
         if not text:
             self._add_row([Segment(pen.say("(empty)"), pen.note_style)])
             return
-        if "\n" not in text or text.isspace():
+        if text.isspace() or not ("\n" in text or has_controls(text.rstrip())):
             text = with_ends_marked(text)
         style = pen.text_style or pen.ink.muted
-        lines = terminal_excerpt(readable(text), TEXT_ROWS, self._width, pen.ink, style, tail=pen.failed)
+        # A terminal is left showing the end of a program's output, which is where a test run has its point.
+        tail = pen.failed or has_controls(text)
+        lines = terminal_excerpt(readable(text), TEXT_ROWS, self._width, pen.ink, style, tail=tail)
         self._lines += _clipped(lines, self._width)
 
     def _add_table(self, table: ResultTable) -> None:
@@ -178,7 +181,7 @@ class _Preview:
         self._text_blocks += 1
         rows = TEXT_ROWS if pen.failed else _FIELD_TEXT_ROWS
         # A traceback has its point at the end, and a message of one line at the start.
-        tail = pen.failed and "\n" in text.strip()
+        tail = (pen.failed or has_controls(text)) and "\n" in text.strip()
         lines = terminal_excerpt(readable(text), rows, self._width - 2, pen.ink, pen.text_style, tail=tail)
         bar = Segment("│ ", pen.ink.faint)
         self._add_row(label)

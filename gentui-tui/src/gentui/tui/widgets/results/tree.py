@@ -12,6 +12,7 @@ from gentui.reading.results.outline import Node, Path, Span
 from gentui.reading.results.shapes import size_text
 from gentui.reading.results.values import size_of
 from gentui.reading.results.writing import readable
+from gentui.reading.terminal.sequences import has_controls
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, width_of, wrap
 from gentui.tui.kit.draw.terminal import terminal_lines
 from gentui.tui.widgets.results.pen import Pen, with_ends_marked
@@ -185,4 +186,13 @@ class TreeBuilder:
         text = str(node.value)
         if self._raw:
             return plain(with_ends_marked(text), width, strict=True)
-        return terminal_lines(with_ends_marked(readable(text)), width, pen.ink, pen.text_style)
+        return terminal_lines(_as_output(readable(text)), width, pen.ink, pen.text_style)
+
+
+def _as_output(text: str) -> str:
+    """Mark the spaces at a text's ends, unless it is a program's output, in which a last line break is the rule."""
+    is_several_lines = "\n" in text.strip()
+    if has_controls(text.rstrip()) or (is_several_lines and text == text.rstrip() + "\n"):
+        # A mark would be written where the cursor is, which may be on top of other text.
+        return text
+    return with_ends_marked(text)
