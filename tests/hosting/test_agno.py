@@ -233,9 +233,10 @@ async def test_a_stop_cancels_a_members_model(chat, project):
     seen = Recorder(session)
     running = session.send(order(delegation("worker", "slow")))
     await until(session, lambda: any(event.type == "TEXT_MESSAGE_CONTENT" for event in seen.events))
+    await eventually(lambda: "hanging" in project.log())
     session.stop()
     assert (await running).status == "stopped"
-    await eventually(lambda: project.log() == ["cancelled"])
+    await eventually(lambda: project.log() == ["hanging", "cancelled"])
 
 
 async def test_a_workflow_gets_an_error_with_the_way_on(project, host):

@@ -220,9 +220,10 @@ async def test_a_stop_cancels_the_model_and_the_chat_goes_on(session, project):
     await say(session, "hello")
     running = session.send("slow")
     await until(session, lambda: shown(session) == ["Thinking about it"])
+    await eventually(lambda: "hanging" in project.log())
     session.stop()
     assert (await running).status == "stopped"
-    await eventually(lambda: project.log() == ["cancelled"])
+    await eventually(lambda: project.log() == ["hanging", "cancelled"])
     assert (await say(session, "recall")).startswith("user: hello | assistant: Hello, world!")
 
 

@@ -95,9 +95,10 @@ async def test_the_llamaindex_example(llamaindex, host):
 
     running = session.send("slow")
     await until(session, lambda: shown(session) == ["Thinking about it"])
+    await eventually(lambda: "hanging" in llamaindex.log())
     session.stop()
     assert (await running).status == "stopped"
-    await eventually(lambda: llamaindex.log() == ["multiplied", "cancelled"])
+    await eventually(lambda: llamaindex.log() == ["multiplied", "hanging", "cancelled"])
     assert await say(session, "hello") == "Hello, world!"
 
     session.new_thread()

@@ -167,9 +167,10 @@ async def test_a_stop_cancels_a_subagents_model(open_shared, common):
     session = open_shared("delegation.py")
     running = session.send("hanging")
     await until(session, lambda: any(message.text == "Thinking about it" for message in items(session, Message)))
+    await eventually(lambda: "hanging" in common.log())
     session.stop()
     assert (await running).status == "stopped"
-    await eventually(lambda: common.log() == ["cancelled"])
+    await eventually(lambda: common.log() == ["hanging", "cancelled"])
     assert await say(session, "count") == "2"
 
 

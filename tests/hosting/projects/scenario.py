@@ -110,6 +110,7 @@ def expert_turn(history):
 
 
 async def hang():
+    _log("hanging")
     try:
         await asyncio.Event().wait()
     finally:
