@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-# These run only when they are named. CI names them, with every framework installed.
-collect_ignore = ["hosting", "interop"]
+# These start many processes, and run only when they are named. CI names them, with every framework installed.
+collect_ignore = ["hosting", "interop", "strands/test_targets.py", "tui/test_closed_streams.py"]
 
 # A shell's `&` makes a process ignore Ctrl+C, and the children that tests interrupt would inherit that.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
