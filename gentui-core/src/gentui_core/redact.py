@@ -25,7 +25,7 @@ _USER_AND_PASSWORD = re.compile(r"(?<=://)(?:[^/?#]*@|[^/?#:\[]*:(?!\d*[/?#]).*@
 _MODEL_WITHOUT_LOGIN = re.compile(rf"(?:{'|'.join(MODEL_SCHEMES)})://(?!sk-)[^:@]*@[^@]*", re.IGNORECASE)
 _QUERY_PAIR = re.compile(r"(?<=[?&])(?P<name>[^=&]+)=[^&]*")
 _ABOUT_A_SECRET = re.compile(r"_(?:mode|type|method|provider|scheme|enabled|disabled|limit|user)$", re.IGNORECASE)
-_SHORTEST_SECRET = 6
+SHORTEST_SECRET = 6
 
 
 def is_secret(name: object) -> bool:
@@ -133,7 +133,7 @@ def written_forms(secrets: tuple[str, ...]) -> list[str]:
     """Return each secret as it is and as JSON escapes it. The longest come first, since one may hold another."""
     forms = set()
     for secret in secrets:
-        if len(secret) >= _SHORTEST_SECRET:
+        if len(secret) >= SHORTEST_SECRET:
             forms.add(secret)
             forms.add(json.dumps(secret)[1:-1])
     return sorted(forms, key=len, reverse=True)

@@ -36,6 +36,11 @@ def visible(text: str, *, strict: bool = False) -> str:
     return _HARMFUL.sub(_mark, text.replace("\r\n", "\n"))
 
 
+def visible_name(name: str) -> str:
+    """Return a key or a name on one line, with every hidden character marked."""
+    return visible(name, strict=True).replace("\n", "␊")
+
+
 def one_line(text: str, limit: int = 120) -> str:
     """Return the start of `text` as one safe line, with an ellipsis if there is more."""
     # Only the start of a long text is read. It is longer than the limit, since runs of spaces will shrink.

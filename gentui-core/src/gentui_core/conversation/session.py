@@ -25,7 +25,7 @@ from gentui_core.conversation.history import as_sent, history
 from gentui_core.conversation.items import NOT_SENT, Question, ToolCall
 from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, StateEdit, Trace
 from gentui_core.conversation.run import Run
-from gentui_core.conversation.thread import INTERRUPTED, Thread
+from gentui_core.conversation.thread import Thread
 from gentui_core.errors import GentuiError, TransportError, UsageError
 from gentui_core.protocol.wire import frame_text, new_id, to_json
 from gentui_core.redact import REDACTED, redact, secrets_among
@@ -175,8 +175,7 @@ class Session(Thread):
         for record in records:
             self.apply(record)
         self._state_is_unrecorded = self._state_is_unrecorded and self.conversation.state is self._first_state
-        if self.running:
-            self.apply(End(t=self.conversation.now, error=INTERRUPTED))
+        self.end_interrupted_run()
         if self.unanswered_calls() and not self.questions:
             # It was closed while a frontend tool ran.
             self.apply(Dismissal(t=self.conversation.now))

@@ -132,13 +132,18 @@ class Thread:
         """Tell the observers that something other than an item has changed."""
         self._changed(None)
 
+    def end_interrupted_run(self) -> None:
+        """End the run that the records so far have left open, if there is one."""
+        if self.running:
+            self.apply(End(t=self.conversation.now, error=INTERRUPTED))
+
     def apply(self, record: Record) -> None:
         """Fold one record into the thread.
 
         A record that cannot be folded is skipped with a warning, so that no one record can spoil a thread.
         """
-        if self._reader is not None and isinstance(record, Request | Branch):
-            self.apply(End(t=self.conversation.now, error=INTERRUPTED))
+        if isinstance(record, Request | Branch):
+            self.end_interrupted_run()
         self.observers.tell("record", record)
         self.conversation.now = record.t
         try:

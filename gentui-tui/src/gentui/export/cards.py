@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from gentui.export.entries import Activity, Call, Returned
-from gentui.reading.results import Object, Value, indented_text, read_result
+from gentui.reading.arguments import CODE_ARGUMENTS
+from gentui.reading.results import Object, Value, indented_text
+from gentui.reading.results.calls import shown_status
 from gentui.reading.results.values import parse_exactly
 from gentui_core.contract import (
     Chart,
@@ -23,9 +25,6 @@ from gentui_core.contract import (
     unwrap,
 )
 from gentui_core.protocol.wire import parse_json, to_json
-
-# The arguments that hold code, each with its language.
-_CODE_ARGUMENTS = {"command": "bash", "code": "python"}
 
 
 @dataclass(frozen=True)
@@ -104,12 +103,6 @@ def plain_card(call: Call) -> Card:
     return Card(call.name or "unknown tool", shown_status(call.status, call.result), parts)
 
 
-def shown_status(status: str, result: str | None) -> str:
-    """Return a call's status, or `failed` where MCP's flag in its result says so."""
-    is_flagged = status == "done" and result is not None and "isError" in result and read_result(result).is_error
-    return "failed" if is_flagged else status
-
-
 def outcome_of(call: Call, *, is_minor: bool = False) -> list[Part]:
     """Return the result or, if there is none, what the tool has printed."""
     if call.files and not call.result:
@@ -164,8 +157,8 @@ def asked_parts(arguments: str, details: str) -> list[Code]:
     if isinstance(args, Object):
         others = []
         for key, value in args.fields:
-            if key in _CODE_ARGUMENTS and isinstance(value, str) and value.strip():
-                parts.append(Code(str(key).capitalize(), value, _CODE_ARGUMENTS[str(key)], strict=True))
+            if key in CODE_ARGUMENTS and isinstance(value, str) and value.strip():
+                parts.append(Code(str(key).capitalize(), value, CODE_ARGUMENTS[str(key)], strict=True))
             else:
                 others.append((key, value))
         if others:

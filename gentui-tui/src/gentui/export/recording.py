@@ -11,8 +11,8 @@ from gentui.export.document import Document
 from gentui.export.entries import Note, ThreadCopy
 from gentui.export.snapshot import copy_thread
 from gentui.prices import Prices
-from gentui_core.conversation.records import End, NewThread, Record
-from gentui_core.conversation.thread import INTERRUPTED, Thread
+from gentui_core.conversation.records import NewThread, Record
+from gentui_core.conversation.thread import Thread
 from gentui_core.errors import UsageError
 from gentui_core.journal.reader import read_journal
 from gentui_core.text import count
@@ -47,8 +47,7 @@ def _folded(records: Sequence[Record]) -> Thread:
     thread = Thread("")
     for record in records:
         thread.apply(record)
-    if thread.running:
-        thread.apply(End(t=thread.conversation.now, error=INTERRUPTED))
+    thread.end_interrupted_run()
     return thread
 
 

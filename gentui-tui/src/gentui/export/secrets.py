@@ -21,7 +21,7 @@ from gentui_core.conversation.records import Received, Request, StateEdit
 from gentui_core.errors import UsageError
 from gentui_core.files.file import File
 from gentui_core.protocol.wire import parse_json
-from gentui_core.redact import REDACTED, scrub, secrets_among
+from gentui_core.redact import REDACTED, SHORTEST_SECRET, scrub, secrets_among
 
 Value = TypeVar("Value")
 
@@ -31,8 +31,6 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _STARTS_LIKE_DATA = re.compile(r"\s*[\[{]")
 _COOKIE = re.compile(r"[\w.-]+=(?P<value>[^;=]{12,})")
 _DEEPEST_ENCODING = 8
-# Shorter secrets are not searched for, as in `scrub`.
-_SHORTEST_SECRET = 6
 _MANY_SECRETS = 200
 
 
@@ -135,11 +133,11 @@ class _Search:
 
 class _Scrubber:
     def __init__(self, secrets: Iterable[str]) -> None:
-        forms = {form for secret in secrets for form in _written_forms(secret) if len(form) >= _SHORTEST_SECRET}
+        forms = {form for secret in secrets for form in _written_forms(secret) if len(form) >= SHORTEST_SECRET}
         self._secrets = tuple(sorted(forms))
         self._by_start: dict[str, list[str]] = {}
         for secret in self._secrets:
-            self._by_start.setdefault(secret[:_SHORTEST_SECRET], []).append(secret)
+            self._by_start.setdefault(secret[:SHORTEST_SECRET], []).append(secret)
         self._by_form = Credentials(())
         self._done: dict[str, str] = {}
 
@@ -196,7 +194,7 @@ class _Scrubber:
         """Return the secrets that a text may hold. To search every text for each of many would take too long."""
         if len(self._secrets) < _MANY_SECRETS:
             return self._secrets
-        starts = (text[index : index + _SHORTEST_SECRET] for index in range(len(text)))
+        starts = (text[index : index + SHORTEST_SECRET] for index in range(len(text)))
         return [secret for start in self._by_start.keys() & starts for secret in self._by_start[start]]
 
     def _file(self, file: File) -> File:

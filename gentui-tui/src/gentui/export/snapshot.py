@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from gentui.background import in_background
-from gentui.export.cards import shown_status
 from gentui.export.entries import Activity, Call, Decision, Entry, History, Note, Returned, Said, ThreadCopy, Work
 from gentui.prices import Prices
+from gentui.reading.results.calls import heading_status
 from gentui.trace_json import span_json, usage_json
 from gentui_core.approvals.answer import VERDICT_WORDS
 from gentui_core.contract import as_text
@@ -144,17 +144,13 @@ def _subagent(heading: AgentHeading, place: dict[str, Any]) -> Work:
     return Work(
         kind="sub-agent" if heading.agent else "tool",
         name=heading.name,
-        status=_status_of(heading),
+        status=heading_status(heading),
         description=heading.agent.description if heading.agent else "",
         tool=call.name if call else "",
         arguments=call.arguments if call else "",
         seconds=heading.seconds,
         **place,
     )
-
-
-def _status_of(heading: AgentHeading) -> str:
-    return shown_status(heading.status, heading.call.result_text if heading.call else None)
 
 
 def _returned(end: AgentResult, place: dict[str, Any]) -> Returned:
@@ -164,7 +160,7 @@ def _returned(end: AgentResult, place: dict[str, Any]) -> Returned:
     text = end.agent_text
     if end.repeats_reply and not text:
         text = "Its last reply is the result."
-    return Returned(name=end.heading.name, status=_status_of(end.heading), text=text, call=call, **place)
+    return Returned(name=end.heading.name, status=heading_status(end.heading), text=text, call=call, **place)
 
 
 def _note(notice: Notice, place: dict[str, Any]) -> Note:

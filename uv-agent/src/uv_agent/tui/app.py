@@ -238,7 +238,7 @@ def _import_the_rest() -> None:
 
 def _import_the_lexer() -> None:
     """Compile Python's lexer, on which the first script on screen would otherwise stall."""
-    from gentui.tui.kit.markdown.code import lexer_for
+    from gentui.reading.code import lexer_for
 
     lexer_for("python")
 

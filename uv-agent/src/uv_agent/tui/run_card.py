@@ -112,7 +112,11 @@ class RunCard(GenericCard):
 
 def ending_of(call: ToolCall, say: Say) -> Ending:
     """Say how a run ended or, if it has not, how far it has got."""
-    result = _result_of(call)
+    return ending_in(_result_of(call), call.status, say)
+
+
+def ending_in(result: Mapping[str, Any], status: str, say: Say) -> Ending:
+    """Like `ending_of`, for a call's result and status. The result is empty if there is none."""
     if result.get("interrupted"):
         return Ending("stopped", say("stopped"))
     if result.get("timed_out"):
@@ -120,11 +124,11 @@ def ending_of(call: ToolCall, say: Say) -> Ending:
     exit_code = result.get("returncode")
     if exit_code is not None:
         return Ending("failed" if exit_code else "done", say("exit {}", exit_code))
-    if result and call.status != "rejected":
+    if result and status != "rejected":
         return Ending("failed", say("not run"))
-    if call.status == "streaming":
-        return Ending(call.status, say("writing"))
-    return Ending(call.status, say(call.status))
+    if status == "streaming":
+        return Ending(status, say("writing"))
+    return Ending(status, say(status))
 
 
 def summary_of(call: ToolCall) -> str:

@@ -9,6 +9,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from gentui.export.markdown.inline import escaped, inline_line, inline_text, longest_run_of_backticks
 from gentui.reading.markdown import parse_blocks, parse_inline
+from gentui.reading.markdown.blocks import alignment_of, rows_of
 from gentui_core.text import visible
 
 _SHORTEST_FENCE = 3
@@ -20,7 +21,7 @@ _HEADING_SHIFT = 2
 _DEEPEST_HEADING = 6
 # Viewers drop what is nested too deeply.
 _DEEPEST_NESTING = 7
-_ALIGNMENTS = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
+_ALIGNMENTS = {"left": ":--", "center": ":-:", "right": "--:"}
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _LAID_OUT_BY_SPACES = re.compile(r"^[ \t]+\S|\t", re.MULTILINE)
 
@@ -106,9 +107,9 @@ def _code(node: SyntaxTreeNode) -> str:
 
 
 def _table(node: SyntaxTreeNode) -> str:
-    rows = [row.children for section in node.children for row in section.children]
+    rows = rows_of(node)
     cells = [[inline_line(parse_inline(cell.children[0].content, in_cell=True)) for cell in row] for row in rows]
-    return table(cells, [_ALIGNMENTS.get(str(cell.attrs.get("style")), "---") for cell in rows[0]])
+    return table(cells, [_ALIGNMENTS.get(alignment_of(cell), "---") for cell in rows[0]])
 
 
 class _Numbering:

@@ -13,7 +13,7 @@ from gentui.reading.terminal import without_styles
 from gentui_core.contract import Table, Task, as_text
 from gentui_core.files.file import File
 from gentui_core.protocol.wire import parse_json
-from gentui_core.text import visible
+from gentui_core.text import visible, visible_name
 
 
 def to_markdown(title: str, threads: Sequence[ThreadCopy], read_card: CardReader) -> str:
@@ -135,7 +135,7 @@ def _files(files: Sequence[File | str]) -> Iterator[str]:
 
 
 def _name(name: str) -> str:
-    return code_span(visible(name, strict=True).replace("\n", "␊"))
+    return code_span(visible_name(name))
 
 
 def _line(text: str) -> str:

@@ -10,7 +10,7 @@ from gentui.export.entries import Activity, Call, Decision, Entry, Note, Returne
 from gentui.export.page.figures import time_text
 from gentui.export.page.parts import describe_file, describe_parts
 from gentui.export.page.text import code_text, terminal_text
-from gentui_core.text import visible
+from gentui_core.text import visible, visible_name
 
 
 def describe_entry(entry: Entry, read_card: CardReader = card_of) -> dict[str, Any]:
@@ -58,7 +58,7 @@ def _card(entry: Call | Activity, read_card: CardReader) -> dict[str, Any]:
     card = cards.whole_card(entry, read_card)
     described: dict[str, Any] = {
         "type": "card",
-        "name": _name(card.name),
+        "name": visible_name(card.name),
         "status": card.status,
         "parts": describe_parts(card.parts),
     }
@@ -87,7 +87,7 @@ def _decision(decision: Decision) -> dict[str, Any]:
     return {
         "type": "question",
         "text": visible(decision.message, strict=True),
-        "name": _name(decision.tool),
+        "name": visible_name(decision.tool),
         "parts": describe_parts(cards.asked_parts(decision.arguments, decision.details)),
         "verdict": decision.verdict,
         "status": decision.status,
@@ -96,7 +96,7 @@ def _decision(decision: Decision) -> dict[str, Any]:
 
 
 def _work(work: Work) -> dict[str, Any]:
-    described = {"name": _name(work.name), "status": work.status, "time": time_text(work.seconds)}
+    described = {"name": visible_name(work.name), "status": work.status, "time": time_text(work.seconds)}
     if work.kind in ("step", "steps"):
         return {**described, "type": "step", "speaker": work.kind}
     parts: list[cards.Part] = [cards.Remark(work.description)] if work.description else []
@@ -113,7 +113,3 @@ def _returned(end: Returned) -> dict[str, Any]:
     if end.call is None:
         return described
     return {**described, **_as_sent(end.call), "arguments": None}
-
-
-def _name(name: str) -> str:
-    return visible(name, strict=True).replace("\n", "␊")

@@ -9,6 +9,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from gentui.export.page.text import code_text
 from gentui.reading.markdown import Piece, parse_blocks, parse_inline
+from gentui.reading.markdown.blocks import alignment_of, rows_of
 
 _OPENABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _STYLES = ("bold", "italic", "struck", "code", "aside")
@@ -31,8 +32,8 @@ def _block(node: SyntaxTreeNode) -> dict[str, Any]:
         case "bullet_list" | "ordered_list":
             return {"type": "list", "items": [_item(item) for item in node.children]}
         case "table":
-            rows = [row.children for section in node.children for row in section.children]
-            alignments = [str(cell.attrs.get("style", "")).removeprefix("text-align:") for cell in rows[0]]
+            rows = rows_of(node)
+            alignments = [alignment_of(cell) for cell in rows[0]]
             cells = [[_pieces(cell, in_cell=True) for cell in row] for row in rows]
             return {"type": "table", "alignments": alignments, "rows": cells}
     language = next(iter(node.info.split()), "")

@@ -17,9 +17,6 @@ Styled: TypeAlias = str | list[list[Any]]
 # The text and the background of `.output`, in the light theme and in the dark one.
 _THEMES = (((0x1C, 0x23, 0x30), (0xF1, 0xF4, 0xF8)), ((0xDF, 0xE5, 0xEE), (0x1B, 0x21, 0x2D)))
 _ATTRIBUTES = ("bold", "italic", "underline", "strike")
-# Some lexers take time that grows with the square of a line's length.
-_LONGEST_LINE = 2000
-_LONGEST_CODE = 40_000
 # The first that a kind of token belongs to gives its class.
 _TOKEN_CLASSES = {
     "Token.Comment": "comment",
@@ -55,14 +52,14 @@ def terminal_text(text: str) -> Styled:
 
 def code_text(code: str, language: str) -> Styled:
     """Colour code by its syntax, if that can be done quickly and faithfully."""
+    from gentui.reading.code import LONGEST_AT_ONCE, tokens_of
+
     code = visible(code).removesuffix("\n")
-    lexer = _lexer_for(language.lower())
-    if lexer is None or len(code) > _LONGEST_CODE or max(map(len, code.split("\n"))) > _LONGEST_LINE:
+    tokens = tokens_of(code, language) if len(code) <= LONGEST_AT_ONCE else None
+    if tokens is None:
         return code
-    tokens = [(_class_of(kind), text) for _, kind, text in lexer.get_tokens_unprocessed(f"{code}\n")]
-    runs = [["".join(text for _, text in group), name] for name, group in groupby(tokens, lambda token: token[0])]
-    if "".join(text for text, _ in runs) != f"{code}\n":
-        return code
+    groups = groupby(tokens, lambda token: _class_of(token[0]))
+    runs = [["".join(text for _, text in group), name] for name, group in groups]
     runs[-1][0] = runs[-1][0].removesuffix("\n")
     return runs
 
@@ -77,15 +74,6 @@ def _look_of(style: TextStyle) -> tuple[Any, ...]:
     classes = [name for name in _ATTRIBUTES if getattr(style, name)]
     colors = [f"#{bytes(color).hex()}" for theme in _THEMES for color in readable_colors(style, *theme)]
     return " ".join(["inked", *classes]), colors
-
-
-@lru_cache(64)
-def _lexer_for(language: str) -> Any:
-    from pygments.lexers import get_all_lexers, get_lexer_by_name
-
-    # Asking Pygments for a name that it lacks makes it load the plugins of every installed package.
-    is_known = any(language in aliases for _, aliases, _, _ in get_all_lexers(plugins=False))
-    return get_lexer_by_name(language) if is_known else None
 
 
 @lru_cache(1024)

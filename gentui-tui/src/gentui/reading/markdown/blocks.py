@@ -45,6 +45,17 @@ def parse_blocks(source: str) -> list[SyntaxTreeNode]:
     return SyntaxTreeNode(_PARSER.parse(visible(source))).children
 
 
+def rows_of(table: SyntaxTreeNode) -> list[list[SyntaxTreeNode]]:
+    """Return the cells of each row of a table. The first row holds the headings."""
+    return [row.children for section in table.children for row in section.children]
+
+
+def alignment_of(cell: SyntaxTreeNode) -> str:
+    """Return `left`, `right`, `center` or nothing. The parser gives it as CSS, such as `text-align:right`."""
+    css = str(cell.attrs.get("style", ""))
+    return css.removeprefix("text-align:")
+
+
 def may_belong_to_a_diff(line: str) -> bool:
     """Whether later lines can still show that this one and those above it are a diff."""
     return line.startswith(("-", "+", " ", "\t")) and not line.isspace()
@@ -122,8 +133,7 @@ def _split_at_borders(line: str, pattern: re.Pattern[str]) -> list[str]:
 def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Read a fenced block. In one that holds Markdown, a fence with a language opens an inner block."""
     opening = _FENCE_LINE.match(_line(state, start))
-    holds_markdown = opening is not None and opening[2].lower() in _MARKDOWN_LANGUAGES
-    if opening is None or not holds_markdown or silent or state.is_code_block(start):
+    if opening is None or opening[2].lower() not in _MARKDOWN_LANGUAGES or silent or state.is_code_block(start):
         return rules_block.fence(state, start, end, silent)
 
     markup = opening[1]

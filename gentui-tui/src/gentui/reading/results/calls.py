@@ -1,11 +1,23 @@
-"""The result of a tool call: exactly as it was sent, and as the text to read it from."""
+"""The result of a tool call: exactly as it was sent, as the text to read it from, and what it says of the status."""
 
 from __future__ import annotations
 
+from gentui.reading.results.wrappers import read_result
+from gentui_core.conversation.entries import AgentHeading
 from gentui_core.conversation.items import ToolCall
 from gentui_core.files.contents import contents_of
 from gentui_core.files.file import File
 from gentui_core.protocol.wire import to_json
+
+
+def shown_status(status: str, result: str | None) -> str:
+    """Return a call's status, or `failed` where MCP's flag in its result says so."""
+    is_flagged = status == "done" and result is not None and "isError" in result and read_result(result).is_error
+    return "failed" if is_flagged else status
+
+
+def heading_status(heading: AgentHeading) -> str:
+    return shown_status(heading.status, heading.call.result_text if heading.call else None)
 
 
 def sent_text(call: ToolCall) -> str | None:

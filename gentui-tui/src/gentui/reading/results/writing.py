@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 
 from gentui.reading.results.values import NUMBER, Bare, Key, Object, Tuple, Value, size_of
-from gentui_core.text import visible
+from gentui_core.text import visible_name
 
 _WORDS = frozenset({"true", "false", "null", "True", "False", "None", "NaN", "Infinity", "-Infinity", "nan", "inf"})
 # A string, an object, a list, a tuple, or a Python call or bytes.
@@ -78,7 +78,7 @@ def json_text(value: Value) -> str:
 
 def key_text(key: Key, limit: int = sys.maxsize) -> str:
     """Write a key on one line, with every hidden character marked."""
-    return visible(text_of(key, limit), strict=True).replace("\n", "␊")
+    return visible_name(text_of(key, limit))
 
 
 def indented_text(value: Value, margin: str = "") -> str:

@@ -21,7 +21,7 @@ def import_for_first_message() -> None:
 
 def import_for_rich_replies() -> None:
     """Import what the first code block, question and chart need. They would otherwise stall the stream."""
-    from gentui.tui.kit.markdown.code import lexer_for
+    from gentui.reading.code import lexer_for
 
     lexer_for("python")
     import_module("gentui.tui.chat.questions.panel")

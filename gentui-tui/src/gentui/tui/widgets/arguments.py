@@ -8,8 +8,9 @@ from functools import partial
 
 from rich.segment import Segment
 
-from gentui.reading.results import Object, Value, indented_text, text_of
-from gentui.reading.results.values import Field, parse_exactly
+from gentui.reading.arguments import parse_arguments
+from gentui.reading.results import Value, indented_text, text_of
+from gentui.reading.results.values import Field
 from gentui.reading.results.writing import json_text, unescaped
 from gentui.tui.kit.draw.data import field_lines
 from gentui.tui.kit.draw.ink import Ink
@@ -28,7 +29,7 @@ def arguments_summary(call: ToolCall, width: int) -> str:
     """Return the arguments on one line, as `key=value`. Unfinished or very long ones are shown as they came."""
     text = call.arguments
     most = width * 20
-    args = _parse(text) if call.status != "streaming" and len(text) < most else None
+    args = parse_arguments(text) if call.status != "streaming" and len(text) < most else None
     if args is None:
         return one_line(unescaped(_whole_escapes(call)[:most]), width)
     pairs = [f"{key}={json_text(value)}" for key, value in args.fields]
@@ -48,7 +49,7 @@ def streaming_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:
 
 def argument_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:
     """Draw all the arguments: a field to a row, or as they came if they are not a JSON object."""
-    args = _parse(call.arguments)
+    args = parse_arguments(call.arguments)
     if args is None:
         return plain(unescaped(_whole_escapes(call)), width)
     return exact_field_lines(args.fields, width, ink)
@@ -59,14 +60,6 @@ def exact_field_lines(fields: Iterable[Field], width: int, ink: Ink, *, strict: 
     for key, value in fields:
         lines += field_lines(text_of(key), partial(_field_text, value), width, ink, strict=strict)
     return lines
-
-
-def _parse(text: str) -> Object | None:
-    try:
-        value = parse_exactly(text.strip() or "{}")
-    except ValueError:
-        return None
-    return value if isinstance(value, Object) else None
 
 
 def _field_text(value: Value, room: int) -> str:

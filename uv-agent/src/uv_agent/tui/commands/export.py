@@ -17,6 +17,7 @@ from gentui_core.errors import GentuiError
 from uv_agent.threads.views import CHANGES_ACTIVITY
 from uv_agent.tui.approval import display_approval
 from uv_agent.tui.context import Context
+from uv_agent.tui.language import in_english
 from uv_agent.undo import diff
 from uv_agent.undo.ledger import Ledger
 
@@ -47,7 +48,7 @@ async def export(context: Context, name: str) -> None:
 
 def _as_asked(question: Question) -> tuple[str, str]:
     """Return a question as the app asks it, but in English, like the rest of an export."""
-    shown = display_approval(lambda words, *values: words.format(*values), question)
+    shown = display_approval(in_english, question)
     return shown.message, shown.arguments
 
 

@@ -11,6 +11,8 @@ from gentui_core.contract import Table, as_text
 from gentui_core.protocol.wire import parse_json
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.threads.views import CHANGES_ACTIVITY
+from uv_agent.tui.language import in_english
+from uv_agent.tui.run_card import ending_in
 
 _STREAMS = {"stdout": "Output", "stderr": "Standard error", "error": "Error"}
 _SHOWN_OF_A_RESULT = (*_STREAMS, "edited_by_user", "returncode", "timed_out", "interrupted", "script_id", "run_id")
@@ -37,20 +39,8 @@ def _run_card(call: Call, args: dict[str, Any]) -> Card:
         parts.append(Code("The script that ran, as the user edited it", edited, "python"))
     parts += [Output(label, as_text(result[key])) for key, label in _STREAMS.items() if result.get(key)]
     parts += other_fields("Rest of the result", _without_empty(result), _SHOWN_OF_A_RESULT)
-    status, ending = _ending(result, call.status)
+    status, ending = ending_in(result, call.status, in_english)
     return Card("python", status, parts, ending=ending)
-
-
-def _ending(result: Mapping[str, Any], status: str) -> tuple[str, str]:
-    """Return the status of a run that has a result, and the words for it."""
-    if result.get("interrupted"):
-        return "stopped", "stopped"
-    if result.get("timed_out"):
-        return "failed", "timed out"
-    exit_code = result.get("returncode")
-    if exit_code is not None:
-        return "failed" if exit_code else "done", f"exit {exit_code}"
-    return (status, status) if status == "rejected" else ("failed", "not run")
 
 
 def _without_empty(values: Mapping[str, Any]) -> dict[str, Any]:

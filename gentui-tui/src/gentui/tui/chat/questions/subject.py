@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
-from typing import Any
-
-from gentui.reading.results.values import Object, parse_exactly
+from gentui.reading.arguments import CODE_ARGUMENTS, parse_arguments
+from gentui.reading.results.values import Object, Value
 from gentui.tui.chat.settings import QuestionDisplay
 from gentui.tui.kit.draw.data import data_lines
 from gentui.tui.kit.draw.ink import Ink
@@ -13,9 +11,6 @@ from gentui.tui.kit.draw.lines import Line, plain
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.widgets.arguments import exact_field_lines
 from gentui_core.conversation.items import Question
-
-# The arguments that hold code, each with its language.
-CODE_ARGUMENTS = {"command": "bash", "code": "python"}
 
 
 def subject_lines(question: Question, shown: QuestionDisplay, width: int, ink: Ink) -> list[Line]:
@@ -59,17 +54,14 @@ def _parse_unambiguous(arguments: str) -> Object | None:
 
     Parsers differ on which of two equal keys counts, so such arguments must be shown as they came.
     """
-    text = arguments.strip() or "{}"
-    try:
-        value = parse_exactly(text)
-        json.loads(text, object_pairs_hook=_refuse_repeated_keys)
-    except ValueError:
-        return None
-    return value if isinstance(value, Object) else None
+    args = parse_arguments(arguments)
+    return None if args is None or _repeats_a_key(args) else args
 
 
-def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) != len(pairs):
-        raise ValueError("a key is repeated")
-    return members
+def _repeats_a_key(value: Value) -> bool:
+    if isinstance(value, list):
+        return any(map(_repeats_a_key, value))
+    if not isinstance(value, Object):
+        return False
+    members = dict(value.fields)
+    return len(members) != len(value.fields) or any(map(_repeats_a_key, members.values()))

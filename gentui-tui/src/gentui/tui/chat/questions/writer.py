@@ -8,8 +8,8 @@ from typing import Any
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 
+from gentui.reading.arguments import CODE_ARGUMENTS
 from gentui.tui.chat.questions.schema import Kind, fields_of, payload_of, read_json
-from gentui.tui.chat.questions.subject import CODE_ARGUMENTS
 from gentui.tui.chat.settings import QuestionDisplay
 from gentui.tui.kit.draw.data import is_all_visible, visible_json
 from gentui.tui.kit.editor import Editor

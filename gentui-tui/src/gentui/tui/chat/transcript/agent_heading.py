@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rich.segment import Segment
 from textual.widget import Widget
 
-from gentui.reading.results import read_result
+from gentui.reading.results.calls import heading_status
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.bars import bar_style
 from gentui.tui.chat.transcript.card import ToolCard
@@ -31,11 +31,7 @@ class AgentHeadingView(Collapsible[AgentHeading]):
     @property
     def status(self) -> str:
         """The heading's status, unless the result says that it is an error, as an MCP tool's may."""
-        heading = self.item
-        result = heading.call.result_text if heading.call and heading.status == "done" else None
-        if result and "isError" in result and read_result(result).is_error:
-            return "failed"
-        return heading.status
+        return heading_status(self.item)
 
     def mark(self, ink: Ink) -> Segment:
         color = {"failed": ink.error, "waiting": ink.warning}.get(self.status, ink.secondary)

@@ -12,7 +12,7 @@ from rich.segment import Segment
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, indent, plain, width_of
 from gentui_core.protocol.wire import parse_json
-from gentui_core.text import visible
+from gentui_core.text import visible, visible_name
 
 _NOT_JSON = object()
 
@@ -70,7 +70,7 @@ def field_lines(name: str, text_for: Callable[[int], str], width: int, ink: Ink,
 
     `text_for` writes the value, given the room that is left on the name's row.
     """
-    label = Segment(visible(name, strict=True).replace("\n", "␊") + ": ", ink.muted)
+    label = Segment(visible_name(name) + ": ", ink.muted)
     room = width - width_of([label])
     text = text_for(room)
     if "\n" not in text and room > width // 2:

@@ -10,10 +10,12 @@ from markdown_it.tree import SyntaxTreeNode
 from rich.segment import Segment
 from rich.style import Style
 
+from gentui.reading.code import lexer_for
 from gentui.reading.markdown import parse_blocks
+from gentui.reading.markdown.blocks import alignment_of, rows_of
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, NARROWEST_ROW, Line, indent, plain, split_rows, width_of, wrap
-from gentui.tui.kit.markdown.code import group_lines, groups, lexer_for
+from gentui.tui.kit.markdown.code import group_lines, groups
 from gentui.tui.kit.markdown.inline import inline
 
 Result = TypeVar("Result")
@@ -120,7 +122,7 @@ class BlockRenderer:
 
     def _table(self, node: SyntaxTreeNode, width: int) -> list[Line]:
         """Draw a table as a grid if it fits, and else as one field to a row."""
-        rows = [row.children for section in node.children for row in section.children]
+        rows = rows_of(node)
         heading_cells = rows[0]
         texts = [tuple(map(_inline_source, row)) for row in rows]
         natural_widths = [self._column_width(column) for column in zip(*texts, strict=True)]
@@ -129,7 +131,7 @@ class BlockRenderer:
         widths = _fit_columns(natural_widths, width - border_width)
         if widths is None:
             return self._records(texts, width)
-        alignments = tuple(map(_alignment, heading_cells))
+        alignments = tuple(map(alignment_of, heading_cells))
         return self._grid(texts, widths, alignments)
 
     def _column_width(self, cells: Sequence[str]) -> int:
@@ -217,12 +219,6 @@ def _list_marker(item: SyntaxTreeNode) -> str:
 def _inline_source(node: SyntaxTreeNode) -> str:
     """Return the text of a paragraph, a heading or a cell, with its markup."""
     return node.children[0].content
-
-
-def _alignment(cell: SyntaxTreeNode) -> str:
-    """Return `left`, `right`, `center` or nothing. The parser gives it as CSS, such as `text-align:right`."""
-    css = str(cell.attrs.get("style", ""))
-    return css.removeprefix("text-align:")
 
 
 def _pad_cell(segments: Sequence[Segment], width: int, alignment: str) -> list[Segment]:

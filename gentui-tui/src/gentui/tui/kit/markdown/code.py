@@ -3,30 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
-from pygments.lexer import Lexer
-from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token
 from rich.segment import Segment
 from rich.style import Style
 
+from gentui.reading.code import LONGEST_AT_ONCE, tokens_of
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
 from gentui.tui.kit.draw.lines import TAB_SIZE, Line, split_rows, wrap
 from gentui_core.text import visible
 
 _FEWEST_GROUP_LINES = 40
 _MOST_GROUP_LINES = 160
-# Some lexers take time that grows with the square of a line's length.
-_LONGEST_LINE = 2000
-# Highlighting more than this in one go would be felt at the keyboard.
-_LONGEST_AT_ONCE = 40_000
 
 
 def code_lines(code: str, language: str, width: int, ink: Ink, *, strict: bool = False) -> list[Line]:
     """Draw anyone's code as a shaded block."""
-    if len(code) > _LONGEST_AT_ONCE:
+    if len(code) > LONGEST_AT_ONCE:
         language = ""
     lines: list[Line] = []
     for group in groups(visible(code, strict=strict)):
@@ -67,35 +62,12 @@ def group_lines(code: str, language: str, width: int, ink: Ink) -> list[Line]:
     return lines
 
 
-@lru_cache(64)
-def lexer_for(language: str) -> Lexer | None:
-    """Return the lexer for a language's name in lower case, or None if Pygments has none."""
-    # Asking Pygments for a name that it lacks makes it scan every installed package.
-    if language not in _known_languages():
-        return None
-    return get_lexer_by_name(language)
-
-
-@cache
-def _known_languages() -> frozenset[str]:
-    names: set[str] = set()
-    for _name, aliases, _file_patterns, _mime_types in get_all_lexers(plugins=False):
-        names.update(aliases)
-    return frozenset(names)
-
-
 def _highlight(code: str, language: str, ink: Ink) -> list[Segment]:
     """Colour code by its syntax, or only shade it if that cannot be done quickly and faithfully."""
-    unhighlighted = [Segment(code, ink.block)]
-    lexer = lexer_for(language.lower())
-    if lexer is None or max(map(len, code.split("\n"))) > _LONGEST_LINE:
-        return unhighlighted
-    source = code + "\n"
-    tokens = [Segment(text, _token_style(kind, ink)) for _, kind, text in lexer.get_tokens_unprocessed(source)]
-    # What is shown must be the code itself, whatever a lexer makes of it.
-    if "".join([token.text for token in tokens]) != source:
-        return unhighlighted
-    return list(Segment.simplify(tokens))
+    tokens = tokens_of(code, language)
+    if tokens is None:
+        return [Segment(code, ink.block)]
+    return list(Segment.simplify([Segment(text, _token_style(kind, ink)) for kind, text in tokens]))
 
 
 @lru_cache(1024)
