@@ -35,17 +35,20 @@ class SplitSecrets:
     def __init__(self) -> None:
         self._forms: tuple[str, ...] = ()
         self._streams: dict[str, _Stream] = {}
+        self._holding: set[str] = set()
+        """The ids of the streams that hold frames. A run may have thousands that never end."""
         self._last_id = ""
 
     @property
     def is_holding(self) -> bool:
-        return any(stream.lines for stream in self._streams.values())
+        return bool(self._holding)
 
     def look_for(self, secrets: Iterable[str]) -> None:
         self._forms = tuple(written_forms(tuple(secrets)))
 
     def end_run(self) -> None:
         self._streams.clear()
+        self._holding.clear()
 
     def add(self, line: Line) -> None:
         event = parse_json(line["data"]) if self._forms else None
@@ -57,11 +60,13 @@ class SplitSecrets:
         delta = fields.get("delta")
         if isinstance(delta, str):
             self._last_id = id
-            self._extend(self._streams.setdefault(id, _Stream()), line, delta)
+            self._extend(id, line, delta)
         elif str(event.get("type")).endswith(("_END", "_RESULT")):
             self._streams.pop(id, None)
+            self._holding.discard(id)
 
-    def _extend(self, stream: _Stream, line: Line, delta: str) -> None:
+    def _extend(self, id: str, line: Line, delta: str) -> None:
+        stream = self._streams.setdefault(id, _Stream())
         stream.lines.append(line)
         stream.held += delta
         for form in self._forms:
@@ -70,7 +75,10 @@ class SplitSecrets:
             if start >= 0 and form not in delta:
                 _redact(stream, start - len(stream.written), len(form))
         text = stream.written + stream.held
-        if not any(_ends_in_start_of(text, form) for form in self._forms):
+        if any(_ends_in_start_of(text, form) for form in self._forms):
+            self._holding.add(id)
+        else:
+            self._holding.discard(id)
             stream.written = text[1 - _SUSPECT_LENGTH :]
             stream.held = ""
             stream.lines = []

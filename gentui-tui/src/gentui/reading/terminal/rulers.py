@@ -10,7 +10,6 @@ import re
 from rich.cells import cell_len
 
 from gentui.reading.terminal.row import Run
-from gentui.reading.terminal.style import PLAIN
 
 _SHORTEST_FILL = 3
 _WIDEST_SCREEN = 300
@@ -31,14 +30,19 @@ def with_ruler_fitted(row: list[Run], width: int) -> list[Run]:
     fitted = []
     start = 0
     for run in row:
-        kept = [character for index, character in enumerate(run.text, start) if index not in dropped]
-        fitted.append(Run("".join(kept), run.style))
+        fitted.append(Run(_without(dropped, run.text, start), run.style))
         start += len(run.text)
     return fitted
 
 
 def text_with_ruler_fitted(row: str, width: int) -> str:
-    return with_ruler_fitted([Run(row, PLAIN)], width)[0].text
+    dropped = _spare_positions(row, width)
+    return _without(dropped, row, 0) if dropped else row
+
+
+def _without(dropped: set[int], text: str, start: int) -> str:
+    """Leave some of a row's positions out of its part that begins at `start`."""
+    return "".join(character for index, character in enumerate(text, start) if index not in dropped)
 
 
 def _spare_positions(text: str, width: int) -> set[int]:
