@@ -14,6 +14,7 @@ from textual.widget import AwaitMount, Widget
 
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.bars import OuterBars
+from gentui.tui.chat.transcript.extras import ExtraPlace, place_after, updated
 from gentui.tui.chat.transcript.own_widget import has_own_widget
 from gentui.tui.chat.transcript.placing import classes_for, entry_with, item_behind
 from gentui.tui.chat.transcript.scroll import PartialScroll
@@ -90,10 +91,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         self._view_for = view_for
         self._request_sync = request_sync
         self._views: dict[Item, Any] = {}
-        self._extras: dict[Widget, int] = {}
-        """Each extra, with the number of items above it."""
-        self._entries_above: dict[Widget, Item] = {}
-        """The entry that each extra was put under, since entries come and go above it."""
+        self._extras: dict[Widget, ExtraPlace] = {}
         self._placing: dict[Widget, frozenset[str]] = {}
         """The classes that give each view its indent and its margin."""
         self._waiting_steps = WaitingSteps(request_sync)
@@ -161,22 +159,16 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         self.settings.states.clear()
         self._singletons.clear()
         self._waiting_steps.clear()
-        self._entries_above.clear()
         self._discard([widget for widget in self._extras if widget is not keep])
-        self._extras = {} if keep is None else {keep: 0}
+        self._extras = {} if keep is None else {keep: ExtraPlace()}
         self.rebuild()
 
     def add(self, widget: Widget, after: Item | None = None) -> AwaitMount:
         """Mount any widget at the end, or behind an item. It is never evicted."""
         if not isinstance(widget, Widget):
             raise TypeError(f"Only a Textual widget can be mounted, not {type(widget).__name__}")
-        items = self.conversation.entries
-        index = None if after is None else index_from_end(items, self.conversation.layout.entries_of(after)[0])
         mounted = self.mount(widget)
-        items_above = len(items) if index is None else index + 1
-        self._extras[widget] = items_above
-        if items_above:
-            self._entries_above[widget] = items[items_above - 1]
+        self._extras[widget] = place_after(after, self.conversation)
         self._request_sync()
         return mounted
 
@@ -438,33 +430,18 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         for widget in list(self._extras):
             if widget.parent is not self:
                 del self._extras[widget]
-                self._entries_above.pop(widget, None)
                 continue
-            self._follow_entry_above(widget)
-            position = min(self._extras[widget], len(self.conversation.entries))
+            place = updated(self._extras[widget], self.conversation)
+            self._extras[widget] = place
+            position = min(place.position, len(self.conversation.entries))
             in_window = self._window.start <= position <= self._window.stop
             widget.set_class(not in_window, "-away")
-
-    def _follow_entry_above(self, extra: Widget) -> None:
-        """Keep an extra under the entry that it was put under or, if that has gone, under the one before."""
-        entries = self.conversation.entries
-        above = self._entries_above.get(extra)
-        items_above = self._extras[extra]
-        if above is None or entries[items_above - 1 : items_above] == [above]:
-            return
-        is_folded = isinstance(above, Step) and self.conversation.layout.entries_of(above) != [above]
-        index = None if is_folded else index_from_end(entries, self.conversation.layout.entries_of(above)[0])
-        items_above = min(items_above - 1, len(entries)) if index is None else index + 1
-        self._extras[extra] = items_above
-        del self._entries_above[extra]
-        if items_above:
-            self._entries_above[extra] = entries[items_above - 1]
 
     def _put_children_in_order(self, indexes: dict[Item, int]) -> None:
         """Sort the views by their items, with each extra between two of them."""
         order: dict[Widget, float] = {self._views[item]: index for item, index in indexes.items()}
-        for widget, items_above in self._extras.items():
-            order[widget] = items_above - 0.5
+        for widget, place in self._extras.items():
+            order[widget] = place.position - 0.5
         current = [order[child] for child in self.children if child in order]
         if current != sorted(current):
             self.sort_children(key=lambda child: order.get(child, -1))

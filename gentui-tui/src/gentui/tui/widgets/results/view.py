@@ -42,16 +42,12 @@ class CardView(LinesView):
     def __init__(self, draw: Draw, state: Callable[[], ViewState], reveal: Callable[[str], Path | None]) -> None:
         super().__init__(draw)
         self.tree_rows: Sequence[Row] = ()
+        self.can_fold = False
+        """Whether a tree with parts that fold is shown."""
         self.shows_cursor = False
         self._state = state
         self._reveal = reveal
         self._tree_top = 0
-        self._can_fold = False
-
-    @property
-    def can_fold(self) -> bool:
-        """Whether a tree with parts that fold is shown."""
-        return self._can_fold
 
     @property
     def cursor_row(self) -> Row | None:
@@ -67,12 +63,12 @@ class CardView(LinesView):
     @property
     def _cursor(self) -> int | None:
         cursor = self._state().cursor
-        return None if cursor is None or not self._can_fold else min(cursor, len(self.tree_rows) - 1)
+        return None if cursor is None or not self.can_fold else min(cursor, len(self.tree_rows) - 1)
 
     def take_tree(self, rows: Sequence[Row], ink: Ink) -> list[Line]:
         """Remember the rows of a result, and return them behind a corner."""
         self.tree_rows = rows
-        self._can_fold = any(row.is_open is not None for row in rows)
+        self.can_fold = any(row.is_open is not None for row in rows)
         lines = indent([row.line for row in rows], Segment("└ ", ink.faint))
         if lines:
             lines[0] = lines[0]._replace(segments=(*lines[0].segments, _TREE_START))
@@ -80,7 +76,7 @@ class CardView(LinesView):
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
         self.tree_rows = ()
-        self._can_fold = False
+        self.can_fold = False
         lines = super().draw(width, ink)
         if not self.tree_rows:
             return lines
@@ -131,7 +127,7 @@ class CardView(LinesView):
         """Fold the part that is clicked. A click outside the tree is left to the card."""
         offset = event.get_content_offset(self)
         index = -1 if offset is None else offset.y - self._tree_top
-        if not (self._can_fold and 0 <= index < len(self.tree_rows) and self.tree_rows[index].path):
+        if not (self.can_fold and 0 <= index < len(self.tree_rows) and self.tree_rows[index].path):
             return
         event.stop()
         row = self.tree_rows[index]
