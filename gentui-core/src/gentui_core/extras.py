@@ -12,7 +12,7 @@ from typing import Any
 
 from gentui_core.redact import redact_url
 
-_EXTRAS_BY_PACKAGE = {"gentui_strands": "strands", "gentui_agentcore": "agentcore", "PIL": "images"}
+_EXTRAS_BY_PACKAGE = {"gentui_strands": "strands", "gentui_agentcore": "agentcore", "PIL": "images", "a2ui": "a2ui"}
 _UNKNOWN_WHEELS = "FOLDER_OF_GENTUI_WHEELS"
 
 

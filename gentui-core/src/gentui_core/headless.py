@@ -33,7 +33,11 @@ async def take_turn(
     session: Session, text: str, policy: Policy = lambda question: None, attachments: Sequence[Attachment] = ()
 ) -> Run:
     """Send a message, and answer its questions until the turn ends or `policy` leaves one open."""
-    run = await session.send(text, attachments=attachments)
+    return await answer_questions(session, await session.send(text, attachments=attachments), policy)
+
+
+async def answer_questions(session: Session, run: Run, policy: Policy) -> Run:
+    """Answer the questions that `run` has left, and those that follow. Returns the turn's last run."""
     for _ in range(MAX_QUESTION_ROUNDS):
         if run.status != "interrupt":
             break

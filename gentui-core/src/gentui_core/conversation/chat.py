@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Se
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from gentui_core.a2ui.action import Action, Press
 from gentui_core.approvals.answer import Answer
 from gentui_core.attachments import Attachment, check_total_size
 from gentui_core.conversation.branching import ThreadLog
@@ -36,6 +37,14 @@ class QueuedMessage:
         self.text = text
         self.props = props
         self.attachments = attachments
+
+
+class QueuedAction(QueuedMessage):
+    """The press of a button on a surface, which waits for its turn as a message does."""
+
+    def __init__(self, press: Press) -> None:
+        super().__init__(press.action.label)
+        self.press = press
 
 
 class LoadedThread(NamedTuple):
@@ -81,6 +90,9 @@ class ChatListener:
 
     def files_returned(self, attachments: list[Attachment]) -> None:
         """These files went with messages that were returned."""
+
+    def action_returned(self, label: str) -> None:
+        """The queued press of the button with this label will not be sent."""
 
     def run_ended(self, run: Run) -> None:
         """A run is over, and the next queued message has not been sent yet."""
@@ -181,6 +193,20 @@ class Chat:
         # A run may have failed a moment ago, which concerns only the messages before this one.
         self._advance()
         self._queue.append(QueuedMessage(text, props, attachments))
+        self._advance()
+        self._tell_queue_changed()
+
+    def act(self, press: Press) -> None:
+        """Send an action now, or queue it behind what is going on. Raises UsageError if it would go twice."""
+        self._require_writable()
+        assert self.session is not None
+        self._advance()
+        self.session.require_no_question()
+        if self._inbox is not None and self.busy:
+            raise UsageError("The agent is still working", fix="Wait for it, or stop it.")
+        if any(press.action.repeats(action) for action in self._actions_under_way()):
+            raise UsageError("That is already on its way to the agent")
+        self._queue.append(QueuedAction(press))
         self._advance()
         self._tell_queue_changed()
 
@@ -309,6 +335,14 @@ class Chat:
         if self.read_only:
             raise UsageError("A replay sends nothing.")
 
+    def _actions_under_way(self) -> list[Action]:
+        assert self.session is not None
+        actions = [message.press.action for message in self._queue if isinstance(message, QueuedAction)]
+        last = self.session.last_user_message
+        if self.busy and last is not None and last.action is not None:
+            actions.append(last.action)
+        return actions
+
     async def _new_thread_when_idle(self, thread_id: str | None) -> None:
         try:
             session = await self.started()
@@ -388,7 +422,10 @@ class Chat:
             return
         message = self._queue.popleft()
         try:
-            session.send(message.text, message.props, attachments=message.attachments)
+            if isinstance(message, QueuedAction):
+                session.act(message.press)
+            else:
+                session.send(message.text, message.props, attachments=message.attachments)
         except Exception as error:
             # Whoever queued the message is no longer there to catch this.
             failure = GentuiError("The message could not be sent", f"{type(error).__name__}: {error}")
@@ -403,8 +440,12 @@ class Chat:
         texts = self._inbox.take_unread() if self._inbox else []
         attachments: list[Attachment] = []
         for message in list(self._queue):
-            if only is None or message in only:
-                self._queue.remove(message)
+            if only is not None and message not in only:
+                continue
+            self._queue.remove(message)
+            if isinstance(message, QueuedAction):
+                self._tell_action_returned(message)
+            else:
                 texts.append(message.text)
                 attachments += message.attachments
         if attachments:
@@ -419,6 +460,11 @@ class Chat:
     def _tell_sent(self) -> None:
         for listener in self._listeners:
             listener.sent()
+
+    def _tell_action_returned(self, action: QueuedAction) -> None:
+        for listener in self._listeners:
+            listener.action_returned(action.text)
+        self._tell_queue_changed()
 
     def _tell_returned(self, texts: list[str]) -> None:
         if not texts:

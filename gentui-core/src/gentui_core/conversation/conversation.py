@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from gentui_core.a2ui.surfaces import Surfaces
 from gentui_core.conversation.items import (
     DropReason,
     Item,
@@ -51,14 +52,16 @@ class Conversation:
         """
         self.layout = Layout()
         self.entries = self.layout.entries
-        """What to draw, from the top down. These are the `items`, but for four classes from `entries.py`:
+        """What to draw, from the top down. These are the `items`, but for five classes from `entries.py`:
 
         - A message that went on after a call is a Passage for each part. A Passage is a Message.
         - A Subagent and the call that ran it are an AgentHeading, then the work, then perhaps an AgentResult.
         - Quick, empty steps are gathered in a QuickSteps.
+        - A Surface follows the call or the activity that brought it.
 
         Indent each by `layout.depth_of(entry)`. `layout.entries_of(item)` finds where an item is shown.
         """
+        self.surfaces = Surfaces(self.layout)
         self.state: Any = {}
         self.state_revision = 0
         self.state_change: Any = None
@@ -82,6 +85,7 @@ class Conversation:
         if isinstance(holder, Message):
             holder.forget_request_form()
         self.layout.update(item)
+        self.surfaces.read_item(item)
         self._on_change(item)
 
     def show(self, item: Item) -> None:
@@ -220,6 +224,7 @@ class Conversation:
         result.forget_request_form()
         if not repeated:
             self.layout.note_result(call)
+            self._end_inner_calls(self.surfaces.read_result(call))
         if call.question is not None and call.question.denied:
             call.status = "rejected"
         elif failed or "error" in result.fields:
@@ -230,6 +235,13 @@ class Conversation:
             call.status = "done"
         if not repeated or call.status != status_before:
             call.ended = call.ended or self.now
+            self.touch(call)
+
+    def _end_inner_calls(self, calls: list[ToolCall]) -> None:
+        """End calls that a tool made by itself. They get no result, and a frontend tool must not answer them."""
+        for call in calls:
+            call.status = "done"
+            call.ended = call.ready or self.now
             self.touch(call)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from gentui_core.contract import unwrap
 from gentui_core.conversation.items import Item, Message, Step, Subagent, ToolCall, ToolStatus
@@ -124,6 +125,21 @@ class QuickSteps(Item):
     """The steps of one agent in one turn that ended well within a moment and showed nothing. Draw it as one line."""
 
     steps: list[Step] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Surface(Item):
+    """A screen that the agent has composed in A2UI. Its `id` is A2UI's, and later messages change it in place."""
+
+    source: Item = field(repr=False)
+    """The call or the activity that first brought it."""
+    written_by: Item | None = field(default=None, repr=False)
+    """The one that last changed it."""
+    messages: list[Any] = field(default_factory=list, repr=False)
+    """A2UI's messages since it was last created, unchecked. The list only grows, or is replaced by another."""
+    building: bool = True
+    """The run that changed it is still going on, so what it lacks may yet come."""
+    deleted: bool = False
 
 
 def _says_the_same(result: str, words: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 import ag_ui.core as ag
 
 from gentui_core import contract
+from gentui_core.a2ui.echoes import with_own_actions
 from gentui_core.approvals.conventions import HELPER_TOOLS, is_held_back, is_helper
 from gentui_core.conversation.arguments import ReopenedArguments
 from gentui_core.conversation.conversation import Conversation, message_key
@@ -86,9 +87,11 @@ class Fold:
         """Add those messages of the run's input that the conversation does not have."""
         if event.input is None:
             return
-        for message in event.input.messages:
-            if message_key(message.role, message.id) not in self._conversation.by_key:
-                merge_message(self._conversation, to_wire(message))
+        conversation = self._conversation
+        wires = [to_wire(message) for message in event.input.messages]
+        for wire in with_own_actions(wires, conversation.surfaces.actions):
+            if message_key(wire["role"], wire["id"]) not in conversation.by_key:
+                merge_message(conversation, wire)
 
     def _on_text_message_start(self, event: ag.TextMessageStartEvent) -> None:
         message = self._start_message(event, event.role or "assistant")

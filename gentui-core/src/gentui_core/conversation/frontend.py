@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,8 @@ class FrontendTool:
     """A JSON Schema."""
     handler: Callable[[dict[str, Any]], Any] | None = None
     """Takes the arguments and returns, or awaits, the result. What it raises goes to the model as an error."""
+    context: Callable[[], Mapping[str, str]] | None = None
+    """Returns the context entries that go with each request in which the tool is offered."""
 
     async def answer(self, call: ToolCall) -> dict[str, Any]:
         """Run the handler, and return the tool message for `call`."""

@@ -20,7 +20,9 @@ def history(conversation: Conversation, new: Collection[Message]) -> list[ag.Mes
     """
     sent: list[ag.Message] = []
     for message in conversation.messages:
-        if message.request_form is None:
+        if message.sent_as is not None:
+            sent += alone(message, is_new=message in new)
+        elif message.request_form is None:
             sent += _with_results(message, conversation.turn)
         else:
             sent += message.request_form
@@ -28,6 +30,15 @@ def history(conversation: Conversation, new: Collection[Message]) -> list[ag.Mes
         if message.role == "tool" and _has_lost_its_call(message):
             sent.append(as_sent(message))
     return sent
+
+
+def alone(message: Message, *, is_new: bool = True) -> list[ag.Message]:
+    """Return what is sent for a message that has no calls. The A2UI middleware adds a new action itself."""
+    if message.sent_as is None:
+        return [as_sent(message)]
+    if is_new and message.action is not None and message.action.middleware:
+        return []
+    return [MESSAGE.validate_python(wire) for wire in message.sent_as]
 
 
 def _with_results(message: Message, turn: int) -> list[ag.Message]:

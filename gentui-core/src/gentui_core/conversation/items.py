@@ -19,6 +19,8 @@ from gentui_core.text import ends_in_half_character, last_characters
 if TYPE_CHECKING:
     from ag_ui.core import Interrupt
 
+    from gentui_core.a2ui.action import Action
+
 ToolStatus: TypeAlias = Literal["streaming", "running", "waiting", "done", "failed", "rejected", "stopped", "no result"]
 WorkStatus: TypeAlias = Literal["running", "waiting", "done", "failed", "stopped"]
 NoticeLevel: TypeAlias = Literal["info", "warning", "error"]
@@ -127,6 +129,10 @@ class Message(Item):
     """The call whose result this is."""
     request_form: list[Any] | None = field(default=None, repr=False)
     """Its form in a request, followed by those of its calls' results. Kept until one of them changes."""
+    action: Action | None = field(default=None, repr=False)
+    """What the user did on a surface, without its secrets, if this message of the user's stands for that."""
+    sent_as: list[dict[str, Any]] | None = field(default=None, repr=False)
+    """The messages that go to the backend in its place: for an action, a call and its result."""
 
     def forget_request_form(self) -> None:
         """Drop the kept form of this message and, for a result, that of the message which holds its call."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from gentui_core.a2ui.action import Action
 from gentui_core.approvals.answer import Answer
 from gentui_core.errors import GentuiError, ProtocolError, TransportError, UsageError
 
@@ -42,6 +43,8 @@ class Request:
     """Each value by its description."""
     retry: bool = False
     """The last turn is taken out of the history first."""
+    action: Action | None = None
+    """What the user did on a surface, if the user's message stands for that."""
 
 
 @dataclass(kw_only=True)

@@ -10,23 +10,26 @@ import traceback
 from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from contextlib import aclosing, suppress
 from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 import ag_ui.core as ag
 
+from gentui_core.a2ui.action import ACTION_PROP, Action, Press
 from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.conventions import build_reply
 from gentui_core.attachments import Attachment, Content, content_of
 from gentui_core.client import Client, tracing
 from gentui_core.conversation.conversation import message_key
 from gentui_core.conversation.frontend import FrontendTool
-from gentui_core.conversation.history import as_sent, history
+from gentui_core.conversation.history import alone, history
 from gentui_core.conversation.items import NOT_SENT, Question, ToolCall
 from gentui_core.conversation.records import Dismissal, End, NewThread, Received, Record, Request, StateEdit, Trace
 from gentui_core.conversation.run import Run
 from gentui_core.conversation.thread import Thread
 from gentui_core.errors import GentuiError, TransportError, UsageError
+from gentui_core.protocol.secret_input import InputWithSecrets
 from gentui_core.protocol.wire import frame_text, new_id, to_json
 from gentui_core.redact import REDACTED, redact, secrets_among
 from gentui_core.spans.privacy import scrub_report
@@ -67,6 +70,8 @@ class Session(Thread):
         self._work: asyncio.Task[Any] | None = None
         self._stopping = False
         self._props: Mapping[str, Any] = {}
+        self._last_press: Press | None = None
+        self._entered_secrets: list[str] = []
         self._context = None if context is None else dict(context)
         self._first_state = deepcopy(state)
         self._state_is_unrecorded = False
@@ -98,11 +103,23 @@ class Session(Thread):
     ) -> asyncio.Task[Run]:
         """Start a turn. `props` are added to `forwarded_props` for it."""
         self._require_idle()
-        if self.questions:
-            raise UsageError("The agent is waiting for your answer", fix="Answer it first, or start a new thread.")
+        self.require_no_question()
         message = _user_message(content_of(text, attachments))
         self._props = props or {}
         return self._start(self._open_run([message]))
+
+    def act(self, press: Press) -> asyncio.Task[Run]:
+        """Start a turn with what the user did on a surface."""
+        self._require_idle()
+        self.require_no_question()
+        action = replace(press.action, middleware=self.conversation.surfaces.has_middleware)
+        self._props = {}
+        return self._send_action(press._replace(action=action))
+
+    def require_no_question(self) -> None:
+        """Raise UsageError if the agent waits for an answer, so that no turn can begin."""
+        if self.questions:
+            raise UsageError("The agent is waiting for your answer", fix="Answer it first, or start a new thread.")
 
     def retry(self) -> asyncio.Task[Run]:
         """Send the last message again, without what it led to."""
@@ -112,6 +129,8 @@ class Session(Thread):
             raise UsageError("There is nothing to retry", fix="Send a message first.")
         # A backend that keeps its own history ignores a shortened one, so what it has seen needs a new thread.
         thread_id = self.thread_id if message.dropped == NOT_SENT else new_id()
+        if message.action is not None:
+            return self._send_action(self._press_behind(message.action), retry_on=thread_id)
         return self._start(self._open_run([_user_message(self.last_user_content)], retry_on=thread_id))
 
     def answer(self, question: Question, answer: Answer) -> None:
@@ -182,13 +201,27 @@ class Session(Thread):
         self._props = {
             key: value
             for key, value in self.turn_props.items()
-            if key not in self.forwarded_props and REDACTED not in to_json(value)
+            if key not in (*self.forwarded_props, ACTION_PROP) and REDACTED not in to_json(value)
         }
 
     async def aclose(self) -> None:
         self.stop()
         await self.wait()
         await self.client.aclose()
+
+    def _send_action(self, press: Press, retry_on: str | None = None) -> asyncio.Task[Run]:
+        self._last_press = press
+        self._entered_secrets += press.secrets
+        message = _user_message(press.without_secrets().wording)
+        return self._start(self._open_run([message], retry_on, press))
+
+    def _press_behind(self, action: Action) -> Press:
+        """Return a recorded action with its secrets, which only the Session that sent it has."""
+        if self._last_press is not None and self._last_press.without_secrets() == action:
+            return self._last_press
+        if REDACTED in action.wording:
+            raise UsageError("That action held a secret, which was not saved", fix="Fill it in and press again.")
+        return Press(action)
 
     def _use_first_state(self) -> None:
         """Show the first state. Its record waits for the first run, since a journal may not be observing yet."""
@@ -333,10 +366,12 @@ class Session(Thread):
         results = [await self.tools[call.name].answer(call) for call in self._frontend_calls()]
         return self._open_run(results)
 
-    def _open_run(self, messages: list[dict[str, Any]], retry_on: str | None = None) -> ag.RunAgentInput:
+    def _open_run(
+        self, messages: list[dict[str, Any]], retry_on: str | None = None, press: Press | None = None
+    ) -> ag.RunAgentInput:
         """Record a request with these new messages and the answers, and return it as the Client takes it.
 
-        `retry_on` makes it a retry, under that thread id.
+        `retry_on` makes it a retry, under that thread id. With `press`, the user's message stands for that.
         """
         if self._state_is_unrecorded:
             self.set_state(self.conversation.state)
@@ -344,6 +379,7 @@ class Session(Thread):
         questions = [] if retry_on else self.questions
         reply = build_reply(questions)
         props = {**self.forwarded_props, **self._props, **reply.props}
+        action = None if press is None else press.without_secrets()
         request = Request(
             t=time.time(),
             thread_id=retry_on or self.thread_id,
@@ -353,11 +389,16 @@ class Session(Thread):
             replies=reply.messages,
             resume=reply.resume,
             tools=list(self.tools),
-            props=redact(props),
+            props=redact(props if action is None else props | action.as_props()),
             context=redact(context),
             retry=retry_on is not None,
+            action=action,
         )
         self.apply(request)
+        if press is not None:
+            assert self.last_user_message is not None
+            self.last_user_message.sent_as = press.action.as_messages(self.last_user_message.id)
+            props |= press.action.as_props()
         input = self._input_for(request, props, context)
         self.observers.tell("request", input)
         return input
@@ -369,12 +410,15 @@ class Session(Thread):
         if self.send_history or request.thread_id != self.backend_thread_id:
             messages = history(self.conversation, new)
         else:
-            messages = [as_sent(message) for message in new]
+            messages = [sent for message in new for sent in alone(message)]
         tools = [
             ag.Tool(name=tool.name, description=tool.description, parameters=tool.parameters)
             for tool in self.tools.values()
         ]
-        return ag.RunAgentInput.model_construct(
+        for tool in self.tools.values():
+            if tool.context is not None:
+                context = {**tool.context(), **context}
+        input = ag.RunAgentInput.model_construct(
             thread_id=request.thread_id,
             run_id=request.run_id,
             protocol_version=ag.PROTOCOL_VERSION,
@@ -385,6 +429,7 @@ class Session(Thread):
             forwarded_props=props,
             resume=[ag.ResumeEntry(**entry) for entry in request.resume] or None,
         )
+        return InputWithSecrets.of(input, self._entered_secrets) if self._entered_secrets else input
 
 
 def _user_message(content: Content) -> dict[str, Any]:

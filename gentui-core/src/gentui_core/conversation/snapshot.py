@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from gentui_core.a2ui.echoes import with_own_actions
 from gentui_core.approvals.conventions import is_helper
 from gentui_core.conversation.conversation import Conversation, message_from_wire, message_key
 from gentui_core.conversation.items import NOT_IN_SNAPSHOT, Message, TextBuffer, ToolCall
@@ -11,6 +12,7 @@ from gentui_core.conversation.items import NOT_IN_SNAPSHOT, Message, TextBuffer,
 
 def apply_snapshot(conversation: Conversation, wires: list[dict[str, Any]]) -> None:
     """Replace by id, drop what is missing, append the rest. A message that is the same is not touched."""
+    wires = with_own_actions(wires, conversation.surfaces.actions)
     missing = _missing_messages(conversation, wires)
     renamed = _adopt_new_ids(conversation, missing, wires)
     gone = [message for message in missing if message not in renamed]

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
+from gentui_core.a2ui.action import Action
+from gentui_core.a2ui.sources import RENDER_TOOL, RENDERED
 from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.convention import Pause
 from gentui_core.approvals.conventions import conclude_answer, find_questions
@@ -258,9 +260,17 @@ class Thread:
                 self.turn_props = request.props
                 self.last_user_content = wire["content"]
                 self.last_user_message = merge_message(conversation, wire, local=True)
+                if request.action is not None:
+                    self._mark_as_action(self.last_user_message, request.action)
             else:
                 merge_message(conversation, wire, local=True)
         self._replies = [merge_message(conversation, wire, local=True) for wire in request.replies]
+
+    def _mark_as_action(self, message: Message, action: Action) -> None:
+        message.action = action
+        message.sent_as = action.as_messages(message.id)
+        self.conversation.surfaces.note_action(message, action)
+        self.conversation.touch(message)
 
     def _finish(self, reader: ResponseReader, end: End) -> None:
         assert self._request is not None
@@ -274,6 +284,7 @@ class Thread:
             self._finish_completed(reader, self._request)
         else:
             self._finish_early(reader, self._request)
+        self.conversation.surfaces.end_run()
 
     def _finish_completed(self, reader: ResponseReader, request: Request) -> None:
         """Find the questions that a completed run has left, and give every other call its outcome."""
@@ -283,6 +294,8 @@ class Thread:
         self._ask(find_questions(pause))
         self._conclude_answers(request.tools)
         run.status = "interrupt" if self.questions else "success"
+        if not self.questions and RENDER_TOOL not in request.tools:
+            self._acknowledge_surfaces()
         self._settle("no result", request.tools)
         owed_a_reply = _begins_turn(request) and not self._asked and not request.replies
         if owed_a_reply and not self._showed_something:
@@ -307,6 +320,13 @@ class Thread:
         never_arrived = run.status == "error" and not run.frames
         if never_arrived and _begins_turn(request) and self.last_user_message is not None:
             self.conversation.remove(self.last_user_message, NOT_SENT)
+
+    def _acknowledge_surfaces(self) -> None:
+        """Give each open call of `render_a2ui` the result that AG-UI's middleware would, so it stays in the history."""
+        for call in self.unanswered_calls():
+            if call.name == RENDER_TOOL and call.args is not None:
+                result = {"id": f"{call.id}-rendered", "role": "tool", "toolCallId": call.id, "content": RENDERED}
+                merge_message(self.conversation, result, local=True)
 
     def _conclude_answers(self, frontend_tools: Collection[str]) -> None:
         """Let each convention finish the calls that were answered, and for which the backend sent no result."""
@@ -393,6 +413,7 @@ class Thread:
         self._settle("stopped")
         if user_message is None:
             return
+        conversation.surfaces.take_back(conversation.turn)
         if user_message.dropped == NOT_SENT:
             conversation.mark_dropped(user_message, "sent again")
             return

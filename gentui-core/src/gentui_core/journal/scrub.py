@@ -15,11 +15,13 @@ import ag_ui.core as ag
 from pydantic import BaseModel
 
 from gentui_core import contract
+from gentui_core.a2ui.action import Action
 from gentui_core.approvals import words
 from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.conventions import CONVENTIONS
 from gentui_core.conversation.records import Record
 from gentui_core.protocol.decode import RETIRED_EVENTS, literals
+from gentui_core.protocol.secret_input import InputWithSecrets
 from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, parse_json, to_json
 from gentui_core.redact import scrub, secret_values
 
@@ -83,9 +85,10 @@ class Scrubber:
 
 
 def secrets_sent(input: ag.RunAgentInput) -> list[str]:
-    """Return the credentials in a request's props and context, which a backend may well repeat."""
+    """Return the credentials in a request's props, context and actions, which a backend may well repeat."""
     context = {entry.description: entry.value for entry in input.context or ()}
-    return [*secret_values(input.forwarded_props), *secret_values(context)]
+    entered = input.secrets if isinstance(input, InputWithSecrets) else []
+    return [*secret_values(input.forwarded_props), *secret_values(context), *entered]
 
 
 @cache
@@ -102,7 +105,7 @@ def _vocabulary() -> frozenset[str]:
             for name, field in model.model_fields.items():
                 found.add(field.alias or name)
                 found.update(literals(field.annotation))
-    for record in (Answer, *get_args(Record)):
+    for record in (Answer, Action, *get_args(Record)):
         found.update(field.name for field in fields(record))
         for annotation in get_type_hints(record).values():
             found.update(literals(annotation))
