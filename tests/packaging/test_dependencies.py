@@ -13,6 +13,12 @@ from tests.packaging.workspace import OURS, PACKAGES, VERSION, each_package, low
 NEVER_IMPORTED = {"gentui-strands": {"gentui"}}
 # These run only with an extra, and say so when it is missing.
 OPTIONAL_MODULES = (
+    "gentui/a2ui/library.py",
+    "gentui/a2ui/patterns.py",
+    "gentui/a2ui/processor.py",
+    "gentui/a2ui/tree.py",
+    "gentui/a2ui/validation.py",
+    "gentui/a2ui/values.py",
     "gentui/adapters/strands.py",
     "gentui/pytest_plugin/__init__.py",
     "gentui/pytest_plugin/collect.py",

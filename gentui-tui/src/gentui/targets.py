@@ -132,9 +132,10 @@ def target_of(config: Config, notify: Callable[[str], None] = lambda text: None)
 
 
 def new_session(client: Client, config: Config) -> Session:
+    from gentui.a2ui.tool import render_tool
     from gentui_core import UI_TOOLS, Session
 
-    tools = UI_TOOLS if config.ui_tools else ()
+    tools = (*UI_TOOLS, render_tool()) if config.ui_tools else ()
     # A hosted agent rebuilds a thread from the history after each reload, and a model remembers nothing.
     send_history = config.send_history or is_hosted(config) or parse_address(config.address).is_model
     return Session(

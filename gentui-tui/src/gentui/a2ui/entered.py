@@ -1,0 +1,27 @@
+"""What the user has done on a surface and not yet sent."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Edit(NamedTuple):
+    value: Any
+    replaces: Any
+    """What the agent had put there. Once it puts something else, the edit is out of date."""
+    is_obscured: bool
+
+
+@dataclass
+class Entered:
+    """It outlives the Tree, which is made anew each time that the agent changes the surface."""
+
+    edits: dict[str, Edit] = field(default_factory=dict)
+    """By their paths in the data."""
+    unbound: dict[str, Any] = field(default_factory=dict)
+    """The values of inputs that have no path, by their nodes' keys. A2UI sends them nowhere."""
+    tabs: dict[str, int] = field(default_factory=dict)
+    open_modals: set[str] = field(default_factory=set)
+    visited: set[str] = field(default_factory=set)
+    """The inputs whose failing checks are shown. An empty form does not start out covered in errors."""

@@ -1,0 +1,190 @@
+"""A surface that can be read, filled in and pressed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+from a2ui.core import A2uiError, DataModel, SurfaceModel
+
+from gentui.a2ui import limits
+from gentui.a2ui.entered import Edit, Entered
+from gentui.a2ui.expansion import Expansion
+from gentui.a2ui.nodes import Node
+from gentui.a2ui.problems import Problem
+from gentui.a2ui.processor import Definition, Processor
+from gentui.a2ui.values import Evaluation, OverLimit
+from gentui_core.a2ui.action import Action, Press
+from gentui_core.contract import as_text
+from gentui_core.errors import UsageError
+from gentui_core.text import one_line
+
+
+class Link(NamedTuple):
+    """What pressing a button that calls `openUrl` comes to."""
+
+    url: str
+
+
+class Tree:
+    """The nodes of a Definition, whose data it takes over. Making one may take a second, and changing it is quick."""
+
+    def __init__(self, definition: Definition) -> None:
+        self.entered = Entered()
+        self._definition = definition
+        self._model = SurfaceModel(definition.id, definition.catalog, data_model=DataModel(definition.data))
+        self._expansion = Expansion(definition.components, self._model)
+        self.root = self._expansion.root()
+        self.problems: list[Problem] = list(dict.fromkeys([*definition.problems, *self._expansion.problems]))
+        """What is wrong with the surface as the agent sent it."""
+        self.nodes = {node.key: node for node in self.root.walk()}
+        self._readers: dict[str, set[Node]] = {}
+        for node in self.nodes.values():
+            self._note_reads(node)
+
+    def adopt(self, entered: Entered) -> None:
+        """Put back what the user had entered in an earlier Tree, except where the agent has since written."""
+        self.entered = entered
+        for path, edit in list(entered.edits.items()):
+            if self._get(path) != edit.replaces or not self._set(path, edit.value):
+                del entered.edits[path]
+        self._refresh(self._readers_of(list(entered.edits)))
+        self._refresh([self.nodes[key] for key in entered.unbound if key in self.nodes])
+        for key in (*entered.tabs, *entered.open_modals, *entered.visited):
+            if key in self.nodes:
+                self.nodes[key].forget_drawing()
+
+    def shown_children(self, node: Node) -> list[Node]:
+        """Return a node's children, without those of the tabs that are not open, or of a closed Modal."""
+        if node.kind == "Tabs":
+            return node.children[self.open_tab(node) :][:1]
+        if node.kind == "Modal" and node.key not in self.entered.open_modals:
+            return node.children[:1]
+        return node.children
+
+    def shown(self) -> Iterator[Node]:
+        """Yield the nodes that the user can see now, in reading order."""
+        waiting = [self.root]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting += reversed(self.shown_children(node))
+
+    def open_tab(self, tabs: Node) -> int:
+        index = self.entered.tabs.get(tabs.key, 0)
+        return index if index < len(tabs.children) else 0
+
+    def choose_tab(self, tabs: Node, index: int) -> None:
+        self.entered.tabs[tabs.key] = index
+        tabs.forget_drawing()
+
+    def toggle_modal(self, modal: Node) -> None:
+        self.entered.open_modals ^= {modal.key}
+        modal.forget_drawing()
+
+    def visit(self, node: Node) -> None:
+        """Have a node's failing checks shown from now on."""
+        if node.key not in self.entered.visited:
+            self.entered.visited.add(node.key)
+            node.forget_drawing()
+
+    def path_of(self, node: Node, name: str = "value") -> str | None:
+        """Return the path that a property is bound to, if any."""
+        return self._expansion.scope_of(node).path_of(node.sent.get(name))
+
+    def enter(self, node: Node, value: Any, name: str = "value") -> None:
+        """Give an input a value, and bring up to date what depends on it."""
+        path = self.path_of(node, name)
+        if path is not None:
+            earlier = self.entered.edits.get(path)
+            replaces = deepcopy(self._get(path)) if earlier is None else earlier.replaces
+            if self._set(path, value):
+                self.entered.edits[path] = Edit(value, replaces, node.is_obscured)
+                self._refresh(self._readers_of([path]))
+                return
+        if name == "value":
+            self.entered.unbound[node.key] = value
+            self._refresh([node])
+
+    def link_of(self, button: Node) -> Link | None:
+        """Return the address that a button opens, if that is its action."""
+        action = button.sent.get("action")
+        call = action.get("functionCall") if isinstance(action, dict) else None
+        if not isinstance(call, dict) or call.get("call", call.get("@call")) != "openUrl":
+            return None
+        args = self._resolved(button, call.get("args"))
+        return Link(as_text(args.get("url"))) if isinstance(args, dict) else None
+
+    def press(self, button: Node) -> Press | Link | None:
+        """Return what pressing a button comes to. Raises UsageError if its checks fail, or it has no action."""
+        if button.failures:
+            raise UsageError(f"{one_line(button.label)} is disabled", "\n".join(button.failures))
+        action = button.sent.get("action")
+        if isinstance(action, dict) and "functionCall" in action:
+            # No function but `openUrl` has any effect.
+            return self.link_of(button)
+        events: list[dict[str, Any]] = []
+        subscription = self._model.on_action.subscribe(events.append)
+        self._model.dispatch_action(self._resolved(button, action, is_action=True), button.id)
+        subscription.unsubscribe()
+        if not events:
+            reason = "".join(self._expansion.evaluation.errors[:1]) or "Its action is not an event with a name."
+            raise UsageError(f"{one_line(button.label)} does nothing", one_line(reason))
+        edits = self.entered.edits
+        filled = {path: edit.value for path, edit in edits.items() if not edit.is_obscured}
+        data = self._model.data_model.get("/") if self._definition.sends_data else None
+        obscured = tuple(node.text("value") for node in self.nodes.values() if node.is_obscured)
+        return Press(Action(deepcopy(events[0]), button.label, deepcopy(filled), deepcopy(data)), obscured)
+
+    def _resolved(self, node: Node, value: Any, *, is_action: bool = False) -> Any:
+        self._expansion.evaluation = Evaluation()
+        scope = self._expansion.scope_of(node)
+        try:
+            return scope.resolve_action(value) if is_action else scope.resolve_dynamic_value(value)
+        except OverLimit as limit:
+            scope.evaluation.errors = [str(limit)]
+            return None
+
+    def _get(self, path: str) -> Any:
+        try:
+            return self._model.data_model.get(path)
+        except A2uiError:
+            return None
+
+    def _set(self, path: str, value: Any) -> bool:
+        """Write to the data. Returns False for a path that cannot hold a value, such as one that leads into a text."""
+        if len(path) > limits.MAX_PATH_CHARACTERS:
+            return False
+        try:
+            self._model.data_model.set(path, deepcopy(value))
+        except A2uiError:
+            return False
+        return True
+
+    def _note_reads(self, node: Node) -> None:
+        for path in node.reads:
+            self._readers.setdefault(path, set()).add(node)
+
+    def _readers_of(self, paths: list[str]) -> list[Node]:
+        """Return the nodes that read these paths, what they lie in, or a part of them."""
+        inside = tuple(f"{path.rstrip('/')}/" for path in paths)
+        related = {read for read in self._readers if read.startswith(inside)}
+        for path in paths:
+            steps = path.split("/")
+            related.update("/".join(steps[:length]) or "/" for length in range(1, len(steps) + 1))
+        return list({node for path in related for node in self._readers.get(path, ())})
+
+    def _refresh(self, nodes: list[Node]) -> None:
+        self._expansion.evaluation = Evaluation()
+        for node in nodes:
+            if node.key in self.entered.unbound:
+                node.sent = {**node.sent, "value": self.entered.unbound[node.key]}
+            if self._expansion.refresh(node):
+                node.forget_drawing()
+            self._note_reads(node)
+
+
+def tree_of(messages: list[Any]) -> Tree:
+    """Return the Tree for all of a surface's messages."""
+    return Tree(Processor().read(messages, len(messages)))
