@@ -1,0 +1,103 @@
+"""A surface as plain lines of text, in the order in which a person would read it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gentui.a2ui import catalog, inputs
+from gentui.a2ui.icons import ICONS, OTHER_ICON
+from gentui.a2ui.nodes import INPUTS, Node
+from gentui.reading.markdown.plain import plain_lines
+from gentui_core.contract import as_text
+from gentui_core.redact import scrub
+from gentui_core.text import visible
+
+if TYPE_CHECKING:
+    from gentui.a2ui.tree import Tree
+
+HIDDEN_TEXT = "••••••"
+
+_MEDIA_WORDS = {"Image": "image", "Video": "video", "AudioPlayer": "sound"}
+_NOT_CONTENT = ("weight", "accessibility")
+
+
+def outline(tree: Tree, node: Node | None = None, *, with_hidden: bool = False) -> list[str]:
+    """Return what a surface, or one node of it, shows. No line is blank, and hidden characters are marked.
+
+    `with_hidden` adds the tabs that are not open and the content of closed Modals. A password is never in it.
+    """
+    passwords = [each.text("value") for each in tree.nodes.values() if each.is_obscured]
+    text = "\n".join(_Reader(tree, with_hidden).lines_of(node or tree.root))
+    return [line.rstrip() for line in visible(scrub(text, passwords)).split("\n") if line.strip()]
+
+
+class _Reader:
+    def __init__(self, tree: Tree, with_hidden: bool) -> None:
+        self._tree = tree
+        self._with_hidden = with_hidden
+
+    def lines_of(self, node: Node) -> list[str]:
+        failures = node.failures if node.key in self._tree.entered.visited else []
+        if node.kind in INPUTS:
+            return [_input_line(node), *failures]
+        children = node.children if self._with_hidden else self._tree.shown_children(node)
+        parts = [lines for child in children if (lines := self.lines_of(child))]
+        inside = [line for lines in parts for line in lines]
+        if node.kind == "Button":
+            return [_button_line(node, inside), *failures]
+        if node.kind == "Row" and len(inside) == len(parts):
+            return [" ".join(inside)]
+        return [*_own_lines(node), *inside]
+
+
+def _own_lines(node: Node) -> list[str]:
+    """Return what a node shows apart from its children."""
+    if not node.kind:
+        return [f"({node.text('text')})"]
+    if node.kind == "Text":
+        return plain_lines(node.text("text"))
+    if node.kind == "Icon":
+        return [ICONS.get(node.text("name"), OTHER_ICON)]
+    if node.kind == "Tabs":
+        return [" | ".join(as_text(tab.get("title")) for tab in node.objects("tabs"))]
+    if node.kind in _MEDIA_WORDS:
+        name = _labelled(_MEDIA_WORDS[node.kind], node.text("description") or node.accessible_name)
+        return [f"[{name.removesuffix(':')}] ({_address(node.text('url'))})"]
+    if node.kind in catalog.BASIC:
+        return []
+    return [node.kind, *(_labelled(key, node.text(key)) for key in node.props if key not in _NOT_CONTENT)]
+
+
+def _address(url: str) -> str:
+    """Return an address, without the bytes that a data URL holds."""
+    return f"{url.partition(',')[0]},…" if url.startswith("data:") else url
+
+
+def _button_line(button: Node, inside: list[str]) -> str:
+    has_words = any(node.kind == "Text" for node in button.walk())
+    line = f"[{' '.join(inside) if has_words else button.label}]"
+    return f"{line} (disabled)" if button.failures else line
+
+
+def _input_line(node: Node) -> str:
+    if node.kind == "CheckBox":
+        return f"[{'x' if inputs.is_ticked(node) else ' '}] {node.label}"
+    if node.kind == "ChoicePicker":
+        return _labelled(node.label, _options(node))
+    if node.is_obscured and node.text("value"):
+        return _labelled(node.label, HIDDEN_TEXT)
+    return _labelled(node.label, inputs.text_in(node) or node.text("placeholder"))
+
+
+def _options(picker: Node) -> str:
+    chosen = inputs.chosen_in(picker)
+    options = []
+    for choice in inputs.choices_of(picker):
+        mark = "x" if choice.value in chosen else " "
+        box = f"[{mark}]" if inputs.takes_several(picker) else f"({mark})"
+        options.append(f"{box} {choice.label}")
+    return " ".join(options)
+
+
+def _labelled(label: str, value: str) -> str:
+    return f"{label.removesuffix(':')}: {value}".rstrip() if label else value
