@@ -66,8 +66,11 @@ class ScriptedModel(Model):
         raise NotImplementedError
         yield
 
-    async def stream(self, messages, tool_specs=None, system_prompt=None, **kwargs):
+    def check_history(self, messages):
         check_history(messages)
+
+    async def stream(self, messages, tool_specs=None, system_prompt=None, **kwargs):
+        self.check_history(messages)
         reply = self.replies[min(len(self.seen), len(self.replies) - 1)]
         self.seen.append(deepcopy(messages))
         reply = reply(messages) if callable(reply) else reply
