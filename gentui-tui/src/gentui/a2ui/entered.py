@@ -22,6 +22,8 @@ class Entered:
     unbound: dict[str, Any] = field(default_factory=dict)
     """The values of inputs that have no path, by their nodes' keys. A2UI sends them nowhere."""
     tabs: dict[str, int] = field(default_factory=dict)
+    filters: dict[str, str] = field(default_factory=dict)
+    """What has been typed to shorten each picker's list."""
     open_modals: set[str] = field(default_factory=set)
     visited: set[str] = field(default_factory=set)
     """The inputs whose failing checks are shown. An empty form does not start out covered in errors."""

@@ -5,7 +5,7 @@ ICONS = {
     "add": "+",
     "arrowBack": "←",
     "arrowForward": "→",
-    "attachFile": "∮",
+    "attachFile": "⊂",
     "calendarToday": "▦",
     "call": "✆",
     "camera": "◘",
@@ -23,22 +23,22 @@ ICONS = {
     "help": "?",
     "home": "⌂",
     "info": "ℹ",
-    "locationOn": "⌖",
+    "locationOn": "⚑",
     "lock": "⊠",
     "lockOpen": "⊡",
     "mail": "✉",
     "menu": "≡",
-    "moreVert": "⋮",
+    "moreVert": "┇",
     "moreHoriz": "⋯",
     "notificationsOff": "⊘",
-    "notifications": "⍾",
+    "notifications": "◔",
     "pause": "‖",
     "payment": "¤",
     "person": "☺",
     "phone": "✆",
     "photo": "▣",
     "play": "►",
-    "print": "⎙",
+    "print": "▤",
     "refresh": "↻",
     "rewind": "«",
     "search": "⌕",
@@ -61,4 +61,12 @@ ICONS = {
     "volumeUp": "♫",
     "warning": "⚠",
 }
+# These are not in the catalog, but agents use them, as A2UI's own examples do.
+_USUAL = {"arrowUpward": "↑", "arrowDownward": "↓", "trendingUp": "↗", "trendingDown": "↘", "priorityHigh": "!"}
+_BY_LETTERS = {name.lower(): character for name, character in (ICONS | _USUAL).items()}
 OTHER_ICON = "◇"
+
+
+def icon_for(name: str) -> str | None:
+    """Return the character for a name, also one that is spelt as Material's are, like `location_on`."""
+    return _BY_LETTERS.get(name.replace("_", "").lower())

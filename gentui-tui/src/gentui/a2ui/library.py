@@ -1,7 +1,8 @@
-"""The basic catalog of `a2ui-core`, with limits on the functions that could hang."""
+"""The basic catalog of `a2ui-core`, with limits on the functions that could hang, and one fault mended."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from copy import copy
 from functools import cache, cached_property
@@ -15,6 +16,8 @@ from gentui_core.contract import as_number, as_text
 
 VERSIONS = {"0.9": "0.9", "0.9.1": "0.9", "1.0": "1.0"}
 """Each version that is drawn, and the catalog that it uses."""
+
+_QUOTED = re.compile("'([^']*)'")
 
 _Function = Callable[[dict[str, Any], Any, Any], Any]
 
@@ -32,6 +35,7 @@ def catalog_for(version: str) -> Any:
     basic: Any = BasicCatalog(version)
     functions = {name: copy(function) for name, function in basic.functions.items()}
     functions["regex"].execute_func = _regex_for(version)
+    functions["formatDate"].execute_func = _with_quoted_words(functions["formatDate"].execute_func)
     for name in ("formatNumber", "formatCurrency"):
         functions[name].execute_func = _with_few_decimals(functions[name].execute_func)
     return _Catalog(
@@ -55,5 +59,23 @@ def _with_few_decimals(function: _Function) -> _Function:
         if (as_number(args.get("decimals")) or 0) > limits.MAX_DECIMALS:
             raise ValueError(f"decimals is over {limits.MAX_DECIMALS}")
         return function(args, scope, abort_signal)
+
+    return execute
+
+
+def _with_quoted_words(function: _Function) -> _Function:
+    """Keep what a date's format has in quotes. The library reads the a of `'at'` as AM or PM."""
+
+    def execute(args: dict[str, Any], scope: Any, abort_signal: Any) -> Any:
+        parts = _QUOTED.split(as_text(args.get("format")))
+        if len(parts) == 1 or not function(args, scope, abort_signal):
+            return function(args, scope, abort_signal)
+        # The pattern has one group, so `split` leaves the quoted words at the odd indexes.
+        for index, part in enumerate(parts):
+            if index % 2:
+                parts[index] = part or "'"
+            else:
+                parts[index] = function({**args, "format": part}, scope, abort_signal)
+        return "".join(parts)
 
     return execute

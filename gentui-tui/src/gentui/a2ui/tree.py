@@ -51,9 +51,11 @@ class Tree:
                 del entered.edits[path]
         self._refresh(self._readers_of(list(entered.edits)))
         self._refresh([self.nodes[key] for key in entered.unbound if key in self.nodes])
-        for key in (*entered.tabs, *entered.open_modals, *entered.visited):
-            if key in self.nodes:
-                self.nodes[key].forget_drawing()
+        for key in (*entered.tabs, *entered.filters, *entered.open_modals, *entered.visited):
+            if node := self.nodes.get(key):
+                # A Modal's trigger shows whether it is open.
+                changed = node.children[0] if node.kind == "Modal" else node
+                changed.forget_drawing()
 
     def shown_children(self, node: Node) -> list[Node]:
         """Return a node's children, without those of the tabs that are not open, or of a closed Modal."""
@@ -81,7 +83,11 @@ class Tree:
 
     def toggle_modal(self, modal: Node) -> None:
         self.entered.open_modals ^= {modal.key}
-        modal.forget_drawing()
+        modal.children[0].forget_drawing()
+
+    def filter_choices(self, picker: Node, sought: str) -> None:
+        self.entered.filters[picker.key] = sought
+        picker.forget_drawing()
 
     def visit(self, node: Node) -> None:
         """Have a node's failing checks shown from now on."""
@@ -107,23 +113,23 @@ class Tree:
             self.entered.unbound[node.key] = value
             self._refresh([node])
 
-    def link_of(self, button: Node) -> Link | None:
+    def link_of(self, button: Node, name: str = "action") -> Link | None:
         """Return the address that a button opens, if that is its action."""
-        action = button.sent.get("action")
+        action = button.sent.get(name)
         call = action.get("functionCall") if isinstance(action, dict) else None
         if not isinstance(call, dict) or call.get("call", call.get("@call")) != "openUrl":
             return None
         args = self._resolved(button, call.get("args"))
         return Link(as_text(args.get("url"))) if isinstance(args, dict) else None
 
-    def press(self, button: Node) -> Press | Link | None:
+    def press(self, button: Node, name: str = "action") -> Press | Link | None:
         """Return what pressing a button comes to. Raises UsageError if its checks fail, or it has no action."""
         if button.failures:
             raise UsageError(f"{one_line(button.label)} is disabled", "\n".join(button.failures))
-        action = button.sent.get("action")
+        action = button.sent.get(name)
         if isinstance(action, dict) and "functionCall" in action:
             # No function but `openUrl` has any effect.
-            return self.link_of(button)
+            return self.link_of(button, name)
         events: list[dict[str, Any]] = []
         subscription = self._model.on_action.subscribe(events.append)
         self._model.dispatch_action(self._resolved(button, action, is_action=True), button.id)

@@ -11,8 +11,10 @@ from typing import Any
 
 from ag_ui.core import BaseEvent, DataSource, ImagePart, Interrupt, ResumeEntry, ToolCallResultEvent
 
+from gentui.demo import surfaces
 from gentui.demo.picture import sunset_png
 from gentui_core import Emitter
+from gentui_core.a2ui.sources import RENDER_TOOL, RENDERED
 from gentui_core.contract import CHART_TYPES
 from gentui_core.protocol.wire import new_id, to_json
 
@@ -37,6 +39,7 @@ _REASONING_WORD_PAUSE = Pause(0.06)
 _PROGRESS_PAUSE = Pause(0.2)
 _TOOL_PAUSE = Pause(0.15)
 _MODEL_SECONDS = 0.2
+_CHARACTERS_IN_A_DELTA = 40
 
 _MENU = """\
 I am a **scripted demo**: there is no model here, and nothing that I propose is run. Send me one of these words.
@@ -47,6 +50,7 @@ I am a **scripted demo**: there is no model here, and nothing that I propose is 
 | `think` | reasoning, then Markdown and code |
 | `tool` | tool calls, steps and a sub-agent |
 | `table`, `chart`, `all charts`, `image` | tool calls drawn as widgets |
+| `surface` | a screen that the agent composes, in A2UI |
 | `approve`, `form` | questions that wait for you |
 | `fail` | a run that goes wrong |
 
@@ -113,6 +117,19 @@ def _call_tool(
     yield emit.tool_call(call_id, name, args, agent=agent)
     yield _TOOL_PAUSE
     yield emit.tool_result(call_id, result, agent=agent, failed=failed)
+
+
+def _render(emit: Emitter, args: dict[str, Any]) -> Steps:
+    """Stream a surface as a model would write it, so that it builds up on the screen."""
+    call_id = new_id()
+    text = to_json(args)
+    yield ModelPause(_MODEL_SECONDS)
+    yield emit.tool_start(call_id, RENDER_TOOL)
+    for start in range(0, len(text), _CHARACTERS_IN_A_DELTA):
+        yield emit.tool_args(call_id, text[start : start + _CHARACTERS_IN_A_DELTA])
+        yield _WORD_PAUSE
+    yield emit.tool_end(call_id)
+    yield emit.tool_result(call_id, RENDERED)
 
 
 def _finish(emit: Emitter, text: str = "", interrupts: Sequence[Interrupt] = ()) -> Steps:
@@ -268,6 +285,17 @@ def form(emit: Emitter) -> Steps:
     yield from _finish(emit, "I need a few details first.", [question])
 
 
+def surface(emit: Emitter) -> Steps:
+    yield from _render(emit, surfaces.SCHEDULE)
+    yield from _finish(emit, "Press **Tab** or click to fill it in.")
+
+
+def acted(emit: Emitter, action: dict[str, Any]) -> Steps:
+    """Answer the press of the form's button, and change the form in place."""
+    yield from _render(emit, surfaces.scheduled(action.get("context")))
+    yield from _finish(emit, "I got your values and changed the form above. The demo schedules nothing.")
+
+
 def fail(emit: Emitter) -> Steps:
     yield from _word_by_word(emit.text, "Let me look that")
     message = "This failure is part of the demo. The chat is kept, and /retry sends your message again."
@@ -278,6 +306,7 @@ def tour(emit: Emitter) -> Steps:
     yield from _reason(emit, "The disk is nearly full. I will measure first, and ask before I delete anything.")
     yield emit.end_message()
     yield _plan(emit, done=0)
+    yield from _render(emit, surfaces.DISK)
     yield from _show_table(emit)
     yield _plan(emit, done=1)
     yield from _show_chart(emit)
@@ -314,7 +343,8 @@ def _after_approval(emit: Emitter, answer: ResumeEntry, call_id: str, in_tour: b
         yield emit.tool_result(call_id, "The user rejected the command.")
         reply = "Understood. Nothing was run."
     if in_tour:
-        reply += " **Ctrl+D** shows the trace of all this."
+        yield from _render(emit, surfaces.SCHEDULE)
+        reply += " **Tab** goes to the form, and **Ctrl+D** shows the trace of all this."
         yield _plan(emit, done=len(_TASKS))
     yield from _finish(emit, reply)
 
@@ -331,5 +361,6 @@ BY_WORD: dict[str, Scene] = {
     "approval": approve,
     "delete": approve,
     "form": form,
+    "surface": surface,
     "fail": fail,
 }

@@ -32,6 +32,7 @@ def _tool(name: str, description: str, *parameters: str) -> dict[str, Any]:
 _TOOLS = [
     _tool("search_memory", "Find what the user has told you before.", "query"),
     _tool("propose_command", "Ask the user to approve a shell command.", "command", "explanation", "risk"),
+    _tool("render_a2ui", "Show the user a screen of your own design.", "surfaceId", "components", "data"),
     _tool("run_command", "Run a command that the user has approved.", "command"),
     *(
         parts.tool_definition(tool.name, tool.description, tool.parameters)
@@ -80,7 +81,7 @@ class DemoTrace:
                 agent.reply.append(parts.tool_call(event.tool_call_id, event.tool_call_name, ""))
             case ag.ToolCallArgsEvent():
                 call = agent.reply.pop()
-                agent.reply.append(parts.tool_call(call["id"], call["name"], event.delta))
+                agent.reply.append(parts.tool_call(call["id"], call["name"], call["arguments"] + event.delta))
             case ag.ToolCallEndEvent():
                 self._begin_tool(agent)
             case ag.ToolCallResultEvent():

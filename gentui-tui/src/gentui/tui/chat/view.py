@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from textual import events
 from textual.actions import SkipAction
@@ -27,9 +27,11 @@ from gentui_core.attachments import Attachment
 from gentui_core.conversation.chat import Chat, ChatListener
 from gentui_core.conversation.items import Item, Question
 from gentui_core.errors import UsageError
+from gentui_core.text import one_line
 
 if TYPE_CHECKING:
     from gentui.tui.chat.questions.panel import QuestionPanel
+    from gentui.tui.widgets.a2ui.view import SurfaceView
 
 CustomViews = Callable[[Item, ViewSettings], Widget | None]
 
@@ -145,8 +147,19 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         self.run_worker(self._enter_question(item, careful or self.typing_guard.user_is_typing))
         return True
 
+    def surface_to_use(self) -> SurfaceView | None:
+        """Return the surface that Tab goes to: of those in or near the view with controls, the one last changed."""
+        views = [cast("SurfaceView", view) for view in self.transcript.views if view.has_class("surface")]
+        usable = [view for view in views if view.has_controls and not view.item.dropped]
+        return max(usable, key=lambda view: (view.item.written_by or view.item).started, default=None)
+
     def filter_key(self, event: events.Key | events.Paste) -> bool:
-        return self.typing_guard.filter_key(event)
+        if self.typing_guard.filter_key(event):
+            return True
+        # The keys behind a Tab in one burst are meant for the surface, so this cannot wait for the binding.
+        is_tab = isinstance(event, events.Key) and event.key == "tab"
+        is_empty = isinstance(self.home, Editor) and not self.home.text
+        return is_tab and is_empty and self.app.focused is self.home and self._go_to_surface()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Take the paging keys from the prompt, which would use them itself, but from no list or table."""
@@ -166,8 +179,8 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         self.transcript.follow()
 
     def action_question(self) -> None:
-        """Go from the prompt to the open question. Anywhere else, Tab keeps its usual meaning."""
-        if not (self.app.focused is self.home and self.go_to_question()):
+        """Go from the prompt to the open question, or else to a surface. Anywhere else, Tab keeps its meaning."""
+        if not (self.app.focused is self.home and (self.go_to_question() or self._go_to_surface())):
             raise SkipAction
 
     def on_descendant_blur(self) -> None:
@@ -200,6 +213,20 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
             if question.id == message.interrupt_id:
                 self._answer(question, answer)
                 return
+
+    def on_surface_view_pressed(self, message: SurfaceView.Pressed) -> None:
+        try:
+            self.chat.act(message.press)
+        except UsageError as refusal:
+            app_of(self).refuse(refusal)
+            return
+        message.view.forget_passwords()
+        if message.view.has_focus_within:
+            self.go_home()
+
+    def _go_to_surface(self) -> bool:
+        view = self.surface_to_use() if self.chat.open_question is None else None
+        return view is not None and view.enter()
 
     def _answer(self, question: Question, answer: Answer) -> None:
         """Answer a question, and move on to the next one if the user was at the buttons."""
@@ -285,6 +312,9 @@ class _Listener(ChatListener):
 
     def returned(self, texts: list[str]) -> None:
         self._view.put_back(texts)
+
+    def action_returned(self, label: str) -> None:
+        app_of(self._view).refuse(UsageError(f"{one_line(label)} was not sent", fix="Press it again."))
 
     def files_returned(self, attachments: list[Attachment]) -> None:
         if isinstance(self._view.home, Prompt):

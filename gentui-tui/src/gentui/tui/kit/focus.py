@@ -17,6 +17,7 @@ class FocusArea(Enum):
     FORM = auto()
     TEXT_WRITER = auto()
     TRANSCRIPT = auto()
+    SURFACE = auto()
     INSPECTOR = auto()
     PLAYER = auto()
 

@@ -25,7 +25,7 @@ _KEYS = {
     "enter": "send; ctrl+j or shift+enter breaks the line",
     "↑ ↓": "earlier messages",
     "esc": "stop the run, or go back to the prompt",
-    "tab": "complete a command or an @file, or go to the open question",
+    "tab": "complete a command or an @file, or go to the open question or a surface",
     "shift+tab": "go back through the conversation; enter expands, d goes to the trace, and e edits your message",
     "r, c": "on a card: show its result as it was sent, copy it",
     "o, s": "on a file in the conversation: open it, save it",

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, cast
+
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.focus import FocusArea, TakesLetters, focus_area_of
 from gentui.tui.shell.status import Keys
 from gentui_core.conversation.items import Message
+
+if TYPE_CHECKING:
+    from gentui.tui.widgets.a2ui.view import SurfaceView
 
 _QUIT = ("^q", "quit")
 _INSPECT = ("^d", "inspect")
@@ -44,6 +49,10 @@ def key_hints(view: ChatView) -> Keys:
     if app.has_dialog:
         return (_QUIT,)
     area = focus_area_of(app.focused)
+    if area is FocusArea.SURFACE:
+        assert app.focused is not None
+        surface = next(node for node in app.focused.ancestors if node.has_class("surface"))
+        return cast("SurfaceView", surface).key_hints()
     item = view.transcript.item_of(app.focused)
     if isinstance(item, Message) and item.role == "user" and not view.chat.read_only:
         return ("e", "edit"), *_BY_AREA[FocusArea.TRANSCRIPT]
@@ -65,4 +74,5 @@ def _at_the_prompt(view: ChatView) -> Keys:
     failed = last_run is not None and last_run.status == "error"
     first = ("/retry", "again") if failed else ("enter", "send")
     branch: Keys = (("^n", "branch"),) if chat.log.has_relatives else ()
-    return first, *newest, *branch, _INSPECT, _QUIT, ("/", "commands"), ("^j", "new line")
+    surface: Keys = (("tab", "surface"),) if view.surface_to_use() else ()
+    return first, *surface, *newest, *branch, _INSPECT, _QUIT, ("/", "commands"), ("^j", "new line")

@@ -9,8 +9,10 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from gentui.a2ui.tool import render_tool
 from gentui.plugins import registry
 from gentui.tui.kit.app import SafeApp
+from gentui_core.a2ui.sources import RENDER_TOOL
 from gentui_core.conversation.run import Observer
 
 if TYPE_CHECKING:
@@ -28,6 +30,10 @@ def install_plugins(app: SafeApp, sessions: list[Session], plugins: LoadedPlugin
     """Add the plugins' themes and frontend tools, and report those that failed to load."""
     for theme in registry.themes.values():
         app.register_theme(theme)
+    for session in sessions:
+        if RENDER_TOOL in session.tools:
+            # It lists the plugins' components.
+            session.tools[RENDER_TOOL] = render_tool()
     for tool, handler in registry.tools.values():
         for session in sessions:
             session.tools[tool.name] = replace(tool, handler=partial(handler, app))

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.await_complete import AwaitComplete
-from textual.content import Content
 from textual.message import Message
-from textual.widget import Widget
 
-from gentui.tui.kit.draw.ink import Ink
-from gentui.tui.kit.draw.lines import Line, plain, span
-from gentui.tui.kit.draw.view import LinesView
+from gentui.tui.widgets.showing import ShowingWidget
 
 if TYPE_CHECKING:
     from ag_ui.core import Interrupt
@@ -26,7 +22,7 @@ class ToolHost:
     """Marks the widget that handles a ToolWidget's `Submitted` and `Answered` messages."""
 
 
-class ToolWidget(Widget):
+class ToolWidget(ShowingWidget):
     """Draws a tool call. Override the hooks that you need; each may be sync or async.
 
     A card that scrolls far out of view is thrown away, and built again by calling its hooks once more. So a hook
@@ -62,8 +58,6 @@ class ToolWidget(Widget):
         self.args: dict[str, Any] = {}
         self._call: ToolCall | None = None
         self._rebuilding = False
-        self._shown: Any = None
-        self._display: Widget | None = None
 
     def on_start(self) -> Any:
         """The call has begun."""
@@ -83,12 +77,6 @@ class ToolWidget(Widget):
     def on_interrupt(self, interrupt: Interrupt) -> Any:
         """The backend asks about this call. Return True to ask the user yourself, and then call `answer`."""
         return False
-
-    def show(self, renderable: Any) -> None:
-        """Draw text, a Rich renderable or a widget, in place of the last one. Text is never read as markup."""
-        self._shown = renderable
-        if self.is_attached:
-            self._place()
 
     def submit(self, text: str, props: Mapping[str, Any] | None = None) -> AwaitComplete:
         """Send a message as the user, with `props` added to the forwarded ones."""
@@ -111,14 +99,6 @@ class ToolWidget(Widget):
         """Say whether the hooks are being called again, in which case `submit` does nothing. Gentui calls this."""
         self._rebuilding = rebuilding
 
-    def on_mount(self) -> None:
-        if self._shown is not None and self._display is None:
-            self._place()
-
-    def render(self) -> Any:
-        # Textual's own would write the class's name into a widget that has shown nothing yet.
-        return ""
-
     def _post_to_host(self, message: Message) -> None:
         """Post to the chat that holds this widget. One that a plugin keeps elsewhere speaks to the app's first."""
         hosts = [node for node in self.ancestors if isinstance(node, ToolHost)]
@@ -126,40 +106,3 @@ class ToolWidget(Widget):
             hosts = [node for node in self.app.screen_stack[0].walk_children() if isinstance(node, ToolHost)]
         if hosts:
             hosts[0].post_message(message)
-
-    def _place(self) -> None:
-        """Mount a widget for what `show` was last given, in place of the one before."""
-        shown = self._shown
-        if shown is self._display:
-            return
-        if isinstance(self._display, _Shown) and not isinstance(shown, Widget | Content):
-            self._display.redraw()
-            return
-
-        if self._display is not None:
-            self._display.remove()
-        if isinstance(shown, Widget):
-            self._display = shown
-        elif isinstance(shown, Content):
-            from textual.widgets import Static
-
-            self._display = Static(shown)
-        else:
-            self._display = _Shown(self._draw_shown)
-        self.mount(self._display)
-
-    def _draw_shown(self, width: int, ink: Ink) -> Sequence[Line]:
-        """Draw a Rich renderable without its control codes, and anything else as plain text."""
-        shown = self._shown
-        is_renderable = hasattr(shown, "__rich_console__") or hasattr(shown, "__rich__")
-        if isinstance(shown, str) or not is_renderable:
-            return plain(str(shown), width)
-        options = self.app.console_options.update(width=width, height=None, markup=False, highlight=False)
-        lines = []
-        for row in self.app.console.render_lines(shown, options, pad=False):
-            lines.append(Line([span(text, style) for text, style, control in row if not control]))
-        return lines
-
-
-class _Shown(LinesView):
-    """Displays the text or the Rich renderable that `show` was given."""

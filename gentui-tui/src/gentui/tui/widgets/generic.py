@@ -23,6 +23,7 @@ from gentui.tui.widgets.results.pen import Pen
 from gentui.tui.widgets.results.preview import TEXT_ROWS
 from gentui.tui.widgets.results.view import CardView
 from gentui.tui.widgets.state import ViewState
+from gentui_core.a2ui.sources import RENDER_TOOL
 from gentui_core.conversation.items import ToolCall
 from gentui_core.files.contents import contents_of
 from gentui_core.text import duration, one_line
@@ -42,6 +43,8 @@ class GenericCard(ToolWidget):
         self.view = CardView(self._draw_view, lambda: self.state, self._reveal)
         self.heading_only = False
         """Whether a plugin's widget draws the call, so that this card leaves out its preview."""
+        self.surface_note: str | None = None
+        """What stands for the preview if the call has brought a surface, which is drawn apart from the card."""
         self._result_display: ResultDisplay | None = None
         self._result_revision = -1
 
@@ -76,7 +79,7 @@ class GenericCard(ToolWidget):
     def title(self, width: int, ink: Ink) -> list[Segment]:
         """Draw the part of the heading between its mark and the status."""
         name = span(one_line(self.call.name, 80) or "unknown tool", BOLD)
-        if self.asking or self.state.expanded:
+        if self.asking or self.state.expanded or (self.surface_note is not None and self.call.name == RENDER_TOOL):
             return [name]
         return [name, span(f"({arguments_summary(self.call, width)})", ink.muted)]
 
@@ -201,10 +204,12 @@ class GenericCard(ToolWidget):
             whole = self.whole(width, ink)
             return [*whole, *terminal_lines(traceback, width, ink, ink.muted)] if traceback else whole
         lines: Sequence[Line] = []
-        if not self.heading_only:
+        if not self.heading_only and self.surface_note is None:
             lines = self.preview(width, ink)
         elif self.status == "failed":
             lines = self.outcome(width, ink)
+        elif self.surface_note:
+            lines = plain(self.surface_note, width, ink.muted)
         if traceback:
             return [*lines, Line([Segment("… click or enter for the traceback", ink.muted)])]
         return lines

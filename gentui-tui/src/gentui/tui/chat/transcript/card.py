@@ -13,6 +13,7 @@ from textual.widget import Widget
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.file_rows import FileRows
 from gentui.tui.chat.transcript.hooks import HookDispatcher
+from gentui.tui.chat.transcript.surfaces import surface_note
 from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.chat.transcript.views import Expandable
 from gentui.tui.kit.boundary import Boundary, silence
@@ -273,6 +274,7 @@ class ToolCard(Guarded, Boundary, TakesLetters, Expandable, FileRows, can_focus=
         if self._dispatcher is not None and not self._hooks_paused:
             self._dispatcher.widget.set_rebuilding(self._is_rebuilt)
             self._run_hooks(self._dispatcher.dispatch())
+        self._card.surface_note = surface_note(self.item, self)
         self._card.view.redraw()
         self._update_panel()
         self._update_files()

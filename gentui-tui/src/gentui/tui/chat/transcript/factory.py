@@ -10,7 +10,7 @@ from gentui.tui.chat.transcript.agent_heading import AgentHeadingView, OwnWidget
 from gentui.tui.chat.transcript.agent_result import AgentResultView, ResultCard
 from gentui.tui.chat.transcript.card import ToolCard
 from gentui.tui.chat.transcript.own_widget import has_own_widget
-from gentui_core.conversation.entries import AgentHeading, AgentResult, QuickSteps
+from gentui_core.conversation.entries import AgentHeading, AgentResult, QuickSteps, Surface
 from gentui_core.conversation.items import Item, Message, Notice, Question, Step, ToolCall
 
 
@@ -24,6 +24,10 @@ def view_for(item: Item, settings: ViewSettings) -> Widget:
         from gentui.tui.chat.questions.panel import QuestionCard
 
         return QuestionCard(item, settings)
+    if isinstance(item, Surface):
+        from gentui.tui.widgets.a2ui.view import SurfaceView
+
+        return SurfaceView(item, settings.of(item))
     if isinstance(item, Step):
         return views.StepView(item, settings, classes="step")
     if isinstance(item, QuickSteps):
@@ -47,6 +51,8 @@ def _heading_view(heading: AgentHeading, settings: ViewSettings) -> Widget:
 
 
 def _message_view(message: Message, settings: ViewSettings) -> Widget:
+    if message.action is not None:
+        return views.ActionView(message, settings, classes="user")
     if message.role == "user":
         return views.UserView(message, settings, classes="user")
     if message.role == "assistant":

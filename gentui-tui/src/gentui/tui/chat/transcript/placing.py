@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gentui_core.conversation.entries import AgentHeading, AgentResult, Passage, QuickSteps
+from gentui_core.conversation.entries import AgentHeading, AgentResult, Passage, QuickSteps, Surface
 from gentui_core.conversation.items import Item, Step
 from gentui_core.conversation.layout import Layout
 
@@ -19,7 +19,8 @@ def classes_for(entry: Item, above: Item | None, layout: Layout) -> frozenset[st
     if depth:
         return frozenset({"-nested", f"-depth-{min(depth, _DEEPEST_INDENT)}"})
     follows_a_step = isinstance(entry, Step | QuickSteps) and isinstance(above, Step | QuickSteps)
-    return frozenset({"-tight"} if is_result or follows_a_step else ())
+    follows_its_source = isinstance(entry, Surface) and entry.source is above
+    return frozenset({"-tight"} if is_result or follows_a_step or follows_its_source else ())
 
 
 def item_behind(entry: Item) -> Item | None:
@@ -28,6 +29,8 @@ def item_behind(entry: Item) -> Item | None:
         entry = entry.heading
     if isinstance(entry, AgentHeading):
         return entry.call or entry.agent
+    if isinstance(entry, Surface):
+        return entry.source
     if isinstance(entry, QuickSteps):
         return entry.steps[0] if entry.steps else None
     return entry

@@ -21,7 +21,7 @@ from gentui.tui.chat.transcript.scroll import PartialScroll
 from gentui.tui.chat.transcript.waiting_steps import WaitingSteps
 from gentui.tui.kit.boundary import Boundary, silence
 from gentui.tui.kit.draw.view import LinesView, app_of
-from gentui.tui.kit.focus import FocusArea
+from gentui.tui.kit.focus import FocusArea, focus_area_of
 from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.entries import QuickSteps
@@ -118,8 +118,15 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     @property
     def _pinned_to_end(self) -> bool:
-        """Whether the view keeps to the end. Text that is being selected holds it still."""
-        return self.following and not (self.is_attached and self.screen.selections)
+        """Whether the view keeps to the end. It holds still while text is selected, or a surface is being filled in."""
+        if not self.following or not self.is_attached:
+            return self.following
+        return not self.screen.selections and not self._surface_has_focus
+
+    @property
+    def _surface_has_focus(self) -> bool:
+        focused = self.screen.focused
+        return focused is not None and focus_area_of(focused) is FocusArea.SURFACE and self in focused.ancestors
 
     @property
     def _window_reaches_end(self) -> bool:
@@ -290,12 +297,19 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     def on_mount(self) -> None:
         self.watch(self.screen, "selections", self._selection_changed, init=False)
+        self.watch(self.screen, "focused", self._focus_changed, init=False)
 
     def on_unmount(self) -> None:
         self._waiting_steps.clear()
 
     def on_resize(self) -> None:
         self._request_sync()
+
+    def _focus_changed(self, before: Widget | None, after: Widget | None) -> None:
+        """Catch up when the keyboard leaves a surface, since that has held the view still."""
+        if focus_area_of(before) is FocusArea.SURFACE and not self._surface_has_focus:
+            self._request_sync()
+            self.refresh(layout=True)
 
     def _selection_changed(self, before: object, after: object) -> None:
         """Catch up when a selection ends, since it has held the view still."""
@@ -447,6 +461,10 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
             self.sort_children(key=lambda child: order.get(child, -1))
 
     def _discard(self, widgets: list[Widget]) -> None:
+        focused = self.screen.focused if widgets else None
+        if focused is not None and any(holder in widgets for holder in focused.ancestors_with_self):
+            # Textual would hand the keyboard to a neighbour, which may be a button on a surface.
+            self.screen.set_focus(None)
         for widget in widgets:
             # Removal takes a few turns of the loop, in which the widget must already take no room.
             widget.display = False

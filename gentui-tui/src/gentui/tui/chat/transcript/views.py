@@ -15,10 +15,11 @@ from textual.widget import Widget
 
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.file_rows import FileRows, is_on_a_file
+from gentui.tui.chat.transcript.surfaces import surface_note
 from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.kit.draw.data import data_lines, status_mark
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
-from gentui.tui.kit.draw.lines import BLANK, Line, clip, indent, plain, span
+from gentui.tui.kit.draw.lines import BLANK, Line, clip, indent, plain, span, wrap
 from gentui.tui.kit.draw.terminal import terminal_lines
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import LeftAtOnce
@@ -183,6 +184,23 @@ class UserView(Collapsible[Message], FileRows, can_focus=True):
         self.redraw()
 
 
+class ActionView(UserView, can_focus=True):
+    """Shows the button that the user pressed on a surface, and what went with it."""
+
+    def body(self, width: int, ink: Ink) -> Sequence[Line]:
+        action = self.item.action
+        assert action is not None
+        about = f"  {one_line(str(action.event.get('name')))} on {one_line(action.surface_id)}"
+        lines = wrap([span(action.label, BOLD), span(about, ink.muted)], width)
+        if action.event.get("userMessage"):
+            lines += plain(str(action.event["userMessage"]), width)
+        if action.event.get("context"):
+            lines += data_lines(action.event["context"], width, ink)
+        if action.data is not None:
+            lines += data_lines({"data model": action.data}, width, ink)
+        return self.shortened(lines, ink)
+
+
 class AssistantView(ItemView[Message], FileRows, LeftAtOnce, can_focus=True):
     """Shows an answer as Markdown. The Document is kept, so that a delta lays out only what has changed."""
 
@@ -272,6 +290,10 @@ class ActivityView(Collapsible[Message]):
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         activity_type = self.item.fields.get("activityType", "")
         title = Line([span(one_line(activity_type, width), BOLD)])
+        note = surface_note(self.item, self)
+        if note is not None and not self.expanded:
+            self.can_focus = True
+            return [title, *plain(note, width, ink.muted)] if note else [title]
         return self.shortened([title, *data_lines(self.item.body, width, ink)], ink)
 
 
