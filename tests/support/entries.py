@@ -1,7 +1,7 @@
 """Short ways to write sub-agents and steps, and to read a conversation's entries."""
 
 from gentui_core import Message, Notice, Question, Step, Subagent, ToolCall
-from gentui_core.conversation.entries import AgentHeading, AgentResult, Passage, QuickSteps
+from gentui_core.conversation.entries import AgentHeading, AgentResult, Passage, QuickSteps, Surface
 from tests.support.events import event
 
 
@@ -47,6 +47,8 @@ def _line(entry):
         return f"step {entry.name}"
     if isinstance(entry, Question):
         return "?"
+    if isinstance(entry, Surface):
+        return f"{{{entry.id}{' deleted' if entry.deleted else ''}{' dropped' if entry.dropped else ''}}}"
     assert isinstance(entry, Notice)
     return f"! {entry.kind}"
 
@@ -69,7 +71,7 @@ def check_entries(conversation):
             assert item in own[0].invocations
         if isinstance(item, ToolCall) and item.question and own != [item]:
             assert item.question in entries
-    assert {entry for entry in entries if not isinstance(entry, Question)} <= expected
+    assert {entry for entry in entries if not isinstance(entry, Question | Surface)} <= expected
     open_cards = []
     for entry in entries:
         over = list(layout.headings_over(entry))[::-1]

@@ -28,6 +28,20 @@ _ABOUT_A_SECRET = re.compile(r"_(?:mode|type|method|provider|scheme|enabled|disa
 SHORTEST_SECRET = 6
 
 
+class KeyedSecret(str):
+    """A secret that is too short to be recognised alone, such as a PIN. It is found where JSON has it under its key."""
+
+    key: str
+    value: str
+
+    @classmethod
+    def of(cls, key: str, value: str) -> KeyedSecret:
+        secret = cls(f"{json.dumps(key)}:{json.dumps(value)}")
+        secret.key = key
+        secret.value = value
+        return secret
+
+
 def is_secret(name: object) -> bool:
     """Return whether the name of a header, variable or key suggests that its value is a credential."""
     return bool(_SECRET_NAME.search(str(name)))
@@ -89,9 +103,14 @@ def scrub(text: str, secrets: Iterable[str]) -> str:
 
     A secret of fewer than six characters is left, since it would match ordinary text.
     """
-    for form in written_forms(tuple(secrets)):
-        text = text.replace(form, REDACTED)
+    for form, stand_in in written_forms(tuple(secrets)).items():
+        text = text.replace(form, stand_in)
     return text
+
+
+def scrub_keyed(text: str, secrets: Iterable[str]) -> str:
+    """Replace the secrets that are known by their keys, which parsing would part from them. JSON stays JSON."""
+    return scrub(text, [secret for secret in secrets if isinstance(secret, KeyedSecret)])
 
 
 def _redact_entry(key: object, value: Any) -> Any:
@@ -129,11 +148,28 @@ def _query_secrets(query: str) -> list[str]:
 
 
 @lru_cache(maxsize=16)
-def written_forms(secrets: tuple[str, ...]) -> list[str]:
-    """Return each secret as it is and as JSON escapes it. The longest come first, since one may hold another."""
-    forms = set()
+def written_forms(secrets: tuple[str, ...]) -> dict[str, str]:
+    """Return each way in which a secret may be written, with what is to stand in its place.
+
+    The longest come first, since one may hold another.
+    """
+    forms: dict[str, str] = {}
     for secret in secrets:
-        if len(secret) >= SHORTEST_SECRET:
-            forms.add(secret)
-            forms.add(json.dumps(secret)[1:-1])
-    return sorted(forms, key=len, reverse=True)
+        if isinstance(secret, KeyedSecret):
+            for colon in (":", ": "):
+                start = json.dumps(secret.key, ensure_ascii=False) + colon
+                entry = start + json.dumps(secret.value, ensure_ascii=False)
+                forms.update(zip(_escaped_forms(entry), _escaped_forms(f'{start}"{REDACTED}"'), strict=True))
+        elif len(secret) >= SHORTEST_SECRET:
+            forms.update(dict.fromkeys(_escaped_forms(secret), REDACTED))
+    return {form: forms[form] for form in sorted(forms, key=len, reverse=True)}
+
+
+def _escaped_forms(text: str) -> list[str]:
+    """Return a text as it is, in a JSON string, and in JSON inside such a string, as a call's arguments are."""
+    once = _in_json(text)
+    return [text, *once, *(twice for form in once for twice in _in_json(form))]
+
+
+def _in_json(text: str) -> list[str]:
+    return [json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)]

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from gentui_core.protocol.wire import to_json
-from gentui_core.redact import REDACTED, scrub, secret_values
+from gentui_core.redact import REDACTED, SHORTEST_SECRET, KeyedSecret, scrub, secret_values
 
 ACTION_TOOL = "log_a2ui_event"
 ACTION_PROP = "a2uiAction"
@@ -78,6 +78,14 @@ class Press(NamedTuple):
         named = [*secret_values(self.action.event.get("context")), *secret_values(self.action.data)]
         return [secret for secret in (*self.obscured, *named) if secret]
 
+    @property
+    def secrets_to_find(self) -> list[str]:
+        """The secrets as they are looked for in a response: a short one goes by its key in what was sent."""
+        secrets = self.secrets
+        short = {secret for secret in secrets if len(secret) < SHORTEST_SECRET}
+        keyed = _entries_with([self.action.event.get("context"), self.action.data], short)
+        return list(dict.fromkeys([*(secret for secret in secrets if secret not in short), *keyed]))
+
     def without_secrets(self) -> Action:
         action = self.action
         secrets = self.secrets
@@ -86,7 +94,8 @@ class Press(NamedTuple):
             if key in event:
                 event[key] = _masked(event[key], secrets)
         filled = {path: value for path, value in action.filled.items() if _masked(value, secrets) == value}
-        return replace(action, event=event, filled=filled, data=_masked(action.data, secrets))
+        label = scrub(action.label, secrets)
+        return replace(action, event=event, label=label, filled=filled, data=_masked(action.data, secrets))
 
 
 def identity_of(event: Any) -> str:
@@ -94,6 +103,17 @@ def identity_of(event: Any) -> str:
     if not isinstance(event, dict):
         return ""
     return to_json([event.get("surfaceId"), event.get("sourceComponentId"), event.get("timestamp")])
+
+
+def _entries_with(data: Any, values: Collection[str]) -> Iterator[KeyedSecret]:
+    if isinstance(data, list):
+        for item in data:
+            yield from _entries_with(item, values)
+    elif isinstance(data, dict):
+        for key, item in data.items():
+            if isinstance(item, str) and item in values:
+                yield KeyedSecret.of(key, item)
+            yield from _entries_with(item, values)
 
 
 def _masked(value: Any, secrets: Collection[str]) -> Any:

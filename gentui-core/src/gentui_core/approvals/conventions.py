@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 
 import ag_ui.core as ag
 
+from gentui_core.a2ui.sources import RENDER_TOOL
 from gentui_core.approvals.adk import Adk
 from gentui_core.approvals.agent_framework import AgentFramework
 from gentui_core.approvals.agno import Agno
@@ -42,7 +43,7 @@ _BY_NAME = {convention.name: convention for convention in CONVENTIONS}
 _BY_HELPER = {convention.helper_tool: convention for convention in CONVENTIONS if convention.helper_tool}
 HELPER_TOOLS = frozenset(_BY_HELPER)
 # Backends send these only to have them drawn.
-_DISPLAY_TOOLS = ("show_table", "show_chart", "todo_write")
+_DISPLAY_TOOLS = ("show_table", "show_chart", "todo_write", RENDER_TOOL)
 
 
 def is_helper(call: ToolCall, calls: Mapping[str, ToolCall]) -> bool:
@@ -76,6 +77,12 @@ def find_questions(pause: Pause) -> list[Question]:
         convention.review(questions, pause)
     _number_repeated_ids(questions)
     return questions
+
+
+def ask_awaited(call: ToolCall, pause: Pause) -> list[Question]:
+    """Return the question about a call, taking it that the backend waits for it."""
+    pause.awaited.add(call)
+    return _ask_call(call, pause)
 
 
 def build_reply(questions: list[Question]) -> Reply:

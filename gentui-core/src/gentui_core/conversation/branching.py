@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass
 
+from gentui_core.a2ui.action import Action
 from gentui_core.attachments import Content
 from gentui_core.conversation.records import Branch, NewThread, Received, Record, Request, StateEdit, Trace
 from gentui_core.conversation.run import Observer
@@ -24,6 +25,8 @@ class SentMessage:
     first_attempt: int
     last_attempt: int
     """The indexes of the records that sent it."""
+    action: Action | None = None
+    """What the user did on a surface, if it stands for that."""
 
 
 class ThreadLog(Observer):
@@ -83,7 +86,7 @@ class ThreadLog(Observer):
                 self.sent[-1].id = wire["id"]
                 self.sent[-1].last_attempt = index
             else:
-                self.sent.append(SentMessage(wire["content"], wire["id"], index, index))
+                self.sent.append(SentMessage(wire["content"], wire["id"], index, index, request.action))
 
 
 def _branches_at(record: Record, number: int) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from gentui_core.a2ui.sources import RENDER_TOOL
 from gentui_core.a2ui.surfaces import Surfaces
 from gentui_core.conversation.items import (
     DropReason,
@@ -81,11 +82,16 @@ class Conversation:
     def touch(self, item: Item) -> None:
         """Report that an item has changed."""
         item.revision += 1
-        holder = item.parent if isinstance(item, ToolCall) else item
-        if isinstance(holder, Message):
-            holder.forget_request_form()
         self.layout.update(item)
-        self.surfaces.read_item(item)
+        if isinstance(item, Message):
+            item.forget_request_form()
+            if item.role == "activity":
+                self.surfaces.read_activity(item)
+        elif isinstance(item, ToolCall):
+            if item.parent is not None:
+                item.parent.forget_request_form()
+            if item.name == RENDER_TOOL:
+                self.surfaces.read_call(item)
         self._on_change(item)
 
     def show(self, item: Item) -> None:
@@ -224,7 +230,7 @@ class Conversation:
         result.forget_request_form()
         if not repeated:
             self.layout.note_result(call)
-            self._end_inner_calls(self.surfaces.read_result(call))
+        self._end_inner_calls(self.surfaces.read_result(call))
         if call.question is not None and call.question.denied:
             call.status = "rejected"
         elif failed or "error" in result.fields:

@@ -20,12 +20,12 @@ def history(conversation: Conversation, new: Collection[Message]) -> list[ag.Mes
     """
     sent: list[ag.Message] = []
     for message in conversation.messages:
-        if message.sent_as is not None:
-            sent += alone(message, is_new=message in new)
-        elif message.request_form is None:
+        if message.request_form is not None:
+            sent += message.request_form
+        elif message.sent_as is None:
             sent += _with_results(message, conversation.turn)
         else:
-            sent += message.request_form
+            sent += alone(message, is_new=message in new)
     for message in new:
         if message.role == "tool" and _has_lost_its_call(message):
             sent.append(as_sent(message))
@@ -38,7 +38,8 @@ def alone(message: Message, *, is_new: bool = True) -> list[ag.Message]:
         return [as_sent(message)]
     if is_new and message.action is not None and message.action.middleware:
         return []
-    return [MESSAGE.validate_python(wire) for wire in message.sent_as]
+    message.request_form = [MESSAGE.validate_python(wire) for wire in message.sent_as]
+    return message.request_form
 
 
 def _with_results(message: Message, turn: int) -> list[ag.Message]:

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 import ag_ui.core as ag
 
-from gentui_core.a2ui.action import ACTION_PROP, Action, Press
+from gentui_core.a2ui.action import Action, Press
 from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.conventions import build_reply
 from gentui_core.attachments import Attachment, Content, content_of
@@ -71,7 +71,8 @@ class Session(Thread):
         self._stopping = False
         self._props: Mapping[str, Any] = {}
         self._last_press: Press | None = None
-        self._entered_secrets: list[str] = []
+        self.entered_secrets: list[str] = []
+        """What the user has sent from a surface that must not be shown or stored, in any thread."""
         self._context = None if context is None else dict(context)
         self._first_state = deepcopy(state)
         self._state_is_unrecorded = False
@@ -201,7 +202,7 @@ class Session(Thread):
         self._props = {
             key: value
             for key, value in self.turn_props.items()
-            if key not in (*self.forwarded_props, ACTION_PROP) and REDACTED not in to_json(value)
+            if key not in self.forwarded_props and REDACTED not in to_json(value)
         }
 
     async def aclose(self) -> None:
@@ -211,7 +212,7 @@ class Session(Thread):
 
     def _send_action(self, press: Press, retry_on: str | None = None) -> asyncio.Task[Run]:
         self._last_press = press
-        self._entered_secrets += press.secrets
+        self.entered_secrets += [secret for secret in press.secrets_to_find if secret not in self.entered_secrets]
         message = _user_message(press.without_secrets().wording)
         return self._start(self._open_run([message], retry_on, press))
 
@@ -341,8 +342,9 @@ class Session(Thread):
         if not self.spans.has_run(run_id):
             # It came late, and another thread is open.
             return
+        secrets = (*self._own_secrets, *self.entered_secrets)
         try:
-            record = self.spans.record_for(scrub_report(report, self._own_secrets), run_id, time.time())
+            record = self.spans.record_for(scrub_report(report, secrets), run_id, time.time())
         except (ValueError, RecursionError) as error:
             self._trace("notice", f"A span is missing from the trace, since its report cannot be read: {error}")
             return
@@ -394,6 +396,7 @@ class Session(Thread):
             retry=retry_on is not None,
             action=action,
         )
+        self.spans.secrets = self.entered_secrets
         self.apply(request)
         if press is not None:
             assert self.last_user_message is not None
@@ -429,7 +432,7 @@ class Session(Thread):
             forwarded_props=props,
             resume=[ag.ResumeEntry(**entry) for entry in request.resume] or None,
         )
-        return InputWithSecrets.of(input, self._entered_secrets) if self._entered_secrets else input
+        return InputWithSecrets.of(input, self.entered_secrets) if self.entered_secrets else input
 
 
 def _user_message(content: Content) -> dict[str, Any]:

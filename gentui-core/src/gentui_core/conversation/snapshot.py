@@ -18,8 +18,9 @@ def apply_snapshot(conversation: Conversation, wires: list[dict[str, Any]]) -> N
     gone = [message for message in missing if message not in renamed]
     if gone:
         _drop(conversation, gone)
-    for wire in wires:
-        merge_message(conversation, wire)
+    with conversation.surfaces.replacing(gone):
+        for wire in wires:
+            merge_message(conversation, wire)
 
 
 def _missing_messages(conversation: Conversation, wires: list[dict[str, Any]]) -> list[Message]:

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
-from gentui_core.a2ui.action import Action
-from gentui_core.a2ui.sources import RENDER_TOOL, RENDERED
+from gentui_core.a2ui.action import ACTION_PROP, Action
+from gentui_core.a2ui.open_calls import OpenCalls
 from gentui_core.approvals.answer import Answer
 from gentui_core.approvals.convention import Pause
 from gentui_core.approvals.conventions import conclude_answer, find_questions
@@ -92,6 +92,7 @@ class Thread:
         """Those that have no outcome yet, in order."""
         self._suspended: dict[Subagent, None] = {}
         """Those that wait for an answer, in order."""
+        self._open_renders: OpenCalls | None = None
         self._showed_something = False
 
     @property
@@ -224,6 +225,7 @@ class Thread:
         """Fail the run whose end could not be folded. What it left open is unknown, so it is no success."""
         run = self.runs[-1]
         self._reader = None
+        self.conversation.surfaces.end_run()
         run.status = "error"
         run.ended = end.t
         run.error = run.error or GentuiError("Gentui could not read how the run ended", fix="Send the next message.")
@@ -249,6 +251,9 @@ class Thread:
         self.last_context = request.context
         if request.retry:
             self._take_back_turn()
+        if self._open_renders is not None:
+            self._ask(self._open_renders.questions_behind(request.answers))
+            self._open_renders = None
         for question in self.questions:
             question.answer = _answer_sent(question, request)
         self._asked = self._close_questions()
@@ -256,6 +261,7 @@ class Thread:
             if wire["role"] == "user":
                 self._settle("no result")
                 conversation.turn += 1
+                conversation.surfaces.begin_turn(conversation.turn)
                 self._state_before_turn = conversation.state
                 self.turn_props = request.props
                 self.last_user_content = wire["content"]
@@ -267,6 +273,7 @@ class Thread:
         self._replies = [merge_message(conversation, wire, local=True) for wire in request.replies]
 
     def _mark_as_action(self, message: Message, action: Action) -> None:
+        self.turn_props = {key: value for key, value in self.turn_props.items() if key != ACTION_PROP}
         message.action = action
         message.sent_as = action.as_messages(message.id)
         self.conversation.surfaces.note_action(message, action)
@@ -294,8 +301,8 @@ class Thread:
         self._ask(find_questions(pause))
         self._conclude_answers(request.tools)
         run.status = "interrupt" if self.questions else "success"
-        if not self.questions and RENDER_TOOL not in request.tools:
-            self._acknowledge_surfaces()
+        self._open_renders = OpenCalls(pause, self.questions)
+        self._open_renders.acknowledge()
         self._settle("no result", request.tools)
         owed_a_reply = _begins_turn(request) and not self._asked and not request.replies
         if owed_a_reply and not self._showed_something:
@@ -321,13 +328,6 @@ class Thread:
         if never_arrived and _begins_turn(request) and self.last_user_message is not None:
             self.conversation.remove(self.last_user_message, NOT_SENT)
 
-    def _acknowledge_surfaces(self) -> None:
-        """Give each open call of `render_a2ui` the result that AG-UI's middleware would, so it stays in the history."""
-        for call in self.unanswered_calls():
-            if call.name == RENDER_TOOL and call.args is not None:
-                result = {"id": f"{call.id}-rendered", "role": "tool", "toolCallId": call.id, "content": RENDERED}
-                merge_message(self.conversation, result, local=True)
-
     def _conclude_answers(self, frontend_tools: Collection[str]) -> None:
         """Let each convention finish the calls that were answered, and for which the backend sent no result."""
         for question in self._asked:
@@ -338,7 +338,7 @@ class Thread:
                 conclude_answer(question, self.conversation)
 
     def _ask(self, questions: list[Question]) -> None:
-        self.questions = questions
+        self.questions = [*self.questions, *questions]
         for question in questions:
             call = question.call
             if call is not None and (call.question is None or not call.question.open):
@@ -413,7 +413,7 @@ class Thread:
         self._settle("stopped")
         if user_message is None:
             return
-        conversation.surfaces.take_back(conversation.turn)
+        conversation.surfaces.take_back_turn()
         if user_message.dropped == NOT_SENT:
             conversation.mark_dropped(user_message, "sent again")
             return

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gentui_core.a2ui.action import ACTION_PROP
 from gentui_core.approvals.words import says_no
 from gentui_core.attachments import summary_of
 from gentui_core.client import Frame, trace
@@ -18,6 +19,7 @@ from gentui_core.conversation.records import End, Received, Request, SpanReport
 from gentui_core.errors import GentuiError, UsageError
 from gentui_core.journal.reader import Recording, read_journal
 from gentui_core.protocol.wire import parse_json, to_json, to_wire
+from gentui_core.redact import REDACTED
 from gentui_core.spans.contents import Contents
 from gentui_core.spans.reports import RecordedReport
 from gentui_core.target import Target
@@ -64,6 +66,8 @@ class _Position:
     next: int = 0
     ids: dict[str, str] = field(default_factory=dict)
     """The caller's id for each message that the recorded client wrote."""
+    timestamps: dict[str, str] = field(default_factory=dict)
+    """The time of the caller's action for that of each recorded one. An echo is recognised by it."""
 
 
 class ReplayClient:
@@ -96,7 +100,7 @@ class ReplayClient:
         response = self._take(position, input)
         _report_spans(response)
         for frame in response.frames:
-            yield _for_caller(frame, input, position.ids)
+            yield _for_caller(frame, input, position)
         if response.end is not None and (error := response.end.raised()):
             raise error
         if response.was_stopped:
@@ -110,6 +114,10 @@ class ReplayClient:
         index = self._next_index(position.next, input)
         response = self._responses[index]
         request = response.request
+        if request.action is not None or _action_in(input):
+            position.next = index + 1
+            _match_action(request, input, position)
+            return response
         recorded = request.messages + request.replies
         newest = input.messages[-(len(recorded) + 1) :]
         sent = [to_wire(message) for message in newest]
@@ -121,7 +129,7 @@ class ReplayClient:
                 continue
             position.ids[message["id"]] = counterpart["id"]
             if message["role"] == "user" and counterpart.get("content") != message.get("content"):
-                trace("notice", f"This is the recorded reply to: {one_line(summary_of(message['content']))}")
+                _say_what_was_sent(message)
         position.next = index + 1
         return response
 
@@ -162,9 +170,52 @@ def _continues_turn(input: RunAgentInput) -> bool:
     """Whether a request carries an answer or a tool's result, and not a new message."""
     if input.resume:
         return True
+    if _action_in(input):
+        return False
     if isinstance(input.forwarded_props, dict) and "command" in input.forwarded_props:
         return True
     return bool(input.messages) and input.messages[-1].role != "user"
+
+
+def _action_in(input: RunAgentInput) -> dict[str, Any]:
+    """Return the event of the action with which a request begins a turn, or nothing if it has none."""
+    prop = input.forwarded_props.get(ACTION_PROP) if isinstance(input.forwarded_props, dict) else None
+    event = prop.get("userAction") if isinstance(prop, dict) else None
+    return event if isinstance(event, dict) else {}
+
+
+def _match_action(request: Request, input: RunAgentInput, position: _Position) -> None:
+    """Let the caller's action stand for the recorded one, and say so if they differ or only one is an action."""
+    given = _action_in(input)
+    recorded = {} if request.action is None else request.action.event
+    is_the_same = all(_agrees(recorded.get(key), given.get(key)) for key in ("name", "surfaceId", "context"))
+    timestamps = [event.get("timestamp") for event in (recorded, given)]
+    if all(timestamp and isinstance(timestamp, str) for timestamp in timestamps):
+        position.timestamps[recorded["timestamp"]] = given["timestamp"]
+    own = [message for message in input.messages[-2:] if _stands_for(to_wire(message), given)]
+    for message in request.messages[:1]:
+        if own:
+            position.ids[message["id"]] = own[-1].id
+        if not is_the_same:
+            _say_what_was_sent(message)
+
+
+def _agrees(recorded: Any, given: Any) -> bool:
+    """Whether two values are the same, apart from the secrets that the recording has left out."""
+    if isinstance(recorded, dict) and isinstance(given, dict):
+        return recorded.keys() == given.keys() and all(_agrees(recorded[key], given[key]) for key in recorded)
+    return recorded in (given, REDACTED)
+
+
+def _stands_for(wire: dict[str, Any], event: dict[str, Any]) -> bool:
+    """Whether a message is the call that tells of an action or, if there is no action, the user's own."""
+    if not event:
+        return bool(wire["role"] == "user")
+    return any(parse_json(call["function"]["arguments"]) == event for call in wire.get("toolCalls", ()))
+
+
+def _say_what_was_sent(message: dict[str, Any]) -> None:
+    trace("notice", f"This is the recorded reply to: {one_line(summary_of(message['content']))}")
 
 
 def _counterpart(recorded: dict[str, Any], sent: list[dict[str, Any]]) -> dict[str, Any] | None:
@@ -203,7 +254,7 @@ def _each_says_no(answer: Any) -> list[bool]:
     return [says_no(answer)]
 
 
-def _for_caller(frame: str, input: RunAgentInput, ids: dict[str, str]) -> str:
+def _for_caller(frame: str, input: RunAgentInput, position: _Position) -> str:
     """Put the caller's thread, run and message ids in a recorded frame.
 
     A frame that was broken stays broken in the same way, so that it can be studied.
@@ -211,6 +262,8 @@ def _for_caller(frame: str, input: RunAgentInput, ids: dict[str, str]) -> str:
     # Most frames hold no such id, and this spares parsing them.
     if not any(kind in frame for kind in _EVENTS_WITH_IDS):
         return frame
+    for recorded, given in position.timestamps.items():
+        frame = frame.replace(recorded, given)
     event = parse_json(frame)
     if not isinstance(event, dict) or event.get("type") not in _EVENTS_WITH_IDS:
         return frame
@@ -219,7 +272,7 @@ def _for_caller(frame: str, input: RunAgentInput, ids: dict[str, str]) -> str:
             event[key] = id
     for message in _objects(event, "messages") + _objects(event.get("input"), "messages"):
         if isinstance(message.get("id"), str):
-            message["id"] = ids.get(message["id"], message["id"])
+            message["id"] = position.ids.get(message["id"], message["id"])
     for interrupt in _objects(event.get("outcome"), "interrupts"):
         # It has long passed, and would leave only Cancel.
         interrupt.pop("expiresAt", None)

@@ -23,7 +23,7 @@ from gentui_core.conversation.records import Record
 from gentui_core.protocol.decode import RETIRED_EVENTS, literals
 from gentui_core.protocol.secret_input import InputWithSecrets
 from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, parse_json, to_json
-from gentui_core.redact import scrub, secret_values
+from gentui_core.redact import scrub, scrub_keyed, secret_values
 
 _SCHEMA_WORDS = ("properties", "required", "object", "string", "boolean", "number", "integer", "default", "definitions")
 _OUR_WORDS = (
@@ -53,7 +53,7 @@ class Scrubber:
         scrubbed = scrub(text, self._secrets)
         if scrubbed == text:
             return text
-        event = parse_json(text)
+        event = parse_json(scrub_keyed(text, self._secrets))
         return to_json(self.data(event)) if isinstance(event, dict) else scrubbed
 
     def data(self, value: Any) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gentui_core.protocol.wire import TOOL_OUTPUT_EVENT, parse_json, to_json
-from gentui_core.redact import REDACTED, written_forms
+from gentui_core.redact import REDACTED, KeyedSecret, written_forms
 
 Line = dict[str, Any]
 
@@ -44,7 +44,8 @@ class SplitSecrets:
         return bool(self._holding)
 
     def look_for(self, secrets: Iterable[str]) -> None:
-        self._forms = tuple(written_forms(tuple(secrets)))
+        whole = tuple(secret for secret in secrets if not isinstance(secret, KeyedSecret))
+        self._forms = tuple(written_forms(whole))
 
     def end_run(self) -> None:
         self._streams.clear()

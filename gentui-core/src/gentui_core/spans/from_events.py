@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from gentui_core.conversation.items import Item, Message, Step, Subagent, ToolCall
 from gentui_core.conversation.run import Run
+from gentui_core.redact import scrub
 from gentui_core.spans.span import Span
 from gentui_core.spans.turn import Turn
 
@@ -24,7 +25,7 @@ def spans_from_events(turn: Turn) -> list[Span]:
         by_run[span.run_id].append(span)
     for run in turn.runs:
         silences = _silences(run, by_run[run.id])
-        spans += [_run_span(run), *silences]
+        spans += [_run_span(turn, run), *silences]
     return spans
 
 
@@ -33,10 +34,11 @@ def tool_span(turn: Turn, call: ToolCall) -> Span:
     start = max(call.started, call.ready or 0)
     span = _span(turn, call, f"call-{turn.number}-{call.id}-{call.started}", "tool", call.name or "tool", start)
     span.call_id = call.id
-    span.arguments = call.arguments
-    span.result = call.result_text
+    span.arguments = scrub(call.arguments, turn.secrets)
+    result = call.result_text
+    span.result = result and scrub(result, turn.secrets)
     if call.status == "failed":
-        span.error = call.result_text or "It failed."
+        span.error = span.result or "It failed."
     return span
 
 
@@ -46,7 +48,7 @@ def _spans_of(turn: Turn, item: Item, id: str) -> list[Span]:
     if isinstance(item, Subagent):
         agent = _span(turn, item, _agent_id(turn, item), "agent", item.name, item.started)
         if item.status == "failed":
-            agent.error = item.result or "It failed."
+            agent.error = scrub(item.result, turn.secrets) or "It failed."
         return [agent]
     if isinstance(item, Step):
         return [_span(turn, item, id, "step", item.name, item.started)]
@@ -55,7 +57,7 @@ def _spans_of(turn: Turn, item: Item, id: str) -> list[Span]:
         if message.end is None and not item.streaming:
             # It came whole, in a snapshot.
             message.end = message.start
-        message.result = item.text
+        message.result = scrub(item.text, turn.secrets)
         return [message]
     return []
 
@@ -93,10 +95,10 @@ def _run_at(turn: Turn, t: float) -> Run:
     return turn.runs[0]
 
 
-def _run_span(run: Run) -> Span:
+def _run_span(turn: Turn, run: Run) -> Span:
     span = Span(id=run.id, run_id=run.id, kind="agent", name="run", start=run.started, end=run.ended, from_events=True)
     if run.error is not None:
-        span.error = str(run.error)
+        span.error = scrub(str(run.error), turn.secrets)
     return span
 
 

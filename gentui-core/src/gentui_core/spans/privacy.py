@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from gentui_core.protocol.wire import parse_json, to_json
-from gentui_core.redact import scrub
+from gentui_core.redact import scrub, scrub_keyed
 
 if TYPE_CHECKING:
     from gentui_core.conversation.records import SpanReport
@@ -40,7 +40,7 @@ def scrub_report(report: str, secrets: Sequence[str]) -> str:
     scrubbed = scrub(report, secrets)
     if scrubbed == report:
         return report
-    fields = parse_json(report)
+    fields = parse_json(scrub_keyed(report, secrets))
     if not isinstance(fields, dict):
         return scrubbed
     return to_json(scrub_fields(fields, secrets))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from gentui_core.conversation.items import Item, ToolCall
 from gentui_core.conversation.records import SpanReport
 from gentui_core.conversation.run import Run
-from gentui_core.redact import redact
+from gentui_core.redact import redact, scrub
 from gentui_core.spans.contents import Contents
 from gentui_core.spans.span import KINDS, Span
 from gentui_core.spans.tokens import Tokens
@@ -29,6 +30,8 @@ class SpanStore:
         self.revision = 0
         """Grows whenever a turn's does."""
         self.has_spans = False
+        self.secrets: Sequence[str] = ()
+        """What each new turn is to keep out of its trace."""
         self._newest_counted_call: Span | None = None
         self._contents = Contents()
         self._turn_of_run: dict[str, Turn] = {}
@@ -59,7 +62,7 @@ class SpanStore:
     def begin_run(self, run: Run, turn_number: int, message: str) -> None:
         self.set_waiting(False)
         if not self.turns or self.turns[-1].number != turn_number:
-            self.turns.append(Turn(turn_number, message))
+            self.turns.append(Turn(turn_number, scrub(message, self.secrets), secrets=self.secrets))
             self._tracebacks = {}
         turn = self.turns[-1]
         turn.runs.append(run)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gentui_core.conversation.items import Item, ToolCall
@@ -23,6 +24,8 @@ class Turn:
     """Its last run left a question that is still open."""
     revision: int = 0
     """Grows with each run that begins or ends, and with each report on a span."""
+    secrets: Sequence[str] = field(default=(), repr=False)
+    """What to take out of the spans that are worked out from its events."""
 
     def working_seconds(self, now: float) -> float:
         """Return how long its runs took, which leaves out the time spent waiting for the user."""
