@@ -3,7 +3,8 @@ import sys
 import pytest
 
 from gentui import GentUI, plugins
-from gentui.tui.widgets import registry
+from gentui.a2ui import catalog
+from gentui.tui.widgets import component, registry
 from gentui_core.testing import ScriptedClient
 from tests.support.driver import driving
 
@@ -12,7 +13,7 @@ from tests.support.driver import driving
 def no_plugins_left_behind(monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
-    for table in (*vars(plugins.registry).values(), registry._registered):
+    for table in (*vars(plugins.registry).values(), registry._registered, component._registered, catalog.custom):
         table.clear()
 
 

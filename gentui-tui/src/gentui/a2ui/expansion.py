@@ -61,7 +61,7 @@ class Expansion:
         if not isinstance(child.id, str):
             return self._stand_in(parent, "a child that is not an id")
         if child.id not in self._components:
-            return self._stand_in(parent, f"{quoted(child.id)} is missing")
+            return self._stand_in(parent, f"{quoted(child.id)} has not arrived")
         if child.id in above and _is_inside_itself(child, parent):
             return self._stand_in(parent, f"{quoted(child.id)} is inside itself")
         if len(above) >= limits.MAX_DEPTH:

@@ -158,7 +158,7 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
             return True
         # The keys behind a Tab in one burst are meant for the surface, so this cannot wait for the binding.
         is_tab = isinstance(event, events.Key) and event.key == "tab"
-        is_empty = isinstance(self.home, Editor) and not self.home.text
+        is_empty = isinstance(self.home, Editor) and not self.home.text and not self.home.message_queue_size
         return is_tab and is_empty and self.app.focused is self.home and self._go_to_surface()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -223,6 +223,10 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         message.view.forget_passwords()
         if message.view.has_focus_within:
             self.go_home()
+
+    def on_surface_view_controls_changed(self) -> None:
+        # The key hints say whether Tab leads to a surface.
+        self.request_paint()
 
     def _go_to_surface(self) -> bool:
         view = self.surface_to_use() if self.chat.open_question is None else None

@@ -66,13 +66,13 @@ def key_hints(view: ChatView) -> Keys:
 def _at_the_prompt(view: ChatView) -> Keys:
     chat = view.chat
     newest: Keys = () if view.transcript.following else (("^end", "newest"),)
+    surface: Keys = (("tab", "surface"),) if view.surface_to_use() else ()
     if chat.busy:
-        return ("esc", "stop"), *newest, _INSPECT, _QUIT
+        return ("esc", "stop"), *surface, *newest, _INSPECT, _QUIT
     if chat.open_question is not None:
         return ("tab", "answer"), *newest, _INSPECT, _QUIT
     last_run = chat.session.last_run if chat.session else None
     failed = last_run is not None and last_run.status == "error"
     first = ("/retry", "again") if failed else ("enter", "send")
     branch: Keys = (("^n", "branch"),) if chat.log.has_relatives else ()
-    surface: Keys = (("tab", "surface"),) if view.surface_to_use() else ()
     return first, *surface, *newest, *branch, _INSPECT, _QUIT, ("/", "commands"), ("^j", "new line")

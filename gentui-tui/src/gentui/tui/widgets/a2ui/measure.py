@@ -58,10 +58,8 @@ class Grids:
         least = self._least.get(tuple(cell.weight for cell in cells))
         if least is None:
             return cells
-        return [
-            Cell(cell.widths._replace(least=own), cell.weight, _GRID_GAP)
-            for cell, own in zip(cells, least, strict=True)
-        ]
+        pairs = zip(cells, least, strict=True)
+        return [Cell(cell.widths._replace(least=own), cell.weight, _GRID_GAP) for cell, own in pairs]
 
 
 def cells_of(children: Sequence[Node], measure: Measure) -> list[Cell]:

@@ -94,8 +94,8 @@ class Painter:
             return Widths(1, 1, fills=node.text("axis") != "vertical")
         if kind in MEDIA:
             natural = measure.of_lines(media_lines(node, measure.PROSE_WIDTH, self.ink)).natural
-            cells = natural if natural <= _WIDEST_WHOLE_MEDIA else _SHORTENED_MEDIA
-            return Widths(cells, cells)
+            width = natural if natural <= _WIDEST_WHOLE_MEDIA else _SHORTENED_MEDIA
+            return Widths(width, width)
         if kind in INPUTS:
             label = measure.of_lines(plain(node.text("label"), measure.PROSE_WIDTH))
             return measure.of_column([label, self._input_widths(node)])

@@ -51,6 +51,9 @@ class SurfaceView(Guarded, KeyFilter, PlainContainer):
             self.view = view
             self.press = press
 
+    class ControlsChanged(Message):
+        """The surface has got its first control, or lost its last."""
+
     def __init__(self, surface: Surface, state: ViewState) -> None:
         super().__init__(classes="surface")
         self.item = surface
@@ -238,8 +241,10 @@ class SurfaceView(Guarded, KeyFilter, PlainContainer):
             live.painter.ink = ink
             block = framed(self.item, live.painter, width)
         had_controls = self.has_controls
-        if self._overlay.set_spots(block.spots(0, 0)) or had_controls != self.has_controls:
+        if self._overlay.set_spots(block.spots(0, 0)):
             self.call_later(self.refresh, layout=True)
+        if had_controls != self.has_controls:
+            self.post_message(self.ControlsChanged())
         # This may be the middle of a layout, in which the children must not change.
         self.call_later(self._update_controls)
         return Rows(block)
