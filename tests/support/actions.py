@@ -1,7 +1,9 @@
 """Fills in and submits the booking form of `surfaces.py`, with no screen."""
 
-from gentui.a2ui.tree import tree_of
+from datetime import UTC, datetime
+
 from gentui_core import Message, Notice, ToolCall
+from gentui_core.a2ui.action import Action, Press
 from gentui_core.conversation.entries import Surface
 
 
@@ -19,11 +21,20 @@ def node_of(tree, id):
 
 async def book(session, name):
     """Enter a name and press Book. The run must succeed."""
+    # This takes a second to import, and some tests need only `press_of`.
+    from gentui.a2ui.tree import tree_of
+
     tree = tree_of(only_surface(session).messages)
     assert tree.problems == []
     tree.enter(node_of(tree, "name"), name)
     run = await session.act(tree.press(node_of(tree, "book")))
     assert run.status == "success", run.error
+
+
+def press_of(name):
+    """A press of Book with this name, for a test that needs no surface."""
+    event = {"name": "book", "surfaceId": "s", "sourceComponentId": "book", "timestamp": datetime.now(UTC).isoformat()}
+    return Press(Action({**event, "context": {"name": name}}, "Book"))
 
 
 def transcript(session):

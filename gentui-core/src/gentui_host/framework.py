@@ -53,6 +53,8 @@ class Framework(ABC):
     """
     reports_start: ClassVar[bool] = False
     """Whether a run may wait for a free agent, and calls `report_start` once it has one."""
+    reads_actions: ClassVar[bool] = False
+    """Whether it is given the press of a button on a surface as the client sent it, and not as a user's message."""
 
     def __init__(self, source: Source) -> None:
         """Get ready to run `source.agent`, without changing it. Raise HostError if that cannot be done."""

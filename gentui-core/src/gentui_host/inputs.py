@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gentui_host import events
+from gentui_host.a2ui import repeats_a_tool
 from gentui_host.errors import HostError
 from gentui_host.events import Event
 from gentui_host.framework import Request
@@ -128,8 +129,9 @@ def with_files_as_text(message: Message, text_for: Callable[[File], str | None])
 
 
 def context_of(request: Request) -> list[dict[str, str]]:
-    """Return the context's entries, each with a `description` and a `value`."""
-    return [{"description": entry["description"], "value": entry["value"]} for entry in request.get("context") or ()]
+    """Return the context's entries, each with a `description` and a `value`, but for one that `repeats_a_tool`."""
+    entries = [entry for entry in request.get("context") or () if not repeats_a_tool(entry, request.get("tools") or ())]
+    return [{"description": entry["description"], "value": entry["value"]} for entry in entries]
 
 
 def context_by_description(request: Request) -> dict[str, str]:

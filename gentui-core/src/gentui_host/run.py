@@ -9,6 +9,7 @@ from contextlib import aclosing
 from typing import Any
 
 from gentui_host import events
+from gentui_host.a2ui import with_actions_as_text
 from gentui_host.channel import TIMED_WINDOW, WINDOW, Channel, Message
 from gentui_host.context import setting
 from gentui_host.errors import HostError, describe, sole_error
@@ -74,8 +75,9 @@ class Run:
         try:
             if self._is_timed:
                 await gate.wait()
-            async with threads.instance_for(self._request) as instance:
-                await self._stream(instance)
+            plain_request = with_actions_as_text(self._request)
+            async with threads.instance_for(plain_request) as instance:
+                await self._stream(instance, self._request if instance.reads_actions else plain_request)
         except (SystemExit, KeyboardInterrupt):
             raise
         except BaseException as error:
@@ -84,14 +86,14 @@ class Run:
         if not self._stopping:
             self._end()
 
-    async def _stream(self, instance: Framework) -> None:
+    async def _stream(self, instance: Framework, request: Request) -> None:
         if self._is_timed:
             warm_up(type(instance))
         if instance.reports_start:
             start_sink.set(self._report_start)
         else:
             self._report_start()
-        async with aclosing(instance.run(self._request)) as stream:
+        async with aclosing(instance.run(request)) as stream:
             async for event in stream:
                 await self._window.acquire()
                 self._send(event)

@@ -10,6 +10,7 @@ import ag_ui.core as ag
 from strands import Agent
 
 from gentui_core import Frame, trace
+from gentui_host.a2ui import input_for_model
 from gentui_host.handover import hand_over
 from gentui_strands.members import Root
 from gentui_strands.pool import AgentPool, AgentSource
@@ -40,7 +41,7 @@ class StrandsAGUIAdapter:
 
     async def run(self, input: ag.RunAgentInput) -> AsyncGenerator[Frame, None]:
         """Yield the events of one run. Closing the generator stops the agent."""
-        run = AgentRun(self._pool, input, allows_exit=self._allows_exit)
+        run = AgentRun(self._pool, input_for_model(input), allows_exit=self._allows_exit)
         self._runs.add(run)
         try:
             while (item := await run.output.get()) is not None:

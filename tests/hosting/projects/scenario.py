@@ -85,6 +85,8 @@ def turn(history, tool_names):
         return Turn(texts=["Thinking about it"], hangs=True)
     if word == "fail":
         raise RuntimeError("scripted model failure")
+    if word == "render":
+        return Turn(calls=[Call("render_a2ui", _form()["call"])])
     if word.startswith("act "):
         return Turn(calls=[Call("act", {"action": word.removeprefix("act ")})])
     calls = [Call(name, arguments) for name, arguments in _CALLS.get(word, []) if name in tool_names]
@@ -147,7 +149,16 @@ def act(action: str) -> str:
         threading.Event().wait()
     elif action == "meet":
         return _meet()
+    elif action == "form as text":
+        return json.dumps(_form()["envelope"])
+    elif action == "form as data":
+        return _form()["envelope"]
     return "done"
+
+
+def _form():
+    """The surface that a test has put in the project, as the arguments of a `call` and as an `envelope`."""
+    return json.loads((_HERE / "form.json").read_text())
 
 
 def _meet():
@@ -166,12 +177,19 @@ def _log(line):
         print(line, file=log)
 
 
+def _word_in(text):
+    """For the press of a button, it is the name that was entered."""
+    if text.startswith("The user pressed"):
+        text = json.loads(text.partition("Context: ")[2])["name"]
+    return text.strip().lower()
+
+
 def _newest_message_and_results(history):
     word = "(no user message)"
     results = []
     for role, text in history:
         if role == "user":
-            word = text.strip().lower()
+            word = _word_in(text)
             results = []
         elif role == "result":
             results.append(text)

@@ -28,6 +28,7 @@ from gentui_core.spans.privacy import scrub_fields
 from gentui_core.stopwatch import stopwatch_for
 from gentui_core.target import Target
 from gentui_core.transport.connections import Connections
+from gentui_host.a2ui import input_for_model
 from gentui_host.recent import RecentThreads
 from gentui_host.spans import Tracer
 
@@ -69,7 +70,7 @@ class ModelClient:
             stopwatch.hold()
         thread = self._threads.get(input.thread_id) or _Thread()
         self._threads.put(input.thread_id, thread)
-        body = self._body(input, thread)
+        body = self._body(input_for_model(input), thread)
         if self._is_ollama:
             for notice in await ignored_file_notices(self._connections, self._endpoint, body):
                 thread.notify_once(notice)

@@ -13,6 +13,7 @@ from gentui_host.framework import Framework, Request, trace
 class Client(Framework):
     name = "Client"
     adapter: ClassVar[dict[str, str]] = {"ag_ui": "ag-ui-protocol>=1.0,<2"}
+    reads_actions = True
 
     @classmethod
     def accepts(cls, value: object) -> bool:

@@ -16,5 +16,5 @@ agent = Agent(
     model=Scripted(),
     system_prompt=INSTRUCTIONS,
     tools=[tool(multiply), tool(delete_file), tool(act), remember],
-    interventions=[HumanInTheLoop(allowed_tools=["multiply", "act", "remember", "show_table"])],
+    interventions=[HumanInTheLoop(allowed_tools=["multiply", "act", "remember", "show_table", "render_a2ui"])],
 )
