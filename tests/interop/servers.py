@@ -50,6 +50,8 @@ class Backend:
     """Its model is sent an earlier run's tool results as the user's messages."""
     takes_history: bool = True
     """A new thread begins with the history of its first request."""
+    takes_actions: bool = True
+    """Its model is told of the press of a button on a surface."""
     clean_errors: bool = True
     """A failed run gives no warning."""
     root: str = ""
@@ -66,19 +68,24 @@ class Backend:
         """The paths that `delete_file` has really run with since this was last asked, sorted."""
         return httpx.post(f"{self.root}/removed", timeout=120).json()
 
+    def received(self):
+        """Each message of the model's newest request, as text."""
+        return httpx.post(f"{self.root}/received", timeout=120).json()
 
+
+_ADK = {"repeats_reasoning": True, "takes_actions": False}
 _LLAMAINDEX = {"approvals": False, "reasoning": False, "results_as_user": True, "clean_errors": False}
 ENDPOINTS = [
     Backend("strands", "strands"),
     Backend("pydantic-ai", "pydantic_ai", edits=True),
     Backend("agent-framework", "agent_framework", edits=True, mixed_answers=False),
-    Backend("agno", "agno", "/agui", reasoning=False, takes_history=False),
+    Backend("agno", "agno", "/agui", reasoning=False, takes_history=False, takes_actions=False),
     Backend("langgraph", "langgraph", parallel_calls=False),
     Backend("langgraph-outcome", "langgraph", "/outcome", parallel_calls=False),
     Backend("langgraph-hitl", "langgraph", "/hitl", edits=True, frontend_tools=False),
-    Backend("adk", "adk", repeats_reasoning=True),
-    Backend("adk-outcome", "adk", "/outcome", repeats_reasoning=True),
-    Backend("adk-app", "adk", "/app", repeats_reasoning=True),
+    Backend("adk", "adk", **_ADK),
+    Backend("adk-outcome", "adk", "/outcome", **_ADK),
+    Backend("adk-app", "adk", "/app", **_ADK),
     Backend("ag2", "ag2", asks_in_turn=True),
     Backend("ag2-proof", "ag2", "/proof", asks_in_turn=True),
     Backend("crewai", "crewai", asks_for_each_call=False, clean_errors=False),

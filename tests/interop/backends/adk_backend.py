@@ -25,7 +25,7 @@ from google.adk.apps import App, ResumabilityConfig
 from google.adk.models import BaseLlm, LlmResponse
 from google.adk.tools import FunctionTool
 from google.genai import types
-from scenario import THOUGHT, delete_file, multiply, script, serve
+from scenario import THOUGHT, delete_file, multiply, received, script, serve
 
 
 def read(contents):
@@ -46,6 +46,7 @@ class Scripted(BaseLlm):
     model: str = "scripted"
 
     async def generate_content_async(self, llm_request, stream=False):
+        received(llm_request.contents)
         kind, items = script(*read(llm_request.contents))
         if kind == "calls":
             calls = [types.FunctionCall(id=id, name=name, args=json.loads(args)) for id, name, args in items]

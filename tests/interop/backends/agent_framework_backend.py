@@ -29,11 +29,12 @@ from agent_framework import (
 )
 from agent_framework_ag_ui import add_agent_framework_fastapi_endpoint
 from fastapi import FastAPI
-from scenario import THOUGHT, delete_file, multiply, script, serve
+from scenario import THOUGHT, delete_file, multiply, received, script, serve
 
 
 class Scripted(FunctionInvocationLayer, BaseChatClient):
     def _inner_get_response(self, *, messages, stream, options, **kwargs):
+        received(message.to_dict() for message in messages)
         users, results = [], []
         for message in messages:
             for content in message.contents:

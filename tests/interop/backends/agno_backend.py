@@ -23,7 +23,7 @@ from agno.models.response import ModelResponse
 from agno.os.interfaces.agui import AGUI
 from agno.tools import tool
 from fastapi import FastAPI
-from scenario import THOUGHT, delete_file, multiply, script, serve
+from scenario import THOUGHT, delete_file, multiply, received, script, serve
 
 
 @dataclass
@@ -33,6 +33,7 @@ class Scripted(Model):
     provider: str = "scripted"
 
     def invoke_stream(self, messages, **kwargs):
+        received(messages)
         users, results = [], []
         for message in messages:
             if message.role == "user":

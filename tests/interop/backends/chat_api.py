@@ -5,7 +5,7 @@ import uuid
 
 from fastapi import Request
 from fastapi.responses import JSONResponse, Response
-from scenario import THOUGHT, own_url, script
+from scenario import THOUGHT, own_url, received, script
 
 USAGE = {"prompt_tokens": 3, "completion_tokens": 2, "total_tokens": 5}
 
@@ -18,6 +18,7 @@ def add_model(app, decide=script):
     @app.post("/v1/chat/completions")
     async def completions(request: Request):
         body = await request.json()
+        received(body["messages"])
         try:
             kind, items = decide(*_read(body["messages"]))
         except RuntimeError as error:

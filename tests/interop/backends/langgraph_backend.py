@@ -36,7 +36,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import interrupt
-from scenario import THOUGHT, delete_file, multiply, script, serve
+from scenario import THOUGHT, delete_file, multiply, received, script, serve
 
 
 class Scripted(BaseChatModel):
@@ -51,6 +51,7 @@ class Scripted(BaseChatModel):
         return generate_from_stream(self._stream(messages))
 
     def _stream(self, messages, stop=None, run_manager=None, **kwargs):
+        received(messages)
         users, results = [], []
         for message in messages:
             if message.type == "human":

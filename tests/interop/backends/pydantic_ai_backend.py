@@ -19,10 +19,11 @@ from fastapi import FastAPI, Request
 from pydantic_ai import Agent, DeferredToolRequests, Tool
 from pydantic_ai.models.function import DeltaThinkingPart, DeltaToolCall, FunctionModel
 from pydantic_ai.ui.ag_ui import AGUIAdapter
-from scenario import THOUGHT, delete_file, multiply, script, serve
+from scenario import THOUGHT, delete_file, multiply, received, script, serve
 
 
 async def stream(messages, info):
+    received(messages)
     users, results = [], []
     for part in (p for m in messages for p in m.parts):
         if part.part_kind == "user-prompt":

@@ -8,6 +8,7 @@ const CALLS = {
   frontend: [["show_table", { title: "T", columns: ["x"], rows: [[1]] }]],
 };
 const removed = [];
+let newestRequest = [];
 
 // Decide a turn. `results` are those since the newest text, and "recall" repeats all that the model was sent.
 function script({ users, results, everyResult }) {
@@ -53,6 +54,7 @@ export const model = {
   modelId: "scripted",
   supportedUrls: {},
   async doStream({ prompt }) {
+    newestRequest = prompt.map((message) => JSON.stringify(message));
     const { thought, text, calls = [] } = script(read(prompt));
     const parts = [{ type: "stream-start", warnings: [] }];
     if (thought) parts.push(...block("reasoning", "reasoning-0", [thought]));
@@ -82,6 +84,7 @@ export const deleteFile = {
 // Listen on the port that the command line names, or a free one, and print the URL.
 export function serve(handle) {
   const server = createServer((request, response) => {
+    if (request.url === "/received") return response.end(JSON.stringify(newestRequest));
     if (request.url !== "/removed") return handle(request, response);
     response.end(JSON.stringify(removed.splice(0).sort()));
   });

@@ -20,6 +20,12 @@ _CALLS = {
     "frontend": [("show_table", {"title": "T", "columns": ["x"], "rows": [[1]]})],
 }
 _removed = []
+_newest_request = []
+
+
+def received(messages):
+    """Keep what the model was sent, in whatever form its framework has."""
+    _newest_request[:] = map(repr, messages)
 
 
 def script(users, results):
@@ -69,6 +75,10 @@ def serve(app):
         """What `delete_file` has really been called with since this was last asked."""
         paths, _removed[:] = sorted(_removed), []
         return paths
+
+    @app.post("/received")
+    def newest_request():
+        return _newest_request
 
     print(own_url(), flush=True)
     uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([_listener()])

@@ -21,7 +21,7 @@ os.environ["OTEL_SDK_DISABLED"] = "true"
 
 from ag_ui_strands import StrandsAgent, StrandsAgentConfig, ToolBehavior, add_strands_fastapi_endpoint
 from fastapi import FastAPI
-from scenario import THOUGHT, delete_file, multiply, script, serve
+from scenario import THOUGHT, delete_file, multiply, received, script, serve
 from strands import Agent, tool
 from strands.models import Model
 
@@ -38,6 +38,7 @@ class Scripted(Model):
         yield
 
     async def stream(self, messages, tool_specs=None, system_prompt=None, **kwargs):
+        received(messages)
         users, results = [], []
         for message in messages:
             for block in message["content"] if message["role"] == "user" else []:
