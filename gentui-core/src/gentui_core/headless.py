@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TextIO
 
+from gentui_core.a2ui import sources
+from gentui_core.a2ui.surfaces import is_surface_activity
 from gentui_core.approvals.answer import Answer
 from gentui_core.attachments import Attachment
 from gentui_core.command import FAILED, SUCCESS, UNANSWERED
@@ -92,9 +94,15 @@ class _Printed:
 
 
 class Progress(Observer):
-    """Streams the main agent's words to `answer`, if given, and writes a line to `log` for everything else."""
+    """Streams the main agent's words to `answer`, if given, and writes a line to `log` for everything else.
 
-    def __init__(self, answer: TextIO | None, log: TextIO, secrets: Iterable[str] = ()) -> None:
+    `omits_surfaces` leaves out A2UI's JSON, for a caller that tells what the surfaces show.
+    """
+
+    def __init__(
+        self, answer: TextIO | None, log: TextIO, secrets: Iterable[str] = (), *, omits_surfaces: bool = False
+    ) -> None:
+        self._omits_surfaces = omits_surfaces
         self._answer = answer
         self._log = log
         self._secrets = tuple(secrets)
@@ -125,6 +133,10 @@ class Progress(Observer):
         if self._is_new(warning.message):
             self._log_line(None, f"warning: {warning}")
 
+    def log(self, text: str) -> None:
+        """Write to the log, without secrets and with hidden characters marked."""
+        self._log_line(None, text)
+
     def end_line(self) -> None:
         """End the answer's last line, if it is open."""
         if self._line_open and self._answer:
@@ -140,6 +152,10 @@ class Progress(Observer):
     def _report_message(self, message: Message) -> None:
         if not message.shown or message.local or message.dropped:
             return
+        if self._omits_surfaces and is_surface_activity(message):
+            assert isinstance(message.body, dict)
+            if not sources.failure_in(message.body):
+                return
         if message.role == "assistant":
             if message.owner is None:
                 self._last_reply = message
@@ -207,12 +223,14 @@ class Progress(Observer):
             return
         name = one_line(call.name or "tool")
         if self._is_new((call, "announced")):
-            self._log_line(call, f"tool {name} {self._excerpt(call.arguments)}")
+            is_omitted = self._omits_surfaces and call.name == sources.RENDER_TOOL and call.args is not None
+            self._log_line(call, f"tool {name}" if is_omitted else f"tool {name} {self._excerpt(call.arguments)}")
         has_outcome = call.status not in ("running", "waiting")
         if has_outcome and self._is_new(call, (call.status, call.result_text)):
             line = f"tool {name}: {call.status}"
             text, files = contents_of(call)
-            if result := self._excerpt(text):
+            is_omitted = self._omits_surfaces and bool(sources.messages_in(sources.envelope_in(text)))
+            if not is_omitted and (result := self._excerpt(text)):
                 line += f": {result}"
             self._log_line(call, line)
             for file in files:

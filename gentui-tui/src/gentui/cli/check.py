@@ -1,4 +1,4 @@
-"""`gentui check`: lists where a backend's stream breaks AG-UI or the tool contract."""
+"""`gentui check`: lists where a backend's stream breaks AG-UI, A2UI or the tool contract."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ from gentui.cli.options import (
 from gentui.cli.output import log, own_stdout
 from gentui.inputs import read_attachments
 from gentui.suite.findings import Finding, Findings
+from gentui.suite.surfaces.faults import UNCHECKED
+from gentui.suite.surfaces.review import SurfaceReview
 from gentui.targets import connect, new_session
 from gentui_core import Answer, Attachment, GentuiError, Session, UsageError
 from gentui_core.command import FAILED, SUCCESS
@@ -44,7 +46,8 @@ def main(argv: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = new_parser("check", "Send messages, and list where the replies break AG-UI or the tool contract.", _EPILOG)
+    about = "Send messages, and list where the replies break AG-UI, A2UI or the tool contract."
+    parser = new_parser("check", about, _EPILOG)
     add_target(parser)
     parser.add_argument("-m", "--message", action="append", metavar="TEXT", help="a turn; may repeat (default: hello)")
     add_answer_flags(parser, "everything that is asked, and check what follows")
@@ -82,10 +85,13 @@ async def _converse(
     session: Session, findings: Findings, messages: list[str], answer: Answer | None, attachments: list[Attachment]
 ) -> None:
     """Send each message, and give `answer` to every question. A turn that gets no stream ends the check."""
+    surfaces = SurfaceReview(session, findings)
+    session.observe(surfaces)
     try:
         for message in messages:
             findings.start_turn()
             await take_turn(session, message, lambda question: answer, attachments)
+            surfaces.end_turn()
             attachments = []
             if findings.error:
                 return
@@ -135,7 +141,7 @@ def _finding_lines(finding: Finding, message: str) -> list[str]:
         f"{finding.severity}: {finding.rule} ({place})",
         *(f"  {line}" for line in finding.message.split("\n")),
         f"  frame: {finding.data or '(none)'}",
-        f"  fix:   {finding.fix}",
+        "  fix:   " + finding.fix.replace("\n", "\n         "),
         "",
     ]
 
@@ -149,4 +155,7 @@ def _summary(findings: Findings) -> str:
         slips = count(findings.totals["contract"], "tool contract slip")
         notes = count(findings.totals["note"], "note")
         verdict = f"{breaks}, {slips}, {notes}"
-    return f"{verdict} in {count(findings.frames, 'frame')} of {count(findings.runs, 'run')}."
+    summary = f"{verdict} in {count(findings.frames, 'frame')} of {count(findings.runs, 'run')}."
+    if any(finding.rule == UNCHECKED for finding in findings.listed):
+        summary += " Surfaces went unchecked."
+    return summary

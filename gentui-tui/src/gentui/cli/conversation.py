@@ -9,7 +9,9 @@ import sys
 from contextlib import ExitStack, closing
 from typing import Any, NamedTuple, TextIO
 
+from gentui.a2ui import has_library
 from gentui.cli.output import log
+from gentui.cli.surface_progress import SurfaceProgress
 from gentui.config.model import DEFAULT_URL, Config
 from gentui.inputs import unsent_inputs_notice
 from gentui.prices import Prices
@@ -39,7 +41,7 @@ def hold_conversation(client: Client, config: Config, script: Script, args: argp
     """Send the messages, print the outcome, and return the exit code."""
     answer = Answer(args.answer) if args.answer else None
     session = new_session(client, config)
-    progress = Progress(None if args.json else stdout, sys.stderr, config.secrets)
+    progress = Progress(None if args.json else stdout, sys.stderr, config.secrets, omits_surfaces=has_library())
     with ExitStack() as stack:
         if args.record:
             recording = stack.enter_context(closing(_open_recording(args.record, config)))
@@ -48,6 +50,7 @@ def hold_conversation(client: Client, config: Config, script: Script, args: argp
             session.restore(script.earlier)
             _say_what_is_not_carried_on(session, config)
         session.observe(progress)
+        session.observe(SurfaceProgress(session, progress))
         try:
             shows_spans = bool(args.json or args.record)
             code = asyncio.run(_converse(session, progress, script, answer, shows_spans))

@@ -67,7 +67,7 @@ def add_connection_flags(parser: argparse.ArgumentParser) -> None:
         "--ui-tools",
         action="store_true",
         default=None,
-        help="offer the agent tables, charts, forms and approvals as frontend tools",
+        help="offer the agent tables, charts, forms, approvals and A2UI surfaces as frontend tools",
     )
     group.add_argument(
         "--otel",

@@ -38,6 +38,14 @@ class Finding:
         self.count += 1
 
 
+class Place(NamedTuple):
+    """A frame of the current turn."""
+
+    run: int
+    frame: int
+    data: str
+
+
 class _RunIds(NamedTuple):
     thread_id: str
     run_id: str
@@ -77,6 +85,11 @@ class Findings(Observer):
         """How many findings came after the list was full."""
         return sum(self.totals.values()) - sum(finding.count for finding in self.listed)
 
+    @property
+    def place(self) -> Place:
+        """The newest frame."""
+        return Place(self.runs, self._frame_number, self._frame_data)
+
     def start_turn(self) -> None:
         self.turn += 1
 
@@ -95,7 +108,7 @@ class Findings(Observer):
             self._ids_received = _RunIds(event.thread_id, event.run_id)
 
     def warning(self, warning: ProtocolWarning) -> None:
-        self._add(warning.severity, warning.rule, warning.message, warning.fix)
+        self.add(warning.severity, warning.rule, warning.message, warning.fix)
 
     def changed(self, item: Item | None) -> None:
         """Turn the error with which a run failed into a finding or, if no stream came at all, into `error`."""
@@ -106,12 +119,12 @@ class Findings(Observer):
         sent_by_backend = not self._client_raised and not isinstance(error, TransportError)
         stream_began = self._frame_number > 0 or error.kind == "cut-short"
         if isinstance(error, ProtocolError):
-            self._add("break", "unreadable-frame", message, error.fix)
+            self.add("break", "unreadable-frame", message, error.fix)
         elif sent_by_backend:
             self._add_run_error(message)
         elif stream_began:
             fix = f"End every run with RUN_FINISHED or RUN_ERROR. {error.fix}"
-            self._add("break", "run-not-ended", message, fix)
+            self.add("break", "run-not-ended", message, fix)
         else:
             self.error = scrub(str(error), self._secrets)
 
@@ -129,16 +142,18 @@ class Findings(Observer):
         self._client_raised = end.error is not None
         if self._ids_received is not None and self._ids_received != self._ids_sent:
             message = "RUN_STARTED does not have the threadId and runId of the request"
-            self._add("note", "ids-not-echoed", message, "Copy both from the RunAgentInput.")
+            self.add("note", "ids-not-echoed", message, "Copy both from the RunAgentInput.")
 
     def _add_run_error(self, message: str) -> None:
         if self._sent_an_answer:
             fix = "The run failed on Gentui's answer. See the backend's log, and describe the answer in responseSchema."
-            self._add("break", "answer-failed", message, fix)
+            self.add("break", "answer-failed", message, fix)
         else:
-            self._add("note", "run-error", message, "This is valid AG-UI, but the rest of the run went unchecked.")
+            self.add("note", "run-error", message, "This is valid AG-UI, but the rest of the run went unchecked.")
 
-    def _add(self, severity: Severity, rule: str, message: str, fix: str) -> None:
+    def add(self, severity: Severity, rule: str, message: str, fix: str, place: Place | None = None) -> None:
+        """Count a finding, which by default is about the newest frame."""
+        place = place or self.place
         self.totals[severity] += 1
         key = (rule, message, self.turn)
         if key in self._found:
@@ -150,7 +165,7 @@ class Findings(Observer):
                 message=scrub(message, self._secrets),
                 fix=fix,
                 turn=self.turn,
-                run=self.runs,
-                frame=self._frame_number,
-                data=one_line(scrub(self._frame_data, self._secrets), _SHOWN_FRAME_LENGTH),
+                run=place.run,
+                frame=place.frame,
+                data=one_line(scrub(place.data, self._secrets), _SHOWN_FRAME_LENGTH),
             )
