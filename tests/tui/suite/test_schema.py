@@ -62,6 +62,7 @@ tests:
           tools: [look, {name: refund, args: {amount: 129.5}, result: [ok], status: no result}]
           tools_any_order: {name: look, result: {found: true}}
           not_tools: delete
+          shows: [Total, 42]
           tool_errors: no
           asked: [Sure]
           state: {done: true}
@@ -77,6 +78,8 @@ tests:
       - attach: checks.py
         answers: [approve, {reject: too much}, {payload: [1]}, {a: 1, edit: 2}, 'text', 3]
         expect: {tools: [], json: true}
+      - fill: {Name: Ada, Guests: 2, Offers: no, Seats: [Inside], Notes: ''}
+        press: Book
   - name: talks
     user: {goal: Get a refund, target: demo, max_turns: 4}
     answer: approve
@@ -194,6 +197,13 @@ def expect(text):
         "tests: [{name: it, user: {max_turns: 3}, expect: {contains: a}}]",
         "tests: [{name: it, user: {goal: a, max_turns: 0}, expect: {contains: a}}]",
         turn("hello"),
+        "tests: [{name: it, press: Book}]",
+        turn("{say: hi}, {say: again, press: Book}"),
+        turn("{say: hi}, {press: [Terms, Book]}"),
+        turn("{say: hi}, {fill: Ada}"),
+        turn("{say: hi}, {fill: {}}"),
+        turn("{say: hi}, {fill: {Name: }}"),
+        turn("{say: hi}, {fill: {Name: {first: Ada}}}"),
         turn("{expect: {contains: a}}"),
         turn("{say: hi, contains: a}"),
         turn("{say: hi, expect: }"),

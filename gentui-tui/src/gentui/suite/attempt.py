@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gentui.suite.checking import check_turn, result_of, run_result, warnings_on
+from gentui.suite.checking import check_turn, result_of, run_result, surface_warnings, warnings_on
 from gentui.suite.checks.errors import CheckError
 from gentui.suite.checks.registry import NEED_THE_TRACE
 from gentui.suite.judging import judge
@@ -16,6 +16,7 @@ from gentui.suite.recorder import Recorder, recording_name
 from gentui.suite.results.attempt_parts import AttemptParts
 from gentui.suite.results.format import AttemptData, AttemptStatus, CheckData, CheckStatus, JudgementData
 from gentui.suite.simulated_user import UserPlayer
+from gentui.suite.surfaces.user import StepFailed, SurfaceUser
 from gentui.suite.turns import TurnTaker
 from gentui.targets import new_session, wait_for_late_spans
 from gentui_core.hosting.printed import collecting_printed
@@ -50,6 +51,8 @@ class _Attempt:
         self._session = new_session(plan.agent.client, config)
         self._recorder = Recorder(self._session.thread_id)
         self._session.observe(self._recorder)
+        self._surface_user = SurfaceUser(self._session, plan)
+        self._takers: list[TurnTaker] = []
         self._seconds = 0.0
         self._warnings: list[str] = []
         self._judgements: list[JudgementData] = []
@@ -95,21 +98,27 @@ class _Attempt:
 
     async def _take_turn(self, number: int, turn: CaseTurn, *, is_last: bool) -> list[CheckData]:
         session = self._session
-        taker = TurnTaker(session, self._plan, turn, turn.expected("max_seconds") or self._options.max_seconds)
+        limit = turn.expected("max_seconds") or self._options.max_seconds
+        taker = TurnTaker(session, self._plan, turn, limit, self._surface_user)
+        self._takers.append(taker)
         user = self._plan.case.user
         results: list[CheckData] = []
-        if user is None:
-            await taker.say(turn.say, turn.inputs.attachments)
-        else:
+        if user is not None:
             results = await self._let_user_talk(user, turn, taker)
+        elif turn.acts:
+            results = await _act(number, taker)
+        else:
+            await taker.say(turn.say, turn.inputs.attachments)
         self._seconds += taker.seconds
-        if _status_of(results) == "error":
+        if _status_of(results) == "error" or (turn.acts and results):
             return results + [result_of(each, number, "skipped") for each in turn.expect]
         if any(each.key in NEED_THE_TRACE for each in turn.expect):
             await wait_for_late_spans(session)
         outcome = taker.outcome()
-        results += await check_turn(number, outcome, is_last=is_last)
-        self._warnings += warnings_on(outcome)
+        checks_surfaces = self._plan.case.is_about_surfaces
+        results += await check_turn(number, outcome, is_last=is_last, checks_surfaces=checks_surfaces)
+        warnings = surface_warnings(outcome, checks_surfaces=checks_surfaces)
+        self._warnings += [*warnings_on(outcome), *(each for each in warnings if each not in self._warnings)]
         if _status_of(results) == "passed" and not is_last and session.questions:
             # The run failed as expected, but left its question open, so the next turn cannot be sent.
             results.append(run_result(number, turn.line, "the answer is taken", str(outcome.run.error)))
@@ -163,7 +172,7 @@ class _Attempt:
 
     def _parts(self) -> AttemptParts:
         secrets = [*self._plan.secrets, *self._recorder.secrets]
-        return AttemptParts(self._plan, self._session, secrets, with_cost=self._options.keeps_details)
+        return AttemptParts(self._plan, self._session, secrets, self._takers, with_cost=self._options.keeps_details)
 
     def _record(self, number: int) -> str | None:
         path = self._options.recordings / recording_name(self._plan, number)
@@ -181,6 +190,16 @@ class _Attempt:
         if dropped := self._printed_count - len(lines):
             lines.insert(0, f"({count(dropped, 'earlier line')} left out)")
         return lines
+
+
+async def _act(number: int, taker: TurnTaker) -> list[CheckData]:
+    """Fill and press. Return nothing if that could be done."""
+    try:
+        await taker.act()
+    except StepFailed as failed:
+        result = run_result(number, failed.line, failed.expected, str(failed))
+        return [{**result, "kind": failed.key}]
+    return []
 
 
 def _status_of(checks: list[CheckData]) -> AttemptStatus:

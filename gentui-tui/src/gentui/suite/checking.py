@@ -9,22 +9,28 @@ from gentui.suite.checks.asked import describe_questions
 from gentui.suite.checks.errors import CheckError
 from gentui.suite.checks.registry import CHECKS, EXACT_CHECKS
 from gentui.suite.checks.tool_errors import unexpected_failures
+from gentui.suite.load_actions import CHECKS_WITHOUT_A_RUN
 from gentui.suite.model import Expectation
 from gentui.suite.outcome import Outcome
 from gentui.suite.results.format import CheckData, CheckStatus
+from gentui.suite.surfaces.faults import OWN_COMPONENT, UNCHECKED
 from gentui_core.text import count, duration
 
 
-async def check_turn(number: int, outcome: Outcome, *, is_last: bool) -> list[CheckData]:
+async def check_turn(number: int, outcome: Outcome, *, is_last: bool, checks_surfaces: bool) -> list[CheckData]:
     """Return the results of a turn's exact checks.
 
     A turn that did not get to its end has that one failure, since the others would only follow from it.
+    With `checks_surfaces`, an invalid surface is a failure too.
     """
     turn = outcome.turn
     if unfinished := _why_unfinished(outcome, is_last):
         skipped = [result_of(each, number, "skipped") for each in turn.expect if each.key in EXACT_CHECKS]
         return [run_result(number, turn.line, *unfinished), *skipped]
     results = [await _check(each, number, outcome) for each in turn.expect if each.key in EXACT_CHECKS]
+    broken = [fault.message for fault in outcome.surface_faults if fault.severity == "break"]
+    if checks_surfaces and broken and not outcome.run.error:
+        results.insert(0, run_result(number, turn.line, "every surface is valid", "\n".join(broken)))
     if len(outcome.questions) < len(turn.answers):
         expected = count(len(turn.answers), "question")
         results.append(run_result(number, turn.line, expected, describe_questions(outcome.questions)))
@@ -36,6 +42,18 @@ def warnings_on(outcome: Outcome) -> list[str]:
     if outcome.turn.expected("tool_errors") is not None or outcome.run.error:
         return []
     return unexpected_failures(outcome)
+
+
+def surface_warnings(outcome: Outcome, *, checks_surfaces: bool) -> list[str]:
+    """Describe what is wrong with the turn's surfaces, and does not fail it."""
+    warnings = []
+    for fault in outcome.surface_faults:
+        has_failed = fault.severity == "break" and checks_surfaces and not outcome.run.error
+        if fault.rule == UNCHECKED:
+            warnings.append(f"{fault.message} See docs/install.md.")
+        elif not has_failed and fault.rule != OWN_COMPONENT:
+            warnings.append(fault.message)
+    return warnings
 
 
 def result_of(expectation: Expectation, turn: int, status: CheckStatus, happened: str = "") -> CheckData:
@@ -66,6 +84,12 @@ def _why_unfinished(outcome: Outcome, is_last: bool) -> tuple[str, str] | None:
     """Return what was expected and what happened, if the turn did not get to its end."""
     turn = outcome.turn
     run = outcome.run
+    if outcome.sent_nothing:
+        # A test or a suite gives `tool_errors` to all of its turns.
+        needs_a_run = any(each.key not in (*CHECKS_WITHOUT_A_RUN, "tool_errors") for each in turn.expect)
+        if needs_a_run or turn.answers:
+            return "the press reaches the agent", "it is a tab, a modal's trigger or a link, which sends nothing"
+        return None
     if run.status == "stopped":
         return max_seconds.describe(outcome.limit), "it was still going, and was stopped"
     if outcome.ended_late and turn.expected("max_seconds") is None:

@@ -140,4 +140,6 @@ def _is_for_the_judge(entry: EntryData) -> bool:
 
 
 def _line_for(entry: EntryData) -> str:
+    if entry.get("role") == "surface":
+        return to_json({"type": "screen shown to the user", "turn": entry["turn"], "text": entry["text"]})
     return to_json({key: value for key, value in entry.items() if key != "traceback"})

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from yaml import Node
+from yaml import MappingNode, Node
 
 from gentui.address import parse_address
 from gentui.suite.checks.reading import read_count
@@ -17,6 +17,7 @@ from gentui.suite.datasets.files import DatasetReader
 from gentui.suite.datasets.filled import cells_in
 from gentui.suite.datasets.rows import name_with_row, rows_of
 from gentui.suite.datasets.template import Template
+from gentui.suite.load_actions import ACTION_KEYS, read_fills, read_press, refuse_misplaced_keys
 from gentui.suite.load_answers import read_answer
 from gentui.suite.load_inputs import INPUT_KEYS, InputReader
 from gentui.suite.model import VERSION, Case, CaseTurn, Expectation, Inputs, SimulatedUser, Suite
@@ -26,7 +27,7 @@ from gentui_core.errors import UsageError
 SUITE_KEYS = ("version", "target", "judge", "tool_errors", *INPUT_KEYS, "tests")
 RESPONSE_KEYS = ("answer", "answers", "expect")
 TEST_KEYS = ("name", "cases", "target", "ui_tools", "tool_errors", *INPUT_KEYS, "turns", "user", *RESPONSE_KEYS)
-TURN_KEYS = ("say", *INPUT_KEYS, *RESPONSE_KEYS)
+TURN_KEYS = ("say", *ACTION_KEYS, *INPUT_KEYS, *RESPONSE_KEYS)
 USER_KEYS = ("goal", "target", "max_turns")
 DEFAULT_MAX_TURNS = 10
 
@@ -69,6 +70,7 @@ def _read_suite(doc: Document) -> Suite:
     datasets = DatasetReader(doc)
     cases = []
     for node in doc.items(fields["tests"], "tests"):
+        _refuse_keys_of_a_turn(doc, node)
         test_fields = doc.fields(node, "a test", known=TEST_KEYS, required=["name"])
         if "cases" in test_fields:
             cases += _read_case_for_each_row(
@@ -77,6 +79,14 @@ def _read_suite(doc: Document) -> Suite:
         else:
             cases.append(_read_case(doc, node, test_fields, reader, defaults))
     return Suite(defaults.target, _with_keys(cases))
+
+
+def _refuse_keys_of_a_turn(doc: Document, test: Node) -> None:
+    """Raise UsageError for a test that is written as if it were its one turn."""
+    for key, _ in test.value if isinstance(test, MappingNode) else ():
+        if isinstance(key.value, str) and key.value.lower() in ("say", *ACTION_KEYS):
+            fix = "Put it in a list under turns:. The first turn has a say, and a later one may fill and press."
+            raise doc.error(key, f"this {key.value} is outside the turns", fix)
 
 
 def _with_keys(cases: list[Case]) -> list[Case]:
@@ -113,7 +123,7 @@ def _read_case_for_each_row(
     base_name = fields["name"].value
     cases = []
     with doc.uncounted():
-        for record, row in zip(dataset.records, rows_of(dataset, template.columns[0]), strict=True):
+        for record, row in zip(dataset.records, rows_of(dataset, template.labelling_column), strict=True):
             filled = template.fill(record)
             case = _read_case(doc, node, filled, reader, defaults)
             name = name_with_row(case.name, row, has_cells=bool(cells_in(filled["name"])))
@@ -163,20 +173,24 @@ def _read_turns(
     for key in RESPONSE_KEYS:
         if key in fields:
             raise doc.error(fields[key], f"this {key} is outside the turns", "Indent it under its turn, like say.")
-    turns = []
+    turns: list[CaseTurn] = []
     for turn in doc.items(fields["turns"], "turns"):
-        turns.append(_read_turn(doc, turn, reader, inputs))
+        turns.append(_read_turn(doc, turn, reader, inputs, is_first=not turns))
         # The test's state and files are for its first turn.
         inputs = Inputs(context=inputs.context, props=inputs.props)
     return turns
 
 
-def _read_turn(doc: Document, node: Node, reader: InputReader, test_inputs: Inputs) -> CaseTurn:
+def _read_turn(doc: Document, node: Node, reader: InputReader, test_inputs: Inputs, *, is_first: bool) -> CaseTurn:
     fields = doc.fields(node, "a turn", known=TURN_KEYS)
-    if "say" not in fields and "attach" not in fields:
-        raise doc.error(node, "a turn has no say", "Add say:, in line with the other keys.")
+    acts = any(key in fields for key in ACTION_KEYS)
+    if not acts and "say" not in fields and "attach" not in fields:
+        raise doc.error(node, "a turn has no say", "Add say:, or fill: or press:, in line with the other keys.")
     say = doc.text(fields["say"], "say") if "say" in fields else ""
     turn = _read_response(doc, fields, CaseTurn(say, line_number(node)))
+    turn = replace(turn, fills=read_fills(doc, fields), press=read_press(doc, fields))
+    if acts:
+        refuse_misplaced_keys(doc, fields, is_first=is_first)
     return replace(turn, inputs=reader.read(fields, test_inputs))
 
 

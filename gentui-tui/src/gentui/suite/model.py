@@ -53,8 +53,28 @@ class Inputs:
 
 
 @dataclass(frozen=True)
+class Target:
+    """The name of something on a surface, and its line in the suite."""
+
+    name: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Fill:
+    """What to enter in one field, as it was typed."""
+
+    target: Target
+    value: str | list[str] = field(repr=False)
+
+    @property
+    def texts(self) -> list[str]:
+        return self.value if isinstance(self.value, list) else [self.value]
+
+
+@dataclass(frozen=True)
 class CaseTurn:
-    """One turn of a test: what to say, how to answer the agent's questions, and what to expect."""
+    """One turn of a test: what to say or do, how to answer the agent's questions, and what to expect."""
 
     say: str
     line: int
@@ -65,6 +85,23 @@ class CaseTurn:
     expect: list[Expectation] = field(default_factory=list)
     inputs: Inputs = field(default_factory=Inputs)
     """Its own, with those that it has from its test and its suite."""
+    fills: list[Fill] = field(default_factory=list)
+    press: Target | None = None
+
+    @property
+    def acts(self) -> bool:
+        """Whether it uses a surface in place of saying something."""
+        return bool(self.fills) or self.press is not None
+
+    @property
+    def wording(self) -> str:
+        """What it says or does, without the values that it fills in."""
+        parts = [self.say]
+        if self.fills:
+            parts.append(f"fill {', '.join(fill.target.name for fill in self.fills)}")
+        if self.press is not None:
+            parts.append(f"press {self.press.name}")
+        return "; ".join(part for part in parts if part)
 
     def expected(self, key: str) -> Any:
         """Return the value of the first expectation with this key, or None if there is none."""
@@ -120,6 +157,14 @@ class Case:
     """The name as it is typed in the suite. `name` also says which row this is."""
     key: str = ""
     """Tells it from the other tests of its file, and stays the same from run to run."""
+
+    @property
+    def fills(self) -> list[Fill]:
+        return [fill for turn in self.turns for fill in turn.fills]
+
+    @property
+    def is_about_surfaces(self) -> bool:
+        return any(turn.acts for turn in self.turns) or bool(self.expectations("shows"))
 
     def expectations(self, key: str) -> list[Expectation]:
         """Return the expectations with this key, of all turns."""

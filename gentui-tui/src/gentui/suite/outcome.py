@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from gentui.prices import Prices
 from gentui.suite.model import CaseTurn, Row
+from gentui.suite.surfaces.faults import Fault
+from gentui.suite.surfaces.screen import OpenSurface, Shown
 from gentui.suite.tool_results import call_status, failed_tool_spans
 from gentui_core import Item, Message, Question, Run, ToolCall
 from gentui_core.spans.span import Span
@@ -39,6 +41,13 @@ class Outcome:
     """Why the suite's answer could not be given."""
     ended_late: bool = False
     """Whether it ended after `limit`, before it could be stopped."""
+    sent_nothing: bool = False
+    """Whether it only filled fields, or pressed something such as a tab. `run` is then an earlier turn's."""
+    shown: list[Shown] = field(default_factory=list)
+    """The surfaces that the agent sent or changed in it or, if it sent nothing, all of them."""
+    surfaces: list[OpenSurface] = field(default_factory=list)
+    """All that are in use."""
+    surface_faults: list[Fault] = field(default_factory=list)
 
     @property
     def reply(self) -> str:

@@ -8,13 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from gentui.a2ui import require_library
 from gentui.config.consent import settings_without_asking
 from gentui.config.model import ADDRESS_KEYS, Config
 from gentui.config.sides import config_apart, drop_credential_variables, settings_of_sides, side_name, withheld_notice
-from gentui.credentials import credentials_in
+from gentui.credentials import credentials_in, is_credential
 from gentui.prices import Prices
 from gentui.suite.checks.python import import_functions
 from gentui.suite.model import Case
+from gentui.suite.surfaces.faults import read_tree
 from gentui.targets import check_address, connect, is_hosted
 from gentui_core import Client, UsageError
 from gentui_core.text import one_line
@@ -81,9 +83,22 @@ class Plan:
     def targets(self) -> list[SharedTarget]:
         return [target for target in (self.agent, self.judge, self.user) if target is not None]
 
-    @cached_property
+    @property
     def secrets(self) -> list[str]:
         """The credentials of its targets, and those among the test's own inputs."""
+        return [*self._credentials, *self.passwords]
+
+    @cached_property
+    def passwords(self) -> list[str]:
+        """What the test fills in where a field's name suggests a credential, or where it was seen to hide its text."""
+        fills = self.case.fills
+        return [text for fill in fills for text in fill.texts if is_credential(fill.target.name, text)]
+
+    def add_passwords(self, texts: list[str]) -> None:
+        self.passwords.extend(text for text in texts if text and text not in self.passwords)
+
+    @cached_property
+    def _credentials(self) -> list[str]:
         inputs = [[turn.inputs.state, turn.inputs.props, turn.inputs.context] for turn in self.case.turns]
         of_targets = [secret for target in self.targets for secret in target.secrets]
         return [*of_targets, *credentials_in(inputs)]
@@ -106,6 +121,10 @@ class Planner:
 
     def connect(self, plans: Sequence[Plan]) -> None:
         """Make these plans ready to run. This loads Python agents and checks, so it may be slow. Raises UsageError."""
+        if any(plan.case.is_about_surfaces for plan in plans):
+            require_library()
+            # This imports the library, which later would hold up the turns that are being timed.
+            read_tree([])
         if not self._has_imported_checks:
             import_functions(each.value for plan in self.plans for each in plan.case.expectations("python"))
             self._has_imported_checks = True

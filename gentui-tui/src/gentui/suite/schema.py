@@ -55,7 +55,9 @@ def _test() -> Schema:
             "each '{{column}}' filled in.",
             "oneOf": [{"type": "string"}, *_one_or_more({"type": "object"})],
         },
-        "ui_tools": _key("Whether the agent is offered tables, charts, forms and approvals as frontend tools.", *_FLAG),
+        "ui_tools": _key(
+            "Whether the agent is offered tables, charts, forms, approvals and surfaces as tools.", *_FLAG
+        ),
         "tool_errors": _TOOL_ERRORS,
         **_INPUTS,
         "turns": _key("The messages to send, in order. The first turn to fail ends the test.", *_TURNS),
@@ -72,10 +74,20 @@ def _test() -> Schema:
 
 
 def _turn() -> Schema:
-    keys = {"say": _key("The user's message.", _TEXT), **_INPUTS, **_RESPONSE}
+    value = {"anyOf": [{"type": ["string", "number", "boolean", "array"]}, _named("column")]}
+    fields = {"type": "object", "minProperties": 1, "additionalProperties": value}
+    keys = {
+        "say": _key("The user's message.", _TEXT),
+        "fill": _key("What to enter on a surface: a value for each field, by its label or its id.", fields),
+        "press": _key("The button or tab to press on a surface, by its label, its id or its action's name.", _TEXT),
+        **_INPUTS,
+        **_RESPONSE,
+    }
+    without_a_message = {"not": {"anyOf": [{"required": ["say"]}, {"required": ["attach"]}]}}
     return {
         **_mapping(keys),
-        "anyOf": [{"required": ["say"]}, {"required": ["attach"]}],
+        "anyOf": [{"required": [key]} for key in ("say", "attach", "fill", "press")],
+        "dependencies": {"fill": without_a_message, "press": without_a_message},
         "not": {"required": ["answer", "answers"]},
     }
 
@@ -106,6 +118,7 @@ def _expect() -> Schema:
             {"type": ["object", "array"]},
             {"enum": [True, "yes", "on"]},
         ),
+        "shows": _key("A surface of this turn shows this text, or each of a list, in any letter case.", *_TEXTS),
         "tools": _key("These calls were made in this order, with any between. [] means none.", *calls, no_calls),
         "tools_any_order": _key("These calls were all made, in any order.", *calls),
         "not_tools": _key("None of these calls was made.", *calls),

@@ -78,6 +78,8 @@ def _as_the_user_sees(entry: EntryData) -> dict[str, str | None] | None:
     """Return what a person would read of an entry. The results of tools are the agent's to pass on."""
     if entry["type"] == "question":
         return {"the app asked you": entry["text"], "you answered": entry["answer"]}
+    if entry.get("role") == "surface":
+        return {"the app showed you this screen, which you can answer only in words": entry["text"]}
     if entry["type"] != "message" or entry["role"] not in ("user", "assistant"):
         return None
     speaker = "you" if entry["role"] == "user" else "agent"

@@ -11,7 +11,7 @@ from gentui.suite.model import Unquoted
 from gentui.suite.spelling import KEYWORDS, TRUE_OR_FALSE, YES_OR_NO
 from gentui_core.errors import UsageError
 
-Purpose = Literal["check", "answer", "input"]
+Purpose = Literal["check", "answer", "input", "fill"]
 
 _REFUSALS = ("n", "no", "off", "reject", "cancel")
 

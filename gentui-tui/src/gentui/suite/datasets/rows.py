@@ -15,13 +15,14 @@ _LONGEST_LABEL = 40
 _DIGEST_LENGTH = 12
 
 
-def rows_of(dataset: Dataset, first_used: str) -> list[Row]:
+def rows_of(dataset: Dataset, first_used: str | None) -> list[Row]:
     """Return a Row for each record. Its label is its id or name, or else its cell in the column `first_used`."""
     naming_column = _naming_column(dataset)
+    labelling_column = naming_column or first_used
     rows = []
     for record in dataset.records:
         key = _text(record, naming_column) if naming_column else _digest(record)
-        label = one_line(_text(record, naming_column or first_used), _LONGEST_LABEL)
+        label = one_line(_text(record, labelling_column), _LONGEST_LABEL) if labelling_column else ""
         cells = {
             name: as_json_data(record.values[key]) for key, name in dataset.columns.items() if key in record.values
         }

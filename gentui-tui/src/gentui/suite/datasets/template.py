@@ -65,6 +65,7 @@ class Template:
         self._size = 0
         self.columns: list[str] = []
         """The key of the column at each placeholder, in the order of the test."""
+        self._filled_columns: set[str] = set()
         self._fields = {
             key: self._prepare(node, _purpose_under(key, None)) for key, node in fields.items() if key != "cases"
         }
@@ -75,6 +76,11 @@ class Template:
         if self._size * len(dataset.records) > MAX_FILLED_VALUES:
             problem = f"the test has more than {MAX_FILLED_VALUES:,} values over all its rows"
             raise doc.error(fields["cases"], problem, "Use fewer rows, or move a large state to a JSON file.")
+
+    @property
+    def labelling_column(self) -> str | None:
+        """The first column that is used, but none that goes in a surface's field, which may be for a password."""
+        return next((column for column in self.columns if column not in self._filled_columns), None)
 
     def fill(self, record: Record) -> dict[str, Node]:
         """Return the test's fields for one row."""
@@ -121,6 +127,8 @@ class Template:
         use = Use(column.strip(), place_of(self._doc.path, node.start_mark), purpose, in_quotes=not is_unquoted(node))
         self._dataset.require_column(use)
         self.columns.append(column_key(column))
+        if purpose == "fill":
+            self._filled_columns.add(column_key(column))
         return _Placeholder(column_key(column), use)
 
     def _fill(self, piece: _Piece, record: Record) -> Node:
@@ -162,6 +170,8 @@ def _purpose_under(key: str, outer: Purpose | None) -> Purpose | None:
         return outer
     if key == "expect":
         return "check"
+    if key == "fill":
+        return "fill"
     if key in ("answer", "answers"):
         return "answer"
     return "input"
@@ -169,6 +179,6 @@ def _purpose_under(key: str, outer: Purpose | None) -> Purpose | None:
 
 def _refuse_blank(cell: Cell) -> None:
     """Raise UsageError for a blank cell in a check, which could then hardly fail, or in an answer."""
-    if cell.use.purpose != "input" and cell.is_blank():
+    if cell.use.purpose in ("check", "answer") and cell.is_blank():
         fix = "Fill in the cell, or move the row to a test that does not use this column."
         raise cell.error(f"this {cell.use.purpose} has a blank cell", fix)

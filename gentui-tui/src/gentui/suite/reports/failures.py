@@ -91,7 +91,7 @@ def _turn_heading(result: Result, turn: int, problems: list[Problem]) -> str:
     if case.user is not None:
         heading = f"user: {one_line(result.scrub(case.user.goal))}"
     else:
-        heading = f"turn {turn} of {len(case.turns)}: {one_line(result.scrub(case.turns[turn - 1].say))}"
+        heading = f"turn {turn} of {len(case.turns)}: {one_line(result.scrub(case.turns[turn - 1].wording))}"
     numbers = {attempt["number"] for problem in problems for attempt in problem.attempts}
     if len(result.attempts) > 1 and len(numbers) == 1:
         return f"attempt {numbers.pop()}, {heading}"

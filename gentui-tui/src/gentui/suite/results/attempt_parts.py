@@ -10,6 +10,8 @@ from gentui.suite.judging import Judgement
 from gentui.suite.plan import Plan, SharedTarget
 from gentui.suite.results.format import CheckData, EntryData, JudgementData, SimulatedUserData, UsageData
 from gentui.suite.simulated_user import UserPlayer
+from gentui.suite.surfaces.screen import Shown
+from gentui.suite.turns import TurnTaker
 from gentui.trace_json import turn_json
 from gentui_core import Item, Message, Notice, Question, Session, Subagent, ToolCall
 from gentui_core.contract import as_text
@@ -25,7 +27,10 @@ _SPAN_CONTENT = ("settings", "system", "messages", "tools", "output", "arguments
 class AttemptParts:
     """Only free text is scrubbed. A secret may be a word, such as `passed`, that the format itself uses."""
 
-    def __init__(self, plan: Plan, session: Session, secrets: Sequence[str], *, with_cost: bool) -> None:
+    def __init__(
+        self, plan: Plan, session: Session, secrets: Sequence[str], takers: Sequence[TurnTaker], *, with_cost: bool
+    ) -> None:
+        self._takers = takers
         self._plan = plan
         self._session = session
         self._secrets = secrets
@@ -73,13 +78,28 @@ class AttemptParts:
         return scrubbed
 
     def conversation(self) -> list[EntryData]:
+        """Return the items, and after each turn what its surfaces showed.
+
+        A test's turns are numbered as in its suite, where one that sends nothing counts too.
+        """
+        numbers = {taker.turns_before + 1: number for number, taker in enumerate(self._takers, start=1)}
         entries = []
         for item in self._session.conversation.items:
             for entry in self._entries_for(item):
                 if item.owner is not None:
                     entry["agent"] = self.scrub(item.owner.name)
+                entry["turn"] = numbers.get(item.turn, item.turn)
                 entries.append(entry)
+        for number, taker in enumerate(self._takers, start=1):
+            for turn, shown in taker.shown:
+                self._add_surface(entries, shown, turn if self._plan.case.user else number)
         return entries
+
+    def _add_surface(self, entries: list[EntryData], shown: Shown, turn: int) -> None:
+        text = self.scrub(shown.text)
+        entry = EntryData(type="message", turn=turn, role="surface", surface=self.scrub(shown.id), text=text)
+        last_of_turn = max((index for index, each in enumerate(entries) if each["turn"] <= turn), default=-1)
+        entries.insert(last_of_turn + 1, entry)
 
     def _entries_for(self, item: Item) -> list[EntryData]:
         if isinstance(item, Message):

@@ -32,7 +32,7 @@ class CheckData(TypedDict):
     """With a simulated user it is 1, here and in a judgement, and stands for the whole conversation."""
     line: int
     kind: str
-    """Its key under `expect`, or `run` for what every turn must do, such as end without an error."""
+    """Its key under `expect`, `fill` or `press` if that could not be done, or `run` for what every turn must do."""
     status: CheckStatus
     expected: str
     happened: str
@@ -74,7 +74,9 @@ class EntryData(TypedDict):
     agent: NotRequired[str]
     """The sub-agent that it belongs to."""
     role: NotRequired[str]
-    """Of a message: user, assistant, reasoning and so on."""
+    """Of a message: user, assistant, reasoning and so on. It is `surface` for what a surface showed."""
+    surface: NotRequired[str]
+    """The id of that surface."""
     text: NotRequired[str]
     """Of a message, a question or a notice."""
     files: NotRequired[list[str]]

@@ -6,13 +6,13 @@ import os
 from bisect import insort
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
+from gentui.suite.datasets.cells import text_of
 from gentui.suite.plan import Plan
 from gentui.suite.results.format import AttemptData, AttemptStatus, RowData, TestData, TestStatus
 from gentui_core.journal.scrub import Scrubber
-from gentui_core.redact import scrub
+from gentui_core.redact import REDACTED, scrub
 
 
 @dataclass(eq=False)
@@ -52,7 +52,7 @@ class Result:
     def seconds(self) -> float:
         return sum(attempt["seconds"] for attempt in self.attempts)
 
-    @cached_property
+    @property
     def name(self) -> str:
         return self.scrub(self.plan.case.name)
 
@@ -64,7 +64,10 @@ class Result:
         file = _from_here(case.path)
         row = None
         if case.row is not None:
-            row = RowData(number=case.row.number, cells=Scrubber(self.plan.secrets).data(case.row.cells))
+            # A short password, or one that is a number, is found only as a whole cell.
+            passwords = self.plan.passwords
+            cells = {name: REDACTED if text_of(cell) in passwords else cell for name, cell in case.row.cells.items()}
+            row = RowData(number=case.row.number, cells=Scrubber(self.plan.secrets).data(cells))
         return TestData(
             id=f"{file}::{self.scrub(case.key)}",
             name=self.name,
