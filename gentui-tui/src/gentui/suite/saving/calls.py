@@ -12,6 +12,7 @@ from gentui.suite.saving.sources import Sources
 from gentui.suite.saving.values import ValuePicker
 from gentui.suite.tool_results import result_of
 from gentui_core import ToolCall
+from gentui_core.a2ui.sources import GENERATE_TOOL, RENDER_TOOL
 from gentui_core.text import one_line
 
 _LONGEST_COMMAND = 200
@@ -47,6 +48,9 @@ class CallPicker:
         return expected
 
     def _arguments(self, call: ToolCall) -> dict[str, Any]:
+        if call.name in (RENDER_TOOL, GENERATE_TOOL):
+            self._notes.left_out(f"the arguments of {call.name}", "the model's own design, which may vary")
+            return {}
         args = call.args
         if args is None:
             self._notes.left_out(f"the arguments of {call.name}", "not a JSON object")

@@ -15,6 +15,7 @@ from gentui.suite.load import parse_suite
 from gentui.suite.model import VERSION, Suite
 from gentui.suite.nodes import read_text
 from gentui.suite.outcome import tool_calls
+from gentui.suite.saving.actions import SurfaceWriter
 from gentui.suite.saving.expectations import Expectations
 from gentui.suite.saving.inputs import InputWriter, Sent, can_hold, move_shared_inputs, sent_by_message
 from gentui.suite.saving.notes import Note, Notes
@@ -23,7 +24,9 @@ from gentui.suite.saving.write import append_yaml, has_content, insert_test, rep
 from gentui.suite.tool_results import result_of
 from gentui.targets import address_from_identity
 from gentui_core import UI_TOOLS, Session, UsageError
+from gentui_core.conversation.entries import Surface
 from gentui_core.conversation.records import Record
+from gentui_core.protocol.secret_input import InputWithSecrets
 from gentui_core.protocol.wire import to_json
 from gentui_core.redact import REDACTED, redact_url, secrets_in
 from gentui_core.text import one_line
@@ -101,12 +104,17 @@ def draft_test(
     turns = repeatable_turns(session, notes)
     if not turns:
         raise UsageError("There is no finished turn to save", fix="Send a message first.")
+    records = list(records)
+    requests = list(requests)
     sent_with = sent_by_message(records, requests, session.conversation)
-    sent = [sent_with.get(turn.message) or Sent(turn.message.text) for turn in turns]
-    credentials = Credentials([*secrets, *secrets_in(target), *_credentials_used(session, turns, sent)])
+    sent = [sent_with.get(turn.message) or Sent("" if turn.message.action else turn.message.text) for turn in turns]
+    passwords = [secret for request in requests if isinstance(request, InputWithSecrets) for secret in request.secrets]
+    credentials = Credentials([*secrets, *passwords, *secrets_in(target), *_credentials_used(session, turns, sent)])
 
     inputs = InputWriter(path, credentials, notes)
-    written_turns = _written_turns(turns, sent, inputs, credentials, notes)
+    has_surfaces = any(isinstance(entry, Surface) for entry in session.conversation.entries)
+    surfaces = SurfaceWriter(records if has_surfaces else (), credentials, notes)
+    written_turns = _written_turns(turns, sent, inputs, surfaces, credentials, notes)
     test: dict[str, Any] = {"name": _name(written_turns, inputs.altered_a_file, suite)}
     written_target = _as_written(target, path)
     if written_target is None:
@@ -150,20 +158,25 @@ def _credentials_used(session: Session, turns: list[Turn], sent: list[Sent]) -> 
 
 
 def _written_turns(
-    turns: list[Turn], sent: list[Sent], inputs: InputWriter, credentials: Credentials, notes: Notes
+    turns: list[Turn],
+    sent: list[Sent],
+    inputs: InputWriter,
+    surfaces: SurfaceWriter,
+    credentials: Credentials,
+    notes: Notes,
 ) -> list[dict[str, Any]]:
     expectations = Expectations(turns, credentials, notes)
     written_turns = []
     for number, (turn, its_inputs) in enumerate(zip(turns, sent, strict=True), start=1):
         notes.go_to_turn(number)
-        written = inputs.keys(its_inputs)
+        written = surfaces.keys(turn.message) | inputs.keys(its_inputs)
         # With `answers`, unlike `answer`, a further question fails the test and is never approved.
         if answers := [spelled(answer, credentials.hidden(answer.value)) for answer in turn.answers]:
             written["answers"] = answers
         for key, value in written.items():
             if REDACTED in to_json(value):
                 notes.warn(f"The test sends {REDACTED} in the place of a credential, under {key}. Edit that.")
-        if expect := expectations.of_turn(turn, its_inputs):
+        if expect := surfaces.expectations(turn.message) | expectations.of_turn(turn, its_inputs):
             written["expect"] = expect
         written_turns.append(written)
     notes.go_to_turn(0)
@@ -175,8 +188,9 @@ def _name(turns: list[dict[str, Any]], altered_a_file: bool, suite: Suite | None
 
     If it sends a placeholder, the name says so in every report.
     """
-    first = next((turn for turn in turns if turn.get("expect", {}).get("tools") != []), turns[0])
-    wanted = one_line(first.get("say") or first["attach"][0], _LONGEST_NAME)
+    messages = [turn for turn in turns if "press" not in turn]
+    first = next((turn for turn in messages if turn.get("expect", {}).get("tools") != []), turns[0])
+    wanted = one_line(first.get("say") or first.get("press") or first["attach"][0], _LONGEST_NAME)
     if altered_a_file or REDACTED in to_json(turns):
         wanted += f" (sends {REDACTED})"
     taken = set() if suite is None else {case.name for case in suite.cases}

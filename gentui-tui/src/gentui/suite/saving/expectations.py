@@ -17,6 +17,7 @@ from gentui.suite.saving.sources import Sources, leaves
 from gentui.suite.saving.turns import Turn
 from gentui.suite.saving.values import ValuePicker
 from gentui_core import Item, Question, ToolCall
+from gentui_core.a2ui.sources import envelope_in
 from gentui_core.protocol.wire import parse_json
 from gentui_core.redact import REDACTED
 from gentui_core.text import one_line
@@ -38,7 +39,8 @@ class Expectations:
         self._acting_tools = list(dict.fromkeys(call.name for call in calls if call.name and names.acts(call)))
 
     def of_turn(self, turn: Turn, sent: Sent) -> dict[str, Any]:
-        self._add_given(turn.message.text)
+        action = turn.message.action
+        self._add_given(turn.message.text if action is None else action.filled)
         self._sources.add_given([sent.file_texts, sent.state, sent.context, sent.props])
         for question in turn.questions:
             if question.call is None:
@@ -67,7 +69,9 @@ class Expectations:
             if call.name:
                 expected[call] = picker.pick(call, status)
             self._add_answer(call.question)
-            self._sources.add_result(call, status)
+            # The names in a surface's JSON, such as Text and Button, are no facts.
+            if not envelope_in(call.result_text or ""):
+                self._sources.add_result(call, status)
         return expected
 
     def _add_answer(self, question: Question | None) -> None:

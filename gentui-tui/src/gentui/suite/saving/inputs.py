@@ -13,6 +13,7 @@ from ag_ui.core import RunAgentInput
 from gentui.credentials import Credentials, is_credential
 from gentui.suite.saving.notes import Notes
 from gentui_core import Attachment, Conversation, Message
+from gentui_core.a2ui.action import ACTION_PROP
 from gentui_core.attachments import Content, attachments_in, text_in
 from gentui_core.conversation.conversation import message_key
 from gentui_core.conversation.records import Record, Request, StateEdit
@@ -65,8 +66,13 @@ def sent_by_message(
         wire = record.messages[0]
         last = Sent(wire["content"], state, record.context, record.props)
         if request := whole_requests.get(record.run_id):
-            last.context = {entry.description: entry.value for entry in request.context or ()}
+            # A frontend tool may add entries of its own, which the record does not have.
+            entries = [entry for entry in request.context or () if entry.description in record.context]
+            last.context = {entry.description: entry.value for entry in entries}
             last.props = request.forwarded_props or {}
+        if record.action is not None:
+            last.content = ""
+            last.props = {key: value for key, value in last.props.items() if key != ACTION_PROP}
         state = None
         if message := conversation.by_key.get(message_key("user", wire["id"])):
             found[message] = last
