@@ -5,6 +5,10 @@ import json
 
 from textual.widgets import Input
 
+from gentui import GentUI
+from gentui_core.journal.writer import Journal
+from gentui_core.testing import ScriptedClient
+from tests.support.driver import app_started_by, driving
 from tests.support.events import event, interrupt, run, text, tool
 from tests.support.surfaces import (
     BOOKING,
@@ -88,7 +92,7 @@ async def test_the_other_inputs():
         await ready(ui, "YYYY-MM-DD HH:MM")
         ui.burst("tab", *"a", "enter", *"b", "tab", *"4711", "tab", *"2027-03-")
         await ui.see("••••", "Write it as YYYY-MM-DD HH:MM.")
-        ui.burst(*"04 18:30", "tab", "right", "shift+right", "tab", *"pl", " ", "backspace", "backspace", " ", "tab")
+        ui.burst(*"04 18:30", "tab", "right", "shift+right", "tab", *"plu", " ", *["backspace"] * 3, " ", "tab")
         await ui.see("● Apple", "● Plum", " 16")
         ui.burst("enter")
         await ui.see("Thanks.")
@@ -265,3 +269,52 @@ async def test_without_the_extra_the_card_says_how_to_add_it(monkeypatch):
         await ui.see("An A2UI surface needs the a2ui extra", "gentui[a2ui")
         await ui.click("◆ show")
         await ui.see("a2ui_operations")
+
+
+async def test_the_agent_can_reset_a_form_that_was_sent():
+    form = showing(surface(BOOKING, BOOKING_DATA))
+    async with chat(form, showing(surface(BOOKING, BOOKING_DATA), *text("Next?")), size=(80, 40)) as ui:
+        await ready(ui, "Book a table")
+        ui.burst("tab", *"Ada", "tab", "tab", "tab", "enter")
+        await ui.see("Next?", "name: Ada")
+        await ui.until(lambda: ui.app.query_one(Input).value == "")
+        await ui.gone("A table for Ada")
+
+
+async def test_a_press_waits_for_the_run_and_goes_once():
+    go_on = asyncio.Event()
+    async with chat(showing(surface(column(button("pay", "Pay"))), go_on), THANKS) as ui:
+        await ui.say("go")
+        await ui.see("tab surface")
+        ui.burst("tab", "enter", "enter")
+        await ui.toast("already on its way")
+        go_on.set()
+        await ui.see("Thanks.")
+        await ui.app.chat.wait()
+        assert len(inputs(ui)) == 2
+
+
+async def test_a_surface_comes_back_as_it_was_sent_and_a_replay_sends_nothing(tmp_path):
+    recording = tmp_path / "booking.jsonl"
+    async with chat(showing(surface(BOOKING, BOOKING_DATA)), THANKS, size=(80, 40)) as ui:
+        ui.app.session.observe(journal := Journal(recording))
+        await ready(ui, "Book a table")
+        ui.burst("tab", *"Ada", "tab", "tab", "tab", "enter")
+        await ui.see("Thanks.")
+        await ui.app.chat.wait()
+        journal.close()
+
+    again = GentUI(ScriptedClient(THANKS), splash=False).build()
+    again.launch.resume = True
+    async with driving(again, (80, 40)) as ui:
+        await ui.see("A table for Ada", "❯ Book", "tab surface")
+        ui.burst("tab", *"m", "tab", "tab", "tab", "enter")
+        await ui.until(lambda: inputs(ui))
+        assert sent(ui)["name"] == "Adam"
+
+    async with driving(app_started_by("--replay", str(recording)), (80, 40)) as ui:
+        await ui.press("end")
+        await ui.see("A table for Ada", "Thanks.")
+        await ui.settle()
+        await ui.click("▐ Book ▌")
+        await ui.toast("A replay sends nothing")

@@ -11,6 +11,11 @@ class Edit(NamedTuple):
     replaces: Any
     """What the agent had put there. Once it puts something else, the edit is out of date."""
     is_obscured: bool
+    was_submitted: bool = False
+
+    def outlasts(self, value: Any) -> bool:
+        """Whether it still holds when the agent has `value` there. A form's empty data may come after its fields."""
+        return bool(value == self.replaces) or (self.replaces is None and not value)
 
 
 @dataclass
@@ -27,3 +32,10 @@ class Entered:
     open_modals: set[str] = field(default_factory=set)
     visited: set[str] = field(default_factory=set)
     """The inputs whose failing checks are shown. An empty form does not start out covered in errors."""
+
+    def mark_submitted(self) -> None:
+        self.edits = {path: edit._replace(was_submitted=True) for path, edit in self.edits.items()}
+
+    def forget_submitted(self) -> None:
+        """Drop the edits that an action has since written into the surface, so that the agent can reset the form."""
+        self.edits = {path: edit for path, edit in self.edits.items() if not edit.was_submitted}

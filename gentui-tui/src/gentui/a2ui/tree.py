@@ -47,7 +47,7 @@ class Tree:
         """Put back what the user had entered in an earlier Tree, except where the agent has since written."""
         self.entered = entered
         for path, edit in list(entered.edits.items()):
-            if self._get(path) != edit.replaces or not self._set(path, edit.value):
+            if not edit.outlasts(self._get(path)) or not self._set(path, edit.value):
                 del entered.edits[path]
         self._refresh(self._readers_of(list(entered.edits)))
         self._refresh([self.nodes[key] for key in entered.unbound if key in self.nodes])

@@ -220,7 +220,7 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         except UsageError as refusal:
             app_of(self).refuse(refusal)
             return
-        message.view.forget_passwords()
+        message.view.mark_submitted()
         if message.view.has_focus_within:
             self.go_home()
 
@@ -313,6 +313,18 @@ class _Listener(ChatListener):
 
     def sent(self) -> None:
         self._view.transcript.follow()
+        self._tell_surface()
+
+    def _tell_surface(self) -> None:
+        """Tell a surface that its action has begun a run, which may be long after the press."""
+        session = self._view.chat.session
+        message = None if session is None else session.last_user_message
+        if session is None or message is None or message.action is None:
+            return
+        surface = session.conversation.surfaces.by_id.get(message.action.surface_id)
+        live = None if surface is None else self._view.settings.of(surface).surface
+        if live is not None:
+            live.note_action_sent()
 
     def returned(self, texts: list[str]) -> None:
         self._view.put_back(texts)

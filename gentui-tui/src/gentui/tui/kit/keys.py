@@ -17,7 +17,7 @@ else:
 
 
 class KeysInOrder(Widget):
-    """Makes a text field run a key's binding at once.
+    """Makes a text field or a control run a key's binding at once.
 
     Textual runs a key's binding after any letters that came in the same burst.
     Over ssh or tmux, Ctrl+U and then fast typing would erase the typing.
@@ -35,8 +35,6 @@ class KeysInOrder(Widget):
     async def _take(self, event: events.Key) -> bool:
         if self.intercept is not None and self.intercept(event):
             return True
-        if event.is_printable:
-            return False
         for binding in own_bindings(self, event.key):
             if await self.app.run_action(binding.action, self):
                 return True

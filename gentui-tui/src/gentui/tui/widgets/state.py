@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gentui.tui.widgets.a2ui.live import LiveSurface
 
 
 @dataclass
@@ -19,5 +22,6 @@ class ViewState:
     """Whether a card has been built for the call before."""
     failure: str = ""
     """Why the tool's own widget cannot be used."""
+    surface: LiveSurface | None = None
     drafts: dict[str, Any] = field(default_factory=dict)
     """Anything else that a view keeps, under a key of its own: half-typed answers, or where a table is scrolled to."""

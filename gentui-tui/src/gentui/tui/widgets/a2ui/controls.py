@@ -86,6 +86,11 @@ class DrawnControl(Control, KeysInOrder, LeftAtOnce, LinesView, can_focus=True):
             self._drawn_from = node.drawn
             self.redraw()
 
+    def on_key(self, event: events.Key) -> None:
+        if event.key in ("enter", "space"):
+            # Textual would give it to whatever has the focus by then, which in a burst may be a button.
+            event.stop()
+
     def on_click(self, event: events.Click) -> None:
         event.stop()
         self.click_at(event.x, event.style.meta)

@@ -9,13 +9,14 @@ from textual.widgets import Input, TextArea
 from gentui.a2ui import inputs
 from gentui.a2ui.nodes import Node
 from gentui.tui.kit.editor import Editor
+from gentui.tui.kit.focus import LeftAtOnce
 from gentui.tui.kit.picker import SearchInput
 from gentui.tui.widgets.a2ui.controls import Control, Host
 from gentui.tui.widgets.a2ui.faces import placeholder_of
 from gentui_core.text import visible
 
 
-class TextControl(Control):
+class TextControl(Control, LeftAtOnce):
     """Keeps a field's text and its node's value in step, whichever of them changes."""
 
     _known_value: str

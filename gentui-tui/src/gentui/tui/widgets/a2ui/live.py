@@ -34,10 +34,10 @@ class LiveSurface:
         self._messages: list[object] | None = None
         self._length = 0
         self._task: asyncio.Task[None] | None = None
+        self._has_sent = False
 
-    @property
-    def is_working(self) -> bool:
-        return self._task is not None
+    def note_action_sent(self) -> None:
+        self._has_sent = True
 
     def catch_up(self, width: int, ink: Ink) -> None:
         """Begin to work out whatever the agent has changed. It is laid out ahead for this width and theme."""
@@ -51,8 +51,12 @@ class LiveSurface:
     async def _update(self, width: int, ink: Ink) -> None:
         self._messages = self.surface.messages
         self._length = len(self._messages)
+        has_sent = self._has_sent
+        self._has_sent = False
         try:
             painter = await in_background(lambda: self._work_out(width, ink))
+            if has_sent:
+                self.entered.forget_submitted()
             painter.tree.adopt(self.entered)
         except Exception as error:
             self.error = error

@@ -32,7 +32,6 @@ from gentui_core.conversation.entries import Surface
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
 
-_LIVE_KEY = "surface"
 _STEPS = {"tab": 1, "shift+tab": -1, "down": 1, "up": -1}
 _LONGEST_ERROR = 300
 
@@ -57,9 +56,8 @@ class SurfaceView(Guarded, KeyFilter, PlainContainer):
     def __init__(self, surface: Surface, state: ViewState) -> None:
         super().__init__(classes="surface")
         self.item = surface
-        if _LIVE_KEY not in state.drafts:
-            state.drafts[_LIVE_KEY] = LiveSurface(surface)
-        self.live: LiveSurface = state.drafts[_LIVE_KEY]
+        state.surface = state.surface or LiveSurface(surface)
+        self.live = state.surface
         self._canvas = LinesView(self._draw)
         self._overlay = Overlay(self, self, self._canvas, lambda width: len(self._canvas.rows(width)))
         self._revision = surface.revision
@@ -171,12 +169,13 @@ class SurfaceView(Guarded, KeyFilter, PlainContainer):
     def press(self, key: str, name: str = "action") -> None:
         self.run_worker(self._press(key, name))
 
-    def forget_passwords(self) -> None:
-        """Empty the password fields, whose values have been sent."""
+    def mark_submitted(self) -> None:
+        """Note that the chat has taken an action, and empty the password fields."""
         tree = self.painter.tree
         for node in tree.nodes.values():
             if node.is_obscured and node.text("value"):
                 tree.enter(node, "")
+        tree.entered.mark_submitted()
         self.redraw()
 
     async def _press(self, key: str, name: str) -> None:
