@@ -27,6 +27,7 @@ def echo_everywhere(input):
         {**STARTED, "input": body},
         event("MESSAGES_SNAPSHOT", messages=body["messages"]),
         event("STATE_SNAPSHOT", snapshot=context),
+        event("STATE_DELTA", delta=[{"op": "remove", "path": f"/{said}/x"}]),
         tool("log_in", context, json.dumps(context)),
         text(*(said[start : start + 2] for start in range(0, len(said), 2))),
         event("RUN_ERROR", message=f"Refused {json.dumps(context)}"),

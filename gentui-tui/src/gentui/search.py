@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gentui.a2ui.words import words_in
 from gentui.reading.results.writing import searchable
 from gentui_core.contract import as_text
 from gentui_core.conversation.conversation import Conversation
+from gentui_core.conversation.entries import Surface
 from gentui_core.conversation.items import Item, Message, Notice, Question, Step, Subagent, ToolCall
 from gentui_core.files.contents import readable_text
 
@@ -46,6 +48,8 @@ def describe(item: Item) -> Description:
     if isinstance(item, Subagent):
         text = _join_present("\n", item.description, item.result)
         return Description(f"sub-agent {item.name}: {item.status}", text)
+    if isinstance(item, Surface):
+        return Description(f"surface {item.id}", words_in(item.messages))
     if isinstance(item, Step):
         return Description(f"step {item.name}", "")
     assert isinstance(item, Notice)
@@ -55,9 +59,9 @@ def describe(item: Item) -> Description:
 def search(conversation: Conversation, query: str) -> Iterator[SearchHit]:
     """Yield each item that holds `query` in any letter case, newest first."""
     pattern = re.compile(re.escape(query), re.IGNORECASE)
-    for item in reversed(conversation.items):
+    for item in _newest_first(conversation):
         label, text = describe(item)
-        if isinstance(item, Message) and not pattern.search(text):
+        if isinstance(item, Message | Surface) and not pattern.search(text):
             # People search for what they saw, which had no Markdown marks.
             text = _MARKDOWN_MARKS.sub("", text)
         elif isinstance(item, ToolCall):
@@ -67,6 +71,17 @@ def search(conversation: Conversation, query: str) -> Iterator[SearchHit]:
             yield SearchHit(item, label, _excerpt(text, match.start()))
         elif not isinstance(item, Message) and pattern.search(label):
             yield SearchHit(item, label, label)
+
+
+def _newest_first(conversation: Conversation) -> Iterator[Item]:
+    """Yield the items, and ahead of each the surfaces that it has brought."""
+    brought: dict[Item, list[Item]] = {}
+    for entry in reversed(conversation.entries):
+        if isinstance(entry, Surface) and not entry.deleted:
+            brought.setdefault(entry.source, []).append(entry)
+    for item in reversed(conversation.items):
+        yield from brought.get(item, ())
+        yield item
 
 
 def _excerpt(text: str, position: int) -> str:

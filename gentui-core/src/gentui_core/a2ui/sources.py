@@ -14,7 +14,7 @@ ACTIVITY_TYPE = "a2ui-surface"
 RENDERED = '{"status":"rendered"}'
 BASIC_CATALOG = "https://a2ui.org/specification/v0_9/catalogs/basic/catalog.json"
 
-_OPERATIONS = "a2ui_operations"
+OPERATIONS = "a2ui_operations"
 _GAVE_UP = "a2ui_recovery_exhausted"
 
 
@@ -30,7 +30,7 @@ def envelope_in(result: str) -> dict[str, Any]:
 
 def messages_in(envelope: dict[str, Any]) -> list[Any]:
     """Return the messages in a result's envelope or an activity's content."""
-    messages = unwrap(envelope.get(_OPERATIONS))
+    messages = unwrap(envelope.get(OPERATIONS))
     if messages is None:
         return []
     return messages if isinstance(messages, list) else [messages]

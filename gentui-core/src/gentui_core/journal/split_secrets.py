@@ -85,6 +85,13 @@ class SplitSecrets:
             stream.lines = []
 
 
+def without_delta(frame: str) -> str:
+    """Return what is left of a frame whose line has been emptied, for a reader that keeps every frame."""
+    event = parse_json(frame)
+    _fields_with_delta(event)["delta"] = ""
+    return to_json(event)
+
+
 def _fields_with_delta(event: dict[str, Any]) -> dict[str, Any]:
     value = event.get("value")
     return value if event.get("name") == TOOL_OUTPUT_EVENT and isinstance(value, dict) else event

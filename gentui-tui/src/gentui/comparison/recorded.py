@@ -36,6 +36,8 @@ class RecordedSide(ChatListener):
         self._followed: Conversation | None = None
         self._shown = 0
         """How many of the live side's messages have had their turn here."""
+        self._played = 0
+        """How many of the recording's. A press that only one side has makes the two differ."""
         self._live_has_changed = asyncio.Event()
         if live is not None:
             live.listen(self)
@@ -47,10 +49,11 @@ class RecordedSide(ChatListener):
 
     @property
     def next_message(self) -> Content | None:
-        """The recorded message that the live side would be sent next, unless the recording has ended."""
-        if self._live is None or len(self._live.log.sent) >= self.length:
+        """The recorded message that the live side would be sent next. A press cannot be typed, so it is passed over."""
+        if self._live is None or self._is_behind():
             return None
-        return self._recorded.sent[len(self._live.log.sent)].content
+        index = self._next_typed()
+        return self._recorded.sent[index].content if index < self.length else None
 
     def changed(self, item: Item | None) -> None:
         if item is None and self._is_behind():
@@ -88,23 +91,37 @@ class RecordedSide(ChatListener):
         if live.session.conversation is not self._followed:
             self._followed = live.session.conversation
             self._shown = 0
+            self._played = 0
             self._chat.session.new_thread()
             self._on_rewind()
             return
-        index = self._shown
+        message = live.log.sent[self._shown]
         self._shown += 1
-        if index >= self.length:
-            self._notice(f"The recording has ended, so it has no reply to message {index + 1}.")
+        number = self._shown
+        index = self._next_typed() if message.action is None else self._played
+        if index < self.length and message.action is not None and self._recorded.sent[index].action is None:
+            self._notice("The recording has no press of a button here.")
             return
-        typed = live.log.sent[index].content
-        await self._apply(self._records_of_turn(index))
+        turns = range(self._played, min(index + 1, self.length))
+        self._played = turns.stop
+        for turn in turns:
+            await self._apply(self._records_of_turn(turn))
+        if index >= self.length:
+            self._notice(f"The recording has ended, so it has no reply to message {number}.")
+            return
+        typed = message.content
         recorded = self._recorded.sent[index].content
         if summary_of(typed) != summary_of(recorded):
-            self._notice(f"Your message {index + 1} differs from the recorded one. This is the reply to that one.")
+            self._notice(f"Your message {number} differs from the recorded one. This is the reply to that one.")
         elif typed != recorded:
-            self._notice(f"The files of your message {index + 1} differ from the recorded ones.")
-        if self._shown == self.length:
+            self._notice(f"The files of your message {number} differ from the recorded ones.")
+        if self._played == self.length:
             self._chat.session.conversation.notice("This was the recording's last message.")
+
+    def _next_typed(self) -> int:
+        """Return the index of the recording's next message that is no press, or its length."""
+        rest = range(self._played, self.length)
+        return next((index for index in rest if self._recorded.sent[index].action is None), self.length)
 
     def _records_of_turn(self, index: int) -> list[Record]:
         sent = self._recorded.sent

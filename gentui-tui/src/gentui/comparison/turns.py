@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import zip_longest
+from collections import deque
 from typing import NamedTuple
 
 from gentui.comparison.diff import matches
@@ -20,6 +20,7 @@ class Sent(NamedTuple):
     text: str
     turn: Turn
     """What its newest attempt led to."""
+    is_action: bool = False
 
 
 class Pair(NamedTuple):
@@ -38,8 +39,8 @@ class Pair(NamedTuple):
 class Pairing:
     """Works the pairs out from the threads alone, so that they hold for threads that were saved, too.
 
-    Two live sides are paired by the text of their messages, since one of them may lack some. A recording is paired by
-    number, whatever it was sent then.
+    Two live sides are paired by the text of their messages, since one of them may lack some. A recording is paired in
+    order, whatever it was sent then, except that the press of a button is only ever paired with another.
     """
 
     def __init__(self, first: Chat, second: Chat) -> None:
@@ -54,7 +55,7 @@ class Pairing:
             self._last_turns = last_turns
             first, second = map(_sent_in, self._chats)
             if any(chat.read_only for chat in self._chats):
-                self._pairs = [Pair(*both) for both in zip_longest(first, second)]
+                self._pairs = _pair_in_order(first, second)
             else:
                 self._pairs = _pair_by_text(first, second)
         return self._pairs
@@ -95,8 +96,22 @@ def _sent_in(chat: Chat) -> list[Sent]:
     for number, message in enumerate(chat.log.sent, 1):
         request = chat.log.records[message.last_attempt]
         assert isinstance(request, Request)
-        sent.append(Sent(number, summary_of(message.content), turn_of_run[request.run_id]))
+        sent.append(Sent(number, summary_of(message.content), turn_of_run[request.run_id], message.action is not None))
     return sent
+
+
+def _pair_in_order(first: list[Sent], second: list[Sent]) -> list[Pair]:
+    pairs = []
+    rest_a = deque(first)
+    rest_b = deque(second)
+    while rest_a and rest_b:
+        if rest_a[0].is_action == rest_b[0].is_action:
+            pairs.append(Pair(rest_a.popleft(), rest_b.popleft()))
+        elif rest_a[0].is_action:
+            pairs.append(Pair(rest_a.popleft(), None))
+        else:
+            pairs.append(Pair(None, rest_b.popleft()))
+    return pairs + _unpaired(list(rest_a), list(rest_b))
 
 
 def _pair_by_text(first: list[Sent], second: list[Sent]) -> list[Pair]:

@@ -11,6 +11,7 @@ from gentui.reading.arguments import CODE_ARGUMENTS
 from gentui.reading.results import Object, Value, indented_text
 from gentui.reading.results.calls import shown_status
 from gentui.reading.results.values import parse_exactly
+from gentui_core.a2ui import sources
 from gentui_core.contract import (
     Chart,
     Misfit,
@@ -35,6 +36,8 @@ class Data:
     text: str
     is_minor: bool = False
     """It says little beside the card's other parts, so a page keeps it folded."""
+    is_drawn: bool = False
+    """A surface shows it, so Markdown, which has no folds, leaves it out."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ CardReader: TypeAlias = Callable[[Call | Activity], Card]
 def card_of(entry: Call | Activity) -> Card:
     """Return the card of a tool in the contract, or else the plain one."""
     if isinstance(entry, Activity):
-        return Card(entry.name or "activity", "", [Data("Content", to_json(entry.data))])
+        return _activity_card(entry)
     card = plain_card(entry)
     args = parse_json(entry.arguments)
     if entry.name not in _READERS or not isinstance(args, dict):
@@ -99,7 +102,8 @@ def card_of(entry: Call | Activity) -> Card:
 
 
 def plain_card(call: Call) -> Card:
-    parts = [Data("Arguments", call.arguments), *outcome_of(call)]
+    is_drawn = call.name == sources.RENDER_TOOL and isinstance(parse_json(call.arguments), dict)
+    parts = [Data("Arguments", call.arguments, is_minor=is_drawn, is_drawn=is_drawn), *outcome_of(call)]
     return Card(call.name or "unknown tool", shown_status(call.status, call.result), parts)
 
 
@@ -108,6 +112,10 @@ def outcome_of(call: Call, *, is_minor: bool = False) -> list[Part]:
     if call.files and not call.result:
         return []
     if call.result is not None:
+        envelope = sources.envelope_in(call.result)
+        if sources.messages_in(envelope):
+            return _beside_surface("Result", call.result, envelope)
+        is_minor = is_minor or call.result == sources.RENDERED
         return [Data("Result", call.result, is_minor and call.status == "done")]
     return [Output("Printed", call.output)] if call.output else []
 
@@ -184,6 +192,19 @@ def _exactly(text: str) -> Value:
         return parse_exactly(text)
     except ValueError:
         return None
+
+
+def _activity_card(activity: Activity) -> Card:
+    name = activity.name or "activity"
+    text = to_json(activity.data)
+    if name == sources.ACTIVITY_TYPE and isinstance(activity.data, dict) and sources.messages_in(activity.data):
+        return Card(name, "", _beside_surface("Content", text, activity.data))
+    return Card(name, "", [Data("Content", text)])
+
+
+def _beside_surface(label: str, text: str, envelope: dict[str, Any]) -> list[Part]:
+    others = other_fields(f"Rest of the {label.lower()}", envelope, [sources.OPERATIONS])
+    return [*others, Data(label, text, is_minor=True, is_drawn=True)]
 
 
 def _table_card(call: Call, args: dict[str, Any]) -> Card:

@@ -29,6 +29,27 @@ class Said(Entry):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Pressed(Said):
+    """The press of a button on a surface, as the user's turn. Its `text` is what the button says for the user."""
+
+    button: str
+    name: str
+    """That of the action."""
+    surface: str
+    values: dict[str, Any]
+    data: Any = None
+    """All the surface's data, if that was sent too."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurfaceCopy(Entry):
+    name: str
+    messages: list[Any]
+    building: bool
+    deleted: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Activity(Entry):
     name: str
     data: Any

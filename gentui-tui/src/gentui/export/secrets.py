@@ -21,7 +21,7 @@ from gentui_core.conversation.records import Received, Request, StateEdit
 from gentui_core.errors import UsageError
 from gentui_core.files.file import File
 from gentui_core.protocol.wire import parse_json
-from gentui_core.redact import REDACTED, SHORTEST_SECRET, scrub, secrets_among
+from gentui_core.redact import REDACTED, SHORTEST_SECRET, KeyedSecret, scrub, secrets_among
 
 Value = TypeVar("Value")
 
@@ -138,6 +138,7 @@ class _Scrubber:
         self._by_start: dict[str, list[str]] = {}
         for secret in self._secrets:
             self._by_start.setdefault(secret[:SHORTEST_SECRET], []).append(secret)
+        self._keyed = {(secret.key, secret.value) for secret in forms if isinstance(secret, KeyedSecret)}
         self._by_form = Credentials(())
         self._done: dict[str, str] = {}
 
@@ -151,7 +152,7 @@ class _Scrubber:
             return {self.copy(key): self.copy(item, str(key)) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return type(value)(self.copy(item, name) for item in value)
-        if is_named_secret(name, value):
+        if is_named_secret(name, value) or (isinstance(value, str) and (name, value) in self._keyed):
             return REDACTED
         return self._text(value) if isinstance(value, str) else value
 
@@ -213,6 +214,8 @@ class _Scrubber:
 
 def _written_forms(secret: str) -> list[str]:
     """Return a secret as it is, as a URL holds it and, for "Bearer abc" or "session=abc", its own part."""
+    if isinstance(secret, KeyedSecret):
+        return [secret]
     forms = [secret, unquote(secret), quote(secret, safe="", errors="replace")]
     scheme, _, token = secret.partition(" ")
     if scheme.lower() in ("bearer", "basic", "token"):

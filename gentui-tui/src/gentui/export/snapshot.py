@@ -7,13 +7,27 @@ from dataclasses import replace
 from typing import Any
 
 from gentui.background import in_background
-from gentui.export.entries import Activity, Call, Decision, Entry, History, Note, Returned, Said, ThreadCopy, Work
+from gentui.export.entries import (
+    Activity,
+    Call,
+    Decision,
+    Entry,
+    History,
+    Note,
+    Pressed,
+    Returned,
+    Said,
+    SurfaceCopy,
+    ThreadCopy,
+    Work,
+)
 from gentui.prices import Prices
 from gentui.reading.results.calls import heading_status
 from gentui.trace_json import span_json, usage_json
+from gentui_core.a2ui.action import Action
 from gentui_core.approvals.answer import VERDICT_WORDS
 from gentui_core.contract import as_text
-from gentui_core.conversation.entries import AgentHeading, AgentResult, Passage, QuickSteps
+from gentui_core.conversation.entries import AgentHeading, AgentResult, Passage, QuickSteps, Surface
 from gentui_core.conversation.items import Item, Message, Notice, Question, Step, ToolCall
 from gentui_core.conversation.thread import Thread
 from gentui_core.files.contents import contents_of
@@ -90,9 +104,14 @@ def _entries_of(item: Item, depth: int, asked: Asked) -> Iterator[Entry]:
             yield _returned(item, place)
         case Notice():
             yield _note(item, place)
+        case Surface():
+            messages = list(item.messages)
+            yield SurfaceCopy(name=item.id, messages=messages, building=item.building, deleted=item.deleted, **place)
 
 
 def _message(message: Message, place: dict[str, Any]) -> Entry:
+    if message.action is not None:
+        return _pressed(message.action, place)
     if message.role == "activity":
         return Activity(name=as_text(message.fields.get("activityType")), data=message.body, **place)
     text, files = contents_of(message)
@@ -100,6 +119,21 @@ def _message(message: Message, place: dict[str, Any]) -> Entry:
         text = message.open_fence + text
     is_markdown = message.role == "assistant" and not message.structured
     return Said(role=message.role, text=text, files=files, is_markdown=is_markdown, is_json=message.structured, **place)
+
+
+def _pressed(action: Action, place: dict[str, Any]) -> Pressed:
+    event = action.event
+    context = event.get("context") or {}
+    return Pressed(
+        role="user",
+        text=as_text(event.get("userMessage")),
+        button=action.label or as_text(event.get("sourceComponentId")),
+        name=as_text(event.get("name")),
+        surface=action.surface_id,
+        values=context if isinstance(context, dict) else {"context": context},
+        data=action.data,
+        **place,
+    )
 
 
 def _call(call: ToolCall, place: dict[str, Any]) -> Call:

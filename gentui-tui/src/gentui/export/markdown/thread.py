@@ -6,13 +6,27 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from gentui.export import cards
 from gentui.export.cards import CardReader, Code, Data, Output, Part, Plan, Remark
-from gentui.export.entries import Activity, Call, Decision, Entry, Note, Returned, Said, ThreadCopy, Work
+from gentui.export.entries import (
+    Activity,
+    Call,
+    Decision,
+    Entry,
+    Note,
+    Pressed,
+    Returned,
+    Said,
+    SurfaceCopy,
+    ThreadCopy,
+    Work,
+)
 from gentui.export.markdown.blocks import fence, plain, quoted, reply, table
 from gentui.export.markdown.inline import code_span, escaped_line
+from gentui.export.markdown.surface import surface_text
+from gentui.export.surface import read_surface
 from gentui.reading.terminal import without_styles
 from gentui_core.contract import Table, Task, as_text
 from gentui_core.files.file import File
-from gentui_core.protocol.wire import parse_json
+from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.text import visible, visible_name
 
 
@@ -28,6 +42,10 @@ def to_markdown(title: str, threads: Sequence[ThreadCopy], read_card: CardReader
 
 def _entry(entry: Entry, read_card: CardReader) -> Iterator[str]:
     match entry:
+        case Pressed():
+            yield from _pressed(entry)
+        case SurfaceCopy():
+            yield from _surface(entry)
         case Said():
             yield from _said(entry)
         case Call() | Activity():
@@ -55,6 +73,28 @@ def _said(said: Said) -> Iterator[str]:
     elif said.text.strip():
         yield quoted(reply(said.text) if said.is_markdown else plain(said.text))
     yield from _files(said.files)
+
+
+def _pressed(press: Pressed) -> Iterator[str]:
+    yield f"## User{_place(press)}"
+    yield f"**Pressed** {_name(press.button)}, for {_name(press.name)} on {_name(press.surface)}"
+    if press.text.strip():
+        yield quoted(plain(press.text))
+    if press.values:
+        yield quoted(plain("\n".join(f"{name}: {as_text(value)}" for name, value in press.values.items())))
+    if press.data is not None:
+        yield from _parts([Data("All its data", to_json(press.data))])
+
+
+def _surface(surface: SurfaceCopy) -> Iterator[str]:
+    reading = read_surface(surface)
+    yield _label(surface, "Surface", surface.name)
+    if reading.root is not None:
+        yield quoted(surface_text(reading.root))
+    yield from _parts(reading.parts)
+    if reading.problems:
+        yield "Problems:"
+        yield quoted(plain("\n".join(reading.problems)))
 
 
 def _card(entry: Call | Activity, read_card: CardReader) -> Iterator[str]:
@@ -102,6 +142,8 @@ def _place(entry: Entry) -> str:
 def _parts(parts: Iterable[Part]) -> Iterator[str]:
     for part in parts:
         match part:
+            case Data(is_drawn=True):
+                continue
             case Data() if part.text.strip() or part.label == "Result":
                 yield f"{part.label}:\n{_data(part.text)}"
             case Code():

@@ -6,10 +6,12 @@ from typing import Any
 
 from gentui.export import cards
 from gentui.export.cards import CardReader, Data, card_of
-from gentui.export.entries import Activity, Call, Decision, Entry, Note, Returned, Said, Work
+from gentui.export.entries import Activity, Call, Decision, Entry, Note, Pressed, Returned, Said, SurfaceCopy, Work
 from gentui.export.page.figures import time_text
 from gentui.export.page.parts import describe_file, describe_parts
 from gentui.export.page.text import code_text, terminal_text
+from gentui_core.contract import as_text
+from gentui_core.protocol.wire import to_json
 from gentui_core.text import visible, visible_name
 
 
@@ -25,6 +27,13 @@ def describe_entry(entry: Entry, read_card: CardReader = card_of) -> dict[str, A
 
 def _describe(entry: Entry, read_card: CardReader) -> dict[str, Any]:
     match entry:
+        case Pressed():
+            return _pressed(entry)
+        case SurfaceCopy():
+            # It leads to the Markdown parser, which a test report does without.
+            from gentui.export.page.surface import describe_surface
+
+            return describe_surface(entry)
         case Said():
             return _said(entry)
         case Call() | Activity():
@@ -52,6 +61,18 @@ def _said(said: Said) -> dict[str, Any]:
     if said.files:
         described["files"] = [describe_file(file) for file in said.files]
     return described
+
+
+def _pressed(press: Pressed) -> dict[str, Any]:
+    values = [{"label": name, "text": as_text(value)} for name, value in press.values.items()]
+    return {
+        "type": "pressed",
+        "button": press.button,
+        "about": f"{visible_name(press.name)} on {visible_name(press.surface)}",
+        "text": press.text,
+        "values": values,
+        "parts": describe_parts([] if press.data is None else [Data("All its data", to_json(press.data), True)]),
+    }
 
 
 def _card(entry: Call | Activity, read_card: CardReader) -> dict[str, Any]:

@@ -12,9 +12,18 @@ from typing import Any
 from gentui.export.page.packing import pack
 
 _PACKAGE = "gentui.export.page"
-_STYLES = ("theme.css", "conversation.css", "parts.css", "chart.css", "trace.css")
+_STYLES = ("theme.css", "conversation.css", "parts.css", "chart.css", "surface.css", "trace.css")
 # They are joined into one script, so each may use what the others define.
-_SCRIPTS = ("content.js", "elements.js", "prose.js", "chart.js", "parts.js", "conversation.js", "trace.js")
+_SCRIPTS = (
+    "content.js",
+    "elements.js",
+    "prose.js",
+    "chart.js",
+    "parts.js",
+    "surface.js",
+    "conversation.js",
+    "trace.js",
+)
 
 
 def render(command: str, content: dict[str, Any], package: str, assets: Sequence[str], *, images: bool = False) -> str:

@@ -42,7 +42,7 @@ async def _write(context: Context, destination: Destination) -> None:
     of_the_agent = launch.hosted.client.secrets if launch.hosted else []
     inputs = [*side.chat.log.records, dict(session.forwarded_props), dict(session.context)]
     thread = await copy_thread(session, Prices(side.config.prices), prompts=side.config.trace)
-    document = Document(target, [thread], [*launch.secrets, *of_the_agent], inputs)
+    document = Document(target, [thread], [*launch.secrets, *of_the_agent, *session.entered_secrets], inputs)
     if document.is_long:
         context.app.notify("Exporting…")
     await document.write(destination)

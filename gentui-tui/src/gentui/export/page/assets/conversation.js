@@ -37,6 +37,10 @@ function speakerAndBody(entry) {
       return ["result", toned(toneOf(entry.status), element("div.tool-call", cardBody(entry)))];
     case "question":
       return ["question", questionView(entry)];
+    case "surface":
+      return ["surface", surfaceView(entry)];
+    case "pressed":
+      return ["user", pressedView(entry)];
     case "step":
       return [entry.speaker, element("div.tool-title.step", element("span.code", entry.name), statusView(entry))];
     case "notice":

@@ -26,11 +26,18 @@ def describe_attempt(attempt: AttemptData) -> dict[str, Any]:
         "warnings": attempt["warnings"],
         "judgements": [_judgement(judgement) for judgement in attempt["judgements"]],
         "simulatedUser": None if user is None else _simulated_user(user),
-        "conversation": [describe_entry(_entry(entry)) for entry in attempt["conversation"]],
+        "conversation": [_describe(entry) for entry in attempt["conversation"]],
         "printed": without_styles("\n".join(attempt["printed"])),
         "trace": describe_trace(attempt["trace"]),
         "replay": attempt["recording"] and f"gentui --replay {shlex.quote(attempt['recording'])}",
     }
+
+
+def _describe(data: EntryData) -> dict[str, Any]:
+    if data["type"] == "message" and data.get("role") == "surface":
+        # A results file has a surface as the text that the checks read.
+        return {"type": "surface", "turn": data["turn"], "name": data.get("surface", ""), "text": data.get("text", "")}
+    return describe_entry(_entry(data))
 
 
 def _entry(data: EntryData) -> Entry:

@@ -56,7 +56,7 @@ def entry_title(entry: Entry) -> str:
 
 
 def entry_text(entry: Entry, secrets: Sequence[str]) -> str:
-    """Return all of an entry, to open or to copy. A frame is exactly as it was sent, and the rest has no secrets."""
+    """Return all of an entry, to open or to copy. A frame is as the log has it, and the rest has no secrets."""
     if entry.source is Source.FRAME:
         return entry.text
     if entry.request is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +18,7 @@ from gentui_core.protocol.rules import ProtocolWarning
 if TYPE_CHECKING:
     from ag_ui.core import BaseEvent, RunAgentInput
 
+    from gentui.tui.shell.inspector.masking import Masking
     from gentui.tui.shell.inspector.state_changes import StateChanges
 
 MAX_ENTRIES = 50_000
@@ -109,6 +110,7 @@ class Log(Observer):
         """`state` returns the thread's state as it is now."""
         self._state_changes: StateChanges | None = None
         self._state = state
+        self._masking: Masking | None = None
         self.entries: deque[Entry] = deque()
         self.dropped = 0
         """How many older entries have gone to make room."""
@@ -119,6 +121,10 @@ class Log(Observer):
         self._frames_in_run = 0
         self._runs = 0
         self._waiting_notes: deque[_Note] = deque(maxlen=_MAX_WAITING_NOTES)
+
+    def shown_state(self) -> Any:
+        """Return the thread's state, without what the user has typed in a password field."""
+        return self._masked(self._state())
 
     def note(self, source: str, text: str) -> None:
         """Keep a line for `collect` to add. Any thread may call this."""
@@ -151,8 +157,10 @@ class Log(Observer):
             self._add(Source.RUN, _describe_request(record), record.t, number=self._runs, request=record)
         elif isinstance(record, End):
             self._add(Source.END, _describe_end(record), record.t)
+            if self._masking is not None:
+                self._masking.end_run()
         elif isinstance(record, StateEdit):
-            self.state_changes.add("set by you", record.state, record.t, len(str(record.state)))
+            self.state_changes.add("set by you", self._masked(record.state), record.t, len(str(record.state)))
         elif isinstance(record, Branch):
             self._add(Source.THREAD, record.thread_id, record.t)
         elif isinstance(record, NewThread):
@@ -174,22 +182,37 @@ class Log(Observer):
         what = _STATE_EVENTS.get(event.type.value)
         if what is not None and self.entries:
             frame = self.entries[-1]
-            self.state_changes.add(what, self._state(), frame.t, frame.size)
+            self.state_changes.add(what, self.shown_state(), frame.t, frame.size)
 
     def request(self, input: RunAgentInput) -> None:
-        """Attach a run's whole input to the entry that its record has just made."""
+        """Attach a run's whole input to the entry that its record has just made, and learn its secrets."""
+        from gentui_core.protocol.secret_input import InputWithSecrets
+
         self._size += self.entries[-1].attach_input(input)
+        if isinstance(input, InputWithSecrets) and (self._masking is None or self._masking.secrets != input.secrets):
+            from gentui.tui.shell.inspector.masking import Masking
+
+            self._masking = Masking(input.secrets)
 
     def warning(self, warning: ProtocolWarning) -> None:
         """Attach a warning to the newest frame or end of a response, which is what caused it."""
+        if self._masking is not None:
+            warning = replace(warning, message=self._masking.masked_text(warning.message))
         for entry in reversed(self.entries):
             if entry.source in (Source.FRAME, Source.END):
                 entry.add_warning(warning)
                 return
 
+    def _masked(self, state: Any) -> Any:
+        return state if self._masking is None else self._masking.masked_state(state)
+
     def _add(self, source: Source | str, text: str, t: float, number: int = 0, request: Request | None = None) -> None:
         """Add an entry, and drop the oldest ones that are over the limits. The newest stays, whatever its size."""
         entry = Entry(source, text, t, t - self._run_began, number, request=request, size=len(text))
+        if self._masking is not None and source is Source.FRAME:
+            self._masking.mask_frame(entry)
+        elif self._masking is not None:
+            entry.text = self._masking.masked_text(text)
         self.revision += 1
         entry.serial = self.revision
         self.entries.append(entry)
@@ -201,6 +224,8 @@ class Log(Observer):
 
 def _describe_request(request: Request) -> str:
     """Return what the user said to begin a run, or else what kind of thing was sent."""
+    if request.action is not None:
+        return f"pressed {request.action.label or request.action.event.get('name')}"
     said = [message["content"] for message in request.messages if message["role"] == "user"]
     if said and said[0]:
         labels = [file_of_part(part).label for part in file_parts(said[0])]

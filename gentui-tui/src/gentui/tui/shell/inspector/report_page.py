@@ -73,13 +73,13 @@ class StatePage(ReportPage):
 
     def action_copy(self) -> None:
         if self._chat.session is not None:
-            app_of(self).copy_and_tell(pretty(self._chat.session.conversation.state))
+            app_of(self).copy_and_tell(pretty(self._event_log.shown_state()))
 
     def on_row_list_chosen(self, chosen: RowList.Chosen) -> None:
         """Open the state as a tree."""
         chosen.stop()
         if self._chat.session is not None:
-            self.app.push_screen(Detail("state", pretty(self._chat.session.conversation.state)))
+            self.app.push_screen(Detail("state", pretty(self._event_log.shown_state())))
 
     def _draw_state(self, session: Session, width: int, ink: Ink) -> list[Line]:
-        return state_report(session.conversation.state, self._event_log.state_changes, width, ink)
+        return state_report(self._event_log.shown_state(), self._event_log.state_changes, width, ink)

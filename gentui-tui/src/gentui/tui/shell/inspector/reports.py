@@ -14,6 +14,7 @@ from gentui.tui.shell.inspector.state_changes import MAX_DIFFERENCES, StateChang
 from gentui_core.conversation.items import ToolCall
 from gentui_core.conversation.run import Run, Usage
 from gentui_core.protocol.wire import to_json
+from gentui_core.redact import scrub
 from gentui_core.text import count, duration, one_line
 
 if TYPE_CHECKING:
@@ -46,7 +47,8 @@ def run_report(session: Session, width: int, ink: Ink) -> list[Line]:
     if session.warnings:
         lines += [BLANK, _heading("Warnings")]
     for warning in session.warnings:
-        lines += indent(plain(f"{warning} [{warning.rule}]", width - 2, ink.warning), Segment("! ", ink.warning))
+        text = scrub(f"{warning} [{warning.rule}]", session.entered_secrets)
+        lines += indent(plain(text, width - 2, ink.warning), Segment("! ", ink.warning))
         lines += indent(plain(warning.fix, width - 2, ink.muted), Segment("  "))
 
     lines += [BLANK, _heading("Runs, newest first")]

@@ -108,7 +108,9 @@ class DiffDialog(Dialog):
     async def _fill(self, width: int) -> None:
         ink = app_of(self).ink
         sections = self._sections()
-        secrets = self._sides[0].launch.secrets
+        sessions = [side.chat.session for side in self._sides if side.chat.session is not None]
+        entered = [secret for session in sessions for secret in session.entered_secrets]
+        secrets = [*self._sides[0].launch.secrets, *entered]
         whole = self._whole
 
         def draw() -> list[Line]:

@@ -1,0 +1,74 @@
+"""What an export shows of a surface, for either format to draw. It is slow, so call it off the event loop."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gentui.a2ui import inputs, require_library
+from gentui.a2ui.nodes import Node
+from gentui.a2ui.outline import HIDDEN_TEXT
+from gentui.export.cards import Code, Part, Remark
+from gentui.export.entries import SurfaceCopy
+from gentui_core.errors import UsageError
+from gentui_core.text import one_line
+
+_PROBLEMS_LISTED = 20
+_MEDIA_NAMES = {"Image": "image", "Video": "video", "AudioPlayer": "sound"}
+
+
+class Media(NamedTuple):
+    name: str
+    description: str
+    address: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    root: Node | None = None
+    parts: list[Part] = field(default_factory=list)
+    """What stands in the place of a surface that is not drawn."""
+    problems: list[str] = field(default_factory=list)
+
+
+def read_surface(surface: SurfaceCopy) -> Reading:
+    if surface.deleted:
+        return Reading(parts=[Remark("The agent has removed it.")])
+    try:
+        require_library()
+    except UsageError as error:
+        return _as_json(surface, f"{error.title}. {error.fix}")
+    from gentui.a2ui.tree import tree_of
+
+    try:
+        tree = tree_of(surface.messages)
+    except Exception as error:
+        # One surface that the library cannot take must not cost the whole export.
+        return _as_json(surface, f"It cannot be drawn: {one_line(f'{type(error).__name__}: {error}')}")
+    problems = [problem.text for problem in tree.problems if problem.kind != "incomplete" or not surface.building]
+    if len(problems) > _PROBLEMS_LISTED:
+        problems[_PROBLEMS_LISTED:] = [f"{len(problems) - _PROBLEMS_LISTED:,} more are not listed."]
+    return Reading(tree.root, problems=problems)
+
+
+def media_of(node: Node) -> Media:
+    url = node.text("url")
+    # The bytes of a data URL are no address.
+    address = f"{url.partition(',')[0]},…" if url.startswith("data:") else url
+    return Media(_MEDIA_NAMES[node.kind], node.text("description") or node.accessible_name, address)
+
+
+def value_in(field: Node) -> str:
+    text = inputs.text_in(field)
+    return HIDDEN_TEXT if text and field.is_obscured else text
+
+
+def other_properties(node: Node) -> dict[str, str]:
+    """Return what there is to show of a component that is not in the catalog."""
+    return {name: node.text(name) for name in node.props if name not in ("weight", "accessibility")}
+
+
+def _as_json(surface: SurfaceCopy, reason: str) -> Reading:
+    messages = json.dumps(surface.messages, indent=2, ensure_ascii=False)
+    return Reading(parts=[Remark(reason), Code("Messages", messages, "json")])
