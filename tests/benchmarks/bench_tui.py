@@ -83,19 +83,42 @@ def one(message, command):
     return sorted(runs, key=lambda run: run["cpu_s"])[1]
 
 
+def key_delays(terminal, letter, before=""):
+    """The milliseconds until each of 15 keys shows, behind the text `before`."""
+    delays = []
+    for typed in range(1, 16):
+        began = time.monotonic()
+        terminal.type(letter)
+        terminal.see(before + letter * typed, 10, 0.003)
+        delays.append(1000 * (time.monotonic() - began))
+        time.sleep(0.15)
+    return delays
+
+
 def echo(command):
     """Key-to-screen delay while a reply streams at 200 deltas a second."""
     with warmed(command) as terminal:
         terminal.say("paced 3000 200")
         time.sleep(3)
-        delays = []
-        for typed in range(1, 16):
-            began = time.monotonic()
-            terminal.type("Z")
-            terminal.see("Z" * typed, 10, 0.003)
-            delays.append(1000 * (time.monotonic() - began))
-            time.sleep(0.15)
+        delays = key_delays(terminal, "Z")
         return {"median_ms": statistics.median(delays), "max_ms": max(delays)}
+
+
+def surface(command):
+    """Key-to-screen delay with a surface of 1,000 rows: while it loads, in the prompt, and in its field."""
+    with warmed(command) as terminal:
+        terminal.say("surface 1000")
+        terminal.see("agent's surface")
+        delays = {"loading": key_delays(terminal, "X")}
+        terminal.see("LISTEND")
+        delays["prompt"] = key_delays(terminal, "Y")
+        terminal.press("BTab")
+        time.sleep(0.5)
+        delays["field"] = key_delays(terminal, "Z", "LISTEND ")
+    with warmed(command) as terminal:
+        shown = terminal.exchange("surface 1000", "LISTEND")
+    medians = {f"{name}_ms": statistics.median(values) for name, values in delays.items()}
+    return {**medians, **{f"{name}_max_ms": max(values) for name, values in delays.items()}, **shown}
 
 
 def aged(command):
@@ -159,6 +182,7 @@ CASES = {
     "md20k": partial(one, "md 20000"),
     "fence": partial(one, "fence 1000"),
     "echo": echo,
+    "surface1k": surface,
     "aged10k": aged,
     "reopen10k": reopen,
     "table": partial(one, "table"),

@@ -53,6 +53,7 @@ PARTLY_PUBLIC = {
     "Observer": "request event warning changed",
     "FrontendTool": "name description parameters handler",
     "Config": "",
+    "ComponentWidget": "on_props show set_value press",
     "ToolWidget": "on_start on_args on_end on_result on_error on_interrupt show submit answer singleton",
 }
 ATTRIBUTES = {

@@ -11,6 +11,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from tests.support import surfaces
 from tests.support.events import event, text, tool
 
 
@@ -47,6 +48,24 @@ def _big_output():
     return tool("run_command", {}, json.dumps({"command": "cat", "exit_code": 0, "output": output})) + done()
 
 
+def _surface(rows):
+    """A list with a box, a name, a price and a button in each row, and under it a field that a text repeats."""
+    price = surfaces.call("formatCurrency", value=surfaces.bound("price"), currency="USD")
+    components = [
+        surfaces.component("root", "Column", children=["list", "echo", "note"]),
+        surfaces.component("list", "List", children={"componentId": "row", "path": "/rows"}),
+        surfaces.component("row", "Row", children=["box", "name", "price", "buy"], justify="spaceBetween"),
+        surfaces.component("box", "CheckBox", label="", value=surfaces.bound("done")),
+        surfaces.label("name", surfaces.bound("name")),
+        surfaces.label("price", price),
+        *surfaces.button("buy", "Buy", {"name": surfaces.bound("name")}),
+        surfaces.label("echo", surfaces.call("formatString", value="LISTEND ${/note}.")),
+        surfaces.component("note", "TextField", label="Note", value=surfaces.bound("/note")),
+    ]
+    data = {"rows": [{"name": f"Item {number}", "price": number, "done": False} for number in range(int(rows))]}
+    return tool("show", {}, surfaces.envelope(surfaces.surface(components, data)))
+
+
 def _over_lines(frame):
     return b"".join(b"data: " + line.encode() + b"\r\n" for line in json.dumps(frame, indent=1).splitlines()) + b"\r\n"
 
@@ -63,6 +82,7 @@ LOAD = {
     "turn": lambda n: tool("lookup", {"q": n}, "ok") + text("An **answer**.\n\n", "- one\n- two\n\n", f"DONE{n}X"),
     "history": lambda n: [frame for i in range(int(n)) for frame in text(f"Message **{i}**")] + done(),
     "table": lambda: _table([[i, f"row{i}"] for i in range(10000)], "Big", ("a", "b")),
+    "surface": _surface,
     "bigoutput": _big_output,
     "stall": lambda: [*text("waiting")[:2], 30.0],
 }

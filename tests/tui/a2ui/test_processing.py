@@ -98,10 +98,8 @@ def test_the_agents_later_value_wins_over_an_edit_and_the_same_value_does_not():
     messages.append(set_data({**BOOKING_DATA, "name": "Grace"}))
     second = Tree(processor.read(messages, 4))
     second.adopt(first.entered)
-    assert (node(second, "greeting").text("text"), node(second, "seat").props["value"]) == (
-        "A table for Grace",
-        ["out"],
-    )
+    assert node(second, "greeting").text("text") == "A table for Grace"
+    assert node(second, "seat").props["value"] == ["out"]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ MAX_COMPONENTS = 20_000
 """Counting each copy that a template makes."""
 MAX_ROWS = 2_000
 """Of one template, and the options of one picker."""
+MAX_PLUGIN_WIDGETS = 100
 MAX_DEPTH = 32
 MAX_CHARACTERS = 1_000_000
 """Of all the values that a surface shows or computes with."""

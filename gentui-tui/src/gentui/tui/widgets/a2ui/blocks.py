@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, overload
 
 from rich.segment import Segment
@@ -35,8 +35,8 @@ class Block:
     def row(self, y: int) -> list[Segment]:
         raise NotImplementedError
 
-    def spots(self, x: int, y: int) -> Iterator[Spot]:
-        """Yield its spots in reading order, given where its own corner is."""
+    def spots(self, x: int, y: int) -> Iterable[Spot]:
+        """Return its spots in reading order, given where its own corner is."""
         raise NotImplementedError
 
 
@@ -61,9 +61,8 @@ class Leaf(Block):
             segments.append(Segment(" " * (self.width - width_of(segments)), line.fill))
         return segments
 
-    def spots(self, x: int, y: int) -> Iterator[Spot]:
-        if self._control is not None:
-            yield Spot(self._control, Region(x, y, self.width, self.height))
+    def spots(self, x: int, y: int) -> Iterable[Spot]:
+        return [] if self._control is None else [Spot(self._control, Region(x, y, self.width, self.height))]
 
 
 class Group(Block):
@@ -73,6 +72,8 @@ class Group(Block):
         height = max((part.y + part.block.height for part in parts), default=0)
         super().__init__(width, height, has_spots=any(part.block.has_spots for part in parts))
         self._parts = parts
+        self._spots: list[Spot] = []
+        self._spots_corner: tuple[int, int] | None = None
 
     def row(self, y: int) -> list[Segment]:
         segments: list[Segment] = []
@@ -82,10 +83,11 @@ class Group(Block):
                 segments += block.row(y - top)
         return segments
 
-    def spots(self, x: int, y: int) -> Iterator[Spot]:
-        for block, left, top in self._parts:
-            if block.has_spots:
-                yield from block.spots(x + left, y + top)
+    def spots(self, x: int, y: int) -> Iterable[Spot]:
+        if self.has_spots and self._spots_corner != (x, y):
+            self._spots_corner = (x, y)
+            self._spots = [spot for block, left, top in self._parts for spot in block.spots(x + left, y + top)]
+        return self._spots
 
     def _parts_at(self, y: int) -> list[Placed]:
         return self._parts
@@ -118,7 +120,7 @@ class Box(Block):
         rest = Segment(" " * (inner_width - width_of(inside)))
         return clip([Segment("│ ", self._border), *inside, rest, Segment(" │", self._border)], self.width)
 
-    def spots(self, x: int, y: int) -> Iterator[Spot]:
+    def spots(self, x: int, y: int) -> Iterable[Spot]:
         return self._inside.spots(x + BOX_CELLS // 2, y + 1)
 
     def _edge(self, left: str, title: Sequence[Segment], right: str) -> list[Segment]:
@@ -144,6 +146,8 @@ class Rows(Sequence[Line]):
 
     def __init__(self, block: Block) -> None:
         self._block = block
+        self.made: dict[int, Line] = {}
+        """The rows that have been asked for."""
 
     def __len__(self) -> int:
         return self._block.height
@@ -158,4 +162,7 @@ class Rows(Sequence[Line]):
         rows = range(len(self))
         if isinstance(index, slice):
             return [self[y] for y in rows[index]]
-        return Line(self._block.row(rows[index]))
+        y = rows[index]
+        if y not in self.made:
+            self.made[y] = Line(self._block.row(y))
+        return self.made[y]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Self
+
 from textual import events
 from textual.content import Content
+from textual.geometry import Region
 from textual.widgets import Input, TextArea
 
 from gentui.a2ui import inputs
@@ -12,7 +15,7 @@ from gentui.tui.kit.editor import Editor
 from gentui.tui.kit.focus import LeftAtOnce
 from gentui.tui.kit.picker import SearchInput
 from gentui.tui.widgets.a2ui.controls import Control, Host
-from gentui.tui.widgets.a2ui.faces import placeholder_of
+from gentui.tui.widgets.a2ui.faces import is_long_text, placeholder_of
 from gentui_core.text import visible
 
 
@@ -34,8 +37,10 @@ class TextControl(Control, LeftAtOnce):
         self.node = node
         if node.text("value") != self._known_value:
             self._known_value = node.text("value")
-            self.write_text(visible(inputs.text_in(node)))
-            self._known_text = self.read_text()
+            self._known_text = visible(inputs.text_in(node))
+            if not is_long_text(node):
+                self._known_text = self._known_text.replace("\n", "␊").replace("\t", " ")
+            self.write_text(self._known_text)
 
     def commit(self) -> None:
         if self.read_text() != self._known_text:
@@ -58,14 +63,14 @@ class LineControl(TextControl, SearchInput):
     """
 
     def __init__(self, node: Node, host: Host) -> None:
-        super().__init__(select_on_focus=False)
         self.start_empty(node, host)
+        super().__init__(select_on_focus=False)
 
     def read_text(self) -> str:
         return self.value
 
     def write_text(self, text: str) -> None:
-        self.value = text.replace("\n", "␊").replace("\t", " ")
+        self.value = text
         self.cursor_position = len(self.value)
 
     def show_node(self, node: Node) -> None:
@@ -73,13 +78,20 @@ class LineControl(TextControl, SearchInput):
         self.placeholder = placeholder_of(node)
         super().show_node(node)
 
+    def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
+        """Never ask for a layout, as an Input does for each key. The surface gives it its size."""
+        return super().refresh(*regions, repaint=repaint, recompose=recompose)
+
     def replace(self, text: str, start: int, end: int) -> None:
         """Mark the control characters in what is pasted. An Input would hand them to the terminal."""
         super().replace(visible(text), start, end)
 
+    def watch_value(self) -> None:
+        """Write at once. By a message, what depends on the value would be drawn a frame later."""
+        self.commit()
+
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
-        self.commit()
 
     def on_blur(self, event: events.Blur) -> None:
         self.mark_visited()

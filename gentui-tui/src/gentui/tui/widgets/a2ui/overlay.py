@@ -65,7 +65,7 @@ class Overlay(Layout):
         """Give each widget its node, remove those that are not needed, and add those that are."""
         keys = list(self.spots)
         needed = dict.fromkeys([*keys[:_ALWAYS_MOUNTED], *keys[-1:]])
-        needed |= {key: None for key, spot in self.spots.items() if self._host.painter.is_plugin(spot.node)}
+        needed |= dict.fromkeys(key for key in self._host.painter.plugin_keys if key in self.spots)
         for key, control in list(self.mounted.items()):
             spot = self.spots.get(key)
             if spot is None or not self._suits(control, spot.node):

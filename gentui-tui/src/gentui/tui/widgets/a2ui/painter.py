@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 
-from gentui.a2ui import catalog
+from gentui.a2ui import catalog, limits
 from gentui.a2ui.nodes import INPUTS, MEDIA, Node
 from gentui.tui.kit.draw.data import data_lines
 from gentui.tui.kit.draw.ink import BOLD, Ink
@@ -48,6 +48,8 @@ class Painter:
         self.ink = ink
         self._plugins = plugins
         self._grids = measure.Grids()
+        drawn_by_plugins = [node.key for node in tree.nodes.values() if widget_for_component(node.kind)]
+        self.plugin_keys = set(drawn_by_plugins[: limits.MAX_PLUGIN_WIDGETS])
 
     def widths(self, node: Node) -> Widths:
         if "widths" not in node.drawn:
@@ -64,7 +66,7 @@ class Painter:
         return block
 
     def is_plugin(self, node: Node) -> bool:
-        return widget_for_component(node.kind) is not None and node.key not in self._plugins.failures
+        return node.key in self.plugin_keys and node.key not in self._plugins.failures
 
     def button_words(self, node: Node) -> str:
         if node.opens_modal:
@@ -264,7 +266,11 @@ class Painter:
         return Box(stacked(blocks, inner), width, self.ink.faint, self._unknown_title(node))
 
     def _unknown_title(self, node: Node) -> list[Segment]:
-        note = " · its widget failed" if node.key in self._plugins.failures else " · unknown component"
+        note = " · unknown component"
+        if node.key in self._plugins.failures:
+            note = " · its widget failed"
+        elif node.kind in catalog.custom:
+            note = f" · only {limits.MAX_PLUGIN_WIDGETS} get a widget"
         return [span(one_line(node.kind, NAME_LIMIT), BOLD), Segment(note, self.ink.muted)]
 
     def _unknown_lines(self, node: Node, width: int) -> list[Line]:
