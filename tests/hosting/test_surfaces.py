@@ -41,8 +41,6 @@ def bookings(project):
 
 @pytest.mark.parametrize("result", ["text", "data"])
 async def test_a_tools_result_is_a_surface_whose_action_the_model_reads_once(steered, project, result):
-    if result == "data" and project.framework in ("agno", "openai_agents"):
-        pytest.skip("this framework sends a dict as Python writes it, which is not JSON")
     session = steered("agent.py")
     await say(session, f"act form as {result}")
     await book(session, "Marguerite")

@@ -105,6 +105,26 @@ async def test_the_plugin():
         assert (ui.toasts(), list(ui.app.session.tools)) == (": The sky plugin is on.", ["screen_size"])
 
 
+async def test_the_surface():
+    async with chat(run(tool("ask", {}, blocks("surfaces.md", "json")[0])), "Hello.") as ui:
+        await ui.turn("go")
+        await ui.see("Your name", "tab surface")
+        assert "!" not in ui.screen()
+        ui.burst("tab", *"Ada", "enter", "enter")
+        await ui.see("❯ Say hello", "name: Ada", "Hello.")
+
+
+async def test_the_plugins_component():
+    Path("stars.py").write_text(blocks("plugins.md", "python")[1])
+    rating = {"id": "root", "component": "Rating", "value": {"path": "/n"}}
+    render = run(tool("render_a2ui", {"surfaceId": "s", "components": [rating], "data": {"n": 2}}))
+    async with chat(render, "Well?", plugins=["stars.py"], ui_tools=True) as ui:
+        await ui.turn("go")
+        await ui.see("★★☆☆☆", "✓ done", "Well?")
+        await ui.click("☆☆ ")
+        await ui.see("★★★★☆")
+
+
 def test_the_client_and_its_entry_point(tmp_path):
     [code], [declaration] = blocks("architecture.md", "python"), blocks("architecture.md", "toml pyproject")
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "HELLO\n"

@@ -163,6 +163,14 @@ def test_a_surface_past_a_limit_is_cut_short_and_says_so(components, words, monk
     assert len(tree.nodes) < 2600
 
 
+def test_many_patterns_share_one_time_limit(monkeypatch):
+    monkeypatch.setattr(limits, "ALL_PATTERNS_SECONDS", 1e-9)
+    quick = check(call("regex", value="a", pattern="a"), "No.")
+    row = component("row", "CheckBox", label="x", value=True, checks=[quick])
+    first, second = tree_of(surface([repeated("/rows"), row], {"rows": [0, 0]})).root.children
+    assert (first.failures, second.failures) == ([], ['The pattern "a" is too slow to check.'])
+
+
 def test_a_template_may_repeat_itself_down_a_tree():
     components = [
         repeated("/kids"),

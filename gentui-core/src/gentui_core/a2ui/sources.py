@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from gentui_core.contract import as_text, unwrap
+from gentui_core.python_text import python_literal
 
 RENDER_TOOL = "render_a2ui"
 GENERATE_TOOL = "generate_a2ui"
@@ -23,6 +24,9 @@ def envelope_in(result: str) -> dict[str, Any]:
     if "a2ui_" not in result:
         return {}
     value = unwrap(result)
+    if isinstance(value, str) and value.startswith("{'"):
+        # Agno and the OpenAI Agents SDK send a dict so.
+        value = python_literal(value)
     if isinstance(value, dict) and list(value) == ["result"]:
         value = unwrap(value["result"])
     return value if isinstance(value, dict) else {}

@@ -47,14 +47,14 @@ class Expansion:
 
     def refresh(self, node: Node) -> bool:
         """Work out a node's values again, and return whether they have changed. No input adds a row to a template."""
-        before = (node.props, node.failures)
+        before = (node.props, node.link, node.failures)
         try:
             self._evaluate(node)
         except OverLimit as limit:
             self.problems[Problem("limit", str(limit))] = None
             # A button whose checks could not be run must not be pressed.
             node.failures = [str(limit)]
-        return before != (node.props, node.failures)
+        return before != (node.props, node.link, node.failures)
 
     def _node(self, child: _Child, parent: Node | None, above: tuple[str, ...]) -> Node:
         self._made += 1
@@ -147,6 +147,7 @@ class Expansion:
         }
         if not evaluation.read_nothing:
             self._note_errors(node, evaluation.errors)
+        node.link = scope.link_in(node.sent.get("action"))
         node.failures = self._failures_of(node, scope)
         node.reads = evaluation.reads
 

@@ -16,5 +16,5 @@ MAX_PATTERN_CHARACTERS = 1_000
 MAX_PATTERN_REPEATS = 50_000
 """How far a pattern may grow when its counted repeats are written out, which is what compiling it does."""
 PATTERN_SECONDS = 0.02
-MAX_SLOW_PATTERNS = 2
-"""After this many have run out of time, no other is tried until the next key or update."""
+ALL_PATTERNS_SECONDS = 0.2
+"""For one update or one key. Many rows could each take just less than one match may."""

@@ -31,6 +31,8 @@ class Node:
     parent: Node | None = field(default=None, repr=False)
     failures: list[str] = field(default_factory=list)
     """The messages of the checks that fail now."""
+    link: str = ""
+    """The address that its action opens, if it opens one."""
     reads: set[str] = field(default_factory=set, repr=False)
     """The paths of the data that it depends on."""
     drawn: dict[Any, Any] = field(default_factory=dict, repr=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 
 import regex
 
@@ -21,17 +22,21 @@ class Patterns:
 
     def __init__(self) -> None:
         self._slow: set[str] = set()
+        self._seconds = 0.0
 
     def matches(self, pattern: str, text: str) -> bool:
         if _is_too_big(pattern):
             raise PatternRefused(f"The pattern {quoted(pattern)} is too big to check.")
-        if pattern not in self._slow and len(self._slow) < limits.MAX_SLOW_PATTERNS:
+        if pattern not in self._slow and self._seconds < limits.ALL_PATTERNS_SECONDS:
+            began = time.thread_time()
             try:
                 return regex.search(pattern, text, timeout=limits.PATTERN_SECONDS, concurrent=False) is not None
             except TimeoutError:
                 self._slow.add(pattern)
             except (regex.error, RecursionError, MemoryError) as error:
                 raise PatternRefused(f"The pattern {quoted(pattern)} is not valid: {error}.") from None
+            finally:
+                self._seconds += time.thread_time() - began
         raise PatternRefused(f"The pattern {quoted(pattern)} is too slow to check.")
 
 

@@ -11,12 +11,7 @@ from gentui_core.a2ui.sources import BASIC_CATALOG, RENDER_TOOL, RENDERED, messa
 from gentui_core.contract import Misfit
 from gentui_core.conversation.frontend import FrontendTool
 from gentui_core.protocol.wire import to_json
-
-CATALOG_DESCRIPTION = (
-    "A2UI Component Schema — available components for generating UI surfaces. "
-    "Use these component names and properties when creating A2UI operations."
-)
-"""AG-UI's adapters find the catalog by comparing a context entry's description with exactly this."""
+from gentui_host.a2ui import CATALOG_DESCRIPTION
 
 _MOST_PROBLEMS_TOLD = 12
 _DESCRIPTION = (

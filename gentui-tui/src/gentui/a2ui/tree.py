@@ -16,7 +16,6 @@ from gentui.a2ui.problems import Problem
 from gentui.a2ui.processor import Definition, Processor
 from gentui.a2ui.values import Evaluation, OverLimit
 from gentui_core.a2ui.action import Action, Press
-from gentui_core.contract import as_text
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
 
@@ -113,44 +112,35 @@ class Tree:
             self.entered.unbound[node.key] = value
             self._refresh([node])
 
-    def link_of(self, button: Node, name: str = "action") -> Link | None:
-        """Return the address that a button opens, if that is its action."""
-        action = button.sent.get(name)
-        call = action.get("functionCall") if isinstance(action, dict) else None
-        if not isinstance(call, dict) or call.get("call", call.get("@call")) != "openUrl":
-            return None
-        args = self._resolved(button, call.get("args"))
-        return Link(as_text(args.get("url"))) if isinstance(args, dict) else None
-
     def press(self, button: Node, name: str = "action") -> Press | Link | None:
         """Return what pressing a button comes to. Raises UsageError if its checks fail, or it has no action."""
         if button.failures:
             raise UsageError(f"{one_line(button.label)} is disabled", "\n".join(button.failures))
         action = button.sent.get(name)
-        if isinstance(action, dict) and "functionCall" in action:
-            # No function but `openUrl` has any effect.
-            return self.link_of(button, name)
+        self._expansion.evaluation = Evaluation()
+        scope = self._expansion.scope_of(button)
+        try:
+            if isinstance(action, dict) and "functionCall" in action:
+                # No function but `openUrl` has any effect.
+                url = scope.link_in(action)
+                return Link(url) if url else None
+            resolved = scope.resolve_action(action) if isinstance(action, dict) else {}
+        except OverLimit as limit:
+            raise UsageError(f"{one_line(button.label)} cannot be sent", str(limit)) from None
+        return self._press_of(button, resolved)
+
+    def _press_of(self, button: Node, action: dict[str, Any]) -> Press:
         events: list[dict[str, Any]] = []
         subscription = self._model.on_action.subscribe(events.append)
-        self._model.dispatch_action(self._resolved(button, action, is_action=True), button.id)
+        self._model.dispatch_action(action, button.id)
         subscription.unsubscribe()
         if not events:
-            reason = "".join(self._expansion.evaluation.errors[:1]) or "Its action is not an event with a name."
-            raise UsageError(f"{one_line(button.label)} does nothing", one_line(reason))
+            raise UsageError(f"{one_line(button.label)} does nothing", "Its action is not an event with a name.")
         edits = self.entered.edits
         filled = {path: edit.value for path, edit in edits.items() if not edit.is_obscured}
         data = self._model.data_model.get("/") if self._definition.sends_data else None
         obscured = tuple(node.text("value") for node in self.nodes.values() if node.is_obscured)
         return Press(Action(deepcopy(events[0]), button.label, deepcopy(filled), deepcopy(data)), obscured)
-
-    def _resolved(self, node: Node, value: Any, *, is_action: bool = False) -> Any:
-        self._expansion.evaluation = Evaluation()
-        scope = self._expansion.scope_of(node)
-        try:
-            return scope.resolve_action(value) if is_action else scope.resolve_dynamic_value(value)
-        except OverLimit as limit:
-            scope.evaluation.errors = [str(limit)]
-            return None
 
     def _get(self, path: str) -> Any:
         try:

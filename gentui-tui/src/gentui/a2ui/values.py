@@ -8,7 +8,7 @@ from a2ui.core import A2uiError, DataContext
 
 from gentui.a2ui import limits
 from gentui.a2ui.patterns import Patterns
-from gentui_core.contract import as_number
+from gentui_core.contract import as_number, as_text
 from gentui_core.protocol.wire import to_json
 
 
@@ -83,6 +83,14 @@ class Scope(DataContext):
         if value is None or value == "":
             self.evaluation.read_nothing = True
         return value
+
+    def link_in(self, action: Any) -> str:
+        """Return the address that an action opens, if it is a call of `openUrl`."""
+        call = action.get("functionCall") if isinstance(action, dict) else None
+        if not isinstance(call, dict) or call.get("call", call.get("@call")) != "openUrl":
+            return ""
+        args = self.resolve_dynamic_value(call.get("args"))
+        return as_text(args.get("url")) if isinstance(args, dict) else ""
 
     def resolve_dynamic_value(self, value: Any, peek: bool = True, abort_signal: Any = None) -> Any:
         path = self.path_of(value)

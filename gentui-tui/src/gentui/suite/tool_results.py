@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from gentui.reading.results.python import python_expression
 from gentui_core import Item, Subagent, ToolCall
-from gentui_core.protocol.wire import parse_json, to_json
+from gentui_core.protocol.wire import parse_json
+from gentui_core.python_text import python_literal
 from gentui_core.spans.span import Span
 
 
@@ -19,14 +18,7 @@ def result_of(call: ToolCall) -> Any:
     if not isinstance(data, str) or not data.startswith(("{", "[")):
         return data
     # The JSON may have been encoded twice.
-    return parse_json(data) or _python_literal(data)
-
-
-def _python_literal(text: str) -> Any:
-    try:
-        return parse_json(to_json(ast.literal_eval(python_expression(text))), text)
-    except (ValueError, TypeError, MemoryError, RecursionError):
-        return text
+    return parse_json(data) or python_literal(data)
 
 
 def failed_tool_spans(spans: Iterable[Span]) -> list[Span]:

@@ -3,23 +3,11 @@
 from __future__ import annotations
 
 import ast
-import warnings
 
 from gentui.reading.results.values import Bare, Field, Key, Object, Tuple, Value, check_depth
+from gentui_core.python_text import python_expression
 
-LONGEST_REPR = 100_000
 _NUMBER_NAMES = ("nan", "inf")
-
-
-def python_expression(text: str) -> ast.expr:
-    """Parse one Python expression. Raises ValueError if `text` is none, or is longer than `LONGEST_REPR`."""
-    if len(text) > LONGEST_REPR:
-        raise ValueError("too long")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text, mode="eval").body
-    except (SyntaxError, MemoryError, RecursionError) as error:
-        raise ValueError("not Python") from error
 
 
 def parse_repr(text: str) -> Value:

@@ -153,7 +153,8 @@ class Storage:
     def _after_opening(self) -> None:
         session = self._session
         self._prompt.end_editing()
-        self._prompt.remember_earlier([text_in(message.content) for message in self._chat.log.sent])
+        typed = [message for message in self._chat.log.sent if message.action is None]
+        self._prompt.remember_earlier([text_in(message.content) for message in typed])
         if unsent := unsent_inputs_notice(session):
             session.conversation.notice(f"{unsent} /props and /context set them.")
 

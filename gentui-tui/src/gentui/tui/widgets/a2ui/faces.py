@@ -25,7 +25,7 @@ _UNDERLINE = Style(underline=True)
 _REVERSE = Style(reverse=True)
 
 
-def button_words(node: Node, ink: Ink, url: str = "") -> str:
+def button_words(node: Node, ink: Ink) -> str:
     """Return a button's icons and texts on one line. One that opens a link says where that leads."""
     words = []
     for inside in node.walk():
@@ -37,7 +37,7 @@ def button_words(node: Node, ink: Ink, url: str = "") -> str:
         elif description := inside.text("description"):
             words.append(description)
     label = one_line(" ".join(words) or node.label, _LONGEST_LABEL)
-    return f"{label} ↗ {one_line(_site_of(url))}" if url else label
+    return f"{label} ↗ {one_line(_site_of(node.link))}" if node.link else label
 
 
 def button_lines(node: Node, words: str, width: int, ink: Ink, *, focused: bool = False) -> list[Line]:

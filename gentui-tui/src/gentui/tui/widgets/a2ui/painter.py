@@ -75,8 +75,7 @@ class Painter:
             return f"{faces.button_words(node, self.ink)} {'▾' if is_open else '▸'}"
         if node.kind != "Button":
             return action_name(node)
-        link = self.tree.link_of(node)
-        return faces.button_words(node, self.ink, link.url if link else "")
+        return faces.button_words(node, self.ink)
 
     # Measuring
 
