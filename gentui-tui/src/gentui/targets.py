@@ -138,7 +138,7 @@ def new_session(client: Client, config: Config) -> Session:
     tools = (*UI_TOOLS, render_tool()) if config.ui_tools else ()
     # A hosted agent rebuilds a thread from the history after each reload, and a model remembers nothing.
     send_history = config.send_history or is_hosted(config) or parse_address(config.address).is_model
-    return Session(
+    session = Session(
         client,
         send_history=send_history,
         forwarded_props=config.forwarded_props,
@@ -146,6 +146,8 @@ def new_session(client: Client, config: Config) -> Session:
         state=config.state,
         context=config.context or None,
     )
+    session.may_have_middleware = not is_hosted(config)
+    return session
 
 
 def history_warning(config: Config) -> str | None:

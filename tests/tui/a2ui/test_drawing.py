@@ -14,14 +14,25 @@ from gentui.tui.widgets.a2ui.frame import framed
 from gentui.tui.widgets.a2ui.painter import Painter, PluginSizes
 from gentui_core.conversation.entries import Surface
 from gentui_core.conversation.items import Item
-from tests.support.surfaces import bound, button, call, column, component, each_version, label, surface
+from tests.support.surfaces import (
+    BOOKING,
+    BOOKING_DATA,
+    bound,
+    button,
+    call,
+    column,
+    component,
+    each_version,
+    label,
+    surface,
+)
 
 INK = Ink(THEMES[0])
+ENTRY = Surface(id="s", source=Item(id="call"), building=False)
 
 
 def block_of(tree, width):
-    entry = Surface(id="s", source=Item(id="call"), building=False)
-    return framed(entry, Painter(tree, INK, PluginSizes()), width)
+    return framed(ENTRY, Painter(tree, INK, PluginSizes()), width)
 
 
 def drawn(components, data=None, width=60, version="v0.9"):
@@ -105,6 +116,14 @@ def test_weighted_rows_line_up_whatever_is_in_them():
     rows = drawn(components, {"rows": [{"a": "x" * 18, "b": "B", "c": "C"}, {"a": "x", "b": "B", "c": "C"}]}, 40)
     assert rows[0].index("B") == rows[1].index("B")
     assert rows[0].index("C") == rows[1].index("C")
+
+
+def test_the_frame_holds_still_while_the_user_types():
+    tree = tree_of(surface(BOOKING, BOOKING_DATA))
+    painter = Painter(tree, INK, PluginSizes())
+    before = framed(ENTRY, painter, 100).width
+    tree.enter(tree.root.children[1], "Wolfeschlegelsteinhausen " * 3)
+    assert framed(ENTRY, painter, 100).width == before
 
 
 @pytest.mark.parametrize("words", ["- 5%", "+ 3 more", "1. Mix", "a_b_c", "2 * 3 * 4", "[red]x[/red]"])

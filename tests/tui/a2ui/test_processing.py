@@ -10,12 +10,15 @@ from gentui.a2ui import catalog, limits
 from gentui.a2ui.processor import Processor
 from gentui.a2ui.tool import render_tool
 from gentui.a2ui.tree import Tree, tree_of
+from gentui.config import load_config
+from gentui.targets import new_session
 from gentui_core import Session, UsageError
 from gentui_core.testing import ScriptedClient
 from tests.support.events import run, tool
 from tests.support.surfaces import (
     BOOKING,
     BOOKING_DATA,
+    activity,
     bound,
     button,
     call,
@@ -208,3 +211,13 @@ async def test_the_model_is_offered_the_catalog_and_told_what_is_wrong():
     assert all(words in second.messages[-1].error for words in ("'child' is a required", "lost", '"label"'))
     warnings = ['Text "root": it has no property "gap".']
     assert json.loads(third.messages[-1].content) == {"status": "rendered", "warnings": warnings}
+
+
+@pytest.mark.parametrize(("target", "last_role"), [("http://127.0.0.1:1", "user"), ("agent.py", "tool")])
+async def test_an_activity_is_taken_for_the_middlewares_only_on_a_server(target, last_role):
+    client = ScriptedClient(run(activity(surface(button("root", "Go")))), "Done.")
+    session = new_session(client, load_config(url=target))
+    await session.send("go")
+    tree = tree_of(session.conversation.surfaces.by_id["s"].messages)
+    await session.act(tree.press(tree.root))
+    assert client.inputs[-1].messages[-1].role == last_role

@@ -318,3 +318,15 @@ async def test_a_surface_comes_back_as_it_was_sent_and_a_replay_sends_nothing(tm
         await ui.settle()
         await ui.click("▐ Book ▌")
         await ui.toast("A replay sends nothing")
+
+
+async def test_tab_scrolls_to_a_form_that_a_long_reply_has_pushed_away():
+    flood = [each for number in range(60) for each in text(f"line {number}")]
+    async with chat(showing(surface(BOOKING, BOOKING_DATA), *flood)) as ui:
+        await ready(ui, "line 59")
+        await ui.until(lambda: not ui.app.query("SurfaceView"))
+        await ui.press("tab")
+        await ui.see("Book a table")
+        assert ui.app.focused is ui.app.prompt
+        ui.burst("tab", *"Ada")
+        await ui.see("A table for Ada")

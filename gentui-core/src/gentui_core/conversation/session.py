@@ -66,6 +66,8 @@ class Session(Thread):
         self.send_history = send_history
         self.forwarded_props = dict(forwarded_props or {})
         self.tools = {tool.name: tool for tool in tools}
+        self.may_have_middleware = True
+        """False for an agent that we run ourselves. An activity that it sends does not come from A2UI's middleware."""
         self._turn: asyncio.Task[Run] | None = None
         self._work: asyncio.Task[Any] | None = None
         self._stopping = False
@@ -113,7 +115,8 @@ class Session(Thread):
         """Start a turn with what the user did on a surface."""
         self._require_idle()
         self.require_no_question()
-        action = replace(press.action, middleware=self.conversation.surfaces.has_middleware)
+        has_middleware = self.may_have_middleware and self.conversation.surfaces.has_middleware
+        action = replace(press.action, middleware=has_middleware)
         self._props = {}
         return self._send_action(press._replace(action=action))
 

@@ -25,6 +25,7 @@ from gentui.tui.widgets.base import ToolHost, ToolWidget
 from gentui_core.approvals.answer import Answer
 from gentui_core.attachments import Attachment
 from gentui_core.conversation.chat import Chat, ChatListener
+from gentui_core.conversation.entries import Surface
 from gentui_core.conversation.items import Item, Question
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
@@ -147,11 +148,20 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         self.run_worker(self._enter_question(item, careful or self.typing_guard.user_is_typing))
         return True
 
-    def surface_to_use(self) -> SurfaceView | None:
-        """Return the surface that Tab goes to: of those in or near the view with controls, the one last changed."""
-        views = [cast("SurfaceView", view) for view in self.transcript.views if view.has_class("surface")]
-        usable = [view for view in views if view.has_controls and not view.item.dropped]
-        return max(usable, key=lambda view: (view.item.written_by or view.item).started, default=None)
+    def surface_to_use(self) -> Surface | None:
+        """Return the surface that Tab goes to: the one last changed, of those with controls in or near the view.
+
+        One that this turn has changed counts wherever it is, since the user may not have seen it.
+        """
+        conversation = self.transcript.conversation
+        found = []
+        for surface in conversation.surfaces.by_id.values():
+            view = cast("SurfaceView | None", self.transcript.view_of(surface))
+            is_new = surface.written_by is not None and surface.written_by.turn == conversation.turn
+            is_usable = is_new if view is None else view.has_controls
+            if is_usable:
+                found.append(surface)
+        return max(found, key=lambda surface: (surface.written_by or surface).started, default=None)
 
     def filter_key(self, event: events.Key | events.Paste) -> bool:
         if self.typing_guard.filter_key(event):
@@ -229,8 +239,15 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         self.request_paint()
 
     def _go_to_surface(self) -> bool:
-        view = self.surface_to_use() if self.chat.open_question is None else None
-        return view is not None and view.enter()
+        """Give a surface the keyboard or, if it is far away, scroll to it. Returns False if there is none."""
+        surface = self.surface_to_use() if self.chat.open_question is None else None
+        if surface is None:
+            return False
+        view = cast("SurfaceView | None", self.transcript.view_of(surface))
+        if view is None:
+            self.transcript.reveal(surface)
+            return True
+        return view.enter()
 
     def _answer(self, question: Question, answer: Answer) -> None:
         """Answer a question, and move on to the next one if the user was at the buttons."""

@@ -190,7 +190,7 @@ class ActionView(UserView, can_focus=True):
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         action = self.item.action
         assert action is not None
-        about = f"  {one_line(str(action.event.get('name')))} on {one_line(action.surface_id)}"
+        about = f"  action {one_line(str(action.event.get('name')))} · surface {one_line(action.surface_id)}"
         lines = wrap([span(action.label, BOLD), span(about, ink.muted)], width)
         if action.event.get("userMessage"):
             lines += plain(str(action.event["userMessage"]), width)

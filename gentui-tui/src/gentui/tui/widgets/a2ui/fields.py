@@ -59,7 +59,7 @@ class LineControl(TextControl, SearchInput):
     DEFAULT_CSS = """
     LineControl, LineControl:focus { height: 1; border: none; padding: 0 1; background: $foreground 8%; }
     LineControl:focus { background: $primary 18%; background-tint: transparent; }
-    LineControl:ansi { text-style: underline; }
+    LineControl:ansi, LineControl:ansi:focus { background: transparent; text-style: underline; }
     """
 
     def __init__(self, node: Node, host: Host) -> None:
@@ -101,6 +101,7 @@ class LongTextControl(TextControl, Editor):
     DEFAULT_CSS = """
     LongTextControl, LongTextControl:focus { border: none; padding: 0 1; background: $foreground 8%; }
     LongTextControl:focus { background: $primary 18%; }
+    LongTextControl:ansi, LongTextControl:ansi:focus { background: transparent; text-style: underline; }
     """
 
     def __init__(self, node: Node, host: Host) -> None:

@@ -23,7 +23,7 @@ def framed(surface: Surface, painter: Painter, width: int) -> Block:
     """Draw a surface at the width that suits it, with what is wrong with it at the end."""
     ink = painter.ink
     root = _inside_card(painter)
-    outer = min(max(painter.widths(root).natural + BOX_CELLS, _NARROWEST), _WIDEST, width)
+    outer = min(max(painter.first_width(root) + BOX_CELLS, _NARROWEST), _WIDEST, width)
     inner = max(outer - BOX_CELLS, 1)
     has_content = bool(root.kind) or not surface.building
     body = painter.block(root, inner) if has_content else Leaf(plain("…", inner, ink.muted), inner)

@@ -48,6 +48,7 @@ class Painter:
         self.ink = ink
         self._plugins = plugins
         self._grids = measure.Grids()
+        self._first_width: int | None = None
         drawn_by_plugins = [node.key for node in tree.nodes.values() if widget_for_component(node.kind)]
         self.plugin_keys = set(drawn_by_plugins[: limits.MAX_PLUGIN_WIDGETS])
 
@@ -56,6 +57,12 @@ class Painter:
             node.drawn["widths"] = self._measure(node)
         widths: Widths = node.drawn["widths"]
         return widths
+
+    def first_width(self, root: Node) -> int:
+        """Return the width that the surface asked for when it arrived. Its frame must not move as the user types."""
+        if self._first_width is None:
+            self._first_width = self.widths(root).natural
+        return self._first_width
 
     def block(self, node: Node, width: int, *, centered: bool = False) -> Block:
         width = max(width, 1)
@@ -84,7 +91,8 @@ class Painter:
         if self.is_plugin(node):
             return _PLUGIN
         if kind == "Button" or node.opens_modal:
-            return self._button_widths(node)
+            reasons = measure.of_lines(self._reasons(node, _FIELD.natural))
+            return measure.of_column([self._button_widths(node), reasons])
         if _is_row(node):
             cells = measure.cells_of(node.children, self.widths)
             self._grids.add(cells)
@@ -219,8 +227,11 @@ class Painter:
     def _button(self, node: Node, width: int) -> Block:
         own_width = min(self._button_widths(node).natural, width)
         button = Leaf(faces.button_lines(node, self.button_words(node), own_width, self.ink), own_width, node)
-        reasons = self._failure_lines(node, width) if node.key in self.tree.entered.visited else []
-        return stacked([button, Leaf(reasons, width)], width)
+        return stacked([button, Leaf(self._reasons(node, width), width)], width)
+
+    def _reasons(self, button: Node, width: int) -> list[Line]:
+        """Draw why a button is disabled, once the user has tried it."""
+        return self._failure_lines(button, width) if button.key in self.tree.entered.visited else []
 
     def _modal(self, node: Node, width: int) -> Block:
         """Draw the trigger, and the content under it. A dialog would cover the chat, and could pass for one of ours."""
