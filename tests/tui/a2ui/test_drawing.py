@@ -145,7 +145,8 @@ def test_an_unknown_component_is_a_box_with_its_children():
 def test_a_cycle_and_a_missing_child_are_shown_where_they_are():
     rows = drawn([component("root", "Column", children=["a", "root", "gone"]), label("a", "Still here")])
     assert rows[:3] == ["Still here", '⋯ "root" is inside itself', '⋯ "gone" has not arrived']
-    assert rows[4].startswith("! Dangling reference")
+    assert rows[4] == '! Column "root": its child "gone" is missing.'
+    assert rows[5].startswith("! Self-reference detected")
 
 
 HOSTILE = "\x1b]0;x\x07\x1b[2J\u202e\r\n\t界"

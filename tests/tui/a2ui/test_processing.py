@@ -108,12 +108,15 @@ def test_the_agents_later_value_wins_over_an_edit_and_the_same_value_does_not():
 @pytest.mark.parametrize(
     ("messages", "kind", "words"),
     [
-        (surface([label("top", "x")]), "incomplete", "Missing root"),
+        (surface([label("top", "x")]), "incomplete", 'the id "root"'),
         (surface([component("root", "Card", child="root")]), "invalid", "references itself"),
         (surface([component("root", "Text")]), "invalid", "'text' is a required property"),
         (surface([label("root", "x", gap=1)]), "unknown-property", 'no property "gap"'),
         (surface([label("root", call("shout", value="x"))]), "invalid", "shout"),
         (surface(button("root", "Go", action="go")), "invalid", "It takes {event: {name, context}}"),
+        (surface([component("root", "Icon", name="cat")]), "invalid", 'no icon "cat"'),
+        (surface([component("root", "TextField", label="x", value="", validationRegexp="([")]), "invalid", "not valid"),
+        ([create(version="1.0"), {**update([label("root", bound("/x"))]), "version": "1.0"}], "invalid", '"@path"'),
         (surface([component("root", "Title")]), "unknown-component", 'Title "root"'),
         (surface([label("root", "x"), label("root", "y")]), "invalid", "given to 2 components"),
         ([update([label("root", "x")])], "invalid", "never created"),
@@ -129,6 +132,46 @@ def test_a_problem_is_named(messages, kind, words):
 def test_a_surface_with_another_catalogs_id_or_a_spare_component_has_no_problem():
     other = create(catalogId="https://a2ui.org/specification/v0_9/basic_catalog.json")
     assert problems([other, update([label("root", "x"), label("spare", "y")])]) == []
+
+
+ORDER = [
+    component("root", "Column", children={"componentId": "row", "path": "/items"}),
+    component("row", "Row", children=["count", "order"]),
+    component("count", "TextField", label="Count", variant="number", value=bound("count")),
+    *button("order", "Order", {"name": bound("name"), "count": bound("count")}),
+]
+
+
+def order_of(*names):
+    return tree_of(surface(ORDER, {"items": [{"name": name, "count": ""} for name in names]}))
+
+
+def test_what_was_typed_stays_with_its_item_when_the_agent_moves_that():
+    first = order_of("figs", "kale", "plum")
+    first.enter(first.root.children[0].children[0], "1")
+    first.enter(first.root.children[1].children[0], "2")
+    second = order_of("kale", "plum")
+    second.adopt(first.entered)
+    assert [row.children[0].text("value") for row in second.root.children] == ["2", ""]
+    assert second.root.children[0].children[1].key == first.root.children[1].children[1].key
+
+
+def test_what_was_typed_does_not_go_to_another_field_with_the_same_path():
+    first = tree_of(surface([component("root", "Card", child="name"), BOOKING[2]], {"name": ""}))
+    first.enter(node(first, "name"), "Ada")
+    second = tree_of(surface([component("root", "TextField", label="City", value=bound("/name"))], {"name": ""}))
+    second.adopt(first.entered)
+    assert second.root.text("value") == ""
+
+
+def test_a_press_takes_only_its_own_values_and_only_in_their_form():
+    tree = order_of("figs", "kale")
+    (figs, order_figs), (kale, order_kale) = (row.children for row in tree.root.children)
+    tree.enter(figs, "3")
+    tree.enter(kale, "some")
+    assert tree.press(order_figs).action.filled == {"/items/0/count": "3"}
+    with pytest.raises(UsageError, match="Count is not filled in right"):
+        tree.press(order_kale)
 
 
 def repeated(path, id="root", child="row"):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+from textual import events
 from textual.widgets import Input
 
 from gentui import GentUI
@@ -90,7 +91,7 @@ async def test_the_other_inputs():
     )
     async with chat(showing(surface(components, {"size": 10})), THANKS, size=(80, 40)) as ui:
         await ready(ui, "YYYY-MM-DD HH:MM")
-        ui.burst("tab", *"a", "enter", *"b", "tab", *"4711", "tab", *"2027-03-")
+        ui.burst("tab", *"a", "enter", *"b", "tab", *"4711", "down", *"2027-03-")
         await ui.see("••••", "Write it as YYYY-MM-DD HH:MM.")
         ui.burst(*"04 18:30", "tab", "right", "shift+right", "tab", *"plu", " ", *["backspace"] * 3, " ", "tab")
         await ui.see("● Apple", "● Plum", " 16")
@@ -257,6 +258,10 @@ async def test_any_row_of_a_long_list_can_be_used_with_few_widgets():
         ui.burst("tab", "enter")
         await ui.see("Thanks.")
         assert sent(ui) == {"name": "n190", "done": True}
+        await ui.press("ctrl+home")
+        await ui.click("▐ Pick n1 ▌")
+        await ui.until(lambda: len(inputs(ui)) == 3 and "name: n1\n" in ui.screen() and not ui.app.chat.busy)
+        await ui.until(lambda: ui.app.focused is ui.app.prompt)
         ui.burst("tab", *["tab"] * 60, " ")
         await ui.see("[x] n30")
         await ui.until(lambda: len(ui.app.query_one("SurfaceView").children) < 30)
@@ -330,3 +335,30 @@ async def test_tab_scrolls_to_a_form_that_a_long_reply_has_pushed_away():
         assert ui.app.focused is ui.app.prompt
         ui.burst("tab", *"Ada")
         await ui.see("A table for Ada")
+
+
+async def test_typing_for_a_field_that_the_agent_removes_does_not_reach_the_prompt():
+    go_on = asyncio.Event()
+    async with chat(showing(surface(BOOKING, BOOKING_DATA), go_on, *tool("show", {}, envelope([delete()])))) as ui:
+        await ui.say("go")
+        await ui.see("Book a table", "tab surface")
+        await ui.press("tab")
+        ui.app.post_message(events.Paste("\n12 Main St\r\nLeeds"))
+        await ui.see("A table for 12 Main St Leeds")
+        go_on.set()
+        await ui.toast("removed the field")
+        ui.burst(*"secret", "enter", "escape", *"hi")
+        await ui.until(lambda: ui.app.prompt.text == "hi")
+        assert len(inputs(ui)) == 1
+
+
+async def test_typing_brings_its_field_back_into_view():
+    async with chat(showing(surface(BOOKING, BOOKING_DATA), *text("line\n\n" * 12))) as ui:
+        await ready(ui, "line")
+        await ui.press("tab")
+        await ui.see("Name")
+        await ui.settle()
+        await ui.press("pagedown")
+        await ui.gone("Name")
+        ui.burst(*"Ada")
+        await ui.see("Name", "Ada")

@@ -29,9 +29,14 @@ class Log(Observer):
         self.requests.append(input)
 
 
+def node_at(tree, place):
+    """The node with an id or, in a template, with `id@scope`."""
+    return next(node for node in tree.nodes.values() if place in (node.id, f"{node.id}@{node.scope}"))
+
+
 @pytest.fixture
 def saved(gentui, agent):
-    """Says something, fills and presses by the nodes' keys, saves that, runs it, and returns the test's turns."""
+    """Says something, fills and presses by the nodes' ids, saves that, runs it, and returns the test's turns."""
 
     def run(message, values, button, *, tools=(), retry=False, with_records=True):
         log = Log()
@@ -42,8 +47,8 @@ def saved(gentui, agent):
             await session.send(message)
             tree = tree_of(session.conversation.surfaces.by_id["s"].messages)
             for key, value in values.items():
-                tree.enter(tree.nodes[f"{key}#1" if "@" in key else f"{key}@/#1"], value)
-            await session.act(tree.press(tree.nodes[f"{button}#1" if "@" in button else f"{button}@/#1"]))
+                tree.enter(node_at(tree, key), value)
+            await session.act(tree.press(node_at(tree, button)))
             if retry:
                 await session.retry()
             await session.aclose()

@@ -125,6 +125,7 @@ def test_each_kind_of_input_takes_what_yaml_makes_of_a_value(turns, agent):
         ("inputs", "{fill: {Seat: [in, out]}, press: Send}", "only one of its options"),
         ("inputs", "{fill: {Note: [a]}, press: Send}", "not a list"),
         ("inputs", "{fill: {Guests: 9}, press: Send}", "from 1 to 8 in steps of 1"),
+        ("inputs", "{fill: {Day: 2027-02-30}, press: Send}", "Write it as YYYY-MM-DD"),
         ("cart", "press: Remove", "as in: Remove (Oat milk); Remove (3)"),
         ("cart", "press: Remove (4)", "there are 3 of that name"),
         ("cart", "press: Remove (ilk)", "there are 3 of that name"),

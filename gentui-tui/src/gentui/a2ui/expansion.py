@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import islice
 from typing import Any, NamedTuple
 
 from gentui.a2ui import catalog, limits
@@ -10,6 +11,7 @@ from gentui.a2ui.inputs import format_failure
 from gentui.a2ui.nodes import Node
 from gentui.a2ui.patterns import PatternRefused
 from gentui.a2ui.problems import Problem
+from gentui.a2ui.processor import Definition
 from gentui.a2ui.validation import name_of
 from gentui.a2ui.values import Evaluation, OverLimit, Scope
 from gentui_core.contract import as_text
@@ -18,21 +20,26 @@ from gentui_core.text import count, one_line, quoted
 _NOT_VALUES = ("id", "component", "child", "children", "checks", "action")
 # In a component that we do not know, these hold a child if their value is some component's id.
 _USUAL_SLOTS = ("header", "trigger", "content", "body", "footer")
+_ID_KEYS = ("id", "key", "uuid")
+_MOST_FIELDS_COMPARED = 20
 _LONGEST_REASON = 160
 
 
 class _Child(NamedTuple):
     id: Any
     scope: str
+    row: str
+    """What its item is known by, in a template. Unlike `scope`, it stays when the agent moves the item."""
 
 
 class Expansion:
     """Makes nodes from the components of one Definition, and brings them up to date when the data changes."""
 
-    def __init__(self, components: dict[str, dict[str, Any]], model: Any) -> None:
+    def __init__(self, definition: Definition, model: Any) -> None:
         self.problems: dict[Problem, None] = {}
         self.evaluation = Evaluation()
-        self._components = components
+        self._components = definition.components
+        self._invalid_ids = definition.invalid_ids
         self._model = model
         self._keys: Counter[str] = Counter()
         self._made = 0
@@ -40,7 +47,7 @@ class Expansion:
         model.on_error.subscribe(lambda error: self.evaluation.errors.append(error["message"]))
 
     def root(self) -> Node:
-        return self._node(_Child("root", "/"), None, ())
+        return self._node(_Child("root", "/", ""), None, ())
 
     def scope_of(self, node: Node) -> Scope:
         return Scope(self._model, node.scope, self.evaluation)
@@ -68,8 +75,9 @@ class Expansion:
             self.problems[Problem("limit", f"It is nested more than {limits.MAX_DEPTH} deep.")] = None
             return self._stand_in(parent, "nested too deeply")
         sent = self._components[child.id]
-        node = Node(self._key(f"{child.id}@{child.scope}"), child.id, sent["component"], child.scope, sent)
+        node = Node(self._key(f"{child.id}@{child.row}"), child.id, sent["component"], child.scope, sent)
         node.parent = parent
+        node.row = child.row
         try:
             self._evaluate(node)
         except OverLimit as limit:
@@ -116,7 +124,7 @@ class Expansion:
             ids = [sent["child"]]
         if node.kind not in catalog.BASIC:
             ids += [sent[key] for key in self._slots_of(sent)]
-        return [_Child(id, node.scope) for id in ids[: limits.MAX_COMPONENTS]], len(ids)
+        return [_Child(id, node.scope, node.row) for id in ids[: limits.MAX_COMPONENTS]], len(ids)
 
     def _slots_of(self, sent: dict[str, Any]) -> list[str]:
         keys = [key for key in sent if key in _USUAL_SLOTS or key.endswith("Child")]
@@ -134,8 +142,11 @@ class Expansion:
         if len(items) > limits.MAX_ROWS:
             text = f"{name_of(node.sent)} has {count(len(items), 'row')}, and the first {limits.MAX_ROWS:,} are shown."
             self.problems[Problem("limit", text)] = None
-        shown = range(min(len(items), limits.MAX_ROWS))
-        return [_Child(template.get("componentId"), f"{path.rstrip('/')}/{index}") for index in shown], len(items)
+        rows = [
+            _Child(template.get("componentId"), f"{path.rstrip('/')}/{index}", f"{node.row}/{_identity_of(item)}")
+            for index, item in enumerate(items[: min(limits.MAX_ROWS, limits.MAX_COMPONENTS - self._made + 1)])
+        ]
+        return rows, len(items)
 
     def _evaluate(self, node: Node) -> None:
         evaluation = self.evaluation
@@ -176,7 +187,8 @@ class Expansion:
         pattern = node.text("validationRegexp")
         text = node.text("value")
         try:
-            if pattern and text and not self.evaluation.patterns.matches(pattern, text):
+            # An empty field is matched too, so that a pattern which is not valid is reported at once.
+            if pattern and not self.evaluation.patterns.matches(pattern, text) and text:
                 return f"It must match {one_line(pattern)}"
         except PatternRefused as refusal:
             self._note_errors(node, [str(refusal)])
@@ -184,15 +196,25 @@ class Expansion:
         return ""
 
     def _note_errors(self, node: Node, errors: list[str]) -> None:
-        if errors:
+        if errors and node.id not in self._invalid_ids:
             reason = one_line(errors[0], _LONGEST_REASON).rstrip(".")
             self.problems[Problem("invalid", f"{name_of(node.sent)}: {reason}.")] = None
+
+
+def _identity_of(item: Any) -> int:
+    """Return what tells an item from its neighbours: its id, or else its texts. Its numbers may change as it stays."""
+    if not isinstance(item, dict):
+        return hash(item) if isinstance(item, str | int | float) else 0
+    for key in _ID_KEYS:
+        if isinstance(item.get(key), str | int):
+            return hash(item[key])
+    return hash(tuple(value for value in islice(item.values(), _MOST_FIELDS_COMPARED) if isinstance(value, str)))
 
 
 def _is_inside_itself(child: _Child, parent: Node | None) -> bool:
     """Whether it would repeat for ever. A template that goes deeper into the data, as for a tree, comes to an end."""
     while parent is not None:
-        if (parent.id, parent.scope) == child:
+        if (parent.id, parent.scope) == (child.id, child.scope):
             return True
         parent = parent.parent
     return False

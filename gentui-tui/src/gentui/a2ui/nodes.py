@@ -17,7 +17,7 @@ class Node:
     """One component, or one copy of it in a template. A property may have any type, whatever the catalog says."""
 
     key: str
-    """Tells it from the other nodes, and stays the same when the agent updates the surface."""
+    """Tells it from the other nodes, and stays the same when the agent updates the surface or moves its row."""
     id: str
     kind: str
     """The component's name. It is empty for a node that stands where one cannot be shown, and has only a `text`."""
@@ -29,6 +29,8 @@ class Node:
     children: list[Node] = field(default_factory=list, repr=False)
     """Of Tabs, one for each tab. Of a Modal, the trigger and the content."""
     parent: Node | None = field(default=None, repr=False)
+    row: str = field(default="", repr=False)
+    """What the items of the templates around it are known by."""
     failures: list[str] = field(default_factory=list)
     """The messages of the checks that fail now."""
     link: str = ""

@@ -30,6 +30,8 @@ class Definition(NamedTuple):
     data: Any
     sends_data: bool
     problems: list[Problem]
+    invalid_ids: frozenset[str] = frozenset()
+    """The components that one of `problems` calls invalid."""
 
 
 class Processor:
@@ -69,7 +71,9 @@ class Processor:
         problems += structure_problems(model.components_model)
         components = {id: component.component_tree for id, component in model.components_model.entries}
         data = deepcopy(model.data_model.get("/"))
-        return Definition(model.id, model.default_catalog, components, data, model.send_data_model, problems)
+        kinds = {id: [problem.kind for problem in found] for id, found in self._component_problems.items()}
+        invalid = frozenset(id for id in kinds if "invalid" in kinds[id])
+        return Definition(model.id, model.default_catalog, components, data, model.send_data_model, problems, invalid)
 
     def _note(self, text: str) -> None:
         self._problems[Problem("invalid", text)] = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from a2ui.core import A2uiError, DataModel, SurfaceModel
 from gentui.a2ui import limits
 from gentui.a2ui.entered import Edit, Entered
 from gentui.a2ui.expansion import Expansion
+from gentui.a2ui.inputs import format_failure
 from gentui.a2ui.nodes import Node
 from gentui.a2ui.problems import Problem
 from gentui.a2ui.processor import Definition, Processor
@@ -33,7 +34,7 @@ class Tree:
         self.entered = Entered()
         self._definition = definition
         self._model = SurfaceModel(definition.id, definition.catalog, data_model=DataModel(definition.data))
-        self._expansion = Expansion(definition.components, self._model)
+        self._expansion = Expansion(definition, self._model)
         self.root = self._expansion.root()
         self.problems: list[Problem] = list(dict.fromkeys([*definition.problems, *self._expansion.problems]))
         """What is wrong with the surface as the agent sent it."""
@@ -45,9 +46,17 @@ class Tree:
     def adopt(self, entered: Entered) -> None:
         """Put back what the user had entered in an earlier Tree, except where the agent has since written."""
         self.entered = entered
-        for path, edit in list(entered.edits.items()):
-            if not edit.outlasts(self._get(path)) or not self._set(path, edit.value):
-                del entered.edits[path]
+        edits = [*entered.edits.values(), *entered.without_input]
+        entered.edits = {}
+        entered.without_input = []
+        for edit in edits:
+            node = self.nodes.get(edit.node_key)
+            is_there = node is not None and node.sent.get(edit.name) == edit.binding
+            path = self.path_of(node, edit.name) if node and is_there else None
+            if path is None:
+                entered.without_input.append(edit)
+            elif edit.outlasts(self._get(path)) and self._set(path, edit.value):
+                entered.edits[path] = edit
         self._refresh(self._readers_of(list(entered.edits)))
         self._refresh([self.nodes[key] for key in entered.unbound if key in self.nodes])
         for key in (*entered.tabs, *entered.filters, *entered.open_modals, *entered.visited):
@@ -105,7 +114,7 @@ class Tree:
             earlier = self.entered.edits.get(path)
             replaces = deepcopy(self._get(path)) if earlier is None else earlier.replaces
             if self._set(path, value):
-                self.entered.edits[path] = Edit(value, replaces, node.is_obscured)
+                self.entered.edits[path] = Edit(value, replaces, node.key, name, node.sent[name])
                 self._refresh(self._readers_of([path]))
                 return
         if name == "value":
@@ -136,11 +145,33 @@ class Tree:
         subscription.unsubscribe()
         if not events:
             raise UsageError(f"{one_line(button.label)} does nothing", "Its action is not an event with a name.")
-        edits = self.entered.edits
-        filled = {path: edit.value for path, edit in edits.items() if not edit.is_obscured}
-        data = self._model.data_model.get("/") if self._definition.sends_data else None
-        obscured = tuple(node.text("value") for node in self.nodes.values() if node.is_obscured)
+        sends_data = self._definition.sends_data
+        # What its checks read is kept too, so that the press can be made again from a saved thread or a test.
+        reads = {"/"} if sends_data else self._expansion.evaluation.reads | button.reads
+        filled = {}
+        sent = _related(self.entered.edits, reads)
+        for path, edit in self.entered.edits.items():
+            if path not in sent:
+                continue
+            field = self.nodes[edit.node_key]
+            if failure := format_failure(field):
+                raise UsageError(f"{one_line(field.label) or 'A field'} is not filled in right", failure)
+            if not field.is_obscured:
+                filled[path] = edit.value
+        data = self._model.data_model.get("/") if sends_data else None
+        obscured = tuple(field.text("value") for field in self._readers_of(list(reads)) if field.is_obscured)
         return Press(Action(deepcopy(events[0]), button.label, deepcopy(filled), deepcopy(data)), obscured)
+
+    def mark_submitted(self, press: Press) -> None:
+        """Note which edits have gone with a press, and empty the password fields among them."""
+        sent = set(press.action.filled)
+        for path, edit in list(self.entered.edits.items()):
+            field = self.nodes[edit.node_key]
+            if field.is_obscured and edit.value in press.obscured:
+                self.enter(field, "")
+                sent.add(path)
+        for path in sent & set(self.entered.edits):
+            self.entered.edits[path] = self.entered.edits[path]._replace(was_submitted=True)
 
     def _get(self, path: str) -> Any:
         try:
@@ -164,12 +195,7 @@ class Tree:
 
     def _readers_of(self, paths: list[str]) -> list[Node]:
         """Return the nodes that read these paths, what they lie in, or a part of them."""
-        inside = tuple(f"{path.rstrip('/')}/" for path in paths)
-        related = {read for read in self._readers if read.startswith(inside)}
-        for path in paths:
-            steps = path.split("/")
-            related.update("/".join(steps[:length]) or "/" for length in range(1, len(steps) + 1))
-        return list({node for path in related for node in self._readers.get(path, ())})
+        return list({node for path in _related(self._readers, paths) for node in self._readers[path]})
 
     def _refresh(self, nodes: list[Node]) -> None:
         self._expansion.evaluation = Evaluation()
@@ -179,6 +205,17 @@ class Tree:
             if self._expansion.refresh(node):
                 node.forget_drawing()
             self._note_reads(node)
+
+
+def _related(candidates: Collection[str], paths: Collection[str]) -> set[str]:
+    """Return the candidates that are one of `paths`, lie in one, or hold one."""
+    inside = tuple(f"{path.rstrip('/')}/" for path in paths)
+    related = {each for each in candidates if each.startswith(inside)}
+    for path in paths:
+        steps = path.split("/")
+        holders = ("/".join(steps[:length]) or "/" for length in range(1, len(steps) + 1))
+        related.update(holder for holder in holders if holder in candidates)
+    return related
 
 
 def tree_of(messages: list[Any]) -> Tree:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from a2ui.core import A2uiErrorDetail, A2uiIntegrityError, A2uiValidationError, PayloadValidator, ValidationConfig
+from a2ui.core import A2uiError, A2uiErrorDetail, A2uiValidationError, PayloadValidator, ValidationConfig
 
 from gentui.a2ui import catalog
 from gentui.a2ui.problems import Problem
 from gentui_core.text import NAME_LIMIT, one_line, quoted
 
 _LONGEST_REASON = 140
-# A component that nothing refers to does no harm, and A2UI's own examples have some.
-_WHOLE_TREE = ValidationConfig(allow_orphan_components=True)
+_ANY_ROOT = ValidationConfig(allow_missing_root=True)
 
 
 def name_of(component: dict[str, Any]) -> str:
@@ -39,13 +38,18 @@ def component_problems(component: dict[str, Any], library_catalog: Any) -> list[
 
 
 def structure_problems(components: Any) -> list[Problem]:
-    """Return the first fault in how a `SurfaceComponentsModel` hangs together: no root, a missing child or a cycle."""
-    if not len(components):
-        return [Problem("incomplete", "The surface has no components.")]
-    problems = []
-    for error in components.validate_references(_WHOLE_TREE):
-        text = f"{one_line(str(error), 2 * _LONGEST_REASON)}."
-        problems.append(Problem("incomplete" if isinstance(error, A2uiIntegrityError) else "invalid", text))
+    """Return the faults in how a `SurfaceComponentsModel` hangs together: no root, missing children, and a cycle."""
+    ids = set(components.keys)
+    problems = [] if "root" in ids else [Problem("incomplete", 'No component has the id "root".')]
+    for component in components.values:
+        for child, _ in component.get_child_references(ids):
+            if child not in ids:
+                text = f"{name_of(component.component_tree)}: its child {quoted(str(child))} is missing."
+                problems.append(Problem("incomplete", text))
+    try:
+        components.detect_cycles(_ANY_ROOT)
+    except A2uiError as error:
+        problems.append(Problem("invalid", f"{one_line(str(error), 2 * _LONGEST_REASON)}."))
     return problems
 
 
@@ -54,6 +58,8 @@ def _property_problem(component: dict[str, Any], key: str, details: list[A2uiErr
     # A property has several forms, and each gives a reason. The one that got furthest is the one that was meant.
     detail = max(details, key=lambda each: (each.code == "unrecognized_function", each.path.count(".")))
     reason = one_line(detail.message.partition(" (")[0], _LONGEST_REASON)
+    if key == "name" and isinstance(component.get(key), str):
+        reason = f"the catalog has no icon {quoted(component[key])}"
     if key not in component:
         return Problem("invalid", f"{name}: {reason}.")
     if detail.code == "extra_field" and detail.path.endswith(f"{component['id']}.{key}"):

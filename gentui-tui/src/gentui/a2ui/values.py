@@ -11,6 +11,8 @@ from gentui.a2ui.patterns import Patterns
 from gentui_core.contract import as_number, as_text
 from gentui_core.protocol.wire import to_json
 
+_OLD_SPELLINGS = ({"path"}, {"call", "args"}, {"call", "args", "returnType"})
+
 
 class OverLimit(BaseException):
     """A surface has used up a limit. The library swallows any Exception that a function raises, and would go on."""
@@ -100,6 +102,8 @@ class Scope(DataContext):
             self.evaluation.count_characters(value)
             return value
         self.evaluation.count_characters(None)
+        if self.at_least_v10 and isinstance(value, dict) and set(value) in _OLD_SPELLINGS:
+            self.evaluation.errors.append('In 1.0, a binding has "@path" and a call has "@call", each with its @')
         if isinstance(value, dict) and ("call" in value or "@call" in value):
             self.evaluation.count_call()
             if value.get("@call") == "@index" and self.index is not None:

@@ -22,6 +22,8 @@ def fill(field: Control, given: str | list[str]) -> None:
     reveal(field)
     field.surface.tree.enter(field.node, value)
     field.surface.tree.visit(field.node)
+    if failure := inputs.format_failure(field.node):
+        raise Refusal(f"it cannot take {quoted(str(given))}. {failure}")
 
 
 def press(button: Control) -> Press | None:

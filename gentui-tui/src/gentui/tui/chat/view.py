@@ -19,7 +19,7 @@ from gentui.tui.chat.typing_guard import TypingGuard
 from gentui.tui.kit.containers import PlainContainer
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.editor import Editor
-from gentui.tui.kit.focus import KeyFilter
+from gentui.tui.kit.focus import FocusArea, KeyFilter, focus_area_of
 from gentui.tui.kit.textual_internals import Guarded, app_context, own_bindings, wait_until_mounted
 from gentui.tui.widgets.base import ToolHost, ToolWidget
 from gentui_core.approvals.answer import Answer
@@ -176,7 +176,7 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         focused = self.app.focused
         if action != "page" or focused is None or focused is self.home:
             return True
-        return not own_bindings(focused, "pageup")
+        return focus_area_of(focused) is FocusArea.SURFACE or not own_bindings(focused, "pageup")
 
     def action_page(self, direction: int) -> None:
         rows = max(self.transcript.size.height - 2, 1)
@@ -230,7 +230,7 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         except UsageError as refusal:
             app_of(self).refuse(refusal)
             return
-        message.view.mark_submitted()
+        message.view.mark_submitted(message.press)
         if message.view.has_focus_within:
             self.go_home()
 

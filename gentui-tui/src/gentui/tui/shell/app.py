@@ -158,8 +158,9 @@ class GentuiApp(SafeApp):
             side.storage.close()
 
     def on_descendant_focus(self) -> None:
-        if not self.has_dialog and focus_area_of(self.focused) is not FocusArea.INSPECTOR:
-            # What has the keyboard must be in view.
+        is_covered = self.screen.maximized is not None and focus_area_of(self.focused) is not FocusArea.INSPECTOR
+        if is_covered and not self.has_dialog:
+            # What has the keyboard must be in view. This also scrolls to it, which a click must not do.
             self.screen.minimize()
         # The key hints follow the focus.
         self.view.request_paint()

@@ -51,7 +51,7 @@ def key_hints(view: ChatView) -> Keys:
     area = focus_area_of(app.focused)
     if area is FocusArea.SURFACE:
         assert app.focused is not None
-        surface = next(node for node in app.focused.ancestors if node.has_class("surface"))
+        surface = next(node for node in app.focused.ancestors_with_self if node.has_class("surface"))
         return cast("SurfaceView", surface).key_hints()
     item = view.transcript.item_of(app.focused)
     if isinstance(item, Message) and item.role == "user" and not view.chat.read_only:

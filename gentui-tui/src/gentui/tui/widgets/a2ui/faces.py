@@ -31,7 +31,9 @@ def button_words(node: Node, ink: Ink) -> str:
     for inside in node.walk():
         if inside.kind == "Icon":
             words.append(icon_of(inside, ink).text)
-        elif inside.kind in ("Text", ""):
+        elif not inside.kind:
+            words.append("⋯")
+        elif inside.kind == "Text":
             pieces = parse_inline(one_line(inside.text("text"), _LONGEST_LABEL))
             words.append("".join(piece.text for piece in pieces))
         elif description := inside.text("description"):

@@ -82,6 +82,12 @@ class LineControl(TextControl, SearchInput):
         """Never ask for a layout, as an Input does for each key. The surface gives it its size."""
         return super().refresh(*regions, repaint=repaint, recompose=recompose)
 
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Paste):
+            # An Input would keep only the first line.
+            event.text = " ".join(line for line in event.text.replace("\t", " ").splitlines() if line)
+        await super().on_event(event)
+
     def replace(self, text: str, start: int, end: int) -> None:
         """Mark the control characters in what is pasted. An Input would hand them to the terminal."""
         super().replace(visible(text), start, end)

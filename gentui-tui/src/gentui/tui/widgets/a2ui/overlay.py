@@ -138,7 +138,7 @@ class Overlay(Layout):
     def _remove(self, key: str) -> None:
         if key == self.focused_key():
             # Textual would hand the keyboard to a neighbour, and the user's next Enter would press that.
-            self._parent.screen.set_focus(None)
+            self._host.take_focus_from(self.mounted[key])
         self.mounted.pop(key).remove()
 
 

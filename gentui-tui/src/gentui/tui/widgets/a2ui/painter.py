@@ -312,8 +312,9 @@ def _centered(lines: list[Line], width: int) -> list[Line]:
 
 
 def _top_of(child: Node, spare: int, align: str, siblings: list[Node]) -> int:
-    """Return how far down a child of a Row stands. A button beside a field lines up with that, not with its label."""
-    if child.kind == "Button" and any(each.kind in INPUTS for each in siblings) and spare == 1:
+    """Return how far down a child of a Row stands. Beside a field, it lines up with that and not with its label."""
+    is_beside_a_field = any(each.kind in INPUTS and each.kind != "CheckBox" for each in siblings)
+    if is_beside_a_field and spare == 1 and (align != "start" or child.kind == "Button"):
         return 1
     return {"center": spare // 2, "end": spare}.get(align, 0)
 

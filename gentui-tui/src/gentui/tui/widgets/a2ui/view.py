@@ -16,12 +16,12 @@ from gentui.tui.kit.containers import PlainContainer
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line
 from gentui.tui.kit.draw.view import app_of
-from gentui.tui.kit.focus import FocusArea, KeyFilter
+from gentui.tui.kit.focus import FocusArea, KeyFilter, LeftAtOnce
 from gentui.tui.kit.textual_internals import Guarded, app_context, own_bindings
 from gentui.tui.widgets.a2ui.blocks import Rows
 from gentui.tui.widgets.a2ui.canvas import Canvas
 from gentui.tui.widgets.a2ui.controls import Control
-from gentui.tui.widgets.a2ui.fields import LineControl
+from gentui.tui.widgets.a2ui.fields import LineControl, TextControl
 from gentui.tui.widgets.a2ui.frame import framed, notice
 from gentui.tui.widgets.a2ui.live import LiveSurface
 from gentui.tui.widgets.a2ui.overlay import Overlay
@@ -37,7 +37,7 @@ _STEPS = {"tab": 1, "shift+tab": -1, "down": 1, "up": -1}
 _LONGEST_ERROR = 300
 
 
-class SurfaceView(Guarded, KeyFilter, PlainContainer):
+class SurfaceView(Guarded, KeyFilter, LeftAtOnce, PlainContainer):
     """Shows a surface, and posts `Pressed` for an action. It gets the keyboard only when the user brings it there."""
 
     FOCUS_AREA = FocusArea.SURFACE
@@ -114,12 +114,16 @@ class SurfaceView(Guarded, KeyFilter, PlainContainer):
         """Move the focus at once, so that the rest of a burst of keys goes to the next control."""
         key = self._overlay.focused_key()
         focused = self.screen.focused
+        if focused is self:
+            return isinstance(event, events.Paste) or event.is_printable
         if key not in self._overlay.spots or focused is None or not isinstance(event, events.Key):
             return False
+        if event.is_printable and isinstance(focused, TextControl) and not self.screen.can_view_partial(focused):
+            self.reveal_row(focused, 0)
         is_tab = event.key in ("tab", "shift+tab")
         step = _STEPS.get(event.key)
-        if event.key == "enter" and isinstance(focused, LineControl):
-            step = 1
+        if isinstance(focused, LineControl):
+            step = 1 if event.key == "enter" else step
         elif not is_tab and (own_bindings(focused, event.key) or not isinstance(focused, Control)):
             return False
         if step is None:
@@ -127,6 +131,18 @@ class SurfaceView(Guarded, KeyFilter, PlainContainer):
         if not self._focus(self._overlay.stop_after(key, step)) and is_tab:
             self._leave(step)
         return True
+
+    def take_focus_from(self, control: Control) -> None:
+        """Take the keyboard from a control that is about to go. What is meant for a field must not reach the prompt."""
+        if not isinstance(control, TextControl):
+            self.screen.set_focus(None)
+            return
+        self.can_focus = True
+        self.screen.set_focus(self, scroll_visible=False)
+        self.app.notify("The agent removed the field that you were in. Esc goes to the prompt.", severity="warning")
+
+    def on_blur(self) -> None:
+        self.can_focus = False
 
     def reveal_row(self, control: Control, row: int) -> None:
         """Scroll to a row of a control, and to the label and the border around it, once it is laid out."""
@@ -160,7 +176,8 @@ class SurfaceView(Guarded, KeyFilter, PlainContainer):
 
     def _bring_into_view(self, key: str | None, row: int) -> None:
         spot = self._overlay.spots.get(key or "")
-        if spot is not None and isinstance(self.parent, Widget):
+        # The keyboard may have left by now, with a press whose reply is to be in view.
+        if spot is not None and self.has_focus_within and isinstance(self.parent, Widget):
             top = self.virtual_region.y + spot.region.y + row
             region = Region(0, top - 2, 1, min(spot.region.height - row, 4) + 3)
             self.parent.scroll_to_region(region, animate=False, immediate=True, x_axis=False)
@@ -170,13 +187,8 @@ class SurfaceView(Guarded, KeyFilter, PlainContainer):
     def press(self, key: str, name: str = "action") -> None:
         self.run_worker(self._press(key, name))
 
-    def mark_submitted(self) -> None:
-        """Note that the chat has taken an action, and empty the password fields."""
-        tree = self.painter.tree
-        for node in tree.nodes.values():
-            if node.is_obscured and node.text("value"):
-                tree.enter(node, "")
-        tree.entered.mark_submitted()
+    def mark_submitted(self, press: Press) -> None:
+        self.painter.tree.mark_submitted(press)
         self.redraw()
 
     async def _press(self, key: str, name: str) -> None:
