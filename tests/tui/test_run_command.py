@@ -106,7 +106,7 @@ def imported_by(code):
 def test_it_never_imports_textual_and_the_prompt_waits_for_nothing_heavy(server):
     assert "textual" not in imported_by(f"from gentui.cli import main; main(['run', '{server.url}', '-m', 'x'])")
     before_the_prompt = imported_by("import gentui.cli.app, gentui.tui.shell.app, gentui.tui.kit.terminal")
-    assert not before_the_prompt & {"ag_ui", "pydantic", "httpx", "plotext", "markdown_it"}
+    assert not before_the_prompt & {"a2ui", "ag_ui", "pydantic", "pydantic_core", "httpx", "plotext", "markdown_it"}
 
 
 def test_without_a_terminal_the_app_says_what_to_use():

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from pydantic_core import from_json
-
 from gentui_core.contract import as_text, unwrap
 from gentui_core.python_text import python_literal
 
@@ -66,6 +64,9 @@ def data_message(surface_id: str, path: str, value: Any, version: Any = "v0.9") 
 
 def arguments_so_far(text: str) -> dict[str, Any] | None:
     """Read the unfinished arguments of `render_a2ui`. Returns None until they hold a whole component."""
+    # It takes 30 ms to import, and the prompt waits for this module.
+    from pydantic_core import from_json
+
     try:
         args = from_json(text, allow_partial=True)
     except (ValueError, TypeError):
