@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import sys
 import threading
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import Future
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from gentui_core import Client, Frame
 
 Result = TypeVar("Result")
+
+_QUICK_SWITCH_SECONDS = 0.0003
 
 
 def in_background(work: Callable[[], Result]) -> asyncio.Future[Result]:
@@ -33,6 +36,34 @@ def in_background(work: Callable[[], Result]) -> asyncio.Future[Result]:
 
     threading.Thread(target=run, daemon=True).start()
     return asyncio.wrap_future(future)
+
+
+class _QuickHandOver:
+    """While any thread is in this block, the others get Python's lock back sooner.
+
+    A thread waits 5 ms for it each time that it has let it go. Drawing a chart lets it go many times.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._usual_seconds = 0.0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._usual_seconds = sys.getswitchinterval()
+                sys.setswitchinterval(_QUICK_SWITCH_SECONDS)
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                sys.setswitchinterval(self._usual_seconds)
+
+
+quick_hand_over = _QuickHandOver()
 
 
 class LazyClient:

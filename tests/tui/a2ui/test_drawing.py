@@ -131,6 +131,10 @@ def test_a_short_text_keeps_its_characters(words):
     assert drawn([label("root", words)]) == [words]
 
 
+def test_a_symbol_has_the_width_that_all_terminals_agree_on():
+    assert drawn([label("root", "☀\ufe0f 21°")]) == ["☀ 21°"]
+
+
 def test_an_unknown_component_is_a_box_with_its_children():
     metric = component("root", "Metric", title=bound("/title"), child="value", action={"event": {"name": "more"}})
     assert drawn([metric, label("value", "42")], {"title": "Sales"}, 44) == [

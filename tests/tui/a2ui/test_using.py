@@ -7,6 +7,7 @@ from textual import events
 from textual.widgets import Input
 
 from gentui import GentUI
+from gentui.demo import DemoClient
 from gentui_core.journal.writer import Journal
 from gentui_core.testing import ScriptedClient
 from tests.support.driver import app_started_by, driving
@@ -362,3 +363,14 @@ async def test_typing_brings_its_field_back_into_view():
         await ui.gone("Name")
         ui.burst(*"Ada")
         await ui.see("Name", "Ada")
+
+
+async def test_the_demos_tour_has_a_form_that_is_changed_in_place():
+    async with driving(GentUI(DemoClient(pace=0), splash=False).build(), (100, 60)) as ui:
+        await ui.turn("tour")
+        await ui.see("agent's surface · disk", "94%")
+        await ui.answer("y")
+        await ui.see("Keep it tidy", "tab surface")
+        ui.burst("tab", "tab", "left", " ", "tab", "tab", "tab", "enter")
+        await ui.see("The daily report goes to dev@example.com.")
+        assert "Keep it tidy" not in ui.screen()

@@ -306,11 +306,11 @@ def tour(emit: Emitter) -> Steps:
     yield from _reason(emit, "The disk is nearly full. I will measure first, and ask before I delete anything.")
     yield emit.end_message()
     yield _plan(emit, done=0)
-    yield from _render(emit, surfaces.DISK)
     yield from _show_table(emit)
     yield _plan(emit, done=1)
     yield from _show_chart(emit)
     yield _plan(emit, done=2)
+    yield from _render(emit, surfaces.DISK)
     yield from _word_by_word(emit.text, "`build` has grown every day this week, and is safe to remove.")
     yield from approve(emit, "tour")
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from gentui.a2ui import require_library
 from gentui.a2ui.entered import Entered
-from gentui.background import in_background
+from gentui.background import in_background, quick_hand_over
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.widgets.a2ui.frame import framed
 from gentui.tui.widgets.a2ui.painter import Painter, PluginSizes
@@ -54,7 +54,8 @@ class LiveSurface:
         has_sent = self._has_sent
         self._has_sent = False
         try:
-            painter = await in_background(lambda: self._work_out(width, ink))
+            with quick_hand_over:
+                painter = await in_background(lambda: self._work_out(width, ink))
             if has_sent:
                 self.entered.forget_submitted()
             painter.tree.adopt(self.entered)

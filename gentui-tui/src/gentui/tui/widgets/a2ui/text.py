@@ -18,6 +18,8 @@ from gentui_core.text import one_line
 # Most texts are a word or a price, and parsing Markdown is what a long list would spend its time on.
 _MAY_BE_MARKDOWN = re.compile(r"[*_`~\[<|\n\\]|://|^#")
 _HEADING_MARK = re.compile(r"^#{1,6} +")
+# Terminals disagree on whether it makes a symbol two cells wide, which would put the frame out of line.
+_EMOJI_SELECTOR = re.compile("\ufe0f(?![\u200d\u20e3])")
 _MEDIA = {"Image": ("▣ ", "Image"), "Video": ("► ", "Video"), "AudioPlayer": ("♪ ", "Sound")}
 _LONGEST_ADDRESS = 400
 _ADDRESS_ROWS = 2
@@ -25,7 +27,7 @@ _WRAPS_ADDRESS_FROM = 44
 
 
 def text_lines(node: Node, width: int, ink: Ink) -> list[Line]:
-    text = node.text("text").strip()
+    text = _EMOJI_SELECTOR.sub("", node.text("text").strip())
     variant = node.text("variant")
     style = _style_of(variant, ink)
     if variant.startswith("h"):
