@@ -8,7 +8,14 @@ from pathlib import Path
 import pytest
 
 # These start many processes, and run only when they are named. CI names them, with every framework installed.
-collect_ignore = ["hosting", "interop", "strands/test_targets.py", "tui/test_closed_streams.py"]
+collect_ignore = [
+    "hosting",
+    "interop",
+    "strands/test_targets.py",
+    "tui/test_closed_streams.py",
+    "tui/test_real_terminal.py",
+    "tui/suite/test_pytest_plugin.py",
+]
 
 # A shell's `&` makes a process ignore Ctrl+C, and the children that tests interrupt would inherit that.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:

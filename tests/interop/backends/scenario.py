@@ -30,7 +30,8 @@ def received(messages):
 
 def script(users, results):
     """A turn's kind (text, think or calls) and items, from the user's texts and the results since the newest."""
-    word = users[-1].strip().lower() if users else "(no user message)"
+    # Agno adds a request's context to the user's message.
+    word = users[-1].partition("<additional context>")[0].strip().lower() if users else "(no user message)"
     if results and word in ("delete", "both"):
         return "text", [f"{'DELETED' if 'removed ' in result else 'KEPT'} [{result}] " for result in results]
     if results:
