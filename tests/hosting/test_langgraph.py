@@ -130,7 +130,7 @@ async def test_a_call_that_langgraph_runs_again_is_pointed_out(graph, project):
     assert "multiply is running again" in during
 
 
-@pytest.mark.parametrize("name", ["hidden_tool_node", "gathered"])
+@pytest.mark.parametrize("name", ["hidden_tool_node", "gathered", "gathered_late"])
 async def test_calls_that_would_share_an_answer_are_not_asked_about(graph, project, name):
     session = graph(name)
     run = await session.send("both")

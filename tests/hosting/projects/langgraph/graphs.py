@@ -72,6 +72,22 @@ def hidden_tool_node():
     return tool_loop(lambda state: ToolNode(TOOLS.values()).invoke(state))
 
 
+def gathered_late():
+    """Its second call begins only once the first has asked, as happens now and then on a busy machine."""
+
+    async def ainvoke(call, before):
+        await asyncio.wait([before])
+        await asyncio.sleep(0.1)
+        return await TOOLS[call["name"]].ainvoke(call)
+
+    async def tools(state):
+        first, second = state["messages"][-1].tool_calls
+        asking = asyncio.create_task(TOOLS[first["name"]].ainvoke(first))
+        return {"messages": await asyncio.gather(asking, ainvoke(second, asking))}
+
+    return tool_loop(tools)
+
+
 def gathered():
     async def tools(state):
         calls = state["messages"][-1].tool_calls

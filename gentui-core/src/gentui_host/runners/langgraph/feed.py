@@ -23,6 +23,8 @@ from gentui_host.runners.langgraph.nodes import is_in_pool_of_calls
 from gentui_host.runners.langgraph.span_fields import is_from_cache
 from gentui_host.runners.langgraph.spans import SpanHandler
 
+_LATE_CALL_SECONDS = 1
+
 
 @dataclass
 class _Call:
@@ -53,6 +55,8 @@ class Feed:
         """The call that each of LangChain's tool runs is for."""
         self.pooled: set[str] = set()
         """The calls that a ToolNode runs side by side in one task."""
+        self.started: dict[str, set[str]] = {}
+        """The calls that each task has started. It has those that began too late to be among the events."""
         self.askers: dict[str, str] = {}
         """The call that has raised each interrupt."""
         self.calls: dict[str, _Call] = {}
@@ -89,6 +93,7 @@ class Feed:
             while self.runs_graph and (event := await anext(stream, None)):
                 for mended in self._mend(event):
                     yield mended
+            await self._wait_for_late_calls()
             self._check_questions()
         except Exception as error:
             self.error = error
@@ -262,11 +267,21 @@ class Feed:
     def _chunk(self, **fields: Any) -> Event:
         return _fed("on_chat_model_stream", {"chunk": {"id": self.lane, **fields}})
 
+    async def _wait_for_late_calls(self) -> None:
+        """Let the calls begin that a node had gathered. One can ask before the thread of another starts."""
+        started = {call_id for call_ids in list(self.started.values()) for call_id in list(call_ids)}
+        if not self.askers or not set(self.calls) - self.answered - started:
+            return
+        tasks = [task for task in asyncio.all_tasks() if getattr(task.get_coro(), "__name__", "") == "ainvoke"]
+        if tasks:
+            await asyncio.wait(tasks, timeout=_LATE_CALL_SECONDS)
+
     def _check_questions(self) -> None:
         """Check the tasks that wait for an answer. A task's calls share its answers, and they all run again."""
-        for calls in self._tasks.values():
+        for task, calls in self._tasks.items():
             asking = [call_id for call_id in calls if calls[call_id] == "running"]
-            if len(asking) > 1 or self.pooled.intersection(asking):
+            has_late_call = bool(asking and self.started.get(task, set()) - set(calls))
+            if len(asking) > 1 or has_late_call or self.pooled.intersection(asking):
                 title = f"{self.calls[asking[0]].name} asked a question while its node was running another call."
                 why = "LangGraph could give your answer to the wrong one, so Gentui has not asked."
                 fix = "Add a plain ToolNode to the graph as a node of its own, or run one call at a time."
@@ -293,6 +308,8 @@ class Listener(BaseCallbackHandler):
         self.on_llm_new_token()
         if run.get("tool_call_id"):
             self._feed.call_of[str(run["run_id"])] = run["tool_call_id"]
+            task = (run.get("metadata") or {}).get("langgraph_checkpoint_ns", "")
+            self._feed.started.setdefault(task, set()).add(run["tool_call_id"])
             if is_in_pool_of_calls():
                 self._feed.pooled.add(run["tool_call_id"])
 
