@@ -370,7 +370,7 @@ async def test_the_demos_tour_has_a_form_that_is_changed_in_place():
         await ui.turn("tour")
         await ui.see("agent's surface · disk", "94%")
         await ui.answer("y")
-        await ui.see("Keep it tidy", "tab surface")
+        await ui.see("over 7 days old", "▐ Schedule ▌", "● done", "tab surface")
         ui.burst("tab", "tab", "left", " ", "tab", "tab", "tab", "enter")
         await ui.see("The daily report goes to dev@example.com.")
         assert "Keep it tidy" not in ui.screen()
