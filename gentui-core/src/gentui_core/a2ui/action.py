@@ -98,6 +98,13 @@ class Press(NamedTuple):
         return replace(action, event=event, label=label, filled=filled, data=_masked(action.data, secrets))
 
 
+def event_in(props: Any) -> dict[str, Any]:
+    """Return the event of the action in a request's forwarded props. It is empty if they hold none."""
+    prop = props.get(ACTION_PROP) if isinstance(props, dict) else None
+    event = prop.get("userAction") if isinstance(prop, dict) else None
+    return event if isinstance(event, dict) else {}
+
+
 def identity_of(event: Any) -> str:
     """Return what tells one action from all others, whatever ids a backend has given its messages."""
     if not isinstance(event, dict):

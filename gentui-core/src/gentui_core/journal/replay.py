@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gentui_core.a2ui.action import ACTION_PROP
+from gentui_core.a2ui.action import event_in
 from gentui_core.approvals.words import says_no
 from gentui_core.attachments import summary_of
 from gentui_core.client import Frame, trace
@@ -114,7 +114,7 @@ class ReplayClient:
         index = self._next_index(position.next, input)
         response = self._responses[index]
         request = response.request
-        if request.action is not None or _action_in(input):
+        if request.action is not None or event_in(input.forwarded_props):
             position.next = index + 1
             _match_action(request, input, position)
             return response
@@ -170,23 +170,16 @@ def _continues_turn(input: RunAgentInput) -> bool:
     """Whether a request carries an answer or a tool's result, and not a new message."""
     if input.resume:
         return True
-    if _action_in(input):
+    if event_in(input.forwarded_props):
         return False
     if isinstance(input.forwarded_props, dict) and "command" in input.forwarded_props:
         return True
     return bool(input.messages) and input.messages[-1].role != "user"
 
 
-def _action_in(input: RunAgentInput) -> dict[str, Any]:
-    """Return the event of the action with which a request begins a turn, or nothing if it has none."""
-    prop = input.forwarded_props.get(ACTION_PROP) if isinstance(input.forwarded_props, dict) else None
-    event = prop.get("userAction") if isinstance(prop, dict) else None
-    return event if isinstance(event, dict) else {}
-
-
 def _match_action(request: Request, input: RunAgentInput, position: _Position) -> None:
     """Let the caller's action stand for the recorded one, and say so if they differ or only one is an action."""
-    given = _action_in(input)
+    given = event_in(input.forwarded_props)
     recorded = {} if request.action is None else request.action.event
     is_the_same = all(_agrees(recorded.get(key), given.get(key)) for key in ("name", "surfaceId", "context"))
     timestamps = [event.get("timestamp") for event in (recorded, given)]

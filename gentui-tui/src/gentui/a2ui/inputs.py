@@ -29,6 +29,12 @@ class Range(NamedTuple):
         nearest = round(min(self.low + steps * self.step, self.high), 10)
         return int(nearest) if nearest == int(nearest) else nearest
 
+    def share(self, value: float) -> float:
+        """Return how far along the range a value lies, from 0 to 1."""
+        if self.high > self.low:
+            return (min(max(value, self.low), self.high) - self.low) / (self.high - self.low)
+        return 0
+
 
 def choices_of(picker: Node) -> list[Choice]:
     options = picker.objects("options")[: limits.MAX_ROWS]

@@ -53,6 +53,11 @@ class Node:
         return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
     @property
+    def content(self) -> dict[str, Any]:
+        """The properties without those that any component may have, for one that is not in the catalog."""
+        return {key: value for key, value in self.props.items() if key not in ("weight", "accessibility")}
+
+    @property
     def accessible_name(self) -> str:
         accessibility = self.props.get("accessibility")
         return as_text(accessibility.get("label")) if isinstance(accessibility, dict) else ""

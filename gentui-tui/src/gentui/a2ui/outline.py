@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 HIDDEN_TEXT = "••••••"
 
 _MEDIA_WORDS = {"Image": "image", "Video": "video", "AudioPlayer": "sound"}
-_NOT_CONTENT = ("weight", "accessibility")
 
 
 def outline(tree: Tree, node: Node | None = None, *, with_hidden: bool = False) -> list[str]:
@@ -65,7 +64,7 @@ def _own_lines(node: Node) -> list[str]:
         return [f"[{name.removesuffix(':')}] ({_address(node.text('url'))})"]
     if node.kind in catalog.BASIC:
         return []
-    return [node.kind, *(_labelled(key, node.text(key)) for key in node.props if key not in _NOT_CONTENT)]
+    return [node.kind, *(_labelled(key, node.text(key)) for key in node.content)]
 
 
 def _address(url: str) -> str:

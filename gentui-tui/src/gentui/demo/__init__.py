@@ -5,14 +5,13 @@ from __future__ import annotations
 import asyncio
 import re
 from collections.abc import AsyncGenerator
-from typing import Any
 
 from ag_ui.core import RunAgentInput
 
 from gentui.demo import scenes
 from gentui.demo.trace import DemoTrace
 from gentui_core import Emitter, Frame, Target
-from gentui_core.a2ui.action import ACTION_PROP
+from gentui_core.a2ui.action import event_in
 from gentui_core.attachments import text_in
 from gentui_core.protocol.wire import to_wire
 
@@ -32,7 +31,7 @@ class DemoClient:
         trace = DemoTrace(input)
         if input.resume:
             steps = scenes.resumed(emit, input.resume[0])
-        elif action := _action_in(input):
+        elif action := event_in(input.forwarded_props):
             steps = scenes.acted(emit, action)
         else:
             scene = _scene_for(_last_user_message(input))
@@ -54,14 +53,6 @@ class DemoClient:
 def connect(target: Target) -> DemoClient:
     """Return the Client for the `demo` entry point of `gentui.targets`."""
     return DemoClient()
-
-
-def _action_in(input: RunAgentInput) -> dict[str, Any] | None:
-    """Return what the user has done on a surface, if that began this run."""
-    props = input.forwarded_props if isinstance(input.forwarded_props, dict) else {}
-    holder = props.get(ACTION_PROP)
-    action = holder.get("userAction") if isinstance(holder, dict) else None
-    return action if isinstance(action, dict) else None
 
 
 def _last_user_message(input: RunAgentInput) -> str:

@@ -66,7 +66,7 @@ def value_in(field: Node) -> str:
 
 def other_properties(node: Node) -> dict[str, str]:
     """Return what there is to show of a component that is not in the catalog."""
-    return {name: node.text(name) for name in node.props if name not in ("weight", "accessibility")}
+    return {name: node.text(name) for name in node.content}
 
 
 def _as_json(surface: SurfaceCopy, reason: str) -> Reading:

@@ -88,8 +88,8 @@ def _input(node: Node) -> dict[str, Any]:
             options = [{"label": choice.label, "chosen": choice.value in chosen} for choice in inputs.choices_of(node)]
             return {"type": "picker", "several": inputs.takes_several(node), "options": options}
         case "Slider":
-            low, high, _ = inputs.range_of(node)
-            share = (min(max(node.number("value", low), low), high) - low) / (high - low) if high > low else 0
+            values = inputs.range_of(node)
+            share = values.share(node.number("value", values.low))
             return {"type": "slider", "text": node.text("value"), "share": share}
     hint = inputs.date_format(node) if node.kind == "DateTimeInput" else node.text("placeholder")
     return {"type": "field", "text": value_in(node), "hint": hint}

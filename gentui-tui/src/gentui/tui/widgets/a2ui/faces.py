@@ -130,11 +130,10 @@ def track_width(node: Node, width: int) -> int:
 
 
 def slider_lines(node: Node, width: int, ink: Ink, *, focused: bool = False) -> list[Line]:
-    low, high, _ = inputs.range_of(node)
-    value = node.number("value", low)
+    values = inputs.range_of(node)
+    value = node.number("value", values.low)
     track = track_width(node, width)
-    share = (min(max(value, low), high) - low) / (high - low) if high > low else 0
-    done = round(share * (track - 1))
+    done = round(values.share(value) * (track - 1))
     color = ink.secondary if focused else ink.primary
     bar = [Segment("━" * done + "●", color), Segment("─" * (track - done - 1), ink.faint)]
     return [Line([*bar, Segment(" "), Segment(_number(value), ink.cursor + BOLD if focused else None)])]

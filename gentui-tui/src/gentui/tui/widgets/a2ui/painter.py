@@ -29,7 +29,6 @@ _DATE_FIELD = Widths(20, 22)
 _PLUGIN = Widths(24, 40, fills=True)
 _WIDEST_WHOLE_MEDIA = 40
 _SHORTENED_MEDIA = 24
-_NOT_SHOWN = ("weight", "accessibility")
 
 
 @dataclass
@@ -217,11 +216,12 @@ class Painter:
         given = flex.shares(cells, width, stretch=justify in ("", "start", "stretch"))
         blocks = [self.block(child, share) for child, share in zip(children, given, strict=True)]
         height = max(block.height for block in blocks)
+        has_a_field = any(child.kind in INPUTS and child.kind != "CheckBox" for child in children)
         parts = []
         for child, block, x in zip(children, blocks, flex.lefts(cells, given, width, justify), strict=True):
             if child.kind == "Divider" and child.text("axis") == "vertical":
                 block = Leaf(self._lines(child, 1) * height, block.width)
-            parts.append(Placed(block, x, _top_of(child, height - block.height, row.text("align"), children)))
+            parts.append(Placed(block, x, _top_of(child, height - block.height, row.text("align"), has_a_field)))
         return Group(parts, width)
 
     def _button(self, node: Node, width: int) -> Block:
@@ -284,7 +284,7 @@ class Painter:
         return [span(one_line(node.kind, NAME_LIMIT), BOLD), Segment(note, self.ink.muted)]
 
     def _unknown_lines(self, node: Node, width: int) -> list[Line]:
-        values = {key: value for key, value in node.props.items() if key not in _NOT_SHOWN}
+        values = node.content
         lines = data_lines(values, width, self.ink) if values else []
         if failure := self._plugins.failures.get(node.key):
             lines += plain(failure, width, self.ink.warning)
@@ -311,9 +311,8 @@ def _centered(lines: list[Line], width: int) -> list[Line]:
     return [Line([Segment(" " * ((width - width_of(line.segments)) // 2)), *line.segments]) for line in lines]
 
 
-def _top_of(child: Node, spare: int, align: str, siblings: list[Node]) -> int:
+def _top_of(child: Node, spare: int, align: str, is_beside_a_field: bool) -> int:
     """Return how far down a child of a Row stands. Beside a field, it lines up with that and not with its label."""
-    is_beside_a_field = any(each.kind in INPUTS and each.kind != "CheckBox" for each in siblings)
     if is_beside_a_field and spare == 1 and (align != "start" or child.kind == "Button"):
         return 1
     return {"center": spare // 2, "end": spare}.get(align, 0)
