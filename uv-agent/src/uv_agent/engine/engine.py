@@ -14,6 +14,7 @@ from uv_agent.config.schema import Approval
 from uv_agent.engine.budget import ContextUse, context_use, estimate_text
 from uv_agent.engine.prompt import system_prompt
 from uv_agent.engine.tool import RUN_PYTHON
+from uv_agent.images.store import ImageStore
 from uv_agent.paths import project_state
 from uv_agent.providers.models import Models
 from uv_agent.runner.store import RunStore
@@ -62,6 +63,7 @@ class Engine:
         self.project = project_state(self.workspace)
         self.threads = ThreadStore(self.project)
         self.runs = RunStore(self.project)
+        self.images = ImageStore(self.project)
         self.snapshots = Snapshots(self.workspace, self.project / "snapshots")
         self.models = Models()
         # A script can also start the `uv-agent` command itself, which must not escape the nesting limit.

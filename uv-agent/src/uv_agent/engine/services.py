@@ -64,7 +64,7 @@ class HostServices:
             raise BadCall(f"The model at level {self._turn.route.level} takes no images.")
         if len(self.images) >= _MAX_IMAGES:
             raise BadCall(f"One script can show at most {_MAX_IMAGES} images.")
-        self.images.append(self._engine.runs.attach(Path(path), self._engine.scrub(str(note))))
+        self.images.append(self._engine.images.attach(Path(path), self._engine.scrub(str(note))))
 
     async def _ask(self, prompt: str, level: str | None, cwd: str, timeout_s: float | None) -> dict[str, Any]:
         """Run a nested agent in a thread of its own. A failure is part of the result, and is not raised."""

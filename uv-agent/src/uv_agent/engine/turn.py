@@ -212,7 +212,7 @@ class TurnRunner:
         """Send the thread to the model, and store the reply. Of a reply that breaks off, the text is kept."""
         self._report_state()
         images = self.route.model.supports_images is not False
-        items = model_input(self.thread.active, self._engine.runs.attachments, images=images)
+        items = model_input(self.thread.active, self._engine.images.attachments, images=images)
         prompt = Prompt(self._engine.system_prompt(self._workspace), items, [RUN_PYTHON])
         secrets = self._engine.config.secrets()
         try:

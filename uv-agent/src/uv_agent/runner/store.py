@@ -1,10 +1,9 @@
-"""A project's saved scripts, run logs and attachments."""
+"""A project's saved scripts and run logs."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import re
 import time
 from collections import deque
 from pathlib import Path
@@ -12,21 +11,16 @@ from typing import Any
 
 from gentui_core.jsonl import private_folder, read_jsonl
 from gentui_core.process import Capture
-from uv_agent.paths import digest, is_id, newest_first, timestamp, write_private
+from uv_agent.paths import is_id, newest_first, timestamp, write_private
 from uv_agent.runner.script import BadCall, Script, gist
-from uv_agent.threads.records import Image
 
-# Anthropic takes 5 MB after base64, and an image that a provider refuses would fail every later request.
-_MAX_IMAGE_BYTES = 3_750_000
 _EVENTS_READ = 200
-_SIGNATURES = {"png": rb"\x89PNG\r\n\x1a\n", "jpeg": rb"\xff\xd8\xff", "gif": rb"GIF8[79]a", "webp": rb"RIFF....WEBP"}
 
 
 class RunStore:
     def __init__(self, project: Path) -> None:
         self._scripts = project / "scripts"
         self._runs = project / "runs"
-        self.attachments = project / "attachments"
 
     def save_script(self, script: Script, keep: int) -> Path:
         """Save a script, or mark it as just used, and drop the least recently used beyond `keep`."""
@@ -81,25 +75,3 @@ class RunStore:
                 else:
                     facts |= line
         return {**facts, "events": list(events), "stdout": streams["stdout"].text, "stderr": streams["stderr"].text}
-
-    def attach(self, source: Path, note: str) -> Image:
-        """Keep a copy of an image that the model is to see. Raises BadCall."""
-        if not source.is_file():
-            raise BadCall(f"{source} is not a file")
-        with source.open("rb") as file:
-            data = file.read(_MAX_IMAGE_BYTES + 1)
-        kind = _image_format(data)
-        if kind is None:
-            raise BadCall(f"{source} is not a PNG, JPEG, GIF or WebP image. Convert it first.")
-        if len(data) > _MAX_IMAGE_BYTES:
-            raise BadCall(f"{source} is larger than {_MAX_IMAGE_BYTES / 1e6:g} MB. Shrink it first.")
-        name = f"img_{digest(data)}.{kind}"
-        write_private(private_folder(self.attachments) / name, data)
-        return Image(file=name, media_type=f"image/{kind}", source=str(source), note=note)
-
-
-def _image_format(data: bytes) -> str | None:
-    for name, signature in _SIGNATURES.items():
-        if re.match(signature, data, re.DOTALL):
-            return name
-    return None

@@ -1,0 +1,1 @@
+"""The images that scripts show to the model."""
