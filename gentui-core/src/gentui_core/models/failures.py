@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import math
-import re
 import time
 from collections.abc import Sequence
 from email.utils import parsedate_to_datetime
@@ -13,17 +12,16 @@ from typing import Any
 
 import httpx
 
-from gentui_core.contract import as_text
 from gentui_core.errors import ErrorKind, GentuiError
 from gentui_core.models.endpoint import Endpoint, Fixes
+from gentui_core.models.error_body import ErrorBody
 from gentui_core.redact import redact_url, scrub
 from gentui_core.transport.connections import Proxy
 
-_OVERFLOW = re.compile(r"context[ _](length|window|size)|prompt is too long|request_too_large|too many tokens", re.I)
-_LASTING = re.compile(r"insufficient_quota|invalid_(request|prompt|api_key)|(authentication|permission|billing)_error")
 _WAIT_HEADERS = {"retry-after-ms": 0.001, "retry-after": 1}
 """Each header, with the seconds in its unit."""
 _DETAIL_CHARACTERS = 2000
+_CHECK_THE_PLAN = "Check the account's plan and credit."
 
 
 class ProviderError(GentuiError):
@@ -52,27 +50,25 @@ class TransientFailure(Exception):
 
 def http_failure(endpoint: Endpoint, response: httpx.Response, body: Any, proxy: Proxy | None) -> Exception:
     """Return the error to raise for a response that is no success."""
-    status = response.status_code
-    too_large = status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
-    refused = status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
-    if too_large or (refused and _says_overflow(body)):
-        return _overflow(endpoint, body)
+    error = ErrorBody(body, response.status_code)
+    if error.is_overflow:
+        return _overflow(endpoint, error)
     title = _http_title(endpoint, response, proxy)
     proxy_advice = proxy.advice(response) if proxy else None
-    if _is_temporary(status) and not _says_no_quota(body):
-        failure = ProviderError(title, _message_in(body), proxy_advice or "Try again later.")
+    if error.may_pass and response.headers.get("x-should-retry") != "false":
+        failure = ProviderError(title, error.message, proxy_advice or "Try again later.")
         return TransientFailure(failure, _retry_after(response.headers))
-    return ProviderError(title, _message_in(body), proxy_advice or _fix_for(endpoint.fixes, status, body))
+    fix = proxy_advice or _fix_for_cause(error) or _fix_for_status(endpoint.fixes, response.status_code, error)
+    return ProviderError(title, error.message, fix)
 
 
-def stream_failure(endpoint: Endpoint, error: Any) -> Exception:
+def stream_failure(endpoint: Endpoint, body: Any) -> Exception:
     """Return the error to raise for one that the provider reported inside a reply."""
-    if _says_overflow(error):
+    error = ErrorBody(body)
+    if error.is_overflow:
         return _overflow(endpoint, error)
-    failure = ProviderError(f"{endpoint.name} reported an error", _message_in(error))
-    if _says_lasting(error):
-        return failure
-    return TransientFailure(failure)
+    failure = ProviderError(f"{endpoint.name} reported an error", error.message, _fix_for_cause(error))
+    return TransientFailure(failure) if error.may_pass else failure
 
 
 def cannot_connect(endpoint: Endpoint, proxy: Proxy | None, error: httpx.HTTPError) -> ProviderError:
@@ -113,57 +109,36 @@ def _http_title(endpoint: Endpoint, response: httpx.Response, proxy: Proxy | Non
     return f"{status} from {endpoint.name}"
 
 
-def _is_temporary(status: int) -> bool:
-    server_error = status >= HTTPStatus.INTERNAL_SERVER_ERROR
-    return server_error or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+def _fix_for_cause(error: ErrorBody) -> str:
+    if error.needs_credit:
+        return _CHECK_THE_PLAN
+    if error.is_blocked:
+        return "The provider's safety policy stopped this request. Change the message, or start a new thread."
+    return ""
 
 
-def _fix_for(fixes: Fixes, status: int, body: Any) -> str:
+def _fix_for_status(fixes: Fixes, status: int, error: ErrorBody) -> str:
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         return fixes.credentials
-    if status == HTTPStatus.TOO_MANY_REQUESTS:
-        return "Check the account's plan and credit."
+    # A request that is too large, and yet no overflow, is over a rate limit.
+    if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.REQUEST_ENTITY_TOO_LARGE):
+        return _CHECK_THE_PLAN
     redirected = status < HTTPStatus.BAD_REQUEST
-    if redirected or status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
+    if redirected or status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED):
         return fixes.not_found
-    if _says_image(body):
+    if _says_image(error):
         return fixes.image_refused
     return fixes.request_refused
 
 
-def _says_overflow(body: Any) -> bool:
-    """Match the provider's text for a request that is too long. Servers share no code for it."""
-    return _OVERFLOW.search(as_text(body)) is not None
-
-
-def _says_lasting(body: Any) -> bool:
-    """Match the provider's text for an error that a retry cannot cure. An error inside a stream has no status."""
-    return _LASTING.search(as_text(body)) is not None
-
-
-def _says_no_quota(body: Any) -> bool:
-    """Match the provider's text for an account with no credit. Its status is that of a rate limit."""
-    return "insufficient_quota" in as_text(body)
-
-
-def _says_image(body: Any) -> bool:
+def _says_image(error: ErrorBody) -> bool:
     """Match the provider's text for a refused image, of which there is no other sign."""
-    return "image" in as_text(body).lower()
+    return "image" in error.text.lower()
 
 
-def _message_in(body: Any) -> str:
-    """Return the innermost `error` or `message` of a provider's JSON, as text."""
-    while isinstance(body, dict):
-        inner = body.get("error") or body.get("message")
-        if not inner:
-            break
-        body = inner
-    return as_text(body).strip()
-
-
-def _overflow(endpoint: Endpoint, body: Any) -> ContextOverflow:
+def _overflow(endpoint: Endpoint, error: ErrorBody) -> ContextOverflow:
     title = "The conversation does not fit the model's context"
-    return ContextOverflow(title, _message_in(body), endpoint.fixes.too_long)
+    return ContextOverflow(title, error.message, endpoint.fixes.too_long)
 
 
 def _retry_after(headers: httpx.Headers) -> float | None:

@@ -98,8 +98,8 @@ def _decode(endpoint: Endpoint, reader: ReplyReader, text: str, *, whole: bool) 
     """Parse one event, or a whole reply, and pass it to the reader."""
     try:
         document: Json = json.loads(text)
-        if document.get("error"):
-            raise StreamFailure(document["error"])
+        if document.get("error") or document.get("object") == "error":
+            raise StreamFailure(document)
         if whole:
             reader.read_whole(document)
         else:
