@@ -45,7 +45,7 @@ def measure() -> dict[str, float]:
         model.play(*map(step, range(STEPS)))
         started = time.monotonic()
         subprocess.run([*COMMAND, "ask", "go"], cwd=home / "work", env=env, input=b"", capture_output=True, check=True)
-        assert [result["stdout"] for result in model.last.results] == [f"step {number}\n" for number in range(STEPS)]
+        assert model.last.printed == [f"step {number}" for number in range(STEPS)]
         environments = len(list((home / ".uv-agent/envs").iterdir()))
 
     later_requests = itertools.islice(model.requests, 1, None)

@@ -61,7 +61,7 @@ def measure() -> dict[str, float]:
                 terminal.see("● ready")
                 model.play(*steps)
                 figures |= typing_during(terminal, name)
-        assert model.last.results[0]["returncode"] == 0 and model.last.results[0]["truncated"]
+        assert model.last.results[0].startswith("Exit 0") and "[Left out: " in model.last.results[0]
     return figures
 
 

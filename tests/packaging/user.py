@@ -129,7 +129,7 @@ class User:
             model.play(python(_SCRIPT), Say("It is 42."))
             answer = shell(f"OLLAMA_HOST={model.url} TEST_MODEL_KEY={KEY} {uv_agent} ask go").stdout
         assert answer == "It is 42.\n"
-        assert model.last.results[-1]["stdout"].startswith(f"42 {Path.home()}")
+        assert model.last.printed[-1].startswith(f"42 {Path.home()}")
 
     def talks_to_uv_agents_app(self, uv_agent):
         if not shutil.which("tmux"):

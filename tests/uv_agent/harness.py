@@ -12,6 +12,7 @@ from tests.uv_agent.wire_formats import FORMATS, python
 from uv_agent import UvAgentClient
 from uv_agent.config.layers import merge
 from uv_agent.paths import project_state
+from uv_agent.threads.store import ThreadStore
 
 APIS = list(FORMATS)
 KEY = "sk-test-0123456789abcdef"
@@ -92,9 +93,14 @@ class Agent(Observer):
         return run
 
     async def run(self, code, **arguments):
-        """Have the model run one script, and return the result that it is given."""
+        """Have the model run one script, and return its stored result."""
         self.model.play(python(code, **arguments))
         await self.say()
+        return self.results[-1]
+
+    async def told(self, code, **arguments):
+        """Have the model run one script, and return the text that it is given."""
+        await self.run(code, **arguments)
         return self.model.last.results[-1]
 
     async def output(self, code, **arguments):
@@ -127,6 +133,13 @@ class Agent(Observer):
     @property
     def thread_file(self):
         return self.state / "threads" / "thr_test.jsonl"
+
+    @property
+    def results(self):
+        """The stored results of the latest thread that is not a nested agent's."""
+        latest = ThreadStore(self.state).list(limit=1)[0]
+        records = ThreadStore(self.state).read(latest.id).records
+        return [json.loads(record.content) for record in records if record.type == "result"]
 
     def records(self, kind):
         lines = map(json.loads, self.thread_file.read_bytes().splitlines())

@@ -10,6 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.uv_agent.wire_formats import FORMATS, Say
 
+CONTEXT_TAG = "<workspace_context>"
+
 
 @dataclass
 class Status:
@@ -71,11 +73,21 @@ class Request:
 
     @property
     def results(self):
-        return [json.loads(content) for kind, _, content in self.pairs() if kind == "result"]
+        return [content for kind, _, content in self.pairs() if kind == "result"]
+
+    @property
+    def printed(self):
+        """Each result, without its first line, which says how the script ended."""
+        return [result.partition("\n")[2] for result in self.results]
 
     @property
     def said(self):
-        return [text for kind, _, text in self.pairs() if kind == "user"]
+        """The texts in the user's role, but for context updates."""
+        return [text for kind, _, text in self.pairs() if kind == "user" and not text.startswith(CONTEXT_TAG)]
+
+    @property
+    def context_updates(self):
+        return [text for kind, _, text in self.pairs() if kind == "user" and text.startswith(CONTEXT_TAG)]
 
     def fault(self):
         waiting = []

@@ -31,7 +31,8 @@ async def test_new_clear_and_threads(agent, model):
         await ui.turn("first question")
         ui.burst(*"/new Tidy up", "enter", *"second", "ctrl+j")
         await ui.see("─ Tidy up", "❯ second", "● done ")
-        assert model.last.said == ["second"]
+        await ui.until(lambda: model.last.said == ["second"])
+        await ui.see("● done ")
         await ui.command("/clear", "● ready", "~1%")
         await ui.gone("second")
         await ui.command("/threads", "─ Threads")
@@ -44,7 +45,7 @@ async def test_new_clear_and_threads(agent, model):
 async def test_a_thread_that_a_crash_cut_off_opens_without_a_question(agent, model):
     await agent.run("pass")
     lines = agent.thread_file.read_text().splitlines(keepends=True)
-    agent.thread_file.write_text("".join(lines[:3]))
+    agent.thread_file.write_text("".join(lines[:4]))
     async with opened(thread="thr_test") as ui:
         await ui.see("– stopped", "● ready")
 

@@ -204,7 +204,7 @@ async def test_approve_edit_and_reject(agent, model):
         await ui.until(lambda: type(ui.app.focused).__name__ == "Editor")
         ui.burst(*"; print(2)", "ctrl+s")
         await ui.see("● done ")
-        assert [result.get("stdout") for result in model.last.results] == [None, "1\n", "saved\n2\n"]
+        assert [result.get("stdout") for result in agent.results] == [None, "1\n", "saved\n2\n"]
 
 
 async def test_a_question_outlives_the_app_and_ctrl_c_twice_drops_it(model):
@@ -216,4 +216,4 @@ async def test_a_question_outlives_the_app_and_ctrl_c_twice_drops_it(model):
         await ui.press("ctrl+c", "ctrl+c")
         await ui.see("Not answered")
         await ui.turn("never mind")
-        assert "without approving" in model.last.results[0]["error"] and not Path("ran").exists()
+        assert "without approving" in model.last.results[0] and not Path("ran").exists()

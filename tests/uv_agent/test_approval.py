@@ -1,4 +1,3 @@
-import json
 import os
 import re
 import subprocess
@@ -38,7 +37,7 @@ async def test_approve_edit_and_reject_come_before_anything_is_installed(agent, 
         agent.session.answer(agent.session.questions[0], answer)
         run = await agent.session.resume()
     assert (run.status, agent.session.warnings, Path("ran").read_text()) == ("success", [], "x")
-    _, edited, rejected = model.last.results
+    _, edited, rejected = agent.results
     assert (edited["stdout"], edited["edited_by_user"]) == ("edited\n", "print('edited')")
     assert rejected == {"error": "Not run: the user rejected this script. Their reason: too risky"}
     assert [tally["count"] for tally in agent.records("tally")] == [1]
@@ -67,7 +66,7 @@ async def test_only_a_plain_yes_runs_it_even_after_approval_is_turned_off(agent,
     asked = (await agent.say(status="interrupt")).interrupts[0].id
     engine_of(agent.session.client).chosen_approval = "auto"
     await raw_run(agent.session.client, resume=yes(asked, payload, status))
-    assert model.last.results[0]["error"].startswith("Not run") and not Path("ran").exists()
+    assert model.last.results[0].startswith("Not run") and not Path("ran").exists()
 
 
 async def test_a_rerun_shows_its_code_and_is_asked_again_if_that_changes(agent, model):
@@ -85,7 +84,7 @@ async def test_a_new_message_abandons_a_paused_call(agent, model):
     await agent.say(status="interrupt")
     await agent.restart()
     await agent.say()
-    assert "without approving" in model.last.results[0]["error"] and not Path("ran").exists()
+    assert "without approving" in model.last.results[0] and not Path("ran").exists()
 
 
 async def test_a_nested_agent_cannot_run_what_was_not_approved(agent, model):
@@ -93,7 +92,7 @@ async def test_a_nested_agent_cannot_run_what_was_not_approved(agent, model):
     await agent.say(status="interrupt")
     agent.session.answer(agent.session.questions[0], Answer("approve"))
     await agent.session.resume()
-    assert "needs approval" in model.requests[2].results[0]["error"] and not Path("ran").exists()
+    assert "needs approval" in model.requests[2].results[0] and not Path("ran").exists()
 
 
 def test_a_folder_may_turn_approval_on_but_needs_trust_to_turn_it_off(agent):
@@ -129,7 +128,7 @@ async def test_serve_always_has_a_token_which_scripts_do_not_get(model, variable
             await session.aclose()
         finally:
             server.terminate()
-    assert "HOME" in model.last.results[0]["stdout"] and token not in json.dumps(model.last.results)
+    assert "HOME" in model.last.results[0] and token not in model.last.raw
 
 
 def test_serve_refuses_an_empty_token(in_process):

@@ -50,7 +50,7 @@ async def resume(agent, thread):
     agent.start().new_thread(thread)
     await agent.say("again")
     assert agent.model.last.said == ["wait", "again"]
-    return agent.model.last.results[0]
+    return agent.results[0]
 
 
 def test_stdout_holds_the_answer_alone_and_the_thread_resumes(agent, model, in_process):

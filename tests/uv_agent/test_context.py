@@ -12,7 +12,7 @@ SMALL = {"models": {api: {"context_window_tokens": 10_000} for api in APIS}}
 
 
 def updates(request):
-    return [text for text in request.said if text.startswith("<workspace_context>")]
+    return request.context_updates
 
 
 def is_summary_request(request):
@@ -39,28 +39,29 @@ async def test_rules_load_from_home_and_from_the_git_root_down(agent, model, mon
 
 async def test_an_update_is_appended_only_when_first_seen_changed_or_removed(agent, model):
     await agent.say()
-    assert updates(model.last) == []
+    [project] = updates(model.last)
+    assert project.count("## ") == 1
     write("AGENTS.md", "Use tabs.")
     write(".agents/skills/ship/SKILL.md", "---\nname: ship\ndescription: Cut a release\n---\nSKILL-BODY")
     write(".agents/mcp.json", {"servers": {"db": {"command": "x", "description": "Orders", "env": {"T": "SECRET"}}}})
     await agent.say()
     await agent.restart()
     await agent.say()
-    [first] = updates(model.last)
+    _, first = updates(model.last)
     assert all(words in first for words in ("Use tabs.", "- ship: Cut a release", "- db: Orders"))
     assert "SKILL-BODY" not in first and "SECRET" not in first
 
     model.play(python("open('AGENTS.md', 'w').write('Use spaces.')"))
     await agent.say()
-    changed = updates(model.last)[1]
+    changed = updates(model.last)[2]
     assert "replaces the earlier text)\nUse spaces." in changed and "ship" not in changed
 
     shutil.rmtree(".agents")
     await agent.say()
     await agent.say()
-    _, _, removed = updates(model.last)
+    _, _, _, removed = updates(model.last)
     assert "Do not rely on the earlier skills" in removed and "Do not rely on the earlier MCP servers" in removed
-    assert len(agent.records("context")) == 3
+    assert len(agent.records("context")) == 4
     assert not any("workspace_context" in text for text in agent.texts("user"))
 
 

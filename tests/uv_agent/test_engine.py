@@ -47,7 +47,7 @@ async def test_a_retry_carries_the_earlier_text_to_its_new_thread(agent, model):
     await agent.say("one")
     await agent.say("two")
     await agent.session.retry()
-    assert model.last.said == ["one", "two"] and len(model.last.items) == 3
+    assert model.last.said == ["one", "two"] and len(model.last.items) == 4
 
 
 async def test_a_request_sent_twice_runs_once(agent, model):
@@ -158,4 +158,4 @@ async def test_the_sample_of_format_1_opens_shows_and_resumes(agent, model):
     model.play(Say(calls=[{"run_id": "run_sample", "rerun_mode": "replay"}]))
     await agent.say("Again")
     assert "The sum was 5." in model.last.said[0] and "Thanks" in model.last.said
-    assert model.last.results[-1]["stdout"] == "5\n"
+    assert model.last.printed[-1] == "5"

@@ -39,14 +39,14 @@ async def test_responses_items_go_back_whole_and_in_order(agent, model):
     await agent.say(level="responses")
     assert model.last.body["store"] is False
     assert model.last.body["include"] == ["reasoning.encrypted_content"]
-    assert model.last.items[1:5] == FORMATS["responses"](say, 1)[0]["output"]
+    assert model.last.items[2:6] == FORMATS["responses"](say, 1)[0]["output"]
 
 
 async def test_anthropic_thinking_goes_back_unchanged(agent, model):
     say = Say("text", [IDLE], "thought")
     model.play(say)
     await agent.say(level="anthropic_messages")
-    assert model.last.items[1]["content"] == FORMATS["anthropic_messages"](say, 1)[0]["content"]
+    assert model.last.items[2]["content"] == FORMATS["anthropic_messages"](say, 1)[0]["content"]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ async def test_chat_reasoning_and_signatures_go_back_with_the_call(agent, model,
     reply.events.insert(0, {"choices": [{"delta": {"reasoning_content": "thought"}}]})
     model.play(reply)
     await agent.say(level="chat_completions")
-    message = model.last.items[2]
+    message = model.last.items[-2]
     assert message["reasoning_content"] == "thought"
     assert message["tool_calls"][0].items() >= signature.items()
 
@@ -80,7 +80,7 @@ A1, A2, B1, B2, RUN = '{"run_id":', '"a"}', '{"run_id"', ':"b"}', "run_python"
 async def test_streamed_calls_are_told_apart(agent, model, pieces):
     model.play(chunks(*pieces))
     await agent.say(level="chat_completions")
-    assert [result["error"] for result in model.last.results] == ["No run has the id 'a'.", "No run has the id 'b'."]
+    assert model.last.results == ["No run has the id 'a'.", "No run has the id 'b'."]
 
 
 @pytest.mark.parametrize(("first", "second"), list(itertools.permutations(APIS, 2)))

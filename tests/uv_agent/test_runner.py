@@ -45,7 +45,7 @@ async def test_a_failing_test_is_fixed_with_a_dependency_a_patch_and_a_command(a
         Say("Fixed."),
     )
     await agent.say("Fix the test", level=api)
-    before, after = model.last.results
+    before, after = agent.results
     assert before["returncode"] == 1 and "assert add(2, 3) == 5" in before["stderr"]
     assert (after["stdout"], after["stderr"]) == ("['calc.py']\n0\n", "")
     assert Path("calc.py").read_text() == "def add(a, b):\n    return a + b\n"
@@ -82,12 +82,12 @@ async def test_scripts_with_the_same_dependencies_share_an_environment(agent, wh
 async def test_two_agents_that_need_a_new_environment_at_once_build_it_once(agent, model, wheels):
     make_wheel(wheels, "shared", "")
     code = needing("shared") + "import shared, uv_agent_runtime; print('ok')"
-    model.default = lambda request: Say(request.results[0]["stdout"]) if request.results else python(code)
+    model.default = lambda request: Say(request.printed[0]) if request.results else python(code)
     sessions = [Session(UvAgentClient()) for _ in range(2)]
     await asyncio.gather(*(session.send("go") for session in sessions))
     outputs = [call.output for session in sessions for call in session.conversation.calls.values()]
     await asyncio.gather(*(session.aclose() for session in sessions))
-    assert [session.conversation.messages[-1].text for session in sessions] == ["ok\n", "ok\n"]
+    assert [session.conversation.messages[-1].text for session in sessions] == ["ok", "ok"]
     assert "".join(outputs).count("Installed 1 package") == 1
 
 
@@ -105,7 +105,7 @@ async def test_a_stop_during_an_install_leaves_no_half_built_environment(agent, 
             agent.session.stop()
             await turn
     await agent.output(code)
-    assert model.last.results[0]["interrupted"]
+    assert agent.results[0]["interrupted"]
 
 
 async def test_requires_python_uv_args_and_tool_uv_are_honoured(agent, wheels, tmp_path):
@@ -162,14 +162,14 @@ async def test_rerun_and_replay(agent, model):
     replay = by_run | {"rerun_mode": "replay"}
     model.play(Say(calls=[{"code": "print(1)"}, by_script | {"script_args": ["b"]}, {"code": "print(2)"}]))
     await agent.say()
-    one, again, two = model.last.results[1:]
+    one, again, two = agent.results[1:]
     assert again["stdout"] == "['b']\n"
     assert {path.stem for path in (agent.state / "scripts").iterdir()} == {first["script_id"], two["script_id"]}
 
     evicted = [{"script_id": one["script_id"]}, {"run_id": one["run_id"]}]
     model.play(Say(calls=[*evicted, by_run, replay, replay | {"script_args": ["c"]}]))
     await agent.say()
-    gone, *rest = model.last.results[4:]
+    gone, *rest = agent.results[4:]
     assert "pass its run_id" in gone["error"]
     assert [result["stdout"] for result in rest] == ["1\n", "[]\n", "['a']\n", "['c']\n"]
 
@@ -194,7 +194,7 @@ async def test_a_wrong_call_is_an_error_result(agent, model, api):
     }
     model.play(Say(calls=list(wrong)), Say(calls=[{}], name="bash"))
     await agent.say(level=api)
-    for result, words in zip(model.last.results, [*wrong.values(), "The only tool is run_python"], strict=True):
+    for result, words in zip(agent.results, [*wrong.values(), "The only tool is run_python"], strict=True):
         assert words in result["error"]
     assert json.dumps('{"code": "print(1') not in model.last.raw
 
@@ -277,7 +277,7 @@ async def test_bytes_that_are_not_utf8(agent, model):
     assert await agent.output(code) == "a\ufffd\x00\ufffd\ufffd\ufffdb"
     await agent.restart()
     await agent.say()
-    assert model.last.results[0]["stdout"].startswith("a\ufffd")
+    assert agent.results[0]["stdout"].startswith("a\ufffd")
 
 
 async def test_output_is_live_and_a_stop_kills_the_group_and_answers_every_call(agent, model):
@@ -289,6 +289,6 @@ async def test_output_is_live_and_a_stop_kills_the_group_and_answers_every_call(
     assert (await turn).status == "stopped"
     await until(lambda: is_dead(pid))
     await agent.say()
-    first, second = model.last.results
+    first, second = agent.results
     assert (first["interrupted"], first["stdout"]) == (True, f"{pid}\n")
     assert "Not run" in second["error"] and not Path("second").exists()

@@ -141,11 +141,11 @@ async def test_a_nested_agent_answers_at_its_level_in_its_folder(agent, model):
     )
     model.play(python(RUNTIME + code), python("import os; print(os.getcwd())"), Say("In sub."))
     run = await agent.say()
-    text, thread_id = model.last.results[0]["stdout"].rsplit(maxsplit=1)
+    text, thread_id = agent.results[0]["stdout"].rsplit(maxsplit=1)
     nested = model.requests[2]
     assert text == "In sub. 0"
     assert (nested.api, nested.said) == ("chat_completions", ["Where?"])
-    assert nested.results[0]["stdout"] == f"{Path('sub').resolve()}\n"
+    assert nested.printed == [str(Path("sub").resolve())]
     assert (agent.state / "threads" / f"{thread_id}.jsonl").exists()
     assert agent.session.conversation.subagents[thread_id].status == "done"
     assert run.usage.input == 400
@@ -155,7 +155,7 @@ async def test_nesting_has_a_depth_limit(agent, model):
     deeper = python(RUNTIME + "r = ask('deeper'); print(r.returncode, r.stderr)")
     model.play(deeper, deeper, deeper)
     await agent.say()
-    assert model.requests[3].results[0]["stdout"] == "2 Agents nest at most 2 deep. Do this task yourself.\n"
+    assert model.requests[3].printed == ["2 Agents nest at most 2 deep. Do this task yourself."]
     assert len(model.requests) == 6
 
 
@@ -163,7 +163,7 @@ async def test_a_nested_agent_fails_by_a_wrong_level_or_a_timeout(agent, model):
     code = "print(ask('x', level='huge').stderr); ask('x', timeout_s=1, check=True)"
     model.play(python(RUNTIME + code), lambda request: Cut(Say("x"), 1, hang=request.said == ["x"]))
     await agent.say()
-    [result] = model.last.results
+    [result] = agent.results
     assert result["stdout"].startswith("No level is named 'huge'")
     assert "ran out of time" in result["stderr"]
 

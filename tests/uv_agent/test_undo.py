@@ -193,7 +193,7 @@ async def test_a_script_whose_host_was_killed_can_be_undone_after_asking(agent, 
     assert [(change.path, change.shared) for change in plan.files] == [("half", True)]
     go(agent, overwrite=True)
     await agent.say()
-    assert os.listdir() == [] and model.last.results[0]["interrupted"]
+    assert os.listdir() == [] and agent.results[0]["interrupted"]
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ async def test_reasoning_parallel_calls_images_usage_and_foreign_history(agent, 
 
     assert agent.texts() == ["earlier", "Looking.", "Seen."]
     assert agent.texts("reasoning") == ["I should look."]
-    assert [result["stdout"] for result in model.last.results] == ["elsewhere\n", "", "2\n"]
+    assert model.last.printed == ["elsewhere", "[no output]", "2"]
     assert "iVBORw0KGgpwaXhlbHM=" in model.last.raw
     assert "the layout" in model.last.said[-1]
     assert (run.usage.input, run.usage.output) == (200, 20)

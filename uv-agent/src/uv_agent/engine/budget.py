@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from uv_agent.threads.history import user_role_text
 from uv_agent.threads.records import Compaction, Record, Reply, Result
+from uv_agent.threads.result_text import result_text
 from uv_agent.threads.store import StoredThread
 
 _IMAGE_TOKENS = 1500
@@ -36,7 +37,7 @@ def estimate_record(record: Record) -> int:
         arguments = sum(estimate_text(call.arguments) for call in record.calls)
         return estimate_text(record.text) + estimate_text(record.reasoning) + arguments
     if isinstance(record, Result):
-        return estimate_text(record.content) + _IMAGE_TOKENS * len(record.images)
+        return estimate_text(result_text(record)) + _IMAGE_TOKENS * len(record.images)
     text = user_role_text(record)
     return 0 if text is None else estimate_text(text)
 

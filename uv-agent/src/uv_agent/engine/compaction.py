@@ -11,6 +11,7 @@ from uv_agent.engine.budget import ContextUse, estimate, estimate_record
 from uv_agent.providers.wire import Prompt
 from uv_agent.threads.history import UserInput
 from uv_agent.threads.records import Call, Compaction, ContextUpdate, Note, Record, Reply, Result, User
+from uv_agent.threads.result_text import result_text
 
 _INSTRUCTIONS = (
     "Summarise this part of a coding agent's conversation, so that the agent can carry on from your summary alone. "
@@ -117,7 +118,7 @@ def _transcribe(record: Record) -> Iterator[str]:
             yield f"[agent calls {call.name}]\n{_clip(call.arguments)}"
     elif isinstance(record, Result):
         images = "".join(f"\n(image: {image.source})" for image in record.images)
-        yield f"[result]\n{_clip(record.content)}{images}"
+        yield f"[result]\n{_clip(result_text(record))}{images}"
 
 
 def _clip(text: str, limit: int = _RECORD_CHARACTERS) -> str:

@@ -31,6 +31,7 @@ from uv_agent.threads.store import StoredThread
 from uv_agent.threads.views import COMPACTED, cut_short_notice
 from uv_agent.undo.tracker import Tracker
 from uv_agent.workspace.context import read_context
+from uv_agent.workspace.project import describe_project
 
 
 class TurnRunner:
@@ -70,6 +71,8 @@ class TurnRunner:
         """A turn that began by asking goes on so, even if it is answered in a process that would not ask."""
         self._resumed = False
         self._compaction_failed = False
+        self._project = ""
+        """Read once in a turn, since results already name the files that change."""
         # What a nested agent changes is part of the script that started it.
         self._tracker = None if nested else Tracker(engine.snapshots, thread, self._warn_once)
 
@@ -125,11 +128,10 @@ class TurnRunner:
         if self.interrupt:
             inbox.extend(messages)
             return
+        await self._add_context_and_messages(messages)
         for step in range(rounds):
-            self._update_context()
-            if step == 0:
-                for record in messages:
-                    self.thread.append(record)
+            if step > 0:
+                self._update_context()
             self._add_queued_messages()
             reply = await self._next_reply()
             if not reply.calls and not reply.text.strip():
@@ -146,6 +148,15 @@ class TurnRunner:
             f"Stopped after {count(rounds, 'step')} in one turn",
             fix='Say "continue" to go on, or raise runtime.max_agent_rounds.',
         )
+
+    async def _add_context_and_messages(self, messages: Sequence[MessageRecord]) -> None:
+        """Tell the model of the workspace, and then store the turn's messages. A stop meanwhile does not lose them."""
+        try:
+            self._project = await asyncio.to_thread(describe_project, self._workspace)
+            self._update_context()
+        finally:
+            for record in messages:
+                self.thread.append(record)
 
     def _take_answer(self, resume: Sequence[ag.ResumeEntry]) -> dict[str, ag.ResumeEntry]:
         """Store the answer to the open pause, and return it by call id.
@@ -181,13 +192,13 @@ class TurnRunner:
             self._warn(warning)
 
     def _update_context(self) -> None:
-        """Tell the model of rules, skills and servers that are new to it, or have changed."""
+        """Tell the model of the project, and of rules, skills and servers that are new to it, or have changed."""
         context = read_context(self._workspace)
         for warning in context.warnings:
             self._warn_once(warning)
         visible = self.thread.context_digests(since_compaction=True)
         last_told = self.thread.context_digests(since_compaction=False)
-        if update := context.update(visible, last_told):
+        if update := context.update(self._project, visible, last_told):
             self.thread.append(update.model_copy(update={"text": self._engine.scrub(update.text)}))
 
     async def _next_reply(self) -> Reply:
@@ -334,7 +345,14 @@ class TurnRunner:
         finally:
             outcome = run.result() | extra
             failed = outcome["returncode"] != 0
-            self._add_result(Result(call_id=call.id, content=to_json(outcome), failed=failed, images=services.images))
+            result = Result(
+                call_id=call.id,
+                content=to_json(outcome),
+                failed=failed,
+                images=services.images,
+                excerpts=run.excerpts(),
+            )
+            self._add_result(result)
         return outcome
 
     def _add_result(self, result: Result) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from gentui_core.jsonl import JsonlWriter
 from gentui_core.process import Capture, Stream
 from gentui_core.redact import scrub
+from uv_agent.threads.plain_output import Excerpt
 
 LOGGED_CHARACTERS = 16_000_000
 _LOGGED_TAIL = 200_000
@@ -79,10 +80,13 @@ class LiveOutput:
 
 
 class StreamRecorder:
-    """Takes one stream of one run, without its secrets, to the log, the screen and the model's `capture`."""
+    """Takes one stream of one run, without its secrets, to the log, the screen, the result and the model."""
 
     def __init__(self, name: Stream, limit: int, secrets: Sequence[str], log: JsonlWriter, live: LiveOutput) -> None:
         self.capture = Capture(limit)
+        """For the stored result, as it was printed."""
+        self.excerpt = Excerpt(limit)
+        """For the model."""
         self._name = name
         self._scrubber = Scrubber(secrets)
         self._log = log
@@ -96,10 +100,12 @@ class StreamRecorder:
 
     def end(self) -> None:
         self._record(self._scrubber.end(), show=True)
+        self.excerpt.end()
         self._write(self._overflow.text)
 
     def _record(self, text: str, show: bool) -> None:
         self.capture.add(text)
+        self.excerpt.add(text)
         if show:
             self._live.add(text)
         self._write(text[: self._log_room])

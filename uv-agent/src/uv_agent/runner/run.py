@@ -89,7 +89,7 @@ class Run:
                 log.write({"type": "end", **self._status, "seconds": round(time.monotonic() - started, 3)})
 
     def result(self) -> dict[str, Any]:
-        """Return what the model is told of the run."""
+        """Return how the run ended and what it printed."""
         stdout = self._captured("stdout")
         stderr = self._captured("stderr")
         result = {
@@ -104,6 +104,12 @@ class Run:
             result["events"] = list(self._events)
         result["log"] = str(self._store.log_path(self.id))
         return result
+
+    def excerpts(self) -> dict[str, str] | None:
+        """Return the model's text for each stream that `result()` cuts, or None if it cuts none."""
+        log = str(self._store.log_path(self.id))
+        cut = {name: stream for name, stream in self._streams.items() if stream.capture.omitted}
+        return {name: stream.excerpt.text(log) for name, stream in cut.items()} or None
 
     def _captured(self, name: Stream) -> Capture:
         if name not in self._streams:  # The run failed before it began.

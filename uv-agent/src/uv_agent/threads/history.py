@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from uv_agent.threads.records import Compaction, ContextUpdate, Image, Note, Record, Reply, Result, User
+from uv_agent.threads.records import Compaction, ContextUpdate, FileChange, Image, Note, Record, Reply, Result, User
+from uv_agent.threads.result_text import changes_by_call, result_text
 from uv_agent.threads.store import StoredThread
 
 NO_RESULT = json.dumps(
@@ -37,7 +38,7 @@ class UserInput:
 
 @dataclass(frozen=True)
 class ModelStep:
-    """A reply, with one result for each of its calls, in their order."""
+    """A reply, with one result for each of its calls, in their order. Their content is the model's text."""
 
     reply: Reply
     results: list[Result]
@@ -52,10 +53,11 @@ def model_input(records: Sequence[Record], attachments: Path, *, images: bool) -
     Appending a record only appends items, which keeps the provider's prompt cache valid.
     """
     results = {record.call_id: record for record in records if isinstance(record, Result)}
+    changed = changes_by_call(records)
     items: list[InputItem] = []
     for record in records:
         if isinstance(record, Reply) and (record.text.strip() or record.calls):
-            step = _step(record, results)
+            step = _step(record, results, changed)
             items.append(step)
             for result in step.results:
                 items += [_image_input(image, attachments, supported=images) for image in result.images]
@@ -82,14 +84,15 @@ def user_role_text(record: Record) -> str | None:
     return None
 
 
-def _step(reply: Reply, results_by_call: dict[str, Result]) -> ModelStep:
+def _step(reply: Reply, results_by_call: dict[str, Result], changed: dict[str, list[FileChange]]) -> ModelStep:
     results = []
     for call in reply.calls:
         result = results_by_call.get(call.id)
         if result is None:
             # A damaged line can take a result with it, and every API refuses a call that has none.
             result = Result(call_id=call.id, content=NO_RESULT, failed=True)
-        results.append(result)
+        text = result_text(result, changed.get(call.id, []))
+        results.append(result.model_copy(update={"content": text}))
     return ModelStep(reply, results)
 
 

@@ -71,13 +71,15 @@ class Reply(Entry):
 
 
 class Result(Entry):
-    """What the model is told of one call."""
+    """How one call ended. `result_text.py` writes it for the model."""
 
     type: Literal["result"] = "result"
     call_id: str
     content: str
     failed: bool = False
     images: list[Image] = []
+    excerpts: dict[str, str] | None = None
+    """What the model reads in place of a stream that `content` has cut, by the stream's name."""
 
     @classmethod
     def of_error(cls, call: Call, why: str) -> Result:

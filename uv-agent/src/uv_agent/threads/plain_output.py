@@ -1,0 +1,116 @@
+"""A program's output as plain lines for the model, and the start and end of output that is too long."""
+
+from __future__ import annotations
+
+import re
+
+from gentui_core.text import without_unfinished_sequence
+
+_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-B]|[78=>])")
+_TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
+_ENDS_BY_MOVING_UP = re.compile(r"\x1b\[\d*A\Z")
+_OPEN_LINE_CHARACTERS = 8192
+
+
+def plain_output(text: str) -> str:
+    """Remove colours and other escape sequences, and keep only the last frame of a line that was redrawn."""
+    if not any(control in text for control in "\x1b\r\b"):
+        return text
+    *ended, last = text.split("\n")
+    # Nested progress bars draw each frame on a new line, and then move up to draw over it.
+    kept = [line for line in ended if not _ENDS_BY_MOVING_UP.search(line)]
+    return "\n".join(_last_frame(line) for line in [*kept, last])
+
+
+def _last_frame(line: str) -> str:
+    line = _SEQUENCE.sub("", _TO_FIRST_COLUMN.sub("\r", line))
+    frames = line.split("\r")
+    drawn = [frame for frame in frames if frame.strip()] or frames
+    return _after_backspaces(drawn[-1])
+
+
+def _after_backspaces(frame: str) -> str:
+    if "\b" not in frame:
+        return frame
+    cells: list[str] = []
+    column = 0
+    for character in frame:
+        if character == "\b":
+            column = max(column - 1, 0)
+        else:
+            cells[column : column + 1] = character
+            column += 1
+    return "".join(cells)
+
+
+class Excerpt:
+    """The first and last lines of a stream as plain output, at most `limit` characters of them.
+
+    The stream is made plain before it is cut, so that colours and old frames take no room from what matters.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self._half = max(limit // 2, 1)
+        self._head = ""
+        self._tail = ""
+        self._characters = 0
+        self._line_ends = 0
+        self._open_line = ""
+        """The raw text since the last line feed. It may yet be redrawn."""
+
+    def add(self, text: str) -> None:
+        ended, line_feed, self._open_line = (self._open_line + text).rpartition("\n")
+        self._keep(plain_output(ended + line_feed))
+        if len(self._open_line) > _OPEN_LINE_CHARACTERS:
+            self._shorten_open_line()
+
+    def end(self) -> None:
+        self._keep(plain_output(self._open_line))
+        self._open_line = ""
+
+    def text(self, whole_in: str) -> str:
+        """Return what was kept. A line in the gap says what is missing, and that `whole_in` has it."""
+        if self._characters == len(self._head) + len(self._tail):
+            return self._head + self._tail
+        head = _whole_lines_of_start(self._head)
+        tail = _whole_lines_of_end(self._tail)
+        first = head.count("\n") + 1
+        last = self._line_ends - tail.count("\n")
+        total = self._line_ends if tail.endswith("\n") else self._line_ends + 1
+        tail_starts_a_line = len(tail) < len(self._tail)
+        if not tail_starts_a_line:
+            last += 1
+        missing = f"line {first}" if first == last else f"lines {first}-{last}"
+        if not (head.endswith("\n") and tail_starts_a_line):
+            missing = f"{self._characters - len(head) - len(tail):,} characters in {missing}"
+        head = head.removesuffix("\n")
+        return f"{head}\n[Left out: {missing} of {total}. The whole output is in {whole_in}]\n{tail}"
+
+    def _shorten_open_line(self) -> None:
+        """Drop the open line's old frames. If it is long even so, it is no progress bar, and is kept as it is."""
+        settled = without_unfinished_sequence(self._open_line).rstrip("\r")
+        rest = self._open_line[len(settled) :]
+        frame = plain_output(settled)
+        if len(frame) > _OPEN_LINE_CHARACTERS:
+            self._keep(frame)
+            frame = ""
+        self._open_line = frame + rest[-_OPEN_LINE_CHARACTERS // 2 :]
+
+    def _keep(self, text: str) -> None:
+        self._characters += len(text)
+        self._line_ends += text.count("\n")
+        room = self._half - len(self._head)
+        self._head += text[:room]
+        self._tail = (self._tail + text[room:])[-self._half :]
+
+
+def _whole_lines_of_start(text: str) -> str:
+    """Drop the unfinished last line, unless it is most of the text."""
+    length = text.rfind("\n") + 1
+    return text[:length] if length > len(text) // 2 else text
+
+
+def _whole_lines_of_end(text: str) -> str:
+    """Drop the first line, whose start is missing, unless it is most of the text."""
+    length = text.find("\n") + 1
+    return text[length:] if length <= len(text) // 2 else text
