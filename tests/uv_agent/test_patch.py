@@ -129,7 +129,7 @@ def test_a_write_that_fails_rolls_back_the_earlier_ones():
     write("deleted", "a\n")
     write("plain", "a file, not a folder\n")
     before = tree()
-    with pytest.raises(PatchError, match="No file was changed"):
+    with pytest.raises(PatchError, match="None of this patch was applied"):
         apply_patch(
             "*** Begin Patch\n*** Update File: edited\n-a\n+b\n*** Delete File: deleted\n"
             "*** Add File: made/x\n+x\n*** Add File: plain/x\n+x\n*** End Patch"
@@ -194,7 +194,7 @@ def test_a_rough_line_number_chooses_between_two_places():
     ("patch", "message"),
     [
         ("--- f\n+++ f\n@@\n-same\n+x\n", r"f: hunk 1 .* fits in 2 places \(lines 2, 4\)"),
-        ("--- f\n+++ f\n@@\n-total = 2\n+x\n", r"(?s)hunk 1 .* fits nowhere.*at line 3:\n  \|    total = 1"),
+        ("--- f\n+++ f\n@@\n-total = 2\n+x\n", r"(?s)hunk 1 .* fits nowhere.*line 3 \|    total = 1"),
         ("--- f\n+++ f\n@@\n-total = 1\n+x\n", "fits nowhere"),
         ("--- f\n+++ f\n@@\n-first\n+x\n@@\n-first\n+y\n", "hunk 2 .* an earlier hunk"),
         ("--- f\n+++ f\n@@\nfirst\n+x\n", "must start with a space"),

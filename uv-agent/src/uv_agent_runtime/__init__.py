@@ -1,5 +1,7 @@
 """Helpers for the scripts that uv-agent runs. They need the standard library alone."""
 
+import sys
+
 # Every script pays for this import, so each helper loads on first use, and even `typing` is left out.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from .mcp_declarations import list_declared_servers
     from .patch import apply_patch
     from .patch_parse import PatchError
+    from .replacing import replace
+    from .searching import search
+    from .viewing import view
 
 __all__ = [
     "McpError",
@@ -37,9 +42,12 @@ __all__ = [
     "look_at",
     "read_json",
     "read_text",
+    "replace",
     "run_command",
     "saved_scripts",
+    "search",
     "thread_digest",
+    "view",
     "write_json",
     "write_text",
 ]
@@ -62,11 +70,23 @@ _NAMES_BY_MODULE = {
     "mcp_declarations": ["list_declared_servers"],
     "patch": ["apply_patch"],
     "patch_parse": ["PatchError"],
+    "replacing": ["replace"],
+    "searching": ["search"],
+    "viewing": ["view"],
 }
+
+# A script may have these names already, as after `from dataclasses import replace`. A star import must leave them
+# alone, so `__getattr__` works out `__all__` for each importer.
+_COMMON_NAMES = {"replace", "search", "view"}
+_ALL_NAMES = __all__
+del __all__
 
 
 def __getattr__(name: str) -> object:
     """Import the module that defines `name`, and return the helper."""
+    if name == "__all__":
+        taken = _COMMON_NAMES.intersection(sys._getframe(1).f_globals)  # noqa: SLF001
+        return [each for each in _ALL_NAMES if each not in taken]
     for module_name, names in _NAMES_BY_MODULE.items():
         if name in names:
             module = __import__(f"{__name__}.{module_name}", fromlist=[name])
@@ -75,4 +95,4 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> "list[str]":
-    return __all__
+    return _ALL_NAMES

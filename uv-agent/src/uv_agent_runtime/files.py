@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     StrPath = str | os.PathLike[str]
 
-_SKIPPED_FOLDERS = {
+SKIPPED_FOLDERS = {
     ".git",
     ".hg",
     ".mypy_cache",
@@ -57,7 +57,7 @@ def list_files(root: StrPath = ".", *, pattern: str = "*") -> list[str]:
     patterns = {pattern, pattern.replace("**/", "")}
     found = []
     for folder, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if name not in _SKIPPED_FOLDERS]
+        folders[:] = [name for name in folders if name not in SKIPPED_FOLDERS]
         base = Path(folder).relative_to(root)
         for name in names:
             path = (base / name).as_posix()

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import os
-import stat
 from dataclasses import dataclass
 from pathlib import Path
 
+from .file_content import Content, read_content, spare_name, write_content
 from .patch_hunks import apply_hunks
 from .patch_parse import BOM, FileChange, PatchError, parse_patch
 
@@ -15,24 +15,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .files import StrPath
 
-_READ_BITS = 0o444
-_EXECUTE_BITS = 0o111
-
 
 @dataclass(frozen=True)
 class PatchResult:
     changed_files: list[str]
     returncode: int = 0
     stderr: str = ""
-
-
-@dataclass(frozen=True)
-class _Content:
-    data: bytes
-    mode: int | None
-    """None for a new file, which takes its mode from the umask."""
-    executable: bool | None = None
-    """None if the patch does not say."""
 
 
 def apply_patch(patch: str, *, cwd: StrPath | None = None, check: bool = True) -> PatchResult:
@@ -47,7 +35,7 @@ def apply_patch(patch: str, *, cwd: StrPath | None = None, check: bool = True) -
         return PatchResult(transaction.commit())
     except (PatchError, OSError, UnicodeError) as error:
         if check:
-            raise PatchError(f"{error}\nNo file was changed.") from None
+            raise PatchError(f"{error}\nNone of this patch was applied.") from None
         return PatchResult([], returncode=1, stderr=str(error))
 
 
@@ -56,8 +44,8 @@ class _Transaction:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._before: dict[Path, _Content | None] = {}
-        self._after: dict[Path, _Content | None] = {}
+        self._before: dict[Path, Content | None] = {}
+        self._after: dict[Path, Content | None] = {}
 
     def plan(self, change: FileChange) -> None:
         """Apply one file's change in memory. Raises PatchError if it does not fit."""
@@ -77,7 +65,7 @@ class _Transaction:
             self._after[source] = None
         if target:
             executable = old.executable if change.executable is None else change.executable
-            self._after[target] = _Content(text.encode(errors="surrogateescape"), old.mode, executable)
+            self._after[target] = Content(text.encode(errors="surrogateescape"), old.mode, executable)
 
     def commit(self) -> list[str]:
         """Write what was planned, and return the changed paths. If a step fails, roll back the steps before it."""
@@ -87,7 +75,7 @@ class _Transaction:
             # Deletions go first, since a new folder can take a deleted file's name.
             for path, new in changed.items():
                 if new is None:
-                    spare = path.rename(_spare_name(path))
+                    spare = path.rename(spare_name(path))
                     set_aside.append(spare)
                     rollback.callback(spare.rename, path)
             for path, new in changed.items():
@@ -98,9 +86,9 @@ class _Transaction:
             spare.unlink()
         return [path.relative_to(self.root).as_posix() for path in changed]
 
-    def _starting_content(self, change: FileChange, source: Path | None, target: Path | None) -> _Content:
+    def _starting_content(self, change: FileChange, source: Path | None, target: Path | None) -> Content:
         """Return the content that the change's hunks apply to."""
-        empty = _Content(b"", None)
+        empty = Content(b"", None)
         if source is None:
             return empty
         content = self._current(source)
@@ -114,18 +102,18 @@ class _Transaction:
             return empty
         raise PatchError(f"{change.source}: no such file in {self.root}")
 
-    def _write(self, path: Path, content: _Content, rollback: contextlib.ExitStack) -> None:
+    def _write(self, path: Path, content: Content, rollback: contextlib.ExitStack) -> None:
         """Write one file and its missing folders, and add to `rollback` the way to take each back."""
         for folder in reversed(path.parents):
             if not folder.exists():
                 folder.mkdir()
                 rollback.callback(folder.rmdir)
-        _replace(path, content)
+        write_content(path, content)
         old = self._before[path]
         if old is None:
             rollback.callback(path.unlink)
         else:
-            rollback.callback(_replace, path, old)
+            rollback.callback(write_content, path, old)
 
     def _path(self, name: str) -> Path:
         path = Path(os.path.normpath(self.root / name))
@@ -133,45 +121,8 @@ class _Transaction:
             raise PatchError(f"{name} is outside {self.root}. To patch another folder, pass it as cwd.")
         return path
 
-    def _current(self, path: Path) -> _Content | None:
+    def _current(self, path: Path) -> Content | None:
         """Return the file as the changes planned so far leave it."""
         if path not in self._before:
-            self._before[path] = _read(path)
+            self._before[path] = read_content(path)
         return self._after.get(path, self._before[path])
-
-
-def _read(path: Path) -> _Content | None:
-    if not path.exists():
-        return None
-    return _Content(path.read_bytes(), stat.S_IMODE(path.stat().st_mode))
-
-
-def _spare_name(path: Path) -> Path:
-    return path.with_name(f".patch-{os.urandom(6).hex()}")
-
-
-def _replace(path: Path, content: _Content) -> None:
-    """Swap the file in one step, so that a script killed here leaves no half-written source."""
-    real = path.resolve()
-    staged = _spare_name(real)
-    try:
-        if content.mode is None:
-            staged.touch(0o666)
-            mode = stat.S_IMODE(staged.stat().st_mode)
-        else:
-            staged.touch(0o600)
-            mode = content.mode
-        staged.write_bytes(content.data)
-        staged.chmod(_with_executable(mode, content.executable))
-        staged.replace(real)
-    finally:
-        staged.unlink(missing_ok=True)
-
-
-def _with_executable(mode: int, executable: bool | None) -> int:
-    """Set or clear a mode's execute bits. Whoever may read an executable file may run it."""
-    if executable is None:
-        return mode
-    if executable:
-        return mode | ((mode & _READ_BITS) >> 2)
-    return mode & ~_EXECUTE_BITS

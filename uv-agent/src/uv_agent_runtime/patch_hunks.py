@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
-from collections import Counter, defaultdict
+from collections import defaultdict
 
-from .patch_parse import BOM, QUOTED_CHARACTERS, Hunk, PatchError
+from .excerpts import QUOTED_CHARACTERS
+from .nearest_text import describe_nearest
+from .patch_parse import BOM, Hunk, PatchError
 
 _QUOTED_LINES = 20
 _LISTED_PLACES = 10
@@ -132,7 +133,8 @@ class _Finder:
             return expected
         fits = self._fits(old)
         if not fits:
-            raise PatchError(f"{label} fits nowhere. It expects:\n{_quote(old)}\n{self._describe_nearest(old)}")
+            nearest = describe_nearest([line.rstrip() for line in old], self._loose, whole_lines=True)
+            raise PatchError(f"{label} fits nowhere.\n{nearest}")
         if hunk.at_end and fits[-1] + len(old) == len(self._exact):
             return fits[-1]
         anchor = self._find_anchor(hunk.anchors)
@@ -187,31 +189,6 @@ class _Finder:
         holding = [index for index, line in enumerate(self._loose) if text in line]
         whole = [index for index in holding if self._loose[index].lstrip() == text]
         return whole or holding
-
-    def _describe_nearest(self, old: list[str]) -> str:
-        if not self._exact:
-            return "The file is empty."
-        at = self._nearest(old)
-        return f"The nearest text is at line {at + 1}:\n{_quote(self._exact[at : at + len(old) + 1])}"
-
-    def _nearest(self, old: list[str]) -> int:
-        """Find the start at which most of `old` lines up, or else the line that is most like its first."""
-        stripped = [line.strip() for line in self._loose]
-        offsets = {line.strip(): offset for offset, line in enumerate(old) if line.strip()}
-        votes: Counter[int] = Counter()
-        for index, line in enumerate(stripped):
-            if line in offsets:
-                votes[max(index - offsets[line], 0)] += 1
-        if votes:
-            start, _ = votes.most_common(1)[0]
-            return start
-        first_line = next(iter(offsets), "")
-        likeness = [_likeness(first_line, line) for line in stripped]
-        return likeness.index(max(likeness))
-
-
-def _likeness(one: str, other: str) -> float:
-    return difflib.SequenceMatcher(None, one[:QUOTED_CHARACTERS], other[:QUOTED_CHARACTERS]).quick_ratio()
 
 
 def _quote(lines: list[str]) -> str:

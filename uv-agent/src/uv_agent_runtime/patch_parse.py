@@ -6,13 +6,13 @@ import codecs
 import re
 from dataclasses import dataclass, field, replace
 
+from .excerpts import QUOTED_CHARACTERS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 BOM = "\ufeff"
-QUOTED_CHARACTERS = 200
-"""How much of a line an error shows."""
 
 _RANGES = re.compile(r"@@+ *-(?P<old_start>\d+)(?:,(?P<old_count>\d+))? +\+\d+(?:,(?P<new_count>\d+))? *@@")
 _SECTION = re.compile(r"\*\*\* (?P<action>Add|Update|Delete) File: *(?P<path>.*\S)", re.IGNORECASE)
@@ -27,7 +27,7 @@ _NO_FILE = "/dev/null"
 
 
 class PatchError(ValueError):
-    """The patch is malformed or does not fit. No file has changed."""
+    """The patch is malformed or does not fit. None of it was applied."""
 
 
 @dataclass
