@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gentui_core.models.reply import Call, Json, Listener, ReplyReader, Usage, sendable_arguments, token_count
-from gentui_core.protocol.wire import parse_json
+from gentui_core.models.chat_calls import ChatCalls, signature_in
+from gentui_core.models.chat_reasoning import ChatReasoning
+from gentui_core.models.reply import Json, Listener, ReplyReader, StreamFailure, Usage, sendable_arguments, token_count
 
 PATH = "/chat/completions"
 
-# Gemini refuses a call that comes back without its signature, which it puts under either key.
-_SIGNATURE_KEYS = ("extra_content", "thought_signature")
-_REASONING_KEYS = ("reasoning_content", "reasoning")
+# The first three are OpenAI's. Other servers pass on the words of their engine, or of the provider behind them.
+_USUAL_ENDINGS = ("stop", "tool_calls", "function_call", "eos", "eos_token", "stop_sequence", "end_turn", "tool_use")
 
 
 def request_body(model: str, messages: list[Json], functions: Iterable[Json], *, streaming: bool = True) -> Json:
@@ -55,103 +55,69 @@ class ChatReader(ReplyReader):
         super().__init__(listener)
         self.refused = False
         """The text is the model's refusal to answer."""
-        self._indexes: dict[str, int | None] = {}
-        """The `index` with which each call began, by call id."""
-        self._signatures: dict[str, Json] = {}
+        self._call_pieces = ChatCalls(self)
+        self._reasoning_pieces = ChatReasoning(self)
         self._message_signature: Json = {}
-        self._reasoning_key = "reasoning_content"
-        """The key under which the server sent its reasoning, and so wants it back."""
 
     def read_event(self, event: Json) -> None:
+        self._read_usage(event)
         if choices := event.get("choices"):
             choice = choices[0]
             delta = choice.get("delta") or choice.get("message") or {}
-            self._read_message(delta)
+            self._read_message(delta, streamed=True)
             for piece in delta.get("tool_calls") or []:
-                self._read_call(self._call_for(piece), piece)
+                self._call_pieces.read_piece(piece)
             self._read_ending(choice)
-        self._read_usage(event)
+        if self.complete:
+            self._call_pieces.start_the_rest()
 
     def read_whole(self, document: Json) -> None:
-        choice = document["choices"][0]
-        self._read_message(choice["message"])
-        for piece in choice["message"].get("tool_calls") or []:
-            call = self.add_call(piece.get("id"), piece["function"].get("name"))
-            self._read_call(call, piece)
-        self._read_ending(choice)
         self._read_usage(document)
+        choice = document["choices"][0]
+        self._read_ending(choice)
+        self._read_message(choice["message"], streamed=False)
+        for piece in choice["message"].get("tool_calls") or []:
+            self._call_pieces.read_whole(piece)
         self.complete = True
 
     def read_done(self) -> None:
         self.complete = True
+        self._call_pieces.start_the_rest()
 
     def native(self) -> list[Json]:
+        signatures = self._call_pieces.signatures()
         calls = [
-            tool_call(call.provider_id, call.name, self.arguments(call)) | self._signatures.get(call.id, {})
-            for call in self.calls
+            tool_call(call.provider_id, call.name, self.arguments(call)) | signatures[call.id] for call in self.calls
         ]
         message = assistant_message(self.text, calls)
-        if calls and self.reasoning:
-            message[self._reasoning_key] = self.reasoning
+        self._reasoning_pieces.add_to(message)
         return [message | self._message_signature]
 
-    def _read_message(self, message: Json) -> None:
+    def _read_message(self, message: Json, *, streamed: bool) -> None:
         """Read the reasoning and the text of a message, or of a delta."""
-        for key in _REASONING_KEYS:
-            if message.get(key):
-                self._reasoning_key = key
-                self.add_reasoning(message[key])
-                break
-        if message.get("refusal"):
-            self.refused = True
-        content = message.get("content") or message.get("refusal")
+        self._reasoning_pieces.read(message, streamed=streamed)
+        content = message.get("content")
         if isinstance(content, list):
-            content = "".join(part.get("text", "") for part in content)
+            content = "".join(part.get("text") or "" for part in content)
         self.add_text(content)
-        self._message_signature |= _signature(message)
-
-    def _call_for(self, piece: Json) -> Call:
-        """Return the call that a streamed piece belongs to, which may be a new one."""
-        call = self._continued_call(piece)
-        if call is None:
-            call = self.add_call(piece.get("id"), _function(piece).get("name"))
-            self._indexes[call.id] = piece.get("index")
-        return call
-
-    def _continued_call(self, piece: Json) -> Call | None:
-        """Find the call that a piece continues, if any.
-
-        Servers leave out `index`, or give parallel calls the same one, so the id counts for more.
-        """
-        provider_id = piece.get("id")
-        index = piece.get("index")
-        function = _function(piece)
-        name = function.get("name")
-        same_id = [call for call in self.calls if not provider_id or call.provider_id == provider_id]
-        same_index = [call for call in same_id if index is None or self._indexes[call.id] == index]
-        if same_index:
-            call = same_index[-1]
-        elif same_id and not name:
-            call = same_id[-1]
-        else:
-            return None
-        # With nothing else to go by, a name and new arguments after whole ones begin another call.
-        if not provider_id and name and function.get("arguments") and self._has_whole_arguments(call):
-            return None
-        return call
-
-    def _has_whole_arguments(self, call: Call) -> bool:
-        return isinstance(parse_json(self.arguments(call)), dict)
-
-    def _read_call(self, call: Call, piece: Json) -> None:
-        self.add_arguments(call, _function(piece).get("arguments"))
-        self._signatures.setdefault(call.id, {}).update(_signature(piece))
+        if refusal := message.get("refusal"):
+            self.refused = True
+            self.cut_short = self.cut_short or "refusal"
+            self.add_text(refusal)
+        self._message_signature |= signature_in(message)
 
     def _read_ending(self, choice: Json) -> None:
-        if reason := choice.get("finish_reason"):
+        """Read why the reply ended. A usual reason that follows an unusual one does not replace it."""
+        if choice.get("finish_reason"):
             self.complete = True
-            self.finish_reason = reason
-            self.cut_short = reason if reason in ("length", "content_filter") else None
+            reason = str(choice["finish_reason"])
+            if reason.lower() not in _USUAL_ENDINGS:
+                self.finish_reason = reason
+                self.cut_short = reason
+            elif self.finish_reason is None or self.cut_short is None:
+                self.finish_reason = reason
+        if choice.get("error"):
+            raise StreamFailure(choice["error"])
 
     def _read_usage(self, document: Json) -> None:
         if usage := document.get("usage"):
@@ -162,11 +128,3 @@ class ChatReader(ReplyReader):
                 cached_tokens=token_count(usage, "prompt_tokens_details", "cached_tokens"),
                 reasoning_tokens=token_count(usage, "completion_tokens_details", "reasoning_tokens"),
             )
-
-
-def _function(piece: Json) -> Json:
-    return piece.get("function") or {}
-
-
-def _signature(holder: Json) -> Json:
-    return {key: holder[key] for key in _SIGNATURE_KEYS if holder.get(key)}

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from gentui_core.models.chat_reasoning import reasoning_in, thinking_text
 from gentui_core.models.reply import Json, ReplyReader
 from gentui_host import parts
 
@@ -117,7 +118,7 @@ def _chat_parts(message: Json) -> list[parts.Part]:
     if message["role"] == "tool":
         return [parts.tool_result(message["tool_call_id"], message["content"])]
     content = []
-    if reasoning := message.get("reasoning_content") or message.get("reasoning"):
+    if reasoning := reasoning_in(message):
         content.append(parts.reasoning(reasoning))
     content += _content_parts(message.get("content"))
     for call in message.get("tool_calls", ()):
@@ -152,7 +153,7 @@ def _block_part(block: Json) -> parts.Part:
         case kind if kind in _TEXT_TYPES:
             return parts.text(block["text"])
         case "thinking":
-            return parts.reasoning(block.get("thinking", ""))
+            return parts.reasoning(thinking_text(block.get("thinking")))
         case "redacted_thinking":
             return {"type": "redacted_thinking"}
         case "tool_use":
