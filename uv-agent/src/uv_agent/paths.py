@@ -9,6 +9,8 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
+SHORT_RUN_ID_CHARACTERS = len("run_") + 8
+"""How much of a run's id the model is given."""
 _PROJECT_NAME_CHARACTERS = 40
 
 

@@ -29,7 +29,7 @@ class AskResult:
     stderr: str
 
 
-def _call(method: str, **params: Any) -> Any:
+def call_host(method: str, **params: Any) -> Any:
     """Send one request to the host and return its result. Raises RuntimeError if the host reports an error."""
     address = os.environ.get("UV_AGENT_CHANNEL")
     if not address:
@@ -55,7 +55,7 @@ def emit_event(kind: str, **payload: Any) -> None:
     """Show a structured event to the user, and add it to the run's result and log."""
     event = {"kind": kind, **payload}
     if "UV_AGENT_CHANNEL" in os.environ:
-        _call("emit_event", event=event)
+        call_host("emit_event", event=event)
     else:  # A saved script still runs by hand.
         print(json.dumps(event, default=str), file=sys.stderr)
 
@@ -70,7 +70,7 @@ def emit_result(**payload: Any) -> None:
 
 def look_at(path: StrPath, *, note: str = "") -> None:
     """Show a PNG, JPEG, GIF or WebP image to the model in its next step."""
-    _call("look_at", path=os.path.abspath(path), note=note)
+    call_host("look_at", path=os.path.abspath(path), note=note)
 
 
 def ask(
@@ -83,7 +83,7 @@ def ask(
 ) -> AskResult:
     """Give a task to a nested agent, in a thread of its own, and wait for its answer."""
     folder = os.path.abspath(cwd or ".")
-    reply = _call("ask", prompt=prompt, level=level, cwd=folder, timeout_s=timeout_s)
+    reply = call_host("ask", prompt=prompt, level=level, cwd=folder, timeout_s=timeout_s)
     result = AskResult(**reply)
     if check and result.returncode:
         raise RuntimeError(f"The nested agent failed: {result.stderr}")
@@ -92,17 +92,17 @@ def ask(
 
 def saved_scripts(limit: int = 32) -> list[dict[str, Any]]:
     """List this project's saved scripts, the most recently used first."""
-    scripts: list[dict[str, Any]] = _call("saved_scripts", limit=limit)
+    scripts: list[dict[str, Any]] = call_host("saved_scripts", limit=limit)
     return scripts
 
 
 def thread_digest(thread_id: str) -> dict[str, Any]:
     """Return a thread's title, latest summary and last messages, without tool output."""
-    digest: dict[str, Any] = _call("thread_digest", thread_id=thread_id)
+    digest: dict[str, Any] = call_host("thread_digest", thread_id=thread_id)
     return digest
 
 
 def list_thread_digests(limit: int = 10) -> list[dict[str, Any]]:
     """List digests of this project's threads, the most recently used first."""
-    digests: list[dict[str, Any]] = _call("list_thread_digests", limit=limit)
+    digests: list[dict[str, Any]] = call_host("list_thread_digests", limit=limit)
     return digests

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
+from gentui_core.protocol.wire import parse_json
 from uv_agent.config.schema import Runner, Seconds
 from uv_agent.providers.wire import Tool
 from uv_agent.runner.script import BadCall, Script
@@ -26,8 +27,8 @@ RUN_PYTHON = Tool(
         "type": "object",
         "properties": {
             "code": {"type": "string", "description": "The whole script, with any PEP 723 block."},
-            "script_id": {"type": "string", "description": "A saved script to run again."},
-            "run_id": {"type": "string", "description": "A run whose script to run again."},
+            "script_id": {"type": "string", "description": "A script from saved_scripts() to run again."},
+            "run_id": {"type": "string", "description": "The id in an earlier result, such as run_1a2b3c4d."},
             "rerun_mode": {
                 "type": "string",
                 "enum": ["rerun", "replay"],
@@ -41,6 +42,14 @@ RUN_PYTHON = Tool(
 )
 
 
+def _list_from_text(value: object) -> object:
+    """Read a list that was sent as JSON text, as some models and gateways send every nested value."""
+    return parse_json(value, default=value) if isinstance(value, str) else value
+
+
+_Strings = Annotated[tuple[str, ...] | None, BeforeValidator(_list_from_text)]
+
+
 class _Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
@@ -48,8 +57,8 @@ class _Arguments(BaseModel):
     script_id: str | None = None
     run_id: str | None = None
     rerun_mode: Literal["rerun", "replay"] = "rerun"
-    uv_args: tuple[str, ...] | None = None
-    script_args: tuple[str, ...] | None = None
+    uv_args: _Strings = None
+    script_args: _Strings = None
     timeout_s: Seconds | None = None
 
 

@@ -10,6 +10,7 @@ from gentui_core.process import Capture, Stream
 from gentui_core.redact import scrub
 from uv_agent.threads.plain_output import Excerpt
 
+STREAMS: tuple[Stream, Stream] = ("stdout", "stderr")
 LOGGED_CHARACTERS = 16_000_000
 _LOGGED_TAIL = 200_000
 _FLOOD_CHARACTERS = 200_000
@@ -91,12 +92,20 @@ class StreamRecorder:
         self._scrubber = Scrubber(secrets)
         self._log = log
         self._live = live
+        self._at_line_start = True
         self._log_room = LOGGED_CHARACTERS
         self._overflow = Capture(2 * _LOGGED_TAIL)
         """The start and end of what came once the log was full. They are logged when the stream ends."""
 
-    def add(self, text: str, *, show: bool = True) -> None:
-        self._record(self._scrubber.feed(text), show)
+    def add(self, text: str) -> None:
+        self._record(self._scrubber.feed(text), show=True)
+
+    def add_on_new_line(self, text: str) -> None:
+        """Add a report of the runner's own, which the screen does not need."""
+        self._record(self._scrubber.end(), show=True)
+        if not self._at_line_start:
+            text = f"\n{text}"
+        self._record(self._scrubber.feed(text) + self._scrubber.end(), show=False)
 
     def end(self) -> None:
         self._record(self._scrubber.end(), show=True)
@@ -104,6 +113,9 @@ class StreamRecorder:
         self._write(self._overflow.text)
 
     def _record(self, text: str, show: bool) -> None:
+        if not text:
+            return
+        self._at_line_start = text.endswith("\n")
         self.capture.add(text)
         self.excerpt.add(text)
         if show:

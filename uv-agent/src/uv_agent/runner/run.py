@@ -18,8 +18,9 @@ from gentui_core.redact import scrub
 from uv_agent.config.load import Config
 from uv_agent.paths import new_id, timestamp
 from uv_agent.runner.channel import Handler, open_channel
+from uv_agent.runner.commands import RunningCommands
 from uv_agent.runner.environments import Environment
-from uv_agent.runner.output import LiveOutput, StreamRecorder
+from uv_agent.runner.output import STREAMS, LiveOutput, StreamRecorder
 from uv_agent.runner.script import Script
 from uv_agent.runner.store import RunStore
 
@@ -28,7 +29,6 @@ _EVENTS_FOR_MODEL = 20
 _EVENT_CHARACTERS = 2000
 _EVENT_KIND_CHARACTERS = 100
 _LOGGED_EVENT_CHARACTERS = 16_000_000
-_STREAMS: tuple[Stream, Stream] = ("stdout", "stderr")
 # uv or the runner changes these for a script. The runtime puts them back for the commands that the script runs.
 _RESTORED_VARIABLES = ("PATH", "VIRTUAL_ENV", "UV_RUN_RECURSION_DEPTH", "UV_ISOLATED")
 
@@ -65,12 +65,15 @@ class Run:
         """Install what the script needs, and run it. `handle` answers its calls to the host, other than events."""
         started = time.monotonic()
         live = LiveOutput(on_output)
+        commands = RunningCommands(live, self._secrets)
         with closing(JsonlWriter(self._store.log_path(self.id))) as log:
             log.write(self._opening_record(thread_id))
-            for name in _STREAMS:
+            for name in STREAMS:
                 self._streams[name] = StreamRecorder(name, self._output_limit, self._secrets, log, live)
 
             async def answer(method: str, params: dict[str, Any]) -> Any:
+                if method in commands.METHODS:
+                    return commands.handle(method, params)
                 live.flush()  # What the script printed before this call shows before it.
                 if method != "emit_event":
                     return await handle(method, params)
@@ -83,6 +86,7 @@ class Run:
                 self._status["interrupted"] = True
                 raise
             finally:
+                commands.record_unfinished(self._streams)
                 for stream in self._streams.values():
                     stream.end()
                 live.flush()
@@ -123,7 +127,7 @@ class Run:
         if failed_install:
             result = failed_install
             report = f"The script did not run, because uv could not build its environment:\n{result.stderr}"
-            self._streams["stderr"].add(report, show=False)
+            self._streams["stderr"].add_on_new_line(report)
         else:
             async with open_channel(answer) as address:
                 result = await run_process(

@@ -11,7 +11,7 @@ from typing import Any
 
 from gentui_core.jsonl import private_folder, read_jsonl
 from gentui_core.process import Capture
-from uv_agent.paths import is_id, newest_first, timestamp, write_private
+from uv_agent.paths import SHORT_RUN_ID_CHARACTERS, is_id, newest_first, timestamp, write_private
 from uv_agent.runner.script import BadCall, Script, gist
 
 _EVENTS_READ = 200
@@ -57,9 +57,18 @@ class RunStore:
         """Return the script that a run ran. Its log holds the code, so this outlives the saved script."""
         if is_id("run", run_id):
             with contextlib.suppress(FileNotFoundError, StopIteration, KeyError):
-                start = next(read_jsonl(self.log_path(run_id)))
+                start = next(read_jsonl(self._log_by_start(run_id)))
                 return Script(start["code"], tuple(start["uv_args"]), tuple(start["script_args"]), start["timeout_s"])
         raise BadCall(f"No run has the id {run_id!r}.")
+
+    def _log_by_start(self, run_id: str) -> Path:
+        """Find a run's log by its whole id, or by the short one that the model is given. Raises BadCall."""
+        if len(run_id) != SHORT_RUN_ID_CHARACTERS or self.log_path(run_id).exists():
+            return self.log_path(run_id)
+        matches = list(self._runs.glob(f"{run_id}*.jsonl"))
+        if len(matches) > 1:
+            raise BadCall(f"Several runs have ids that start with {run_id}. Pass the code.")
+        return matches[0] if matches else self.log_path(run_id)
 
     def read_log(self, run_id: str, limit: int) -> dict[str, Any]:
         """Merge a log's first and last line, with `limit` characters of each stream and the newest `events`."""

@@ -12,10 +12,10 @@ from typing import Any
 
 from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.text import visible_name
+from uv_agent.paths import SHORT_RUN_ID_CHARACTERS
 from uv_agent.threads.plain_output import plain_output
 from uv_agent.threads.records import Changes, FileChange, Record, Reply, Result
 
-_SHORT_RUN_ID_CHARACTERS = len("run_") + 8
 _NAMED_FILES = 20
 # A frame of the runtime, and all that follows it in its traceback: the library code that the runtime called.
 _RUNTIME_FRAMES = re.compile(r'^  File "[^"\n]*[/\\]uv_agent_runtime[/\\]\w+\.py", line .*\n(?:  .*\n)*', re.MULTILINE)
@@ -32,7 +32,7 @@ def result_text(result: Result, changed: Sequence[FileChange] = ()) -> str:
         return str(outcome.get("error", result.content))
     stdout = _stream(result, outcome, "stdout")
     stderr = _without_our_frames(_stream(result, outcome, "stderr"))
-    parts = [f"{_ending(outcome)} ({outcome['run_id'][:_SHORT_RUN_ID_CHARACTERS]})"]
+    parts = [f"{_ending(outcome)} ({outcome['run_id'][:SHORT_RUN_ID_CHARACTERS]})"]
     if stdout:
         parts.append(stdout)
     if stderr:
