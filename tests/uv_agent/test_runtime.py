@@ -41,8 +41,8 @@ async def test_its_modules_do_not_shadow_a_scripts_dependencies(agent, wheels):
 
 
 def test_the_system_prompt_is_true_to_the_signatures():
-    prompt = system_prompt(Path("/work"), ["medium"])
-    shown = dict(re.findall(r"\b(\w+)\(([^)]*)\)", prompt))
+    listed = [line for line in system_prompt(Path("/work"), ["medium"]).split("\n") if re.match(r"- \w", line)]
+    shown = dict(re.findall(r"\b(\w+)\(([^)]*)\)", "\n".join(listed)))
     assert set(shown) >= {name for name in runtime.__all__ if name.islower()}
     for name, text in shown.items():
         real = inspect.signature(getattr(runtime, name, None) or getattr(McpClient, name)).parameters.values()
@@ -50,7 +50,20 @@ def test_the_system_prompt_is_true_to_the_signatures():
         # The prompt may leave out keyword-only options, and nothing else.
         expected = [p for p in real if p.name != "self" and (p.name in told or p.kind != p.KEYWORD_ONLY)]
         assert [p.replace(annotation=p.empty) for p in expected] == list(told.values()), name
-    assert len(prompt) < 3000
+
+
+async def test_the_prompts_example_runs_and_the_fixed_part_of_a_request_is_small(agent, model):
+    await agent.say()
+    prompt = model.last.body["instructions"]
+    # Tokenizers give this text about 3.9 characters to a token, so this keeps it well under 1,500 tokens.
+    assert len(prompt + json.dumps(model.last.body["tools"])) < 5000
+    [example] = re.findall(r"^from uv_agent_runtime .*?\n\n", prompt, re.MULTILINE | re.DOTALL)
+    write("lines.py", 'def split(text):\n    return text.split(",")\n')
+    write(".venv/pyvenv.cfg", "")
+    write(".venv/bin/python", '#!/bin/sh\necho "$@"').chmod(0o755)
+    await agent.run(example)
+    assert model.last.printed == ["-m pytest -q\n[command exited with 0]\n[The script edited lines.py]"]
+    assert Path("lines.py").read_text().endswith('text.split("\\n")\n')
 
 
 def test_files():
