@@ -15,6 +15,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -24,6 +25,7 @@ from gentui_core.jsonl import private_folder
 from gentui_core.locks import try_lock
 from gentui_core.process import ProcessResult, Stream, run_process
 from uv_agent.paths import digest, newest_first, state_home, write_private
+from uv_agent.runner.pythons import explain_missing_python
 from uv_agent.runner.script import BadCall, Script, write_block
 
 _KEPT_ENVIRONMENTS = 16
@@ -48,7 +50,8 @@ class Environment:
             metadata["dependencies"].append(runtime_dependency)
         self._block = write_block(metadata)
         self._python, self._uv_args = _split_python(script.uv_args)
-        if self._python is None and "requires-python" not in metadata:
+        self._requires_python = metadata.get("requires-python")
+        if self._python is None and self._requires_python is None:
             self._python = sys.executable
         self._copies_runtime = not runtime_dependency
         self._workspace = workspace
@@ -99,22 +102,38 @@ class Environment:
         python = ["--python", self._python] if self._python else []
         # With requires-python, uv chooses; the host's interpreter may be on no PATH, and is a fine first candidate.
         host_bin = os.path.dirname(os.path.realpath(sys.executable))
-        path = os.pathsep.join([host_bin, env.get("PATH", os.defpath)])
+        env = {**env, "PATH": os.pathsep.join([host_bin, env.get("PATH", os.defpath)])}
         result = await run_process(
             [_uv(), "run", "--active", *python, *self._uv_args, "--script", str(stub)],
             cwd=self._workspace,
-            env={**env, "VIRTUAL_ENV": str(self._venv), "PATH": path},
+            env={**env, "VIRTUAL_ENV": str(self._venv)},
             timeout=_INSTALL_SECONDS,
             on_output=on_output,
         )
         if result.returncode:
-            return result
+            return await self._explain_failure(result, env, on_output)
         if not self._interpreter.exists():
             raise BadCall("uv built no environment. uv_args takes only options of `uv run`, such as --python 3.12.")
         if self._copies_runtime:
             await asyncio.to_thread(self._install_runtime)
         self._ready.touch(0o600)
         return None
+
+    async def _explain_failure(
+        self, failure: ProcessResult, env: dict[str, str], on_output: Callable[[Stream, str], None]
+    ) -> ProcessResult:
+        """Return a failed build's result. If it lacked the Python that the script asks for, have it say so."""
+        if self._interpreter.exists() or self._python == sys.executable:
+            return failure
+        request = self._python or str(self._requires_python)
+        setting = f"--python {request}" if self._python else f'requires-python = "{request}"'
+        explanation = await explain_missing_python(_uv(), request, setting, self._workspace, env)
+        if explanation is None:
+            return failure
+        on_output("stderr", f"{explanation}\n")
+        # uv blames the environment that it has yet to make, which would send the model there.
+        causes = [line for line in failure.stderr.splitlines() if self.folder.name not in line]
+        return replace(failure, stderr="\n".join([explanation, *causes]) + "\n")
 
     def _install_runtime(self) -> None:
         """Copy `uv_agent_runtime` into the environment.
