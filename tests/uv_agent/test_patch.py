@@ -1,6 +1,7 @@
 import difflib
 import random
 import subprocess
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from uv_agent_runtime import PatchError, apply_patch
 
 # Few distinct lines make contexts repeat, and several of them look like a patch's own syntax.
 LINES = ["a", "b", "    c", "", " ", "-- x", "++ y", "@@ -1 +1 @@", "\\ z", "é\u2028中", "\x0c", "*** End Patch", "```"]
-NAMES = ["a.txt", "b/c.py", "with space.md", "ü.txt", 'q"uote', "b/deep/er.txt"]
+NAMES = ["a.txt", "b/c.py", "with space.md", "ü.txt", 'q"uote', "b/deep/er.txt", "end "]
 
 
 def random_lines(rng):
@@ -211,3 +212,132 @@ def test_errors_name_the_cause(patch, message):
     write("f", "first\nsame\n    total = 1\nsame\n")
     with pytest.raises(PatchError, match=message):
         apply_patch(patch)
+
+
+def in_form(form, name, hunk):
+    headers = {
+        "plain": f"--- a/{name}\n+++ b/{name}\n@@ -1,2 +1,2 @@\n",
+        "miscounted": f"--- {name}\n+++ {name}\n@@ -3,2 +3,2 @@\n",
+        "git": f"diff --git a/{name} b/{name}\n--- a/{name}\n+++ b/{name}\n@@\n",
+        "begin": f"*** Begin Patch\n*** Update File: {name}\n@@\n",
+    }
+    return headers[form] + hunk + ("*** End Patch\n" if form == "begin" else "")
+
+
+every_form = pytest.mark.parametrize("form", ["plain", "miscounted", "git", "begin"])
+
+
+def refusal(hunk):
+    return apply_patch(in_form("plain", "f", hunk), check=False).stderr
+
+
+def test_one_wrong_line_in_a_long_hunk_is_all_that_the_error_shows():
+    rng = random.Random(3)
+    for _ in range(30):
+        lines = [rng.choice(["", "    )", f"    step({number})", f"x = {number}"]) for number in range(120)]
+        write("f", joined(lines))
+        start = rng.randrange(60)
+        wrong = start + rng.randrange(40)
+        real = lines[wrong]
+        lines[wrong] = "mistaken"
+        message = refusal("".join(f"-{line}\n" for line in lines[start : start + 40]))
+        assert message.split("\n")[1:] == [
+            f"The nearest text starts at line {start + 1}.",
+            "The text differs:",
+            "   expected |mistaken",
+            f"{f'line {wrong + 1}':>11} |{real}",
+        ]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        (
+            ["    x = 25"],
+            "Only white space differs (· is a space, → a tab):\n   expected |····x·=·25\n    line 25 |→x·=·25",
+        ),
+        (["\tx\u200b = 25"], "The text differs:\n   expected |\tx\\u200b = 25\n    line 25 |\tx = 25"),
+        ([], "You left this out:\n    line 25 |\tx = 25"),
+        (["\tx = 25", "extra"], "The file lacks this after line 25:\n   expected |extra"),
+    ],
+)
+def test_each_kind_of_difference_can_be_seen(written, shown):
+    lines = [f"\tx = {number}" for number in range(1, 31)]
+    write("f", joined(lines, "\r\n"))
+    lines[24:25] = written
+    assert refusal("".join(f"-{line}\n" for line in lines)).endswith(f"starts at line 1.\n{shown}")
+
+
+def test_a_difference_far_along_a_line_is_shown():
+    write("f", f"{'x' * 900} right\n")
+    expected, found = refusal(f"-{'x' * 900} wrong\n").split("\n")[-2:]
+    assert expected.endswith("x wrong") and found.endswith("x right")
+    assert len(found) < 200
+
+
+@every_form
+@pytest.mark.parametrize("copied", ["", "\ufeff"])
+def test_a_bom_stays_whatever_happens_to_the_first_line(form, copied):
+    results = {
+        f"+top\n {copied}a\n": "top\na\nb\n",
+        f"-{copied}a\n+top\n+{copied}a\n": "top\na\nb\n",
+        f"-{copied}a\n+top\n b\n": "top\nb\n",
+        f"-{copied}a\n b\n": "b\n",
+        f" {copied}a\n-b\n": "a\n",
+        f"+a\n {copied}a\n": "a\na\nb\n",
+    }
+    for hunk, text in results.items():
+        write("f", "\ufeffa\nb\n")
+        apply_patch(in_form(form, "f", hunk))
+        assert Path("f").read_text() == f"\ufeff{text}", hunk
+
+
+def test_a_hunk_that_changes_only_the_bom_is_obeyed():
+    write("f", "a\n")
+    apply_patch(in_form("plain", "f", "-a\n+\ufeffa\n"))
+    assert Path("f").read_text() == "\ufeffa\n"
+    apply_patch(in_form("plain", "f", "-\ufeffa\n+a\n"))
+    assert Path("f").read_text() == "a\n"
+
+
+@every_form
+def test_a_space_after_a_name_counts_only_if_the_file_has_it(form):
+    for name in ("f", "f ", "g"):
+        write(name, "a\n")
+    assert apply_patch(in_form(form, "f ", "-a\n+b\n")).changed_files == ["f "]
+    assert apply_patch(in_form(form, "g", "-a\n+b\n").replace("g\n", "g \n")).changed_files == ["g"]
+    assert apply_patch(in_form(form, "g ", "-b\n+c\n")).changed_files == ["g"]
+
+
+@pytest.mark.parametrize(
+    ("patch", "names"),
+    [
+        ("--- /dev/null \n+++ b/new \n@@\n+x\n", {"f ", "new"}),
+        ("--- /dev/null\n+++ b/new \t\n@@\n+x\n", {"f ", "new "}),
+        ("--- a/f \n+++ /dev/null \n@@\n-a\n", set()),
+        ("diff --git a/f  b/g\nrename from f \nrename to g \n", {"g"}),
+        ("*** Add File: new \n+x\n", {"f ", "new"}),
+        ("*** Delete File: f \n", set()),
+        ("*** Update File: f \n*** Move to: g \n", {"g"}),
+        ("*** Update File: f \n*** Move to: d/f \n", {"d/f "}),
+    ],
+)
+def test_a_space_after_a_name_that_comes_or_goes(patch, names):
+    write("f ", "a\n")
+    apply_patch(patch)
+    assert set(tree()) == names
+
+
+@every_form
+def test_a_patch_may_be_indented_with_the_code_around_it(form):
+    rng = random.Random(form)
+    for _ in range(40):
+        added = [*rng.choices(["", "  ", "    x = '\\n'", "\ty", "@@ z", "*** z"], k=3), "last"]
+        write("f", "def f():\n\n    pass\nend\n")
+        patch = in_form(form, "f", " def f():\n\n-    pass\n" + "".join(f"+{line}\n" for line in added))
+        margin = rng.choice(["", "  ", "        ", "\t"])
+        indented = textwrap.indent(patch, margin)
+        # In a raw string, the backslash that should join the first two lines stays.
+        opened = rng.choice([indented, indented.lstrip(), f"\n{indented}", f"\\\n{indented}"])
+        apply_patch(opened + rng.choice(["", margin, "    "]))
+        assert Path("f").read_bytes() == joined(["def f():", "", *added, "end"])

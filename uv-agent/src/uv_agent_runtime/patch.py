@@ -58,7 +58,7 @@ class _Transaction:
         if target and target != source and self._current(target) is not None:
             raise PatchError(f"{change.target} already exists. Update it, or delete it first.")
 
-        text = apply_hunks(name, old.data.decode(errors="surrogateescape"), change.hunks)
+        text = apply_hunks(name, old.data.decode(errors="surrogateescape"), change)
         if target is None and change.hunks and text.strip(BOM):
             raise PatchError(f"{name}: the patch deletes it, but it has lines that the patch does not show")
         if source and source != target and not change.copy:

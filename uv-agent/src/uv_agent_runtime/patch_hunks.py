@@ -6,15 +6,16 @@ from collections import defaultdict
 
 from .excerpts import QUOTED_CHARACTERS
 from .nearest_text import describe_nearest
-from .patch_parse import BOM, Hunk, PatchError
+from .patch_parse import BOM, FileChange, Hunk, PatchError
 
 _QUOTED_LINES = 20
 _LISTED_PLACES = 10
 
 
-def apply_hunks(name: str, text: str, hunks: list[Hunk]) -> str:
-    """Return `text` with the hunks applied. `name` is the file's, for errors. Raises PatchError."""
-    has_bom = _take_out_bom(hunks, file_has_bom=text.startswith(BOM))
+def apply_hunks(name: str, text: str, change: FileChange) -> str:
+    """Return `text` with the change's hunks applied. `name` is the file's, for errors. Raises PatchError."""
+    hunks = change.hunks
+    has_bom = _take_out_bom(change, file_has_bom=text.startswith(BOM))
     lines, ends_with_newline = _split_lines(text.removeprefix(BOM))
     for hunk in hunks:
         if hunk.old_lacks_newline or hunk.new_lacks_newline:
@@ -80,16 +81,37 @@ def _carriage_return_near(lines: list[str], at: int) -> str:
     return "\r" if nearest.endswith("\r") else ""
 
 
-def _take_out_bom(hunks: list[Hunk], *, file_has_bom: bool) -> bool:
-    """Take the BOM out of the hunks, and say whether the result has one. Only a patch that shows it changes it."""
-    if not hunks or hunks[0].start:
+def _take_out_bom(change: FileChange, *, file_has_bom: bool) -> bool:
+    """Take the BOM out of the hunks, and say whether the result has one.
+
+    A model that copies the first line copies the BOM with it, unseen. So a file loses its BOM only by a diff that git
+    wrote, or by a hunk that rewrites the first line with no other change.
+    """
+    if not change.hunks:
         return file_has_bom
-    in_old, in_new = hunks[0].remove_bom()
+    hunk = change.hunks[0]
+    if file_has_bom:  # Line numbers and the order of hunks may be wrong, and then the BOM shows which is at the top.
+        hunk = next((each for each in change.hunks if _starts_with_bom(each.old)), hunk)
+    in_old = _starts_with_bom(hunk.old)
+    in_new = _starts_with_bom(hunk.new)
+    if not in_old and (hunk.start or not in_new):
+        return file_has_bom
+    hunk.remove_bom()
     if in_new:
         return True
-    if in_old:
+    first_sign = next(sign for sign, _ in hunk.lines if sign != "+")
+    if first_sign == "-" and (change.has_index_line or _rewrites_first_line_unchanged(hunk)):
         return False
     return file_has_bom
+
+
+def _rewrites_first_line_unchanged(hunk: Hunk) -> bool:
+    first_new = next((line for line in hunk.lines if line[0] != "-"), None)
+    return first_new == ("+", hunk.old[0])
+
+
+def _starts_with_bom(lines: list[str]) -> bool:
+    return bool(lines) and lines[0].startswith(BOM)
 
 
 class _Finder:

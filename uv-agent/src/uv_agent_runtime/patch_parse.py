@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from dataclasses import dataclass, field, replace
 
 from .excerpts import QUOTED_CHARACTERS
+from .patch_names import read_git_names, read_name_pair, unquote, without_stray_space
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,15 +15,14 @@ if TYPE_CHECKING:
 BOM = "\ufeff"
 
 _RANGES = re.compile(r"@@+ *-(?P<old_start>\d+)(?:,(?P<old_count>\d+))? +\+\d+(?:,(?P<new_count>\d+))? *@@")
-_SECTION = re.compile(r"\*\*\* (?P<action>Add|Update|Delete) File: *(?P<path>.*\S)", re.IGNORECASE)
-_QUOTED_NAME = r'"(?:[^"\\]|\\.)*"'
+_SECTION = re.compile(r"\*\*\* (?P<action>Add|Update|Delete) File: *(?P<path>\S.*)", re.IGNORECASE)
+_INDENTED_HEADER = re.compile(r"^([ \t]+)(?:\*\*\* |\+\+\+ |diff |@@|rename )", re.MULTILINE)
 _MAIL_SIGNATURE = re.compile(r"\n-- \n\d+\.\d+.*\n*\Z")
 _BETWEEN_FILES = ("diff ", "Index: ", "Only in ", "Binary files ")
 _GIT_ATTRIBUTE = re.compile(
     r"(index|(?:dis)?similarity index|(?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)) (.*)"
 )
 _LINK_AND_SUBMODULE_MODES = ("120000", "160000")
-_NO_FILE = "/dev/null"
 
 
 class PatchError(ValueError):
@@ -48,6 +47,11 @@ class Hunk:
         """The lines that the hunk expects to find."""
         return [text for sign, text in self.lines if sign != "+"]
 
+    @property
+    def new(self) -> list[str]:
+        """The lines that the hunk leaves in their place."""
+        return [text for sign, text in self.lines if sign != "-"]
+
     def read_body(self, body: list[str]) -> None:
         """Read the lines that follow the header. Blank lines and code fences at the end are no part of them."""
         end = len(body)
@@ -62,28 +66,14 @@ class Hunk:
             if not text:
                 self.lines[index] = ("+", text)
 
-    def remove_bom(self) -> tuple[bool, bool]:
-        """Take the BOM off the first old line and the first new line. Say of each whether it had one."""
-        first_old = self._first_line_without("+")
-        first_new = self._first_line_without("-")
-        found = (self._has_bom(first_old), self._has_bom(first_new))
-        for index in (first_old, first_new):
-            if index is not None:
-                sign, text = self.lines[index]
-                self.lines[index] = (sign, text.removeprefix(BOM))
-        return found
-
-    def _first_line_without(self, unwanted_sign: str) -> int | None:
-        for index, (sign, _) in enumerate(self.lines):
-            if sign != unwanted_sign:
-                return index
-        return None
-
-    def _has_bom(self, index: int | None) -> bool:
-        if index is None:
-            return False
-        _, text = self.lines[index]
-        return text.startswith(BOM)
+    def remove_bom(self) -> None:
+        """Take the BOM off the first old line and the first new line that have one."""
+        with_bom = [(index, sign) for index, (sign, text) in enumerate(self.lines) if text.startswith(BOM)]
+        in_old = [index for index, sign in with_bom if sign != "+"]
+        in_new = [index for index, sign in with_bom if sign != "-"]
+        for index in {*in_old[:1], *in_new[:1]}:
+            sign, text = self.lines[index]
+            self.lines[index] = (sign, text.removeprefix(BOM))
 
     def _read_line(self, line: str) -> None:
         if line.startswith("\\") and self.lines:  # "\ No newline at end of file" is about the line before it.
@@ -114,20 +104,24 @@ class FileChange:
     executable: bool | None = None
     copy: bool = False
     from_git: bool = False
+    has_index_line: bool = False
+    """Only git itself can work out that line, so the patch shows the file's bytes as they are."""
 
     def read_git_attribute(self, key: str, value: str) -> None:
         """Apply one of the lines that follow `diff --git`, such as `rename to NAME`."""
         if key in ("new mode", "new file mode"):
             self.executable = value.strip().endswith("755")
-        if key == "new file mode":
+        if key == "index":
+            self.has_index_line = True
+        elif key == "new file mode":
             self.source = None
         elif key == "deleted file mode":
             self.target = None
         elif key in ("rename from", "copy from"):
-            self.source = _unquote(value)
+            self.source = unquote(value)
             self.copy = key == "copy from"
         elif key in ("rename to", "copy to"):
-            self.target = _unquote(value)
+            self.target = unquote(value)
 
 
 def parse_patch(patch: str, exists: Callable[[str], bool]) -> list[FileChange]:
@@ -135,14 +129,30 @@ def parse_patch(patch: str, exists: Callable[[str], bool]) -> list[FileChange]:
     patch = patch.lstrip(BOM)
     if patch.count("\r\n") == patch.count("\n"):  # Even the headers: these endings are the patch's, not a file's.
         patch = patch.replace("\r\n", "\n")
-    lines = _MAIL_SIGNATURE.sub("\n", patch).rstrip("\n").split("\n")
+    lines = _MAIL_SIGNATURE.sub("\n", _dedent(patch)).rstrip("\n").split("\n")
     if any(_SECTION.match(line) for line in lines):
-        changes = _parse_envelope(lines)
+        changes = _parse_envelope(lines, exists)
     else:
         changes = _UnifiedDiff(lines, exists).parse()
     if not changes:
         raise PatchError("No file is named. Start each file with `--- a/PATH` and `+++ b/PATH`, then `@@` hunks.")
     return changes
+
+
+def _dedent(patch: str) -> str:
+    """Take off the indentation that a patch has from the code around it. Its first line may follow the quotes.
+
+    `textwrap.dedent` would trip over that line, and would empty the lines that hold only white space.
+    """
+    first_line, _, rest = patch.partition("\n")
+    lines = rest.split("\n")
+    if lines[-1].isspace() and lines[-1] != " ":  # What stands before the closing quotes is no blank line of context.
+        lines.pop()
+    header = _INDENTED_HEADER.search(rest)
+    if header and all(line.startswith(header[1]) for line in lines if line.strip()):
+        first_line = first_line.lstrip()
+        lines = [line[len(header[1]) :] for line in lines]
+    return "\n".join([first_line, *lines])
 
 
 def _open_hunk(header: str) -> Hunk:
@@ -157,7 +167,7 @@ def _open_hunk(header: str) -> Hunk:
     return Hunk(header, anchors=[anchor] if anchor else [])
 
 
-def _parse_envelope(lines: list[str]) -> list[FileChange]:
+def _parse_envelope(lines: list[str], exists: Callable[[str], bool]) -> list[FileChange]:
     """Read the `*** Begin Patch` form. Text outside its sections is passed over."""
     sections: list[tuple[re.Match[str], list[str]]] = []
     body: list[str] | None = None
@@ -169,10 +179,12 @@ def _parse_envelope(lines: list[str]) -> list[FileChange]:
             body = None
         elif body is not None:
             body.append(line)
-    return [_envelope_change(header["action"].lower(), header["path"], body) for header, body in sections]
+    return [_envelope_change(header, body, exists) for header, body in sections]
 
 
-def _envelope_change(action: str, path: str, body: list[str]) -> FileChange:
+def _envelope_change(header: re.Match[str], body: list[str], exists: Callable[[str], bool]) -> FileChange:
+    action = header["action"].lower()
+    path = without_stray_space(header["path"], exists)
     if action == "delete":
         return FileChange(path, None)
     if action == "add":
@@ -182,7 +194,9 @@ def _envelope_change(action: str, path: str, body: list[str]) -> FileChange:
         return FileChange(None, path, [hunk])
     target = path
     if body and body[0].startswith("*** Move to:"):
-        target = body[0].removeprefix("*** Move to:").strip()
+        target = body[0].removeprefix("*** Move to:").lstrip()
+        if not target.endswith(f"/{path.rpartition('/')[2]}"):  # A file that only changes folders keeps its name.
+            target = without_stray_space(target, exists)
         body = body[1:]
     hunks = _envelope_hunks(body)
     if not hunks and target == path:
@@ -211,15 +225,6 @@ def _envelope_hunks(lines: list[str]) -> list[Hunk]:
         hunk.read_body(body)
         hunks.append(hunk)
     return hunks
-
-
-def _unquote(name: str) -> str:
-    """Read a header's file name. Git quotes an unusual one and escapes its bytes; diff adds a tab and a date."""
-    if quoted := re.match(_QUOTED_NAME, name):
-        escaped = quoted[0][1:-1].encode()
-        raw_bytes = codecs.decode(escaped, "unicode_escape").encode("latin-1")
-        return raw_bytes.decode(errors="replace")
-    return name.split("\t")[0].rstrip()
 
 
 class _UnifiedDiff:
@@ -259,16 +264,7 @@ class _UnifiedDiff:
 
     def _names(self) -> tuple[str | None, str | None]:
         """Return the paths on the `---` and `+++` lines, with None for /dev/null."""
-        old = _unquote(self._line().removeprefix("--- "))
-        new = _unquote(self._line(1).removeprefix("+++ "))
-        old_has_prefix = old.startswith("a/") or old == _NO_FILE
-        new_has_prefix = new.startswith("b/") or new == _NO_FILE
-        if old_has_prefix and new_has_prefix:
-            old = old.removeprefix("a/")
-            new = new.removeprefix("b/")
-        source = None if old == _NO_FILE else old
-        target = None if new == _NO_FILE else new
-        return source, target
+        return read_name_pair(self._line().removeprefix("--- "), self._line(1).removeprefix("+++ "), self._exists)
 
     def _plain_header(self) -> FileChange:
         source, target = self._names()
@@ -281,25 +277,27 @@ class _UnifiedDiff:
 
     def _git_header(self) -> FileChange:
         # The line holds one name twice, unless later lines give the two names.
-        both = self._line().removeprefix("diff --git ")
-        middle = len(both) // 2
-        first = _unquote(both[:middle])
-        second = _unquote(both[middle + 1 :])
-        path = second if first == second else _without_side(second)
+        header = self._line().removeprefix("diff --git ")
+        first, path = read_git_names(header)
         change = FileChange(path, path, from_git=True)
         self._at += 1
         while attribute := _GIT_ATTRIBUTE.match(self._line()):
             key, value = attribute.groups()
             if key.endswith(("mode", "index")) and value.endswith(_LINK_AND_SUBMODULE_MODES):
                 raise PatchError(f"{path}: patches to symbolic links and submodules are not supported")
+            if not (key.endswith(" to") and header.endswith(value)):  # A new name is on the header's line as well.
+                value = without_stray_space(value, self._exists)
             change.read_git_attribute(key, value)
             self._at += 1
         if self._at_names():
             source, target = self._names()
-            path_is_unsure = change.source == change.target and _without_side(first) != _without_side(second)
+            path_is_unsure = change.source == change.target and first != path
             if path_is_unsure or source is None or target is None:
                 change = replace(change, source=source, target=target)
             self._at += 2
+        if change.source == change.target == path:
+            path = without_stray_space(path, self._exists)
+            change = replace(change, source=path, target=path)
         return change
 
     def _hunk(self) -> Hunk:
@@ -335,11 +333,6 @@ class _UnifiedDiff:
             return True
         # The counts say that the pair ends this hunk, but a model's counts are often one too high.
         return any(name is None or self._exists(name) for name in self._names())
-
-
-def _without_side(name: str) -> str:
-    """Drop the `a/` or `b/` that git puts before a name. Its settings can choose other letters."""
-    return name[len("a/") :]
 
 
 def _line_counts(header: str) -> tuple[int, int]:
