@@ -45,6 +45,13 @@ def test_the_mode_a_link_foreign_bytes_and_mixed_endings_survive():
     assert (Path("link").is_symlink(), Path("real").stat().st_mode & 0o777) == (True, 0o751)
 
 
+def test_white_space_at_line_ends_may_differ_if_one_place_fits():
+    write("f", "a \r\n    \r\nb\r\nc \r\nd\r\nc\t\r\nd\r\n")
+    replace("f", "a\n\nb", "x\ny")
+    assert read_text("f") == "x\r\ny\r\nc \r\nd\r\nc\t\r\nd\r\n"
+    assert "Only white space differs" in refusal("c\nd")
+
+
 def test_several_matches_are_listed_by_line():
     write("f", "x = 1\ny\nx = 1\naaa\n" + "z\n" * 30)
     assert "2 times (lines 1, 3)" in refusal("x = 1")

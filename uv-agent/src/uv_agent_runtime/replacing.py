@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import stat
 
 from .excerpts import count, shared_length
@@ -29,6 +30,8 @@ def replace(path: StrPath, old: str, new: str) -> str:
     text = _normalize(stored)
     old = _normalize(old)
     new = _normalize(new)
+    if old not in text:
+        old = _with_trailing_space_of(text, old)
     at = text.find(old)
     if at < 0:
         raise ValueError(f"{path}: {_describe_no_match(text, old, new)}")
@@ -44,6 +47,14 @@ def replace(path: StrPath, old: str, new: str) -> str:
 
 def _normalize(text: str) -> str:
     return text.removeprefix(BOM).replace("\r\n", "\n")
+
+
+def _with_trailing_space_of(text: str, old: str) -> str:
+    """Return `old` as the file has it, if one place differs only by white space at line ends, which no model sees."""
+    *ended, last = old.split("\n")
+    pieces = [re.escape(line.rstrip(" \t")) for line in ended]
+    matches: list[str] = re.findall(r"[ \t]*\n".join([*pieces, re.escape(last)]), text)
+    return matches[0] if len(matches) == 1 else old
 
 
 def _line_number(text: str, offset: int) -> int:
