@@ -178,13 +178,13 @@ async def test_another_agents_history_is_made_fit_to_send(model, session):
 
     assert events[-1].type == "RUN_FINISHED"
     assert_openai_takes(model.last.body)
-    _, rules, _, reply, found, unanswered, failed, files, lost = model.last.items
+    _, rules, _, reply, found, unanswered, failed, _, files = model.last.items
     assert rules == {"role": "system", "content": "Rules"}
-    assert (reply["tool_calls"][0]["function"]["name"], len(found["tool_call_id"])) == ("crm_find", 40)
+    assert (reply["tool_calls"][0]["function"]["name"], len(found["tool_call_id"])) == ("crm_find", 9)
     assert (found["content"], failed["content"]) == ("found", "Error: No funds")
     assert "not run" in unanswered["content"]
     assert files["content"][1]["image_url"]["url"].endswith("cG5n")
-    assert lost["content"].endswith("42")
+    assert files["content"][-1]["text"].endswith("42")
     assert "private" not in model.last.raw
     assert dict(traced)["notice"].startswith("Your answer was not sent")
 

@@ -83,11 +83,20 @@ class Request:
     @property
     def said(self):
         """The texts in the user's role, but for context updates."""
-        return [text for kind, _, text in self.pairs() if kind == "user" and not text.startswith(CONTEXT_TAG)]
+        return [text for text in self._user_texts() if not text.startswith(CONTEXT_TAG)]
 
     @property
     def context_updates(self):
-        return [text for kind, _, text in self.pairs() if kind == "user" and text.startswith(CONTEXT_TAG)]
+        return [text for text in self._user_texts() if text.startswith(CONTEXT_TAG)]
+
+    def _user_texts(self):
+        """Chat Completions joins the texts that follow each other. A summary or a context update is parted again."""
+        tagged = r"(?s)(?:^|\n\n)(<summary>.*?</summary>|<workspace_context>.*?</workspace_context>)(?=\n\n|$)"
+        for kind, _, text in self.pairs():
+            if kind == "user" and self.api == "chat_completions":
+                yield from (piece.removeprefix("\n\n") for piece in re.split(tagged, text) if piece)
+            elif kind == "user":
+                yield text
 
     def fault(self):
         waiting = []

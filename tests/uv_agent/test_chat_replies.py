@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.uv_agent.chat_vendors import replies_in
 from tests.uv_agent.model_server import Events, Status
 
 CHAT = "chat_completions"
@@ -25,10 +26,6 @@ def detail(kind, index=0, **fields):
 
 def thinking(text, **more):
     return {"type": "thinking", "thinking": [{"type": "text", "text": text}], **more}
-
-
-def replies_in(request):
-    return [message for message in request.items if message["role"] == "assistant"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable
 
 from gentui_core.models.chat_calls import ChatCalls, signature_in
@@ -10,6 +11,7 @@ from gentui_core.models.reply import Json, Listener, ReplyReader, StreamFailure,
 
 PATH = "/chat/completions"
 
+_CALL_ID_LENGTH = 9
 # The first three are OpenAI's. Other servers pass on the words of their engine, or of the provider behind them.
 _USUAL_ENDINGS = ("stop", "tool_calls", "function_call", "eos", "eos_token", "stop_sequence", "end_turn", "tool_use")
 
@@ -44,6 +46,11 @@ def assistant_message(text: str, calls: list[Json]) -> Json:
 def tool_call(call_id: str, name: str, arguments: str) -> Json:
     function = {"name": name, "arguments": sendable_arguments(arguments)}
     return {"id": call_id, "type": "function", "function": function}
+
+
+def portable_call_id(call_id: str) -> str:
+    """Return an id for a call that another server made. Mistral takes nine letters and digits, and nothing else."""
+    return hashlib.sha256(call_id.encode(errors="replace")).hexdigest()[:_CALL_ID_LENGTH]
 
 
 def tool_message(call_id: str, content: str) -> Json:

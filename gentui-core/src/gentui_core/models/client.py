@@ -13,10 +13,12 @@ from gentui_core.client import Frame, trace
 from gentui_core.errors import TransportError, TransportKind
 from gentui_core.models import chat
 from gentui_core.models.address import endpoint_for, split_address
+from gentui_core.models.chat_messages import ChatMessages
 from gentui_core.models.describe import describe_reply, describe_request, known_provider
+from gentui_core.models.dialect import Dialect
 from gentui_core.models.ending import failure_of
 from gentui_core.models.failures import ProviderError, TransientFailure, scrubbed
-from gentui_core.models.history import CallIds, HistoryEncoder, system_messages
+from gentui_core.models.history import HistoryEncoder, ReplyKey, system_messages
 from gentui_core.models.ollama import ignored_file_notices
 from gentui_core.models.parameters import split_props
 from gentui_core.models.reply import Call, Json
@@ -25,7 +27,7 @@ from gentui_core.models.variables import secrets_in_environment
 from gentui_core.protocol.emitter import Emitter, Events
 from gentui_core.redact import redact, redact_url, scrub, secrets_in
 from gentui_core.spans.privacy import scrub_fields
-from gentui_core.stopwatch import stopwatch_for
+from gentui_core.stopwatch import Stopwatch, stopwatch_for
 from gentui_core.target import Target
 from gentui_core.transport.connections import Connections
 from gentui_host.a2ui import input_for_model
@@ -63,6 +65,7 @@ class ModelClient:
         self._provider = "ollama" if self._is_ollama else known_provider(self._endpoint.url.host, "")
         self._connections = Connections(_KEEP_ALIVE_SECONDS)
         self._threads: RecentThreads[_Thread] = RecentThreads()
+        self._dialect = Dialect()
 
     async def run(self, input: ag.RunAgentInput) -> AsyncGenerator[Frame, None]:
         stopwatch = stopwatch_for(self)
@@ -70,7 +73,24 @@ class ModelClient:
             stopwatch.hold()
         thread = self._threads.get(input.thread_id) or _Thread()
         self._threads.put(input.thread_id, thread)
-        body = self._body(input_for_model(input), thread)
+        while True:
+            try:
+                async with aclosing(self._request(input, thread, stopwatch)) as events:
+                    async for event in events:
+                        yield event
+                return
+            except _WrongDialect as refusal:
+                trace("notice", str(refusal))
+
+    async def aclose(self) -> None:
+        await self._connections.aclose()
+
+    async def _request(
+        self, input: ag.RunAgentInput, thread: _Thread, stopwatch: Stopwatch | None
+    ) -> AsyncGenerator[Frame, None]:
+        """Send one request, and yield the run's events."""
+        dialect = self._dialect.copy()
+        body = self._body(input_for_model(input), thread, dialect)
         if self._is_ollama:
             for notice in await ignored_file_notices(self._connections, self._endpoint, body):
                 thread.notify_once(notice)
@@ -93,6 +113,9 @@ class ModelClient:
         except (ProviderError, TransientFailure) as failure:
             error = self._transport_error(failure, has_begun)
             span.end(describe_end, error=str(error))
+            refused = isinstance(failure, ProviderError) and not has_begun
+            if refused and (new_rule := self._dialect.learn(error, dialect)):
+                raise _WrongDialect(new_rule) from None
             raise error from None
 
         problem = failure_of(reader, input)
@@ -101,15 +124,12 @@ class ModelClient:
         if problem:
             ending = emit.error(problem.message, code=problem.code, usage=usage)
         else:
-            thread.keep_reply(reader)
+            thread.keep_reply(reader, pending.message_ids, has_tools=bool(input.tools))
             ending = emit.finish(usage=usage)
         for event in ending:
             yield event
 
-    async def aclose(self) -> None:
-        await self._connections.aclose()
-
-    def _body(self, input: ag.RunAgentInput, thread: _Thread) -> Json:
+    def _body(self, input: ag.RunAgentInput, thread: _Thread, dialect: Dialect) -> Json:
         """Encode the request, and tell the user of whatever in the input cannot go in it."""
         parameters, notices = split_props(input.forwarded_props)
         if input.state:
@@ -120,11 +140,14 @@ class ModelClient:
             thread.notify_once(notice)
         messages = system_messages(self._system, input.context or [])
         messages += HistoryEncoder(thread.own_replies, thread.notify_once).encode(input.messages)
+        history = ChatMessages(dialect)
+        for message in messages:
+            history.add(message)
         functions = [
             {"name": tool.name, "description": tool.description, "parameters": tool.parameters or _NO_PARAMETERS}
             for tool in input.tools or []
         ]
-        body = chat.request_body(self._model, messages, functions) | parameters
+        body = chat.request_body(self._model, history.messages, functions) | parameters
         return {key: value for key, value in body.items() if value is not None}
 
     def _trace_request(self) -> None:
@@ -177,17 +200,23 @@ class _Thread:
     """What is remembered of a thread between its runs."""
 
     notices: set[str] = field(default_factory=set)
-    own_replies: dict[CallIds, Json] = field(default_factory=dict)
+    own_replies: dict[ReplyKey, Json] = field(default_factory=dict)
 
     def notify_once(self, notice: str) -> None:
         if notice not in self.notices:
             self.notices.add(notice)
             trace("notice", notice)
 
-    def keep_reply(self, reader: chat.ChatReader) -> None:
-        """Keep a reply that has calls, to send it back as it came."""
+    def keep_reply(self, reader: chat.ChatReader, message_ids: list[str], *, has_tools: bool) -> None:
+        """Keep a reply, to send it back as it came. With no tools in use, its text is all that a server wants."""
         if reader.calls:
             self.own_replies[tuple(call.id for call in reader.calls)] = reader.native()[0]
+        elif has_tools:
+            self.own_replies[tuple(message_ids)] = reader.native()[0]
+
+
+class _WrongDialect(Exception):
+    """The server refused the form of the history, and said which form it takes. The text is a notice for the user."""
 
 
 class _PendingEvents:
@@ -198,6 +227,7 @@ class _PendingEvents:
     """
 
     def __init__(self, emit: Emitter) -> None:
+        self.message_ids: list[str] = []
         self._emit = emit
         self._events = emit.start()
 
@@ -207,7 +237,9 @@ class _PendingEvents:
         return events
 
     def text(self, delta: str) -> None:
-        self._events += self._emit.text(delta)
+        events = self._emit.text(delta)
+        self.message_ids += [event.message_id for event in events if isinstance(event, ag.TextMessageStartEvent)]
+        self._events += events
 
     def reasoning(self, delta: str) -> None:
         self._events += self._emit.reasoning(delta)

@@ -118,7 +118,8 @@ def _chat_parts(message: Json) -> list[parts.Part]:
     if message["role"] == "tool":
         return [parts.tool_result(message["tool_call_id"], message["content"])]
     content = []
-    if reasoning := reasoning_in(message):
+    reasoning = reasoning_in(message)
+    if reasoning.strip():
         content.append(parts.reasoning(reasoning))
     content += _content_parts(message.get("content"))
     for call in message.get("tool_calls", ()):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,14 +12,14 @@ from gentui_core.models import chat
 from gentui_core.models.content import content_parts, is_text, joined_text
 from gentui_core.models.reply import Json
 
-# OpenAI refuses a history with a longer id, or with a name that has other characters.
-_LONGEST_CALL_ID = 40
+# OpenAI refuses a history with a name that has other characters.
 _NOT_IN_A_NAME = re.compile(r"[^\w-]", re.ASCII)
 _NO_RESULT = "This call has no result. Assume that the tool was not run."
 
-CallIds = tuple[str, ...]
-OwnReplies = Mapping[CallIds, Json]
-"""The model's replies that had calls, in its own form, by the ids that we gave those calls.
+ReplyKey = tuple[str, ...]
+"""The ids that we gave a reply's calls or, if it had none, its message."""
+OwnReplies = Mapping[ReplyKey, Json]
+"""The model's replies in its own form.
 
 Some providers refuse a call that comes back without its own id, its signature or its reasoning.
 """
@@ -58,7 +57,7 @@ class HistoryEncoder:
 
     def _reply_and_results(self, message: ag.AssistantMessage, results: dict[str, ag.ToolMessage]) -> list[Json]:
         calls = message.tool_calls or []
-        reply = self.own_replies.get(tuple(call.id for call in calls))
+        reply = self.own_replies.get(tuple(call.id for call in calls) or (message.id,))
         if reply is None:
             reply = chat.assistant_message(message.content or "", [_tool_call(call) for call in calls])
         encoded = [reply]
@@ -98,7 +97,5 @@ def _user_message(parts: list[Json]) -> Json:
 
 
 def _tool_call(call: ag.ToolCall) -> Json:
-    call_id = call.id
-    if len(call_id) > _LONGEST_CALL_ID:
-        call_id = hashlib.sha256(call_id.encode(errors="replace")).hexdigest()[:_LONGEST_CALL_ID]
+    call_id = chat.portable_call_id(call.id)
     return chat.tool_call(call_id, _NOT_IN_A_NAME.sub("_", call.function.name), call.function.arguments)

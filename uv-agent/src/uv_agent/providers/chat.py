@@ -2,36 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from gentui_core.models import chat
+from gentui_core.models.chat_messages import ChatMessages
 from gentui_core.models.reply import Json
 from uv_agent.config.load import Route
-from uv_agent.providers.wire import Api, Prompt, call_id, is_own
+from uv_agent.providers.wire import Api, Prompt, is_own
 from uv_agent.threads.history import ModelStep, UserInput
 
 
 def _body(route: Route, prompt: Prompt) -> Json:
-    messages: list[Json] = [{"role": "system", "content": prompt.system}]
+    history = ChatMessages(prompt.dialect)
+    history.add({"role": "system", "content": prompt.system})
     for item in prompt.items:
         if isinstance(item, UserInput):
-            messages.append(_user_message(item))
+            history.add(_user_message(item))
         else:
-            messages += _step_messages(route, item)
+            _add_step(history, route, item)
     functions = [vars(tool) for tool in prompt.tools]
-    return chat.request_body(route.model.model, messages, functions, streaming=route.params.get("stream", True))
+    return chat.request_body(route.model.model, history.messages, functions, streaming=route.params.get("stream", True))
 
 
-def _step_messages(route: Route, step: ModelStep) -> Iterator[Json]:
-    """Encode a reply, and then the results of its calls."""
+def _add_step(history: ChatMessages, route: Route, step: ModelStep) -> None:
+    """Add a reply, and then the results of its calls."""
     reply = step.reply
     if is_own(route, reply):
-        yield from reply.native
+        ids = [call.provider_id for call in reply.calls]
+        for message in reply.native:
+            history.add(message, reply.reasoning)
     else:
-        calls = [chat.tool_call(call.id, call.name, call.arguments) for call in reply.calls]
-        yield chat.assistant_message(reply.text, calls)
-    for call, result in zip(reply.calls, step.results, strict=True):
-        yield chat.tool_message(call_id(route, reply, call), result.content)
+        ids = [chat.portable_call_id(call.id) for call in reply.calls]
+        calls = [chat.tool_call(id, call.name, call.arguments) for id, call in zip(ids, reply.calls, strict=True)]
+        history.add(chat.assistant_message(reply.text, calls))
+    for call_id, result in zip(ids, step.results, strict=True):
+        history.add(chat.tool_message(call_id, result.content))
 
 
 def _user_message(item: UserInput) -> Json:

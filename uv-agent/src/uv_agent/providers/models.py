@@ -8,10 +8,12 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import aclosing
+from dataclasses import replace
 
 import httpx
 
 from gentui_core.models.describe import describe_reply, describe_request, known_provider
+from gentui_core.models.dialect import Dialect
 from gentui_core.models.endpoint import Endpoint, Fixes
 from gentui_core.models.failures import ProviderError, TransientFailure, scrubbed, unreadable
 from gentui_core.models.reply import SHAPE_ERRORS, Json, ReplyReader
@@ -45,6 +47,7 @@ class Models:
 
     def __init__(self) -> None:
         self._connections = Connections()
+        self._dialects: dict[str, Dialect] = {}
 
     async def complete(
         self, route: Route, prompt: Prompt, listener: RetryListener, secrets: Sequence[str], spans: SpanScope
@@ -54,15 +57,20 @@ class Models:
         `secrets` are removed from every error, since providers echo keys. Each attempt is a span.
         """
         retries = route.provider.max_retries
+        dialect = self._dialects.setdefault(route.origin, Dialect())
         attempt = 0
         while True:
-            attempt += 1
+            prompt = replace(prompt, dialect=dialect.copy())
             reader = _APIS[route.model.api].reader(listener)
             try:
                 return await self._traced_attempt(route, reader, prompt, secrets, spans)
             except ProviderError as error:
+                if route.model.api == "chat_completions" and (notice := dialect.learn(error, prompt.dialect)):
+                    listener.retrying(notice)
+                    continue
                 raise scrubbed(error, secrets) from None
             except TransientFailure as failure:
+                attempt += 1
                 cause = scrubbed(failure.error, secrets)
                 wait = _backoff(attempt) if failure.wait is None else failure.wait
             if wait > _LONGEST_WAIT_SECONDS:

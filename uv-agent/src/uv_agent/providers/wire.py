@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from gentui_core.models.dialect import Dialect
 from gentui_core.models.reply import Call, Json, Listener, ReplyReader
 from uv_agent.config.load import Route
 from uv_agent.threads.history import InputItem
@@ -24,6 +25,8 @@ class Prompt:
     system: str
     items: Sequence[InputItem]
     tools: Sequence[Tool] = ()
+    dialect: Dialect = field(default_factory=Dialect)
+    """What a Chat Completions server is known to demand. `Models` fills it in."""
 
 
 class RetryListener(Listener, Protocol):
