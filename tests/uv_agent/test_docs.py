@@ -27,8 +27,8 @@ async def test_the_commands_and_the_python_example_run(agent, model):
 
 async def test_the_script_and_the_declaration(agent):
     result = await agent.run(example("uv-agent-scripts.md", "python"))
-    assert result["stdout"] == "milk\nbread\n\n"
-    assert result["events"] == [{"kind": "result", "changed": ["notes/todo.txt"]}]
+    assert result["stdout"] == "notes/todo.txt:2:bread\nmilk\nbread\n\n"
+    assert result["events"] == [{"kind": "result", "items": 2}]
     write(".agents/mcp.json", example("uv-agent-scripts.md", "json"))
     assert read_context(Path.cwd()).servers["orders"].description == "The order database"
 

@@ -22,7 +22,7 @@ Declare what the script itself needs at its top, and never pip install it:
 Import these from uv_agent_runtime, which is always there and is not a dependency:
 - view(path, start=1, end=None) prints lines with their numbers.
 - search(pattern, glob=None) prints path:line:text for a regex, skipping what git ignores. glob is a glob, a folder or \
-a file. Loop over the result to get those lines.
+a file. view and search also return their text, and print nothing if you use that.
 - replace(path, old, new) edits a file in which old occurs exactly once.
 - apply_patch(patch, *, cwd=None) takes a unified diff or a *** Begin Patch block, places hunks by their context, and \
 changes all files or none.

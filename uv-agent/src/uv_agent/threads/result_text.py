@@ -51,7 +51,7 @@ def result_text(result: Result, changed: Sequence[FileChange] = ()) -> str:
 
 def changes_by_call(records: Sequence[Record]) -> dict[str, list[FileChange]]:
     """Find the files that each call's script changed. They are stored after its result."""
-    changed = {}
+    changed: dict[str, list[FileChange]] = {}
     since_reply: list[Result] = []
     for record in records:
         if isinstance(record, Reply):
