@@ -82,7 +82,7 @@ async def test_only_a_status_that_is_known_to_pass_is_retried(agent, model):
         (Status(502, from_gateway(502, error(type="invalid_request_error"))), "HTTP 502"),
         (Status(429, from_gateway(429, error(code="insufficient_quota"))), "plan and credit"),
         (Status(501), "base_url"),
-        (Status(503, headers={"x-should-retry": "false"}), "HTTP 503"),
+        (Status(503, headers={"x-should-retry": "false"}), "Try again later."),
     ]
     passing = [
         Status(408),

@@ -13,7 +13,10 @@ PATH = "/chat/completions"
 
 _CALL_ID_LENGTH = 9
 # The first three are OpenAI's. Other servers pass on the words of their engine, or of the provider behind them.
-_USUAL_ENDINGS = ("stop", "tool_calls", "function_call", "eos", "eos_token", "stop_sequence", "end_turn", "tool_use")
+_USUAL_ENDINGS = (
+    *("stop", "tool_calls", "function_call"),
+    *("eos", "eos_token", "end", "end_turn", "stop_sequence", "complete", "completed", "tool_call", "tool_use"),
+)
 
 
 def request_body(model: str, messages: list[Json], functions: Iterable[Json], *, streaming: bool = True) -> Json:

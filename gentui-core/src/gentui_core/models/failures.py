@@ -55,8 +55,10 @@ def http_failure(endpoint: Endpoint, response: httpx.Response, body: Any, proxy:
         return _overflow(endpoint, error)
     title = _http_title(endpoint, response, proxy)
     proxy_advice = proxy.advice(response) if proxy else None
-    if error.may_pass and response.headers.get("x-should-retry") != "false":
+    if error.may_pass:
         failure = ProviderError(title, error.message, proxy_advice or "Try again later.")
+        if response.headers.get("x-should-retry") == "false":
+            return failure
         return TransientFailure(failure, _retry_after(response.headers))
     fix = proxy_advice or _fix_for_cause(error) or _fix_for_status(endpoint.fixes, response.status_code, error)
     return ProviderError(title, error.message, fix)
