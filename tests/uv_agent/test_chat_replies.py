@@ -109,6 +109,13 @@ async def test_mistrals_thinking_is_shown_and_goes_back_as_a_part(agent, model):
     assert "'thinking'" not in repr(traced)
 
 
+async def test_thinking_that_came_as_a_string_goes_back_as_one(agent, model):
+    deltas = [{"content": [{"type": "thinking", "thinking": text}]} for text in ("Think", "ing.")]
+    model.play(stream(*deltas, {"tool_calls": [CALL]}))
+    await agent.say(level=CHAT)
+    assert replies_in(model.last)[0]["content"] == [{"type": "thinking", "thinking": "Thinking."}]
+
+
 @pytest.mark.parametrize("key", ["delta", "message"])
 async def test_an_error_in_a_choice_is_the_turns_error(agent, model, key):
     choice = {key: {"content": "Half"}, "finish_reason": "error", "error": {"code": 400, "message": "It went wrong."}}

@@ -45,8 +45,6 @@ class ChatReasoning:
         if details := self._details.whole():
             message[_DETAILS] = details
         if parts := self._thinking.whole():
-            for part in parts:
-                part[_THINKING] = [{"type": "text", "text": _text_of(part)}]
             if message["content"]:
                 parts.append({"type": "text", "text": message["content"]})
             message["content"] = parts
@@ -90,7 +88,9 @@ class _Blocks:
         blocks = [dict(block) for block in self._blocks]
         for block, pieces in zip(blocks, self._texts, strict=True):
             if text := "".join(pieces):
-                block[_TEXT_KEYS[block["type"]]] = text
+                key = _TEXT_KEYS[block["type"]]
+                # Mistral's API wants a list of parts, and its library for other servers wants a string.
+                block[key] = [{"type": "text", "text": text}] if isinstance(block[key], list) else text
         return blocks
 
 
