@@ -8,23 +8,28 @@ from gentui_core.text import without_unfinished_sequence
 
 _SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-B]|[78=>])")
 _TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
-_ENDS_BY_MOVING_UP = re.compile(r"\x1b\[\d*A\Z")
+# Nested progress bars draw each frame on a new line, and then move up to draw over it.
+_MOVES_UP_AT_LINE_END = re.compile(r"\x1b\[\d*A\n")
+_LINE_THAT_MOVES_UP = re.compile(f"^.*{_MOVES_UP_AT_LINE_END.pattern}", re.MULTILINE)
+_REDRAWN_LINE = re.compile(r"^.*[\r\b].*", re.MULTILINE)
 _OPEN_LINE_CHARACTERS = 8192
 
 
 def plain_output(text: str) -> str:
     """Remove colours and other escape sequences, and keep only the last frame of a line that was redrawn."""
-    if not any(control in text for control in "\x1b\r\b"):
-        return text
-    *ended, last = text.split("\n")
-    # Nested progress bars draw each frame on a new line, and then move up to draw over it.
-    kept = [line for line in ended if not _ENDS_BY_MOVING_UP.search(line)]
-    return "\n".join(_last_frame(line) for line in [*kept, last])
+    # Each pass takes the whole text at once, since a flood of output goes through here on the event loop.
+    text = text.replace("\r\n", "\n")
+    if _MOVES_UP_AT_LINE_END.search(text):
+        text = _LINE_THAT_MOVES_UP.sub("", text)
+    if "\x1b" in text:
+        text = _SEQUENCE.sub("", _TO_FIRST_COLUMN.sub("\r", text))
+    if "\r" in text or "\b" in text:
+        text = _REDRAWN_LINE.sub(_last_frame, text)
+    return text
 
 
-def _last_frame(line: str) -> str:
-    line = _SEQUENCE.sub("", _TO_FIRST_COLUMN.sub("\r", line))
-    frames = line.split("\r")
+def _last_frame(line: re.Match[str]) -> str:
+    frames = line[0].split("\r")
     drawn = [frame for frame in frames if frame.strip()] or frames
     return _after_backspaces(drawn[-1])
 
