@@ -46,6 +46,8 @@ for request in map(json.loads, sys.stdin):
         assert json.loads(input())["result"] == {}
         send(method="notifications/message")
         send(id=request["id"], result={})
+    elif request.get("method") == "server/discover":
+        send(id=request["id"], error={"code": -32602, "message": "Invalid request parameters"})
     elif request.get("method") == "tools/list":
         cursor = request["params"].get("cursor")
         more = {} if cursor else {"nextCursor": "last"}
@@ -88,7 +90,7 @@ def test_a_timeout_holds_against_a_server_that_chatters_and_never_reads():
 
 
 def test_declarations_merge_and_hide_their_secrets():
-    write("~/.agents/mcp.json", {"mcpServers": {"a": {"command": "home"}, "b": {"url": "https://example.com"}}})
+    write("~/.agents/mcp.json", {"mcpServers": {"a": {"command": "home"}, "b": {"url": "ws://127.0.0.1"}}})
     path = write(".agents/mcp.json", '\ufeff{"servers": {"a": {"command": "./absent", "env": {"T": "secret"}}}}')
     assert list_declared_servers()[0] == {
         "name": "a",
@@ -96,6 +98,6 @@ def test_declarations_merge_and_hide_their_secrets():
         "command": "./absent",
         "path": str(path.resolve()),
     }
-    for name, words in {"a": "Cannot start", "b": "Only stdio", "c": "Declared: a, b"}.items():
+    for name, words in {"a": "Cannot start", "b": "must look like", "c": "Declared: a, b"}.items():
         with pytest.raises(McpError, match=words):
             connect_named(name)

@@ -1,69 +1,44 @@
-"""A Model Context Protocol client over stdio."""
+"""A Model Context Protocol client."""
 
 from __future__ import annotations
 
 import contextlib
-import itertools
-import json
 import os
-import queue
 import shlex
-import subprocess
-import tempfile
+import sys
 import threading
 import time
-from pathlib import Path
 
 from .commands import user_environment
-from .mcp_declarations import declared_servers
+from .mcp_connection import McpError as McpError
+from .mcp_connection import McpRefusal, McpSessionEnded
+from .mcp_declarations import read_declarations, script_workspace
+from .mcp_headers import has_valid_marks, routing_headers
+from .mcp_opening import HEADER_MISMATCH, STATELESS_VERSION, negotiate, shake_hands, with_metadata
+from .mcp_secrets import Secrets
+from .mcp_settings import StdioSettings, UnusableServer, resolve
+from .mcp_stdio import StdioConnection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
-    from typing import IO, Any
+    from typing import Any
 
     from .files import StrPath
+    from .mcp_connection import Connection
 
-_PROTOCOL_VERSION = "2025-11-25"
-_METHOD_NOT_FOUND = -32601
-_EXIT_WAIT_SECONDS = 1
-_STDERR_TAIL_BYTES = 2000
-
-
-class McpError(RuntimeError):
-    """The server is not declared, did not start, refused a request, exited or ran out of time."""
+_RETRY_PAUSE_SECONDS = 0.1
 
 
 class McpClient:
-    """Starts one server process and talks to it.
+    """Talks to one server, in the revision of the protocol that it speaks."""
 
-    Threads do the reading and writing, so that a stuck pipe cannot outlast a timeout.
-    """
-
-    def __init__(self, command: list[str], cwd: StrPath | None, env: Mapping[str, str] | None, timeout_s: float):
-        self._name = command[0]
+    def __init__(self, connection: Connection, timeout_s: float):
+        self._connection = connection
         self._timeout_s = timeout_s
-        self._ids = itertools.count(1)
-        self._server_info: dict[str, Any] | None = None
-        self._request_lock = threading.Lock()
-        # In both queues, None marks the end.
-        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._replies: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
-        self._stderr = tempfile.TemporaryFile("a+b")  # noqa: SIM115
-        try:
-            self._process = subprocess.Popen(
-                command,
-                cwd=cwd,
-                env=user_environment(env),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._stderr,
-            )
-        except OSError as error:
-            self._stderr.close()
-            raise McpError(f"Cannot start the MCP server {self._name}: {error}") from None
-        threading.Thread(target=self._write, args=(self._process.stdin,), daemon=True).start()
-        threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
+        self._description: dict[str, Any] | None = None
+        self._opening_lock = threading.Lock()
+        self._input_schemas: dict[object, object] = {}
 
     def __enter__(self) -> McpClient:
         return self
@@ -72,22 +47,27 @@ class McpClient:
         self.close()
 
     def initialize(self) -> dict[str, Any]:
-        """Do the handshake, once, and return the server's reply. The other methods do this if it has not been done."""
-        if self._server_info is None:
-            client = {"name": "uv-agent", "version": "1"}
-            params = {"protocolVersion": _PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client}
-            self._server_info = self._exchange("initialize", params, self._timeout_s)
-            self._send(method="notifications/initialized")
-        return self._server_info
+        """Return the server's `protocolVersion`, `capabilities` and `serverInfo`. The other methods call this first.
+
+        A server that has no handshake is described in the same form.
+        """
+        with self._opening_lock:
+            if self._description is None:
+                self._description = self._open()
+            return self._description
 
     def list_tools(self) -> list[dict[str, Any]]:
         """List the tools of every page, within one timeout."""
+        self.initialize()
         deadline = time.monotonic() + self._timeout_s
         page = self.request("tools/list")
         tools = list(page.get("tools", []))
         while page.get("nextCursor"):
             page = self.request("tools/list", {"cursor": page["nextCursor"]}, timeout_s=deadline - time.monotonic())
             tools += page.get("tools", [])
+        if self._needs_routing_headers:
+            tools = _routable(tools)
+            self._input_schemas = {tool.get("name"): tool.get("inputSchema") for tool in tools}
         return tools
 
     def call_tool(
@@ -100,88 +80,94 @@ class McpClient:
         self, method: str, params: Mapping[str, Any] | None = None, *, timeout_s: float | None = None
     ) -> dict[str, Any]:
         """Send any request and return its result."""
-        if method != "initialize":
-            self.initialize()
+        params = dict(params or {})
         if timeout_s is None:
             timeout_s = self._timeout_s
-        return self._exchange(method, dict(params or {}), timeout_s)
+        if method == "initialize":
+            return self._connection.exchange(method, params, timeout_s)
+        self.initialize()
+        if self._is_stateless:
+            result = self._request_without_session(method, params, timeout_s)
+        else:
+            result = self._request_in_session(method, params, timeout_s)
+        if result.get("isError"):  # A tool's failure often quotes the key that was refused.
+            result = self._connection.secrets.hide_in_values(result)
+        return result
 
     def close(self) -> None:
-        """Close the server's stdin. If it does not exit, terminate it, and then kill it."""
-        self._outbox.put(None)
-        if not self._wait_for_exit():
-            self._process.terminate()
-        if not self._wait_for_exit():
-            self._process.kill()
-        self._process.wait()
-        self._stderr.close()
+        """End the session, or the server's process."""
+        self._connection.close()
 
-    def _wait_for_exit(self) -> bool:
+    @property
+    def _is_stateless(self) -> bool:
+        return self._connection.protocol_version == STATELESS_VERSION
+
+    @property
+    def _needs_routing_headers(self) -> bool:
+        return self._is_stateless and self._connection.has_headers
+
+    def _open(self) -> dict[str, Any]:
         try:
-            self._process.wait(_EXIT_WAIT_SECONDS)
-        except subprocess.TimeoutExpired:
-            return False
-        return True
+            return negotiate(self._connection, self._timeout_s)
+        except McpError as error:
+            fallback = self._connection.fallback(error, self._timeout_s)
+            if fallback is None:
+                raise
+        self._connection.close()
+        self._connection = fallback
+        return shake_hands(fallback, self._timeout_s)
 
-    def _exchange(self, method: str, params: dict[str, Any], timeout_s: float) -> dict[str, Any]:
-        """Send a request and wait for its reply. Only one is open at a time."""
-        with self._request_lock:
-            if self._stderr.closed:
-                raise McpError(f"The connection to the MCP server {self._name} is closed")
-            request_id = next(self._ids)
-            deadline = time.monotonic() + timeout_s
-            self._send(id=request_id, method=method, params=params)
-            while (remaining := deadline - time.monotonic()) > 0:
-                try:
-                    reply = self._replies.get(timeout=remaining)
-                except queue.Empty:
-                    break
-                if reply is None:
-                    self._replies.put(None)  # Later requests must find the end too.
-                    raise self._failure(f"exited before it answered {method}")
-                if reply.get("id") != request_id:  # The late answer to a request that timed out.
-                    continue
-                if "error" in reply:
-                    raise McpError(f"The MCP server {self._name} refused {method}: {json.dumps(reply['error'])}")
-                return reply.get("result") or {}
-            self._send(method="notifications/cancelled", params={"requestId": request_id, "reason": "timeout"})
-            raise self._failure(f"did not answer {method} in time (timeout_s={max(timeout_s, 0):g})")
+    def _request_in_session(self, method: str, params: dict[str, Any], timeout_s: float) -> dict[str, Any]:
+        with contextlib.suppress(McpSessionEnded):
+            return self._connection.exchange(method, params, timeout_s)
+        shake_hands(self._connection, timeout_s)
+        return self._connection.exchange(method, params, timeout_s)
 
-    def _failure(self, what: str) -> McpError:
-        """Make an error that ends with the last of the server's stderr."""
-        size = self._stderr.seek(0, os.SEEK_END)
-        self._stderr.seek(max(0, size - _STDERR_TAIL_BYTES))
-        tail = self._stderr.read().decode(errors="replace")
-        return McpError(f"The MCP server {self._name} {what}\n{tail}".strip())
+    def _request_without_session(self, method: str, params: dict[str, Any], timeout_s: float) -> dict[str, Any]:
+        if method == "ping":  # This revision has none, and discovery shows as well that the server is alive.
+            self._exchange_with_metadata("server/discover", {}, timeout_s)
+            return {}
+        deadline = time.monotonic() + timeout_s
+        result = self._exchange_with_metadata(method, params, timeout_s)
+        # A server that is not ready asks for the same request again, with a state of its own.
+        while result.get("resultType") == "input_required":
+            if result.get("inputRequests") or "requestState" not in result:
+                raise McpError(self._connection.describe(f"wants input for {method}, which a script cannot give"))
+            time.sleep(_RETRY_PAUSE_SECONDS)
+            again = {**params, "requestState": result["requestState"]}
+            result = self._exchange_with_metadata(method, again, deadline - time.monotonic())
+        return result
 
-    def _send(self, **message: Any) -> None:
-        self._outbox.put(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+    def _exchange_with_metadata(self, method: str, params: dict[str, Any], timeout_s: float) -> dict[str, Any]:
+        params = with_metadata(params)
+        if method != "tools/call" or not self._needs_routing_headers:
+            return self._connection.exchange(method, params, timeout_s, routing_headers(method, params, None))
+        # A tool's schema says which of its arguments must also be sent as headers.
+        if params.get("name") not in self._input_schemas:
+            with contextlib.suppress(McpRefusal):
+                self.list_tools()
+        try:
+            return self._call_with_routing_headers(params, timeout_s)
+        except McpRefusal as refusal:
+            if refusal.code != HEADER_MISMATCH:
+                raise
+        self.list_tools()  # The schema has changed.
+        return self._call_with_routing_headers(params, timeout_s)
 
-    def _write(self, pipe: IO[bytes]) -> None:
-        with contextlib.suppress(OSError), pipe:  # The reader reports a server that has gone.
-            while (data := self._outbox.get()) is not None:
-                pipe.write(data)
-                pipe.flush()
+    def _call_with_routing_headers(self, params: dict[str, Any], timeout_s: float) -> dict[str, Any]:
+        headers = routing_headers("tools/call", params, self._input_schemas.get(params.get("name")))
+        return self._connection.exchange("tools/call", params, timeout_s, headers)
 
-    def _read(self, pipe: IO[bytes]) -> None:
-        with pipe:
-            for line in pipe:
-                try:
-                    message = json.loads(line)
-                except ValueError:  # Many servers print a banner.
-                    continue
-                if isinstance(message, dict) and "id" in message:
-                    self._receive(message)
-        self._replies.put(None)
 
-    def _receive(self, message: dict[str, Any]) -> None:
-        """Pass on a reply, or answer a request of the server's own."""
-        if "method" not in message:
-            self._replies.put(message)
-        elif message["method"] == "ping":
-            self._send(id=message["id"], result={})
+def _routable(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Leave out the tools that ask for headers which cannot be sent, as the specification requires."""
+    kept = []
+    for tool in tools:
+        if has_valid_marks(tool.get("inputSchema")):
+            kept.append(tool)
         else:
-            self._send(id=message["id"], error={"code": _METHOD_NOT_FOUND, "message": "Method not found"})
+            print(f"The MCP tool {tool.get('name')} is left out: its x-mcp-header is not valid.", file=sys.stderr)
+    return kept
 
 
 def connect_stdio(
@@ -192,33 +178,27 @@ def connect_stdio(
     timeout_s: float = 30,
 ) -> McpClient:
     """Start an MCP server. `timeout_s` bounds each request."""
-    if isinstance(command, str):
-        return McpClient(shlex.split(command), cwd, env, timeout_s)
-    return McpClient([os.fspath(part) for part in command], cwd, env, timeout_s)
+    words = shlex.split(command) if isinstance(command, str) else [os.fspath(part) for part in command]
+    return McpClient(StdioConnection(StdioSettings(words[0], words, cwd, env, Secrets())), timeout_s)
 
 
 def connect_named(name: str, *, timeout_s: float = 30) -> McpClient:
-    """Start a server that `.agents/mcp.json` declares."""
-    servers = declared_servers()
-    if name not in servers:
-        declared = ", ".join(sorted(servers)) or "none"
-        raise McpError(f"No MCP server is named {name!r}. Declared: {declared}")
-    entry = servers[name]
-    command = entry.get("command")
-    args = entry.get("args") or []
-    env = entry.get("env") or {}
-    if not (command and isinstance(command, str) and isinstance(args, list) and isinstance(env, dict)):
-        raise McpError(
-            f'{entry["path"]}: {name} needs a "command" string, with "args" as a list and "env" as an object. '
-            "Only stdio servers are supported."
-        )
-    # A project's paths start at the folder that holds `.agents`; the home folder's servers serve the workspace.
-    base = Path(entry["path"]).parent.parent
-    if base == Path.home():
-        base = Path(os.environ.get("UV_AGENT_WORKSPACE", "."))
-    return connect_stdio(
-        [command, *map(str, args)],
-        cwd=base / os.path.expanduser(entry.get("cwd") or "."),
-        env={key: os.path.expandvars(str(value)) for key, value in env.items()},
-        timeout_s=timeout_s,
-    )
+    """Start, or connect to, a server that `.agents/mcp.json` declares."""
+    warnings: list[str] = []
+    declarations = read_declarations(script_workspace(), warnings)
+    if name not in declarations:
+        enabled = sorted(each.name for each in declarations.values() if not each.disabled)
+        declared = ", ".join(enabled) or "none"
+        raise McpError("\n".join([f"No MCP server is named {name!r}. Declared: {declared}", *warnings]))
+    try:
+        settings = resolve(declarations[name], user_environment())
+    except UnusableServer as problem:
+        raise McpError(f"The MCP server {name} in {declarations[name].path} cannot be used: {problem}") from None
+    if isinstance(settings, StdioSettings):
+        return McpClient(StdioConnection(settings), timeout_s)
+
+    from .mcp_http import SseConnection, StreamableConnection  # urllib is slow to import.
+
+    if settings.uses_sse:
+        return McpClient(SseConnection(settings, timeout_s), timeout_s)
+    return McpClient(StreamableConnection(settings), timeout_s)

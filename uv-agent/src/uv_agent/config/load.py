@@ -108,6 +108,18 @@ class Config:
         long_enough = [secret for secret in found if len(secret) >= _SHORTEST_KEY]
         return sorted(long_enough, key=len, reverse=True)
 
+    def script_variables(self) -> dict[str, str]:
+        """Return the environment variables that scripts get: ours, without any that holds a provider's key."""
+        hidden = self.key_variables()
+        secrets = self.secrets()
+        variables = {}
+        for name, value in os.environ.items():
+            holds_secret = any(secret in value for secret in secrets)
+            # A placeholder key such as "lm-studio" can be part of a folder's name, and a script needs these two.
+            if name in ("PATH", "HOME") or not (name in hidden or holds_secret):
+                variables[name] = value
+        return variables
+
     def redacted(self) -> dict[str, Any]:
         """Return the merged settings, safe to show."""
         values: dict[str, Any] = redact(self.settings.model_dump())

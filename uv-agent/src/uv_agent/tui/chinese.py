@@ -270,9 +270,11 @@ CHINESE = {
     "compaction": "压缩",
     "context": "上下文",
     "declared in": "声明于",
+    "deeper": "子目录规则",
     "description": "说明",
     "folder": "文件夹",
     "free": "剩余",
+    "host": "主机",
     "level": "级别",
     "levels": "级别",
     "model": "模型",
@@ -298,6 +300,12 @@ CHINESE = {
         "要添加或修改模型，请编辑 {}。用 /level 选择级别。"
     ),
     "No rules. Write them in AGENTS.md, here or in ~/.agents.": "没有规则。可写在此处或 ~/.agents 下的 AGENTS.md 中。",
+    "In deeper folders": "子文件夹中的规则",
+    "The model is told to read these before it works in their folders.": "模型须先阅读这些文件，再到相应文件夹中工作。",
+    "There may be more. The model is told to look for them.": "可能还有更多，已告知模型自行查找。",
+    "{} named, for the model to read when needed; see /rules": "已告知 {} 个文件，供模型按需阅读；见 /rules",
+    "Disabled, so not offered to the model.": "已禁用，不提供给模型。",
+    "Not offered to the model: {}": "未提供给模型：{}",
     "No skills. Each is a file: .agents/skills/NAME/SKILL.md": (
         "没有技能。每项技能是一个文件：.agents/skills/NAME/SKILL.md"
     ),

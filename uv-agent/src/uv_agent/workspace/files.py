@@ -14,7 +14,7 @@ from pathlib import Path
 from uv_agent.undo.git import UndoOff, git, split_nul
 
 _MAX_PATHS = 50_000
-_SKIPPED_FOLDERS = {".git", ".venv", ".uv-agent", "__pycache__", "node_modules"}
+SKIPPED_FOLDERS = {".git", ".venv", ".uv-agent", "__pycache__", "node_modules"}
 
 
 def list_paths(workspace: Path) -> list[str]:
@@ -50,6 +50,6 @@ def best_matches(paths: Sequence[str], typed: str, limit: int) -> list[str]:
 
 def _walk(workspace: Path) -> Iterator[str]:
     for folder, folders, files in os.walk(workspace):
-        folders[:] = [name for name in folders if name not in _SKIPPED_FOLDERS]
+        folders[:] = [name for name in folders if name not in SKIPPED_FOLDERS]
         for name in files:
             yield (Path(folder) / name).relative_to(workspace).as_posix()

@@ -15,6 +15,7 @@ from uv_agent.config.schema import Model, Provider, Settings
 from uv_agent.engine.budget import estimate_text
 from uv_agent.engine.engine import Engine
 from uv_agent.tui.agent import Agent
+from uv_agent.tui.commands.workspace import read_workspace
 from uv_agent.tui.context import Context
 from uv_agent.tui.footer import meter
 from uv_agent.tui.formatting import short_path
@@ -22,7 +23,8 @@ from uv_agent.tui.language import Say
 from uv_agent.tui.palette import MEANINGS
 from uv_agent.tui.panels import Page, Rows, heading, table
 from uv_agent.undo.git import UndoOff
-from uv_agent.workspace.context import WorkspaceContext, read_context
+from uv_agent.workspace.context import WorkspaceContext
+from uv_agent.workspace.deeper_rules import DeeperRules
 
 KEYS = {
     "enter": "Break the line",
@@ -74,7 +76,7 @@ async def show_context(context: Context, _: str) -> None:
     say = context.app.say
     engine = agent.engine
     window = engine.config.route(engine.level).model.context_window_tokens
-    workspace = await in_background(partial(read_context, engine.workspace))
+    workspace = await read_workspace(context)
     sections = {
         say("Budget"): _budget_rows(say, agent, window),
         say("From the workspace"): _workspace_rows(say, workspace),
@@ -162,11 +164,20 @@ def _workspace_rows(say: Say, workspace: WorkspaceContext) -> Rows:
         rows.append((say("rules"), f"{short_path(rule.path)} · ~{estimate_text(rule.text):,} {say('tokens')}"))
     if not workspace.rules:
         rows.append((say("rules"), say("none")))
+    if workspace.deeper_rules.may_exist:
+        rows.append((say("deeper"), _deeper_rules_summary(say, workspace.deeper_rules)))
     rows.append((say("skills"), ", ".join(workspace.skills) or say("none")))
-    rows.append(("MCP", ", ".join(workspace.servers) or say("none")))
+    rows.append(("MCP", ", ".join(server.name for server in workspace.offered_servers) or say("none")))
     for warning in workspace.warnings:
         rows.append((say("warning"), warning))
     return rows
+
+
+def _deeper_rules_summary(say: Say, deeper: DeeperRules) -> str:
+    count = str(len(deeper.paths))
+    if not deeper.complete:
+        count += "+"
+    return say("{} named, for the model to read when needed; see /rules", count)
 
 
 def _configured_model_rows(say: Say, settings: Settings, name: str) -> Rows:

@@ -16,15 +16,18 @@ from uv_agent.tui.context import Context
 from uv_agent.tui.formatting import short_path
 from uv_agent.tui.language import Say
 from uv_agent.tui.panels import FullPicker, Page, Rows, heading, table, warning_lines
-from uv_agent.workspace.context import MAX_RULE_CHARACTERS, Capability, WorkspaceContext, read_context
-from uv_agent_runtime.mcp_declarations import read_declarations
+from uv_agent.workspace.context import WorkspaceContext, read_context
+from uv_agent.workspace.deeper_rules import DeeperRules
+from uv_agent.workspace.rules import MAX_RULE_CHARACTERS
+from uv_agent.workspace.servers import Server
+from uv_agent.workspace.skills import Skill
 
 _SKILL_CHARACTERS = 4 * MAX_RULE_CHARACTERS
 
 
 async def show_rules(context: Context, _: str) -> None:
     say = context.app.say
-    workspace = await _read_workspace(context)
+    workspace = await read_workspace(context)
     context.app.push_screen(Page(say("Rules"), partial(_draw_rules, say, workspace)))
 
 
@@ -32,7 +35,7 @@ async def show_skills(context: Context, name: str) -> None:
     """Show the skill that is named. With a part of a name, or with none, ask which."""
     app = context.app
     say = app.say
-    workspace = await _read_workspace(context)
+    workspace = await read_workspace(context)
     skills = workspace.skills
     if not skills:
         raise UsageError(say("No skills. Each is a file: .agents/skills/NAME/SKILL.md"))
@@ -51,46 +54,64 @@ async def show_skills(context: Context, name: str) -> None:
 
 async def show_servers(context: Context, _: str) -> None:
     say = context.app.say
-    workspace = await _read_workspace(context)
-    servers = {name: _server_rows(say, name, server) for name, server in workspace.servers.items()}
-    context.app.push_screen(Page(say("MCP servers"), partial(_draw_servers, say, servers, workspace.warnings)))
+    workspace = await read_workspace(context)
+    context.app.push_screen(Page(say("MCP servers"), partial(_draw_servers, say, workspace)))
 
 
-async def _read_workspace(context: Context) -> WorkspaceContext:
-    return await in_background(partial(read_context, context.agent.engine.workspace))
+async def read_workspace(context: Context) -> WorkspaceContext:
+    engine = context.agent.engine
+    return await in_background(partial(read_context, engine.workspace, engine.config.script_variables()))
 
 
-def _skill_named(name: str, skills: Mapping[str, Capability]) -> Capability | None:
+def _skill_named(name: str, skills: Mapping[str, Skill]) -> Skill | None:
     for skill in skills.values():
         if skill.name.lower() == name.lower():
             return skill
     return None
 
 
-def _server_rows(say: Say, name: str, server: Capability) -> Rows:
-    """The rows about an MCP server. Its arguments and environment can hold secrets, so they stay in their file."""
-    command = read_declarations(server.path)[name].get("command")
-    return [
-        (say("description"), server.description or "–"),
-        (say("command"), command or "–"),
-        (say("declared in"), short_path(server.path)),
-    ]
+def _server_rows(say: Say, server: Server) -> Rows:
+    rows = []
+    if server.description:
+        rows.append((say("description"), server.description))
+    if server.command:
+        rows.append((say("command"), server.command))
+    if server.host:
+        rows.append((say("host"), server.host))
+    rows.append((say("declared in"), short_path(server.path)))
+    return rows
 
 
 def _draw_rules(say: Say, workspace: WorkspaceContext, width: int, ink: Ink) -> Sequence[Line]:
-    lines = warning_lines(workspace.warnings, width, ink)
+    lines = warning_lines(workspace.rule_warnings, width, ink)
     for rule in workspace.rules:
         lines += _draw_file(rule.path, rule.text, width, ink, first=not lines)
+    if workspace.deeper_rules.may_exist:
+        lines += heading(say("In deeper folders"), first=not lines)
+        lines += _draw_deeper_rules(say, workspace.deeper_rules, width, ink)
     if not lines:
         return plain(say("No rules. Write them in AGENTS.md, here or in ~/.agents."), width, ink.muted)
     return lines
 
 
-def _draw_servers(say: Say, servers: Mapping[str, Rows], warnings: list[str], width: int, ink: Ink) -> Sequence[Line]:
-    lines = warning_lines(warnings, width, ink)
-    for name, rows in servers.items():
-        lines += heading(name, first=not lines)
-        lines += table(rows, width, ink)
+def _draw_deeper_rules(say: Say, deeper: DeeperRules, width: int, ink: Ink) -> list[Line]:
+    lines = [*plain(say("The model is told to read these before it works in their folders."), width, ink.muted)]
+    for path in deeper.paths:
+        lines += plain(path, width)
+    if not deeper.complete:
+        lines += plain(say("There may be more. The model is told to look for them."), width, ink.muted)
+    return lines
+
+
+def _draw_servers(say: Say, workspace: WorkspaceContext, width: int, ink: Ink) -> Sequence[Line]:
+    lines = warning_lines(workspace.server_file_warnings, width, ink)
+    for server in workspace.servers.values():
+        lines += heading(server.name, first=not lines)
+        lines += table(_server_rows(say, server), width, ink)
+        if server.disabled:
+            lines += plain(say("Disabled, so not offered to the model."), width, ink.muted)
+        elif server.problem:
+            lines += plain(say("Not offered to the model: {}", server.problem), width, ink.warning)
     if not lines:
         return plain(say("No MCP servers. Declare them in .agents/mcp.json."), width, ink.muted)
     return lines
