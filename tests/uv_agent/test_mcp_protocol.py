@@ -5,6 +5,8 @@ import sys
 import traceback
 
 import pytest
+from mcp.server.mcpserver import Context
+from mcp_types import InputRequiredResult
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse
 
 from tests.support.serving import serving
@@ -134,6 +136,18 @@ def test_what_only_the_new_revision_can_answer(capsys):
         # The schema that the client has seen is out of date.
         assert client.call_tool("locate", {"region": "eu"})["structuredContent"] == {"result": "eu"}
         assert gateway.requests[-1][1]["mcp-param-region"] == "eu"
+
+
+async def test_a_script_follows_a_server_that_asks_for_a_call_again(agent):
+    server = make_server()
+
+    @server.tool()
+    def resume(context: Context) -> str | InputRequiredResult:
+        return context.request_state or InputRequiredResult(request_state="half done")
+
+    code = "from uv_agent_runtime import connect_named\nprint(connect_named('sums').call_tool('resume')['content'])"
+    with declared(server.streamable_http_app(), "new"):
+        assert "half done" in await agent.output(code)
 
 
 def test_a_redirect_is_followed_within_the_origin_alone():
