@@ -227,12 +227,6 @@ async def test_a_stop_in_mid_reply_keeps_the_text_and_drops_the_call(agent, mode
     assert model.last.results == []
 
 
-async def test_a_reply_at_the_output_limit_says_so(agent, model):
-    model.play(Events([{"choices": [{"delta": {"content": "Lon"}, "finish_reason": "length"}]}]))
-    await agent.say(level="chat_completions")
-    assert agent.notices == ["The reply was cut short (length)."]
-
-
 @pytest.mark.parametrize("api", APIS)
 async def test_no_damage_to_a_stream_crashes_a_turn(agent, model, api):
     agent.configure(providers={"test": {"max_retries": 0}}, runtime={"max_agent_rounds": 1})

@@ -13,6 +13,7 @@ import pytest
 
 from gentui_core import Session
 from tests.uv_agent.harness import APIS, KEY, is_dead, make_wheel, needing, until, write
+from tests.uv_agent.provider_rules import picture
 from tests.uv_agent.wire_formats import Say, python
 from uv_agent import UvAgentClient
 from uv_agent.paths import state_home
@@ -63,7 +64,7 @@ async def test_a_result_and_its_log(agent, wheels):
 
 
 async def test_state_is_for_the_owner_alone(agent):
-    write("a.gif", b"GIF89a")
+    write("a.gif", picture((4, 4), "GIF"))
     await agent.output("import uv_agent_runtime; uv_agent_runtime.look_at('a.gif')")
     assert {path.name for path in agent.state.iterdir()} == {"threads", "runs", "scripts", "attachments", "snapshots"}
     for path in [agent.state, *agent.state.rglob("*")]:

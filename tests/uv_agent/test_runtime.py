@@ -13,6 +13,7 @@ import pytest
 import uv_agent_runtime as runtime
 from tests.uv_agent.harness import is_dead, make_wheel, needing, until, write
 from tests.uv_agent.model_server import Cut
+from tests.uv_agent.provider_rules import picture
 from tests.uv_agent.wire_formats import Say, python
 from uv_agent.engine.prompt import system_prompt
 from uv_agent_runtime.mcp import McpClient
@@ -118,11 +119,11 @@ async def test_the_channel_answers_only_its_own_script(agent):
 
 
 async def test_look_at_stores_a_copy_outside_the_thread(agent, model):
-    write("a.webp", b"RIFF\n\0\0\0WEBP" + b"pixels" * 1000)
+    write("a.webp", picture((100, 100), "WEBP", noise=True))
     await agent.output(RUNTIME + "look_at('a.webp'); import os; os.remove('a.webp')")
     await agent.restart()
     await agent.say()
-    assert "data:image/webp;base64,UklGRg" in model.last.raw
+    assert "data:image/webp;base64,UklGR" in model.last.raw
     assert agent.thread_file.stat().st_size < 4000
     await agent.restart()
     agent.configure(models={"responses": {"supports_images": False}})
@@ -132,10 +133,10 @@ async def test_look_at_stores_a_copy_outside_the_thread(agent, model):
 
 async def test_look_at_refuses_what_a_provider_would(agent):
     write("text.png", "words")
-    write("big.jpg", b"\xff\xd8\xff" + bytes(4_000_000))
+    write("big.jpg", b"\xff\xd8\xff" + bytes(30_000_000))
     code = "for name in sys.argv[1:]:\n try: look_at(name)\n except RuntimeError as error: print(error)"
     output = await agent.output(RUNTIME + code, script_args=["text.png", "big.jpg", "none.png"])
-    assert re.search(r"not a PNG.*\n.*larger than 3.75 MB.*\n.*not a file", output)
+    assert re.search(r"not a PNG.*\n.*larger than 30 MB.*\n.*not a file", output)
 
 
 async def test_saved_scripts_and_thread_digests(agent):

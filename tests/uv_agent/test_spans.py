@@ -13,9 +13,10 @@ from tests.strands.helpers import Recorder
 from tests.support.traces import model_calls, spans_of
 from tests.uv_agent.harness import APIS, KEY, until, write
 from tests.uv_agent.model_server import Cut, Status
+from tests.uv_agent.provider_rules import picture
 from tests.uv_agent.wire_formats import Say
 
-IMAGE = b"GIF89a" + bytes(94)
+IMAGE = picture((4, 4), "GIF")
 PROMPT_KEYS = ("model", "instructions", "system", "input", "messages", "tools")
 
 

@@ -1,5 +1,6 @@
 """Requests and the scripted server's replies, checked against each vendor's own SDK types."""
 
+import base64
 import collections.abc
 import functools
 import types
@@ -10,9 +11,10 @@ import typing_extensions as ext
 from pydantic import TypeAdapter
 
 from tests.uv_agent.harness import APIS, KEY, write
+from tests.uv_agent.provider_rules import picture
 from tests.uv_agent.wire_formats import FORMATS, Say, python
 
-PNG = b"\x89PNG\r\n\x1a\n" + b"pixels"
+PNG = picture((4, 4))
 
 
 @functools.cache
@@ -88,7 +90,7 @@ async def test_reasoning_parallel_calls_images_usage_and_foreign_history(agent, 
     assert agent.texts() == ["earlier", "Looking.", "Seen."]
     assert agent.texts("reasoning") == ["I should look."]
     assert model.last.printed == ["elsewhere", "[no output]", "2"]
-    assert "iVBORw0KGgpwaXhlbHM=" in model.last.raw
+    assert base64.b64encode(PNG).decode() in model.last.raw
     assert "the layout" in model.last.said[-1]
     assert (run.usage.input, run.usage.output) == (200, 20)
     assert agent.records("reply")[-1]["usage"] == {

@@ -12,6 +12,8 @@ class Say:
     reasoning: str = ""
     input_tokens: int = 100
     name: str = "run_python"
+    ending: str | None = None
+    """The stop reason, if it is not the usual one. In the Responses API, why the reply is incomplete."""
 
     def arguments(self):
         return [call if isinstance(call, str) else json.dumps(call) for call in self.calls]
@@ -65,7 +67,9 @@ def responses(say, n):
             "total_tokens": say.input_tokens + 10,
         },
     }
-    events.append({"type": "response.completed", "response": whole})
+    if say.ending:
+        whole |= {"status": "incomplete", "incomplete_details": {"reason": say.ending}}
+    events.append({"type": f"response.{whole['status']}", "response": whole})
     return whole, [event | {"sequence_number": number} for number, event in enumerate(events)]
 
 
@@ -87,7 +91,7 @@ def chat_completions(say, n):
         "completion_tokens_details": {"reasoning_tokens": 3},
         "total_tokens": say.input_tokens + 10,
     }
-    ending = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
+    ending = {"index": 0, "finish_reason": say.ending or ("tool_calls" if calls else "stop")}
     head = {"id": f"chat_{n}", "created": 1, "model": "m", "object": "chat.completion.chunk"}
     events = [head | {"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
     events += [head | {"choices": [ending | {"delta": {}}]}, head | {"choices": [], "usage": usage}, "[DONE]"]
@@ -120,7 +124,7 @@ def anthropic_messages(say, n):
     usage = {"input_tokens": say.input_tokens - 45, "cache_read_input_tokens": 40, "cache_creation_input_tokens": 5}
     output = {"output_tokens": 10, "output_tokens_details": {"thinking_tokens": 3}}
     head = {"id": f"msg_{n}", "type": "message", "role": "assistant", "model": "m"}
-    ending = {"stop_reason": "tool_use" if say.calls else "end_turn"}
+    ending = {"stop_reason": say.ending or ("tool_use" if say.calls else "end_turn")}
     start = {"type": "message_start", "message": head | {"content": [], "usage": usage | {"output_tokens": 1}}}
     events = [start, *events, {"type": "message_delta", "delta": ending, "usage": output}, {"type": "message_stop"}]
     return head | ending | {"content": blocks, "usage": usage | output}, events

@@ -17,7 +17,7 @@ import ag_ui.core as ag
 
 from gentui_core import ProtocolWarning
 from gentui_core.command import INTERRUPTED
-from gentui_core.conversation.items import Item, Message, ToolCall
+from gentui_core.conversation.items import Item, Message, Notice, ToolCall
 from gentui_core.conversation.run import Observer
 from gentui_core.conversation.session import Session
 from gentui_core.errors import UsageError
@@ -165,6 +165,8 @@ class _ScriptProgress(Observer):
             self._end_output_line()
         if isinstance(item, Message) and item.role == "assistant" and item.owner is None:
             self._hold(item)
+        if isinstance(item, Notice) and item.level == "error":
+            self._log_held_message()
         self._progress.changed(item)
 
     def end_line(self) -> None:

@@ -73,6 +73,10 @@ class ReplyReader(ABC):
         """The provider has said that the reply is whole. A stream that ends before that was dropped."""
         self.usage: Usage | None = None
         self.cut_short: str | None = None
+        self.refused = False
+        """The text is the model's refusal to answer."""
+        self.explanation = ""
+        """The provider's words on why it stopped the reply."""
         self.calls: list[Call] = []
         self.finish_reason: str | None = None
         self.first_token: float | None = None

@@ -10,7 +10,7 @@ from uv_agent.config.schema import Compression
 from uv_agent.engine.budget import ContextUse, estimate, estimate_record
 from uv_agent.providers.wire import Prompt
 from uv_agent.threads.history import UserInput
-from uv_agent.threads.records import Call, Compaction, ContextUpdate, Note, Record, Reply, Result, User
+from uv_agent.threads.records import Call, Compaction, ContextUpdate, LeftOut, Note, Record, Reply, Result, User
 from uv_agent.threads.result_text import result_text
 
 _INSTRUCTIONS = (
@@ -35,13 +35,15 @@ class Plan:
     kept: list[Record]
     summary_tokens: int
 
-    def prompt(self, settings: Compression, window_tokens: int) -> Prompt:
+    def prompt(self, settings: Compression, window_tokens: int, left_out: LeftOut) -> Prompt:
         """Make the request for the summary.
 
         The transcript goes as text, which any model on any API can read, cut to fit that model's window.
         """
         transcript = Capture(_CHARACTERS_PER_TOKEN * window_tokens)
         for record in self.summarised:
+            if left_out.withholds(record):  # It would get the summary refused too.
+                continue
             for part in _transcribe(record):
                 transcript.add(f"{part}\n\n")
         words = self.summary_tokens // _TOKENS_PER_WORD

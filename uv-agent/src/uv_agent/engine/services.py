@@ -50,7 +50,7 @@ class HostServices:
             case "ask":
                 return await self._ask(**params)
             case "look_at":
-                return self._look_at(**params)
+                return await self._look_at(**params)
             case "saved_scripts":
                 return self._engine.runs.saved_scripts(params["limit"])
             case "thread_digest":
@@ -59,12 +59,13 @@ class HostServices:
                 return [thread_digest(threads.read(info.id)) for info in threads.list(params["limit"])]
         raise BadCall(f"This uv-agent has no {method}()")
 
-    def _look_at(self, path: str, note: str) -> None:
+    async def _look_at(self, path: str, note: str) -> None:
         if self._turn.route.model.supports_images is False:
             raise BadCall(f"The model at level {self._turn.route.level} takes no images.")
         if len(self.images) >= _MAX_IMAGES:
             raise BadCall(f"One script can show at most {_MAX_IMAGES} images.")
-        self.images.append(self._engine.images.attach(Path(path), self._engine.scrub(str(note))))
+        note = self._engine.scrub(str(note))
+        self.images.append(await asyncio.to_thread(self._engine.images.attach, Path(path), note))
 
     async def _ask(self, prompt: str, level: str | None, cwd: str, timeout_s: float | None) -> dict[str, Any]:
         """Run a nested agent in a thread of its own. A failure is part of the result, and is not raised."""

@@ -4,31 +4,29 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import ag_ui.core as ag
 
 from gentui_core.errors import GentuiError, UsageError
-from gentui_core.models.failures import ContextOverflow, ProviderError
+from gentui_core.models.failures import ProviderError
 from gentui_core.protocol.wire import to_json, to_wire
 from gentui_core.text import count
 from uv_agent.config.load import Route
-from uv_agent.engine import approval, compaction
-from uv_agent.engine.budget import ContextUse
+from uv_agent.engine import approval
 from uv_agent.engine.engine import Engine
 from uv_agent.engine.reporter import Reporter
+from uv_agent.engine.requester import Requester
 from uv_agent.engine.services import HostServices
-from uv_agent.engine.tool import RUN_PYTHON, read_call
-from uv_agent.providers.wire import Prompt
+from uv_agent.engine.tool import read_call
+from uv_agent.providers.endings import not_run
 from uv_agent.runner.run import Run
 from uv_agent.runner.script import BadCall, Script
 from uv_agent.spans import SpanScope
-from uv_agent.threads.history import close_abandoned_calls, model_input
-from uv_agent.threads.records import Answer, Call, Failure, MessageRecord, Pause, Reply, Result, User
+from uv_agent.threads.history import close_abandoned_calls
+from uv_agent.threads.records import Answer, Call, Failure, MessageRecord, Pause, Result, User
 from uv_agent.threads.store import StoredThread
-from uv_agent.threads.views import COMPACTED, cut_short_notice
 from uv_agent.undo.tracker import Tracker
 from uv_agent.workspace.context import read_context
 from uv_agent.workspace.project import describe_project
@@ -70,7 +68,7 @@ class TurnRunner:
         self._keeps_asking = keeps_asking
         """A turn that began by asking goes on so, even if it is answered in a process that would not ask."""
         self._resumed = False
-        self._compaction_failed = False
+        self._requester = Requester(engine, thread, route, report, workspace, usage, spans, self._update_context)
         self._project = ""
         """Read once in a turn, since results already name the files that change."""
         # What a nested agent changes is part of the script that started it.
@@ -133,7 +131,8 @@ class TurnRunner:
             if step > 0:
                 self._update_context()
             self._add_queued_messages()
-            reply = await self._next_reply()
+            reply = await self._requester.next_reply()
+            self.answer = reply.text
             if not reply.calls and not reply.text.strip():
                 # After work has been done, some models have nothing to add. Before it, the request went unanswered.
                 if step == 0 and not self._resumed:
@@ -201,86 +200,13 @@ class TurnRunner:
         if update := context.update(self._project, visible, last_told):
             self.thread.append(update.model_copy(update={"text": self._engine.scrub(update.text)}))
 
-    async def _next_reply(self) -> Reply:
-        """Ask the model. Summarise first if that is due, and once more if the request turns out not to fit."""
-        runtime = self._engine.config.settings.runtime
-        use = self._engine.context_use(self.thread, self.route)
-        if runtime.auto_compress and compaction.is_due(use, runtime.compression):
-            await self._compact(use)
-        try:
-            return await self._request()
-        except ContextOverflow:
-            if not runtime.auto_compress:
-                raise
-            # The provider's word is that the window is full at this size, whatever the config says.
-            use = self._engine.context_use(self.thread, self.route)
-            full = replace(use, window_tokens=min(use.used_tokens, use.window_tokens))
-            if not await self._compact(full):
-                raise
-            return await self._request()
-
-    async def _request(self) -> Reply:
-        """Send the thread to the model, and store the reply. Of a reply that breaks off, the text is kept."""
-        self._report_state()
-        images = self.route.model.supports_images is not False
-        items = model_input(self.thread.active, self._engine.images.attachments, images=images)
-        prompt = Prompt(self._engine.system_prompt(self._workspace), items, [RUN_PYTHON])
-        secrets = self._engine.config.secrets()
-        try:
-            reply = await self._engine.models.complete(self.route, prompt, self.report, secrets, self._spans)
-        except BaseException as error:
-            if text := self.report.end_reply([]):
-                why = "stopped" if isinstance(error, asyncio.CancelledError) else "error"
-                self.thread.append(Reply(text=text, level=self.route.level, cut_short=why))
-            raise
-        self.report.end_reply(reply.calls)
-        self.thread.append(reply)
-        self._add_usage(self.route, reply)
-        self._report_state()
-        self.answer = reply.text
-        if reply.cut_short:
-            self._warn(cut_short_notice(reply))
-        return reply
-
-    async def _compact(self, use: ContextUse) -> bool:
-        """Replace the older records with a summary, and say whether that was done. A failure is only a warning."""
-        config = self._engine.config
-        settings = config.settings.runtime.compression
-        plan = compaction.plan(self.thread.active, use, self._engine.fixed_tokens(), settings)
-        if plan is None or self._compaction_failed:
-            return False
-        if settings.model_level:
-            route = config.route(settings.model_level)
-            window = route.model.context_window_tokens
-        else:
-            route = self.route
-            window = use.window_tokens
-        self.report.notice(f"Summarising earlier messages ({use.used_tokens:,} of {use.window_tokens:,} tokens used).")
-        try:
-            summary = await self._request_summary(route, plan.prompt(settings, window))
-        except GentuiError as error:
-            self._compaction_failed = True
-            self._warn(f"Carrying on without a summary. {error}")
-            return False
-        self.thread.append(plan.record(summary))
-        self._update_context()
-        self.report.notice(COMPACTED)
-        return True
-
-    async def _request_summary(self, route: Route, prompt: Prompt) -> str:
-        listener = compaction.SilentListener(self._warn)
-        secrets = self._engine.config.secrets()
-        with self._spans.open("step", "summary") as span:
-            reply = await self._engine.models.complete(route, prompt, listener, secrets, self._spans.inside(span))
-            self._add_usage(route, reply)
-            if not reply.text.strip():
-                raise ProviderError("The model gave an empty summary")
-        return reply.text
-
     async def _run_calls(self, answers: dict[str, ag.ResumeEntry]) -> None:
         """Run the open calls until one needs approval. They go in order, since one often needs another's files."""
+        reply = self.thread.last_reply()
         for call in self.thread.open_calls():
             try:
+                if reply and reply.cut_short:  # An earlier release could pause at such a call.
+                    raise BadCall(not_run(reply))
                 asked = read_call(call, self._engine.runs, self._engine.config.settings.runner)
                 script = self._approve_or_pause(call, asked, answers.get(call.id))
                 if script is None:
@@ -358,30 +284,6 @@ class TurnRunner:
     def _add_result(self, result: Result) -> None:
         self.thread.append(result)
         self.report.result(result)
-
-    def _add_usage(self, route: Route, reply: Reply) -> None:
-        usage = reply.usage
-        if usage is None:
-            return
-        input_tokens = usage.total_input()
-        output_tokens = usage.total_output()
-        self._usage.append(
-            ag.TokenUsage(
-                provider=route.model.provider,
-                model=route.model.model,
-                input_tokens=input_tokens,
-                output_tokens=output_tokens,
-                total_tokens=input_tokens + output_tokens,
-                reasoning_tokens=usage.reasoning_tokens,
-                cached_input_tokens=usage.cached_tokens,
-            )
-        )
-
-    def _report_state(self) -> None:
-        use = self._engine.context_use(self.thread, self.route)
-        context = {"usedTokens": use.used_tokens, "windowTokens": use.window_tokens, "estimated": use.estimated}
-        model = self.route.model.model
-        self.report.state({"threadId": self.thread.id, "level": self.route.level, "model": model, "context": context})
 
 
 def _script_failure(outcome: dict[str, Any]) -> str | None:

@@ -1,42 +1,54 @@
-"""A project's copies of the images that scripts have shown."""
+"""A project's copies of the images that scripts have shown. Decoding is slow, so keep it off the event loop."""
 
 from __future__ import annotations
 
-import re
+import functools
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gentui_core.jsonl import private_folder
 from uv_agent.paths import digest, write_private
 from uv_agent.runner.script import BadCall
 from uv_agent.threads.records import Image
 
-# Anthropic takes 5 MB after base64, and an image that a provider refuses would fail every later request.
-_MAX_IMAGE_BYTES = 3_750_000
-_SIGNATURES = {"png": rb"\x89PNG\r\n\x1a\n", "jpeg": rb"\xff\xd8\xff", "gif": rb"GIF8[79]a", "webp": rb"RIFF....WEBP"}
+if TYPE_CHECKING:
+    from uv_agent.images.fit import Fitted
+
+_MAX_FILE_BYTES = 30_000_000
+_CACHED_IMAGES = 128
 
 
 class ImageStore:
     def __init__(self, project: Path) -> None:
-        self.attachments = project / "attachments"
+        self._folder = project / "attachments"
+        self.fitted = functools.lru_cache(_CACHED_IMAGES)(self._read)
+        """Returns a stored image, by its file's name, as the model gets it. Raises BadCall."""
 
     def attach(self, source: Path, note: str) -> Image:
         """Keep a copy of an image that the model is to see. Raises BadCall."""
         if not source.is_file():
             raise BadCall(f"{source} is not a file")
         with source.open("rb") as file:
-            data = file.read(_MAX_IMAGE_BYTES + 1)
-        kind = _image_format(data)
-        if kind is None:
-            raise BadCall(f"{source} is not a PNG, JPEG, GIF or WebP image. Convert it first.")
-        if len(data) > _MAX_IMAGE_BYTES:
-            raise BadCall(f"{source} is larger than {_MAX_IMAGE_BYTES / 1e6:g} MB. Shrink it first.")
+            data = file.read(_MAX_FILE_BYTES + 1)
+        if len(data) > _MAX_FILE_BYTES:
+            raise BadCall(f"{source} is larger than {_MAX_FILE_BYTES / 1e6:g} MB. Shrink it first.")
+        kind = _fit(data, str(source)).kind
         name = f"img_{digest(data)}.{kind}"
-        write_private(private_folder(self.attachments) / name, data)
+        write_private(private_folder(self._folder) / name, data)
         return Image(file=name, media_type=f"image/{kind}", source=str(source), note=note)
 
+    def _read(self, name: str) -> Fitted:
+        try:
+            data = (self._folder / Path(name).name).read_bytes()
+        except OSError:
+            raise BadCall("the stored copy is gone.") from None
+        return _fit(data, "the stored copy")
 
-def _image_format(data: bytes) -> str | None:
-    for name, signature in _SIGNATURES.items():
-        if re.match(signature, data, re.DOTALL):
-            return name
-    return None
+
+def _fit(data: bytes, name: str) -> Fitted:
+    from uv_agent.images.fit import BadImage, fit  # It imports Pillow, which most turns never need.
+
+    try:
+        return fit(data)
+    except BadImage as problem:
+        raise BadCall(f"{name} {problem}") from None

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 
 from gentui_core.models.reply import Call, Json, Listener, ReplyReader, Usage, sendable_arguments, token_count
+from uv_agent.config.layers import merge
 from uv_agent.config.load import Route
+from uv_agent.providers.thinking import Prefix, binds_thinking, prefix_of, without_thinking
 from uv_agent.providers.wire import Api, Prompt, call_id, is_own
 from uv_agent.threads.history import ModelStep, UserInput
 from uv_agent.threads.records import Reply
 
-_MAX_TOKENS = 16_384
+_MAX_TOKENS = 64_000
 _USUAL_STOP_REASONS = (None, "end_turn", "tool_use", "stop_sequence")
 
 
@@ -35,24 +37,40 @@ class AnthropicReader(ReplyReader):
                 self._read_usage(event)
                 self._read_ending(event["delta"])
             case "message_stop":
-                self.complete = True
+                self._finish()
 
     def read_whole(self, document: Json) -> None:
         for index, block in enumerate(document["content"]):
             self._start_block(index, block)
         self._read_usage(document)
         self._read_ending(document)
-        self.complete = True
+        self._finish()
 
     def native(self) -> list[Json]:
         blocks = {index: dict(block) for index, block in self._blocks.items()}
         for (index, key), pieces in self._pieces.items():
             opening = blocks[index].get(key) or ""
             blocks[index][key] = opening + "".join(pieces)
+        for block in blocks.values():
+            if "partial_json" in block:  # A call of one of the provider's own tools.
+                block["input"] = _input(block.pop("partial_json"))
         for index, call in self._calls.items():
             blocks[index].update(id=call.provider_id, input=_input(self.arguments(call)))
-        # The API writes blank text blocks, and refuses to read them.
-        return [block for block in blocks.values() if not _is_blank_text(block)]
+        return [block for block in blocks.values() if self._can_go_back(block)]
+
+    def _can_go_back(self, block: Json) -> bool:
+        """The API writes blank text, and thinking that was cut off before its signature, and refuses to read them."""
+        if block["type"] == "text":
+            return bool(block.get("text", "").strip())
+        if block["type"] == "thinking" and self.finish_reason not in _USUAL_STOP_REASONS:
+            return bool(block.get("signature"))
+        return True
+
+    def _finish(self) -> None:
+        """End the reply. Only `tool_use` asks for its calls to be run."""
+        self.complete = True
+        if self.calls and self.finish_reason != "tool_use":
+            self.cut_short = self.finish_reason or "no stop reason"
 
     def _start_block(self, index: int, block: Json) -> None:
         self._blocks[index] = block
@@ -67,14 +85,19 @@ class AnthropicReader(ReplyReader):
         self.add_text(delta.get("text"))
         if index in self._calls:
             self.add_arguments(self._calls[index], delta.get("partial_json"))
-        for key in ("text", "thinking", "signature"):
+        if "citation" in delta:
+            block = self._blocks[index]
+            block["citations"] = [*(block.get("citations") or []), delta["citation"]]
+        for key in ("text", "thinking", "signature", "partial_json"):
             if key in delta:
                 self._pieces.setdefault((index, key), []).append(delta[key])
 
     def _read_ending(self, holder: Json) -> None:
         self.finish_reason = holder.get("stop_reason") or self.finish_reason
-        if holder.get("stop_reason") not in _USUAL_STOP_REASONS:
-            self.cut_short = holder["stop_reason"]
+        if details := holder.get("stop_details"):
+            self.explanation = str(details.get("explanation") or "")
+            if details.get("category"):
+                self.explanation = f"{self.explanation} (category: {details['category']})".strip()
 
     def _read_usage(self, holder: Json) -> None:
         """Take in the counts of one event. Several events carry some, and a zero does not replace an earlier count."""
@@ -106,31 +129,46 @@ def _body(route: Route, prompt: Prompt) -> Json:
     tools = [
         {"name": tool.name, "description": tool.description, "input_schema": tool.parameters} for tool in prompt.tools
     ]
-    messages = []
-    for item in prompt.items:
-        if isinstance(item, UserInput):
-            messages.append(_user_message(item))
-        else:
-            messages += _step_messages(route, item)
-    answer_tokens = min(_MAX_TOKENS, route.model.context_window_tokens // 4)
-    thinking_budget = token_count(route.params, "thinking", "budget_tokens")
+    head = {"system": prompt.system, "tools": tools or None}
     return {
         "model": route.model.model,
         "stream": True,
-        "max_tokens": answer_tokens + thinking_budget,
+        "max_tokens": default_max_tokens(route),
         # At the top level the provider moves the cache mark itself, so no earlier message has to change.
         "cache_control": {"type": "ephemeral"},
-        "system": prompt.system,
-        "tools": tools or None,
-        "messages": messages,
+        **head,
+        "messages": _messages(route, prompt, Prefix(merge(head, route.params))),
     }
 
 
-def _step_messages(route: Route, step: ModelStep) -> list[Json]:
+def default_max_tokens(route: Route) -> int:
+    """Return the output cap, which includes thinking. A quarter of the window is still free when compaction is due."""
+    thinking_budget = token_count(route.params, "thinking", "budget_tokens")
+    return min(_MAX_TOKENS, route.model.context_window_tokens // 4) + thinking_budget
+
+
+def _messages(route: Route, prompt: Prompt, prefix: Prefix) -> list[Json]:
+    is_checked = prompt.drops_stale_thinking or binds_thinking(route)
+    messages = []
+    for item in prompt.items:
+        if isinstance(item, UserInput):
+            added = [_user_message(item)]
+        else:
+            is_stale = is_checked and item.reply.prefix != prefix.digest()
+            added = _step_messages(route, item, thinking=not is_stale)
+        for message in added:
+            prefix.add(message)
+        messages += added
+    return messages
+
+
+def _step_messages(route: Route, step: ModelStep, *, thinking: bool) -> list[Json]:
     """Encode a reply, and then the results of its calls."""
     reply = step.reply
     blocks = reply.native if is_own(route, reply) else _converted_blocks(reply)
-    messages = [{"role": "assistant", "content": blocks}]
+    if not thinking:
+        blocks = without_thinking(blocks)
+    messages = [{"role": "assistant", "content": blocks}] if blocks else []
     results = [
         {
             "type": "tool_result",
@@ -163,13 +201,9 @@ def _converted_blocks(reply: Reply) -> list[Json]:
     return blocks
 
 
-def _is_blank_text(block: Json) -> bool:
-    return block["type"] == "text" and not block.get("text", "").strip()
-
-
 def _input(text: str) -> Json:
     arguments: Json = json.loads(sendable_arguments(text))
     return arguments
 
 
-ANTHROPIC_MESSAGES = Api("/v1/messages", _body, AnthropicReader, _headers)
+ANTHROPIC_MESSAGES = Api("/v1/messages", _body, AnthropicReader, _headers, prefix_of)

@@ -22,8 +22,10 @@ from gentui_core.text import one_line
 from gentui_core.transport.connections import Connections
 from uv_agent.config.layers import merge
 from uv_agent.config.load import Route
-from uv_agent.providers.anthropic import ANTHROPIC_MESSAGES
+from uv_agent.providers import endings
+from uv_agent.providers.anthropic import ANTHROPIC_MESSAGES, default_max_tokens
 from uv_agent.providers.chat import CHAT_COMPLETIONS
+from uv_agent.providers.rejections import Rejected, lower_cap, sort_failure
 from uv_agent.providers.responses import RESPONSES
 from uv_agent.providers.wire import Prompt, RetryListener
 from uv_agent.spans import SpanScope
@@ -48,14 +50,41 @@ class Models:
     def __init__(self) -> None:
         self._connections = Connections()
         self._dialects: dict[str, Dialect] = {}
+        self._output_caps: dict[str, int] = {}
+        """The `max_tokens` of each model that has refused the default, by origin."""
 
     async def complete(
         self, route: Route, prompt: Prompt, listener: RetryListener, secrets: Sequence[str], spans: SpanScope
     ) -> Reply:
         """Return the model's reply, trying again after a failure that may pass. Raises ProviderError.
 
-        `secrets` are removed from every error, since providers echo keys. Each attempt is a span.
+        `secrets` are removed from every error, since providers echo keys. Each attempt is a span. If the model allows
+        less output than the default cap, the cap is lowered.
         """
+        if route.model.api != "anthropic_messages" or "max_tokens" in route.params:
+            return await self._complete(route, prompt, listener, secrets, spans)
+        default = default_max_tokens(route)
+        cap = min(default, self._output_caps.get(route.origin, default))
+        while True:
+            capped = replace(route, params={**route.params, "max_tokens": cap})
+            try:
+                reply = await self._complete(capped, prompt, listener, secrets, spans)
+            except Rejected as error:
+                lower = lower_cap(error, cap)
+                if lower is None:
+                    raise
+                cap = lower
+                continue
+            if cap < default:
+                self._output_caps[route.origin] = cap
+            return reply
+
+    async def aclose(self) -> None:
+        await self._connections.aclose()
+
+    async def _complete(
+        self, route: Route, prompt: Prompt, listener: RetryListener, secrets: Sequence[str], spans: SpanScope
+    ) -> Reply:
         retries = route.provider.max_retries
         dialect = self._dialects.setdefault(route.origin, Dialect())
         attempt = 0
@@ -68,7 +97,7 @@ class Models:
                 if route.model.api == "chat_completions" and (notice := dialect.learn(error, prompt.dialect)):
                     listener.retrying(notice)
                     continue
-                raise scrubbed(error, secrets) from None
+                raise sort_failure(scrubbed(error, secrets), _fixes(route)) from None
             except TransientFailure as failure:
                 attempt += 1
                 cause = scrubbed(failure.error, secrets)
@@ -77,12 +106,10 @@ class Models:
                 raise ProviderError(cause.title, cause.detail, f"It asks for a wait of {wait:.0f} s.")
             if attempt > retries:
                 tries = f" (tried {attempt} times)" if retries else ""
-                raise ProviderError(cause.title + tries, cause.detail, cause.fix, kind=cause.kind)
+                final = ProviderError(cause.title + tries, cause.detail, cause.fix, kind=cause.kind)
+                raise sort_failure(final, _fixes(route), transient=True)
             listener.retrying(f"{_summary(cause)}. Retry {attempt} of {retries} in {wait:.1f} s.")
             await asyncio.sleep(wait)
-
-    async def aclose(self) -> None:
-        await self._connections.aclose()
 
     async def _traced_attempt(
         self, route: Route, reader: ReplyReader, prompt: Prompt, secrets: Sequence[str], spans: SpanScope
@@ -112,9 +139,12 @@ class Models:
             async for _ in events:
                 await limiter.rest_if_due()
         try:
-            return _record(route, reader)
+            reply = _record(route, reader, body)
         except SHAPE_ERRORS as error:
             raise unreadable(endpoint, str(error)) from None
+        if reply.cut_short and endings.may_pass(reply.cut_short):
+            raise TransientFailure(endings.failure_of(route, reply))
+        return reply
 
 
 class _BurstLimiter:
@@ -146,9 +176,20 @@ def _backoff(attempt: int) -> float:
 
 
 def _endpoint(route: Route) -> Endpoint:
+    return Endpoint(
+        name=route.model.provider,
+        api=route.model.api,
+        url=_url(route),
+        headers=_headers(route),
+        timeout=route.provider.timeout_s,
+        fixes=_fixes(route),
+    )
+
+
+def _fixes(route: Route) -> Fixes:
     name = route.model.provider
     api = route.model.api
-    fixes = Fixes(
+    return Fixes(
         unreachable=f"Start the server, or check providers.{name}.base_url and your network.",
         silent=f"Try again, or raise providers.{name}.timeout_s.",
         credentials=f"Check providers.{name}.api_key, or the variable that api_key_env names.",
@@ -158,8 +199,6 @@ def _endpoint(route: Route) -> Endpoint:
         image_refused='If this model takes no images, set "supports_images": false on it.',
         request_refused="Check the model's params in the config. A param set to null is left out of the request.",
     )
-    timeout = route.provider.timeout_s
-    return Endpoint(name=name, api=api, url=_url(route), headers=_headers(route), timeout=timeout, fixes=fixes)
 
 
 def _url(route: Route) -> httpx.URL:
@@ -191,10 +230,11 @@ def _describe_request(route: Route, body: Json) -> Json:
     return describe_request(route.model.api, provider, body)
 
 
-def _record(route: Route, reader: ReplyReader) -> Reply:
+def _record(route: Route, reader: ReplyReader, body: Json) -> Reply:
     """Return all that was read, as a record."""
     for call in reader.calls:
         call.arguments = reader.arguments(call)
+    prefix_of = _APIS[route.model.api].prefix
     return Reply(
         text=reader.text,
         reasoning=reader.reasoning,
@@ -203,7 +243,9 @@ def _record(route: Route, reader: ReplyReader) -> Reply:
         origin=route.origin,
         native=reader.native(),
         usage=reader.usage,
-        cut_short=reader.cut_short,
+        cut_short=endings.why_cut_short(reader),
+        explanation=reader.text if reader.refused else reader.explanation,
+        prefix=prefix_of(body) if prefix_of else None,
     )
 
 

@@ -29,7 +29,10 @@ class ResponsesReader(ReplyReader):
 
     def read_event(self, event: Json) -> None:
         match event.get("type"):
-            case "response.output_text.delta" | "response.refusal.delta":
+            case "response.output_text.delta":
+                self.add_text(event["delta"])
+            case "response.refusal.delta":
+                self.refused = True
                 self.add_text(event["delta"])
             case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
                 self.add_reasoning(event["delta"])
@@ -41,8 +44,11 @@ class ResponsesReader(ReplyReader):
                 self.add_arguments(self._calls[event["item_id"]], event["delta"])
             case "response.output_item.done":
                 self._items.append(event["item"])
-            case "response.completed" | "response.incomplete":
+            case "response.completed":
                 self._finish(event["response"], event["response"].get("output") or self._items)
+            case "response.incomplete":
+                document = {**event["response"], "status": "incomplete"}
+                self._finish(document, document.get("output") or self._items)
             case "response.failed":
                 raise StreamFailure(event["response"].get("error"))
             case "error":
@@ -74,6 +80,8 @@ class ResponsesReader(ReplyReader):
             self.add_reasoning("\n\n".join(paragraphs))
         if not self.text:
             self.add_text("".join(self._texts("message", "content")))
+        if any(part.get("type") == "refusal" for part in self._parts("message", "content")):
+            self.refused = True
         # A call that began and never finished has no item to send back, so it is not kept.
         self.calls = [self._finish_call(item) for item in self._items if item.get("type") == "function_call"]
         if usage := document.get("usage"):
@@ -87,6 +95,8 @@ class ResponsesReader(ReplyReader):
         if document.get("status") == "incomplete":
             details = document.get("incomplete_details") or {}
             self.cut_short = details.get("reason") or "incomplete"
+        elif any(item.get("status") == "incomplete" for item in items if item.get("type") == "function_call"):
+            self.cut_short = "incomplete"
         self.finish_reason = self.cut_short or document.get("status")
         self.complete = True
 
@@ -104,12 +114,12 @@ class ResponsesReader(ReplyReader):
 
     def _texts(self, item_type: str, key: str) -> list[str]:
         """List the texts of the parts under `key`, in the items of one type."""
-        texts = []
+        return [part.get("text") or part.get("refusal") or "" for part in self._parts(item_type, key)]
+
+    def _parts(self, item_type: str, key: str) -> Iterator[Json]:
         for item in self._items:
             if item.get("type") == item_type:
-                for part in item.get(key) or []:
-                    texts.append(part.get("text") or part.get("refusal") or "")
-        return texts
+                yield from item.get(key) or []
 
 
 def _body(route: Route, prompt: Prompt) -> Json:

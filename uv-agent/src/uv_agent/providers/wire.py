@@ -27,6 +27,8 @@ class Prompt:
     tools: Sequence[Tool] = ()
     dialect: Dialect = field(default_factory=Dialect)
     """What a Chat Completions server is known to demand. `Models` fills it in."""
+    drops_stale_thinking: bool = False
+    """The provider has shown that it refuses thinking whose prefix has changed."""
 
 
 class RetryListener(Listener, Protocol):
@@ -49,6 +51,8 @@ class Api:
     """Encodes a request. A key whose value is None is left out of it."""
     reader: Callable[[Listener], ReplyReader]
     headers: Callable[[str | None], dict[str, str]] = bearer_headers
+    prefix: Callable[[Json], str] | None = None
+    """Makes a digest of what, in a request's body, the reply's thinking is bound to."""
 
 
 def is_own(route: Route, reply: Reply) -> bool:

@@ -56,6 +56,30 @@ class Note(Entry):
     text: str
 
 
+class LeftOut(BaseModel):
+    """What one model's requests go without, since its provider would not take it. The thread keeps all of it."""
+
+    native: list[str] = []
+    """The ids of replies that are converted, as if they had come by another route."""
+    images: dict[str, str] = {}
+    """The source of each image, under its result's id and its index there."""
+    texts: dict[str, int] = {}
+    """How many characters of a record are sent, by its id."""
+    stale_thinking: bool = False
+    """The provider checks that nothing before a thinking block has changed."""
+
+    def joined(self, later: LeftOut) -> LeftOut:
+        return LeftOut(
+            native=list(dict.fromkeys(self.native + later.native)),
+            images=self.images | later.images,
+            texts=self.texts | later.texts,
+            stale_thinking=self.stale_thinking or later.stale_thinking,
+        )
+
+    def withholds(self, record: Entry) -> bool:
+        return self.texts.get(record.id) == 0
+
+
 class Reply(Entry):
     type: Literal["reply"] = "reply"
     text: str = ""
@@ -67,7 +91,18 @@ class Reply(Entry):
     """The reply in the provider's own form, with its private reasoning. Only `origin` gets it back."""
     usage: Usage | None = None
     cut_short: str | None = None
-    """Why the reply ended early."""
+    """Why the reply ended early. Its calls never run."""
+    explanation: str = Field(default="", exclude=True)
+    """The provider's words on a refusal. They are stored in the turn's `Failure`."""
+    prefix: str | None = None
+    """A digest of the request that it answered, to which its thinking is bound."""
+    left_out: LeftOut | None = None
+    """What `origin` goes without from here on, beside what earlier replies name."""
+
+    @property
+    def paused(self) -> bool:
+        """The provider will go on with this reply if it is sent back as it is."""
+        return self.cut_short in ("pause_turn", "compaction")
 
 
 class Result(Entry):

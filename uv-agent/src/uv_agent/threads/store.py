@@ -22,6 +22,7 @@ from uv_agent.threads.records import (
     Compaction,
     ContextUpdate,
     Header,
+    LeftOut,
     Pause,
     Record,
     Reply,
@@ -100,6 +101,17 @@ class StoredThread:
             elif isinstance(record, Reply):
                 return [call for call in record.calls if call.id not in answered]
         return []
+
+    def last_reply(self) -> Reply | None:
+        return next((record for record in reversed(self.active) if isinstance(record, Reply)), None)
+
+    def left_out(self, origin: str) -> LeftOut:
+        """Gather all that the requests on one route go without."""
+        gathered = LeftOut()
+        for record in self.records:
+            if isinstance(record, Reply) and record.left_out and record.origin == origin:
+                gathered = gathered.joined(record.left_out)
+        return gathered
 
     def context_digests(self, *, since_compaction: bool) -> dict[str, str]:
         """Return the digests of the latest context update, by section."""

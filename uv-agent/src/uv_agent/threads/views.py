@@ -8,12 +8,14 @@ from typing import Any
 import ag_ui.core as ag
 
 from gentui_core.protocol.emitter import Emitter
+from gentui_core.text import count, one_line
 from uv_agent.threads.history import NO_RESULT
-from uv_agent.threads.records import Compaction, Failure, Note, Record, Reply, Result, Tally, User
+from uv_agent.threads.records import Compaction, Failure, LeftOut, Note, Record, Reply, Result, Tally, User
 from uv_agent.threads.store import StoredThread
 
 CHANGES_ACTIVITY = "uv_agent.changes"
 COMPACTED = "Earlier messages were summarised to free up context. The whole thread is still on disk."
+_SOURCES_CHARACTERS = 300
 _DIGEST_MESSAGES = 12
 _DIGEST_CHARACTERS = 1000
 
@@ -59,7 +61,9 @@ def record_events(emit: Emitter, record: Record) -> Iterator[ag.BaseEvent]:
         for call in record.calls:
             yield from emit.tool_call(call.id, call.name, call.arguments)
         yield from emit.end_message()
-        if record.cut_short:
+        if record.left_out:
+            yield from emit.notice(left_out_notice(record.left_out), "warning")
+        if record.cut_short and not record.paused:
             yield from emit.notice(cut_short_notice(record), "warning")
     elif isinstance(record, Result):
         yield from emit.tool_result(record.call_id, record.content, failed=record.failed)
@@ -76,6 +80,22 @@ def record_events(emit: Emitter, record: Record) -> Iterator[ag.BaseEvent]:
 
 def cut_short_notice(reply: Reply) -> str:
     return f"The reply was cut short ({reply.cut_short})."
+
+
+def left_out_notice(left_out: LeftOut) -> str:
+    """Say what the model no longer gets."""
+    parts = []
+    if left_out.images:
+        sources = one_line(", ".join(dict.fromkeys(left_out.images.values())), _SOURCES_CHARACTERS)
+        parts.append(f"{count(len(left_out.images), 'image')} ({sources})")
+    if left_out.native or left_out.stale_thinking:
+        parts.append("some of its earlier reasoning")
+    kept = [characters for characters in left_out.texts.values() if characters]
+    if kept:
+        parts.append(f"the middle of {count(len(kept), 'long text')} ({max(kept):,} characters are kept)")
+    if 0 in left_out.texts.values():
+        parts.append("the latest messages or results that were refused")
+    return f"Left out of what this model is sent: {'; '.join(parts)}. The thread on disk is whole."
 
 
 def _digest_message(record: User | Reply) -> dict[str, str]:
