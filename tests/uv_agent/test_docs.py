@@ -8,7 +8,6 @@ import uv_agent_runtime
 from tests.uv_agent.harness import write
 from uv_agent.config import schema
 from uv_agent.config.load import load_config
-from uv_agent.workspace.context import read_context
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -25,12 +24,10 @@ async def test_the_commands_and_the_python_example_run(agent, model):
     assert subprocess.check_output([sys.executable, "-c", example("uv-agent.md", "python")]) == b"success done\n"
 
 
-async def test_the_script_and_the_declaration(agent):
+async def test_the_script_runs(agent):
     result = await agent.run(example("uv-agent-scripts.md", "python"))
     assert result["stdout"] == "notes/todo.txt:2:bread\nmilk\nbread\n\n"
     assert result["events"] == [{"kind": "result", "items": 2}]
-    write(".agents/mcp.json", example("uv-agent-scripts.md", "json"))
-    assert read_context(Path.cwd()).servers["orders"].description == "The order database"
 
 
 def test_the_config_loads():

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from tests.uv_agent.harness import write
-from uv_agent.config.load import load_config
 from uv_agent.workspace.context import read_context
 from uv_agent_runtime import McpError, connect_named, list_declared_servers
 
@@ -142,8 +141,8 @@ async def test_half_of_a_character_does_not_stop_a_turn(agent, model):
     assert "- ship: 🚀" in model.last.context_updates[0]
 
 
-def test_a_server_that_wants_a_providers_key_is_not_offered(agent):
-    write(".agents/mcp.json", {"servers": {"a": {"command": "x", "env": {"KEY": "${TEST_MODEL_KEY}"}}}})
-    context = read_context(Path.cwd(), load_config(Path.cwd()).script_variables())
-    assert context.offered_servers == []
-    assert "TEST_MODEL_KEY holds a provider's key" in context.warnings[0]
+async def test_a_server_that_wants_a_providers_key_is_not_offered(agent, model):
+    write(".agents/mcp.json", {"servers": {"keyed": {"command": "x", "env": {"KEY": "${TEST_MODEL_KEY}"}}}})
+    await agent.say()
+    assert "- keyed" not in model.last.raw
+    assert "TEST_MODEL_KEY holds a provider's key" in agent.notices[0]

@@ -63,7 +63,6 @@ def tool_message(call_id: str, content: str) -> Json:
 class ChatReader(ReplyReader):
     def __init__(self, listener: Listener) -> None:
         super().__init__(listener)
-        self.refused = False
         """The text is the model's refusal to answer."""
         self._call_pieces = ChatCalls(self)
         self._reasoning_pieces = ChatReasoning(self)

@@ -39,6 +39,14 @@ class ContextOverflow(ProviderError):
     """The request is larger than the model's window."""
 
 
+class BadRequest(ProviderError):
+    """The provider will not take the request as it is. The key, the account and its policies are not the cause."""
+
+
+class UnexplainedFailure(ProviderError):
+    """Neither the status nor a known code gives the cause: a 404, a server's error, or an error inside a reply."""
+
+
 class TransientFailure(Exception):
     """A failure that another try may not meet."""
 
@@ -56,12 +64,13 @@ def http_failure(endpoint: Endpoint, response: httpx.Response, body: Any, proxy:
     title = _http_title(endpoint, response, proxy)
     proxy_advice = proxy.advice(response) if proxy else None
     if error.may_pass:
-        failure = ProviderError(title, error.message, proxy_advice or "Try again later.")
+        failure = UnexplainedFailure(title, error.message, proxy_advice or "Try again later.")
         if response.headers.get("x-should-retry") == "false":
             return failure
         return TransientFailure(failure, _retry_after(response.headers))
-    fix = proxy_advice or _fix_for_cause(error) or _fix_for_status(endpoint.fixes, response.status_code, error)
-    return ProviderError(title, error.message, fix)
+    if fix := proxy_advice or _fix_for_cause(error):
+        return ProviderError(title, error.message, fix)
+    return _failure_by_status(title, endpoint.fixes, response.status_code, error)
 
 
 def stream_failure(endpoint: Endpoint, body: Any) -> Exception:
@@ -69,7 +78,9 @@ def stream_failure(endpoint: Endpoint, body: Any) -> Exception:
     error = ErrorBody(body)
     if error.is_overflow:
         return _overflow(endpoint, error)
-    failure = ProviderError(f"{endpoint.name} reported an error", error.message, _fix_for_cause(error))
+    fix = _fix_for_cause(error)
+    error_class = ProviderError if fix else UnexplainedFailure
+    failure = error_class(f"{endpoint.name} reported an error", error.message, fix)
     return TransientFailure(failure) if error.may_pass else failure
 
 
@@ -119,18 +130,18 @@ def _fix_for_cause(error: ErrorBody) -> str:
     return ""
 
 
-def _fix_for_status(fixes: Fixes, status: int, error: ErrorBody) -> str:
+def _failure_by_status(title: str, fixes: Fixes, status: int, error: ErrorBody) -> ProviderError:
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        return fixes.credentials
+        return ProviderError(title, error.message, fixes.credentials)
     # A request that is too large, and yet no overflow, is over a rate limit.
     if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.REQUEST_ENTITY_TOO_LARGE):
-        return _CHECK_THE_PLAN
+        return ProviderError(title, error.message, _CHECK_THE_PLAN)
     redirected = status < HTTPStatus.BAD_REQUEST
     if redirected or status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED):
-        return fixes.not_found
+        return UnexplainedFailure(title, error.message, fixes.not_found)
     if _says_image(error):
-        return fixes.image_refused
-    return fixes.request_refused
+        return BadRequest(title, error.message, fixes.image_refused)
+    return BadRequest(title, error.message, fixes.request_refused)
 
 
 def _says_image(error: ErrorBody) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -49,7 +49,7 @@ class Requester:
         workspace: Path,
         usage: list[ag.TokenUsage],
         spans: SpanScope,
-        after_compaction: Callable[[], None],
+        after_compaction: Callable[[], Awaitable[None]],
     ) -> None:
         self._engine = engine
         self._thread = thread
@@ -202,7 +202,7 @@ class Requester:
             self._warn(f"Carrying on without a summary. {error}")
             return False
         self._thread.append(plan.record(summary))
-        self._after_compaction()
+        await self._after_compaction()
         self._report.notice(COMPACTED)
         return True
 

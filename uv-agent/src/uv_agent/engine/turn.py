@@ -129,7 +129,7 @@ class TurnRunner:
         await self._add_context_and_messages(messages)
         for step in range(rounds):
             if step > 0:
-                self._update_context()
+                await self._update_context()
             self._add_queued_messages()
             reply = await self._requester.next_reply()
             self.answer = reply.text
@@ -152,7 +152,7 @@ class TurnRunner:
         """Tell the model of the workspace, and then store the turn's messages. A stop meanwhile does not lose them."""
         try:
             self._project = await asyncio.to_thread(describe_project, self._workspace)
-            self._update_context()
+            await self._update_context()
         finally:
             for record in messages:
                 self.thread.append(record)
@@ -190,9 +190,9 @@ class TurnRunner:
         if self._engine.new_warnings([warning]):
             self._warn(warning)
 
-    def _update_context(self) -> None:
+    async def _update_context(self) -> None:
         """Tell the model of the project, and of rules, skills and servers that are new to it, or have changed."""
-        context = read_context(self._workspace)
+        context = await asyncio.to_thread(read_context, self._workspace, self._engine.config.script_variables())
         for warning in context.warnings:
             self._warn_once(warning)
         visible = self.thread.context_digests(since_compaction=True)

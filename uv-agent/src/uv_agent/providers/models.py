@@ -97,7 +97,7 @@ class Models:
                 if route.model.api == "chat_completions" and (notice := dialect.learn(error, prompt.dialect)):
                     listener.retrying(notice)
                     continue
-                raise sort_failure(scrubbed(error, secrets), _fixes(route)) from None
+                raise sort_failure(scrubbed(error, secrets)) from None
             except TransientFailure as failure:
                 attempt += 1
                 cause = scrubbed(failure.error, secrets)
@@ -106,8 +106,7 @@ class Models:
                 raise ProviderError(cause.title, cause.detail, f"It asks for a wait of {wait:.0f} s.")
             if attempt > retries:
                 tries = f" (tried {attempt} times)" if retries else ""
-                final = ProviderError(cause.title + tries, cause.detail, cause.fix, kind=cause.kind)
-                raise sort_failure(final, _fixes(route), transient=True)
+                raise sort_failure(type(cause)(cause.title + tries, cause.detail, cause.fix, kind=cause.kind))
             listener.retrying(f"{_summary(cause)}. Retry {attempt} of {retries} in {wait:.1f} s.")
             await asyncio.sleep(wait)
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-from gentui_core.models.endpoint import Fixes
-from gentui_core.models.failures import ContextOverflow, ProviderError
+from gentui_core.models.failures import BadRequest, ContextOverflow, ProviderError, UnexplainedFailure
 from uv_agent.config.load import Route
 
 Cause = Literal["size", "image", "reasoning", "unknown"]
@@ -21,13 +20,11 @@ class Rejected(ProviderError):
     """The provider will not take the request as it is. Something in the thread may be the cause."""
 
 
-def sort_failure(error: ProviderError, fixes: Fixes, *, transient: bool = False) -> ProviderError:
+def sort_failure(error: ProviderError) -> ProviderError:
     """Return the error as `Rejected` if it is one. A failure of the key, the account or a safety policy is not."""
-    is_bad_request = error.fix in (fixes.request_refused, fixes.image_refused)
     # OpenRouter refuses an image with a 404, local servers with a 500, and a stream's error has no status.
-    has_no_known_cause = transient or error.fix in (fixes.not_found, "")
     names_an_item = _IMAGE.search(error.detail) or _REASONING.search(error.detail)
-    if is_bad_request or (has_no_known_cause and names_an_item):
+    if isinstance(error, BadRequest) or (isinstance(error, UnexplainedFailure) and names_an_item):
         return Rejected(error.title, error.detail, error.fix, kind=error.kind)
     return error
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
 import time
 from collections import deque
 from collections.abc import Callable
@@ -155,12 +154,7 @@ class Run:
 
     def _script_environment(self, depth: int) -> dict[str, str]:
         """Return the script's environment variables: the host's without its keys, and those that the runtime reads."""
-        hidden = self._config.key_variables()
-        env = {
-            name: value
-            for name, value in os.environ.items()
-            if name not in hidden and not _holds_secret(name, value, self._secrets)
-        }
+        env = self._config.script_variables()
         users_own = {name: env.get(name) for name in _RESTORED_VARIABLES}
         env.pop("UV_ISOLATED", None)  # It would make uv pass over the script's environment.
         return {
@@ -184,10 +178,3 @@ class Run:
             "script_args": self.script.script_args,
             "timeout_s": self.script.timeout_s,
         }
-
-
-def _holds_secret(name: str, value: str, secrets: list[str]) -> bool:
-    # A placeholder key such as "lm-studio" can be part of a folder's name, and a script cannot do without these.
-    if name in ("PATH", "HOME"):
-        return False
-    return any(secret in value for secret in secrets)
