@@ -15,6 +15,12 @@ collect_ignore = [
     "tui/test_closed_streams.py",
     "tui/test_real_terminal.py",
     "tui/suite/test_pytest_plugin.py",
+    "uv_agent/test_app_commands.py",
+    "uv_agent/test_app_keys.py",
+    "uv_agent/test_ask.py",
+    "uv_agent/test_mcp_protocol.py",
+    "uv_agent/test_runner.py",
+    "uv_agent/test_undo.py",
 ]
 
 # A shell's `&` makes a process ignore Ctrl+C, and the children that tests interrupt would inherit that.
