@@ -95,18 +95,29 @@ async def test_a_hung_commands_output_is_shown_as_it_comes_and_kept_after_a_stop
     lines = told.split("\n")
     assert lines[0].startswith("Stopped by the user")
     assert lines[1] == "before"
-    assert lines[2].endswith("was still running. Its stdout so far:]")
+    assert lines[2].startswith("[Unfinished: `")
     assert lines[3:6] == ["[redacted]", "test_one passed", "[stderr]"]
     assert lines[7:] == ["test_two began"]
     assert KEY not in agent.live_output
     assert "test_one passed" in Path(agent.results[0]["log"]).read_text()
 
 
+async def test_a_slow_commands_output_is_shown_whole_and_once(agent, model):
+    command = "echo one; until [ -e ../go ]; do sleep 0.01; done; echo last"
+    model.play(python(RUNTIME + f"print(run_command({command!r}))"))
+    turn = agent.start().send("go")
+    await until(lambda: "\none\n" in agent.live_output)
+    write("../go", "")
+    await turn
+    assert agent.live_output.endswith(f"$ {command}\none\nlast\n[command exited with 0]\n")
+    assert model.last.printed == ["one\nlast\n[command exited with 0]"]
+
+
 async def test_a_timeout_keeps_what_an_unfinished_command_printed_and_only_that(agent):
     code = "run_command('echo UNPRINTED; sleep 0.15')\nrun_command('echo test_one passed; sleep 600')"
     told = await agent.told(RUNTIME + code, timeout_s=3)
     assert told.startswith("Killed when its timeout_s ran out")
-    assert told.endswith("[`echo test_one passed; sleep 600` was still running. Its stdout so far:]\ntest_one passed")
+    assert told.endswith("[Unfinished: `echo test_one passed; sleep 600`]\ntest_one passed")
     assert "UNPRINTED" not in told
 
 

@@ -144,6 +144,12 @@ async def test_a_full_window_is_compacted_and_a_cut_summary_is_not_used(agent, m
     assert ([line["summary"] for line in agent.records("compaction")], server.rejected) == (["The summary."], 0)
 
 
+async def test_the_two_parts_of_a_paused_reply_are_one_answer(agent, model):
+    model.play(Say("Part one, ", ending="pause_turn"), Say("and part two."))
+    await agent.say(level=ANTHROPIC)
+    assert agent.texts() == ["Part one, and part two."]
+
+
 async def test_a_paused_reply_goes_back_as_it_is_but_not_for_ever(agent, model):
     search = Say(calls=[{"query": "uv"}], name="web_search", ending="pause_turn")
     paused = edited(ANTHROPIC, search, '"tool_use"', '"server_tool_use"')

@@ -87,7 +87,7 @@ def test_variables(monkeypatch):
 @pytest.mark.parametrize(
     ("entry", "words"),
     [
-        ({"command": "x", "args": ["${UNSET}"]}, "the variable UNSET is not set"),
+        ({"command": "${UNSET}"}, "the variable UNSET is not set"),
         ({"url": "http://127.0.0.1", "headers": {"A": "${env:UNSET}"}}, "the variable UNSET is not set"),
         ({"command": "x", "env": {"A": "${input:api-key}"}}, "only an editor can fill in ${input:api-key}"),
         ({"command": "x", "args": "SECRET"}, '"args" must be a list'),
@@ -142,7 +142,20 @@ async def test_half_of_a_character_does_not_stop_a_turn(agent, model):
 
 
 async def test_a_server_that_wants_a_providers_key_is_not_offered(agent, model):
-    write(".agents/mcp.json", {"servers": {"keyed": {"command": "x", "env": {"KEY": "${TEST_MODEL_KEY}"}}}})
+    write(
+        ".agents/mcp.json", {"servers": {"keyed": {"url": "http://127.0.0.1", "headers": {"A": "${TEST_MODEL_KEY}"}}}}
+    )
     await agent.say()
     assert "- keyed" not in model.last.raw
     assert "TEST_MODEL_KEY holds a provider's key" in agent.notices[0]
+
+
+async def test_an_unset_variable_may_be_the_shells_own_or_optional(agent, model):
+    write("echo.py", ECHO)
+    entry = {"command": "sh", "args": ["-c", f"P={sys.executable}; exec ${{P}} echo.py"], "env": {"A": "${OPTIONAL}"}}
+    write(".agents/mcp.json", {"servers": {"shell": entry}})
+    with connect_named("shell") as client:
+        client.initialize()
+    await agent.say()
+    assert "\n- shell\n" in model.last.context_updates[0]
+    assert ["gets a variable as written" in notice for notice in agent.notices] == [True, True]

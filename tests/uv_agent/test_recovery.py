@@ -49,6 +49,7 @@ async def test_a_call_with_a_bad_name_is_renamed(agent, model):
     name = "run python<|channel|>"
     server = Strict(model, lambda request: f'"{name}"' in request.raw and "Invalid 'input[2].name'")
     model.play(Say(calls=[IDLE], name=name))
+    await agent.say(status="error")
     await agent.say()
     assert "invalid_name" in model.last.raw and name in model.last.results[0]
     await goes_on_at_once(agent, server)
@@ -57,6 +58,7 @@ async def test_a_call_with_a_bad_name_is_renamed(agent, model):
 
 async def test_a_call_id_that_the_provider_will_not_take_back_is_replaced(agent, model):
     server = Strict(model, lambda request: "c.1:0" in request.raw and "Invalid id", Say(calls=[IDLE]))
+    await agent.say(level="chat_completions", status="error")
     await agent.say(level="chat_completions")
     await goes_on_at_once(agent, server, "chat_completions")
 
@@ -65,12 +67,13 @@ async def test_a_result_or_a_message_that_is_rejected_is_withheld(agent, model):
     server = Strict(
         model, lambda request: "<|end|>" in request.raw and "Invalid token", python("print('<|' + 'end|>')")
     )
+    await agent.say("zero", status="error")
     await agent.say("one")
     assert model.last.results == ["(Left out: the provider refused this text.)"]
     await agent.say("<|end|>", status="error")
     await agent.say("two")
     await goes_on_at_once(agent, server)
-    assert model.last.said == ["one", "(Left out: the provider refused this text.)", "two", "later"]
+    assert model.last.said == ["zero", "one", "(Left out: the provider refused this text.)", "two", "later"]
 
 
 @pytest.mark.parametrize(
@@ -79,6 +82,9 @@ async def test_a_result_or_a_message_that_is_rejected_is_withheld(agent, model):
         (Status(401, "Bad signature"), True),
         (bad_request("The image or the reasoning was flagged.", code="misalignment_policy_violation"), True),
         (bad_request("Unsupported parameter: 'temperature'"), True),
+        (bad_request("Your credit balance is too low to access the Anthropic API."), True),
+        (bad_request("Output blocked by content filtering policy"), True),
+        (bad_request("API key not valid. Please pass a valid API key."), True),
         (bad_request("No."), False),
     ],
 )
@@ -88,7 +94,9 @@ async def test_nothing_is_left_out_for_a_failure_with_another_cause(agent, model
     await agent.say()
     server = Strict(model, lambda request: error)
     await agent.say(status="error")
-    assert (server.rejected == 1) == is_sent_once
+    assert server.rejected == 1
+    await agent.say(status="error")
+    assert (server.rejected == 2) == is_sent_once
     model.play(Say("done"))
     await agent.say()
-    assert "PRIVATE" in model.last.raw and agent.notices == ["The agent failed"]
+    assert "PRIVATE" in model.last.raw and agent.notices == ["The agent failed"] * 2

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,17 +11,19 @@ import pytest
 from tests.uv_agent.harness import APIS, write
 from tests.uv_agent.wire_formats import Say, python
 from uv_agent.threads.plain_output import Excerpt, plain_output
+from uv_agent_runtime import view
 
 RUNTIME = "from uv_agent_runtime import *\n"
 STORED_KEYS = ["script_id", "run_id", "returncode", "timed_out", "interrupted", "truncated", "stdout", "stderr", "log"]
 
 
 def excerpt_of(pieces, limit):
-    excerpt = Excerpt(limit)
+    Path("whole.txt").unlink(missing_ok=True)
+    excerpt = Excerpt(limit, Path("whole.txt"))
     for piece in pieces:
         excerpt.add(piece)
     excerpt.end()
-    return excerpt.text("LOG")
+    return excerpt.text
 
 
 @pytest.mark.parametrize("api", APIS)
@@ -96,10 +99,18 @@ async def test_frames_and_colours_do_not_push_a_warning_out(agent):
     assert agent.results[0]["truncated"]
 
 
+async def test_the_sample_with_an_excerpt_resumes(agent, model):
+    shutil.copytree(Path(__file__).parent / "samples" / "v1-excerpts", agent.state)
+    await agent.say()
+    assert model.last.results == ["Exit 0 (run_01234567)\n100%"]
+
+
 async def test_long_output_is_cut_at_line_ends_and_says_which_lines_are_missing(agent):
     agent.configure(runner={"max_output_bytes": 100})
     told = await agent.told("for n in range(1, 1001): print(f'line {n}')")
-    gap = f"[Left out: lines 8-995 of 1000. The whole output is in {agent.results[0]['log']}]"
+    [whole] = (agent.state / "outputs").iterdir()
+    gap = f"[Left out: lines 8-995 of 1000. You can view or search the whole output in {whole}]"
+    assert view(whole, 500, 500).endswith("500\tline 500")
     assert told.split("\n")[1:] == [*(f"line {n}" for n in range(1, 8)), gap, *(f"line {n}" for n in range(996, 1001))]
 
 
@@ -121,7 +132,7 @@ def test_output_as_a_terminal_would_leave_it(printed, expected):
 
 
 def test_one_long_line_is_cut_by_characters():
-    gap = "[Left out: 99,990 characters in line 1 of 1. The whole output is in LOG]"
+    gap = "[Left out: 99,990 characters in line 1 of 1. You can view or search the whole output in whole.txt]"
     assert excerpt_of(["x" * 1000] * 100, 10) == f"xxxxx\n{gap}\nxxxxx"
 
 
@@ -143,5 +154,6 @@ def test_any_chunking_gives_the_same_excerpt_and_the_gap_is_counted_truly():
             lines = plain.splitlines(keepends=True)
             assert excerpt.replace(gap[0], "") == "".join(lines[: first - 1] + lines[last:]), seed
             assert total == len(lines), seed
+            assert Path("whole.txt").read_text("utf-8") == plain, seed
             gaps += 1
     assert gaps > 50

@@ -109,7 +109,7 @@ async def test_the_app_shows_what_the_model_is_told(shop):
     servers = {
         "web": {"url": "http://127.0.0.1:9/SECRET", "headers": {"A": "SECRET"}},
         "off": {"command": "x", "disabled": True},
-        "keyed": {"command": "x", "args": ["${TEST_MODEL_KEY}"]},
+        "keyed": {"url": "http://127.0.0.1:9", "headers": {"A": "${TEST_MODEL_KEY}"}},
     }
     write(".agents/mcp.json", {"servers": servers})
     async with opened() as ui:

@@ -44,10 +44,15 @@ def _relay(command: str, stdout: _GrowingFile, stderr: _GrowingFile, ended: thre
     # A process that has outlived its script has no host, and its command must still work.
     with contextlib.suppress(OSError, RuntimeError):
         call_host("command_started", key=key, command=command)
-        while not ended.is_set():
+        has_sent = False
+        is_running = True
+        while is_running:
+            is_running = not ended.is_set()
             new = {"stdout": stdout.read_new(), "stderr": stderr.read_new()}
-            if any(new.values()):
+            # Output that comes only as the command ends is left to the script. It may be a token that it asked for.
+            if any(new.values()) and (is_running or has_sent):
                 call_host("command_output", key=key, **new)
+                has_sent = True
             ended.wait(_TICK_SECONDS)
         call_host("command_ended", key=key)
 

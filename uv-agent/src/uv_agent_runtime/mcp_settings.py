@@ -69,6 +69,8 @@ class StdioSettings:
     cwd: str | os.PathLike[str] | None
     env: Mapping[str, str] | None
     secrets: Secrets
+    unset: tuple[str, ...] = ()
+    """The variables that were left as written."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,6 +112,7 @@ class _Variables:
 
     def __init__(self, base: Path, environ: Mapping[str, str]) -> None:
         self.secrets = Secrets()
+        self.unset: list[str] = []
         self._environ = dict(environ)
         self._predefined = {
             "workspaceFolder": str(base),
@@ -126,8 +129,19 @@ class _Variables:
             if _SECRET_NAME.search(name):
                 self.secrets.add(value, f"${{{name}}}")
 
-    def expand(self, text: str, pattern: re.Pattern[str] = _VARIABLE) -> str:
-        return pattern.sub(self._value, text)
+    def expand(self, text: str) -> str:
+        return _VARIABLE.sub(self._value, text)
+
+    def expand_if_set(self, text: str, pattern: re.Pattern[str] = _VARIABLE) -> str:
+        """Expand a text, but leave an unset `${NAME}` as written. It may be a shell's own variable, or optional."""
+        return pattern.sub(self._value_if_set, text)
+
+    def _value_if_set(self, match: re.Match[str]) -> str:
+        try:
+            return self._value(match)
+        except UnsetVariable as error:
+            self.unset.append(error.name)
+            return match[0]
 
     def _value(self, match: re.Match[str]) -> str:
         bare = match.groupdict().get("bare")
@@ -155,12 +169,12 @@ def _stdio_settings(declaration: Declaration, variables: _Variables) -> StdioSet
     env = _read_env_file(declaration, variables)
     variables.define(env)
     for name, value in _table(declaration, "env").items():
-        env[name] = variables.expand(value, _VARIABLE_IN_ENV)
+        env[name] = variables.expand_if_set(value, _VARIABLE_IN_ENV)
     variables.define(env)  # The arguments may name them, as those of mcp-remote do.
     command = [os.path.expanduser(variables.expand(declaration.text("command")))]
-    command += [variables.expand(_as_text(argument)) for argument in args]
+    command += [variables.expand_if_set(_as_text(argument)) for argument in args]
     cwd = _path(declaration, "cwd", variables)
-    return StdioSettings(declaration.name, command, cwd, env, variables.secrets)
+    return StdioSettings(declaration.name, command, cwd, env, variables.secrets, tuple(variables.unset))
 
 
 def _http_settings(declaration: Declaration, variables: _Variables, *, uses_sse: bool) -> HttpSettings:

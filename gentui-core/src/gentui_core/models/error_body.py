@@ -50,8 +50,10 @@ _NO_CREDIT = _any_of(
     r"credit_balance_exhausted",
     r"exceeded_current_quota",
     r"payment_required",
+    r"credit balance is too low|reached your .*usage limits",  # Anthropic, with a 400
 )
-_BLOCKED = _any_of(r"policy_?violation", r"(bio|cyber)_policy", r"content_filter", r"invalid_prompt")
+_BLOCKED = _any_of(r"policy_?violation", r"(bio|cyber)_policy", r"content.filter", r"invalid_prompt")
+_BAD_KEY = _any_of(r"api.key.(not.valid|invalid|expired)", r"organization has been disabled")
 _REFUSED_CODE = _any_of(r"invalid", r"bad_?request", r"authentication", r"permission", r"not_?found", r"refusal")
 _PASSING_CODE = _any_of(r"overloaded", r"rate_?limit", r"unavailable", r"timeout", r"resource_exhausted", r"slow_down")
 _SERVER_FAULT = _any_of(
@@ -90,6 +92,11 @@ class ErrorBody:
     @property
     def needs_credit(self) -> bool:
         return self._status == HTTPStatus.PAYMENT_REQUIRED or bool(_NO_CREDIT.search(self.text))
+
+    @property
+    def has_bad_credentials(self) -> bool:
+        """Whether the key or its account is refused. Gemini and Anthropic can say so with a 400."""
+        return self._status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN) or bool(_BAD_KEY.search(self.text))
 
     @property
     def is_blocked(self) -> bool:

@@ -131,7 +131,7 @@ def _fix_for_cause(error: ErrorBody) -> str:
 
 
 def _failure_by_status(title: str, fixes: Fixes, status: int, error: ErrorBody) -> ProviderError:
-    if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+    if error.has_bad_credentials:
         return ProviderError(title, error.message, fixes.credentials)
     # A request that is too large, and yet no overflow, is over a rate limit.
     if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.REQUEST_ENTITY_TOO_LARGE):

@@ -46,9 +46,13 @@ class Reporter:
         self.end_reply([])
         self.notice(notice, "warning")
 
-    def end_reply(self, kept: list[Call]) -> str:
-        """Close what was streaming, and return its text. A call that is not in `kept` will never run."""
-        self._send(self._emit.end_message(agent=self._agent))
+    def end_reply(self, kept: list[Call], *, goes_on: bool = False) -> str:
+        """Close what was streaming, and return its text. A call that is not in `kept` will never run.
+
+        With `goes_on`, the message stays open for the rest of a reply that the provider has paused.
+        """
+        if not goes_on:
+            self._send(self._emit.end_message(agent=self._agent))
         for call in self._calls:
             self._send(self._emit.tool_end(call.id))
         for call in self._calls:

@@ -24,8 +24,8 @@ from uv_agent.providers import endings
 from uv_agent.providers.rejections import Rejected, cause_of
 from uv_agent.providers.wire import Prompt
 from uv_agent.spans import SpanScope
-from uv_agent.threads.history import images_in, model_input
-from uv_agent.threads.records import LeftOut, Reply, Result
+from uv_agent.threads.history import images_in, model_input, since_last_answer
+from uv_agent.threads.records import Failure, LeftOut, Reply, Result
 from uv_agent.threads.store import StoredThread
 from uv_agent.threads.views import COMPACTED, cut_short_notice, left_out_notice
 
@@ -114,11 +114,16 @@ class Requester:
                     if await self._compact_when_full():
                         recovery = Recovery(self._thread.active, self._route, known)
                         continue
+                if cause == "unknown" and not self._last_request_failed():
+                    raise  # It may have nothing to do with the thread, and a guess that seemed to help would stay.
                 if cause is None or not recovery.try_next(cause, images.sent()):
                     raise
                 complaint = complaint or one_line(error.detail or error.title, _CAUSE_CHARACTERS)
         self._store(reply, newly_left_out, complaint)
         return reply
+
+    def _last_request_failed(self) -> bool:
+        return any(isinstance(record, Failure) for record in since_last_answer(self._thread.records))
 
     async def _load_images(self, left_out: LeftOut) -> ImageInputs:
         records = list(self._thread.active)
@@ -144,7 +149,7 @@ class Requester:
                 why = "stopped" if isinstance(error, asyncio.CancelledError) else "error"
                 self._thread.append(Reply(text=text, level=self._route.level, cut_short=why))
             raise
-        self._report.end_reply(reply.calls)
+        self._report.end_reply(reply.calls, goes_on=reply.paused)
         return reply
 
     def _store(self, reply: Reply, left_out: LeftOut, complaint: str) -> None:
@@ -171,16 +176,17 @@ class Requester:
         runtime = self._engine.config.settings.runtime
         use = self._engine.context_use(self._thread, self._route)
         if runtime.auto_compress and compaction.is_due(use, runtime.compression):
-            await self._compact(use)
+            await self._compact(use, f"{use.used_tokens:,} of {use.window_tokens:,} tokens used")
 
     async def _compact_when_full(self) -> bool:
         """Compact on the provider's word that the window is full at this size, whatever the config says."""
         if not self._engine.config.settings.runtime.auto_compress:
             return False
         use = self._engine.context_use(self._thread, self._route)
-        return await self._compact(replace(use, window_tokens=min(use.used_tokens, use.window_tokens)))
+        full = replace(use, window_tokens=min(use.used_tokens, use.window_tokens))
+        return await self._compact(full, "the provider says that the context is full")
 
-    async def _compact(self, use: ContextUse) -> bool:
+    async def _compact(self, use: ContextUse, why: str) -> bool:
         """Replace the older records with a summary, and say whether that was done. A failure is only a warning."""
         config = self._engine.config
         settings = config.settings.runtime.compression
@@ -194,7 +200,7 @@ class Requester:
         else:
             route = self._route
             window = use.window_tokens
-        self._report.notice(f"Summarising earlier messages ({use.used_tokens:,} of {use.window_tokens:,} tokens used).")
+        self._report.notice(f"Summarising earlier messages ({why}).")
         try:
             summary = await self._request_summary(route, plan.prompt(settings, window, left_out))
         except GentuiError as error:

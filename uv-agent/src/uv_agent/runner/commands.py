@@ -11,7 +11,7 @@ from gentui_core.text import one_line
 from uv_agent.runner.output import STREAMS, LiveOutput, Scrubber, StreamRecorder
 
 _KEPT_CHARACTERS = 1_000_000
-_SHOWN_COMMAND_CHARACTERS = 100
+_SHOWN_COMMAND_CHARACTERS = 80
 
 
 class _Command:
@@ -43,7 +43,9 @@ class RunningCommands:
             for name in STREAMS:
                 self._add(self._commands[key], name, params[name])
         else:
-            self._end_line(self._commands.pop(key))
+            command = self._commands.pop(key)
+            self._end_line(command)
+            self._live.expect_repeat([command.captures[name].text for name in STREAMS])
 
     def record_unfinished(self, streams: Mapping[Stream, StreamRecorder]) -> None:
         """Add to the script's streams what each command that was cut off had printed."""
@@ -52,10 +54,10 @@ class RunningCommands:
             for name in STREAMS:
                 printed = command.captures[name].text + command.scrubbers[name].end()
                 if printed:
-                    report = f"[`{command.line}` was still running. Its {name} so far:]\n{printed}"
+                    report = f"[Unfinished: `{command.line}`]\n{printed}"
                     streams[name].add_on_new_line(report)
             if not command.last_shown:
-                streams["stdout"].add_on_new_line(f"[`{command.line}` was still running, and had printed nothing.]\n")
+                streams["stdout"].add_on_new_line(f"[Unfinished, with no output: `{command.line}`]\n")
 
     def _add(self, command: _Command, name: Stream, text: str) -> None:
         text = command.scrubbers[name].feed(text)

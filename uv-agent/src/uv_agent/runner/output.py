@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from gentui_core.jsonl import JsonlWriter
 from gentui_core.process import Capture, Stream
@@ -59,6 +60,20 @@ class LiveOutput:
         self._shown = 0
         self._pending = Capture(_BATCH_CHARACTERS)
         self._timer: asyncio.TimerHandle | None = None
+        self._just_shown: Sequence[str] = ()
+
+    def expect_repeat(self, texts: Sequence[str]) -> None:
+        """Note the output of a command that has been shown whole. Most scripts print that next."""
+        self._just_shown = texts
+
+    def add_printed(self, text: str) -> None:
+        """Add what the script printed, but for a repeat of what is right above it."""
+        for shown in self._just_shown:
+            lines = shown.rstrip("\n")
+            if lines and (text == lines or text.startswith(f"{lines}\n")):
+                text = text[len(lines) + 1 :]
+        self._just_shown = ()
+        self.add(text)
 
     def add(self, text: str) -> None:
         self._pending.add(text)
@@ -83,10 +98,12 @@ class LiveOutput:
 class StreamRecorder:
     """Takes one stream of one run, without its secrets, to the log, the screen, the result and the model."""
 
-    def __init__(self, name: Stream, limit: int, secrets: Sequence[str], log: JsonlWriter, live: LiveOutput) -> None:
+    def __init__(
+        self, name: Stream, limit: int, secrets: Sequence[str], log: JsonlWriter, live: LiveOutput, whole: Path
+    ) -> None:
         self.capture = Capture(limit)
         """For the stored result, as it was printed."""
-        self.excerpt = Excerpt(limit)
+        self.excerpt = Excerpt(limit, whole)
         """For the model."""
         self._name = name
         self._scrubber = Scrubber(secrets)
@@ -119,7 +136,7 @@ class StreamRecorder:
         self.capture.add(text)
         self.excerpt.add(text)
         if show:
-            self._live.add(text)
+            self._live.add_printed(text)
         self._write(text[: self._log_room])
         self._overflow.add(text[self._log_room :])
         self._log_room = max(self._log_room - len(text), 0)

@@ -68,7 +68,8 @@ class Run:
         with closing(JsonlWriter(self._store.log_path(self.id))) as log:
             log.write(self._opening_record(thread_id))
             for name in STREAMS:
-                self._streams[name] = StreamRecorder(name, self._output_limit, self._secrets, log, live)
+                whole = self._store.output_path(self.id, name)
+                self._streams[name] = StreamRecorder(name, self._output_limit, self._secrets, log, live, whole)
 
             async def answer(method: str, params: dict[str, Any]) -> Any:
                 if method in commands.METHODS:
@@ -110,9 +111,8 @@ class Run:
 
     def excerpts(self) -> dict[str, str] | None:
         """Return the model's text for each stream that `result()` cuts, or None if it cuts none."""
-        log = str(self._store.log_path(self.id))
         cut = {name: stream for name, stream in self._streams.items() if stream.capture.omitted}
-        return {name: stream.excerpt.text(log) for name, stream in cut.items()} or None
+        return {name: stream.excerpt.text for name, stream in cut.items()} or None
 
     def _captured(self, name: Stream) -> Capture:
         if name not in self._streams:  # The run failed before it began.

@@ -21,6 +21,7 @@ class RunStore:
     def __init__(self, project: Path) -> None:
         self._scripts = project / "scripts"
         self._runs = project / "runs"
+        self._outputs = project / "outputs"
 
     def save_script(self, script: Script, keep: int) -> Path:
         """Save a script, or mark it as just used, and drop the least recently used beyond `keep`."""
@@ -52,6 +53,10 @@ class RunStore:
 
     def log_path(self, run_id: str) -> Path:
         return self._runs / f"{run_id}.jsonl"
+
+    def output_path(self, run_id: str, stream: str) -> Path:
+        """Return the file for a stream that is too long for the model, who can read the missing lines there."""
+        return self._outputs / f"{run_id}.{stream}.txt"
 
     def past_script(self, run_id: str) -> Script:
         """Return the script that a run ran. Its log holds the code, so this outlives the saved script."""

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
+from pathlib import Path
 
+from gentui_core.jsonl import private_folder
 from gentui_core.text import without_unfinished_sequence
 
 _SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-B]|[78=>])")
@@ -13,6 +16,7 @@ _MOVES_UP_AT_LINE_END = re.compile(r"\x1b\[\d*A\n")
 _LINE_THAT_MOVES_UP = re.compile(f"^.*{_MOVES_UP_AT_LINE_END.pattern}", re.MULTILINE)
 _REDRAWN_LINE = re.compile(r"^.*[\r\b].*", re.MULTILINE)
 _OPEN_LINE_CHARACTERS = 8192
+_FILE_CHARACTERS = 16_000_000
 
 
 def plain_output(text: str) -> str:
@@ -51,10 +55,13 @@ def _after_backspaces(frame: str) -> str:
 class Excerpt:
     """The first and last lines of a stream as plain output, at most `limit` characters of them.
 
-    The stream is made plain before it is cut, so that colours and old frames take no room from what matters.
+    The stream is made plain before it is cut, so that colours and old frames take no room from what matters. If it
+    is too long, it is also written to the file `whole`.
     """
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, whole: Path) -> None:
+        self._whole = whole
+        self._written = 0
         self._half = max(limit // 2, 1)
         self._head = ""
         self._tail = ""
@@ -73,8 +80,9 @@ class Excerpt:
         self._keep(plain_output(self._open_line))
         self._open_line = ""
 
-    def text(self, whole_in: str) -> str:
-        """Return what was kept. A line in the gap says what is missing, and that `whole_in` has it."""
+    @property
+    def text(self) -> str:
+        """What was kept. A line in the gap says what is missing, and where it is."""
         if self._characters == len(self._head) + len(self._tail):
             return self._head + self._tail
         head = _whole_lines_of_start(self._head)
@@ -89,7 +97,13 @@ class Excerpt:
         if not (head.endswith("\n") and tail_starts_a_line):
             missing = f"{self._characters - len(head) - len(tail):,} characters in {missing}"
         head = head.removesuffix("\n")
-        return f"{head}\n[Left out: {missing} of {total}. The whole output is in {whole_in}]\n{tail}"
+        return f"{head}\n[Left out: {missing} of {total}.{self._where()}]\n{tail}"
+
+    def _where(self) -> str:
+        if not self._written:
+            return ""
+        part = "the whole output" if self._written == self._characters else "the output's start"
+        return f" You can view or search {part} in {self._whole}"
 
     def _shorten_open_line(self) -> None:
         """Drop the open line's old frames. If it is long even so, it is no progress bar, and is kept as it is."""
@@ -102,11 +116,26 @@ class Excerpt:
         self._open_line = frame + rest[-_OPEN_LINE_CHARACTERS // 2 :]
 
     def _keep(self, text: str) -> None:
+        if self._characters + len(text) > 2 * self._half:
+            self._write(text)
         self._characters += len(text)
         self._line_ends += text.count("\n")
         room = self._half - len(self._head)
         self._head += text[:room]
         self._tail = (self._tail + text[room:])[-self._half :]
+
+    def _write(self, text: str) -> None:
+        """Add to the file, as long as that has no gap and is not too large. A full disk must not end the run."""
+        if self._characters <= 2 * self._half:
+            text = self._head + self._tail + text
+        elif self._written < self._characters or self._written > _FILE_CHARACTERS:
+            return
+        with contextlib.suppress(OSError):
+            private_folder(self._whole.parent)
+            with self._whole.open("a", encoding="utf-8", errors="replace", newline="") as file:
+                self._whole.chmod(0o600)
+                file.write(text)
+            self._written += len(text)
 
 
 def _whole_lines_of_start(text: str) -> str:

@@ -27,8 +27,8 @@ class WorkspaceContext:
 
     @property
     def warnings(self) -> list[str]:
-        left_out = [server.warning for server in self.servers.values() if server.problem]
-        return [*self.rule_warnings, *self.server_file_warnings, *left_out]
+        of_servers = [warning for server in self.servers.values() for warning in server.warnings]
+        return [*self.rule_warnings, *self.server_file_warnings, *of_servers]
 
     @property
     def offered_servers(self) -> list[Server]:
@@ -43,7 +43,7 @@ class WorkspaceContext:
             lines = (f"- {skill.name}: {skill.description} ({skill.path})" for skill in self.skills.values())
             sections["skills"] = "Read a skill's file before work that it covers.\n" + "\n".join(lines)
         if self.offered_servers:
-            lines = (f"- {server.name}: {server.description}" for server in self.offered_servers)
+            lines = (f"- {server.name}: {server.description}".removesuffix(": ") for server in self.offered_servers)
             sections["MCP servers"] = "Reach one from a script with connect_named(name).\n" + "\n".join(lines)
         return sections
 

@@ -24,14 +24,18 @@ class Server:
     host: str = ""
     disabled: bool = False
     problem: str = ""
+    unset: tuple[str, ...] = ()
 
     @property
     def is_offered(self) -> bool:
         return not self.disabled and not self.problem
 
     @property
-    def warning(self) -> str:
-        return f"The MCP server {self.name} in {self.path} is left out: {self.problem}"
+    def warnings(self) -> list[str]:
+        subject = f"The MCP server {self.name} in {self.path}"
+        if self.problem:
+            return [f"{subject} is left out: {self.problem}"]
+        return [f"{subject} gets a variable as written: {_why_unset(name)}" for name in dict.fromkeys(self.unset)]
 
 
 def read_servers(workspace: Path, environ: Mapping[str, str], warnings: list[str]) -> dict[str, Server]:
@@ -52,10 +56,14 @@ def _server(declaration: Declaration, environ: Mapping[str, str]) -> Server:
     if isinstance(settings, HttpSettings):
         host = settings.secrets.hide(urlsplit(settings.url).netloc)
         return Server(name, description, declaration.path, host=host)
-    return Server(name, description, declaration.path, command=declaration.text("command"))
+    return Server(name, description, declaration.path, command=declaration.text("command"), unset=settings.unset)
 
 
 def _problem(error: UnusableServer) -> str:
-    if isinstance(error, UnsetVariable) and error.name in os.environ:
-        return f"{error.name} holds a provider's key, which scripts never get. Give the server a key of its own."
-    return str(error)
+    return _why_unset(error.name) if isinstance(error, UnsetVariable) else str(error)
+
+
+def _why_unset(name: str) -> str:
+    if name in os.environ:
+        return f"{name} holds a provider's key, which scripts never get. Give the server a key of its own."
+    return str(UnsetVariable(name))

@@ -112,6 +112,9 @@ def _draw_servers(say: Say, workspace: WorkspaceContext, width: int, ink: Ink) -
             lines += plain(say("Disabled, so not offered to the model."), width, ink.muted)
         elif server.problem:
             lines += plain(say("Not offered to the model: {}", server.problem), width, ink.warning)
+        else:
+            for warning in server.warnings:
+                lines += plain(warning, width, ink.warning)
     if not lines:
         return plain(say("No MCP servers. Declare them in .agents/mcp.json."), width, ink.muted)
     return lines
