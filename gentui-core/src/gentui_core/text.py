@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 NAME_LIMIT = 60
 """How many characters of a backend's id or name a message shows."""
@@ -39,6 +40,14 @@ def visible(text: str, *, strict: bool = False) -> str:
 def visible_name(name: str) -> str:
     """Return a key or a name on one line, with every hidden character marked."""
     return visible(name, strict=True).replace("\n", "␊")
+
+
+def first_names(names: Sequence[str], limit: int) -> str:
+    """List at most `limit` names on one safe line, and say how many more there are."""
+    text = ", ".join(visible_name(name) for name in names[:limit])
+    if len(names) > limit:
+        text += f", and {len(names) - limit:,} more"
+    return text
 
 
 def one_line(text: str, limit: int = 120) -> str:

@@ -13,7 +13,7 @@ PATH = "/chat/completions"
 
 _CALL_ID_LENGTH = 9
 # The first three are OpenAI's. Other servers pass on the words of their engine, or of the provider behind them.
-_USUAL_ENDINGS = (
+USUAL_ENDINGS = (
     *("stop", "tool_calls", "function_call"),
     *("eos", "eos_token", "end", "end_turn", "stop_sequence", "complete", "completed", "tool_call", "tool_use"),
 )
@@ -63,7 +63,6 @@ def tool_message(call_id: str, content: str) -> Json:
 class ChatReader(ReplyReader):
     def __init__(self, listener: Listener) -> None:
         super().__init__(listener)
-        """The text is the model's refusal to answer."""
         self._call_pieces = ChatCalls(self)
         self._reasoning_pieces = ChatReasoning(self)
         self._message_signature: Json = {}
@@ -120,7 +119,7 @@ class ChatReader(ReplyReader):
         if choice.get("finish_reason"):
             self.complete = True
             reason = str(choice["finish_reason"])
-            if reason.lower() not in _USUAL_ENDINGS:
+            if reason.lower() not in USUAL_ENDINGS:
                 self.finish_reason = reason
                 self.cut_short = reason
             elif self.finish_reason is None or self.cut_short is None:

@@ -23,6 +23,8 @@ class ImageStore:
         self._folder = project / "attachments"
         self.fitted = functools.lru_cache(_CACHED_IMAGES)(self._read)
         """Returns a stored image, by its file's name, as the model gets it. Raises BadCall."""
+        self._just_attached: dict[str, Fitted] = {}
+        """Kept for the next request, which would otherwise decode and scale each image again."""
 
     def attach(self, source: Path, note: str) -> Image:
         """Keep a copy of an image that the model is to see. Raises BadCall."""
@@ -32,12 +34,15 @@ class ImageStore:
             data = file.read(_MAX_FILE_BYTES + 1)
         if len(data) > _MAX_FILE_BYTES:
             raise BadCall(f"{source} is larger than {_MAX_FILE_BYTES / 1e6:g} MB. Shrink it first.")
-        kind = _fit(data, str(source)).kind
-        name = f"img_{digest(data)}.{kind}"
+        fitted = _fit(data, str(source))
+        name = f"img_{digest(data)}.{fitted.kind}"
         write_private(private_folder(self._folder) / name, data)
-        return Image(file=name, media_type=f"image/{kind}", source=str(source), note=note)
+        self._just_attached[name] = fitted
+        return Image(file=name, media_type=f"image/{fitted.kind}", source=str(source), note=note)
 
     def _read(self, name: str) -> Fitted:
+        if fitted := self._just_attached.pop(name, None):
+            return fitted
         try:
             data = (self._folder / Path(name).name).read_bytes()
         except OSError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gentui_core.models.chat import USUAL_ENDINGS
 from gentui_core.models.failures import ProviderError
 from gentui_core.models.reply import ReplyReader
 from gentui_core.text import one_line
@@ -13,11 +14,7 @@ BLOCKED = (REFUSAL, "content_filter", "safety", "prohibited_content", "recitatio
 AT_THE_CAP = ("length", "max_tokens", "max_output_tokens")
 WINDOW_FULL = ("model_context_window_exceeded", "model_length")
 # Many Chat Completions servers end with `stop` though the reply has calls, and some give no reason at all.
-_WHOLE = (
-    *("", "stop", "tool_calls", "tool_call", "function_call", "completed"),
-    *("end_turn", "tool_use", "stop_sequence"),
-    *("eos", "eos_token", "end", "complete"),
-)
+_WHOLE = ("", *USUAL_ENDINGS)
 # DeepSeek is short of machines, or Gemini could not parse the call that its model wrote.
 _PASSING = ("insufficient_system_resource", "malformed_function_call")
 _CAP_PARAMS = {

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gentui_core.protocol.wire import parse_json, to_json
-from gentui_core.text import visible_name
+from gentui_core.text import first_names
 from uv_agent.paths import SHORT_RUN_ID_CHARACTERS
 from uv_agent.threads.plain_output import plain_output
 from uv_agent.threads.records import Changes, FileChange, Record, Reply, Result
@@ -100,13 +100,7 @@ def _changed_files(changed: Sequence[FileChange]) -> list[str]:
     paths_by_verb = defaultdict(list)
     for change in changed:
         paths_by_verb[_verb(change)].append(change.path)
-    lines = []
-    for verb, paths in paths_by_verb.items():
-        named = ", ".join(visible_name(path) for path in paths[:_NAMED_FILES])
-        if len(paths) > _NAMED_FILES:
-            named += f", and {len(paths) - _NAMED_FILES:,} more"
-        lines.append(f"[The script {verb} {named}]")
-    return lines
+    return [f"[The script {verb} {first_names(paths, _NAMED_FILES)}]" for verb, paths in paths_by_verb.items()]
 
 
 def _verb(change: FileChange) -> str:

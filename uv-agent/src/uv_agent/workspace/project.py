@@ -7,11 +7,10 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from gentui_core.text import visible_name
+from gentui_core.text import first_names, visible_name
 from uv_agent.undo.git import UndoOff, git, split_nul
 from uv_agent_runtime.virtual_env import PROGRAMS_FOLDER, project_environment
 
@@ -70,7 +69,7 @@ def _entries(workspace: Path) -> str:
             names = [_entry_name(entry) for entry in entries if not entry.name.startswith((".", "__pycache__"))]
     except OSError as error:
         return f"it cannot be read ({error.strerror})"
-    return _first_names(sorted(names), _NAMED_ENTRIES) or "nothing"
+    return first_names(sorted(names), _NAMED_ENTRIES) or "nothing"
 
 
 def _entry_name(entry: os.DirEntry[str]) -> str:
@@ -87,7 +86,7 @@ def _git_state(workspace: Path) -> str:
     branch = header.removeprefix("## ").partition("...")[0]
     if not changes:
         return f"{visible_name(branch)}, clean when this turn began"
-    uncommitted = _first_names([change.strip() for change in changes], _NAMED_CHANGES)
+    uncommitted = first_names([change.strip() for change in changes], _NAMED_CHANGES)
     return f"{visible_name(branch)}; uncommitted when this turn began: {uncommitted}"
 
 
@@ -100,10 +99,3 @@ def _without_filters(workspace: Path) -> dict[str, str]:
         env[f"GIT_CONFIG_KEY_{number}"] = key
         env[f"GIT_CONFIG_VALUE_{number}"] = ""
     return env
-
-
-def _first_names(names: Sequence[str], limit: int) -> str:
-    text = ", ".join(visible_name(name) for name in names[:limit])
-    if len(names) > limit:
-        text += f", and {len(names) - limit:,} more"
-    return text
