@@ -26,7 +26,7 @@ from gentui_core.protocol.wire import TOOL_OUTPUT_EVENT, parse_json, to_json, to
 from gentui_core.redact import scrub
 from gentui_core.text import count, one_line, visible
 from uv_agent.client import UvAgentClient, engine_of
-from uv_agent.config.schema import Approval
+from uv_agent.config.schema import Approval, SandboxMode
 from uv_agent.engine.reporter import SCRIPT_EVENT
 from uv_agent.paths import new_id
 from uv_agent.runner.script import gist
@@ -36,10 +36,17 @@ _STDIN_WAIT_SECONDS = 1
 
 
 def ask(
-    prompt: str, *, thread: str | None, level: str | None, approval: Approval | None, trust: bool | None, as_json: bool
+    prompt: str,
+    *,
+    thread: str | None,
+    level: str | None,
+    approval: Approval | None,
+    sandbox: SandboxMode | None,
+    trust: bool | None,
+    as_json: bool,
 ) -> int:
     """Run one turn, print its answer, and return the exit code."""
-    client = UvAgentClient(level=level, trust=trust, approval=approval)
+    client = UvAgentClient(level=level, trust=trust, approval=approval, sandbox=sandbox)
     engine = engine_of(client)
     engine.config.route(level).api_key()  # A wrong level or a missing key is reported before stdin is read.
     thread_id = new_id("thr") if thread is None else engine.threads.read(thread).id

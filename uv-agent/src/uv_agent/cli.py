@@ -27,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
         description="A coding agent whose only action is running Python through uv. With no command, it opens its app.",
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    parser.set_defaults(thread=None, level=None, approval=None, trust=None, handler=_app)
+    parser.set_defaults(thread=None, level=None, approval=None, sandbox=None, trust=None, handler=_app)
     _add_session_flags(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     _add_ask(commands)
@@ -83,6 +83,13 @@ def _add_session_flags(parser: argparse.ArgumentParser, *, thread: bool = True) 
     parser.add_argument(
         "--approval", type=str.lower, choices=("ask", "auto"), default=unset, help="ask before each script, or not"
     )
+    parser.add_argument(
+        "--sandbox",
+        type=str.lower,
+        choices=("workspace", "read-only", "off"),
+        default=unset,
+        help="where scripts may write (default: workspace in the app, and off for ask and serve)",
+    )
     parser.add_argument("--trust", action="store_true", default=unset, help="trust this folder's config, this once")
 
 
@@ -96,7 +103,7 @@ def _version() -> int:
 def _app(args: argparse.Namespace) -> int:
     from uv_agent.tui.launch import launch
 
-    return launch(thread=args.thread, level=args.level, approval=args.approval, trust=args.trust)
+    return launch(thread=args.thread, level=args.level, approval=args.approval, sandbox=args.sandbox, trust=args.trust)
 
 
 def _serve(args: argparse.Namespace) -> int:
@@ -110,6 +117,7 @@ def _serve(args: argparse.Namespace) -> int:
         origins=args.allow_origin,
         level=args.level,
         approval=args.approval,
+        sandbox=args.sandbox,
         trust=args.trust,
     )
 
@@ -122,6 +130,7 @@ def _ask(args: argparse.Namespace) -> int:
         thread=args.thread,
         level=args.level,
         approval=args.approval,
+        sandbox=args.sandbox,
         trust=args.trust,
         as_json=args.json,
     )

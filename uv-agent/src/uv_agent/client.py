@@ -14,7 +14,7 @@ from gentui_core.jsonl import private_folder
 from gentui_core.protocol.emitter import Emitter
 from gentui_core.text import count, one_line
 from uv_agent.config.load import load_config
-from uv_agent.config.schema import Approval
+from uv_agent.config.schema import Approval, SandboxMode
 from uv_agent.engine.engine import Engine
 from uv_agent.engine.reporter import Reporter
 from uv_agent.engine.services import MAX_DEPTH
@@ -31,7 +31,7 @@ class UvAgentClient:
     """The coding agent, working in `workspace` (by default, the current folder).
 
     `trust=True` uses the folder's own config as `--trust` does, and `trust=False` leaves out one that needs trust.
-    `approval` takes the place of `runner.approval`.
+    `approval` takes the place of `runner.approval`, and `sandbox` that of `runner.sandbox`.
     The stored thread is the history, so only the new user messages of a request are read. Its `forwarded_props` may
     hold a `level` for that run, and a `title` for a new thread.
     """
@@ -43,13 +43,16 @@ class UvAgentClient:
         level: str | None = None,
         trust: bool | None = None,
         approval: Approval | None = None,
+        sandbox: SandboxMode | None = None,
     ) -> None:
         if approval not in (None, "ask", "auto"):
             raise UsageError(f"approval cannot be {approval!r}", fix='Pass "ask" or "auto".')
+        if sandbox not in (None, "workspace", "read-only", "off"):
+            raise UsageError(f"sandbox cannot be {sandbox!r}", fix='Pass "workspace", "read-only" or "off".')
         folder = Path(workspace).resolve()
         if not folder.is_dir():
             raise UsageError(f"{folder} is not a folder")
-        self._engine = Engine(folder, load_config(folder, trust=trust), level=level, approval=approval)
+        self._engine = Engine(folder, load_config(folder, trust=trust), level=level, approval=approval, sandbox=sandbox)
         self._turns: set[asyncio.Task[None]] = set()
 
     async def run(self, input: ag.RunAgentInput) -> AsyncGenerator[Frame, None]:
@@ -75,7 +78,7 @@ class UvAgentClient:
 
     async def aclose(self) -> None:
         await asyncio.gather(*map(_stop, self._turns))
-        await self._engine.models.aclose()
+        await self._engine.aclose()
 
     async def _take_turn(
         self, input: ag.RunAgentInput, emit: Emitter, send: Callable[[list[ag.BaseEvent]], None]

@@ -10,7 +10,7 @@ from gentui_core.errors import UsageError
 from gentui_core.text import visible
 from gentui_core.transport.serve import serve as serve_client
 from uv_agent.client import UvAgentClient, engine_of
-from uv_agent.config.schema import Approval
+from uv_agent.config.schema import Approval, SandboxMode
 
 TOKEN_VARIABLE = "UV_AGENT_SERVE_TOKEN"
 
@@ -22,12 +22,13 @@ def serve(
     origins: list[str],
     level: str | None,
     approval: Approval | None,
+    sandbox: SandboxMode | None,
     trust: bool | None,
 ) -> int:
     """Serve until the user stops it, and return the exit code."""
     given = _given_token(token)
     token = given or f"uva_{secrets.token_urlsafe(24)}"
-    client = UvAgentClient(level=level, trust=trust, approval=approval)
+    client = UvAgentClient(level=level, trust=trust, approval=approval, sandbox=sandbox)
     engine = engine_of(client)
     engine.config.route(level).api_key()  # A wrong level or a missing key is reported before the port opens.
 

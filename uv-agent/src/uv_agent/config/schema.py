@@ -9,6 +9,7 @@ import httpx
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 Approval = Literal["auto", "ask"]
+SandboxMode = Literal["workspace", "read-only", "off"]
 Api = Literal["responses", "chat_completions", "anthropic_messages"]
 
 _HIGHEST_PORT = 65_535
@@ -113,6 +114,9 @@ class Runtime(Section):
 
 class Runner(Section):
     approval: Annotated[Approval, BeforeValidator(_lower)] = "auto"
+    sandbox: Annotated[SandboxMode | None, BeforeValidator(_lower)] = None
+    network: bool = True
+    writable_roots: list[str] = []
     runtime_dependency: str | None = None
     default_uv_args: list[str] = []
     default_timeout_s: Seconds = 600

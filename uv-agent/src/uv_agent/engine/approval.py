@@ -17,7 +17,12 @@ from uv_agent.threads.records import Call
 
 _SCHEMA = {
     "type": "object",
-    "properties": {"approved": {"type": "boolean"}, "editedArgs": {"type": "object"}, "reason": {"type": "string"}},
+    "properties": {
+        "approved": {"type": "boolean"},
+        "editedArgs": {"type": "object"},
+        "reason": {"type": "string"},
+        "restOfTurn": {"type": "boolean"},
+    },
     "required": ["approved"],
 }
 
@@ -90,4 +95,6 @@ def _arguments(script: Script, settings: Runner) -> dict[str, Any]:
         arguments["script_args"] = list(script.script_args)
     if script.timeout_s != settings.default_timeout_s:
         arguments["timeout_s"] = script.timeout_s
+    if script.unsandboxed:
+        arguments["unsandboxed"] = script.unsandboxed
     return arguments

@@ -10,14 +10,16 @@ from pathlib import Path
 from gentui_core.protocol.wire import to_json
 from gentui_core.redact import scrub
 from uv_agent.config.load import Config, Route
-from uv_agent.config.schema import Approval
+from uv_agent.config.schema import Approval, SandboxMode
 from uv_agent.engine.budget import ContextUse, context_use, estimate_text
 from uv_agent.engine.prompt import system_prompt
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.images.store import ImageStore
 from uv_agent.paths import project_state
 from uv_agent.providers.models import Models
+from uv_agent.runner.processes import BackgroundProcesses
 from uv_agent.runner.store import RunStore
+from uv_agent.sandbox.sandbox import Sandbox
 from uv_agent.threads.records import MessageRecord, User
 from uv_agent.threads.store import StoredThread, ThreadStore, stored_id
 from uv_agent.undo.snapshots import Snapshots
@@ -54,7 +56,13 @@ class Engine:
     """
 
     def __init__(
-        self, workspace: Path, config: Config, *, level: str | None = None, approval: Approval | None = None
+        self,
+        workspace: Path,
+        config: Config,
+        *,
+        level: str | None = None,
+        approval: Approval | None = None,
+        sandbox: SandboxMode | None = None,
     ) -> None:
         self.workspace = workspace.resolve()
         self.config = config
@@ -66,11 +74,19 @@ class Engine:
         self.images = ImageStore(self.project)
         self.snapshots = Snapshots(self.workspace, self.project / "snapshots")
         self.models = Models()
+        self.sandbox = Sandbox(self.workspace, lambda: self.config, sandbox)
+        self.processes = BackgroundProcesses()
         # A script can also start the `uv-agent` command itself, which must not escape the nesting limit.
         depth = os.environ.get("UV_AGENT_DEPTH", "")
         self.depth = int(depth) if depth.isdecimal() else 0
         self._inboxes: dict[str, Inbox] = defaultdict(Inbox)
         self._warned: set[str] = set()
+
+    async def aclose(self) -> None:
+        """Stop the background processes, remove the sandbox's temp folder and close the connections."""
+        await self.processes.aclose()
+        await self.sandbox.aclose()
+        await self.models.aclose()
 
     def use_config(self, config: Config) -> None:
         """Take a config that has been read again. A chosen level that it no longer has is forgotten."""

@@ -8,11 +8,13 @@ from typing import Any, Literal
 import ag_ui.core as ag
 
 from gentui_core.protocol.emitter import Emitter
-from uv_agent.threads.records import Call, Record, Result
+from uv_agent.threads.records import Call, Changes, Record, Result
 from uv_agent.threads.views import record_events
 
 RUN_EVENT = "uv_agent.run"
 SCRIPT_EVENT = "uv_agent.event"
+INSTALL_EVENT = "uv_agent.install"
+CHANGES_EVENT = "uv_agent.script_changes"
 
 
 class Reporter:
@@ -70,6 +72,15 @@ class Reporter:
 
     def run_started(self, call: Call, run_id: str, script_id: str) -> None:
         self._send(self._emit.custom(RUN_EVENT, {"toolCallId": call.id, "runId": run_id, "scriptId": script_id}))
+
+    def installing(self, call: Call, dependencies: list[str] | None) -> None:
+        """Say what is being installed for a script, or with None, that the install has ended."""
+        value = {"toolCallId": call.id, "dependencies": dependencies or [], "done": dependencies is None}
+        self._send(self._emit.custom(INSTALL_EVENT, value))
+
+    def script_changed(self, call: Call, changes: Changes) -> None:
+        files = [file.model_dump(mode="json") for file in changes.files]
+        self._send(self._emit.custom(CHANGES_EVENT, {"toolCallId": call.id, "files": files}))
 
     def output(self, call: Call, text: str) -> None:
         self._send(self._emit.tool_output(call.id, text))

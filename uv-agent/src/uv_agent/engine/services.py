@@ -14,6 +14,7 @@ from uv_agent.engine.engine import Engine
 from uv_agent.engine.reporter import Reporter
 from uv_agent.paths import new_id
 from uv_agent.runner.script import BadCall
+from uv_agent.sandbox.confinement import Confinement
 from uv_agent.threads.records import Call, Image
 from uv_agent.threads.store import StoredThread
 from uv_agent.threads.views import thread_digest
@@ -37,12 +38,13 @@ class ParentTurn(Protocol):
 class HostServices:
     """Answers one script's calls to `uv_agent_runtime`."""
 
-    def __init__(self, engine: Engine, turn: ParentTurn, call: Call) -> None:
+    def __init__(self, engine: Engine, turn: ParentTurn, call: Call, confinement: Confinement) -> None:
         self.images: list[Image] = []
         """What the script has asked to show to the model."""
         self._engine = engine
         self._turn = turn
         self._call = call
+        self._confinement = confinement
 
     async def handle(self, method: str, params: dict[str, Any]) -> Any:
         threads = self._engine.threads

@@ -26,6 +26,10 @@ RUN_PYTHON = Tool(
     parameters={
         "type": "object",
         "properties": {
+            "description": {
+                "type": "string",
+                "description": "What it does, in a few words. The user sees it as a title.",
+            },
             "code": {"type": "string", "description": "The whole script, with any PEP 723 block."},
             "script_id": {"type": "string", "description": "A script from saved_scripts() to run again."},
             "run_id": {"type": "string", "description": "The id in an earlier result, such as run_1a2b3c4d."},
@@ -37,6 +41,7 @@ RUN_PYTHON = Tool(
             "uv_args": {**_STRINGS, "description": "Options for `uv run`, such as --python 3.12."},
             "script_args": {**_STRINGS, "description": "The script's sys.argv[1:]."},
             "timeout_s": {"type": "number", "description": "Seconds before the script is killed."},
+            "unsandboxed": {"type": "string", "description": "Why it must run outside the sandbox. The user is asked."},
         },
     },
 )
@@ -53,6 +58,7 @@ _Strings = Annotated[tuple[str, ...] | None, BeforeValidator(_list_from_text)]
 class _Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
+    description: str | None = None
     code: str | None = None
     script_id: str | None = None
     run_id: str | None = None
@@ -60,6 +66,7 @@ class _Arguments(BaseModel):
     uv_args: _Strings = None
     script_args: _Strings = None
     timeout_s: Seconds | None = None
+    unsandboxed: str | None = None
 
 
 def read_call(call: Call, store: RunStore, settings: Runner) -> Script:
@@ -74,6 +81,8 @@ def read_call(call: Call, store: RunStore, settings: Runner) -> Script:
         script = replace(script, script_args=given.script_args)
     if given.timeout_s:
         script = replace(script, timeout_s=given.timeout_s)
+    if given.unsandboxed:
+        script = replace(script, unsandboxed=given.unsandboxed.strip())
     if any(_NUL_OR_SURROGATE.search(text) for text in [script.code, *script.uv_args, *script.script_args]):
         raise BadCall("The code or an argument holds a NUL or half of a surrogate pair. Write it as an escape.")
     script.metadata()  # A broken block is refused here, before the user is asked.

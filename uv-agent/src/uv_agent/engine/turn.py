@@ -23,6 +23,7 @@ from uv_agent.engine.tool import read_call
 from uv_agent.providers.endings import not_run
 from uv_agent.runner.run import Run
 from uv_agent.runner.script import BadCall, Script
+from uv_agent.sandbox.confinement import Confinement
 from uv_agent.spans import SpanScope
 from uv_agent.threads.history import close_abandoned_calls
 from uv_agent.threads.records import Answer, Call, Failure, MessageRecord, Pause, Result, User
@@ -214,8 +215,8 @@ class TurnRunner:
                 if self._tracker:
                     await self._tracker.before_script()
                 await self._run_traced_script(call, script, edited=script.code != asked.code)
-                if self._tracker:
-                    await self._tracker.after_script()
+                if self._tracker and (changes := await self._tracker.after_script()):
+                    self.report.script_changed(call, changes)
             except BadCall as error:
                 self._add_result(Result.of_error(call, str(error)))
 
@@ -253,7 +254,7 @@ class TurnRunner:
         # At about four characters to a token, two full streams then take a quarter of the window.
         limit = min(config.settings.runner.max_output_bytes, self.route.model.context_window_tokens // 2)
         run = Run(script, self._engine.runs, config, self._workspace, limit)
-        services = HostServices(self._engine, self, call)
+        services = HostServices(self._engine, self, call, Confinement())
         extra: dict[str, Any] = {}
         if edited:
             extra["edited_by_user"] = script.code
@@ -263,6 +264,7 @@ class TurnRunner:
                 thread_id=self.thread.id,
                 depth=self.depth,
                 on_output=lambda text: self.report.output(call, text),
+                on_install=lambda dependencies: self.report.installing(call, dependencies),
                 on_event=lambda event: self.report.script_event(call, event),
                 handle=services.handle,
             )

@@ -48,6 +48,7 @@ class Environment:
         metadata = script.metadata()
         if runtime_dependency:
             metadata["dependencies"].append(runtime_dependency)
+        self._dependencies: list[str] = metadata["dependencies"]
         self._block = write_block(metadata)
         self._python, self._uv_args = _split_python(script.uv_args)
         self._requires_python = metadata.get("requires-python")
@@ -69,6 +70,10 @@ class Environment:
         options = self._uv_args or ["--no-config"]
         uv_run = [_uv(), "run", "-q", "--no-project", *options, "--python", str(self._interpreter)]
         return [*uv_run, "python", "-u", "-X", "utf8", str(path), *args]
+
+    def to_install(self) -> list[str]:
+        """List the dependencies that `prepare` would install now."""
+        return self._dependencies if self._needs_build() else []
 
     async def prepare(self, env: dict[str, str], on_output: Callable[[Stream, str], None]) -> ProcessResult | None:
         """Build the environment unless it is there. Returns uv's result if that fails."""

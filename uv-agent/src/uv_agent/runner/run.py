@@ -58,6 +58,7 @@ class Run:
         thread_id: str,
         depth: int,
         on_output: Callable[[str], None],
+        on_install: Callable[[list[str] | None], None],
         on_event: Callable[[dict[str, Any]], None],
         handle: Handler,
     ) -> None:
@@ -81,7 +82,7 @@ class Run:
                 return None
 
             try:
-                await self._install_and_run(self._script_environment(depth), answer, live)
+                await self._install_and_run(self._script_environment(depth), answer, live, on_install)
             except asyncio.CancelledError:
                 self._status["interrupted"] = True
                 raise
@@ -119,9 +120,16 @@ class Run:
             return Capture(0)
         return self._streams[name].capture
 
-    async def _install_and_run(self, env: dict[str, str], answer: Handler, live: LiveOutput) -> None:
+    async def _install_and_run(
+        self, env: dict[str, str], answer: Handler, live: LiveOutput, on_install: Callable[[list[str] | None], None]
+    ) -> None:
+        dependencies = self._environment.to_install()
+        if dependencies:
+            on_install(dependencies)
         # uv's progress is for the user; the model needs it only when the install fails.
         failed_install = await self._environment.prepare(env, lambda _, text: live.add(scrub(text, self._secrets)))
+        if dependencies:
+            on_install(None)
         path = self._store.save_script(self.script, self._config.settings.runner.max_saved_scripts)
         if failed_install:
             result = failed_install

@@ -29,6 +29,8 @@ class Script:
     uv_args: tuple[str, ...]
     script_args: tuple[str, ...]
     timeout_s: float
+    unsandboxed: str = ""
+    """The model's reason for running it outside the sandbox, if it asks for that."""
 
     @property
     def id(self) -> str:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gentui.background import in_background
 from gentui_core.conversation.chat import Chat, LoadedThread
-from gentui_core.conversation.items import ToolCall
 from gentui_core.conversation.records import End, Received, Record, Request
 from gentui_core.conversation.run import Observer
 from gentui_core.errors import GentuiError, UsageError
@@ -17,6 +16,7 @@ from gentui_core.protocol.wire import frame_text
 from uv_agent.config.layers import project_config_path
 from uv_agent.paths import new_id
 from uv_agent.tui.language import Say
+from uv_agent.tui.script_runs import ScriptRun, note_script_event
 
 if TYPE_CHECKING:
     from ag_ui.core import BaseEvent
@@ -24,11 +24,9 @@ if TYPE_CHECKING:
     from gentui_core import Session
     from uv_agent.client import UvAgentClient
     from uv_agent.config.load import Route
-    from uv_agent.config.schema import Approval
+    from uv_agent.config.schema import Approval, SandboxMode
     from uv_agent.engine.engine import Engine
     from uv_agent.threads.store import StoredThread
-
-_EVENTS_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -38,16 +36,7 @@ class Options:
     level: str | None = None
     approval: Approval | None = None
     trust: bool | None = None
-
-
-@dataclass
-class ScriptRun:
-    """What is known of a run before its result has come."""
-
-    call: ToolCall
-    run_id: str
-    script_id: str
-    events: list[dict[str, Any]] = field(default_factory=list)
+    sandbox: SandboxMode | None = None
 
 
 class EngineInbox:
@@ -173,23 +162,7 @@ class Agent(Observer):
             self.estimated = context["estimated"]
         elif event.type.value == "CUSTOM":
             fields = vars(event)
-            self._note_script_event(fields["name"], fields["value"])
-
-    def _note_script_event(self, name: str, value: dict[str, Any]) -> None:
-        from uv_agent.engine.reporter import RUN_EVENT, SCRIPT_EVENT
-
-        conversation = self.session.conversation
-        call = conversation.calls.get(value.get("toolCallId", ""))
-        if call is None:
-            return
-        if name == RUN_EVENT:
-            self.runs[call.id] = ScriptRun(call, value["runId"], value["scriptId"])
-        elif name == SCRIPT_EVENT:
-            events = self.runs[call.id].events
-            events.append(value["event"])
-            del events[:-_EVENTS_KEPT]
-        # The call's card draws these facts too.
-        conversation.touch(call)
+            note_script_event(self.runs, self.session.conversation, fields["name"], fields["value"])
 
     def _set_title(self, title: str) -> None:
         """Name the thread. The engine reads the prop when it first stores the thread."""
@@ -203,9 +176,14 @@ class Agent(Observer):
 
         options = self.options
         self._client = UvAgentClient(
-            options.workspace, level=options.level, trust=options.trust, approval=options.approval
+            options.workspace,
+            level=options.level,
+            trust=options.trust,
+            approval=options.approval,
+            sandbox=options.sandbox,
         )
         self.engine = engine_of(self._client)
+        self.engine.sandbox.prefer_workspace()
         self.session = Session(self._client, thread_id=new_id("thr"), send_history=False)
 
 

@@ -13,10 +13,12 @@ from uv_agent.tui.agent import Options
 from uv_agent.tui.app import AgentApp
 
 if TYPE_CHECKING:
-    from uv_agent.config.schema import Approval
+    from uv_agent.config.schema import Approval, SandboxMode
 
 
-def launch(*, thread: str | None, level: str | None, approval: Approval | None, trust: bool | None) -> int:
+def launch(
+    *, thread: str | None, level: str | None, approval: Approval | None, sandbox: SandboxMode | None, trust: bool | None
+) -> int:
     """Run the app in the current folder, and return its exit code. Raises GentuiError if it could not start."""
     require_terminal('With no terminal, use: uv-agent ask "PROMPT"')
     workspace = Path.cwd()
@@ -25,7 +27,7 @@ def launch(*, thread: str | None, level: str | None, approval: Approval | None, 
     except UntrustedFolder as untrusted:
         trust = _ask_to_trust(workspace, untrusted)
         layers = read_layers(workspace, trust=trust)
-    app = AgentApp(Options(workspace, thread, level, approval, trust), _ui_section(layers))
+    app = AgentApp(Options(workspace, thread, level, approval, trust, sandbox), _ui_section(layers))
     exit_code = run_app(app)
     if app.refusal is not None:
         raise app.refusal

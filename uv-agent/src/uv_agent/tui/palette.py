@@ -26,6 +26,8 @@ MEANINGS = {
     "/redo": "Reverse the last /undo",
     "/level [name]": "Choose the level, until you quit",
     "/approval [ask|auto]": "Ask before each script, or not",
+    "/sandbox [mode]": "Where scripts may write",
+    "/ps": "The background processes; stop one",
     "/raw": "Show replies as they were sent, or formatted again",
     "/status": "The thread, the model and the runner",
     "/context": "The context budget, and the rules in force",

@@ -20,9 +20,10 @@ from gentui_core.conversation.items import ToolCall
 from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.text import duration, one_line
 from uv_agent.runner.script import gist
-from uv_agent.tui.agent import Agent, ScriptRun
+from uv_agent.tui.agent import Agent
 from uv_agent.tui.approval import facts_of
 from uv_agent.tui.language import Say
+from uv_agent.tui.script_runs import ScriptRun
 
 # How much a card shows until it is expanded.
 _SCRIPT_ROWS = 3

@@ -47,9 +47,13 @@ class Tracker:
         for path in self._before.oversized[:_NAMED_OVERSIZED_FILES]:
             self._warn(f"Undo leaves out {path}, which is larger than {MAX_FILE_BYTES // 10**6} MB.")
 
-    async def after_script(self) -> None:
-        if self._before is not None:
-            await self._run_in_thread(self._end)
+    async def after_script(self) -> Changes | None:
+        """Store and return what the script changed, if anything."""
+        if self._before is None:
+            return None
+        await self._run_in_thread(self._end)
+        last = self._thread.records[-1]
+        return last if isinstance(last, Changes) else None
 
     async def after_turn(self) -> Tally | None:
         """Store and return the turn's tally, if it changed files and has none yet."""

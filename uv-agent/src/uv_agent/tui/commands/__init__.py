@@ -7,7 +7,18 @@ from difflib import get_close_matches
 
 from gentui.tui.chat.command_line import CommandLine
 from gentui_core.errors import UsageError
-from uv_agent.tui.commands import changes, export, reports, runs, settings, threads, trace, workspace
+from uv_agent.tui.commands import (
+    changes,
+    export,
+    processes,
+    reports,
+    runs,
+    sandbox,
+    settings,
+    threads,
+    trace,
+    workspace,
+)
 from uv_agent.tui.context import Context
 
 COMMANDS: dict[str, Callable[[Context, str], Awaitable[None] | None]] = {
@@ -20,6 +31,8 @@ COMMANDS: dict[str, Callable[[Context, str], Awaitable[None] | None]] = {
     "redo": lambda context, _: changes.reverse(context, "redo"),
     "level": settings.choose_level,
     "approval": settings.choose_approval,
+    "sandbox": sandbox.choose_sandbox,
+    "ps": processes.show_processes,
     "raw": settings.toggle_raw,
     "status": reports.show_status,
     "context": reports.show_context,

@@ -16,12 +16,12 @@ from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
 from gentui_core.protocol.wire import to_json
 from uv_agent.runner.script import BadCall
-from uv_agent.tui.agent import ScriptRun
 from uv_agent.tui.context import Context
 from uv_agent.tui.formatting import local_time, short_path
 from uv_agent.tui.language import Say
 from uv_agent.tui.panels import FullPicker, Page, RawOutput, Rows, heading, table
 from uv_agent.tui.run_card import ending_of, event_line, summary_of
+from uv_agent.tui.script_runs import ScriptRun
 
 _OUTPUT_CHARACTERS = 100_000
 

@@ -1,0 +1,1 @@
+"""Confining scripts: where they may write, and whether they reach the network."""

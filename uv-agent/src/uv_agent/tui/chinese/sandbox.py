@@ -1,0 +1,5 @@
+"""The sandbox."""
+
+WORDS = {
+    "Where scripts may write": "脚本可以写入的位置",
+}
