@@ -4,12 +4,19 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 
 from gentui_core.models.reply import Call as Call
 from gentui_core.models.reply import Usage as Usage
 from gentui_core.protocol.wire import to_json
-from uv_agent.paths import new_id, timestamp
+from uv_agent.paths import timestamp
+from uv_agent.threads.change_records import Changes as Changes
+from uv_agent.threads.change_records import FileChange as FileChange
+from uv_agent.threads.change_records import FileState as FileState
+from uv_agent.threads.change_records import FileTally as FileTally
+from uv_agent.threads.change_records import Reversal as Reversal
+from uv_agent.threads.change_records import Tally as Tally
+from uv_agent.threads.entry import Entry as Entry
 
 VERSION = 1
 
@@ -33,13 +40,6 @@ class Image(BaseModel):
     media_type: str
     source: str
     note: str = ""
-
-
-class Entry(BaseModel):
-    """What every line after the header has."""
-
-    id: str = Field(default_factory=lambda: new_id("rec"))
-    at: str = Field(default_factory=timestamp)
 
 
 class User(Entry):
@@ -84,10 +84,10 @@ class Reply(Entry):
     type: Literal["reply"] = "reply"
     text: str = ""
     reasoning: str = ""
-    calls: list[Call] = []
+    calls: list[Call] = Field(default_factory=list)
     level: str = ""
     origin: str = ""
-    native: list[dict[str, Any]] = []
+    native: list[dict[str, Any]] = Field(default_factory=list)
     """The reply in the provider's own form, with its private reasoning. Only `origin` gets it back."""
     usage: Usage | None = None
     cut_short: str | None = None
@@ -112,7 +112,7 @@ class Result(Entry):
     call_id: str
     content: str
     failed: bool = False
-    images: list[Image] = []
+    images: list[Image] = Field(default_factory=list)
     excerpts: dict[str, str] | None = None
     """What the model reads in place of a stream that `content` has cut, by the stream's name."""
 
@@ -160,65 +160,6 @@ class Failure(Entry):
 
     type: Literal["failure"] = "failure"
     message: str
-
-
-class FileState(BaseModel):
-    mode: int
-    """As `stat` gives it: the kind and the permissions."""
-    blob: str
-    """The content's id in the snapshot store."""
-
-
-class FileChange(BaseModel):
-    """One file before and after. A side is None where there was no file."""
-
-    # An alias is the field's key in stored threads.
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
-
-    path: str
-    old: FileState | None = None
-    new: FileState | None = None
-    shared: bool = False
-    """Some of the change may be the user's."""
-    moved_in: bool = Field(default=False, validation_alias="brought", serialization_alias="brought")
-    """`new` was moved in from where snapshots do not reach, so it may be the only copy."""
-
-
-class Changes(Entry):
-    """What one script did to the workspace."""
-
-    type: Literal["changes"] = "changes"
-    turn: str
-    files: list[FileChange]
-
-
-class FileTally(BaseModel):
-    path: str
-    status: Literal["created", "edited", "deleted", "renamed"]
-    source: str | None = None
-    added: int | None = None
-    """None for a binary file."""
-    removed: int | None = None
-
-
-class Tally(Entry):
-    """What a whole turn did to the workspace, for people to read. `files` holds the first of `count`."""
-
-    type: Literal["tally"] = "tally"
-    turn: str
-    files: list[FileTally]
-    count: int
-    added: int
-    removed: int
-
-
-class Reversal(Entry):
-    """An undo or a redo of one turn's changes."""
-
-    type: Literal["undo", "redo"]
-    turn: str
-    files: list[FileChange]
-    """What the reversal itself did."""
 
 
 MessageRecord = User | Note | Reply
