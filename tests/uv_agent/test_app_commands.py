@@ -1,5 +1,7 @@
 import ast
+import importlib
 import json
+import pkgutil
 import re
 import subprocess
 import sys
@@ -7,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-import uv_agent.tui
+import uv_agent.tui.chinese
 from tests.support.terminal import Terminal, needs_tmux
 from tests.uv_agent.harness import COMMAND, KEY, settings_for, write
 from tests.uv_agent.screens import WAIT, opened
@@ -228,6 +230,13 @@ def test_every_command_is_described_and_all_that_the_app_says_is_translated():
                 said |= {branch.value for branch in branches if isinstance(branch, ast.Constant)}
     assert len(said) > 150 and said - set(CHINESE) == set()
     assert [words for words, chinese in CHINESE.items() if words.count("{}") != chinese.count("{}")] == []
+
+
+def test_every_file_of_chinese_words_is_used_and_no_two_disagree():
+    package = uv_agent.tui.chinese
+    for module in pkgutil.iter_modules(package.__path__):
+        words = getattr(importlib.import_module(f"{package.__name__}.{module.name}"), "WORDS", {})
+        assert {english: CHINESE.get(english) for english in words} == words, module.name
 
 
 def test_the_first_screen_does_not_wait_for_the_engine():
