@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .mcp_declarations import list_declared_servers
     from .patch import apply_patch
     from .patch_parse import PatchError
+    from .processes import process_output, start_process, stop_process
     from .replacing import replace
     from .searching import search
     from .viewing import view
@@ -40,12 +41,15 @@ __all__ = [
     "list_files",
     "list_thread_digests",
     "look_at",
+    "process_output",
     "read_json",
     "read_text",
     "replace",
     "run_command",
     "saved_scripts",
     "search",
+    "start_process",
+    "stop_process",
     "thread_digest",
     "view",
     "write_json",
@@ -70,6 +74,7 @@ _NAMES_BY_MODULE = {
     "mcp_declarations": ["list_declared_servers"],
     "patch": ["apply_patch"],
     "patch_parse": ["PatchError"],
+    "processes": ["process_output", "start_process", "stop_process"],
     "replacing": ["replace"],
     "searching": ["search"],
     "viewing": ["view"],

@@ -13,6 +13,7 @@ from uv_agent.config.load import Route
 from uv_agent.engine.engine import Engine
 from uv_agent.engine.reporter import Reporter
 from uv_agent.paths import new_id
+from uv_agent.runner.process import BackgroundProcess, Command
 from uv_agent.runner.script import BadCall
 from uv_agent.sandbox.confinement import Confinement
 from uv_agent.threads.records import Call, Image
@@ -48,6 +49,7 @@ class HostServices:
 
     async def handle(self, method: str, params: dict[str, Any]) -> Any:
         threads = self._engine.threads
+        processes = self._engine.processes
         match method:
             case "ask":
                 return await self._ask(**params)
@@ -59,7 +61,21 @@ class HostServices:
                 return thread_digest(threads.read(str(params["thread_id"])))
             case "list_thread_digests":
                 return [thread_digest(threads.read(info.id)) for info in threads.list(params["limit"])]
+            case "start_process":
+                return self._start_process(**params)
+            case "process_output":
+                return _process_result(processes.find(params["name"]))
+            case "stop_process":
+                process = processes.find(params["name"])
+                process.stop("script")
+                await process.wait()
+                return _process_result(process)
         raise BadCall(f"This uv-agent has no {method}()")
+
+    def _start_process(self, args: str | list[str], name: str | None, cwd: str, env: dict[str, str]) -> str:
+        """Start a process under the script's own rules, and return its name."""
+        command = Command(args, cwd, env)
+        return self._engine.processes.start(command, name, self._confinement, self._engine.config.secrets()).name
 
     async def _look_at(self, path: str, note: str) -> None:
         if self._turn.route.model.supports_images is False:
@@ -104,6 +120,30 @@ class HostServices:
         if problem:
             return _ask_result(FAILED, thread_id, stderr=problem)
         return _ask_result(SUCCESS, thread_id, text=answer)
+
+
+def _process_result(process: BackgroundProcess) -> dict[str, Any]:
+    """Return the fields of the runtime's `ProcessOutput`."""
+    return {
+        "name": process.name,
+        "running": process.running,
+        "returncode": process.returncode,
+        "state": _process_state(process),
+        "output": process.log.plain_text,
+    }
+
+
+def _process_state(process: BackgroundProcess) -> str:
+    """Say how a process is doing, in words that follow its name."""
+    if process.running:
+        return "is running"
+    if process.stopped_by == "user":
+        return "was stopped by the user"
+    if process.stopped_by:
+        return "was stopped"
+    if process.signal_name:
+        return f"was killed by {process.signal_name}"
+    return f"exited with {process.returncode}"
 
 
 def _refusal(why: str) -> dict[str, Any]:
