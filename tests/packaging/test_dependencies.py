@@ -29,6 +29,7 @@ OPTIONAL_MODULES = (
     "gentui_core/hosting/watch.py",
     "gentui_core/otlp/decode.py",
     "gentui_core/otlp/receiver.py",
+    "gentui_core/spans/prices.py",
     "gentui_core/transport/asgi.py",
     "gentui_core/transport/asgi_stream.py",
     "gentui_core/transport/serve.py",
