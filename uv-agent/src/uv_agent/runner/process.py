@@ -56,7 +56,12 @@ class BackgroundProcess:
     """Starts a command, and follows it. It counts as running until all that it started has ended."""
 
     def __init__(
-        self, name: str, command: Command, confinement: Confinement, secrets: Sequence[str], on_end: Callable[[], None]
+        self,
+        name: str,
+        command: Command,
+        confinement: Confinement,
+        secrets: Sequence[str],
+        on_end: Callable[[], object],
     ) -> None:
         self.name = name
         self.line = scrub(command.line, secrets)

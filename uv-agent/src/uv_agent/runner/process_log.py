@@ -35,13 +35,15 @@ class ProcessLog:
 
     @property
     def text(self) -> str:
-        """The output as it was printed."""
-        return self._capture.text
+        """The output as it was printed, or without colours if those hide a key from the scrubber."""
+        plain = plain_output(self._capture.text)
+        scrubbed = scrub(plain, self._secrets)
+        return self._capture.text if scrubbed == plain else scrubbed
 
     @property
     def plain_text(self) -> str:
         """The output without colours. It is scrubbed again, since a colour code can stand inside a key."""
-        return scrub(plain_output(self.text), self._secrets)
+        return scrub(plain_output(self._capture.text), self._secrets)
 
     def close(self, last_words: str = "") -> None:
         """Take what is still in the pipe, and add `last_words`. It does not wait for a process that holds the pipe."""

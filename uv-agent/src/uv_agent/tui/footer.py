@@ -12,7 +12,7 @@ from textual.timer import Timer
 
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import Line, clip, span, spread
+from gentui.tui.kit.draw.lines import Line, clip, span, spread, width_of
 from gentui.tui.kit.draw.spinner import SPINNER_SECONDS, spinner_at
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import FocusArea, TakesLetters, focus_area_of
@@ -24,6 +24,8 @@ from uv_agent.tui.second_press import SecondPress
 _QUEUED_SHOWN = 3
 # The meter turns to the warning colour at this share of the way to a compaction.
 _NEARLY_FULL = 0.8
+# A space, and the ellipsis of what is cut.
+_GAP_CELLS = 2
 
 
 def meter(agent: Agent, cells: int, ink: Ink) -> list[Segment]:
@@ -35,12 +37,26 @@ def meter(agent: Agent, cells: int, ink: Ink) -> list[Segment]:
     share = agent.used_tokens / window
     trigger = agent.engine.config.settings.runtime.compression.trigger_ratio
     filled = min(max(round(share * cells), 1), cells)
-    tilde = "~" if agent.estimated else ""
     return [
         Segment("━" * filled, _meter_color(share, trigger, ink)),
         Segment("━" * (cells - filled), ink.faint),
-        Segment(f" {tilde}{math.ceil(share * 100)}% · {_short_count(window)}", ink.muted),
+        Segment(f" {_percentage(agent, share)} · {_short_count(window)}", ink.muted),
     ]
+
+
+def _short_meter(agent: Agent, ink: Ink) -> list[Segment]:
+    """Draw only the meter's figure, in the colour that its bar would have."""
+    route = agent.route
+    if route is None:
+        return []
+    share = agent.used_tokens / route.model.context_window_tokens
+    trigger = agent.engine.config.settings.runtime.compression.trigger_ratio
+    return [Segment(_percentage(agent, share), _meter_color(share, trigger, ink))]
+
+
+def _percentage(agent: Agent, share: float) -> str:
+    tilde = "~" if agent.estimated else ""
+    return f"{tilde}{math.ceil(share * 100)}%"
 
 
 def key_hints(view: ChatView) -> list[tuple[str, str]]:
@@ -101,6 +117,9 @@ class StatusLine(LinesView):
 
     def sync(self) -> None:
         """Redraw, or during a turn leave that to the spinner's clock."""
+        if self._agent.chat.has_started:
+            # A process can end while nothing else is being painted.
+            self._agent.engine.processes.watch(lambda: self.call_later(self.redraw))
         busy = self._agent.chat.busy
         if busy and self._clock is None:
             self._clock = self.set_interval(SPINNER_SECONDS, self.redraw)
@@ -111,12 +130,18 @@ class StatusLine(LinesView):
             self.redraw()
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
+        """Draw the line. If it is crowded, the model's name gives way first, and then the meter's bar."""
         if self._second_press.pending:
             left = [Segment(f"● {self._second_press.hint()}", ink.warning + BOLD)]
+            model = []
         else:
-            left = [*self._state(ink), *self._model(ink)]
-        meter_cells = 10 if width >= 70 else 5
-        return [spread(left, meter(self._agent, meter_cells, ink), width)]
+            left = [*self._state(ink), *self._modes(ink), *self._processes(ink)]
+            model = self._model(ink)
+        right = meter(self._agent, 10 if width >= 70 else 5, ink)
+        without_name = [*left, *model[:-1]]
+        if width_of([*without_name, *right]) + _GAP_CELLS > width:
+            right = _short_meter(self._agent, ink)
+        return [spread([*left, *model], right, width)]
 
     def _state(self, ink: Ink) -> list[Segment]:
         say = app_of(self).say
@@ -141,15 +166,29 @@ class StatusLine(LinesView):
             return Segment(f"● {say('failed')}", ink.error)
         return Segment(f"● {say('stopped')}", ink.warning)
 
+    def _modes(self, ink: Ink) -> list[Segment]:
+        if self._agent.route is None or self._agent.engine.approval != "ask":
+            return []
+        return [_dot(ink), Segment(app_of(self).say("asks first"), ink.success)]
+
+    def _processes(self, ink: Ink) -> list[Segment]:
+        if not self._agent.chat.has_started:
+            return []
+        running = len(self._agent.engine.processes.running)
+        if not running:
+            return []
+        words = app_of(self).say("{} process" if running == 1 else "{} processes", running)
+        return [_dot(ink), Segment(words, ink.primary)]
+
     def _model(self, ink: Ink) -> list[Segment]:
         route = self._agent.route
         if route is None:
             return []
-        dot = Segment(" · ", ink.faint)
-        segments = []
-        if self._agent.engine.approval == "ask":
-            segments += [dot, Segment(app_of(self).say("asks first"), ink.success)]
-        return [*segments, dot, span(route.level, ink.secondary), span(f" {route.model.model}", ink.muted)]
+        return [_dot(ink), span(route.level, ink.secondary), span(f" {route.model.model}", ink.muted)]
+
+
+def _dot(ink: Ink) -> Segment:
+    return Segment(" · ", ink.faint)
 
 
 def _meter_color(share: float, trigger: float, ink: Ink) -> Style:
