@@ -115,14 +115,42 @@ async def test_text_cannot_pass_for_another_type():
         await ui.see('a: "true"', "b: true", 'c: "10"', 'd: "x "', "e: x ")
 
 
-async def test_buttons_say_so_when_the_start_of_their_question_is_off_the_screen():
-    async with chat(deleting(args={"path": "line\n" * 8}), size=(80, 30)) as ui:
+async def test_a_long_question_opens_at_its_top_and_says_how_much_is_off_the_screen():
+    async with chat(deleting(args={"path": "first\n" + "line\n" * 40 + "last"}), DELETED) as ui:
         await ui.turn("go")
-        assert "more above" not in ui.screen()
-        await ui.pilot.resize_terminal(80, 14)
-        await ui.see("There is more above", "Approve")
-        await ui.pilot.resize_terminal(80, 30)
-        await ui.gone("more above")
+        await ui.see("◆ delete", "│ first", "↓ 30 more lines below")
+        await ui.press("pagedown")
+        await ui.see("lines above  ↓ 14 more lines below")
+        await ui.press("tab")
+        await ui.see("│ last", "Approve", "↑ 29 more lines above")
+        await ui.pilot.resize_terminal(80, 70)
+        await ui.gone("more lines")
+        await ui.press("y")
+        await ui.see("All done.")
+
+
+async def test_a_short_question_that_is_scrolled_partly_away_says_so():
+    later = text("\n\n".join("words" for _ in range(20)))
+    asking = run(tool("delete", {"path": "a.txt"}, id="c"), later, interrupts=[interrupt("i", "c")])
+    async with chat(asking) as ui:
+        await ui.turn("go")
+        await ui.see("path: a.txt", "Approve")
+        assert "more line" not in ui.screen()
+        ui.app.view.transcript.scroll_relative(y=5, animate=False)
+        await ui.see("Approve", "↑ 3 more lines above")
+
+
+async def test_the_next_long_question_is_shown_from_its_top_before_its_buttons_get_the_keyboard():
+    calls = [tool("delete", {"path": "a.txt"}, id="a"), tool("delete", {"path": "first\n" + "line\n" * 40}, id="b")]
+    before = text("\n\n".join("words" for _ in range(20)))
+    async with chat(run(before, *calls, interrupts=[interrupt("i", "a"), interrupt("j", "b")])) as ui:
+        await ui.turn("go")
+        await ui.answer("y")
+        await ui.see("│ first", "more lines below")
+        await ui.settle()
+        assert "│ first" in ui.screen() and ui.app.focused is ui.app.prompt
+        await ui.press("tab")
+        await ui.see("Approve", "more lines above")
 
 
 async def test_stopping_after_an_approval_does_not_claim_that_nothing_ran():

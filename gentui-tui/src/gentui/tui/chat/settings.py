@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gentui.tui.widgets.state import ViewState
 from gentui_core.conversation.items import Item, Question
+
+
+class WiderApproval(NamedTuple):
+    """A yes that covers more than the call in hand."""
+
+    label: str
+    verdict: str
+    """What stands in the question's place afterwards."""
+    payload: dict[str, Any]
 
 
 class QuestionDisplay(NamedTuple):
@@ -20,6 +29,14 @@ class QuestionDisplay(NamedTuple):
     """What the editor starts with."""
     schema: dict[str, Any] | None
     """What the form offers."""
+    warning: str = ""
+    """What a yes would risk. It stands by the buttons, and the message takes its colour."""
+    remarks: Sequence[tuple[str, str]] = ()
+    """Labels of ours, each with someone else's text. They stand under the message."""
+    wider_approval: WiderApproval | None = None
+    takes_reason: bool = False
+    """Whether a rejection can carry the user's words."""
+    offers_json: bool = True
 
 
 def as_asked(question: Question) -> QuestionDisplay:

@@ -18,7 +18,7 @@ from gentui.tui.kit.textual_internals import forward_event
 TYPING_SECONDS = 0.6
 _HOLD_SECONDS = 0.3
 # The keys that answer a question at once, and that may also start a sentence.
-_HELD_KEYS = frozenset("yn123456789")
+_HELD_KEYS = frozenset("ynar123456789")
 # Two of a card's letters in quick succession, with which no word starts.
 _NOT_WORDS = frozenset({"rr", "rc", "cc"})
 

@@ -13,6 +13,7 @@ from textual.widget import AwaitMount, Widget
 
 from gentui.tui.chat.pacing import FramePacer
 from gentui.tui.chat.prompt import Prompt
+from gentui.tui.chat.questions.off_screen import OffScreenNote
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.chat.typing_guard import TypingGuard
@@ -75,6 +76,7 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         self.panes = PlainContainer(self.transcript, id="panes")
         """An app may mount a pane here, and set the layout to put it beside or under the transcript."""
         self.typing_guard = TypingGuard(home, self.transcript, shortcut)
+        self._off_screen = OffScreenNote(self.transcript)
         self._below = below
         self._banner = banner
         self._custom_views = views
@@ -83,6 +85,7 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
 
     def compose(self) -> ComposeResult:
         yield self.panes
+        yield self._off_screen
         yield from self._below
 
     def on_mount(self) -> None:
@@ -109,7 +112,10 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         """Bring the screen up to date with the Chat. A thread that is still loading is not shown yet."""
         if not self.chat.loading:
             self._show_current_thread()
+        question = None if self.chat.loading else self.chat.open_question
+        self.transcript.note_question(question)
         self.transcript.sync()
+        self._off_screen.sync(question)
         self._after_paint()
 
     def add(self, widget: Widget) -> AwaitMount:
@@ -138,6 +144,7 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         """Give the keyboard to the first open question. Returns False if there is none.
 
         `careful` keeps its buttons dead for longer, as they also are if the user has just been typing.
+        A long question that has not yet been shown from its top is only scrolled to, so that it is read from there.
         """
         question = self.chat.open_question
         if question is None:
@@ -283,6 +290,11 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
             return
         panel = panels.first()
         await wait_until_mounted(panel)
+        if not panel.outer_size.height:
+            await self.wait_for_refresh()
+        if not panel.start_was_shown and panel.outer_size.height > self.transcript.size.height:
+            self.transcript.reveal(item)
+            return
         if careful:
             panel.buttons.disarm(careful=True)
         if isinstance(self.home, Editor) and self.home.text.strip():

@@ -24,6 +24,7 @@ class Action(StrEnum):
 
     # These answer the question.
     APPROVE = auto()
+    APPROVE_MORE = auto()
     REJECT = auto()
     CANCEL = auto()
     CHOOSE = auto()
@@ -32,6 +33,7 @@ class Action(StrEnum):
     EDIT = auto()
     FORM = auto()
     JSON = auto()
+    REASON = auto()
     BACK = auto()
     # This gives it up, and sends nothing.
     DISMISS = auto()
@@ -45,6 +47,7 @@ class Button(NamedTuple):
     key: str
     choice: int | None = None
     """For CHOOSE, the index of the question's choice."""
+    says_no: bool = False
 
     @property
     def id(self) -> str:
@@ -147,16 +150,16 @@ class Buttons(LinesView, LeftAtOnce, can_focus=True):
         self.redraw()
 
     def _draw_button(self, button: Button, ink: Ink, *, highlighted: bool) -> list[Segment]:
-        style = _color_of(button.action, ink) + BOLD if self.armed else ink.muted
+        style = _color_of(button, ink) + BOLD if self.armed else ink.muted
         style += ink.block
         style += Style(reverse=highlighted, meta={"button": button.id})
         label = app_of(self).say(button.label)
         return [span(f" {label} ", style), Segment(f"{button.key} ", style + Style(bold=False))]
 
 
-def _color_of(action: Action, ink: Ink) -> Style:
-    if action in (Action.APPROVE, Action.SEND):
-        return ink.success
-    if action in (Action.REJECT, Action.CANCEL):
+def _color_of(button: Button, ink: Ink) -> Style:
+    if button.says_no:
         return ink.error
+    if button.action in (Action.APPROVE, Action.APPROVE_MORE, Action.SEND):
+        return ink.success
     return ink.primary

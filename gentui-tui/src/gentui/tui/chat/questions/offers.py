@@ -7,6 +7,7 @@ from typing import Any
 from gentui.tui.chat.questions.buttons import Action, Button
 from gentui.tui.chat.questions.schema import Field, fields_of
 from gentui.tui.chat.questions.writer import Mode
+from gentui.tui.chat.settings import QuestionDisplay
 from gentui_core.approvals.answer import Answer
 from gentui_core.contract import is_blocked
 from gentui_core.conversation.items import Question
@@ -15,8 +16,10 @@ from gentui_core.text import visible
 
 _APPROVE = Button(Action.APPROVE, "Approve", "y")
 _APPROVE_EDITED = Button(Action.SEND, "Approve edited", "ctrl+s")
-_REJECT = Button(Action.REJECT, "Reject", "n")
-_CANCEL = Button(Action.CANCEL, "Cancel", "n")
+_REJECT = Button(Action.REJECT, "Reject", "n", says_no=True)
+_REASON = Button(Action.REASON, "Say why not", "r", says_no=True)
+_REJECT_WITH_REASON = Button(Action.SEND, "Reject", "enter", says_no=True)
+_CANCEL = Button(Action.CANCEL, "Cancel", "n", says_no=True)
 _SEND = Button(Action.SEND, "Send", "ctrl+s")
 _EDIT = Button(Action.EDIT, "Edit", "e")
 _FORM = Button(Action.FORM, "Form", "f")
@@ -27,11 +30,11 @@ _DISMISS = Button(Action.DISMISS, "Dismiss", "x")
 _CHANGE = Button(Action.CHANGE, "Change", "enter")
 
 
-def buttons_for(question: Question, schema: dict[str, Any] | None, mode: Mode) -> list[Button]:
+def buttons_for(question: Question, shown: QuestionDisplay, mode: Mode) -> list[Button]:
     """The buttons of an open question, in order. There is always a way on that is not a yes."""
     if question.answer is not None:
         return [_CHANGE]
-    buttons = _answer_buttons(question, schema, mode)
+    buttons = _answer_buttons(question, shown, mode)
     if question.refused or not _can_reject(question):
         buttons.append(_DISMISS)
     return buttons
@@ -59,7 +62,7 @@ def is_about_blocked_call(question: Question) -> bool:
     return question.call is not None and is_blocked(question.call)
 
 
-def _answer_buttons(question: Question, schema: dict[str, Any] | None, mode: Mode) -> list[Button]:
+def _answer_buttons(question: Question, shown: QuestionDisplay, mode: Mode) -> list[Button]:
     cancel = [_CANCEL] if question.can_cancel else []
     if question.expired:
         return cancel
@@ -69,14 +72,29 @@ def _answer_buttons(question: Question, schema: dict[str, Any] | None, mode: Mod
         return [_SEND, _JSON, *cancel]
     if mode is Mode.EDIT:
         return [_APPROVE_EDITED, _BACK]
+    if mode is Mode.REASON:
+        return [_REJECT_WITH_REASON, _BACK]
     if mode in (Mode.FORM, Mode.JSON):
         return [_SEND, _BACK]
     choices = _choice_buttons(question)
-    form = [_FORM] if _form_offers_more(question, schema) else []
+    form = [_FORM] if _form_offers_more(question, shown.schema) else []
+    json = [_JSON] if shown.offers_json else []
     if not question.yes_or_no:
-        return [*choices, *cancel, *form, _JSON]
-    edit = [] if question.editable is None else [_EDIT]
-    return [_APPROVE, *edit, _REJECT, *choices, *form, _JSON]
+        return [*choices, *cancel, *form, *json]
+    return [*_yes_and_no_buttons(question, shown), *choices, *form, *json]
+
+
+def _yes_and_no_buttons(question: Question, shown: QuestionDisplay) -> list[Button]:
+    buttons = [_APPROVE]
+    if question.editable is not None:
+        buttons.append(_EDIT)
+    buttons.append(_REJECT)
+    if shown.takes_reason:
+        buttons.append(_REASON)
+    if shown.wider_approval is not None:
+        # It is last, so that Reject is the same number of arrow presses away with it or without it.
+        buttons.append(Button(Action.APPROVE_MORE, shown.wider_approval.label, "a"))
+    return buttons
 
 
 def _choice_buttons(question: Question) -> list[Button]:

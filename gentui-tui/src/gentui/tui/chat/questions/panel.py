@@ -11,14 +11,14 @@ from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalGroup, VerticalScroll
+from textual.containers import VerticalGroup
 from textual.message import Message
 
 from gentui.tui.chat.questions.buttons import Action, Button, Buttons
 from gentui.tui.chat.questions.form import Form
 from gentui.tui.chat.questions.offers import buttons_for, form_fields, is_about_blocked_call, needs_form
 from gentui.tui.chat.questions.subject import argument_lines, subject_lines
-from gentui.tui.chat.questions.writer import Mode, TextWriter, Writer
+from gentui.tui.chat.questions.writer import Mode, ReasonWriter, TextWriter, Writer
 from gentui.tui.chat.settings import QuestionDisplay, ViewSettings
 from gentui.tui.kit.draw.data import data_lines
 from gentui.tui.kit.draw.ink import BOLD, Ink
@@ -34,11 +34,13 @@ _MODE_AFTER: dict[Action, Mode | None] = {
     Action.EDIT: Mode.EDIT,
     Action.FORM: Mode.FORM,
     Action.JSON: Mode.JSON,
+    Action.REASON: Mode.REASON,
     # Back leads to the mode that the question started in.
     Action.BACK: None,
 }
-# The key under which the mode that the user chose is kept among the drafts.
+# What is kept among the drafts, since it must outlive the panel.
 _CHOSEN_MODE = "mode"
+_START_SHOWN = "start shown"
 # The timer for an expiry runs a little late, so that the question has expired when it is drawn again.
 _EXPIRY_DELAY_SECONDS = 0.05
 _LONGEST_TIMER_SECONDS = 10**7
@@ -88,13 +90,20 @@ class QuestionPanel(Guarded, VerticalGroup):
         """Set until the question changes, so that a second press cannot answer it twice."""
         self._withdrawal_posted = False
         """Set until the question changes, and then it gets the keyboard."""
-        self._too_tall = False
         self._revision = -1
 
     @property
     def waiting(self) -> bool:
         """Whether the question still needs an answer."""
         return self.question.open and self.question.answer is None
+
+    @property
+    def start_was_shown(self) -> bool:
+        """Whether its first row has been on the screen since it became the next to be answered."""
+        return _START_SHOWN in self._drafts
+
+    def note_start_shown(self) -> None:
+        self._drafts[_START_SHOWN] = True
 
     @property
     def _shown(self) -> QuestionDisplay:
@@ -116,9 +125,6 @@ class QuestionPanel(Guarded, VerticalGroup):
         # The card around the panel would open or close.
         event.stop()
 
-    def on_resize(self) -> None:
-        self._check_height()
-
     def sync(self) -> None:
         """Bring the panel up to date with its question."""
         if self._revision != self.question.revision and self.is_mounted:
@@ -127,7 +133,6 @@ class QuestionPanel(Guarded, VerticalGroup):
             if self._withdrawal_posted and self.waiting:
                 self._ask_again()
             self._withdrawal_posted = False
-        self._check_height()
 
     def enter(self) -> None:
         """Give the keyboard to the first field if there is one, or else to the buttons."""
@@ -170,9 +175,13 @@ class QuestionPanel(Guarded, VerticalGroup):
             self._post_answer(button)
 
     def _choose_mode(self, mode: Mode | None) -> None:
+        was_saying_no = self._mode is Mode.REASON
         self._drafts[_CHOSEN_MODE] = mode
         self._problem = ""
         self._update()
+        if was_saying_no:
+            # The next Enter may still be meant for the rejection, and must not find Approve.
+            self.buttons.choose_none()
         self.call_after_refresh(self.enter)
 
     def _post_answer(self, button: Button) -> None:
@@ -192,6 +201,9 @@ class QuestionPanel(Guarded, VerticalGroup):
         """The answer that a button stands for. Raises ValueError if what is written cannot be sent."""
         if button.action is Action.APPROVE:
             return Answer("approve")
+        if button.action is Action.APPROVE_MORE:
+            assert self._shown.wider_approval is not None
+            return Answer("custom", dict(self._shown.wider_approval.payload))
         if button.action is Action.REJECT:
             return Answer("reject")
         if button.action is Action.CANCEL:
@@ -211,7 +223,7 @@ class QuestionPanel(Guarded, VerticalGroup):
             self._mode = mode
             self._mount_writer()
         self.set_class(self.waiting, "-open")
-        self.buttons.offer(buttons_for(self.question, self._shown.schema, mode) if has_buttons else [])
+        self.buttons.offer(buttons_for(self.question, self._shown, mode) if has_buttons else [])
         self.buttons.display = has_buttons
         self._text.redraw()
         self._notes.redraw()
@@ -239,26 +251,11 @@ class QuestionPanel(Guarded, VerticalGroup):
             return
         if self._mode is Mode.FORM:
             self._writer = Form(form_fields(self.question, self._shown.schema), self._drafts)
+        elif self._mode is Mode.REASON:
+            self._writer = ReasonWriter(self._drafts, partial(self.action_press, Action.SEND))
         else:
             self._writer = TextWriter(self.question, self._shown, self._mode, self._drafts)
         self.mount(self._writer, after=self._text)
-
-    def _check_height(self) -> None:
-        """Warn if the question is taller than the transcript.
-
-        With its start off the screen, a long subject could pass for a short one.
-        """
-        if not (self.is_mounted and self.waiting):
-            return
-        transcript = next(node for node in self.ancestors if isinstance(node, VerticalScroll))
-        # The card's heading takes one more row, and the warning's own row does not count.
-        rows = self.outer_size.height + 1
-        if self._too_tall:
-            rows -= 1
-        too_tall = rows > transcript.size.height
-        if too_tall != self._too_tall:
-            self._too_tall = too_tall
-            self._notes.redraw()
 
     def _draw_question(self, width: int, ink: Ink) -> Sequence[Line]:
         question = self.question
@@ -276,7 +273,12 @@ class QuestionPanel(Guarded, VerticalGroup):
     def _asked_lines(self, width: int, ink: Ink) -> list[Line]:
         shown = self._shown
         message = shown.message or app_of(self).say("Allow this?")
-        return [*plain(message, width, BOLD), *subject_lines(self.question, shown, width, ink)]
+        lines = plain(message, width, ink.warning + BOLD if shown.warning else BOLD)
+        for label, text in shown.remarks:
+            label_segment = span(f"{label} ", ink.muted)
+            text_lines = plain(text, width - label_segment.cell_length, strict=True)
+            lines += indent(text_lines, label_segment, copied=True)
+        return [*lines, *subject_lines(self.question, shown, width, ink)]
 
     def _answer_lines(self, width: int, ink: Ink) -> list[Line]:
         """Draw the user's decision, and anything that they wrote with it."""
@@ -286,11 +288,17 @@ class QuestionPanel(Guarded, VerticalGroup):
         if answer is None:
             return [Line([Segment(say("Not answered"), ink.muted)])]
         color = ink.warning if question.denied else ink.success
-        verdict = [span(say(VERDICT_WORDS[answer.decision]), color)]
+        wider = self._shown.wider_approval
+        if wider is not None and answer == Answer("custom", wider.payload):
+            words = wider.verdict
+            written = []
+        else:
+            words = say(VERDICT_WORDS[answer.decision])
+            written = _written_lines(answer, width - 2, ink)
+        verdict = [span(words, color)]
         if question.open:
             note = say("sent when the rest are answered · shift+tab goes back to it")
             verdict.append(Segment(f" · {note}", ink.muted))
-        written = _written_lines(answer, width - 2, ink)
         return [*wrap(verdict, width), *indent(written, Segment("  "))]
 
     def _draw_notes(self, width: int, ink: Ink) -> Sequence[Line]:
@@ -305,11 +313,12 @@ class QuestionPanel(Guarded, VerticalGroup):
 
     def _warnings(self) -> list[str]:
         question = self.question
+        say = app_of(self).say
         warnings = []
+        if self._shown.warning and self._mode is not Mode.REASON:
+            warnings.append(self._shown.warning)
         if question.refused:
-            warnings.append("The backend did not take the last answer, or the connection broke before it said so.")
-        if self._too_tall:
-            warnings.append(app_of(self).say("↑ There is more above. Scroll up to see all that you are asked."))
+            warnings.append(say("The backend did not take the last answer, or the connection broke before it said so."))
         if question.expires is not None and not self._settings.read_only:
             moment = time.strftime("%H:%M:%S", time.localtime(max(question.expires, 0)))
             warnings.append(f"Expired at {moment}." if question.expired else f"Expires at {moment}.")
@@ -342,7 +351,9 @@ def _draw_heading(tool_name: str, width: int, ink: Ink) -> list[Line]:
 
 
 def _written_lines(answer: Answer, width: int, ink: Ink) -> list[Line]:
-    """Draw the edited arguments or the custom value of an answer."""
+    """Draw the edited arguments, the reason or the custom value of an answer."""
+    if answer.decision == "reject" and answer.value:
+        return plain(str(answer.value), width, ink.muted)
     if answer.decision == "edit" and isinstance(answer.value, dict):
         return argument_lines(to_json(answer.value), width, ink)
     if answer.decision in ("edit", "custom"):

@@ -1,10 +1,12 @@
-"""The modes in which an answer is given, and the editor for changed arguments or raw JSON."""
+"""The modes in which an answer is given, and the editors for changed arguments, raw JSON and a reason."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import StrEnum, auto
 from typing import Any
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 
@@ -12,6 +14,7 @@ from gentui.reading.arguments import CODE_ARGUMENTS
 from gentui.tui.chat.questions.schema import Kind, fields_of, payload_of, read_json
 from gentui.tui.chat.settings import QuestionDisplay
 from gentui.tui.kit.draw.data import is_all_visible, visible_json
+from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.editor import Editor
 from gentui.tui.kit.focus import FocusArea
 from gentui_core.approvals.answer import Answer
@@ -27,6 +30,7 @@ class Mode(StrEnum):
     FORM = auto()
     EDIT = auto()
     JSON = auto()
+    REASON = auto()
 
 
 class Writer(VerticalGroup):
@@ -80,6 +84,43 @@ class TextWriter(Writer):
         if self._mode is Mode.EDIT:
             return Answer("edit", read_json(text))
         return Answer("custom", read_json(text))
+
+
+class ReasonWriter(Writer):
+    """Takes the user's reason for a rejection. Whatever is written, its answer is a no. Enter calls `send`."""
+
+    FOCUS_AREA = FocusArea.TEXT_WRITER
+    DEFAULT_CSS = """
+    ReasonWriter Editor { max-height: 6; padding: 0 1; border: round $foreground 25%; }
+    ReasonWriter Editor:focus { border: round $error; }
+    """
+
+    def __init__(self, drafts: dict[str, Any], send: Callable[[], None]) -> None:
+        super().__init__()
+        self._drafts = drafts
+        self._send = send
+        self._editor = Editor(drafts.get(Mode.REASON, ""))
+        self._editor.intercept = self._send_on_enter
+
+    def compose(self) -> ComposeResult:
+        self._editor.placeholder = app_of(self).say("Why not, or what to do instead")
+        yield self._editor
+
+    def on_mount(self) -> None:
+        self._editor.move_cursor(self._editor.document.end)
+
+    def on_text_area_changed(self, event: Editor.Changed) -> None:
+        event.stop()
+        self._drafts[Mode.REASON] = self._editor.text
+
+    def answer(self) -> Answer:
+        return Answer("reject", self._editor.text.strip() or None)
+
+    def _send_on_enter(self, event: events.Key) -> bool:
+        if event.key not in ("enter", "ctrl+j", "ctrl+enter"):
+            return False
+        self._send()
+        return True
 
 
 def _key_to_edit_as_text(args: dict[str, Any]) -> str | None:

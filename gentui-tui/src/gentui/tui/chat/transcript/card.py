@@ -201,11 +201,7 @@ class ToolCard(Guarded, Boundary, TakesLetters, Expandable, FileRows, can_focus=
         self._keep_cursor_in_view()
 
     def _repaint_key_hints(self) -> None:
-        """Ask for a paint, by telling the transcript to go on as it is."""
-        if self._transcript.following:
-            self._transcript.follow()
-        else:
-            self._transcript.hold()
+        self._transcript.request_sync()
 
     def _rows_in_view(self) -> range:
         """The rows of the card that are on the screen."""

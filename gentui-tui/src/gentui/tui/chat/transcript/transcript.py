@@ -102,6 +102,10 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         self._regions: dict[Widget, Region] = {}
         """Where the last layout put each child, from the top down."""
         self._target: _Target | None = None
+        self._question: Question | None = None
+        """The first question that waits for an answer."""
+        self._keeps_question_in_view = False
+        """Whether following stops at the top of that question. That lasts until the user moves."""
 
     @property
     def views(self) -> Collection[Widget]:
@@ -194,10 +198,30 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         """Go to the end, and stay there as items arrive."""
         self.following = True
         self._target = None
+        self._keeps_question_in_view = False
         self.screen.clear_selection()
         # Not `sync` itself: a widget's hook, which runs inside it, may be the caller.
         self._request_sync()
         self.refresh(layout=True)
+
+    def note_question(self, question: Question | None) -> None:
+        """Take the question that is to be answered next. A new one opens at its top, so that it is read from there."""
+        if question is not self._question:
+            self._question = question
+            self._keeps_question_in_view = question is not None
+            self.refresh(layout=True)
+
+    def rows_of(self, widget: Widget) -> range:
+        """The rows that a widget inside a view takes, counted from the top of the viewport."""
+        top = -round(self.scroll_y)
+        for node in widget.ancestors_with_self:
+            if node is self or not isinstance(node, Widget):
+                break
+            top += node.virtual_region.y
+        return range(top, top + widget.outer_size.height)
+
+    def request_sync(self) -> None:
+        self._request_sync()
 
     def hold(self) -> None:
         """Stop following, so that a card which grows keeps its heading in view."""
@@ -273,11 +297,14 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
                 self._keep_viewport_still(regions, max_scroll)
             self._regions = regions
             self._last_arrangement = arrangement
+            if self._question is not None:
+                # Some of it may have left the screen, which must be said.
+                self._request_sync()
         everything_fits = max_scroll == 0 and len(self._window) == len(self.conversation.entries)
         if everything_fits and self._target is None:
             self.following = True
         if self._pinned_to_end:
-            self.set_position(max_scroll)
+            self.set_position(self._followed_position(max_scroll))
         elif self._target is not None:
             self._scroll_to_target(self._target, size.height, max_scroll)
         self._outer_bars.place(self._regions, size.height)
@@ -289,6 +316,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         """Stop following when the user scrolls up, and follow again when they reach the last item."""
         super().watch_scroll_y(old_value, new_value)
+        self._keeps_question_in_view = False
         if new_value < self.max_scroll_y:
             self.following = False
         elif self._window_reaches_end:
@@ -307,6 +335,10 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
 
     def _focus_changed(self, before: Widget | None, after: Widget | None) -> None:
         """Catch up when the keyboard leaves a surface, since that has held the view still."""
+        if after is not None and self in after.ancestors and self._keeps_question_in_view:
+            # The view now goes where the keyboard does.
+            self._keeps_question_in_view = False
+            self.following = self.following and self.scroll_y >= self.max_scroll_y
         if focus_area_of(before) is FocusArea.SURFACE and not self._surface_has_focus:
             self._request_sync()
             self.refresh(layout=True)
@@ -351,7 +383,8 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
             index = None if item is None else index_from_end(items, item)
             return _Anchor(index or 0, -height)
         if self._pinned_to_end:
-            return _Anchor(len(items), -height)
+            question_index = self._index_of_kept_question()
+            return _Anchor(len(items), -height) if question_index is None else _Anchor(question_index, 0)
         start = max(self._window.start - _ANCHOR_SEARCH_ITEMS, 0)
         stop = min(self._window.stop + _ANCHOR_SEARCH_ITEMS, len(items))
         index_of_view = {self._views.get(items[index]): index for index in range(start, stop)}
@@ -359,6 +392,11 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
             if widget in index_of_view:
                 return _Anchor(index_of_view[widget], int(self.scroll_y) - self._regions[widget].y)
         return _Anchor(min(self._window.stop, len(items)), 0)
+
+    def _index_of_kept_question(self) -> int | None:
+        if self._question is None or not self._keeps_question_in_view:
+            return None
+        return index_from_end(self.conversation.entries, self.place_of(self._question))
 
     def _height_of(self, item: Item) -> int:
         """The rows that an item takes with its margin: as last laid out, or else by an estimate."""
@@ -473,6 +511,15 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
             self.remove_children(widgets)
 
     # Setting the scroll position
+
+    def _followed_position(self, max_scroll: int) -> int:
+        """The end, unless that would put the top of a new question off the screen."""
+        if self._question is None or not self._keeps_question_in_view:
+            return max_scroll
+        view = self._views.get(self.place_of(self._question))
+        if view not in self._regions:
+            return max_scroll
+        return min(self._regions[view].y, max_scroll)
 
     def _children_from_viewport_down(self) -> Iterator[Widget]:
         """The children of the last layout, starting with the first that is in view."""
