@@ -9,12 +9,11 @@ import ag_ui.core as ag
 
 from gentui_core.protocol.emitter import Emitter
 from uv_agent.threads.records import Call, Changes, Record, Result
-from uv_agent.threads.views import record_events
+from uv_agent.threads.views import changes_events, record_events
 
 RUN_EVENT = "uv_agent.run"
 SCRIPT_EVENT = "uv_agent.event"
 INSTALL_EVENT = "uv_agent.install"
-CHANGES_EVENT = "uv_agent.script_changes"
 
 
 class Reporter:
@@ -79,8 +78,7 @@ class Reporter:
         self._send(self._emit.custom(INSTALL_EVENT, value))
 
     def script_changed(self, call: Call, changes: Changes) -> None:
-        files = [file.model_dump(mode="json") for file in changes.files]
-        self._send(self._emit.custom(CHANGES_EVENT, {"toolCallId": call.id, "files": files}))
+        self._send(changes_events(self._emit, call.id, changes))
 
     def output(self, call: Call, text: str) -> None:
         self._send(self._emit.tool_output(call.id, text))

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import ag_ui.core as ag
 
 from gentui_core.protocol.emitter import Emitter
+from gentui_core.protocol.wire import parse_json
 from gentui_core.text import count, one_line
 from uv_agent.threads.history import NO_RESULT
-from uv_agent.threads.records import Compaction, Failure, LeftOut, Note, Record, Reply, Result, Tally, User
+from uv_agent.threads.records import Changes, Compaction, Failure, LeftOut, Note, Record, Reply, Result, Tally, User
 from uv_agent.threads.store import StoredThread
 
 CHANGES_ACTIVITY = "uv_agent.changes"
+CHANGES_EVENT = "uv_agent.script_changes"
 COMPACTED = "Earlier messages were summarised to free up context. The whole thread is still on disk."
 _SOURCES_CHARACTERS = 300
 _DIGEST_MESSAGES = 12
@@ -39,8 +41,13 @@ def thread_events(thread: StoredThread) -> Iterator[ag.BaseEvent]:
     """Replay the whole thread as one AG-UI run, user messages included. It ends with the open interrupt, if any."""
     emit = Emitter(ag.RunAgentInput(thread_id=thread.id, run_id=f"stored-{len(thread.records)}", messages=[]))
     yield from emit.start()
-    for record in thread.records:
+    records = thread.records
+    for index, record in enumerate(records):
         yield from record_events(emit, record)
+        if isinstance(record, Changes) and (call_id := _call_that_changed(records, index)):
+            yield from changes_events(emit, call_id, record)
+        elif isinstance(record, Reply) and _needs_cut_short_notice(records, index):
+            yield from emit.notice(cut_short_notice(record), "warning")
     if pause := thread.open_pause:
         yield from emit.finish(interrupts=[ag.Interrupt.model_validate(pause.interrupt)])
         return
@@ -63,8 +70,6 @@ def record_events(emit: Emitter, record: Record) -> Iterator[ag.BaseEvent]:
         yield from emit.end_message()
         if record.left_out:
             yield from emit.notice(left_out_notice(record.left_out), "warning")
-        if record.cut_short and not record.paused:
-            yield from emit.notice(cut_short_notice(record), "warning")
     elif isinstance(record, Result):
         yield from emit.tool_result(record.call_id, record.content, failed=record.failed)
     elif isinstance(record, Note):
@@ -76,6 +81,12 @@ def record_events(emit: Emitter, record: Record) -> Iterator[ag.BaseEvent]:
         yield from emit.activity(record.id, CHANGES_ACTIVITY, content)
     elif isinstance(record, Failure):
         yield from emit.notice(record.message, "warning")
+
+
+def changes_events(emit: Emitter, call_id: str, changes: Changes) -> list[ag.BaseEvent]:
+    """Name the files that a call's script changed, and their snapshots. No content is in it."""
+    files = [file.model_dump(mode="json") for file in changes.files]
+    return emit.custom(CHANGES_EVENT, {"toolCallId": call_id, "files": files})
 
 
 def cut_short_notice(reply: Reply) -> str:
@@ -96,6 +107,33 @@ def left_out_notice(left_out: LeftOut) -> str:
     if 0 in left_out.texts.values():
         parts.append("the latest messages or results that were refused")
     return f"Left out of what this model is sent: {'; '.join(parts)}. The thread on disk is whole."
+
+
+def _call_that_changed(records: Sequence[Record], index: int) -> str | None:
+    """Return the id of the call whose script made the changes at `index`: the last that ran.
+
+    Changes that were found after a crash are no call's. Its script has no result, and the user may have made some.
+    """
+    for earlier in reversed(range(index)):
+        record = records[earlier]
+        if not isinstance(record, Result) or record.content == NO_RESULT:
+            return None
+        result = parse_json(record.content)
+        if isinstance(result, dict) and "run_id" in result:
+            return record.call_id
+    return None
+
+
+def _needs_cut_short_notice(records: Sequence[Record], index: int) -> bool:
+    """Whether the reply at `index` was cut short, and no failure that says more of it follows."""
+    reply = records[index]
+    assert isinstance(reply, Reply)
+    if not reply.cut_short or reply.paused:
+        return False
+    for later in range(index + 1, len(records)):
+        if not isinstance(records[later], Result):
+            return not isinstance(records[later], Failure)
+    return True
 
 
 def _digest_message(record: User | Reply) -> dict[str, str]:

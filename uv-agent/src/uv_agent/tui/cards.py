@@ -13,8 +13,8 @@ from gentui.tui.chat.transcript.agent_result import ResultBody, ResultCard
 from gentui.tui.chat.transcript.card import ToolCard
 from gentui.tui.chat.transcript.views import NoticeView
 from gentui.tui.kit.draw.data import status_mark
-from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import Line, clip, indent, span, width_of
+from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lines import Line, clip, indent, width_of
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.widgets.arguments import argument_lines
 from gentui_core.conversation.entries import AgentHeading, AgentResult
@@ -23,7 +23,7 @@ from gentui_core.text import duration
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.threads.views import CHANGES_ACTIVITY
 from uv_agent.tui.changes_card import ChangesCard
-from uv_agent.tui.run_card import RunCard, ending_of, summary_of
+from uv_agent.tui.run_card import RunCard, ending_of, title_of
 
 
 class StoppedNotice(NoticeView):
@@ -53,7 +53,7 @@ class RunHeading(AgentHeadingView):
         if heading.seconds is not None:
             words += f" · {duration(heading.seconds)}"
         ending = [Segment("  "), status_mark(status, ink), Segment(f" {words}", ink.muted)]
-        title = [Segment("python", BOLD), span(f"  {summary_of(call)}", ink.muted)]
+        title = title_of(call, ink, script_is_shown=False)
         lines = [Line([*clip(title, width - width_of(ending)), *ending])]
         if self.expanded:
             lines += argument_lines(call, width, ink)

@@ -1,4 +1,4 @@
-"""The card for a Python run: its script, its output and how it ended."""
+"""The card for a Python run: its script, its output, how it ended and what it changed."""
 
 from __future__ import annotations
 
@@ -23,12 +23,15 @@ from uv_agent.runner.script import gist
 from uv_agent.tui.agent import Agent
 from uv_agent.tui.approval import facts_of
 from uv_agent.tui.language import Say
+from uv_agent.tui.script_diff import request_patch, script_diff_lines
 from uv_agent.tui.script_runs import ScriptRun
 
 # How much a card shows until it is expanded.
 _SCRIPT_ROWS = 3
 _OUTPUT_ROWS = 5
 _EVENTS_SHOWN = 3
+_INSTALLING_CHARACTERS = 30
+_REASON_CHARACTERS = 200
 
 
 class AgentHost(Protocol):
@@ -53,10 +56,12 @@ class RunCard(GenericCard):
     def status(self) -> str:
         return ending_of(self.call, app_of(self).say).status
 
+    @property
+    def _agent(self) -> Agent:
+        return cast(AgentHost, self.app).agent
+
     def title(self, width: int, ink: Ink) -> list[Segment]:
-        script_is_shown = self.asking or self.state.expanded
-        summary = "" if script_is_shown else f"  {summary_of(self.call)}"
-        return [Segment("python", BOLD), span(summary.rstrip(), ink.muted)]
+        return title_of(self.call, ink, script_is_shown=self.asking or self.state.expanded)
 
     def preview(self, width: int, ink: Ink) -> Sequence[Line]:
         if self.call.status == "streaming":
@@ -69,24 +74,28 @@ class RunCard(GenericCard):
         code = _code_of(self.call, arguments)
         if code:
             lines += code_lines(str(code).rstrip("\n"), "python", width, ink)
-        options = {key: value for key, value in arguments.items() if key != "code" and value}
+        options = {key: value for key, value in arguments.items() if key not in ("code", "description") and value}
         if options:
             lines += data_lines(options, width, ink)
         return [*lines, *self._run_lines(width, ink, whole=True)]
 
     def status_segments(self, ink: Ink) -> list[Segment]:
         call = self.call
-        status, words = ending_of(call, app_of(self).say)
-        if call.ended and "run_id" in _result_of(call):
+        app = app_of(self)
+        status, words = ending_of(call, app.say)
+        live = self._agent.runs.get(call.id)
+        if live is not None and live.installing and status == "running":
+            words = app.say("installing {}", one_line(", ".join(live.installing), _INSTALLING_CHARACTERS))
+        elif call.ended and "run_id" in _result_of(call):
             words += f" · {duration(call.ended - call.started)}"
         return [Segment("  "), status_mark(status, ink), Segment(f" {words}", ink.muted)]
 
     def _run_lines(self, width: int, ink: Ink, *, whole: bool) -> list[Line]:
-        """Draw the script's events, output and error behind a bar, and under them its ids."""
+        """Draw the script's events, output and error behind a bar, and under them what it changed."""
         app = app_of(self)
         call = self.call
         result = _result_of(call)
-        live = cast(AgentHost, app).agent.runs.get(call.id)
+        live = self._agent.runs.get(call.id)
         inner = width - 2
 
         events = _events_of(result, live)
@@ -105,9 +114,13 @@ class RunCard(GenericCard):
         bar = Segment("│ ", ink.faint)
         lines = indent(lines, bar, bar)
 
-        footer = _footer(call, result, live, ink, app.say)
+        lines += _sandbox_lines(result, width, ink, app.say)
+        footer = _footer(call, result, live, ink, app.say, whole=whole)
         if footer:
             lines += indent(wrap(footer, inner), Segment("└ ", ink.faint))
+        if live is not None and live.diff is not None:
+            request_patch(live.diff, call, self._agent, app)
+            lines += script_diff_lines(live.diff, width, ink, app, whole=whole)
         return lines
 
 
@@ -132,8 +145,38 @@ def ending_in(result: Mapping[str, Any], status: str, say: Say) -> Ending:
     return Ending(status, say(status))
 
 
+def title_of(call: ToolCall, ink: Ink, *, script_is_shown: bool) -> list[Segment]:
+    """Draw a card's name and then the model's description, or else a gist of a script that is not shown."""
+    name = Segment("python", BOLD)
+    if description := _description_of(call):
+        return [name, span(f"  {description}")]
+    if script_is_shown:
+        return [name]
+    return [name, span(f"  {_gist_of(call)}".rstrip(), ink.muted)]
+
+
 def summary_of(call: ToolCall) -> str:
-    """One line that stands for a run: the gist of its script, or the id of what it runs again."""
+    """One line that stands for a run."""
+    return _description_of(call) or _gist_of(call)
+
+
+def description_in(arguments: Mapping[str, Any], result: Mapping[str, Any]) -> str:
+    """What the model says that its script does, on one line. That says nothing of a script which the user edited."""
+    description = arguments.get("description")
+    if not isinstance(description, str) or result.get("edited_by_user"):
+        return ""
+    return one_line(description)
+
+
+def _description_of(call: ToolCall) -> str:
+    answer = None if call.question is None else call.question.answer
+    if answer is not None and answer.decision == "edit":
+        return ""
+    return description_in(_sent_arguments(call), _result_of(call))
+
+
+def _gist_of(call: ToolCall) -> str:
+    """The gist of a call's script, or the id of what it runs again."""
     arguments = _arguments(call)
     code = _code_of(call, arguments)
     if code and isinstance(code, str):
@@ -156,6 +199,10 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
     facts = facts_of(call.question)
     if facts is not None:
         return dict(facts["arguments"])
+    return _sent_arguments(call)
+
+
+def _sent_arguments(call: ToolCall) -> dict[str, Any]:
     try:
         value = call.args or from_json(call.arguments, allow_partial="trailing-strings")
     except (ValueError, TypeError):
@@ -207,14 +254,33 @@ def _tail_lines(stream: _Stream, width: int, ink: Ink, say: Say) -> list[Line]:
     return terminal_excerpt(stream.text, _OUTPUT_ROWS, width, ink, stream.style, tail=True, note=note)
 
 
-def _footer(call: ToolCall, result: Mapping[str, Any], live: ScriptRun | None, ink: Ink, say: Say) -> list[Segment]:
-    """Draw the ids of the script and the run, and a warning if some of the output is only in the log."""
+def _sandbox_lines(result: Mapping[str, Any], width: int, ink: Ink, say: Say) -> list[Line]:
+    """Mark a script that ran outside the sandbox, and one that the sandbox seems to have refused something."""
+    rows = []
+    if result.get("unsandboxed"):
+        reason = one_line(str(result["unsandboxed"]), _REASON_CHARACTERS)
+        rows.append([Segment(say("ran outside the sandbox"), ink.warning), span(f" · {reason}", ink.muted)])
+    if result.get("sandbox_denied"):
+        words = say("the sandbox seems to have refused something")
+        rows.append([Segment(words, ink.warning), Segment(" · /sandbox", ink.muted)])
+    lines = []
+    for row in rows:
+        lines += indent(wrap(row, width - 2), Segment("! ", ink.warning + BOLD))
+    return lines
+
+
+def _footer(
+    call: ToolCall, result: Mapping[str, Any], live: ScriptRun | None, ink: Ink, say: Say, *, whole: bool
+) -> list[Segment]:
+    """Draw a warning if some of the output is only in the log and, on an expanded card, the ids before it."""
     segments = []
-    if "run_id" in result:
+    if whole and "run_id" in result:
         segments.append(Segment(f"{result['script_id']} · {result['run_id']}", ink.muted))
-    elif live is not None:
+    elif whole and live is not None and live.run_id:
         segments.append(Segment(f"{live.script_id} · {live.run_id}", ink.muted))
     is_truncated = result.get("truncated") if result else call.output_cut
+    if is_truncated and segments:
+        segments.append(Segment(" · ", ink.muted))
     if is_truncated:
-        segments.append(Segment(f" · {say('truncated')} · /runs", ink.warning))
+        segments.append(Segment(f"{say('truncated')} · /runs", ink.warning))
     return segments

@@ -12,7 +12,7 @@ from gentui_core.protocol.wire import parse_json
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.threads.views import CHANGES_ACTIVITY
 from uv_agent.tui.language import in_english
-from uv_agent.tui.run_card import ending_in
+from uv_agent.tui.run_card import description_in, ending_in
 
 _STREAMS = {"stdout": "Output", "stderr": "Standard error", "error": "Error"}
 _SHOWN_OF_A_RESULT = (*_STREAMS, "edited_by_user", "returncode", "timed_out", "interrupted", "script_id", "run_id")
@@ -30,17 +30,20 @@ def read_card(entry: Call | Activity) -> Card:
 def _run_card(call: Call, args: dict[str, Any]) -> Card:
     code = as_text(args.get("code"))
     parts: list[Part] = [Code("Script", code, "python")] if code else []
-    parts += other_fields("Other arguments", _without_empty(args), ["code"])
     result = parse_json(call.result or "")
+    # The whole description is the title. One that is cut short could leave half of a credential unrecognised.
+    has_title = description_in(args, result if isinstance(result, dict) else {})
+    title = args["description"] if has_title else ""
+    parts += other_fields("Other arguments", _without_empty(args), ["code", "description"] if title else ["code"])
     if not isinstance(result, dict):
-        return Card("python", call.status, [*parts, *outcome_of(call)])
+        return Card("python", call.status, [*parts, *outcome_of(call)], title)
 
     if edited := as_text(result.get("edited_by_user")):
         parts.append(Code("The script that ran, as the user edited it", edited, "python"))
     parts += [Output(label, as_text(result[key])) for key, label in _STREAMS.items() if result.get(key)]
     parts += other_fields("Rest of the result", _without_empty(result), _SHOWN_OF_A_RESULT)
     status, ending = ending_in(result, call.status, in_english)
-    return Card("python", status, parts, ending=ending)
+    return Card("python", status, parts, title, ending)
 
 
 def _without_empty(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from uv_agent.tui.formatting import local_time, short_path
 from uv_agent.tui.language import Say
 from uv_agent.tui.panels import FullPicker, Page, RawOutput, Rows, heading, table
 from uv_agent.tui.run_card import ending_of, event_line, summary_of
-from uv_agent.tui.script_runs import ScriptRun
+from uv_agent.tui.script_runs import ScriptRun, runs_since_start
 
 _OUTPUT_CHARACTERS = 100_000
 
@@ -31,7 +31,7 @@ async def show_runs(context: Context, _: str) -> None:
     app = context.app
     say = app.say
     store = context.agent.engine.runs
-    runs = list(reversed(context.agent.runs.values()))
+    runs = list(reversed(runs_since_start(context.agent.runs)))
     if not runs:
         raise UsageError(say("No script has run since uv-agent started."))
     more = say("other runs") if len(runs) > 1 else ""
@@ -105,7 +105,7 @@ def _run_rows(say: Say, run: ScriptRun, log: dict[str, Any], log_path: Path) -> 
     outcome = ending_of(run.call, say).words
     if "seconds" in log:
         outcome += f" · {log['seconds']:g} s"
-    rows = [(say("outcome"), outcome), ("id", f"{run.script_id} · {run.run_id}")]
+    rows = [(say("title"), summary_of(run.call)), (say("outcome"), outcome), ("id", f"{run.script_id} · {run.run_id}")]
     for key in ("script_args", "uv_args"):
         if log.get(key):
             rows.append((key, to_json(log[key])))
