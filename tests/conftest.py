@@ -20,6 +20,8 @@ collect_ignore = [
     "uv_agent/test_ask.py",
     "uv_agent/test_mcp_protocol.py",
     "uv_agent/test_runner.py",
+    "uv_agent/test_sandbox.py",
+    "uv_agent/test_sandbox_guards.py",
     "uv_agent/test_undo.py",
 ]
 

@@ -1,6 +1,6 @@
 """Calls to the uv-agent process that runs this script.
 
-They go over a loopback socket of their own: on stdout they would collide with what the script prints, and a nested
+They go over a socket of their own: on stdout they would collide with what the script prints, and a nested
 agent needs a provider key, which only the host holds.
 """
 
@@ -34,12 +34,13 @@ def call_host(method: str, **params: Any) -> Any:
     address = os.environ.get("UV_AGENT_CHANNEL")
     if not address:
         raise RuntimeError(f"{method}() works only in a script that uv-agent runs")
-    port, token = address.split(":")
+    place, token = address.rsplit(":", 1)
     request = json.dumps({"token": token, "method": method, "params": params}, default=str).encode() + b"\n"
     if len(request) > MAX_CALL_BYTES:
         raise ValueError(f"{method}() takes at most 1 MiB. Write the data to a file and pass its path.")
-    with socket.socket() as connection:
-        connection.connect(("127.0.0.1", int(port)))
+    is_port = place.isdecimal()
+    with socket.socket(socket.AF_INET if is_port else socket.AF_UNIX) as connection:
+        connection.connect(("127.0.0.1", int(place)) if is_port else place)
         connection.sendall(request)
         with connection.makefile("rb") as replies:
             line = replies.readline()

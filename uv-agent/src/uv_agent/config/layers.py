@@ -17,10 +17,11 @@ from uv_agent.paths import ignore_in_git, state_home, write_private
 
 # A list of what is harmless, so that a new setting needs trust until someone decides otherwise.
 _HARMLESS = re.compile(
-    r"\$schema|ui/.*|runtime/.*|runner/(default_timeout_s|max_output_bytes|max_saved_scripts)"
+    r"\$schema|ui/.*|runtime/(?!max_cost$).*|runner/(default_timeout_s|max_output_bytes|max_saved_scripts)"
     r"|levels/[^/]+/model|models/[^/]+/(provider|model|api|context_window_tokens|supports_images)"
 )
 _LISTED_KEYS = 8
+_SANDBOX = ("runner", "sandbox")
 
 
 class UntrustedFolder(UsageError):
@@ -51,11 +52,19 @@ def project_config_path(workspace: Path) -> Path:
     return workspace / ".uv-agent" / "config.json"
 
 
+def config_paths(workspace: Path) -> list[Path]:
+    """List the config files, whether they exist or not."""
+    paths = [user_config_path(), project_config_path(workspace)]
+    if named := _named_config_path():
+        paths.append(named.absolute())
+    return paths
+
+
 def read_layers(workspace: Path, *, trust: bool | None = None) -> list[Layer]:
     """Read the files that exist, weakest first.
 
     With `trust` None, a project file that needs trust raises `UntrustedFolder` unless the user has given it.
-    True uses that file, and False leaves out all of it but a wish for approval.
+    True uses that file, and False leaves out all of it but what makes scripts safer.
     """
     user = user_config_path()
     project = project_config_path(workspace)
@@ -65,7 +74,7 @@ def read_layers(workspace: Path, *, trust: bool | None = None) -> list[Layer]:
     if user.exists():
         layers.append(_read(user))
     if project.exists() and not _is_same_file(project, user) and not _is_same_file(project, named):
-        allowed = _allowed_part(_read(project), workspace, trust)
+        allowed = _allowed_part(_read(project), layers, workspace, trust)
         if allowed is not None:
             layers.append(allowed)
     if named is not None:
@@ -158,10 +167,11 @@ def _read(path: Path) -> Layer:
     return Layer(str(path), values)
 
 
-def _allowed_part(layer: Layer, workspace: Path, trust: bool | None) -> Layer | None:
+def _allowed_part(layer: Layer, weaker: list[Layer], workspace: Path, trust: bool | None) -> Layer | None:
     """Return as much of a project's layer as `trust` allows. Raises UntrustedFolder."""
-    settings = list(leaves(layer.values))
-    risky = [".".join(key) for key, value in settings if not _is_harmless(key, value)]
+    settings = dict(leaves(layer.values))
+    safer = {key: value for key, value in settings.items() if _makes_scripts_safer(key, value, weaker)}
+    risky = [".".join(key) for key in settings if key not in safer and not _HARMLESS.fullmatch("/".join(key))]
     if not risky or trust:
         return layer
     if trust is None:
@@ -172,18 +182,24 @@ def _allowed_part(layer: Layer, workspace: Path, trust: bool | None) -> Layer | 
             f"{layer.source} sets {', '.join(risky[:_LISTED_KEYS])}, which can run code or send your key somewhere.",
             "Read that file. Then run `uv-agent trust` here, or pass --trust for one command.",
         )
-    if any(_turns_approval_on(key, value) for key, value in settings):
-        return Layer(layer.source, {"runner": {"approval": "ask"}})
+    if safer:
+        return Layer(layer.source, {"runner": {key[1]: value for key, value in safer.items()}})
     return None
 
 
-def _is_harmless(key: tuple[str, ...], value: Any) -> bool:
-    """Say whether a folder may set this without trust. It may turn approval on, but not off."""
-    return _turns_approval_on(key, value) or _HARMLESS.fullmatch("/".join(key)) is not None
-
-
-def _turns_approval_on(key: tuple[str, ...], value: Any) -> bool:
-    return key == ("runner", "approval") and str(value).strip().lower() == "ask"
+def _makes_scripts_safer(key: tuple[str, ...], value: Any, weaker: list[Layer]) -> bool:
+    """Say whether a setting turns approval on, the network off, or the sandbox no lower than the user has it."""
+    word = str(value).strip().lower()
+    if key == ("runner", "approval"):
+        return word == "ask"
+    if key == ("runner", "network"):
+        return value is False
+    if key != _SANDBOX:
+        return False
+    users_own = dict(leaves(merge(*(layer.values for layer in weaker)))).get(_SANDBOX)
+    if str(users_own).strip().lower() == "read-only":
+        return word == "read-only"
+    return word in ("workspace", "read-only")
 
 
 def _matching_depth(layer: Layer, key: Sequence[str | int]) -> int:

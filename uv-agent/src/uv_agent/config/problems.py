@@ -13,6 +13,8 @@ from uv_agent.config.layers import Layer, leaves, source_of
 from uv_agent.config.schema import Section, Settings
 
 _MISPLACED = 'is not a setting, so scripts would run without asking. Write "runner": {"approval": "ask"}.'
+_MISPLACED_SANDBOX = 'is not a setting, so scripts could run unconfined. Write "runner": {"sandbox": "workspace"}.'
+_MISPLACED_NETWORK = 'is not a setting, so scripts would reach the network. Write "runner": {"network": false}.'
 _NO_MODEL = 'has no model. Add "models": {"main": {"provider": "NAME", "model": "MODEL-NAME"}}'
 
 
@@ -49,7 +51,7 @@ def find_errors(settings: Settings) -> Iterator[Problem]:
     yield from _broken_references(settings)
     if settings.providers and not settings.models:
         yield Problem(("providers",), _NO_MODEL)
-    yield from _misplaced_approvals(settings)
+    yield from _misplaced_guards(settings)
 
 
 def find_warnings(section: Section, path: tuple[str, ...] = ()) -> Iterator[Problem]:
@@ -72,16 +74,22 @@ def find_warnings(section: Section, path: tuple[str, ...] = ()) -> Iterator[Prob
                     yield from find_warnings(child, (*path, name, entry))
 
 
-def _misplaced_approvals(settings: Settings) -> Iterator[Problem]:
-    """Find keys that look like `runner.approval` misspelt or in the wrong place.
+def _misplaced_guards(settings: Settings) -> Iterator[Problem]:
+    """Find keys that look like `runner.approval`, `sandbox` or `network`, misspelt or in the wrong place.
 
-    Other unknown keys are warnings, but this one would be read only after a script had run.
+    Other unknown keys are warnings, but these would be read only after a script had run.
     """
-    if settings.runner.approval == "ask":
-        return
+    runner = settings.runner
     for key, _ in leaves(settings.model_dump(exclude={"providers", "models", "levels"})):
-        if key != ("runner", "approval") and re.search("app?rov", key[-1], re.IGNORECASE):
+        if len(key) == 2 and key[0] == "runner" and key[1] in type(runner).model_fields:
+            continue
+        dotted = ".".join(key).lower()
+        if runner.approval != "ask" and re.search("app?rov", key[-1], re.IGNORECASE):
             yield Problem(key, _MISPLACED)
+        elif runner.sandbox is None and re.search("sand?.?box", dotted):
+            yield Problem(key, _MISPLACED_SANDBOX)
+        elif runner.network and "network" in dotted:
+            yield Problem(key, _MISPLACED_NETWORK)
 
 
 def _broken_references(settings: Settings) -> Iterator[Problem]:

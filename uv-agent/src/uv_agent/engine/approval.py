@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import ag_ui.core as ag
 
@@ -13,38 +13,62 @@ from uv_agent.engine.tool import RUN_PYTHON, read_call
 from uv_agent.paths import digest
 from uv_agent.runner.script import BadCall, Script
 from uv_agent.runner.store import RunStore
-from uv_agent.threads.records import Call
+from uv_agent.sandbox.status import SandboxStatus
+from uv_agent.threads.records import Call, Pause
 
-_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "approved": {"type": "boolean"},
-        "editedArgs": {"type": "object"},
-        "reason": {"type": "string"},
-        "restOfTurn": {"type": "boolean"},
-    },
-    "required": ["approved"],
-}
+LaterScripts = Literal["ask", "auto", "approved"]
+"""Whether a turn's scripts are asked about: always, as the approval mode says, or never, since the user has approved
+the rest of the turn. One that would leave the sandbox is asked about in any case."""
+
+_IN_SANDBOX = "_sandboxed"
+_ANSWER_FIELDS = {"approved": {"type": "boolean"}, "editedArgs": {"type": "object"}, "reason": {"type": "string"}}
 
 
-def question(call: Call, script: Script, settings: Runner) -> ag.Interrupt:
+def question(call: Call, script: Script, settings: Runner, sandbox: SandboxStatus, later: LaterScripts) -> ag.Interrupt:
     """Make the interrupt that asks whether a script may run.
 
-    Its id follows the script, so an answer counts only for what was shown.
+    Its id follows the script and whether it would be confined, so an answer counts only for what was shown.
     """
     dependencies = script.metadata()["dependencies"]
     if settings.runtime_dependency:
         dependencies.append(settings.runtime_dependency)
     arguments = _arguments(script, settings)
     shown = to_json([call.id, arguments, script.uv_args, dependencies])
+    suffix = _IN_SANDBOX if sandbox.holds and not script.unsandboxed else ""
+    metadata: dict[str, Any] = {"arguments": arguments, "dependencies": dependencies, "uvArgs": list(script.uv_args)}
+    if script.unsandboxed and sandbox.holds:
+        metadata["leavesSandbox"] = True
+    if sandbox.asks_instead:
+        metadata["noSandbox"] = True
+    if later != "ask":
+        metadata["laterScripts"] = later
+    fields = dict(_ANSWER_FIELDS)
+    if not script.unsandboxed:
+        fields["restOfTurn"] = {"type": "boolean"}
     return ag.Interrupt(
-        id=f"approve_{digest(shown)}",
+        id=f"approve_{digest(shown)}{suffix}",
         reason="tool_call",
-        message=visible(_message(call, script, dependencies), strict=True),
+        message=visible(_message(call, script, dependencies, sandbox), strict=True),
         tool_call_id=call.id,
-        response_schema=_SCHEMA,
-        metadata={"arguments": arguments, "dependencies": dependencies, "uvArgs": list(script.uv_args)},
+        response_schema={"type": "object", "properties": fields, "required": ["approved"]},
+        metadata=metadata,
     )
+
+
+def is_answered_by(question: ag.Interrupt, answer: ag.ResumeEntry) -> bool:
+    """Say whether an answer was given to this question. A yes to running unconfined covers running confined."""
+    return answer.interrupt_id in (question.id, question.id.removesuffix(_IN_SANDBOX))
+
+
+def later_scripts(pause: Pause) -> LaterScripts:
+    """Return how the turn was treating its scripts when it paused."""
+    later: LaterScripts = pause.interrupt.get("metadata", {}).get("laterScripts", "ask")
+    return later
+
+
+def covers_rest_of_turn(script: Script, answer: ag.ResumeEntry) -> bool:
+    """Say whether a yes to `script` also approves the turn's later scripts."""
+    return not script.unsandboxed and isinstance(answer.payload, dict) and answer.payload.get("restOfTurn") is True
 
 
 def approved(script: Script, answer: ag.ResumeEntry, store: RunStore, settings: Runner) -> Script:
@@ -57,14 +81,26 @@ def approved(script: Script, answer: ag.ResumeEntry, store: RunStore, settings: 
         return script
     edited = Call(name=RUN_PYTHON.name, arguments=to_json(payload["editedArgs"]))
     try:
-        return read_call(edited, store, settings)
+        return _no_freer_than(script, read_call(edited, store, settings))
     except BadCall as error:
         raise BadCall(f"Not run: the user edited this call, and the edit is not valid. {error}") from None
 
 
-def _message(call: Call, script: Script, dependencies: list[str]) -> str:
+def _no_freer_than(asked: Script, edited: Script) -> Script:
+    """Return an edited script, unless it would leave the sandbox, and the question did not say so. Raises BadCall."""
+    if edited.unsandboxed and not asked.unsandboxed:
+        raise BadCall("An edit cannot add unsandboxed.")
+    return edited
+
+
+def _message(call: Call, script: Script, dependencies: list[str], sandbox: SandboxStatus) -> str:
+    lines = ["Run this script?"]
+    if script.unsandboxed:
+        lines = ["Run this script outside the sandbox?", f"The model's reason: {script.unsandboxed}"]
+    if sandbox.asks_instead:
+        lines.append("No sandbox can be had here, so it would run with all your rights.")
     listed = ", ".join(dependencies) or "none"
-    lines = ["Run this script?", f"Dependencies: {listed}"]
+    lines.append(f"Dependencies: {listed}")
     if script.uv_args:
         lines.append(f"Options for uv: {' '.join(script.uv_args)}")
     # A client shows the call's arguments, which for a rerun are only an id.

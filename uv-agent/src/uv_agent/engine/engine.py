@@ -105,11 +105,13 @@ class Engine:
     def flags_to_resume(self, thread_id: str) -> str:
         """Return the flags that go on with a thread, for a command that the user is told to run.
 
-        That command must not be one that stops asking.
+        That command must not be one that stops asking, or that leaves the sandbox.
         """
         flags = f"--thread {thread_id}"
         if self.chosen_approval == "ask":
             flags += " --approval ask"
+        if self.sandbox.chosen in ("workspace", "read-only"):
+            flags += f" --sandbox {self.sandbox.chosen}"
         return flags
 
     @property

@@ -41,7 +41,10 @@ RUN_PYTHON = Tool(
             "uv_args": {**_STRINGS, "description": "Options for `uv run`, such as --python 3.12."},
             "script_args": {**_STRINGS, "description": "The script's sys.argv[1:]."},
             "timeout_s": {"type": "number", "description": "Seconds before the script is killed."},
-            "unsandboxed": {"type": "string", "description": "Why it must run outside the sandbox. The user is asked."},
+            "unsandboxed": {
+                "type": "string",
+                "description": "Only to leave a sandbox: your reason. The user is asked.",
+            },
         },
     },
 )
@@ -83,7 +86,10 @@ def read_call(call: Call, store: RunStore, settings: Runner) -> Script:
         script = replace(script, timeout_s=given.timeout_s)
     if given.unsandboxed:
         script = replace(script, unsandboxed=given.unsandboxed.strip())
-    if any(_NUL_OR_SURROGATE.search(text) for text in [script.code, *script.uv_args, *script.script_args]):
+    if any(
+        _NUL_OR_SURROGATE.search(text)
+        for text in [script.code, script.unsandboxed, *script.uv_args, *script.script_args]
+    ):
         raise BadCall("The code or an argument holds a NUL or half of a surrogate pair. Write it as an escape.")
     script.metadata()  # A broken block is refused here, before the user is asked.
     return script

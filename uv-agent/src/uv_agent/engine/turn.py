@@ -23,7 +23,9 @@ from uv_agent.engine.tool import read_call
 from uv_agent.providers.endings import not_run
 from uv_agent.runner.run import Run
 from uv_agent.runner.script import BadCall, Script
+from uv_agent.sandbox import telling
 from uv_agent.sandbox.confinement import Confinement
+from uv_agent.sandbox.status import SandboxStatus
 from uv_agent.spans import SpanScope
 from uv_agent.threads.history import close_abandoned_calls
 from uv_agent.threads.records import Answer, Call, Failure, MessageRecord, Pause, Result, User
@@ -48,7 +50,7 @@ class TurnRunner:
         spans: SpanScope,
         *,
         nested: bool = False,
-        keeps_asking: bool = False,
+        later: approval.LaterScripts = "auto",
     ) -> None:
         self.thread = thread
         self.route = route
@@ -66,7 +68,7 @@ class TurnRunner:
         self._script_spans = spans
         """Inside the span of the latest script, which is the one that can start a nested agent."""
         self._nested = nested
-        self._keeps_asking = keeps_asking
+        self._later = later
         """A turn that began by asking goes on so, even if it is answered in a process that would not ask."""
         self._resumed = False
         self._requester = Requester(engine, thread, route, report, workspace, usage, spans, self._update_context)
@@ -83,7 +85,6 @@ class TurnRunner:
         answers = self._take_answer(resume)
         if answers:
             self._resumed = True
-            self._keeps_asking = True
         else:
             close_abandoned_calls(self.thread)
         try:
@@ -114,7 +115,7 @@ class TurnRunner:
                 self._usage,
                 self._spans.inside(span),
                 nested=True,
-                keeps_asking=self._keeps_asking,
+                later=self._later,
             )
             await turn.run([User(text=prompt)])
         return turn.answer
@@ -170,6 +171,7 @@ class TurnRunner:
         if pause is None or answered_ids != [pause.interrupt["id"]]:
             raise UsageError("This thread has no such open question", "Nothing was run.", "Send a new message.")
         self.thread.append(Answer(entry=to_wire(resume[0])))
+        self._later = approval.later_scripts(pause)
         return {pause.call_id: resume[0]}
 
     def _add_queued_messages(self) -> None:
@@ -194,11 +196,13 @@ class TurnRunner:
     async def _update_context(self) -> None:
         """Tell the model of the project, and of rules, skills and servers that are new to it, or have changed."""
         context = await asyncio.to_thread(read_context, self._workspace, self._engine.config.script_variables())
-        for warning in context.warnings:
+        sandbox = await asyncio.to_thread(self._engine.sandbox.status)
+        for warning in [*context.warnings, *telling.warnings_for(sandbox)]:
             self._warn_once(warning)
         visible = self.thread.context_digests(since_compaction=True)
         last_told = self.thread.context_digests(since_compaction=False)
-        if update := context.update(self._project, visible, last_told):
+        limits = telling.for_model(sandbox, self._engine.sandbox.writable_roots(sandbox.mode))
+        if update := context.update(self._project, visible, last_told, limits):
             self.thread.append(update.model_copy(update={"text": self._engine.scrub(update.text)}))
 
     async def _run_calls(self, answers: dict[str, ag.ResumeEntry]) -> None:
@@ -209,53 +213,67 @@ class TurnRunner:
                 if reply and reply.cut_short:  # An earlier release could pause at such a call.
                     raise BadCall(not_run(reply))
                 asked = read_call(call, self._engine.runs, self._engine.config.settings.runner)
-                script = self._approve_or_pause(call, asked, answers.get(call.id))
+                # Read once, so that the script runs under the sandbox that decided whether to ask.
+                sandbox = await asyncio.to_thread(self._engine.sandbox.status)
+                script = self._approve_or_pause(call, asked, answers.get(call.id), sandbox)
                 if script is None:
                     return
                 if self._tracker:
                     await self._tracker.before_script()
-                await self._run_traced_script(call, script, edited=script.code != asked.code)
+                await self._run_traced_script(call, script, sandbox, edited=script.code != asked.code)
                 if self._tracker and (changes := await self._tracker.after_script()):
                     self.report.script_changed(call, changes)
             except BadCall as error:
                 self._add_result(Result.of_error(call, str(error)))
 
-    def _needs_approval(self) -> bool:
+    def _asks_about_every_script(self, sandbox: SandboxStatus) -> bool:
+        if self._later == "approved":
+            return False
+        if sandbox.asks_instead:
+            return True
         if self._engine.chosen_approval:
             return self._engine.chosen_approval != "auto"
-        return self._keeps_asking or self._engine.approval != "auto"
+        return self._later == "ask" or self._engine.approval != "auto"
 
-    def _approve_or_pause(self, call: Call, script: Script, answer: ag.ResumeEntry | None) -> Script | None:
+    def _approve_or_pause(
+        self, call: Call, script: Script, answer: ag.ResumeEntry | None, sandbox: SandboxStatus
+    ) -> Script | None:
         """Return what may run for a call, or else pause to ask and return None. A refusal raises BadCall."""
-        if answer is None and not self._needs_approval():
+        asks = self._asks_about_every_script(sandbox)
+        if answer is None and not asks and not script.unsandboxed:
             return script
         if self._nested:
             raise BadCall("Not run: it needs approval, which a nested agent cannot ask for.")
         settings = self._engine.config.settings.runner
-        question = approval.question(call, script, settings)
+        question = approval.question(call, script, settings, sandbox, "ask" if asks else self._later)
         if answer is not None:
             allowed = approval.approved(script, answer, self._engine.runs, settings)
             # A no always holds. A yes is asked for again if what would run has changed since it was shown.
-            if answer.interrupt_id == question.id:
+            if approval.is_answered_by(question, answer):
+                if approval.covers_rest_of_turn(script, answer):
+                    self._later = "approved"
                 return allowed
         self.thread.append(Pause(call_id=call.id, interrupt=to_wire(question)))
         self.interrupt = question
         return None
 
-    async def _run_traced_script(self, call: Call, script: Script, *, edited: bool) -> None:
+    async def _run_traced_script(self, call: Call, script: Script, sandbox: SandboxStatus, *, edited: bool) -> None:
         with self._spans.open("tool", call.name, lambda: {"call_id": call.id}) as span:
             self._script_spans = self._spans.inside(span)
-            outcome = await self._run_script(call, script, edited=edited)
+            outcome = await self._run_script(call, script, sandbox, edited=edited)
             span.end(error=_script_failure(outcome))
 
-    async def _run_script(self, call: Call, script: Script, *, edited: bool) -> dict[str, Any]:
+    async def _run_script(self, call: Call, script: Script, sandbox: SandboxStatus, *, edited: bool) -> dict[str, Any]:
         """Run a script and return its result. That is stored even if the turn is stopped meanwhile."""
         config = self._engine.config
         # At about four characters to a token, two full streams then take a quarter of the window.
         limit = min(config.settings.runner.max_output_bytes, self.route.model.context_window_tokens // 2)
-        run = Run(script, self._engine.runs, config, self._workspace, limit)
-        services = HostServices(self._engine, self, call, Confinement())
+        confinement = Confinement() if script.unsandboxed else self._engine.sandbox.confinement(sandbox)
+        run = Run(script, self._engine.runs, config, self._workspace, limit, confinement)
+        services = HostServices(self._engine, self, call, confinement)
         extra: dict[str, Any] = {}
+        if script.unsandboxed and sandbox.holds:
+            extra["unsandboxed"] = self._engine.scrub(script.unsandboxed)
         if edited:
             extra["edited_by_user"] = script.code
         self.report.run_started(call, run.id, script.id)

@@ -1,4 +1,4 @@
-"""The host's end of `uv_agent_runtime`'s calls: one JSON line each way, on a loopback port that lives for one run."""
+"""The host's end of `uv_agent_runtime`'s calls: one JSON line each way, on a socket that lives for one run."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import contextlib
 import json
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
+from pathlib import Path
 from typing import Any
 
 from gentui_core.errors import GentuiError
@@ -17,8 +18,11 @@ _MAX_CALL_BYTES = 1024 * 1024
 
 
 @contextlib.asynccontextmanager
-async def open_channel(handle: Handler) -> AsyncIterator[str]:
-    """Yield the address for the script. Leaving the block cancels any call that is still being answered."""
+async def open_channel(handle: Handler, socket_folder: Path | None = None) -> AsyncIterator[str]:
+    """Yield the address for the script. Leaving the block cancels any call that is still being answered.
+
+    It is a loopback port, or with `socket_folder`, a Unix socket there, which a script with no network can reach.
+    """
     token = secrets.token_hex(16)
     calls: set[asyncio.Task[None]] = set()
 
@@ -27,12 +31,18 @@ async def open_channel(handle: Handler) -> AsyncIterator[str]:
         calls.add(task)
         task.add_done_callback(calls.discard)
 
-    server = await asyncio.start_server(accept, "127.0.0.1", 0, limit=_MAX_CALL_BYTES)
+    if socket_folder is None:
+        server = await asyncio.start_server(accept, "127.0.0.1", 0, limit=_MAX_CALL_BYTES)
+        _, place = server.sockets[0].getsockname()
+    else:
+        place = socket_folder / secrets.token_hex(4)
+        server = await asyncio.start_unix_server(accept, place, limit=_MAX_CALL_BYTES)
     try:
-        _, port = server.sockets[0].getsockname()
-        yield f"{port}:{token}"
+        yield f"{place}:{token}"
     finally:
         server.close()
+        if isinstance(place, Path):
+            place.unlink(missing_ok=True)
         for task in calls:
             task.cancel()
         await asyncio.gather(*calls, return_exceptions=True)

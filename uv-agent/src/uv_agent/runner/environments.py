@@ -27,61 +27,80 @@ from gentui_core.process import ProcessResult, Stream, run_process
 from uv_agent.paths import digest, newest_first, state_home, write_private
 from uv_agent.runner.pythons import explain_missing_python
 from uv_agent.runner.script import BadCall, Script, write_block
+from uv_agent.sandbox.confinement import Confinement
 
 _KEPT_ENVIRONMENTS = 16
 _IDLE_SECONDS = 24 * 3600
 _INSTALL_SECONDS = 600
+_REPORT_CHARACTERS = 8000
+_ANSWER_CHARACTERS = 1_000_000
 _LOCK_POLL_SECONDS = 0.05
-_RUNTIME = Path(uv_agent_runtime.__file__).parent
+RUNTIME = Path(uv_agent_runtime.__file__).parent
 # uv refuses a flag that is given twice, and these are the runner's to give.
 _OWN_FLAGS = ("--script", "--no-project", "--active", "--isolated")
 _REFRESH_FLAGS = ("--upgrade", "-U", "-P", "--refresh", "--reinstall")
 _PYTHON_FLAG = re.compile(r"--python(?:=(?P<long>.*))?|-p=?(?P<short>.*)")
 
-_uv = functools.cache(find_uv_bin)
+OnOutput = Callable[[Stream, str], None]
+
+uv_path = functools.cache(find_uv_bin)
 
 
 class Environment:
     """The virtual environment for one script. Its folder is named after everything that decides its content."""
 
-    def __init__(self, script: Script, runtime_dependency: str | None, workspace: Path) -> None:
+    _VENV = "venv"
+    _INSTALL: tuple[str, ...] = ("run",)
+
+    def __init__(
+        self, script: Script, runtime_dependency: str | None, workspace: Path, confinement: Confinement
+    ) -> None:
         metadata = script.metadata()
         if runtime_dependency:
             metadata["dependencies"].append(runtime_dependency)
-        self._dependencies: list[str] = metadata["dependencies"]
+        self._metadata = metadata
         self._block = write_block(metadata)
-        self._python, self._uv_args = _split_python(script.uv_args)
+        self._asked_python, self._uv_args = _split_python(script.uv_args)
+        self._python = self._asked_python
         self._requires_python = metadata.get("requires-python")
         if self._python is None and self._requires_python is None:
             self._python = sys.executable
         self._copies_runtime = not runtime_dependency
         self._workspace = workspace
-        # uv's arguments can hold relative paths, which mean something else in another workspace.
-        place = str(workspace) if script.uv_args else ""
-        key = [self._block, self._uv_args, self._python, sys.base_prefix, place, _runtime_version()]
+        self._confinement = confinement
+        key = [self._block, self._uv_args, self._python, sys.base_prefix, self._scope(script), _runtime_version()]
         self.folder = state_home() / "envs" / f"env_{digest(json.dumps(key))}"
-        self._venv = self.folder / "venv"
+        self._venv = self.folder / self._VENV
         self._interpreter = self._venv / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
         self._ready = self.folder / "ready"
+
+    def _scope(self, script: Script) -> str:
+        """Name who may share this environment, or return "" for everyone."""
+        # uv's arguments can hold relative paths, which mean something else in another workspace.
+        return str(self._workspace) if script.uv_args else ""
+
+    def variables(self, env: dict[str, str]) -> dict[str, str]:
+        """Return the variables for `command`."""
+        return env
 
     def command(self, path: Path, args: Sequence[str]) -> list[str]:
         """Return the command line that runs the script at `path` in this environment."""
         # Arguments such as --with install things, and then the user's index settings must apply.
         options = self._uv_args or ["--no-config"]
-        uv_run = [_uv(), "run", "-q", "--no-project", *options, "--python", str(self._interpreter)]
+        uv_run = [uv_path(), "run", "-q", "--no-project", *options, "--python", str(self._interpreter)]
         return [*uv_run, "python", "-u", "-X", "utf8", str(path), *args]
 
     def to_install(self) -> list[str]:
         """List the dependencies that `prepare` would install now."""
-        return self._dependencies if self._needs_build() else []
+        return self._metadata["dependencies"] if self.needs_build() else []
 
-    async def prepare(self, env: dict[str, str], on_output: Callable[[Stream, str], None]) -> ProcessResult | None:
+    async def prepare(self, env: dict[str, str], on_output: OnOutput) -> ProcessResult | None:
         """Build the environment unless it is there. Returns uv's result if that fails."""
-        if self._needs_build():
+        if self.needs_build():
             with (private_folder(self.folder) / "lock").open("ab") as lock:
                 while not try_lock(lock.fileno()):
                     await asyncio.sleep(_LOCK_POLL_SECONDS)
-                if self._needs_build():  # Whoever held the lock may have built it.
+                if self.needs_build():  # Whoever held the lock may have built it.
                     failure = await self._build(env, on_output)
                     if failure:
                         return failure
@@ -89,50 +108,53 @@ class Environment:
         os.utime(self.folder)
         return None
 
-    def _needs_build(self) -> bool:
+    def needs_build(self) -> bool:
         refresh = any(arg.startswith(_REFRESH_FLAGS) for arg in self._uv_args)
         return refresh or not self._is_ready()
 
     def _is_ready(self) -> bool:
         return self._ready.exists() and self._interpreter.exists()
 
-    async def _build(self, env: dict[str, str], on_output: Callable[[Stream, str], None]) -> ProcessResult | None:
+    async def _build(self, env: dict[str, str], on_output: OnOutput) -> ProcessResult | None:
         """Have uv make or update the environment. Returns uv's result if that fails."""
         if not self._is_ready():
             self._ready.unlink(missing_ok=True)
             await asyncio.to_thread(shutil.rmtree, self._venv, ignore_errors=True)
-        # Running an empty script with the same block lets uv read all of it, [tool.uv] included.
+        # An empty script with the same block lets uv read all of it, [tool.uv] included.
         stub = self.folder / "metadata.py"
         write_private(stub, self._block.encode())
-        python = ["--python", self._python] if self._python else []
+        options = ["--python", self._python] if self._python else []
+        options += ["--active", *self._uv_args, "--script", str(stub)]
         # With requires-python, uv chooses; the host's interpreter may be on no PATH, and is a fine first candidate.
         host_bin = os.path.dirname(os.path.realpath(sys.executable))
         env = {**env, "PATH": os.pathsep.join([host_bin, env.get("PATH", os.defpath)])}
-        result = await run_process(
-            [_uv(), "run", "--active", *python, *self._uv_args, "--script", str(stub)],
-            cwd=self._workspace,
-            env={**env, "VIRTUAL_ENV": str(self._venv)},
-            timeout=_INSTALL_SECONDS,
-            on_output=on_output,
-        )
+        result = await self._run_uv([*self._INSTALL, *options], {**env, "VIRTUAL_ENV": str(self._venv)}, on_output)
         if result.returncode:
             return await self._explain_failure(result, env, on_output)
         if not self._interpreter.exists():
             raise BadCall("uv built no environment. uv_args takes only options of `uv run`, such as --python 3.12.")
-        if self._copies_runtime:
-            await asyncio.to_thread(self._install_runtime)
+        if failure := await self._finish(env):
+            return failure
         self._ready.touch(0o600)
         return None
 
-    async def _explain_failure(
-        self, failure: ProcessResult, env: dict[str, str], on_output: Callable[[Stream, str], None]
-    ) -> ProcessResult:
+    async def _run_uv(self, args: list[str], env: dict[str, str], on_output: OnOutput | None = None) -> ProcessResult:
+        return await run_install([uv_path(), *args], self._workspace, env, on_output)
+
+    async def _finish(self, env: dict[str, str]) -> ProcessResult | None:
+        """Add the runtime to what uv has installed. Returns the result of a step that fails."""
+        if self._copies_runtime:
+            await asyncio.to_thread(self._install_runtime)
+        return None
+
+    async def _explain_failure(self, failure: ProcessResult, env: dict[str, str], on_output: OnOutput) -> ProcessResult:
         """Return a failed build's result. If it lacked the Python that the script asks for, have it say so."""
         if self._interpreter.exists() or self._python == sys.executable:
             return failure
         request = self._python or str(self._requires_python)
         setting = f"--python {request}" if self._python else f'requires-python = "{request}"'
-        explanation = await explain_missing_python(_uv(), request, setting, self._workspace, env)
+        env = {name: value for name, value in env.items() if name != "VIRTUAL_ENV"}
+        explanation = await explain_missing_python(lambda args: self._run_uv(args, env), request, setting)
         if explanation is None:
             return failure
         on_output("stderr", f"{explanation}\n")
@@ -147,9 +169,15 @@ class Environment:
         """
         pattern = "Lib/site-packages" if sys.platform == "win32" else "lib/*/site-packages"
         site_packages = next(self._venv.glob(pattern))
-        target = site_packages / _RUNTIME.name
-        shutil.copytree(_RUNTIME, target, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+        target = site_packages / RUNTIME.name
+        shutil.copytree(RUNTIME, target, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
         compileall.compile_dir(target, quiet=2)
+
+
+async def run_install(args: list[str], cwd: Path, env: dict[str, str], on_output: OnOutput | None) -> ProcessResult:
+    """Run a step of an install. With no `on_output` it is a query, whose answer is kept whole."""
+    limit = _REPORT_CHARACTERS if on_output else _ANSWER_CHARACTERS
+    return await run_process(args, cwd=cwd, env=env, timeout=_INSTALL_SECONDS, max_output=limit, on_output=on_output)
 
 
 def _split_python(uv_args: Sequence[str]) -> tuple[str | None, list[str]]:
@@ -168,7 +196,7 @@ def _split_python(uv_args: Sequence[str]) -> tuple[str | None, list[str]]:
 @functools.cache
 def _runtime_version() -> str:
     """Return a digest of the runtime's source, so that no environment with another version's copy is used."""
-    return digest(b"".join(path.read_bytes() for path in sorted(_RUNTIME.glob("*.py"))))
+    return digest(b"".join(path.read_bytes() for path in sorted(RUNTIME.glob("*.py"))))
 
 
 def _evict(folder: Path) -> None:

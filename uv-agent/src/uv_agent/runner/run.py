@@ -12,16 +12,18 @@ from pathlib import Path
 from typing import Any
 
 from gentui_core.jsonl import JsonlWriter
-from gentui_core.process import Capture, Stream, run_process
+from gentui_core.process import Capture, ProcessResult, Stream, run_process
 from gentui_core.redact import scrub
 from uv_agent.config.load import Config
 from uv_agent.paths import new_id, timestamp
 from uv_agent.runner.channel import Handler, open_channel
 from uv_agent.runner.commands import RunningCommands
 from uv_agent.runner.environments import Environment
+from uv_agent.runner.install import environments_for, prepare_one
 from uv_agent.runner.output import STREAMS, LiveOutput, StreamRecorder
 from uv_agent.runner.script import Script
 from uv_agent.runner.store import RunStore
+from uv_agent.sandbox.confinement import Confinement
 
 LOG_VERSION = 1
 _EVENTS_FOR_MODEL = 20
@@ -38,7 +40,15 @@ class Run:
     `result()` is good however `execute` ends, so that a stopped run still reports what it printed.
     """
 
-    def __init__(self, script: Script, store: RunStore, config: Config, workspace: Path, output_limit: int) -> None:
+    def __init__(
+        self,
+        script: Script,
+        store: RunStore,
+        config: Config,
+        workspace: Path,
+        output_limit: int,
+        confinement: Confinement,
+    ) -> None:
         self.id = new_id("run")
         self.script = script
         self._store = store
@@ -46,7 +56,7 @@ class Run:
         self._workspace = workspace
         self._output_limit = output_limit
         self._secrets = config.secrets()
-        self._environment = Environment(script, config.settings.runner.runtime_dependency, workspace)
+        self._confinement = confinement
         self._streams: dict[Stream, StreamRecorder] = {}
         self._events: deque[Any] = deque(maxlen=_EVENTS_FOR_MODEL)
         self._event_characters = 0
@@ -107,6 +117,8 @@ class Run:
         }
         if self._events:
             result["events"] = list(self._events)
+        if self._confinement.seems_to_have_refused(result):
+            result["sandbox_denied"] = True
         result["log"] = str(self._store.log_path(self.id))
         return result
 
@@ -123,29 +135,39 @@ class Run:
     async def _install_and_run(
         self, env: dict[str, str], answer: Handler, live: LiveOutput, on_install: Callable[[list[str] | None], None]
     ) -> None:
-        dependencies = self._environment.to_install()
+        runtime_dependency = self._config.settings.runner.runtime_dependency
+        choices = environments_for(self.script, runtime_dependency, self._workspace, self._confinement)
+        dependencies = choices[0].to_install()
         if dependencies:
             on_install(dependencies)
-        # uv's progress is for the user; the model needs it only when the install fails.
-        failed_install = await self._environment.prepare(env, lambda _, text: live.add(scrub(text, self._secrets)))
-        if dependencies:
-            on_install(None)
+        try:
+            # uv's progress is for the user; the model needs it only when the install fails.
+            prepared = await prepare_one(choices, env, lambda _, text: live.add(scrub(text, self._secrets)))
+        finally:
+            if dependencies:
+                on_install(None)
         path = self._store.save_script(self.script, self._config.settings.runner.max_saved_scripts)
-        if failed_install:
-            result = failed_install
+        if isinstance(prepared, Environment):
+            result = await self._run_in(prepared, path, env, answer)
+        else:
+            result = prepared
             report = f"The script did not run, because uv could not build its environment:\n{result.stderr}"
             self._streams["stderr"].add_on_new_line(report)
-        else:
-            async with open_channel(answer) as address:
-                result = await run_process(
-                    self._environment.command(path, self.script.script_args),
+        self._status.update(returncode=result.returncode, timed_out=result.timed_out)
+
+    async def _run_in(
+        self, environment: Environment, path: Path, env: dict[str, str], answer: Handler
+    ) -> ProcessResult:
+        async with open_channel(answer, self._confinement.socket_folder) as address:
+            with self._confinement.command(environment.command(path, self.script.script_args)) as command:
+                return await run_process(
+                    command,
                     cwd=self._workspace,
-                    env={**env, "UV_AGENT_CHANNEL": address},
+                    env={**environment.variables(env), "UV_AGENT_CHANNEL": address},
                     timeout=self.script.timeout_s,
                     max_output=0,
                     on_output=lambda name, text: self._streams[name].add(text),
                 )
-        self._status.update(returncode=result.returncode, timed_out=result.timed_out)
 
     def _record_event(self, event: Any, log: JsonlWriter, on_event: Callable[[dict[str, Any]], None]) -> None:
         """Keep a script's event for the model. Until the run has emitted too much, also log it and show it."""

@@ -3,18 +3,104 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from uv_agent.sandbox.launch import Support, launcher_line
+from uv_agent.sandbox.layout import Layout
+from uv_agent.sandbox.placeholders import placeholder
+
+# These tools fail if they cannot write their cache. The user's own is not shared, since it holds code that runs later.
+_CACHES = {
+    "UV_CACHE_DIR": "~/.cache/uv",
+    "UV_TOOL_DIR": "~/.local/share/uv/tools",
+    "PIP_CACHE_DIR": "~/.cache/pip",
+    "npm_config_cache": "~/.npm",
+    "GOCACHE": "~/.cache/go-build",
+}
+_READ_ONLY = re.compile("Read-only file system", re.IGNORECASE)
+_NOT_ALLOWED = re.compile("Permission denied|Operation not permitted|cross-device link|resource busy", re.IGNORECASE)
+_NO_NETWORK = re.compile(
+    "Network is unreachable|Connection refused|name resolution|not resolve host|dns error|EAI_AGAIN", re.IGNORECASE
+)
 
 
 class Confinement:
     """Starts commands under one script's rules. This class has none, and is what an unconfined script gets."""
 
     confines = False
+    network = True
+    socket_folder: Path | None = None
+    """Where the host listens for the script's calls, if the script cannot reach the host's loopback."""
 
     @contextlib.contextmanager
-    def command(self, args: Sequence[str]) -> Iterator[list[str]]:
+    def command(self, args: Sequence[str], *, also_writable: Path | None = None) -> Iterator[list[str]]:
         """Yield the command line that runs `args` under the rules. Stay in the block until that has ended.
 
         The line's first program starts unconfined, so its environment must never be one that a script chose.
         """
         yield list(args)
+
+    def variables(self, env: Mapping[str, str]) -> dict[str, str]:
+        """Return `env`, changed so that tools write where they can."""
+        return dict(env)
+
+    def is_writable(self, path: Path) -> bool:
+        """Say whether a confined script may have put something at `path`."""
+        return False
+
+    def seems_to_have_refused(self, result: Mapping[str, Any]) -> bool:
+        """Guess from a run's result whether the sandbox stood in its way. The kernel does not tell."""
+        return False
+
+
+class Confined(Confinement):
+    """The rules of a sandbox. With no `layout`, it only switches the network off."""
+
+    confines = True
+
+    def __init__(self, support: Support, layout: Layout | None, private: Path, *, network: bool) -> None:
+        self.network = network
+        self.socket_folder = None if network else private
+        self._support = support
+        self._layout = layout
+        self._temp = private / "tmp"
+
+    @contextlib.contextmanager
+    def command(self, args: Sequence[str], *, also_writable: Path | None = None) -> Iterator[list[str]]:
+        words = self._support.words(network=self.network)
+        with contextlib.ExitStack() as stack:
+            if layout := self._layout:
+                if self._support.method == "namespaces":
+                    for path in layout.placeholder_paths():
+                        stack.enter_context(placeholder(path))
+                words += layout.words()
+                if also_writable:
+                    words.append(f"write={os.path.realpath(also_writable)}")
+            yield launcher_line(*words, "--", *args)
+
+    def variables(self, env: Mapping[str, str]) -> dict[str, str]:
+        if self._layout is None:
+            return dict(env)
+        # A hard link cannot cross from the cache to the workspace, and uv would warn of that each time.
+        changed = {"UV_LINK_MODE": "copy", **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self._temp))}
+        for name, usual in _CACHES.items():
+            if not self.is_writable(Path(env.get(name) or usual).expanduser()):
+                changed[name] = str(self._temp / ".caches" / name.lower())
+        return {**env, **changed}
+
+    def is_writable(self, path: Path) -> bool:
+        return self._layout is not None and self._layout.is_writable(Path(os.path.realpath(path)))
+
+    def seems_to_have_refused(self, result: Mapping[str, Any]) -> bool:
+        output = result["stdout"] + result["stderr"]
+        if self._layout and _READ_ONLY.search(output):
+            return True
+        if not self.network and _NO_NETWORK.search(output):
+            return True
+        # These words are common, but they are all that Landlock has. A script may print a failure, and exit with 0.
+        suspect = result["returncode"] != 0 or self._support.method == "landlock"
+        return suspect and _NOT_ALLOWED.search(output) is not None

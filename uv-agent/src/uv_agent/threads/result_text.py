@@ -17,6 +17,10 @@ from uv_agent.threads.plain_output import plain_output
 from uv_agent.threads.records import Changes, FileChange, Record, Reply, Result
 
 _NAMED_FILES = 20
+_SANDBOX_ADVICE = (
+    "[The sandbox may have refused this. If the task needs it, run just that part again with unsandboxed set to your"
+    " reason, and the user will be asked.]"
+)
 # A frame of the runtime, and all that follows it in its traceback: the library code that the runtime called.
 _RUNTIME_FRAMES = re.compile(r'^  File "[^"\n]*[/\\]uv_agent_runtime[/\\]\w+\.py", line .*\n(?:  .*\n)*', re.MULTILINE)
 _RUNTIME_ERROR_MODULE = re.compile(r"^uv_agent_runtime\.\w+\.", re.MULTILINE)
@@ -44,6 +48,8 @@ def result_text(result: Result, changed: Sequence[FileChange] = ()) -> str:
     if outcome.get("events"):
         parts += ["[events]", *map(to_json, outcome["events"])]
     parts += _changed_files(changed)
+    if outcome.get("sandbox_denied"):
+        parts.append(_SANDBOX_ADVICE)
     if "edited_by_user" in outcome:
         parts.append(f"[The user edited your script. This is what ran:]\n{outcome['edited_by_user']}")
     return "\n".join(parts)

@@ -47,12 +47,16 @@ class WorkspaceContext:
             sections["MCP servers"] = "Reach one from a script with connect_named(name).\n" + "\n".join(lines)
         return sections
 
-    def update(self, project: str, visible: dict[str, str], last_told: dict[str, str]) -> ContextUpdate | None:
+    def update(
+        self, project: str, visible: dict[str, str], last_told: dict[str, str], sandbox: str = ""
+    ) -> ContextUpdate | None:
         """Return what the model has yet to be told, if anything.
 
         `visible` is what its input holds now. `last_told` differs after a compaction, whose summary may still echo it.
         """
         sections = {"project": project, **self.sections()}
+        if sandbox:
+            sections["sandbox"] = sandbox
         digests = {name: digest(text) for name, text in sections.items()}
         parts = []
         for name, text in sections.items():

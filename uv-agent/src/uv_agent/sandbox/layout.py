@@ -1,0 +1,145 @@
+"""What a confined command may do with each path.
+
+A rule is a kind and a real path, and the rule with the longest path wins:
+
+- `write`: it can be changed. All else is read-only.
+- `read`: it is read-only, even inside a `write`.
+- `hide`: this file cannot be opened.
+- `empty`: this folder looks empty, but for the paths inside it that have rules.
+- `device`: it can be opened for writing. No other device can be opened.
+- `socket`: the Unix sockets there can be connected to.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from uv_agent.paths import state_home
+
+PROTECTED_NAMES = (".git", ".uv-agent", ".agents")
+"""What is written in these would later run outside the sandbox."""
+
+_DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "nvidia*", "dri", "kfd", "dxg")
+_USER_LOOKUP_SOCKETS = ("/run/systemd/userdb", "/var/lib/sss/pipes")
+_HOST_LOOKUP_SOCKETS = ("/run/nscd", "/run/systemd/resolve")
+# Whoever reaches one of these can have any command run. Only the newest kernels can refuse all sockets outside.
+_SYSTEM_SOCKETS = ("docker.sock", "podman/podman.sock", "dbus/system_bus_socket", "systemd/private", "bus")
+_GIT_FILE_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Layout:
+    workspace: Path
+    writable: Sequence[Path]
+    """Real paths."""
+    private: Path
+    """The host's own temp folder, which holds the scripts' temp folder and the sockets for their calls."""
+    configs: Sequence[Path]
+    """The config files, which must not be changed."""
+    key_files: Sequence[Path]
+    """Those that may hold a key, and must not be read."""
+    network: bool
+
+    def is_writable(self, path: Path) -> bool:
+        return any(path.is_relative_to(root) for root in self.writable)
+
+    def placeholder_paths(self) -> list[Path]:
+        """List the protected folders that must exist, so that a script cannot make them.
+
+        Inside a repository, a second `.git` would have formatters and linters take this folder for the project's root.
+        """
+        if not self.is_writable(self.workspace):
+            return []
+        in_repository = any(os.path.exists(folder / ".git") for folder in self.workspace.parents)
+        return [self.workspace / name for name in PROTECTED_NAMES if name != ".git" or not in_repository]
+
+    def words(self) -> list[str]:
+        """Return the rules as the launcher's arguments."""
+        rules = dict.fromkeys(_devices(), "device")
+        rules |= {path: "write" for path in self.writable if os.path.exists(path)}
+        rules |= {path: "read" for path in self._protected() if self.is_writable(path) and os.path.lexists(path)}
+        rules |= self._rules_for_homes()
+        rules |= dict.fromkeys(_real([*self.key_files, *_command_sockets()]), "hide")
+        rules = {**self._pinned_folders(rules), **rules}
+        sockets: list[Path | str] = [self.private, *_USER_LOOKUP_SOCKETS]
+        if self.network:
+            sockets += _HOST_LOOKUP_SOCKETS
+        words = [f"{kind}={path}" for path, kind in rules.items() if not _is_hidden_twice(path, rules)]
+        return [*words, *(f"socket={path}" for path in _real(sockets))]
+
+    def _protected(self) -> list[Path]:
+        """List what stays read-only. A link is listed with its target, since either could be replaced."""
+        folders = dict.fromkeys([self.workspace, *self.writable, Path.home()])
+        named = [folder / name for folder in folders for name in PROTECTED_NAMES]
+        named += [*self.configs, *_git_folders(self.workspace), self.private]
+        links = [Path(os.path.realpath(path.parent)) / path.name for path in named]
+        return [*links, *_real(named)]
+
+    def _rules_for_homes(self) -> dict[Path, str]:
+        """Show uv-agent's home read-only and without its config.
+
+        Hiding the file alone would not last: a running command would see it again once it had been saved anew.
+        """
+        rules = {}
+        for home in _real([state_home(), Path.home() / ".uv-agent"]):
+            rules[home] = "empty"
+            for entry in home.iterdir():
+                if not entry.name.startswith(("config.", ".tmp_")) and entry not in self.writable:
+                    rules[entry] = "read"
+        return rules
+
+    def _pinned_folders(self, rules: dict[Path, str]) -> dict[Path, str]:
+        """Give a rule to each writable folder above a guarded path. A mount cannot be moved aside and replaced."""
+        pinned = {}
+        for path, kind in rules.items():
+            for folder in path.parents if kind != "write" else ():
+                if _kind_at(folder, rules) == "write":
+                    pinned[folder] = "write"
+        return pinned
+
+
+def _kind_at(path: Path, rules: dict[Path, str]) -> str | None:
+    """Return the kind of the rule that holds at `path`."""
+    return next((rules[place] for place in [path, *path.parents] if place in rules), None)
+
+
+def _is_hidden_twice(path: Path, rules: dict[Path, str]) -> bool:
+    """Say whether this is a config file that is already out of sight, in a folder that looks empty."""
+    return rules.get(path.parent) == "empty" and path.name.startswith("config.")
+
+
+def _real(paths: Sequence[Path | str]) -> list[Path]:
+    """Resolve the paths, and leave out those that are not there."""
+    return [Path(os.path.realpath(path)) for path in paths if os.path.exists(path)]
+
+
+def _devices() -> list[Path]:
+    return _real([path for name in _DEVICES for path in glob.glob(f"/dev/{name}")])
+
+
+def _command_sockets() -> list[str]:
+    folders = ["/run", os.environ.get("XDG_RUNTIME_DIR") or "/run"]
+    paths = [os.path.join(folder, name) for folder in folders for name in _SYSTEM_SOCKETS]
+    paths.append(os.environ.get("TMUX", "").partition(",")[0])
+    return [path for path in paths if os.path.exists(path) and not os.path.isdir(path)]
+
+
+def _git_folders(workspace: Path) -> list[Path]:
+    """Return the folders that a worktree's or a submodule's `.git` file leads to."""
+    folders = []
+    with contextlib.suppress(OSError):
+        folders.append(workspace / _first_line(workspace / ".git").removeprefix("gitdir: "))
+        folders.append(folders[0] / _first_line(folders[0] / "commondir"))
+    return [Path(os.path.realpath(folder)) for folder in folders]
+
+
+def _first_line(path: Path) -> str:
+    if not path.is_file():
+        raise FileNotFoundError(path)
+    with path.open("rb") as file:
+        return os.fsdecode(file.readline(_GIT_FILE_BYTES)).strip()
