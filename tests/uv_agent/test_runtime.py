@@ -56,8 +56,8 @@ def test_the_system_prompt_is_true_to_the_signatures():
 async def test_the_prompts_example_runs_and_the_fixed_part_of_a_request_is_small(agent, model):
     await agent.say()
     prompt = model.last.body["instructions"]
-    # Tokenizers give this text about 3.9 characters to a token, so this keeps it well under 1,500 tokens.
-    assert len(prompt + json.dumps(model.last.body["tools"])) < 5000
+    # Tokenizers give this text about 3.9 characters to a token, so this keeps it under 1,500 tokens.
+    assert len(prompt + json.dumps(model.last.body["tools"])) < 5500
     [example] = re.findall(r"^from uv_agent_runtime .*?\n\n", prompt, re.MULTILINE | re.DOTALL)
     write("lines.py", 'def split(text):\n    return text.split(",")\n')
     write(".venv/pyvenv.cfg", "")

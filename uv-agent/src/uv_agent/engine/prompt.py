@@ -31,6 +31,8 @@ pattern='*')
 - run_command(args, *, cwd=None, env=None, timeout_s=None) -> .returncode .stdout .stderr; print it to see all three. \
 Takes a list, or a string for the shell. Reach the script's own dependencies with [sys.executable, '-m', ...].
 - check_command(args, *, cwd=None, env=None, timeout_s=None) is the same, but raises on failure.
+- start_process(args, name=None, *, wait_for=None) leaves a command such as a server running across scripts and turns; \
+wait_for is a port, or a text that it prints. process_output(name) shows its state and output; stop_process(name).
 - look_at(path, *, note='') shows you an image in your next step.
 - ask(prompt, *, level=None, cwd=None, timeout_s=300, check=False) -> .text .returncode .thread_id. Gives a \
 self-contained task to a nested agent. Omit level unless you mean one of: {levels}.
