@@ -61,7 +61,6 @@ _Strings = Annotated[tuple[str, ...] | None, BeforeValidator(_list_from_text)]
 class _Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
-    description: str | None = None
     code: str | None = None
     script_id: str | None = None
     run_id: str | None = None
@@ -70,6 +69,7 @@ class _Arguments(BaseModel):
     script_args: _Strings = None
     timeout_s: Seconds | None = None
     unsandboxed: str | None = None
+    description: str | None = None
 
 
 def read_call(call: Call, store: RunStore, settings: Runner) -> Script:

@@ -38,7 +38,7 @@ WORDS = {
         "脚本可以修改 .git、.uv-agent 和 .agents，并读取其中保存的密钥。"
     ),
     "A script can change the mode and the times of any file of yours.": "脚本可以修改你任何文件的权限和时间戳。",
-    "With the network off, a script cannot reach its own servers either.": "网络关闭时，脚本也无法连接自己启动的服务器。",
+    "With the network off, a script cannot reach its own servers either.": "断网时，脚本也无法连接自己的服务器。",
     "A script can stop your other programs.": "脚本可以终止你的其他程序。",
     "A script can reach other programs through their Unix sockets.": "脚本可以通过 Unix 套接字连接其他程序。",
     "A script can write to your home folder, and so to files that your shell runs.": (
