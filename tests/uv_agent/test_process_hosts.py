@@ -77,6 +77,7 @@ start_process("seq 40; cat ../key; printf '\\033]0;title\\007ready\\n'; exec sle
         await ui.command(
             "/ps", "Background processes", "● [i]x  echo '[b]built[/b]'", "exit 2", "… more above", "ready"
         )
+        assert "outside the sandbox" not in ui.screen()
         assert "[redacted]" in ui.screen() and KEY not in ui.screen()
         assert "\x1b" not in ui.screen() and "│  1 " not in ui.screen()
         await ui.press("enter")
@@ -100,21 +101,24 @@ start_process("seq 40; cat ../key; printf '\\033]0;title\\007ready\\n'; exec sle
         assert "ready\n[web was stopped by the user]" in model.last.printed[-1]
 
 
-async def test_a_crowded_status_line_keeps_the_count_and_the_level(model):
-    model.play(python(HELPERS + "start_process('echo up; exec sleep 600', wait_for='up')"), python("print(1)"))
-    async with opened(size=(70, 24), approval="ask", level="responses") as ui:
+@on_linux
+async def test_a_crowded_status_line_keeps_the_count_and_ps_marks_what_is_unconfined(model):
+    start = HELPERS + "start_process('echo up; exec sleep 600', wait_for='up')"
+    model.play(python(start, unsandboxed="it must"), python("print(1)"))
+    async with opened(size=(72, 24), approval="ask") as ui:
         await ui.turn("start it")
         await ui.answer("y")
         await ui.see("1 process", "waiting for you")
         assert re.search(r"asks first.* · 1 process.* ~?\d+% *$", ui.rows()[-1])
+        await ui.command("/ps", "outside the sandbox  running")
 
 
 @on_linux
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGHUP])
-async def test_they_end_with_a_host_that_is_killed(model, number):
+@pytest.mark.parametrize(("number", "sandbox"), [(signal.SIGKILL, "workspace"), (signal.SIGHUP, "off")])
+async def test_they_end_with_a_host_that_is_killed(model, number, sandbox):
     model.play(python(START_FAMILY), python("open('waiting', 'w')\n" + WAIT))
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*COMMAND, "ask", "go"], start_new_session=True, **pipes) as host:
+    with subprocess.Popen([*COMMAND, "ask", "--sandbox", sandbox, "go"], start_new_session=True, **pipes) as host:
         await until(Path("waiting").exists)
         assert not any(map(is_dead, family()))
         os.killpg(host.pid, number)

@@ -1,6 +1,7 @@
 """Background processes, as scripts meet them."""
 
 import os
+import sys
 from pathlib import Path
 
 from tests.uv_agent.harness import KEY, is_dead, write
@@ -112,3 +113,27 @@ print("0123456789" in log)
     assert await agent.output(HELPERS + code) == (
         "True ['[redacted]', '[redacted]', '1'] ['100000', 'the', 'end'] True True\nFalse\n"
     )
+
+
+@on_linux
+async def test_a_process_is_confined_as_its_script_was(agent, tmp_path):
+    agent.configure(runner={"sandbox": "workspace"})
+    outside = tmp_path / "outside"
+    write(".git/HEAD", "")
+    # Any Python that started with this variable before the sandbox did would write the file.
+    write("lib/sitecustomize.py", f"open({str(outside)!r}, 'w')")
+    line = f"touch inside {outside} .git/hook; {sys.executable} -c pass; echo tried; exec sleep 600"
+    variables = {"PYTHONPATH": str(Path("lib").resolve())}
+    output = await agent.output(HELPERS + f"start_process({line!r}, env={variables}, wait_for='tried')")
+    assert output.count("Read-only file system") == 3
+    assert (Path("inside").exists(), outside.exists(), Path(".git/hook").exists()) == (True, False, False)
+
+
+@on_linux
+async def test_with_the_network_off_a_later_script_reaches_the_server_and_no_one_else_does(agent):
+    agent.configure(runner={"sandbox": "workspace", "network": False})
+    port = free_port()
+    write("page.txt", "hello")
+    await agent.output(start_server(port))
+    assert not is_open(port)
+    assert await agent.output(fetch(port) + HELPERS + "stop_process('web')") == "hello\n[web was stopped]\n"

@@ -14,6 +14,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
+from gentui.background import in_background
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, plain, span, spread, width_of
 from gentui.tui.kit.draw.rows import RowList
@@ -22,8 +23,8 @@ from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.picker import Dialog
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
-from uv_agent.engine.engine import Engine
 from uv_agent.runner.process import BackgroundProcess
+from uv_agent.runner.processes import BackgroundProcesses
 from uv_agent.tui.context import Context
 from uv_agent.tui.formatting import short_path
 from uv_agent.tui.language import Say
@@ -41,7 +42,8 @@ async def show_processes(context: Context, _: str) -> None:
     engine = context.agent.engine
     if not engine.processes.all:
         raise UsageError(context.app.say("No script has started a background process."))
-    await context.app.push_screen_wait(ProcessPanel(engine))
+    sandbox = await in_background(engine.sandbox.status)
+    await context.app.push_screen_wait(ProcessPanel(engine.processes, has_sandbox=sandbox.holds))
 
 
 class ProcessPanel(Dialog):
@@ -53,9 +55,10 @@ class ProcessPanel(Dialog):
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+x", "stop")]
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, processes: BackgroundProcesses, *, has_sandbox: bool) -> None:
         super().__init__()
-        self._engine = engine
+        self._processes = processes
+        self._has_sandbox = has_sandbox
         self._say = app_of(self).say
         self._about_to_stop: BackgroundProcess | None = None
         """The process on which Ctrl+X has been pressed once."""
@@ -68,8 +71,8 @@ class ProcessPanel(Dialog):
             yield self._output
 
     def on_mount(self) -> None:
-        processes = self._engine.processes
-        self._list.set_entries(processes.running[:1])
+        # The cursor starts on the first that runs.
+        self._list.set_entries(self._processes.running[:1])
         self._update()
         self.set_interval(_REFRESH_SECONDS, self._update)
 
@@ -104,7 +107,7 @@ class ProcessPanel(Dialog):
 
     def _update(self) -> None:
         """Draw everything again, with the cursor on the process that it was on."""
-        processes = self._engine.processes.all
+        processes = self._processes.all
         current = self._list.current
         cursor = processes.index(current) if current in processes else self._list.cursor
         self._list.styles.height = min(len(processes), _LISTED_ROWS)
@@ -137,13 +140,9 @@ class ProcessPanel(Dialog):
                 Segment(f" {_state(self._say, process)}", color),
                 Segment(f"{_age(process):>{_AGE_CELLS}} ", ink.muted),
             ]
-            if self._is_outside_sandbox(process):
+            if self._has_sandbox and not process.confined:
                 right.insert(0, Segment(f" {self._say('outside the sandbox')} ", ink.warning))
         return spread(left, right, width).segments
-
-    def _is_outside_sandbox(self, process: BackgroundProcess) -> bool:
-        """Say whether it is unconfined where the user would expect otherwise."""
-        return not process.confined and any(each.confined for each in self._list.entries)
 
     def _draw_latest_output(self, width: int, ink: Ink) -> Sequence[Line]:
         process = self._list.current
