@@ -11,12 +11,13 @@ import pytest
 
 import uv_agent.tui.chinese
 from tests.support.terminal import Terminal, needs_tmux
-from tests.uv_agent.harness import COMMAND, KEY, settings_for, write
+from tests.uv_agent.harness import APIS, COMMAND, KEY, settings_for, write
+from tests.uv_agent.model_server import Cut, Status
 from tests.uv_agent.screens import WAIT, opened
 from tests.uv_agent.wire_formats import Say, python
 from uv_agent.tui.chinese import CHINESE
 from uv_agent.tui.commands import COMMANDS
-from uv_agent.tui.commands.reports import KEYS
+from uv_agent.tui.keys import key_meanings
 from uv_agent.tui.palette import MEANINGS
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -50,6 +51,69 @@ async def test_a_thread_that_a_crash_cut_off_opens_without_a_question(agent, mod
     agent.thread_file.write_text("".join(lines[:4]))
     async with opened(thread="thr_test") as ui:
         await ui.see("– stopped", "● ready")
+
+
+async def test_the_first_message_goes_to_the_latest_thread_at_its_level(agent, model):
+    await agent.say("earlier", level="chat_completions")
+    async with opened(latest=True, prompt="!echo /help") as ui:
+        await ui.see("❯ earlier", "❯ !echo /help", "● done ", "chat_completions m")
+        assert (model.last.api, model.last.said) == ("chat_completions", ["earlier", "!echo /help"])
+        await ui.command("/new", "● ready", "responses m")
+        await ui.command("/level anthropic_messages", "The level is")
+        await ui.command("/threads", "─ Threads")
+        await ui.command("", "This thread was on chat_completions", "anthropic_messages m")
+
+
+async def test_a_thread_whose_provider_is_gone_says_so_and_waits_for_a_level(agent, model):
+    await agent.say("earlier")
+    moved = {api: {"provider": "far"} for api in APIS}
+    agent.configure(providers={"far": {"base_url": model.url}}, models=moved)
+    async with opened(thread="te") as ui:
+        await ui.see("This thread was on responses", "Nothing was sent")
+        await ui.command("/level", "─ Level")
+        await ui.command("", "The level is responses")
+        await ui.turn("go on")
+        assert model.last.said == ["earlier", "go on"]
+
+
+async def test_compact_can_fail_or_be_stopped_and_then_replaces_the_thread(agent, model):
+    model.play(Say("Long answer. " * 100), Status(401), Cut(Say("Half"), 2, hang=True), Say("The gist."))
+    async with opened() as ui:
+        await ui.command("/compact")
+        await ui.toast("too little")
+        await ui.turn("first")
+        [file] = (agent.state / "threads").iterdir()
+        stored = file.read_bytes()
+        await ui.command("/compact", "HTTP 401", "● failed")
+        await ui.command("/compact")
+        await ui.until(lambda: len(model.requests) == 3)
+        await ui.press("ctrl+c", "ctrl+c")
+        await ui.see("● stopped")
+        assert file.read_bytes() == stored
+        await ui.say("!echo unseen")
+        await ui.see("exit 0", "● done ")
+        await ui.command("/compact the cart", "were summarised", "● done ", "~1%")
+        assert "Long answer" in model.last.raw and "focus on this: the cart" in model.last.raw
+        await ui.command("/compact", "too little to summarise.", "● done ")
+        await ui.turn("next")
+    summary, note, message = model.last.said
+    assert ("The gist." in summary, "unseen" in note, message) == (True, True, "next")
+    assert model.last.context_updates and "Long answer" not in model.last.raw
+
+
+async def test_status_has_the_cache_the_cost_and_the_disk(agent, model):
+    agent.configure(models={"responses": {"price": {"input": 100, "output": 1000, "cached": 10}}})
+    async with opened((80, 40)) as ui:
+        await ui.command("/status", "nothing yet", "0 B of snapshots")
+        await ui.close()
+        await ui.turn("go")
+        await ui.command("/status", "40 of those in (40%)", "$0.0164")
+        await ui.close()
+        await ui.command("/trace", "$0.0164")
+        await ui.close()
+        await ui.command("/level chat_completions", "The level is")
+        await ui.turn("go")
+        await ui.command("/status", "200 in, 20 out", "unknown: m has no price")
 
 
 async def test_level_and_approval_hold_for_the_session_and_models_never_writes(agent, model):
@@ -221,7 +285,7 @@ def test_every_command_is_described_and_all_that_the_app_says_is_translated():
     assert [usage.split()[0][1:] for usage in MEANINGS] == list(COMMANDS)
     manual = (Path(__file__).parents[2] / "docs/uv-agent-app.md").read_text()
     assert [name for name in COMMANDS if f"`/{name}" not in manual] == []
-    said = {*MEANINGS.values(), *KEYS.values()}
+    said = {*MEANINGS.values(), *key_meanings(enter_sends=True).values(), *key_meanings(enter_sends=False).values()}
     for path in Path(uv_agent.tui.__file__).parent.rglob("*.py"):
         for call in ast.walk(ast.parse(path.read_text())):
             name = getattr(call.func, "attr", getattr(call.func, "id", "")) if isinstance(call, ast.Call) else ""

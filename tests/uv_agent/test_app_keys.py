@@ -1,8 +1,11 @@
+import re
+import shutil
 from pathlib import Path
 
 import pytest
+from textual import events
 
-from tests.uv_agent.harness import is_dead, needing, write
+from tests.uv_agent.harness import KEY, is_dead, needing, write
 from tests.uv_agent.model_server import Cut, Status
 from tests.uv_agent.screens import WAIT, opened
 from tests.uv_agent.wire_formats import Say, python
@@ -217,3 +220,82 @@ async def test_a_question_outlives_the_app_and_ctrl_c_twice_drops_it(model):
         await ui.see("Not answered")
         await ui.turn("never mind")
         assert "without approving" in model.last.results[0] and not Path("ran").exists()
+
+
+async def test_with_enter_sends_enter_sends_and_esc_stops(agent, model):
+    agent.configure(ui={"enter_sends": True})
+    write("cart.py", "")
+    model.play(python(WAIT))
+    async with opened() as ui:
+        await ui.see("enter send  ^j new line")
+        ui.burst(*"one", "ctrl+j", *"two", "shift+enter", *"@car")
+        await ui.see("cart.py")
+        await ui.press("enter", "enter")
+        await ui.see("│ started", "enter queue", "esc stop")
+        assert model.last.said == ["one\ntwo\n@cart.py "]
+        await ui.command("/help", "Stop the turn, clear the composer")
+        await ui.close()
+        assert ui.app.chat.busy
+        ui.burst(*"draft", "escape")
+        await ui.see("● stopped")
+        assert ui.text == "draft"
+        await ui.press("escape")
+        assert ui.text == ""
+
+
+async def test_a_shell_command_is_shown_stored_and_told_with_the_next_message(agent, model, monkeypatch):
+    monkeypatch.setenv("SHELL", "/bin/sh")
+    agent.configure(runner={"max_output_bytes": 200})
+    async with opened(approval="ask", sandbox="read-only") as ui:
+        ui.burst("!")
+        await ui.see("run in your shell")
+        await ui.turn(f"echo $TEST_MODEL_KEY {KEY} >&2; seq 9000; touch ../made; exit 3")
+        await ui.see("│ 9000", "exit 3")
+        assert Path("../made").exists() and not model.requests
+        await ui.turn("why?")
+        thread = ui.app.session.thread_id
+    note, message = model.last.said
+    assert "exit code was 3" in note and "<output>\n[redacted] [redacted]\n1\n" in note
+    assert len(note) < 600 and message == "why?"
+    assert KEY not in (agent.state / "threads" / f"{thread}.jsonl").read_text()
+    async with opened((80, 40), thread=thread) as ui:
+        await ui.see("❯ !echo $TEST_MODEL_KEY", "run by you", "│ 9000", "exit 3", "─ why?")
+
+
+async def test_a_shell_command_streams_can_be_stopped_and_waits_for_no_turn(agent, model):
+    async with opened() as ui:
+        await ui.say("!echo pid $$; sleep 600")
+        await ui.see("│ pid")
+        pid = int(re.search(r"│ pid (\d+)", ui.screen())[1])
+        await ui.say("!echo again")
+        await ui.toast("A turn is going on")
+        await ui.press("ctrl+c", "ctrl+c")
+        await ui.see("● stopped")
+        assert is_dead(pid) and ui.text == "!echo again"
+        await ui.turn("")
+        await ui.turn("go")
+    assert "They stopped it" in model.last.said[0] and f"pid {pid}" in model.last.said[0]
+    assert "<output>\nagain\n" in model.last.said[1]
+
+
+async def test_only_a_bang_that_is_typed_in_the_composer_runs_anything(agent, model):
+    await agent.start().send("!touch ran", {"command": "touch ran"})
+    async with opened(thread="thr_test") as ui:
+        await ui.press("up")
+        await ui.turn("")
+        ui.app.post_message(events.Paste("!touch ran"))
+        await ui.until(lambda: ui.text)
+        await ui.press("escape", "!", "ctrl+z", "ctrl+z")
+        await ui.turn("")
+        await ui.turn(" !touch ran")
+        await ui.turn("![a](b.png); touch ran")
+    assert model.last.said == [*["!touch ran"] * 3, " !touch ran", "![a](b.png); touch ran"]
+    assert not Path("ran").exists()
+
+
+async def test_a_stored_shell_command_opens(agent, model):
+    shutil.copytree(Path(__file__).parent / "samples" / "v1-everyday", agent.state)
+    async with opened(latest=True) as ui:
+        await ui.see("❯ !echo hello", "│ hello", "exit 0")
+        await ui.turn("go")
+    assert "<output>\nhello\n" in model.last.said[0]

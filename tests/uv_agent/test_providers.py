@@ -15,7 +15,7 @@ from tests.uv_agent.model_server import Cut, Events, Status
 from tests.uv_agent.wire_formats import FORMATS, Say, python
 from uv_agent.config.load import load_config
 from uv_agent.engine.compaction import SilentListener
-from uv_agent.providers.models import Models
+from uv_agent.providers.models import Accounts, Models
 from uv_agent.providers.wire import Prompt
 from uv_agent.spans import SpanScope
 
@@ -204,7 +204,8 @@ async def test_only_a_failure_to_connect_has_the_kind_unreachable(agent, model):
         async with aclosing(Models()) as models:
             with pytest.raises(ProviderError) as caught:
                 route = load_config(Path.cwd()).route()
-                await models.complete(route, Prompt("", []), SilentListener(print), [], SpanScope.of_this_run(list))
+                accounts = Accounts(SpanScope.of_this_run(list), [], print)
+                await models.complete(route, Prompt("", []), SilentListener(print), accounts)
         return caught.value.kind
 
     with socket.socket() as closed:

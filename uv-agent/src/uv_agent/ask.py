@@ -27,6 +27,9 @@ from gentui_core.redact import scrub
 from gentui_core.text import count, one_line, visible
 from uv_agent.client import UvAgentClient, engine_of
 from uv_agent.config.schema import Approval, SandboxMode
+from uv_agent.engine.cost import require_price
+from uv_agent.engine.engine import Engine
+from uv_agent.engine.levels import choose_route, kept_level
 from uv_agent.engine.reporter import SCRIPT_EVENT
 from uv_agent.paths import new_id
 from uv_agent.runner.script import gist
@@ -39,6 +42,7 @@ def ask(
     prompt: str,
     *,
     thread: str | None,
+    latest: bool,
     level: str | None,
     approval: Approval | None,
     sandbox: SandboxMode | None,
@@ -48,8 +52,9 @@ def ask(
     """Run one turn, print its answer, and return the exit code."""
     client = UvAgentClient(level=level, trust=trust, approval=approval, sandbox=sandbox)
     engine = engine_of(client)
-    engine.config.route(level).api_key()  # A wrong level or a missing key is reported before stdin is read.
-    thread_id = new_id("thr") if thread is None else engine.threads.read(thread).id
+    stored = engine.threads.chosen(thread, latest=latest)
+    _check_level(engine, level, stored)
+    thread_id = stored or new_id("thr")
     text = _message_text(prompt, _read_stdin())
     if not text.strip():
         raise UsageError("There is no prompt", fix='Give one, like: uv-agent ask "Why does the test fail?"')
@@ -58,6 +63,15 @@ def ask(
     print(f"thread: {thread_id}", file=sys.stderr, flush=True)
     session = Session(client, thread_id=thread_id)
     return asyncio.run(_run_turn(session, text, as_json, engine.flags_to_resume(thread_id), engine.config.secrets()))
+
+
+def _check_level(engine: Engine, level: str | None, thread_id: str | None) -> None:
+    """Raise UsageError for a wrong level, a missing key or a missing price, before stdin is read."""
+    kept = kept_level(engine.threads.read(thread_id).records) if thread_id else None
+    route = choose_route(engine.config, level, kept).route
+    route.api_key()
+    if engine.config.settings.runtime.max_cost is not None:
+        require_price(route)
 
 
 def _message_text(prompt: str, piped: str) -> str:

@@ -3,36 +3,73 @@
 from __future__ import annotations
 
 import argparse
+import shlex
+import sys
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import TypeAlias
 
 from gentui_core.command import exit_status
 from gentui_core.errors import UsageError
 from gentui_core.text import visible
+from uv_agent import prune
 
 _Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"  # noqa: SLF001 - it has no public name
+_COMMANDS = ("ask", "serve", "trust", "prune")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    args = _parse(list(sys.argv[1:] if argv is None else argv))
     if args.version:
         return exit_status(_version)
     return exit_status(lambda: args.handler(args))
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parse(argv: list[str]) -> argparse.Namespace:
+    """Read a subcommand, or else the app's flags and prompt. argparse cannot take either one in the same place."""
+    end = argv.index("--") if "--" in argv else len(argv)
+    if _first_word(argv[:end]) in _COMMANDS:
+        return _command_parser().parse_args(argv)
+    parser = _top_parser(add_help=False)
+    parser.add_argument("-h", "--help", action="store_true")
+    parser.add_argument("words", nargs="*")
+    args = parser.parse_intermixed_args(argv[:end])
+    if args.help:
+        return _command_parser().parse_args(["--help"])
+    args.words_after_dashes = argv[end + 1 :]
+    return args
+
+
+def _first_word(argv: list[str]) -> str | None:
+    """Return the first argument that is neither a flag nor a flag's value."""
+    parser = _top_parser(add_help=False)
+    parser.add_argument("rest", nargs=argparse.REMAINDER)
+    args, _ = parser.parse_known_args(argv)
+    return args.rest[0] if args.rest else None
+
+
+def _top_parser(*, add_help: bool) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="uv-agent",
-        description="A coding agent whose only action is running Python through uv. With no command, it opens its app.",
+        usage="%(prog)s [FLAGS] [PROMPT]\n       %(prog)s [FLAGS] COMMAND ...",
+        description="A coding agent whose only action is running Python through uv. "
+        'With no command, it opens its app, and sends the prompt if there is one: uv-agent "Fix the failing test"',
+        add_help=add_help,
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    parser.set_defaults(thread=None, level=None, approval=None, sandbox=None, trust=None, handler=_app)
+    parser.set_defaults(thread=None, latest=False, level=None, approval=None, sandbox=None, trust=None, handler=_app)
     _add_session_flags(parser)
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    return parser
+
+
+def _command_parser() -> argparse.ArgumentParser:
+    parser = _top_parser(add_help=True)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="uv-agent")
     _add_ask(commands)
     _add_serve(commands)
     _add_trust(commands)
+    _add_prune(commands)
     return parser
 
 
@@ -71,6 +108,12 @@ def _add_trust(commands: _Commands) -> None:
     trust.set_defaults(handler=_trust)
 
 
+def _add_prune(commands: _Commands) -> None:
+    parser = commands.add_parser("prune", help="free the room that old snapshots and run logs take")
+    prune.add_arguments(parser)
+    parser.set_defaults(handler=prune.run)
+
+
 def _add_session_flags(parser: argparse.ArgumentParser, *, thread: bool = True) -> None:
     """Add the flags that the app, `ask` and `serve` share.
 
@@ -78,7 +121,12 @@ def _add_session_flags(parser: argparse.ArgumentParser, *, thread: bool = True) 
     """
     unset = argparse.SUPPRESS
     if thread:
-        parser.add_argument("--thread", metavar="ID", default=unset, help="continue a thread of this folder")
+        parser.add_argument(
+            "--thread", metavar="ID", default=unset, help="continue a thread of this folder; its id's start is enough"
+        )
+        parser.add_argument(
+            "--continue", dest="latest", action="store_true", default=unset, help="continue this folder's latest thread"
+        )
     parser.add_argument("--level", metavar="NAME", default=unset, help="a level from the config")
     parser.add_argument(
         "--approval", type=str.lower, choices=("ask", "auto"), default=unset, help="ask before each script, or not"
@@ -101,16 +149,50 @@ def _version() -> int:
 
 
 def _app(args: argparse.Namespace) -> int:
+    _refuse_mistyped_command(args.words)
+    _refuse_two_threads(args)
     from uv_agent.tui.launch import launch
 
-    return launch(thread=args.thread, level=args.level, approval=args.approval, sandbox=args.sandbox, trust=args.trust)
+    return launch(
+        " ".join([*args.words, *args.words_after_dashes]),
+        thread=args.thread,
+        latest=args.latest,
+        level=args.level,
+        approval=args.approval,
+        sandbox=args.sandbox,
+        trust=args.trust,
+    )
+
+
+def _refuse_mistyped_command(words: list[str]) -> None:
+    """Raise UsageError if a prompt looks like a try at a subcommand, since it would start a turn that costs money."""
+    if not words or not words[0] or not words[0].isascii() or " " in words[0]:
+        return
+    close = [name for name in _COMMANDS if _is_one_slip_from(words[0].lower(), name)]
+    if not close and len(words) > 1:
+        return
+    guess = f"Did you mean {close[0]}?" if close else f"The commands are {', '.join(_COMMANDS)}."
+    fix = f"To send it as a prompt, put -- before it: uv-agent -- {shlex.join(words)}"
+    raise UsageError(f"{words[0]} is not a command", guess, fix)
+
+
+def _is_one_slip_from(word: str, name: str) -> bool:
+    """Say whether at most one letter is wrong, missing, added or out of place."""
+    shared = sum(block.size for block in SequenceMatcher(None, word, name).get_matching_blocks())
+    return shared >= max(len(word), len(name)) - 1
+
+
+def _refuse_two_threads(args: argparse.Namespace) -> None:
+    if args.latest and args.thread is not None:
+        raise UsageError("--continue and --thread each name a thread", fix="Give one of them.")
 
 
 def _serve(args: argparse.Namespace) -> int:
     from uv_agent.serve import serve
 
-    if args.thread:
-        raise UsageError("--thread has no effect on a server", fix="Each caller names its own thread.")
+    if args.thread or args.latest:
+        flag = "--continue" if args.latest else "--thread"
+        raise UsageError(f"{flag} has no effect on a server", fix="Each caller names its own thread.")
     return serve(
         port=args.port,
         token=args.token,
@@ -125,9 +207,11 @@ def _serve(args: argparse.Namespace) -> int:
 def _ask(args: argparse.Namespace) -> int:
     from uv_agent.ask import ask
 
+    _refuse_two_threads(args)
     return ask(
         " ".join(args.prompt),
         thread=args.thread,
+        latest=args.latest,
         level=args.level,
         approval=args.approval,
         sandbox=args.sandbox,

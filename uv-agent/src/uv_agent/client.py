@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import ag_ui.core as ag
@@ -13,18 +14,19 @@ from gentui_core.errors import GentuiError, UsageError
 from gentui_core.jsonl import private_folder
 from gentui_core.protocol.emitter import Emitter
 from gentui_core.text import count, one_line
-from uv_agent.config.load import load_config
+from uv_agent.config.load import Route, load_config
 from uv_agent.config.schema import Approval, SandboxMode
+from uv_agent.engine.cost import TurnCost
 from uv_agent.engine.engine import Engine
+from uv_agent.engine.levels import as_used, choose_route, kept_level
 from uv_agent.engine.reporter import Reporter
 from uv_agent.engine.services import MAX_DEPTH
 from uv_agent.engine.turn import TurnRunner
 from uv_agent.paths import ignore_in_git, state_home
+from uv_agent.providers.charges import Charge
 from uv_agent.spans import SpanScope
-from uv_agent.threads.records import MessageRecord, Reply, User
-from uv_agent.threads.store import StoredThread
-
-_TITLE_CHARACTERS = 80
+from uv_agent.threads.records import MessageRecord, Record, Reply, User
+from uv_agent.threads.store import TITLE_CHARACTERS, StoredThread
 
 
 class UvAgentClient:
@@ -33,7 +35,7 @@ class UvAgentClient:
     `trust=True` uses the folder's own config as `--trust` does, and `trust=False` leaves out one that needs trust.
     `approval` takes the place of `runner.approval`, and `sandbox` that of `runner.sandbox`.
     The stored thread is the history, so only the new user messages of a request are read. Its `forwarded_props` may
-    hold a `level` for that run, and a `title` for a new thread.
+    hold a `level`, which the thread then keeps, and a `title` for a new thread.
     """
 
     def __init__(
@@ -54,6 +56,7 @@ class UvAgentClient:
             raise UsageError(f"{folder} is not a folder")
         self._engine = Engine(folder, load_config(folder, trust=trust), level=level, approval=approval, sandbox=sandbox)
         self._turns: set[asyncio.Task[None]] = set()
+        self._on_charge: Callable[[Charge], None] = lambda charge: None
 
     async def run(self, input: ag.RunAgentInput) -> AsyncGenerator[Frame, None]:
         """Take one turn, and yield its events. Closing the stream stops the turn."""
@@ -102,28 +105,53 @@ class UvAgentClient:
         engine = self._engine
         if engine.depth > MAX_DEPTH:
             raise UsageError(f"Agents nest at most {MAX_DEPTH} deep")
-        props = input.forwarded_props if isinstance(input.forwarded_props, dict) else {}
-        route = engine.config.route(str(props.get("level") or engine.level or ""))
-        route.api_key()  # A missing key is reported before anything is stored.
         messages = _as_records(input.messages, engine.scrub)
         has_user_message = any(isinstance(record, User) for record in messages)
         if not has_user_message and not input.resume:
             raise UsageError("The request holds no message", fix="Send a user message with some text.")
-        title = _title(props.get("title"), messages)
-        if not state_home().exists():
-            ignore_in_git(private_folder(state_home()))
-        with engine.threads.open(input.thread_id, title=title, workspace=engine.workspace) as thread:
+        cost = TurnCost(engine.config.settings.runtime.max_cost, self._on_charge)
+        if not engine.threads.exists(input.thread_id):
+            await self._usable_route(input, [], cost, report)  # So that a refusal leaves no thread behind.
+        with self._open_thread(input, messages) as thread, cost.counting():
+            route = await self._usable_route(input, thread.records, cost, report)
             self._warn(input, thread, report)
             new = _new_records(messages, thread)
             if not new and not input.resume and _is_answered(thread):
                 report.notice("That message has been answered already.")
                 return None
+            for record in new:
+                if isinstance(record, User):
+                    record.sent_to = as_used(route)
+            if input.resume:
+                cost.resume(thread, engine.threads)
             trace = SpanScope.of_this_run(lambda: engine.config.secrets())
             with trace.open("agent", "uv-agent") as span:
                 spans = trace.inside(span)
                 turn = TurnRunner(engine, thread, route, report, engine.workspace, engine.depth, usage, spans)
                 await turn.run(new, input.resume or ())
             return turn.interrupt
+
+    async def _usable_route(
+        self, input: ag.RunAgentInput, records: list[Record], cost: TurnCost, report: Reporter
+    ) -> Route:
+        """Return the route for a thread with these records. Raises UsageError if it lacks its key or a needed price."""
+        route, warning = choose_route(self._engine.config, self._chosen_level(input), kept_level(records))
+        route.api_key()
+        await cost.require_price(route)
+        if warning:
+            report.notice(warning, "warning")
+        return route
+
+    def _chosen_level(self, input: ag.RunAgentInput) -> str:
+        return str(_props(input).get("level") or self._engine.level or "")
+
+    def _open_thread(
+        self, input: ag.RunAgentInput, messages: list[User | Reply]
+    ) -> AbstractContextManager[StoredThread]:
+        if not state_home().exists():
+            ignore_in_git(private_folder(state_home()))
+        title = _title(_props(input).get("title"), messages)
+        return self._engine.threads.open(input.thread_id, title=title, workspace=self._engine.workspace)
 
     def _warn(self, input: ag.RunAgentInput, thread: StoredThread, report: Reporter) -> None:
         """Report what was passed over in the config, the stored thread and the request."""
@@ -137,12 +165,17 @@ class UvAgentClient:
             report.notice("Only the message's text was used. To show an image, give its path.", "warning")
 
 
-# These two are not methods, since each public method of the client is promised to others for good.
+# These are not methods, since each public method of the client is promised to others for good.
 
 
 def engine_of(client: UvAgentClient) -> Engine:
     """Return a client's engine, for this package's own front ends."""
     return client._engine  # noqa: SLF001 - a method would be public for good
+
+
+def report_charges(client: UvAgentClient, listener: Callable[[Charge], None]) -> None:
+    """Tell `listener` of each request that a client's turns are charged for."""
+    client._on_charge = listener  # noqa: SLF001 - a method would be public for good
 
 
 def cancel_turns(client: UvAgentClient) -> bool:
@@ -166,6 +199,10 @@ async def _stop(turn: asyncio.Task[None]) -> None:
     """Cancel a turn, and wait until its script is dead and its thread is free."""
     _cancel_once(turn)
     await asyncio.wait([turn])
+
+
+def _props(input: ag.RunAgentInput) -> dict[str, object]:
+    return input.forwarded_props if isinstance(input.forwarded_props, dict) else {}
 
 
 def _as_records(messages: list[ag.Message], scrub: Callable[[str], str]) -> list[User | Reply]:
@@ -200,9 +237,9 @@ def _has_media(message: ag.Message) -> bool:
 def _title(given: object, messages: list[User | Reply]) -> str:
     """Return a new thread's title: the one given, or else the start of its first message."""
     if given:
-        return one_line(str(given), _TITLE_CHARACTERS)
+        return one_line(str(given), TITLE_CHARACTERS)
     if messages:
-        return one_line(messages[0].text, _TITLE_CHARACTERS)
+        return one_line(messages[0].text, TITLE_CHARACTERS)
     return ""
 
 

@@ -49,6 +49,7 @@ HeaderValue = Annotated[str, AfterValidator(check_header_value)]
 Ratio = Annotated[float, Field(gt=0, le=1)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(gt=0)]
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Section(BaseModel):
@@ -74,12 +75,22 @@ class Provider(Section):
     anthropic_messages: Endpoint = Endpoint()
 
 
+class Price(Section):
+    """What a million tokens cost, in US dollars."""
+
+    input: Dollars
+    output: Dollars
+    cached: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
 class Model(Section):
     provider: str
     model: str
     api: Annotated[Api, BeforeValidator(_lower)] = "responses"
     context_window_tokens: Count = 128_000
     supports_images: bool | None = None
+    price: Price | None = None
     params: dict[str, Any] = {}
 
 
@@ -109,6 +120,7 @@ class Runtime(Section):
     default_level: str | None = None
     auto_compress: bool = True
     max_agent_rounds: Count = 100
+    max_cost: Annotated[Dollars, Field(gt=0)] | None = None
     compression: Compression = Compression()
 
 
@@ -127,6 +139,7 @@ class Runner(Section):
 class Ui(Section):
     language: Annotated[str, BeforeValidator(_lower)] = "auto"
     theme: Annotated[str, BeforeValidator(_lower)] = "gentui"
+    enter_sends: bool = False
 
 
 class Settings(Section):

@@ -35,7 +35,7 @@ class Plan:
     kept: list[Record]
     summary_tokens: int
 
-    def prompt(self, settings: Compression, window_tokens: int, left_out: LeftOut) -> Prompt:
+    def prompt(self, settings: Compression, window_tokens: int, left_out: LeftOut, focus: str = "") -> Prompt:
         """Make the request for the summary.
 
         The transcript goes as text, which any model on any API can read, cut to fit that model's window.
@@ -48,6 +48,8 @@ class Plan:
                 transcript.add(f"{part}\n\n")
         words = self.summary_tokens // _TOKENS_PER_WORD
         request = f"<transcript>\n{transcript.text}</transcript>\n\nWrite at most {words} words."
+        if focus:
+            request += f" The user wants the summary to focus on this: {focus}"
         return Prompt(settings.prompt or _INSTRUCTIONS, [UserInput(request)])
 
     def record(self, summary: str) -> Compaction:
@@ -65,7 +67,7 @@ def plan(active: Sequence[Record], use: ContextUse, fixed_tokens: int, settings:
     # Estimates are scaled so that they add up to what the provider counted.
     scale = max(use.used_tokens / (fixed_tokens + estimate(active)), 1)
     target = settings.target_ratio * use.window_tokens
-    summary_tokens = max(min(_MAX_SUMMARY_TOKENS, int(target / 4)), _MIN_SUMMARY_TOKENS)
+    summary_tokens = _summary_tokens(target / 4)
 
     request = _last_request(records)
     always_sent = fixed_tokens + estimate(context_updates)
@@ -83,6 +85,26 @@ def plan(active: Sequence[Record], use: ContextUse, fixed_tokens: int, settings:
     if estimate(dropped) * scale < summary_tokens:
         return None
     return Plan(summarised=older, kept=pinned + records[cut:], summary_tokens=summary_tokens)
+
+
+def plan_for_all(active: Sequence[Record], window_tokens: int, settings: Compression) -> Plan | None:
+    """Summarise all that the model has dealt with, as the user has asked. None if too little would be freed."""
+    records: list[Record] = [record for record in active if not isinstance(record, ContextUpdate)]
+    cut = len(records)
+    # Messages and notes that no reply has followed stay whole.
+    for index in reversed(range(len(records))):
+        if isinstance(records[index], Reply | Result | Compaction):
+            break
+        cut = index
+    older = records[:cut]
+    if estimate([record for record in older if not isinstance(record, Compaction)]) < 2 * _MIN_SUMMARY_TOKENS:
+        return None
+    room = min(settings.target_ratio * window_tokens / 4, estimate(older) / 2)
+    return Plan(summarised=older, kept=records[cut:], summary_tokens=_summary_tokens(room))
+
+
+def _summary_tokens(room: float) -> int:
+    return max(min(_MAX_SUMMARY_TOKENS, int(room)), _MIN_SUMMARY_TOKENS)
 
 
 def _last_request(records: list[Record]) -> int | None:

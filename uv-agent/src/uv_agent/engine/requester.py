@@ -15,16 +15,18 @@ from gentui_core.text import one_line
 from uv_agent.config.load import Route
 from uv_agent.engine import compaction
 from uv_agent.engine.budget import ContextUse
+from uv_agent.engine.cost import TurnCost
 from uv_agent.engine.engine import Engine
 from uv_agent.engine.recovery import Recovery, after_refusal
 from uv_agent.engine.reporter import Reporter
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.images.inputs import ImageInputs, load_images
 from uv_agent.providers import endings
+from uv_agent.providers.models import Accounts
 from uv_agent.providers.rejections import Rejected, cause_of
 from uv_agent.providers.wire import Prompt
 from uv_agent.spans import SpanScope
-from uv_agent.threads.history import images_in, model_input, since_last_answer
+from uv_agent.threads.history import close_abandoned_calls, images_in, model_input, since_last_answer
 from uv_agent.threads.records import Failure, LeftOut, Reply, Result
 from uv_agent.threads.store import StoredThread
 from uv_agent.threads.views import COMPACTED, cut_short_notice, left_out_notice
@@ -60,12 +62,14 @@ class Requester:
         self._spans = spans
         self._after_compaction = after_compaction
         self._compaction_failed = False
+        self._cost = TurnCost.current()
 
     async def next_reply(self) -> Reply:
         """Ask the model until it gives a whole reply, and return that. Raises ProviderError if it does not.
 
         Every reply is stored. The calls of one that was cut short get a result at once, so that they never run.
         """
+        await self._cost.require_price(self._route)
         await self._compact_if_due()
         pauses = 0
         cut_replies = 0
@@ -83,6 +87,20 @@ class Requester:
             cut_replies += 1
             if cut_replies == _MAX_CUT_REPLIES or not await self._prepare_to_go_on(reply):
                 raise scrubbed(endings.failure_of(self._route, reply), self._engine.config.secrets())
+
+    async def compact_now(self, focus: str) -> None:
+        """Replace the thread by a summary, however full it is. Raises GentuiError, and the thread is then as it was."""
+        settings = self._engine.config.settings.runtime.compression
+        window = self._route.model.context_window_tokens
+        plan = compaction.plan_for_all(self._thread.active, window, settings)
+        if plan is None:
+            self._report.notice("There is too little to summarise.")
+        else:
+            summary = await self._summarise(plan, window, focus)
+            close_abandoned_calls(self._thread)
+            self._thread.append(plan.record(summary))
+            self._report.notice(COMPACTED)
+        self._report_state()
 
     async def _prepare_to_go_on(self, cut: Reply) -> bool:
         """Say whether asking again can do better than a reply that was cut short, and make room for that."""
@@ -137,13 +155,14 @@ class Requester:
 
     async def _request(self, left_out: LeftOut, images: ImageInputs) -> Reply:
         """Send the thread to the model once. Of a reply that breaks off, the text is stored."""
+        self._cost.require_room()
         self._report_state()
         items = model_input(self._thread.active, self._route.origin, left_out, images.inputs)
         system = self._engine.system_prompt(self._workspace)
         prompt = Prompt(system, items, [RUN_PYTHON], drops_stale_thinking=left_out.stale_thinking)
-        secrets = self._engine.config.secrets()
+        accounts = Accounts(self._spans, self._engine.config.secrets(), self._cost.add)
         try:
-            reply = await self._engine.models.complete(self._route, prompt, self._report, secrets, self._spans)
+            reply = await self._engine.models.complete(self._route, prompt, self._report, accounts)
         except BaseException as error:
             if text := self._report.end_reply([]):
                 why = "stopped" if isinstance(error, asyncio.CancelledError) else "error"
@@ -160,6 +179,7 @@ class Requester:
             reply.left_out = left_out
             notice = left_out_notice(left_out)
             self._warn(f"{notice} The provider said: {complaint}" if complaint else notice)
+        reply.turn_cost = self._cost.spent
         self._thread.append(reply)
         self._add_usage(self._route, reply)
         self._report_state()
@@ -188,21 +208,14 @@ class Requester:
 
     async def _compact(self, use: ContextUse, why: str) -> bool:
         """Replace the older records with a summary, and say whether that was done. A failure is only a warning."""
-        config = self._engine.config
-        settings = config.settings.runtime.compression
-        left_out = self._thread.left_out(self._route.origin)
+        settings = self._engine.config.settings.runtime.compression
         plan = compaction.plan(self._thread.active, use, self._engine.fixed_tokens(), settings)
         if plan is None or self._compaction_failed:
             return False
-        if settings.model_level:
-            route = config.route(settings.model_level)
-            window = route.model.context_window_tokens
-        else:
-            route = self._route
-            window = use.window_tokens
+        self._cost.require_room()
         self._report.notice(f"Summarising earlier messages ({why}).")
         try:
-            summary = await self._request_summary(route, plan.prompt(settings, window, left_out))
+            summary = await self._summarise(plan, use.window_tokens)
         except GentuiError as error:
             self._compaction_failed = True
             self._warn(f"Carrying on without a summary. {error}")
@@ -212,11 +225,21 @@ class Requester:
         self._report.notice(COMPACTED)
         return True
 
-    async def _request_summary(self, route: Route, prompt: Prompt) -> str:
+    async def _summarise(self, plan: compaction.Plan, window: int, focus: str = "") -> str:
+        """Ask the summariser, which is the turn's own model with this `window` unless the config names another."""
+        config = self._engine.config
+        settings = config.settings.runtime.compression
+        route = self._route
+        if settings.model_level:
+            route = config.route(settings.model_level)
+            window = route.model.context_window_tokens
+        await self._cost.require_price(route)
+        prompt = plan.prompt(settings, window, self._thread.left_out(self._route.origin), focus)
         listener = compaction.SilentListener(self._warn)
-        secrets = self._engine.config.secrets()
+        secrets = config.secrets()
         with self._spans.open("step", "summary") as span:
-            reply = await self._engine.models.complete(route, prompt, listener, secrets, self._spans.inside(span))
+            accounts = Accounts(self._spans.inside(span), secrets, self._cost.add)
+            reply = await self._engine.models.complete(route, prompt, listener, accounts)
             self._add_usage(route, reply)
             if reply.cut_short:
                 raise scrubbed(endings.failure_of(route, reply), secrets)

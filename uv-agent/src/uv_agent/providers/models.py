@@ -6,9 +6,9 @@ import asyncio
 import random
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import httpx
 
@@ -24,6 +24,7 @@ from uv_agent.config.layers import merge
 from uv_agent.config.load import Route
 from uv_agent.providers import endings
 from uv_agent.providers.anthropic import ANTHROPIC_MESSAGES, default_max_tokens
+from uv_agent.providers.charges import Charge
 from uv_agent.providers.chat import CHAT_COMPLETIONS
 from uv_agent.providers.rejections import Rejected, lower_cap, sort_failure
 from uv_agent.providers.responses import RESPONSES
@@ -44,6 +45,15 @@ _LONGEST_BACKOFF_SECONDS = 30
 _LONGEST_WAIT_SECONDS = 120
 
 
+@dataclass(frozen=True)
+class Accounts:
+    """Where each attempt is reported: as a span, without the `secrets`, and as a charge."""
+
+    spans: SpanScope
+    secrets: Sequence[str]
+    charge: Callable[[Charge], None]
+
+
 class Models:
     """Sends prompts to models, over connections that it keeps open."""
 
@@ -53,22 +63,20 @@ class Models:
         self._output_caps: dict[str, int] = {}
         """The `max_tokens` of each model that has refused the default, by origin."""
 
-    async def complete(
-        self, route: Route, prompt: Prompt, listener: RetryListener, secrets: Sequence[str], spans: SpanScope
-    ) -> Reply:
+    async def complete(self, route: Route, prompt: Prompt, listener: RetryListener, accounts: Accounts) -> Reply:
         """Return the model's reply, trying again after a failure that may pass. Raises ProviderError.
 
-        `secrets` are removed from every error, since providers echo keys. Each attempt is a span. If the model allows
-        less output than the default cap, the cap is lowered.
+        The secrets are removed from every error, since providers echo keys. If the model allows less output than the
+        default cap, the cap is lowered.
         """
         if route.model.api != "anthropic_messages" or "max_tokens" in route.params:
-            return await self._complete(route, prompt, listener, secrets, spans)
+            return await self._complete(route, prompt, listener, accounts)
         default = default_max_tokens(route)
         cap = min(default, self._output_caps.get(route.origin, default))
         while True:
             capped = replace(route, params={**route.params, "max_tokens": cap})
             try:
-                reply = await self._complete(capped, prompt, listener, secrets, spans)
+                reply = await self._complete(capped, prompt, listener, accounts)
             except Rejected as error:
                 lower = lower_cap(error, cap)
                 if lower is None:
@@ -82,9 +90,8 @@ class Models:
     async def aclose(self) -> None:
         await self._connections.aclose()
 
-    async def _complete(
-        self, route: Route, prompt: Prompt, listener: RetryListener, secrets: Sequence[str], spans: SpanScope
-    ) -> Reply:
+    async def _complete(self, route: Route, prompt: Prompt, listener: RetryListener, accounts: Accounts) -> Reply:
+        secrets = accounts.secrets
         retries = route.provider.max_retries
         dialect = self._dialects.setdefault(route.origin, Dialect())
         attempt = 0
@@ -92,7 +99,7 @@ class Models:
             prompt = replace(prompt, dialect=dialect.copy())
             reader = _APIS[route.model.api].reader(listener)
             try:
-                return await self._traced_attempt(route, reader, prompt, secrets, spans)
+                return await self._traced_attempt(route, reader, prompt, accounts)
             except ProviderError as error:
                 if route.model.api == "chat_completions" and (notice := dialect.learn(error, prompt.dialect)):
                     listener.retrying(notice)
@@ -110,11 +117,10 @@ class Models:
             listener.retrying(f"{_summary(cause)}. Retry {attempt} of {retries} in {wait:.1f} s.")
             await asyncio.sleep(wait)
 
-    async def _traced_attempt(
-        self, route: Route, reader: ReplyReader, prompt: Prompt, secrets: Sequence[str], spans: SpanScope
-    ) -> Reply:
+    async def _traced_attempt(self, route: Route, reader: ReplyReader, prompt: Prompt, accounts: Accounts) -> Reply:
+        secrets = accounts.secrets
         body = _body(route, prompt)
-        span = spans.start("model", str(body.get("model")), lambda: _describe_request(route, body))
+        span = accounts.spans.start("model", str(body.get("model")), lambda: _describe_request(route, body))
         failure: BaseException | str | None = None
         try:
             return await self._attempt(route, reader, body)
@@ -129,6 +135,8 @@ class Models:
             raise
         finally:
             span.end(lambda: describe_reply(reader), error=failure)
+            if failure is None or reader.usage:
+                accounts.charge(Charge.of_reply(route, reader))
 
     async def _attempt(self, route: Route, reader: ReplyReader, body: Json) -> Reply:
         """Send the request once. Raises TransientFailure if it is worth sending again, and else ProviderError."""

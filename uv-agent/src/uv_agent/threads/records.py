@@ -42,11 +42,31 @@ class Image(BaseModel):
     note: str = ""
 
 
+class UsedLevel(BaseModel):
+    """A level, and what it stood for at the time. What is not known is empty."""
+
+    level: str
+    origin: str = ""
+    host: str = ""
+
+
+class UserCommand(BaseModel):
+    """A shell command that the user ran with `!`."""
+
+    line: str
+    output: str
+    """Its start and its end, as it was printed."""
+    exit_code: int | None = None
+    """None if the user stopped it."""
+
+
 class User(Entry):
     type: Literal["user"] = "user"
     text: str
     queued: bool = False
     """It joined a turn that was going on."""
+    sent_to: UsedLevel | None = None
+    """The level of the turn that it began."""
 
 
 class Note(Entry):
@@ -54,6 +74,8 @@ class Note(Entry):
 
     type: Literal["note"] = "note"
     text: str
+    command: UserCommand | None = None
+    """What the text tells of, for the screen."""
 
 
 class LeftOut(BaseModel):
@@ -90,6 +112,8 @@ class Reply(Entry):
     native: list[dict[str, Any]] = Field(default_factory=list)
     """The reply in the provider's own form, with its private reasoning. Only `origin` gets it back."""
     usage: Usage | None = None
+    turn_cost: float | None = None
+    """What the whole turn has cost so far, in US dollars. It is stored only under `runtime.max_cost`."""
     cut_short: str | None = None
     """Why the reply ended early. Its calls never run."""
     explanation: str = Field(default="", exclude=True)

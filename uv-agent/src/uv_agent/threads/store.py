@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from gentui_core.errors import UsageError
 from gentui_core.jsonl import JsonlWriter, read_jsonl
 from gentui_core.locks import try_lock
+from gentui_core.text import one_line
 from uv_agent.paths import digest, is_id, newest_first, timestamp
 from uv_agent.threads.records import (
     RECORD,
@@ -27,7 +28,12 @@ from uv_agent.threads.records import (
     Record,
     Reply,
     Result,
+    User,
 )
+
+TITLE_CHARACTERS = 80
+_LISTED_THREADS = 10
+_OF_ITS_FOLDER = "A thread belongs to the folder it began in."
 
 
 class ThreadBusy(UsageError):
@@ -75,6 +81,20 @@ class StoredThread:
                 thread.damaged += 1
         thread.damaged += len(not_json)
         return thread
+
+    @classmethod
+    def of(cls, header: Header, records: Iterable[Record]) -> StoredThread:
+        """Make a thread that has no file."""
+        thread = cls(header)
+        for record in records:
+            thread._fold(record)
+        return thread
+
+    @property
+    def title(self) -> str:
+        """The header's title. A thread that began with a `!command` has none, and goes by its first message."""
+        first = next((record.text for record in self.records if isinstance(record, User)), "")
+        return self.header.title or one_line(first, TITLE_CHARACTERS)
 
     @property
     def id(self) -> str:
@@ -145,9 +165,34 @@ class ThreadStore:
         path = self._path(thread_id)
         if path.exists() and (thread := StoredThread.load(path)):
             return thread
-        latest = ", ".join(info.id for info in self.list(limit=3))
-        fix = f"The latest here: {latest}." if latest else "This folder has no threads yet."
-        raise UsageError(f"No thread {thread_id} in this folder", "A thread belongs to the folder it began in.", fix)
+        raise self._no_thread(thread_id)
+
+    def chosen(self, typed: str | None, *, latest: bool) -> str | None:
+        """Return the id of the thread that `--thread` or `--continue` names, if either was given. Raises UsageError."""
+        if typed is not None:
+            return self._find(typed)
+        if not latest:
+            return None
+        for info in self.list(limit=1):
+            return info.id
+        raise UsageError("This folder has no thread to continue", _OF_ITS_FOLDER, "Leave out --continue to start one.")
+
+    def _find(self, typed: str) -> str:
+        """Return the id that the user means by a whole id or its start, with or without `thr_`. Raises UsageError."""
+        start = typed.strip().removeprefix("thr_")
+        for whole in (typed, f"thr_{start}"):
+            if self.exists(whole):
+                return stored_id(whole)
+        prefix = f"thr_{start}".lower()
+        found = [info for info in self._infos() if info.id.lower().startswith(prefix)]
+        if not start or not found:
+            raise self._no_thread(typed)
+        if len(found) == 1:
+            return found[0].id
+        lines = [f"{info.id}  {one_line(info.title)}" for info in found[:_LISTED_THREADS]]
+        if len(found) > _LISTED_THREADS:
+            lines.append(f"and {len(found) - _LISTED_THREADS} more")
+        raise UsageError(f"{len(found)} threads begin with {typed}", "\n".join(lines), "Give more of the id.")
 
     @contextlib.contextmanager
     def open(self, thread_id: str, *, title: str, workspace: Path, parent: str | None = None) -> Iterator[StoredThread]:
@@ -168,7 +213,7 @@ class ThreadStore:
             yield thread
 
     def list(self, limit: int | None = None, *, nested: bool = False) -> list[ThreadInfo]:
-        """List the threads, the most recently used first. It reads one line of each file."""
+        """List the threads, the most recently used first. It reads one line of each file that has a title."""
         wanted = (info for info in self._infos() if nested or not info.parent)
         return list(islice(wanted, limit))
 
@@ -177,9 +222,15 @@ class ThreadStore:
             try:
                 first_line = next(read_jsonl(path), {})
                 header = _read_header(path, first_line)
+                title = header.title or self.read(header.id).title
             except (OSError, UsageError):
                 continue
-            yield ThreadInfo(header.id, header.title, timestamp(changed), header.parent)
+            yield ThreadInfo(header.id, title, timestamp(changed), header.parent)
+
+    def _no_thread(self, thread_id: str) -> UsageError:
+        latest = ", ".join(info.id for info in self.list(limit=3))
+        fix = f"The latest here: {latest}." if latest else "This folder has no threads yet."
+        return UsageError(f"No thread {thread_id} in this folder", _OF_ITS_FOLDER, fix)
 
     def _path(self, thread_id: str) -> Path:
         return self._folder / f"{stored_id(thread_id)}.jsonl"

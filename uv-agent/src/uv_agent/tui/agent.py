@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,10 +23,13 @@ if TYPE_CHECKING:
     from ag_ui.core import BaseEvent
 
     from gentui_core import Session
-    from uv_agent.client import UvAgentClient
+    from uv_agent.app_client import AppClient
     from uv_agent.config.load import Route
     from uv_agent.config.schema import Approval, SandboxMode
     from uv_agent.engine.engine import Engine
+    from uv_agent.engine.levels import LevelChoice
+    from uv_agent.providers.charges import Charge
+    from uv_agent.threads.records import UsedLevel
     from uv_agent.threads.store import StoredThread
 
 
@@ -37,6 +41,10 @@ class Options:
     approval: Approval | None = None
     trust: bool | None = None
     sandbox: SandboxMode | None = None
+    latest: bool = False
+    """Go on with the folder's latest thread."""
+    prompt: str = ""
+    """The first message. It is never a command."""
 
 
 class EngineInbox:
@@ -61,7 +69,7 @@ class Agent(Observer):
 
     engine: Engine
     session: Session
-    _client: UvAgentClient
+    _client: AppClient
 
     def __init__(self, options: Options, say: Say) -> None:
         self.options = options
@@ -72,6 +80,9 @@ class Agent(Observer):
         """Whether `used_tokens` is our guess, and not the provider's count."""
         self.runs: dict[str, ScriptRun] = {}
         """By call id, for as long as the app is open."""
+        self.charges: list[Charge] = []
+        """One for each request to a model since the thread was opened."""
+        self._kept_level: UsedLevel | None = None
         self._say = say
 
     @property
@@ -80,9 +91,21 @@ class Agent(Observer):
         if not self.chat.has_started:
             return None
         try:
-            return self.engine.config.route(self.engine.level)
+            return self.choose_route().route
         except UsageError:
             return None
+
+    def choose_route(self) -> LevelChoice:
+        """Work out the next turn's level as the engine will. Raises UsageError."""
+        from uv_agent.engine.levels import choose_route
+
+        chosen = self.session.forwarded_props.get("level") or self.engine.level
+        return choose_route(self.engine.config, chosen, self._kept_level)
+
+    def use_level(self, level: str, *, in_every_thread: bool) -> None:
+        """Switch the open thread's level. Unless it is `in_every_thread`, the others go back to their own."""
+        self.engine.choose_level(level if in_every_thread else None)
+        self.session.forwarded_props["level"] = level
 
     async def connect(self) -> None:
         """Load the engine, and give the Chat its Session. Raises GentuiError for a wrong config or level."""
@@ -101,16 +124,15 @@ class Agent(Observer):
             notice(self._say("{} is left out. To use it, run `uv-agent trust` here.", path), "warning")
         for warning in self.engine.new_warnings(self.engine.config.warnings):
             notice(warning, "warning")
-        try:
-            self.engine.config.route(self.engine.level).api_key()
-        except GentuiError as error:
-            notice(error.title, "error", error)
+        self._show_level_problems()
 
     async def reload_config(self) -> None:
         from uv_agent.config.load import load_config
 
         config = await in_background(lambda: load_config(self.engine.workspace, trust=self.options.trust))
         self.engine.use_config(config)
+        if self.session.forwarded_props.get("level") not in config.settings.levels:
+            self.session.forwarded_props.pop("level", None)
 
     def stop(self) -> None:
         """End the turn, or give up the question that it has left."""
@@ -125,16 +147,33 @@ class Agent(Observer):
         if self.chat.busy or self.chat.loading:
             raise UsageError(self._say("A turn is going on"), fix=self._say("Press Ctrl+C twice to stop it."))
 
+    def require_no_turn(self) -> None:
+        """Raise UsageError if a turn is running, or waits for an answer."""
+        self.require_idle()
+        if self.session.questions:
+            fix = self._say("Press Ctrl+C twice to stop it.")
+            raise UsageError(self._say("A script is waiting for your answer"), fix=fix)
+
+    def run_command(self, line: str) -> None:
+        """Run the user's own shell command, as a run that asks no model."""
+        with self._keeping_the_title():
+            self._client.run_command(self.session, line)
+
+    def compact(self, focus: str) -> None:
+        with self._keeping_the_title():
+            self._client.compact(self.session, focus)
+
     def new_thread(self, title: str = "") -> None:
         self.require_idle()
         self.chat.new_thread(new_id("thr"))
-        self._set_title(title)
+        self._begin_thread(title, None)
         self.used_tokens = self.engine.fixed_tokens()
         self.estimated = True
 
     async def open_thread(self, thread_id: str) -> list[str]:
         """Go on with a stored thread, and return the user's messages in it. Raises GentuiError if there is none."""
         from uv_agent.engine.budget import context_use
+        from uv_agent.engine.levels import kept_level
         from uv_agent.threads.records import User
 
         reading = in_background(lambda: self.engine.threads.read(thread_id))
@@ -145,7 +184,9 @@ class Agent(Observer):
 
         await self.chat.open_thread(stored())
         thread = reading.result()
-        self._set_title(thread.header.title)
+        self._begin_thread(thread.title, kept_level(thread.records))
+        if self.chat.has_started:
+            self._show_level_problems()
         use = context_use(thread, self.engine.fixed_tokens(), 0)
         self.used_tokens = use.used_tokens
         self.estimated = use.estimated
@@ -160,9 +201,45 @@ class Agent(Observer):
             context = self.session.conversation.state["context"]
             self.used_tokens = context["usedTokens"]
             self.estimated = context["estimated"]
+            self._keep_level(self.session.conversation.state["level"])
         elif event.type.value == "CUSTOM":
             fields = vars(event)
             note_script_event(self.runs, self.session.conversation, fields["name"], fields["value"])
+
+    @contextmanager
+    def _keeping_the_title(self) -> Iterator[None]:
+        """Keep a run that is no message from naming the thread."""
+        title = self.title
+        yield
+        self._set_title(title)
+
+    def _begin_thread(self, title: str, kept_level: UsedLevel | None) -> None:
+        self._set_title(title)
+        self._kept_level = kept_level
+        self.session.forwarded_props.pop("level", None)
+        self.charges.clear()
+
+    def _keep_level(self, level: str) -> None:
+        from uv_agent.engine.levels import as_used
+
+        with suppress(UsageError):  # /config may have read the files again in mid-turn.
+            self._kept_level = as_used(self.engine.config.route(level))
+
+    def _show_level_problems(self) -> None:
+        """Say if the next turn cannot be sent, or if a level that the user chose earlier takes the thread's place."""
+        from uv_agent.engine.levels import as_used, describe, is_same_model
+
+        notice = self.session.conversation.notice
+        try:
+            route = self.choose_route().route
+            route.api_key()
+        except GentuiError as error:
+            notice(error.title, "error", error)
+            return
+        kept = self._kept_level
+        if self.engine.level and kept is not None and not is_same_model(route, kept):
+            levels = (describe(kept), describe(as_used(route)))
+            notice(self._say("This thread was on {}, and goes on with {}, as you chose.", *levels), "warning")
 
     def _set_title(self, title: str) -> None:
         """Name the thread. The engine reads the prop when it first stores the thread."""
@@ -172,16 +249,18 @@ class Agent(Observer):
     def _load_engine(self) -> None:
         """Make the engine and the Session. Their imports are slow, so this is called in a thread."""
         from gentui_core.conversation.session import Session
-        from uv_agent.client import UvAgentClient, engine_of
+        from uv_agent.app_client import AppClient
+        from uv_agent.client import engine_of, report_charges
 
         options = self.options
-        self._client = UvAgentClient(
+        self._client = AppClient(
             options.workspace,
             level=options.level,
             trust=options.trust,
             approval=options.approval,
             sandbox=options.sandbox,
         )
+        report_charges(self._client, self.charges.append)
         self.engine = engine_of(self._client)
         self.engine.sandbox.prefer_workspace()
         self.session = Session(self._client, thread_id=new_id("thr"), send_history=False)
@@ -189,9 +268,10 @@ class Agent(Observer):
 
 def _as_one_run(thread: StoredThread) -> Iterator[Record]:
     """A stored thread as the records of one run, so that the same fold and widgets show it."""
+    from uv_agent.threads.user_commands import with_commands_as_calls
     from uv_agent.threads.views import thread_events
 
     yield Request(t=0, thread_id=thread.id, run_id=f"stored-{len(thread.records)}")
-    for event in thread_events(thread):
+    for event in thread_events(with_commands_as_calls(thread)):
         yield Received(t=0, data=frame_text(event))
     yield End(t=0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import gc
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
@@ -21,13 +21,14 @@ from gentui.tui.chat.command_line import CommandLine, parse_command
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.app import SafeApp
-from gentui_core.conversation.items import Item
+from gentui_core.conversation.items import Item, ToolCall
 from gentui_core.errors import GentuiError
 from uv_agent.tui.agent import Agent, Options
 from uv_agent.tui.approval import display_approval
 from uv_agent.tui.composer import Composer
 from uv_agent.tui.context import Context
 from uv_agent.tui.footer import Queue, StatusLine, key_hints
+from uv_agent.tui.keys import composer_hints
 from uv_agent.tui.language import translations_for
 from uv_agent.tui.mentions import Mentions
 from uv_agent.tui.second_press import Intent, SecondPress
@@ -65,7 +66,7 @@ class AgentApp(SafeApp):
         """Why the app could not start."""
         self._second_press = SecondPress(self, lambda: self.view.request_paint())
         mentions = Mentions(options.workspace)
-        self.prompt = Composer(self._submit, mentions)
+        self.prompt = Composer(self._submit, self._run_in_shell, self._stop_if_busy, mentions)
         self._welcome = Welcome(options.workspace)
         self._queue = Queue()
         self._status = StatusLine(self.agent, self._second_press)
@@ -89,6 +90,10 @@ class AgentApp(SafeApp):
         yield self.view
 
     def on_ready(self) -> None:
+        first_message = self.agent.options.prompt
+        if first_message.strip():
+            self.prompt.remember([first_message])
+            self.view.send(first_message)
         self.run_worker(self._start())
 
     async def on_unmount(self) -> None:
@@ -96,6 +101,9 @@ class AgentApp(SafeApp):
 
     def on_descendant_focus(self) -> None:
         # The key hints follow the focus.
+        self.view.request_paint()
+
+    def on_composer_command_toggled(self) -> None:
         self.view.request_paint()
 
     def on_text_selected(self) -> None:
@@ -158,8 +166,9 @@ class AgentApp(SafeApp):
         try:
             await self.agent.connect()
             await in_background(_import_the_rest)
-            if options.thread:
-                self.prompt.remember(await self.agent.open_thread(options.thread))
+            threads = self.agent.engine.threads
+            if thread_id := await in_background(lambda: threads.chosen(options.thread, latest=options.latest)):
+                self.prompt.remember(await self.agent.open_thread(thread_id))
         except GentuiError as error:
             self.refusal = error
             self.exit()
@@ -177,6 +186,11 @@ class AgentApp(SafeApp):
             return False
         return session.busy or bool(session.questions)
 
+    def _stop_if_busy(self) -> bool:
+        if self.chat.busy:
+            self.agent.stop()
+        return self.chat.busy
+
     def _ask_to_quit(self) -> None:
         if self._second_press.press("quit", _SECOND_COMMAND_SECONDS):
             self.exit()
@@ -191,6 +205,7 @@ class AgentApp(SafeApp):
         theme = str(ui.get("theme", "")).strip().lower()
         if theme in self.available_themes:
             self.theme = theme
+        self.prompt.enter_sends = ui.get("enter_sends") is True
         self.prompt.placeholder = self.say("Describe a task. @ names a file, / opens the commands.")
         if self.view.is_attached:
             self._welcome.redraw()
@@ -207,32 +222,52 @@ class AgentApp(SafeApp):
             self.view.send(text)
 
     def _run_command(self, command: CommandLine) -> None:
-        if not self.chat.has_started:
-            self.run_worker(self._run_command_when_started(command))
-            return
-        from uv_agent.tui.commands import run
+        def run_it() -> None:
+            from uv_agent.tui.commands import run
 
-        self.call_safely(f"/{command.name}", run, self._commands, command)
+            self.call_safely(f"/{command.name}", run, self._commands, command)
 
-    async def _run_command_when_started(self, command: CommandLine) -> None:
-        await self.chat.started()
-        self._run_command(command)
+        self._when_started(run_it)
+
+    def _run_in_shell(self, text: str) -> None:
+        def run_it() -> None:
+            from uv_agent.tui.commands.shell import run_in_shell
+
+            self.call_safely("!", run_in_shell, self._commands, text)
+
+        self._when_started(run_it)
+
+    def _when_started(self, action: Callable[[], None]) -> None:
+        async def later() -> None:
+            await self.chat.started()
+            action()
+
+        if self.chat.has_started:
+            action()
+        else:
+            self.run_worker(later())
 
     def _paint_own_widgets(self) -> None:
         self._queue.show(self.chat.queued)
         self._status.sync()
-        self.prompt.show_on_border(self.agent.title, key_hints(self.view))
+        self.prompt.show_on_border(self.agent.title, composer_hints(self.view, self.prompt, key_hints(self.view)))
 
 
 def _view_for(item: Item, settings: ViewSettings) -> Widget | None:
+    from gentui.tui.chat.transcript.card import ToolCard
+    from uv_agent.threads.user_commands import is_user_command
     from uv_agent.tui.cards import view_for
+    from uv_agent.tui.shell_card import ShellCard
 
+    if isinstance(item, ToolCall) and is_user_command(item.id):
+        return ToolCard(item, settings, widget=ShellCard)
     return view_for(item, settings)
 
 
 def _import_the_rest() -> None:
     """Import what the first turn and the first command need."""
     import_module("uv_agent.tui.cards")
+    import_module("uv_agent.tui.shell_card")
     import_module("uv_agent.tui.commands")
 
 

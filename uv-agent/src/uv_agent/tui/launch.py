@@ -17,7 +17,14 @@ if TYPE_CHECKING:
 
 
 def launch(
-    *, thread: str | None, level: str | None, approval: Approval | None, sandbox: SandboxMode | None, trust: bool | None
+    prompt: str,
+    *,
+    thread: str | None,
+    latest: bool,
+    level: str | None,
+    approval: Approval | None,
+    sandbox: SandboxMode | None,
+    trust: bool | None,
 ) -> int:
     """Run the app in the current folder, and return its exit code. Raises GentuiError if it could not start."""
     require_terminal('With no terminal, use: uv-agent ask "PROMPT"')
@@ -27,7 +34,8 @@ def launch(
     except UntrustedFolder as untrusted:
         trust = _ask_to_trust(workspace, untrusted)
         layers = read_layers(workspace, trust=trust)
-    app = AgentApp(Options(workspace, thread, level, approval, trust, sandbox), _ui_section(layers))
+    options = Options(workspace, thread, level, approval, trust, sandbox, latest=latest, prompt=prompt)
+    app = AgentApp(options, _ui_section(layers))
     exit_code = run_app(app)
     if app.refusal is not None:
         raise app.refusal

@@ -21,6 +21,7 @@ MEANINGS = {
     "/new [title]": "Start a thread",
     "/threads": "Go back to a thread",
     "/clear": "Clear the screen, and start a thread",
+    "/compact [focus]": "Summarise the thread now, to free up context",
     "/diff": "What the last turn changed",
     "/undo": "Put the files back as they were before the last turn",
     "/redo": "Reverse the last /undo",

@@ -26,6 +26,7 @@ COMMANDS: dict[str, Callable[[Context, str], Awaitable[None] | None]] = {
     "new": threads.new,
     "threads": threads.pick,
     "clear": lambda context, _: threads.new(context, ""),
+    "compact": threads.compact,
     "diff": changes.show_diff,
     "undo": lambda context, _: changes.reverse(context, "undo"),
     "redo": lambda context, _: changes.reverse(context, "redo"),

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from gentui.background import in_background
 from gentui.export.entries import Activity, Entry, ThreadCopy
 from gentui.export.files import destination_for
-from gentui.prices import Prices
 from gentui_core.conversation.items import Question
 from gentui_core.errors import GentuiError
+from uv_agent.providers.charges import prices_for
 from uv_agent.threads.views import CHANGES_ACTIVITY
 from uv_agent.tui.approval import display_approval
 from uv_agent.tui.context import Context
@@ -37,7 +37,8 @@ async def export(context: Context, name: str) -> None:
 
     agent = context.agent
     thread_id = agent.session.thread_id
-    thread = await copy_thread(agent.session, Prices(), asked=_as_asked)
+    prices = prices_for(agent.engine.config.settings.models.values())
+    thread = await copy_thread(agent.session, prices, asked=_as_asked)
     thread = await in_background(partial(_with_diffs, thread, agent.engine, thread_id))
     document = Document("uv-agent", [thread], agent.engine.config.secrets(), read_card=read_card)
     if document.is_long:

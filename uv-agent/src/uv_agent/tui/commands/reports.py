@@ -2,45 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from gentui.background import in_background
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, plain
 from gentui_core.redact import redact_url
-from gentui_core.text import one_line
+from gentui_core.spans.prices import format_cost
+from gentui_core.spans.tokens import sum_tokens
+from gentui_core.text import file_size, one_line
 from uv_agent.config.layers import user_config_path
 from uv_agent.config.schema import Model, Provider, Settings
+from uv_agent.disk_use import DiskUse, disk_use
 from uv_agent.engine.budget import estimate_text
 from uv_agent.engine.engine import Engine
+from uv_agent.providers.charges import Charge
 from uv_agent.tui.agent import Agent
 from uv_agent.tui.commands.workspace import read_workspace
 from uv_agent.tui.context import Context
 from uv_agent.tui.footer import meter
 from uv_agent.tui.formatting import short_path
+from uv_agent.tui.keys import key_meanings
 from uv_agent.tui.language import Say
 from uv_agent.tui.palette import MEANINGS
 from uv_agent.tui.panels import Page, Rows, heading, table
 from uv_agent.undo.git import UndoOff
 from uv_agent.workspace.context import WorkspaceContext
 from uv_agent.workspace.deeper_rules import DeeperRules
-
-KEYS = {
-    "enter": "Break the line",
-    "ctrl+j, ctrl+enter": "Send. During a turn, queue for the model's next step",
-    "esc": "Clear the composer, or close the panel",
-    "ctrl+c ctrl+c": "Stop the turn, or quit if there is none",
-    "ctrl+p, /": "The commands",
-    "ctrl+o": "Go back to a thread",
-    "ctrl+s": "The thread, the model and the runner",
-    "@": "Complete a file's path",
-    "↑ ↓": "Earlier messages, in an empty composer",
-    "tab": "Go to the script that waits for approval",
-    "shift+tab": "Go back through the cards; enter expands one",
-    "r, c": "On a card: show its result as it was sent, copy it",
-    "pgup pgdn": "Scroll; ctrl+home and ctrl+end go to the ends",
-}
 
 # The keys are padded, so that their meanings line up with those of the commands.
 _KEY_CELLS = 20
@@ -51,8 +40,9 @@ _METER_FIGURES_CELLS = 14
 
 def show_help(context: Context, _: str) -> None:
     say = context.app.say
+    keys = key_meanings(enter_sends=context.composer.enter_sends)
     sections = {
-        say("Keys"): [(key.ljust(_KEY_CELLS), say(meaning)) for key, meaning in KEYS.items()],
+        say("Keys"): [(key.ljust(_KEY_CELLS), say(meaning)) for key, meaning in keys.items()],
         say("Commands"): [(usage, say(meaning)) for usage, meaning in MEANINGS.items()],
     }
     context.app.push_screen(Page(say("Help"), partial(_draw_sections, sections, names_are_keys=True)))
@@ -62,8 +52,12 @@ async def show_status(context: Context, _: str) -> None:
     agent = context.agent
     say = context.app.say
     undo = await _undo_status(say, agent.engine)
+    disk = await in_background(lambda: disk_use(agent.engine.project))
+    charges = list(agent.charges)
+    costs = await in_background(lambda: [charge.cost for charge in charges])
+    limit = agent.engine.config.settings.runtime.max_cost
     sections = {
-        say("Thread"): _thread_rows(say, agent),
+        say("Thread"): [*_thread_rows(say, agent, disk), *_usage_rows(say, charges, costs, limit)],
         say("Model"): _route_rows(say, agent),
         say("Runner"): _runner_rows(say, agent, undo),
     }
@@ -74,8 +68,7 @@ async def show_context(context: Context, _: str) -> None:
     """Show how full the model's context is, and what the workspace puts in it."""
     agent = context.agent
     say = context.app.say
-    engine = agent.engine
-    window = engine.config.route(engine.level).model.context_window_tokens
+    window = agent.choose_route().route.model.context_window_tokens
     workspace = await read_workspace(context)
     sections = {
         say("Budget"): _budget_rows(say, agent, window),
@@ -109,16 +102,44 @@ async def _undo_status(say: Say, engine: Engine) -> str:
     return say("on")
 
 
-def _thread_rows(say: Say, agent: Agent) -> Rows:
-    usage = agent.session.usage
-    tokens = say("{} in, {} out, since it was opened", f"{usage.input or 0:,}", f"{usage.output or 0:,}")
+def _thread_rows(say: Say, agent: Agent, disk: DiskUse) -> Rows:
+    sizes = say("{} of snapshots, {} of logs; see uv-agent prune", file_size(disk.snapshots), file_size(disk.logs))
     return [
         ("id", agent.session.thread_id),
         (say("title"), one_line(agent.title) or "–"),
         (say("folder"), short_path(agent.engine.workspace)),
         (say("stored in"), short_path(agent.engine.project)),
-        (say("tokens"), tokens),
+        (say("on disk"), sizes),
     ]
+
+
+def _usage_rows(say: Say, charges: Sequence[Charge], costs: Sequence[float | None], limit: float | None) -> Rows:
+    """The rows about the requests since the thread was opened, nested agents' and the summariser's included."""
+    tokens = sum_tokens(charge.tokens for charge in charges)
+    counts = say("{} in, {} out, since it was opened", f"{tokens.input or 0:,}", f"{tokens.output or 0:,}")
+    rows = [(say("tokens"), counts)]
+    if tokens.input:
+        cached = tokens.cached or 0
+        rows.append((say("cached"), say("{} of those in ({})", f"{cached:,}", f"{cached / tokens.input:.0%}")))
+    rows.append((say("cost"), _total_cost(say, charges, costs)))
+    if limit is not None:
+        rows.append((say("limit"), say("{} for each turn", format_cost(limit))))
+    return rows
+
+
+def _total_cost(say: Say, charges: Sequence[Charge], costs: Sequence[float | None]) -> str:
+    """Add up the costs, or say why that cannot be done."""
+    if not charges:
+        return say("nothing yet")
+    total = 0.0
+    for charge, cost in zip(charges, costs, strict=True):
+        if cost is not None:
+            total += cost
+        elif charge.tokens.input is None:
+            return say("unknown: {} gave no token counts", charge.route.model.provider)
+        else:
+            return say("unknown: {} has no price in the config", charge.route.model.model)
+    return format_cost(total)
 
 
 def _route_rows(say: Say, agent: Agent) -> Rows:

@@ -50,8 +50,9 @@ def choose_level(context: Context, name: str) -> Awaitable[None] | None:
         return None
     app = context.app
     engine = context.agent.engine
+    engine.config.route()  # With no model, this says what to write.
     levels = _level_options(engine.config)
-    current = engine.config.route(engine.level).level
+    current = context.agent.route.level if context.agent.route else ""
     return _pick_then(app, app.say("Level"), levels, current, partial(_set_level, context))
 
 
@@ -98,7 +99,7 @@ def _set_level(context: Context, name: str) -> None:
     agent = context.agent
     config = agent.engine.config
     route = config.route(_match_in_any_case(name, config.settings.levels))
-    agent.engine.choose_level(route.level)
+    agent.use_level(route.level, in_every_thread=True)
     words = context.app.say("The level is {} ({}) from the next turn.", route.level, route.model.model)
     agent.session.conversation.notice(words)
 
@@ -127,12 +128,14 @@ def _config_choices(app: SafeApp, config: Config) -> list[Choice]:
     settings = config.settings
     languages = {code: say(name) for code, name in LANGUAGES.items()}
     compression = {True: say("Summarise when the context fills"), False: say("Never summarise")}
+    sending = {True: say("Enter sends, and Esc stops"), False: say("Ctrl+J sends, and Enter breaks the line")}
     editable = [
         _Setting(_DEFAULT_LEVEL, config.default_level, _level_options(config)),
         _Setting(("ui", "language"), settings.ui.language, languages),
         _Setting(("runtime", "auto_compress"), settings.runtime.auto_compress, compression),
         _Setting(_APPROVAL, settings.runner.approval, _approval_options(say)),
         _Setting(("ui", "theme"), app.theme, _theme_options(app)),
+        _Setting(("ui", "enter_sends"), settings.ui.enter_sends, sending),
     ]
     choices = [Choice(setting.name, setting, _label_of(setting.value)) for setting in editable]
     sources = Choice(say("Sources and the merged config"), _SHOW_SOURCES, say("secrets hidden"), keywords="sources")
@@ -153,7 +156,7 @@ async def _edit_setting(context: Context, setting: _Setting) -> None:
     path = file_to_edit(engine.config.layers, *keys)
     save_setting(path, setting.key, value)
     if setting.key == _DEFAULT_LEVEL:
-        engine.choose_level(None)
+        context.agent.use_level(value, in_every_thread=False)
     elif setting.key == _APPROVAL:
         engine.choose_approval(None)
     await _reload_config(context)

@@ -1,4 +1,4 @@
-"""/new, /clear and /threads."""
+"""/new, /clear, /threads and /compact."""
 
 from __future__ import annotations
 
@@ -12,6 +12,15 @@ from uv_agent.tui.panels import FullPicker
 
 def new(context: Context, title: str) -> None:
     context.agent.new_thread(title)
+
+
+def compact(context: Context, focus: str) -> None:
+    agent = context.agent
+    agent.require_no_turn()
+    if not agent.engine.threads.exists(agent.session.thread_id):
+        raise UsageError(context.app.say("There is too little to summarise."))
+    agent.compact(focus)
+    context.view.transcript.follow()
 
 
 async def pick(context: Context, query: str) -> None:

@@ -1,0 +1,56 @@
+"""The card for a command that the user ran with `!`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich.segment import Segment
+
+from gentui.tui.kit.draw.data import status_mark
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import Line, indent
+from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
+from gentui.tui.kit.draw.view import app_of
+from gentui.tui.widgets.generic import GenericCard
+from gentui_core.protocol.wire import parse_json
+
+# More than a script's card shows, since the user ran this to read it.
+_OUTPUT_ROWS = 12
+
+
+class ShellCard(GenericCard):
+    """Shows the output and the ending. The command is in the user's message, right above."""
+
+    @property
+    def status(self) -> str:
+        return "stopped" if self._result.get("interrupted") else super().status
+
+    def title(self, width: int, ink: Ink) -> list[Segment]:
+        return [Segment("shell", BOLD), Segment(f"  {app_of(self).say('run by you')}", ink.muted)]
+
+    def status_segments(self, ink: Ink) -> list[Segment]:
+        say = app_of(self).say
+        exit_code = self._result.get("exit_code")
+        words = say(self.status) if exit_code is None else say("exit {}", exit_code)
+        return [Segment("  "), status_mark(self.status, ink), Segment(f" {words}", ink.muted)]
+
+    def preview(self, width: int, ink: Ink) -> Sequence[Line]:
+        note = app_of(self).say("… more above · click or enter to expand")
+        return self._behind_bar(terminal_excerpt(self._output, _OUTPUT_ROWS, width - 2, ink, tail=True, note=note), ink)
+
+    def whole(self, width: int, ink: Ink) -> Sequence[Line]:
+        return self._behind_bar(terminal_lines(self._output, width - 2, ink), ink)
+
+    @property
+    def _result(self) -> dict[str, Any]:
+        result: dict[str, Any] = parse_json(self.call.result_text or "", {})
+        return result
+
+    @property
+    def _output(self) -> str:
+        return str(self._result.get("output", self.call.output))
+
+    def _behind_bar(self, lines: Sequence[Line], ink: Ink) -> Sequence[Line]:
+        bar = Segment("│ ", ink.faint)
+        return indent(lines, bar, bar) if self._output.strip() else []
