@@ -13,6 +13,7 @@ A rule is a kind and a real path, and the rule with the longest path wins:
 from __future__ import annotations
 
 import contextlib
+import functools
 import glob
 import os
 from collections.abc import Sequence
@@ -60,9 +61,8 @@ class Layout:
 
     def words(self) -> list[str]:
         """Return the rules as the launcher's arguments."""
-        rules = dict.fromkeys(_devices(), "device")
-        rules |= {path: "write" for path in self.writable if os.path.exists(path)}
-        rules |= {path: "read" for path in self._protected() if self.is_writable(path) and os.path.lexists(path)}
+        rules = {path: "write" for path in self.writable if os.path.exists(path)}
+        rules |= {path: "read" for path in self._protected() if self.is_writable(path)}
         rules |= self._rules_for_homes()
         rules |= dict.fromkeys(_real([*self.key_files, *_command_sockets()]), "hide")
         rules = {**self._pinned_folders(rules), **rules}
@@ -70,15 +70,16 @@ class Layout:
         if self.network:
             sockets += _HOST_LOOKUP_SOCKETS
         words = [f"{kind}={path}" for path, kind in rules.items() if not _is_hidden_twice(path, rules)]
-        return [*words, *(f"socket={path}" for path in _real(sockets))]
+        words += [f"device={path}" for path in _devices()]
+        return words + [f"socket={path}" for path in _real(sockets)]
 
     def _protected(self) -> list[Path]:
         """List what stays read-only. A link is listed with its target, since either could be replaced."""
         folders = dict.fromkeys([self.workspace, *self.writable, Path.home()])
         named = [folder / name for folder in folders for name in PROTECTED_NAMES]
         named += [*self.configs, *_git_folders(self.workspace), self.private]
-        links = [Path(os.path.realpath(path.parent)) / path.name for path in named]
-        return [*links, *_real(named)]
+        links = [Path(os.path.realpath(path.parent)) / path.name for path in named if os.path.islink(path)]
+        return list({*links, *_real(named)})
 
     def _rules_for_homes(self) -> dict[Path, str]:
         """Show uv-agent's home read-only and without its config.
@@ -96,16 +97,13 @@ class Layout:
     def _pinned_folders(self, rules: dict[Path, str]) -> dict[Path, str]:
         """Give a rule to each writable folder above a guarded path. A mount cannot be moved aside and replaced."""
         pinned = {}
-        for path, kind in rules.items():
-            for folder in path.parents if kind != "write" else ():
-                if _kind_at(folder, rules) == "write":
+        for parent in {path.parent for path, kind in rules.items() if kind != "write"}:
+            kind_here = None
+            for folder in [*reversed(parent.parents), parent]:
+                kind_here = rules.get(folder, kind_here)
+                if kind_here == "write":
                     pinned[folder] = "write"
         return pinned
-
-
-def _kind_at(path: Path, rules: dict[Path, str]) -> str | None:
-    """Return the kind of the rule that holds at `path`."""
-    return next((rules[place] for place in [path, *path.parents] if place in rules), None)
 
 
 def _is_hidden_twice(path: Path, rules: dict[Path, str]) -> bool:
@@ -118,6 +116,7 @@ def _real(paths: Sequence[Path | str]) -> list[Path]:
     return [Path(os.path.realpath(path)) for path in paths if os.path.exists(path)]
 
 
+@functools.cache
 def _devices() -> list[Path]:
     return _real([path for name in _DEVICES for path in glob.glob(f"/dev/{name}")])
 
