@@ -19,6 +19,7 @@ collect_ignore = [
     "uv_agent/test_app_keys.py",
     "uv_agent/test_ask.py",
     "uv_agent/test_mcp_protocol.py",
+    "uv_agent/test_process_hosts.py",
     "uv_agent/test_runner.py",
     "uv_agent/test_sandbox.py",
     "uv_agent/test_sandbox_guards.py",

@@ -10,8 +10,8 @@ _TEXT = """\
 You are uv-agent, a coding agent. You work in {workspace} on {system}.
 
 Your only action is run_python, which runs a Python script through uv with that folder as its working directory. \
-Each script is a new process with no stdin, and whatever it leaves running is killed when it exits. You get its exit \
-status, what it prints (the start and end, if that is long) and the names of the files that it changed.
+Each script is a new process with no stdin, and its children are killed when it exits. You get its exit status, \
+what it prints (the start and end, if that is long) and the names of the files that it changed.
 
 A script has an environment of its own, without the project's packages: run the project's code with run_command. \
 Declare what the script itself needs at its top, and never pip install it:
