@@ -87,7 +87,7 @@ async def test_every_kind_of_change_is_undone_and_redone_byte_for_byte(agent, mo
     assert ["undid" in text for text in model.last.said if text.startswith("<note>")] == [True, False, True]
 
 
-async def test_the_repository_and_ignored_files_are_left_alone(agent, monkeypatch):
+async def test_ignored_files_are_put_back_and_the_repository_and_a_build_are_left_alone(agent, monkeypatch):
     git("init")
     write(".gitignore", "*.log\n.env\nbuild/\n")
     write(".git/info/exclude", "local\n")
@@ -106,22 +106,25 @@ async def test_the_repository_and_ignored_files_are_left_alone(agent, monkeypatc
     await shell(
         agent, "for f in a forced.log new.log local global build/out; do echo new > $f; done; echo '*.log' > .gitignore"
     )
-    assert sorted(change.path for change in go(agent).restored) == [".gitignore", "a", "forced.log"]
+    outcome = go(agent)
+    private = {".gitignore": False, "a": False, "forced.log": False, "global": True, "local": True, "new.log": True}
+    assert {change.path: change.private for change in outcome.restored} == private
+    assert [gap.path for gap in outcome.gaps] == ["build/"]
     assert [Path(name).read_text() for name in ("a", ".env", "build/out", "local")] == [
         "staged\n",
         "old\n",
         "new\n",
-        "new\n",
+        "old\n",
     ]
     assert files(".git") == repository
 
 
-async def test_a_file_that_comes_to_be_ignored_is_left_alone_from_then_on(agent):
+async def test_a_file_that_comes_to_be_ignored_is_private_from_then_on(agent):
     write("data", "1")
     await agent.output("pass")
     write(".gitignore", "data\n")
     await shell(agent, "echo 2 > data")
-    assert go(agent) is None
+    assert [(change.path, change.private) for change in go(agent).restored] == [("data", True)]
 
 
 async def test_files_in_a_repository_within_the_workspace_count(agent):
@@ -129,7 +132,7 @@ async def test_files_in_a_repository_within_the_workspace_count(agent):
     write("inner/a", "old")
     write("inner/.gitignore", "*.log")
     await shell(agent, "echo new > inner/a; echo x > inner/b.log")
-    assert [change.path for change in go(agent).restored] == ["inner/a"]
+    assert {change.path: change.private for change in go(agent).restored} == {"inner/a": False, "inner/b.log": True}
     assert Path("inner/a").read_text() == "old"
 
 
@@ -162,7 +165,7 @@ async def test_nothing_is_written_through_a_link(agent, tmp_path):
     write("folder/a", "old")
     await shell(agent, "rm -r folder")
     Path("folder").symlink_to(tmp_path)
-    assert list(go(agent, overwrite=True).failed) == ["folder/a"]
+    assert list(go(agent, overwrite=True).failed) == ["folder/", "folder/a"]
     assert not (tmp_path / "a").exists()
 
 
@@ -234,15 +237,16 @@ async def test_our_own_state_is_left_out_and_a_lost_store_is_explained(agent, mo
     await shell(agent, "echo new > a; echo new > b")
     assert agent.records("tally")[0]["count"] == 2
     shutil.rmtree(agent.state / "snapshots")
-    with pytest.raises(UsageError, match="snapshot is gone"):
+    with pytest.raises(UsageError, match="pruned or lost"):
         go(agent)
     assert Path("b").exists()
 
 
-@pytest.mark.parametrize("source", [".env", "../outside.txt"])
+@pytest.mark.parametrize("source", ["build/out", "../outside.txt"])
 @pytest.mark.parametrize("then", ["true", "mv moved later", "echo more >> moved"])
 async def test_a_file_moved_in_from_beyond_the_snapshots_is_not_deleted_unasked(agent, model, source, then):
-    write(".gitignore", ".env\n")
+    write(".gitignore", "build/\n")
+    Path("build").mkdir()
     for path in (write(source, "only copy\n"), write("plain", "plain\n")):
         os.utime(path, (0, 0))
     steps = [f"mv {source} moved; cp -p plain copy; mv plain renamed; echo new > new", then]
@@ -250,10 +254,10 @@ async def test_a_file_moved_in_from_beyond_the_snapshots_is_not_deleted_unasked(
     await agent.say()
     name, after = "later" if "later" in then else "moved", files()
     assert go(agent).kept == [name]
-    assert sorted(os.listdir()) == [".gitignore", name, "plain"]
+    assert sorted(os.listdir()) == [".gitignore", "build", name, "plain"]
     go(agent, "redo")
     assert go(agent, overwrite=True).kept == []
-    assert sorted(os.listdir()) == [".gitignore", "plain"]
+    assert sorted(os.listdir()) == [".gitignore", "build", "plain"]
     assert (go(agent, "redo").kept, files()) == ([], after)
 
 

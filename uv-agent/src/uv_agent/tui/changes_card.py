@@ -14,6 +14,7 @@ from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, spread, width_of
 from gentui.tui.kit.draw.view import app_of
 from gentui_core.conversation.items import Message
+from gentui_core.text import visible_name
 from uv_agent.tui.language import Say
 
 _FILES_SHOWN = 8
@@ -67,8 +68,12 @@ def file_rows(files: Sequence[Mapping[str, Any]], width: int, ink: Ink, say: Say
         status = statuses[file["status"]]
         padding = " " * (status_cells - status.cell_length)
         left = [Segment(status.text + padding, status.style), span(_name_of(file))]
-        is_binary = file.get("added") is None
-        counts = [span(f" {say('binary')}", ink.muted)] if is_binary else _line_counts(file, ink)
+        if file.get("private"):
+            counts = [span(f" {say('not shown')}", ink.muted)]
+        elif file.get("added") is None:
+            counts = [span(f" {say('binary')}", ink.muted)]
+        else:
+            counts = _line_counts(file, ink)
         row = spread(left, counts, status_cells + name_cells + width_of(counts))
         lines.append(Line(clip(row.segments, width)))
     return lines
@@ -76,8 +81,8 @@ def file_rows(files: Sequence[Mapping[str, Any]], width: int, ink: Ink, say: Say
 
 def _name_of(file: Mapping[str, Any]) -> str:
     if file.get("source"):
-        return f"{file['source']} → {file['path']}"
-    return str(file["path"])
+        return visible_name(f"{file['source']} → {file['path']}")
+    return visible_name(file["path"])
 
 
 def _line_counts(counts: Mapping[str, Any], ink: Ink) -> list[Segment]:

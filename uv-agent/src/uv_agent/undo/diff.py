@@ -1,14 +1,22 @@
-"""A turn's changes as line counts and as a patch. Both functions block."""
+"""Changes as line counts and as a patch. Both functions block, and raise SnapshotGone and UndoOff.
+
+All that is shown of a file's content comes from here, so this is where that of private files is withheld.
+"""
 
 from __future__ import annotations
 
+import os
 import stat
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
-from uv_agent.threads.records import FileChange, FileState, FileTally, Tally
-from uv_agent.undo.git import ObjectStore, join_nul, split_nul
+from gentui_core.text import visible_name
+from uv_agent.threads.change_records import FileChange, FileState, FileTally, Tally
+from uv_agent.undo.git import ObjectStore, split_nul
 
+WITHHELD = "Content not shown: git ignores this file, so it may hold secrets"
+"""The line that stands in a patch for the hunks of a private file."""
 _LISTED_FILES = 100
 
 
@@ -32,6 +40,13 @@ def tally(objects: ObjectStore, turn: str, changes: Sequence[FileChange]) -> Tal
                 removed=_line_count(removed),
             )
         )
+    # git sees no change of permissions but to the executable bit.
+    seen = {file.path for file in files} | {file.source for file in files}
+    for change in changes:
+        if change.private:
+            files.append(_private_tally(change))
+        elif change.path not in seen:
+            files.append(FileTally(path=change.path, status="edited", added=0, removed=0))
     return Tally(
         turn=turn,
         files=files[:_LISTED_FILES],
@@ -43,7 +58,8 @@ def tally(objects: ObjectStore, turn: str, changes: Sequence[FileChange]) -> Tal
 
 def patch(objects: ObjectStore, changes: Sequence[FileChange]) -> str:
     """Write the changes as a unified diff."""
-    return _compare(objects, changes, "--patch", "--no-prefix").decode(errors="replace")
+    shown = _compare(objects, changes, "--patch", "--no-prefix").decode(errors="replace")
+    return shown + "".join(_private_section(change) for change in changes if change.private)
 
 
 def _status(change: FileChange, source: str | None) -> Literal["created", "edited", "deleted", "renamed"]:
@@ -61,25 +77,54 @@ def _line_count(text: str) -> int | None:
     return None if text == "-" else int(text)
 
 
+def _private_tally(change: FileChange) -> FileTally:
+    return FileTally(path=change.path, status=_status(change, None), private=True)
+
+
+def _private_section(change: FileChange) -> str:
+    """Write a file's part of a patch as git does for a binary one: its name and what became of it."""
+    name = visible_name(change.path)
+    lines = [f"diff --git {name} {name}"]
+    if change.old is None and change.new:
+        lines.append(f"new file mode {_git_mode(change.new.mode)}")
+    if change.new is None and change.old:
+        lines.append(f"deleted file mode {_git_mode(change.old.mode)}")
+    return "\n".join([*lines, WITHHELD, ""])
+
+
 def _compare(objects: ObjectStore, changes: Sequence[FileChange], *options: str) -> bytes:
-    """Run `git diff-tree` on the two sides of the changes.
+    """Run `git diff-tree` on the two sides of the changes that are not private.
 
     The trees hold these files alone, so what the user did between two scripts is not in the diff.
     """
+    old = {change.path: change.old for change in changes if change.old and not change.private}
+    new = {change.path: change.new for change in changes if change.new and not change.private}
+    if not old and not new:
+        return b""
     with objects.locked():
-        old = _tree(objects, {change.path: change.old for change in changes})
-        new = _tree(objects, {change.path: change.new for change in changes})
-    return objects.run("diff-tree", "-r", "--find-renames", *options, old, new)
+        objects.require(state.blob for state in [*old.values(), *new.values()])
+        objects.create_if_missing()
+        return objects.run("diff-tree", "-r", "--find-renames", *options, _tree(objects, old), _tree(objects, new))
 
 
-def _tree(objects: ObjectStore, files: dict[str, FileState | None]) -> str:
-    """Store a tree of these files, and return its id."""
-    index = objects.folder / "index-scratch"
-    for leftover in (index, index.with_suffix(".lock")):
-        leftover.unlink(missing_ok=True)
-    entries = (f"{_git_mode(state.mode)} {state.blob}\t{path}" for path, state in files.items() if state)
-    objects.run("update-index", "-z", "--index-info", input=join_nul(entries), index=index)
-    return objects.run("write-tree", index=index).decode().strip()
+def _tree(objects: ObjectStore, files: dict[str, FileState]) -> str:
+    """Store a tree of these files, and return its id. git's own commands would drop names such as `git~1`."""
+    entries = {}
+    folders: dict[str, dict[str, FileState]] = defaultdict(dict)
+    for path, state in files.items():
+        name, slash, rest = path.partition("/")
+        if slash:
+            folders[name][rest] = state
+        else:
+            entries[os.fsencode(name)] = _tree_entry(_git_mode(state.mode), name, state.blob)
+    for name, inner in folders.items():
+        # git sorts a folder as if its name ended with a slash.
+        entries[os.fsencode(f"{name}/")] = _tree_entry("40000", name, _tree(objects, inner))
+    return objects.write(b"".join(entries[key] for key in sorted(entries)), b"tree")
+
+
+def _tree_entry(mode: str, name: str, object_id: str) -> bytes:
+    return os.fsencode(f"{mode} {name}\0") + bytes.fromhex(object_id)
 
 
 def _git_mode(mode: int) -> str:

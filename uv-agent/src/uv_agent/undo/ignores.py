@@ -1,16 +1,23 @@
-"""Which files a snapshot leaves out: those that the user's own git would ignore, and a few more."""
+"""Which files the user's own git would ignore. Snapshots hold only the small ones, and never show their content."""
 
 from __future__ import annotations
 
+import contextlib
 import os
-import re
+import subprocess
+import threading
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
-from uv_agent.paths import state_home
-from uv_agent.undo.git import git, split_nul
+from uv_agent.paths import write_private
+from uv_agent.undo.git import ObjectStore, UndoOff, start_git
+from uv_agent.undo.repository import Repository, ask_git
 
 _ALWAYS_IGNORED = b"\n__pycache__/\nnode_modules/\n"
+_ANSWER_SECONDS = 20
+_FIELDS_IN_ANSWER = 4
+_ANY_NAME = "any-name-at-all"
 
 
 @dataclass(frozen=True)
@@ -21,59 +28,99 @@ class IgnoreRules:
     """The workspace's path from `root`, with a slash at the end. It is empty if the two are one."""
     excludes: bytes = b""
     """The patterns that are in no .gitignore, for the store's `info/exclude`."""
-    tracked_anyway: list[str] = field(default_factory=list)
-    """The files that the repository tracks though they are ignored. Snapshots hold them too."""
+    tracked: dict[str, set[str]] = field(default_factory=dict)
+    """The names that the repository tracks in each folder. A folder's key ends with a slash, or is empty."""
+    outer_files: tuple[Path, ...] = ()
+    """The files of patterns that a snapshot does not list."""
+
+    def stamps(self) -> list[int | None]:
+        """Return what changes when one of the `outer_files` does."""
+        return [os.stat(path).st_ctime_ns if os.path.exists(path) else None for path in self.outer_files]
 
 
-@dataclass(frozen=True)
-class _Repository:
-    root: Path
-    exclude_file: Path
-
-
-def read_ignore_rules(workspace: Path) -> IgnoreRules:
+def read_ignore_rules(workspace: Path, repository: Repository | None) -> IgnoreRules:
     """Ask the user's git what applies in a workspace. It blocks."""
     exclude_files = []
-    configured = os.fsdecode(git("config", "--path", "core.excludesFile", cwd=workspace).stdout).strip()
-    if configured:
+    if configured := ask_git(workspace, "config", "--path", "core.excludesFile").strip():
         exclude_files.append(workspace / configured)
     root = workspace
-    tracked_anyway = []
-    if repository := _repository_of(workspace):
+    tracked = {}
+    if repository:
         root = repository.root
         exclude_files.append(repository.exclude_file)
-        forced = git("ls-files", "-z", "--full-name", "--cached", "--ignored", "--exclude-standard", cwd=workspace)
-        tracked_anyway = split_nul(forced.stdout)
+        tracked = _names_by_folder(ask_git(workspace, "ls-files", "-z").split("\0"))
     prefix = "" if root == workspace else f"{workspace.relative_to(root).as_posix()}/"
-    users_patterns = b"\n".join(path.read_bytes() for path in exclude_files if path.is_file())
-    excludes = users_patterns + _ALWAYS_IGNORED + _own_state_pattern(workspace, root)
-    return IgnoreRules(root, prefix, excludes, tracked_anyway)
+    users_patterns = b"\n".join(path.read_bytes() for path in exclude_files if os.path.isfile(path))
+    above = [folder / ".gitignore" for folder in workspace.parents if folder.is_relative_to(root)]
+    return IgnoreRules(root, prefix, users_patterns + _ALWAYS_IGNORED, tracked, (*exclude_files, *above))
 
 
-def _repository_of(workspace: Path) -> _Repository | None:
-    """Find the repository that holds the workspace. One that ignores the whole workspace does not count."""
-    found = git("rev-parse", "--show-toplevel", "--git-path", "info/exclude", cwd=workspace)
-    if found.returncode != 0:
-        return None
-    top_level, _, exclude_file = os.fsdecode(found.stdout).rstrip("\n").rpartition("\n")
-    repository = _Repository(Path(top_level).resolve(), workspace / exclude_file)
-    if repository.root == workspace:
-        return repository
-    if repository.root in workspace.parents and not _is_ignored(workspace):
-        return repository
-    return None
+def _names_by_folder(paths: list[str]) -> dict[str, set[str]]:
+    tracked: dict[str, set[str]] = {}
+    for path in paths:
+        rest = path
+        while rest:
+            rest, slash, name = rest.rpartition("/")
+            names = tracked.setdefault(rest + slash, set())
+            if name in names:
+                break
+            names.add(name)
+    return tracked
 
 
-def _is_ignored(folder: Path) -> bool:
-    return git("check-ignore", "-q", ".", cwd=folder).returncode == 0
+class IgnoreChecker:
+    """Asks git about one path at a time. git is started at the first question, since most snapshots have none."""
 
+    def __init__(self, objects: ObjectStore, rules: IgnoreRules) -> None:
+        self._objects = objects
+        self._rules = rules
+        self._process: subprocess.Popen[bytes] | None = None
+        self._cleanup = contextlib.ExitStack()
+        self._allows_by_name: bool | None = None
 
-def _own_state_pattern(workspace: Path, root: Path) -> bytes:
-    """Return the pattern that leaves out uv-agent's own state, if that is kept inside the workspace."""
-    folder = state_home()
-    if not folder.is_relative_to(workspace):
-        return b""
-    if folder == workspace:
-        folder = workspace / "projects"
-    escaped = re.sub(r"[\\*?\[]", r"\\\g<0>", folder.relative_to(root).as_posix())
-    return os.fsencode(f"/{escaped}/\n")
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(BrokenPipeError):
+            self._cleanup.close()
+
+    def ignores(self, path: str) -> bool:
+        """Say whether a pattern ignores a path of the workspace. Raises UndoOff."""
+        process = self._process or self._start()
+        assert process.stdin is not None and process.stdout is not None
+        with contextlib.suppress(BrokenPipeError):
+            # Without the dot, git would read a colon at the start as one of its own instructions.
+            process.stdin.write(os.fsencode(f"./{self._rules.prefix}{path}\0"))
+            process.stdin.flush()
+        answer = b""
+        while answer.count(b"\0") < _FIELDS_IN_ANSWER:
+            more = os.read(process.stdout.fileno(), 4096)
+            if not more:
+                raise UndoOff("git could not tell which files are ignored.", "Check this folder's .gitignore files.")
+            answer += more
+        _source, _line, pattern, *_ = answer.split(b"\0")
+        return bool(pattern) and not pattern.startswith(b"!")
+
+    def ignores_contents(self, folder: str) -> bool:
+        """Say whether a folder's files are ignored whatever their names, as with `logs/*`, or `*` within it.
+
+        Where the rules ignore everything but what they name, that holds of every folder, and so says nothing.
+        """
+        if self._allows_by_name is None:
+            self._allows_by_name = self.ignores(_ANY_NAME)
+        return not self._allows_by_name and self.ignores(f"{folder}/{_ANY_NAME}")
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        write_private(self._objects.folder / "info/exclude", self._rules.excludes)
+        env = {**self._objects.environment, "GIT_WORK_TREE": str(self._rules.root), "GIT_FLUSH": "1"}
+        options = ("--stdin", "-z", "--verbose", "--non-matching", "--no-index")
+        self._process = start_git("check-ignore", *options, cwd=self._rules.root, env=env, stderr=subprocess.DEVNULL)
+        self._cleanup.enter_context(self._process)
+        self._cleanup.callback(self._process.kill)
+        # git waits for ever at a .gitignore that is a named pipe.
+        watchdog = threading.Timer(_ANSWER_SECONDS, self._process.kill)
+        watchdog.daemon = True
+        watchdog.start()
+        self._cleanup.callback(watchdog.cancel)
+        return self._process

@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from uv_agent.threads.records import Changes, FileChange, Record, Reversal, User
+from uv_agent.threads.change_records import Changes, FileChange, Gap, Reversal
+from uv_agent.threads.records import Record, User
+
+FILE_GAPS = ("too_large", "over_limit", "unreadable", "special", "dependencies", "too_many", "repository")
+"""The kinds of gap whose path is one in the workspace."""
 
 
 @dataclass
@@ -16,6 +20,10 @@ class TurnChanges:
     id: str
     request: str
     by_path: dict[str, FileChange] = field(default_factory=dict)
+    knows_folders: bool = True
+    """False for a turn that was stored without its changes to folders."""
+    _folders: dict[str, FileChange] = field(default_factory=dict)
+    _gaps: dict[tuple[bool, str], Gap] = field(default_factory=dict)
     _moved_in_blobs: set[str] = field(default_factory=set)
     """The contents of the files that are `moved_in`, by which they are followed through later renames."""
 
@@ -25,23 +33,54 @@ class TurnChanges:
         changes = [self.by_path[path] for path in sorted(self.by_path)]
         return [change for change in changes if change.old != change.new]
 
-    def add(self, change: FileChange) -> None:
-        """Put one script's change to a file on top of those of the earlier scripts."""
+    @property
+    def folders(self) -> list[FileChange]:
+        changes = [self._folders[path] for path in sorted(self._folders)]
+        return [change for change in changes if change.old != change.new]
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """What the turn has left different, and undo cannot take back."""
+        return [gap for gap in self._gaps.values() if gap.old != gap.new]
+
+    def add(self, record: Changes) -> None:
+        """Put one script's changes on top of those of the earlier scripts."""
+        if record.folders is None and record.files:
+            self.knows_folders = False
+        for gap in record.gaps or []:
+            self._add_gap(gap)
+        for change in record.files:
+            self._add_file(change)
+        for change in record.folders or []:
+            first = self._folders.get(change.path, change)
+            self._folders[change.path] = change.model_copy(update={"old": first.old})
+
+    def _add_gap(self, gap: Gap) -> None:
+        is_file = gap.kind in FILE_GAPS
+        key = (is_file, gap.path or gap.kind)
+        if earlier := self._gaps.get(key):
+            self._gaps[key] = earlier.model_copy(update={"new": gap.new})
+        else:
+            self._gaps[key] = gap
+
+    def _add_file(self, change: FileChange) -> None:
         old = change.old
         shared = change.shared
         moved_in = change.moved_in
+        private = change.private
         if earlier := self.by_path.get(change.path):
             old = earlier.old
             # If the file is not as the last script left it, the user has worked on it in between.
             shared = shared or earlier.shared or earlier.new != change.old
             moved_in = moved_in or earlier.moved_in
+            private = private or earlier.private
         if change.new is None:
             moved_in = False
         elif moved_in or change.new.blob in self._moved_in_blobs:
             moved_in = True
             self._moved_in_blobs.add(change.new.blob)
         self.by_path[change.path] = FileChange(
-            path=change.path, old=old, new=change.new, shared=shared, moved_in=moved_in
+            path=change.path, old=old, new=change.new, shared=shared, moved_in=moved_in, private=private
         )
 
 
@@ -70,12 +109,11 @@ class Ledger:
     @property
     def done(self) -> list[TurnChanges]:
         """The turns that can be undone, oldest first. A turn that put everything back itself is not among them."""
-        return [turn for turn in self._done if turn.files]
+        return [turn for turn in self._done if turn.files or turn.folders or turn.gaps]
 
     def _add_changes(self, record: Changes, request: str) -> None:
         turn = self.turns.setdefault(record.turn, TurnChanges(record.turn, request))
-        for change in record.files:
-            turn.add(change)
+        turn.add(record)
         if not self._done or self._done[-1] is not turn:
             self._done.append(turn)
         self.undone.clear()

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import stat
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
 from gentui_core.errors import UsageError
-from gentui_core.text import one_line
+from gentui_core.text import first_names, one_line
+from uv_agent.threads.change_records import FileChange, FileState, Gap, Reversal
 from uv_agent.threads.history import close_abandoned_calls
-from uv_agent.threads.records import FileChange, FileState, Note, Reversal
+from uv_agent.threads.records import Note
 from uv_agent.threads.store import ThreadStore
 from uv_agent.undo import restore
-from uv_agent.undo.git import ObjectStore
-from uv_agent.undo.ledger import Ledger, TurnChanges
+from uv_agent.undo.gaps import describe_gap
+from uv_agent.undo.ledger import FILE_GAPS, Ledger, TurnChanges
+from uv_agent.undo.open_files import database_of, open_for_writing
+from uv_agent.undo.restoration import Outcome, Restoration
 from uv_agent.undo.snapshots import Snapshots
 from uv_agent.undo.tracker import Tracker
 
@@ -38,20 +42,17 @@ class Plan:
 
     direction: Direction
     turn: TurnChanges
-    files: list[FileChange]
-    """Each from what it is now to what it will be. `shared` marks one that is left alone unless the user says so:
-    they have changed it, or it is `moved_in`."""
     thread_length: int
     """The number of records in the thread, by which a plan is known to be out of date."""
-
-
-@dataclass
-class Outcome:
-    """What became of each file of a plan. `failed` gives the reason for each of its paths."""
-
-    restored: list[FileChange] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)
-    failed: dict[str, str] = field(default_factory=dict)
+    files: list[FileChange] = field(default_factory=list)
+    """Each from what it is now to what it will be. `shared` marks one that is left alone unless the user says so:
+    they have changed it, it is `moved_in`, or it is `in_use`."""
+    folders: list[FileChange] = field(default_factory=list)
+    in_use: set[str] = field(default_factory=set)
+    """The files that a running program has open for writing."""
+    blocked: dict[str, str] = field(default_factory=dict)
+    """The paths that will have to stay as they are, each with the reason."""
+    gaps: list[Gap] = field(default_factory=list)
 
 
 def plan_reversal(stores: Stores, thread_id: str, direction: Direction) -> Plan | None:
@@ -64,17 +65,23 @@ def plan_reversal(stores: Stores, thread_id: str, direction: Direction) -> Plan 
     ledger = Ledger(thread.records)
     if direction == "undo" and ledger.done:
         turn = ledger.done[-1]
-        changes = _changes_to_undo(turn, ledger.redone.get(turn.id))
+        files = _changes_to_undo(turn, ledger.redone.get(turn.id))
+        folders = turn.folders
     elif direction == "redo" and ledger.undone:
         turn, undo = ledger.undone[-1]
-        changes = _changes_to_redo(turn, undo)
+        files = _changes_to_redo(turn, undo)
+        folders = undo.folders or []
     else:
         return None
-    files = []
-    for change in changes:
-        if planned := _plan_file(stores.workspace, change):
-            files.append(planned)
-    return Plan(direction, turn, files, len(thread.records))
+    plan = Plan(direction, turn, len(thread.records))
+    for change in folders:
+        _plan_folder(stores.workspace, plan, change)
+    for change in files:
+        _plan_file(stores.workspace, plan, change)
+    plan.gaps = [gap for gap in turn.gaps if _stands(stores.workspace, gap, direction)]
+    _set_apart_files_in_use(stores.workspace, plan)
+    stores.snapshots.objects.require(change.new.blob for change in plan.files if change.new)
+    return plan
 
 
 def reverse(stores: Stores, thread_id: str, plan: Plan, *, overwrite: bool) -> Outcome:
@@ -88,9 +95,12 @@ def reverse(stores: Stores, thread_id: str, plan: Plan, *, overwrite: bool) -> O
     with stores.threads.open(thread_id, title="", workspace=workspace) as thread, objects.locked():
         if len(thread.records) != plan.thread_length:
             raise UsageError("The thread has moved on", "Nothing was changed.", f"Run /{plan.direction} again.")
-        outcome = _restore_files(workspace, objects, plan.files, overwrite=overwrite)
+        outcome = Outcome(failed=dict(plan.blocked), gaps=plan.gaps)
+        restoration = Restoration(workspace, objects, outcome, overwrite=overwrite)
+        restoration.run(plan.files, plan.folders, knows_folders=plan.turn.knows_folders)
         close_abandoned_calls(thread)
-        thread.append(Reversal(type=plan.direction, turn=plan.turn.id, files=outcome.restored))
+        folders = outcome.folders or None
+        thread.append(Reversal(type=plan.direction, turn=plan.turn.id, files=outcome.restored, folders=folders))
         thread.append(Note(text=_note(plan, outcome)))
     return outcome
 
@@ -116,71 +126,92 @@ def _changes_to_redo(turn: TurnChanges, undo: Reversal) -> list[FileChange]:
     return changes
 
 
-def _plan_file(workspace: Path, change: FileChange) -> FileChange | None:
-    """Return the step from a file's present state back to `change.old`, or None if it is that way already."""
+def _plan_file(workspace: Path, plan: Plan, change: FileChange) -> None:
+    """Plan the step from a file's present state back to `change.old`, unless it is that way already."""
     try:
         now = restore.read_state(workspace, change.path)
     except OSError as error:
-        raise UsageError(f"Cannot read {change.path}", error.strerror or "", "Nothing was changed.") from None
-    if restore.is_same(now, change.old):
-        return None
+        plan.blocked[change.path] = error.strerror or str(error)
+        return
     wanted = _wanted_state(change, now)
+    if now == wanted:
+        return
+    step = FileChange(path=change.path, old=now, new=wanted, private=change.private)
     if change.shared or not restore.is_same(now, change.new):
-        return FileChange(path=change.path, old=now, new=wanted, shared=True)
-    return FileChange(path=change.path, old=now, new=wanted, shared=change.moved_in, moved_in=change.moved_in)
+        step.shared = True
+    elif change.moved_in:
+        step.shared = True
+        step.moved_in = True
+    plan.files.append(step)
 
 
 def _wanted_state(change: FileChange, now: FileState | None) -> FileState | None:
-    """Return `change.old`, but with the file's present mode if only its content has to go back.
-
-    A snapshot misses a chmod that leaves the executable bit alone, so the file's own mode is the better one.
-    """
+    """Return `change.old`, but with the file's present permissions if the turn left those alone."""
     if now is None or change.old is None or change.new is None:
         return change.old
-    if change.old.mode == change.new.mode and restore.is_same(now, change.new) and stat.S_ISREG(now.mode):
+    is_ours = restore.is_same(now, change.new) or restore.is_same(now, change.old)
+    if change.old.mode == change.new.mode and is_ours and stat.S_ISREG(now.mode):
         return FileState(mode=now.mode, blob=change.old.blob)
     return change.old
 
 
-def _restore_files(workspace: Path, objects: ObjectStore, files: list[FileChange], *, overwrite: bool) -> Outcome:
-    """Give each file its `new` state. One that has changed since it was planned is kept."""
-    outcome = Outcome()
-    contents = objects.read(change.new.blob for change in files if change.new)
-    deletions = [change for change in files if change.new is None]
-    writes = [change for change in files if change.new is not None]
-    # Deletions come first, since a file may stand where a folder has to go.
-    for change in deletions + writes:
-        try:
-            now = restore.read_state(workspace, change.path)
-            if (change.shared and not overwrite) or not restore.is_same(now, change.old):
-                outcome.kept.append(change.path)
-                continue
-            if change.shared and now:
-                objects.write(restore.read_content(workspace, change.path))
-            if change.new:
-                restore.write(workspace, change.path, contents[change.new.blob], change.new.mode)
-            else:
-                restore.remove(workspace, change.path)
-            outcome.restored.append(change.model_copy(update={"moved_in": False}))
-        except OSError as error:
-            outcome.failed[change.path] = error.strerror or str(error)
-    return outcome
+def _plan_folder(workspace: Path, plan: Plan, change: FileChange) -> None:
+    """Plan the step from a folder's present state back to `change.old`, unless it is that way already."""
+    try:
+        now = restore.read_folder_state(workspace, change.path)
+    except OSError as error:
+        plan.blocked[f"{change.path}/"] = error.strerror or str(error)
+        return
+    # If the turn only changed its permissions and the user has removed it since, it stays removed.
+    if now != change.old and (now or change.new is None):
+        plan.folders.append(FileChange(path=change.path, old=now, new=change.old))
+
+
+def _stands(workspace: Path, gap: Gap, direction: Direction) -> bool:
+    """Say whether a gap keeps a reversal from being whole.
+
+    An undo leaves the gaps as the turn left them, so a redo misses only what has been removed since.
+    """
+    is_missing = False
+    if gap.kind in FILE_GAPS:
+        with contextlib.suppress(OSError):
+            is_missing = restore.read_mode(workspace, gap.path.removesuffix("/")) is None
+    if direction == "redo":
+        return is_missing and gap.new is not None
+    return not (is_missing and gap.old is None)
+
+
+def _set_apart_files_in_use(workspace: Path, plan: Plan) -> None:
+    """Mark the files that a running program is writing, and keep each SQLite database together with its side files.
+
+    The program would go on with the file that was replaced, and half of a database is a corrupt one.
+    """
+    databases = {database_of(change.path) for change in plan.files}
+    paths = databases | {change.path for change in plan.files}
+    busy = {database_of(path) for path in open_for_writing(workspace, paths)}
+    apart = busy | {database_of(change.path) for change in plan.files if change.shared}
+    for change in plan.files:
+        if database_of(change.path) in busy:
+            plan.in_use.add(change.path)
+        if database_of(change.path) in apart:
+            change.shared = True
 
 
 def _note(plan: Plan, outcome: Outcome) -> str:
     """Write what the model is told of a reversal."""
     verb = "undid" if plan.direction == "undo" else "redid"
     moment = "before" if plan.direction == "undo" else "after"
-    text = f'The user {verb} the file changes of the turn "{one_line(plan.turn.request, _REQUEST_CHARACTERS)}".'
-    if restored := [change.path for change in outcome.restored]:
-        text += f" These are as they were {moment} it: {_name_some(restored)}."
+    extent = "the" if outcome.is_whole else "only part of the"
+    request = one_line(plan.turn.request, _REQUEST_CHARACTERS)
+    text = f'The user {verb} {extent} file changes of the turn "{request}".'
+    beyond = {gap.path for gap in outcome.gaps}
+    if restored := [change.path for change in outcome.restored if change.path not in beyond]:
+        text += f" These are as they were {moment} it: {first_names(restored, _NAMED_PATHS)}."
     if left := [*outcome.kept, *outcome.failed]:
-        text += f" These were left as they are: {_name_some(left)}."
-    return text
-
-
-def _name_some(paths: list[str]) -> str:
-    text = ", ".join(paths[:_NAMED_PATHS])
-    if len(paths) > _NAMED_PATHS:
-        text += f" and {len(paths) - _NAMED_PATHS} more"
+        text += f" These were left as they are: {first_names(left, _NAMED_PATHS)}."
+    if outcome.gaps:
+        lines = [describe_gap(gap) for gap in outcome.gaps[:_NAMED_PATHS]]
+        if len(outcome.gaps) > _NAMED_PATHS:
+            lines.append(f"and {len(outcome.gaps) - _NAMED_PATHS:,} more")
+        text += f" This could not be put back: {'; '.join(lines)}."
     return text

@@ -37,4 +37,33 @@ WORDS = {
     "Redid “{}”: {} put back.": "已重做“{}”：恢复了 {}。",
     "Kept as you have them: {}": "已保留你的版本：{}",
     "Could not put back {}: {}": "无法恢复 {}：{}",
+    "Undid only part of “{}”: {} put back. /redo reverses it.": "只撤销了“{}”的一部分：恢复了 {}。可用 /redo 重做。",
+    "Redid only part of “{}”: {} put back.": "只重做了“{}”的一部分：恢复了 {}。",
+    "Not put back: {}": "未能恢复：{}",
+    "This cannot be put back:": "以下内容无法恢复：",
+    "A running program is writing these. Stop it before you overwrite them:": (
+        "有程序正在写入这些文件，请先停止它再覆盖："
+    ),
+    "not shown": "不显示",
+    "Files that git ignores may hold secrets, so their content is not shown.": (
+        "git 忽略的文件可能含有机密，因此不显示其内容。"
+    ),
+    "That turn's snapshot was pruned or lost": "这一轮的快照已被清理或丢失",
+    "Nothing was changed.": "未做任何改动。",
+    "{} was created ({})": "新建了 {}（{}）",
+    "{} was deleted ({})": "删除了 {}（{}）",
+    "{} was changed ({})": "改动了 {}（{}）",
+    "too large": "文件过大",
+    "past the limit for ignored files": "超出被忽略文件的上限",
+    "cannot be read": "无法读取",
+    "a pipe, socket or device": "管道、套接字或设备",
+    "dependencies or a build": "依赖或构建产物",
+    "too many files": "文件过多",
+    "a git repository": "git 仓库",
+    "git's {} was created, at {}": "git 的 {} 是新建的，位于 {}",
+    "git's {} was deleted; it was at {}": "git 的 {} 已被删除，原先位于 {}",
+    "git's {} moved from {} to {}": "git 的 {} 从 {} 移到了 {}",
+    "What is staged in git has changed": "git 暂存区的内容已改变",
+    "A script ran with no snapshot, so its changes are not known": "有脚本运行时没有快照，无法得知它的改动",
+    "There is more, which is not listed": "还有更多，未一一列出",
 }

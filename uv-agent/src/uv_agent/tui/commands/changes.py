@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from rich.segment import Segment
@@ -14,7 +15,7 @@ from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, clip, plain, span
 from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
-from gentui_core.text import one_line
+from gentui_core.text import one_line, visible_name
 from uv_agent.engine.engine import Engine
 from uv_agent.threads.records import FileChange, Record, Tally
 from uv_agent.tui.changes_card import file_rows, tally_title
@@ -23,11 +24,14 @@ from uv_agent.tui.diff import diff_lines
 from uv_agent.tui.language import Say
 from uv_agent.tui.panels import Confirm, FullPicker, Page
 from uv_agent.undo import diff, reversal
-from uv_agent.undo.git import UndoOff
+from uv_agent.undo.gaps import describe_gap
+from uv_agent.undo.git import SnapshotGone, UndoOff
 from uv_agent.undo.ledger import Ledger, TurnChanges
+from uv_agent.undo.restoration import Outcome
 
 _DIFF_CHARACTERS = 400_000
 _FILES_LISTED = 200
+_PATHS_IN_NOTICE = 20
 _REQUEST_IN_TITLE = 60
 _REQUEST_IN_NOTICE = 40
 _GO_ON_KEY = "enter"
@@ -40,7 +44,7 @@ async def show_diff(context: Context, _: str) -> None:
     say = app.say
     engine = context.agent.engine
     records = await _read_records(engine, context.agent.session.thread_id)
-    turns = list(reversed(Ledger(records).done))
+    turns = [turn for turn in reversed(Ledger(records).done) if turn.files]
     if not turns:
         if engine.snapshots.off is not None:
             raise engine.snapshots.off
@@ -49,8 +53,9 @@ async def show_diff(context: Context, _: str) -> None:
     more = say("other turns") if len(turns) > 1 else ""
     turn: TurnChanges | None = turns[0]
     while turn is not None:
-        tally = await in_background(partial(diff.tally, engine.snapshots.objects, turn.id, turn.files))
-        patch = await in_background(partial(diff.patch, engine.snapshots.objects, turn.files))
+        with _translated_errors(say):
+            tally = await in_background(partial(diff.tally, engine.snapshots.objects, turn.id, turn.files))
+            patch = await in_background(partial(diff.patch, engine.snapshots.objects, turn.files))
         title = f"{say('Diff')} · {one_line(turn.request, _REQUEST_IN_TITLE)}"
         draw = partial(_draw_diff, app, tally, engine.scrub(patch))
         wants_more = await app.push_screen_wait(Page(title, draw, more))
@@ -73,10 +78,20 @@ async def reverse(context: Context, direction: reversal.Direction) -> None:
         return
     agent.require_idle()
     overwrite = key == _OVERWRITE_KEY
-    with agent.chat.paused():
+    with agent.chat.paused(), _translated_errors(say):
         # Unlike our other threads, this one is waited for if the app quits, so that no undo is left half done.
         outcome = await asyncio.to_thread(reversal.reverse, agent.engine, thread_id, plan, overwrite=overwrite)
     _report_outcome(context, plan, outcome)
+
+
+@contextlib.contextmanager
+def _translated_errors(say: Say) -> Iterator[None]:
+    try:
+        yield
+    except UndoOff as off:
+        raise UsageError(say("Undo is off"), off.detail, off.fix) from None
+    except SnapshotGone:
+        raise UsageError(say("That turn's snapshot was pruned or lost"), say("Nothing was changed.")) from None
 
 
 async def _read_records(engine: Engine, thread_id: str) -> Sequence[Record]:
@@ -99,6 +114,10 @@ def _draw_diff(app: SafeApp, tally: Tally, patch: str, width: int, ink: Ink) -> 
     fields = tally.model_dump()
     lines = [Line(tally_title(fields, ink, app))]
     lines += file_rows(fields["files"], width, ink, app.say)
+    if any(file.private for file in tally.files):
+        lines += plain(
+            app.say("Files that git ignores may hold secrets, so their content is not shown."), width, ink.muted
+        )
     lines += diff_lines(patch[:_DIFF_CHARACTERS], width, ink, app.say)
     if len(patch) > _DIFF_CHARACTERS:
         warning = app.say("Only the first {} characters are shown.", f"{_DIFF_CHARACTERS:,}")
@@ -108,10 +127,8 @@ def _draw_diff(app: SafeApp, tally: Tally, patch: str, width: int, ink: Ink) -> 
 
 async def _make_plan(say: Say, engine: Engine, thread_id: str, direction: reversal.Direction) -> reversal.Plan:
     """Work out what an undo or a redo would do. Raises UsageError if there can be none."""
-    try:
+    with _translated_errors(say):
         plan = await in_background(partial(reversal.plan_reversal, engine, thread_id, direction))
-    except UndoOff as off:
-        raise UsageError(say("Undo is off"), off.detail, off.fix) from None
     if plan is not None:
         return plan
     if direction == "undo":
@@ -128,7 +145,7 @@ def _confirmation(say: Say, plan: reversal.Plan) -> Confirm:
         title = say("Redo this turn?")
         keys = {_GO_ON_KEY: say("Redo")}
     if any(change.shared for change in plan.files):
-        if any(change.moved_in for change in plan.files):
+        if plan.in_use or any(change.moved_in for change in plan.files):
             keys[_GO_ON_KEY] = say("Go on, and keep the files that are listed apart")
         else:
             keys[_GO_ON_KEY] = say("Go on, and keep the files that you have changed")
@@ -137,27 +154,52 @@ def _confirmation(say: Say, plan: reversal.Plan) -> Confirm:
 
 
 def _draw_plan(say: Say, plan: reversal.Plan, width: int, ink: Ink) -> Sequence[Line]:
-    """Draw the turn's request and its files. Those that may hold the user's work come first, under a warning."""
+    """Draw the turn's request and its files. What will stay, or may hold the user's work, comes first."""
     request = [Segment("❯ ", ink.primary + BOLD), span(one_line(plan.turn.request, width), BOLD)]
     lines = [Line(clip(request, width))]
-    if not plan.files:
-        return [*lines, BLANK, *plain(say("The files are that way already."), width)]
-    changed_by_user = [change for change in plan.files if change.shared and not change.moved_in]
-    only_copies = [change for change in plan.files if change.shared and change.moved_in]
-    untouched = [change for change in plan.files if not change.shared]
-    if changed_by_user:
-        lines += [BLANK, *plain(say("You have changed these since:"), width, ink.warning + BOLD)]
-        lines += _change_rows(say, changed_by_user, width, ink)
-    if only_copies:
-        warning = say("These came from where undo does not reach, and may be the only copies:")
-        lines += [BLANK, *plain(warning, width, ink.warning + BOLD)]
-        lines += _change_rows(say, only_copies, width, ink)
+    warnings = _warning_rows(say, plan, width, ink)
+    untouched = [change for change in plan.files if not change.shared] + _folders_worth_naming(plan)
+    lines += warnings
     if untouched:
         lines.append(BLANK)
-        if changed_by_user or only_copies:
+        if warnings:
             lines += plain(say("As the agent left them:"), width, BOLD)
         lines += _change_rows(say, untouched, width, ink)
+    elif not warnings:
+        lines += [BLANK, *plain(say("The files are that way already."), width)]
     return lines
+
+
+def _warning_rows(say: Say, plan: reversal.Plan, width: int, ink: Ink) -> list[Line]:
+    lines = []
+    beyond_undo = [describe_gap(gap, say) for gap in plan.gaps]
+    beyond_undo += [f"{visible_name(path)}: {reason}" for path, reason in plan.blocked.items()]
+    if beyond_undo:
+        lines += [BLANK, *plain(say("This cannot be put back:"), width, ink.error + BOLD)]
+        for text in _at_most(say, beyond_undo, _FILES_LISTED):
+            lines += plain(text, width)
+    in_use = [change for change in plan.files if change.path in plan.in_use]
+    others = [change for change in plan.files if change.shared and change.path not in plan.in_use]
+    groups = {
+        say("A running program is writing these. Stop it before you overwrite them:"): in_use,
+        say("You have changed these since:"): [change for change in others if not change.moved_in],
+        say("These came from where undo does not reach, and may be the only copies:"): [
+            change for change in others if change.moved_in
+        ],
+    }
+    for warning, changes in groups.items():
+        if changes:
+            lines += [BLANK, *plain(warning, width, ink.warning + BOLD)]
+            lines += _change_rows(say, changes, width, ink)
+    return lines
+
+
+def _folders_worth_naming(plan: reversal.Plan) -> list[FileChange]:
+    """Return the folders that change, but for those that merely come or go with something in them."""
+    paths = [change.path for change in [*plan.files, *plan.folders]]
+    parents = {path.rpartition("/")[0] for path in paths}
+    named = [change for change in plan.folders if change.path not in parents or (change.old and change.new)]
+    return [change.model_copy(update={"path": f"{change.path}/"}) for change in named]
 
 
 def _change_rows(say: Say, changes: list[FileChange], width: int, ink: Ink) -> list[Line]:
@@ -166,26 +208,39 @@ def _change_rows(say: Say, changes: list[FileChange], width: int, ink: Ink) -> l
     lines = []
     for change in changes[:_FILES_LISTED]:
         action = restore if change.new else delete
-        lines.append(Line(clip([action, span(change.path)], width)))
+        lines.append(Line(clip([action, span(visible_name(change.path))], width)))
     hidden = len(changes) - _FILES_LISTED
     if hidden > 0:
         lines += plain(say("and {} more", hidden), width, ink.muted)
     return lines
 
 
-def _report_outcome(context: Context, plan: reversal.Plan, outcome: reversal.Outcome) -> None:
-    """Say in the chat which files were put back, which were kept, and which failed."""
+def _at_most(say: Say, texts: list[str], limit: int) -> list[str]:
+    if len(texts) <= limit:
+        return texts
+    return [*texts[:limit], say("and {} more", len(texts) - limit)]
+
+
+def _report_outcome(context: Context, plan: reversal.Plan, outcome: Outcome) -> None:
+    """Say in the chat how many files were put back, and name all that was not."""
     app = context.app
     say = app.say
     notice = context.agent.session.conversation.notice
     request = one_line(plan.turn.request, _REQUEST_IN_NOTICE)
     files = app.count(len(outcome.restored), "{} file", "{} files")
-    if plan.direction == "undo":
+    if plan.direction == "undo" and outcome.is_whole:
         notice(say("Undid “{}”: {} put back. /redo reverses it.", request, files))
-    else:
+    elif plan.direction == "undo":
+        notice(say("Undid only part of “{}”: {} put back. /redo reverses it.", request, files), "warning")
+    elif outcome.is_whole:
         notice(say("Redid “{}”: {} put back.", request, files))
+    else:
+        notice(say("Redid only part of “{}”: {} put back.", request, files), "warning")
     if outcome.kept:
-        notice(say("Kept as you have them: {}", ", ".join(outcome.kept)), "warning")
-    for path, reason in outcome.failed.items():
-        notice(say("Could not put back {}: {}", path, reason), "warning")
+        kept = _at_most(say, [visible_name(path) for path in outcome.kept], _PATHS_IN_NOTICE)
+        notice(say("Kept as you have them: {}", ", ".join(kept)), "warning")
+    missed = [say("Not put back: {}", describe_gap(gap, say)) for gap in outcome.gaps]
+    missed += [say("Could not put back {}: {}", visible_name(path), why) for path, why in outcome.failed.items()]
+    for text in _at_most(say, missed, _PATHS_IN_NOTICE):
+        notice(text, "warning")
     context.view.transcript.follow()

@@ -1,0 +1,92 @@
+"""The ignored things that snapshots do not hold: caches, and folders of dependencies and builds."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+from uv_agent.paths import digest
+
+# fmt: off
+_CACHES = frozenset({
+    "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".import_linter_cache", ".cache",
+    ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".vite", ".angular", ".gradle", ".sass-cache",
+    ".coverage", ".eslintcache", ".DS_Store",
+})
+_DEPENDENCIES_AND_BUILDS = frozenset({
+    ".venv", "venv", ".tox", ".nox", ".eggs", "site-packages", "__pypackages__", ".pixi", ".direnv", "node_modules",
+    "bower_components", ".pnpm-store", "vendor", "Pods", ".terraform", ".dart_tool", "build", "_build", ".build",
+    "dist", "target", "obj", "htmlcov",
+})
+# fmt: on
+_CACHE_ENDINGS = (".pyc", ".pyo", ".o", ".class", ".tsbuildinfo", ".swp")
+_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG", "conda-meta")
+_NAMES_READ = 5_000
+
+
+@dataclass(frozen=True)
+class Outline:
+    digest: str
+    is_whole: bool
+
+
+def is_cache(name: str) -> bool:
+    """Say whether something, if it is ignored, is made again when needed. Undo neither holds nor names it."""
+    return name in _CACHES or name.endswith(_CACHE_ENDINGS)
+
+
+def holds_dependencies_or_a_build(path: str) -> bool:
+    name = os.path.basename(path)
+    if name in _DEPENDENCIES_AND_BUILDS or name.endswith(".egg-info"):
+        return True
+    return any(os.path.lexists(os.path.join(path, marker)) for marker in _MARKERS)
+
+
+def outline_folder(path: str, limit: int, is_listed: Callable[[str], bool]) -> Outline:
+    """Digest the entries of a folder, the nearest `limit` at least, so that a change to them can be noticed.
+
+    `is_listed` is given each file's path from the folder, and picks out those that the snapshot holds.
+    """
+    facts: list[object] = []
+    waiting = deque([""])
+    while waiting and len(facts) <= limit:
+        prefix = waiting.popleft()
+        for entry in _entries(os.path.join(path, prefix)):
+            name = prefix + entry.name
+            if is_cache(entry.name):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                waiting.append(f"{name}/")
+                facts.append(name)
+            elif not is_listed(name):
+                facts.append((name, _size_and_time(entry) if len(facts) <= limit else None))
+    return Outline(digest(repr(facts)), is_whole=len(facts) <= limit)
+
+
+def outline_repository(path: str) -> str:
+    """Digest what shows that a repository's HEAD has moved."""
+    facts = []
+    for name in ("HEAD", "logs/HEAD"):
+        with contextlib.suppress(OSError):
+            facts.append(os.lstat(os.path.join(path, name)).st_mtime_ns)
+    return digest(repr(facts))
+
+
+def _entries(path: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(path) as entries:
+            return sorted(islice(entries, _NAMES_READ), key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def _size_and_time(entry: os.DirEntry[str]) -> tuple[int, int, int] | None:
+    try:
+        info = entry.stat(follow_symlinks=False)
+    except OSError:
+        return None
+    return (info.st_mode, info.st_size, info.st_mtime_ns)
