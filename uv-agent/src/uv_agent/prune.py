@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import argparse
 import sys
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gentui_core.errors import UsageError
+from gentui_core.command import SUCCESS
+from gentui_core.errors import GentuiError, UsageError
 from gentui_core.text import count, file_size, visible_name
 
 if TYPE_CHECKING:
     from uv_agent.old_state import OldState
 
 _DEFAULT_DAYS = 30
+_MAX_DAYS = 36_500
+_DAY_SECONDS = 24 * 60 * 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,39 +37,70 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from uv_agent.old_state import find_old_state
+    try:
+        return _prune(args)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise GentuiError(f"Cannot prune {error.filename}", error.strerror or "", "Check who owns it.") from None
+
+
+def _prune(args: argparse.Namespace) -> int:
+    from uv_agent.old_state import delete_old_state, find_old_state
     from uv_agent.paths import project_state, state_home
 
+    cutoff = time.time() - args.older_than * _DAY_SECONDS
     projects = sorted(state_home().glob("projects/*/")) if args.all_projects else [project_state(Path.cwd())]
-    found = [find_old_state(project, args.older_than) for project in projects]
-    total = sum(old.size for old in found)
+    found = [find_old_state(project, cutoff) for project in projects]
     for old in found:
         _show(old)
-    if not total:
-        print("There is nothing to prune.")
-        return 0
-    if args.dry_run or not (args.yes or _confirm(total)):
+    going = [old for old in found if old.logs or old.snapshots]
+    if not going:
+        print(_nothing_to_prune(args.older_than))
+        return SUCCESS
+    total = file_size(sum(old.size for old in going))
+    print(f"This frees {total}. Threads are kept.")
+    if args.dry_run or not (args.yes or _confirm()):
         print("Nothing was deleted.")
-        return 0
-    print(f"Freed {file_size(sum(old.delete() for old in found))}.")
-    return 0
+        return SUCCESS
+    print(f"Freed {file_size(sum(delete_old_state(old, cutoff) for old in going))}.")
+    return SUCCESS
 
 
 def _days(text: str) -> int:
-    if not text.removesuffix("d").isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of days")
-    return int(text.removesuffix("d"))
+    digits = text.lower().removesuffix("d")
+    if not digits.isdecimal() or int(digits) > _MAX_DAYS:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of days, from 0 to {_MAX_DAYS:,}")
+    return int(digits)
 
 
 def _show(old: OldState) -> None:
-    if old.size:
-        print(f"{visible_name(old.project.name)}: {count(len(old.logs), 'log')}, {file_size(old.size)}")
+    rows = []
+    if old.snapshots:
+        loss = f"ends /undo and /diff for {count(old.turns, 'turn')}" if old.turns else "needed by no turn"
+        rows.append(f"snapshots {file_size(sum(old.snapshots.values())):>10}  {loss}")
+    if old.logs:
+        rows.append(f"run logs  {file_size(sum(old.logs.values())):>10}  {count(old.runs, 'run')}")
+    if old.is_running:
+        rows.append("A turn is running here, so all that is newer than its start is kept.")
+    if old.unreadable_thread:
+        rows.append(f"The snapshots are kept, since this uv-agent cannot read {visible_name(old.unreadable_thread)}.")
+    if rows:
+        print(visible_name(old.workspace or str(old.project)), *rows, sep="\n  ")
 
 
-def _confirm(total: int) -> bool:
-    if not sys.stdin.isatty():
+def _nothing_to_prune(days: int) -> str:
+    if days == 0:
+        return "There is nothing to prune."
+    return f"There is nothing older than {count(days, 'day')} to prune. Try a lower --older-than."
+
+
+def _confirm() -> bool:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        sys.stdout.flush()
         raise UsageError("Nothing was deleted", "There is no terminal to ask in.", "Add --yes to delete these.")
     try:
-        return input(f"Delete them, and free {file_size(total)}? [y/N] ").strip().lower() in ("y", "yes")
+        return input("Delete these? [y/N] ").strip().lower() in ("y", "yes")
     except EOFError:
+        print()
         return False
