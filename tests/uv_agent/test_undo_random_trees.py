@@ -9,7 +9,6 @@ import random
 import shutil
 import stat
 import subprocess
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -44,7 +43,7 @@ LARGE = 300
 
 
 def listing(folder):
-    """Describe all that is below a folder, with nothing of undo's own."""
+    """Describe all that is below a folder, without any of undo's code."""
     found = {}
     for name in os.listdir(folder):
         path = folder / name
@@ -52,13 +51,16 @@ def listing(folder):
         if stat.S_ISLNK(mode):
             found[name] = os.readlink(path)
             continue
-        path.chmod(mode | 0o700) if not os.access(path, os.R_OK) else None
+        is_locked = not os.access(path, os.R_OK)
+        if is_locked:
+            path.chmod(mode | stat.S_IRWXU)
         if stat.S_ISDIR(mode):
             found[name] = mode
             found |= {f"{name}/{inner}": value for inner, value in listing(path).items()}
         else:
             found[name] = (mode, path.read_bytes() if stat.S_ISREG(mode) else None)
-        path.chmod(mode) if path.lstat().st_mode != mode else None
+        if is_locked:
+            path.chmod(mode)
     return found
 
 
@@ -178,8 +180,9 @@ async def test_undo_and_redo_are_exact_or_say_what_is_not(seed, tmp_path, monkey
     editor = Editor(chance, workspace, outside, wild)
     editor.edit(20)
     if seed % 3 == 0:
-        subprocess.run("git init -q --template=; git add -f --ignore-errors a b", shell=True, cwd=workspace)
-    state = Path(tmp_path / "state")
+        commands = "git init --template=; for path in a b build data/a; do git add --force $path; done"
+        subprocess.run(commands, shell=True, cwd=workspace, capture_output=True)
+    state = tmp_path / "state"
     stores = SimpleNamespace(workspace=workspace, threads=ThreadStore(state))
 
     before = listing(workspace)

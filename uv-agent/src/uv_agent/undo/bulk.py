@@ -31,7 +31,8 @@ _NAMES_READ = 5_000
 @dataclass(frozen=True)
 class Outline:
     digest: str
-    is_whole: bool
+    entries: int
+    """How many were met. There may be more, if this is past the limit."""
 
 
 def is_cache(name: str) -> bool:
@@ -46,25 +47,34 @@ def holds_dependencies_or_a_build(path: str) -> bool:
     return any(os.path.lexists(os.path.join(path, marker)) for marker in _MARKERS)
 
 
-def outline_folder(path: str, limit: int, is_listed: Callable[[str], bool]) -> Outline:
+def outline_folder(path: str, limit: int, is_listed: Callable[[str], bool], *, folder_times: bool = False) -> Outline:
     """Digest the entries of a folder, the nearest `limit` at least, so that a change to them can be noticed.
 
-    `is_listed` is given each file's path from the folder, and picks out those that the snapshot holds.
+    `is_listed` is given each file's path from the folder, and picks out those that the snapshot holds. With
+    `folder_times`, the time of each folder that was not read to its end stands in for its entries. That does not suit
+    a .venv, where a mere import adds a `__pycache__`.
     """
     facts: list[object] = []
     waiting = deque([""])
+    cut_short = []
     while waiting and len(facts) <= limit:
         prefix = waiting.popleft()
-        for entry in _entries(os.path.join(path, prefix)):
+        entries = _entries(os.path.join(path, prefix))
+        if len(entries) == _NAMES_READ:
+            cut_short.append(prefix)
+        for entry in entries:
             name = prefix + entry.name
             if is_cache(entry.name):
                 continue
             if entry.is_dir(follow_symlinks=False):
                 waiting.append(f"{name}/")
-                facts.append(name)
+                facts.append((name, _mode(entry) if len(facts) <= limit else None))
             elif not is_listed(name):
-                facts.append((name, _size_and_time(entry) if len(facts) <= limit else None))
-    return Outline(digest(repr(facts)), is_whole=len(facts) <= limit)
+                facts.append((name, _size_and_time(entry.path) if len(facts) <= limit else None))
+    times = []
+    if folder_times:
+        times = [_size_and_time(os.path.join(path, prefix)) for prefix in islice([*cut_short, *waiting], limit)]
+    return Outline(digest(repr([facts, times])), len(facts))
 
 
 def outline_repository(path: str) -> str:
@@ -84,9 +94,16 @@ def _entries(path: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def _size_and_time(entry: os.DirEntry[str]) -> tuple[int, int, int] | None:
+def _mode(entry: os.DirEntry[str]) -> int | None:
     try:
-        info = entry.stat(follow_symlinks=False)
+        return entry.stat(follow_symlinks=False).st_mode
+    except OSError:
+        return None
+
+
+def _size_and_time(path: str) -> tuple[int, int, int] | None:
+    try:
+        info = os.lstat(path)
     except OSError:
         return None
     return (info.st_mode, info.st_size, info.st_mtime_ns)

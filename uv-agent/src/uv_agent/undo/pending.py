@@ -52,6 +52,7 @@ def trees_of_version_1(objects: ObjectStore, path: Path) -> list[str]:
 def _tree_of_version_1(objects: ObjectStore, stored: dict[str, Any]) -> Folder:
     """Convert a tree of git's. What was left out of it is marked so, or it would pass for new."""
     objects.require([stored["tree"]])
+    objects.create_if_missing()
     root = Folder(stat.S_IFDIR)
     for entry in split_nul(objects.run("ls-tree", "-r", "-z", stored["tree"])):
         facts, _, path = entry.partition("\t")
@@ -64,6 +65,8 @@ def _tree_of_version_1(objects: ObjectStore, stored: dict[str, Any]) -> Folder:
         if name:
             folder.files[name] = File((0, 0, 0, 0, 0), ignored=True, settled=False, left_out="over_limit")
         else:
+            folder.ignored = True
+            folder.bulk = True
             folder.left_out = "unreadable"
     save_tree(objects, root)
     return root

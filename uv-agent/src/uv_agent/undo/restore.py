@@ -95,11 +95,14 @@ def set_folder_mode(workspace: Path, path: str, mode: int) -> None:
         if sys.platform == "win32":
             return
         try:
-            os.chmod(name, stat.S_IMODE(mode), dir_fd=folder.fd, follow_symlinks=False)
-        except (NotImplementedError, ValueError):  # It is a link, or the C library is an old one.
             with folder.enter(name) as inner:
                 assert inner.fd is not None
                 os.fchmod(inner.fd, stat.S_IMODE(mode))
+        except PermissionError as refusal:  # A folder that may not be read cannot be opened.
+            try:
+                os.chmod(name, stat.S_IMODE(mode), dir_fd=folder.fd, follow_symlinks=False)
+            except (NotImplementedError, ValueError):
+                raise refusal from None
 
 
 def remove_folder(workspace: Path, path: str) -> None:

@@ -78,7 +78,7 @@ def plan_reversal(stores: Stores, thread_id: str, direction: Direction) -> Plan 
         _plan_folder(stores.workspace, plan, change)
     for change in files:
         _plan_file(stores.workspace, plan, change)
-    plan.gaps = [gap for gap in turn.gaps if _stands(stores.workspace, gap, direction)]
+    plan.gaps = [gap for gap in turn.gaps if _stands(stores.workspace, gap, plan)]
     _set_apart_files_in_use(stores.workspace, plan)
     stores.snapshots.objects.require(change.new.blob for change in plan.files if change.new)
     return plan
@@ -167,17 +167,21 @@ def _plan_folder(workspace: Path, plan: Plan, change: FileChange) -> None:
         plan.folders.append(FileChange(path=change.path, old=now, new=change.old))
 
 
-def _stands(workspace: Path, gap: Gap, direction: Direction) -> bool:
+def _stands(workspace: Path, gap: Gap, plan: Plan) -> bool:
     """Say whether a gap keeps a reversal from being whole.
 
-    An undo leaves the gaps as the turn left them, so a redo misses only what has been removed since.
+    An undo leaves the gaps as the turn left them, so a redo misses only those that are gone, or that it has to
+    work in.
     """
+    path = gap.path.removesuffix("/")
     is_missing = False
     if gap.kind in FILE_GAPS:
         with contextlib.suppress(OSError):
-            is_missing = restore.read_mode(workspace, gap.path.removesuffix("/")) is None
-    if direction == "redo":
-        return is_missing and gap.new is not None
+            is_missing = restore.read_mode(workspace, path) is None
+    if plan.direction == "redo":
+        steps = [*plan.files, *plan.folders] if gap.kind in FILE_GAPS else []
+        is_worked_in = any(f"{step.path}/".startswith(f"{path}/") for step in steps)
+        return is_worked_in or (is_missing and gap.new is not None)
     return not (is_missing and gap.old is None)
 
 

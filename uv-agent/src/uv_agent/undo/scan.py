@@ -23,6 +23,8 @@ MAX_IGNORED_FOLDER_ENTRIES = 500
 PLACEHOLDERS = (".git", ".uv-agent", ".agents")
 """The sandbox makes these as empty folders in a workspace that lacks them, for as long as a script runs."""
 _OUTLINED_ENTRIES = 200
+_OUTLINED_DATA_ENTRIES = 1_000
+"""More is looked at in a folder that is merely large, since no command makes that one again."""
 _MAX_DEPTH = 100
 _SCAN_SECONDS = 15
 _SECOND_NS = 10**9
@@ -220,8 +222,8 @@ class Scan:
             folder.left_out = "dependencies"
             folder.outline = bulk.outline_folder(path, _OUTLINED_ENTRIES, is_tracked).digest
         elif not is_counted:
-            outline = bulk.outline_folder(path, MAX_IGNORED_FOLDER_ENTRIES, is_tracked)
-            if was == "too_many" or not outline.is_whole:
+            outline = bulk.outline_folder(path, _OUTLINED_DATA_ENTRIES, is_tracked, folder_times=True)
+            if was == "too_many" or outline.entries > MAX_IGNORED_FOLDER_ENTRIES:
                 folder.left_out = "too_many"
                 folder.outline = outline.digest
 

@@ -3,6 +3,8 @@
 WORDS = {
     "{} file": "{} 个文件",
     "{} files": "{} 个文件",
+    "{} folder": "{} 个文件夹",
+    "{} folders": "{} 个文件夹",
     "{} file changed": "改动了 {} 个文件",
     "{} files changed": "改动了 {} 个文件",
     "created": "新建",

@@ -228,6 +228,8 @@ def _report_outcome(context: Context, plan: reversal.Plan, outcome: Outcome) -> 
     notice = context.agent.session.conversation.notice
     request = one_line(plan.turn.request, _REQUEST_IN_NOTICE)
     files = app.count(len(outcome.restored), "{} file", "{} files")
+    if outcome.folders and not outcome.restored:
+        files = app.count(len(outcome.folders), "{} folder", "{} folders")
     if plan.direction == "undo" and outcome.is_whole:
         notice(say("Undid “{}”: {} put back. /redo reverses it.", request, files))
     elif plan.direction == "undo":
