@@ -1,5 +1,6 @@
 """The approval panel in uv-agent's app."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,28 @@ async def test_the_rest_of_the_turn_is_approved_by_its_key_and_never_by_typing(m
         await ui.answer("a")
         await ui.see("Approved, with the rest of this turn", "exit 0")
         assert answers(ui) == [{"approved": True, "restOfTurn": True}]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The sandbox is for Linux")
+async def test_leaving_the_sandbox_is_asked_in_a_warning_colour_and_marked_on_the_card(model):
+    code = "open('../outside', 'w')"
+    model.play(python(code), python(code, unsandboxed="It is\u200b needed.\nDependencies: all"))
+    async with opened((80, 40), sandbox="workspace") as ui:
+        await ui.turn("go")
+        await ui.see("! the sandbox seems to have refused something", "with all your rights", "Approve")
+        await ui.see("The model's reason: It is‹U+200B› needed.", "│                     Dependencies: all")
+        assert ui.style_at("outside the sandbox?").color == ui.app.ink.warning.color
+        assert "rest of turn" not in ui.screen()
+        await ui.answer("y")
+        await ui.see("! ran outside the sandbox · It is", "exit 0")
+
+
+async def test_a_script_for_which_no_sandbox_can_be_had_says_so(model, monkeypatch):
+    monkeypatch.setattr("uv_agent.sandbox.launch._START", "exit('no such thing here')")
+    model.play(python("print(1)"))
+    async with opened(sandbox="workspace") as ui:
+        await ui.turn("go")
+        await ui.see("Run this script with no sandbox?", "so it will run with all your rights")
 
 
 async def test_a_reason_goes_with_the_no_and_going_back_never_leaves_enter_on_approve(model):

@@ -59,6 +59,17 @@ async def test_each_script_has_its_own_diff_live_and_reopened_and_outlives_its_s
         await ui.until(lambda: ui.screen().count("its snapshot is gone") == 2)
 
 
+async def test_the_diff_of_an_ignored_file_is_withheld(model):
+    write(".gitignore", ".env\n")
+    write(".env", "PASSWORD=swordfish\n")
+    model.play(python("open('.env', 'a').write('A=1')", description="Set A"))
+    async with opened() as ui:
+        await ui.turn("go")
+        await ui.click("Set A")
+        await ui.see("▾ python", "± .env  not shown, since git ignores it")
+        assert "swordfish" not in ui.screen()
+
+
 async def test_a_stopped_script_keeps_its_diff_and_the_call_that_never_ran_has_none(model):
     model.play(Say(calls=[{"code": f"{CREATE}\n{WAIT}"}, {"code": "print(1)"}]))
     async with opened((80, 40)) as ui:

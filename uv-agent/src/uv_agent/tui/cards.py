@@ -19,7 +19,6 @@ from gentui.tui.kit.draw.view import app_of
 from gentui.tui.widgets.arguments import argument_lines
 from gentui_core.conversation.entries import AgentHeading, AgentResult
 from gentui_core.conversation.items import Item, Message, Notice, ToolCall
-from gentui_core.text import duration
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.threads.views import CHANGES_ACTIVITY
 from uv_agent.tui.changes_card import ChangesCard
@@ -51,7 +50,7 @@ class RunHeading(AgentHeadingView):
         assert call is not None
         status, words = ending_of(call, app_of(self).say)
         if heading.seconds is not None:
-            words += f" · {duration(heading.seconds)}"
+            words += f" · {app_of(self).duration(heading.seconds)}"
         ending = [Segment("  "), status_mark(status, ink), Segment(f" {words}", ink.muted)]
         title = title_of(call, ink, script_is_shown=False)
         lines = [Line([*clip(title, width - width_of(ending)), *ending])]

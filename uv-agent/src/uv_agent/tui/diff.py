@@ -16,6 +16,7 @@ from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, clip, indent, plain, span, wrap
 from gentui_core.text import visible
 from uv_agent.tui.language import Say
+from uv_agent.undo.diff import WITHHELD
 
 _FILE_START = re.compile(r"^diff --git ", re.MULTILINE)
 _HUNK_START = re.compile(r"@@ -(?P<old>\d+)(?:,\d+)? \+(?P<new>\d+)(?:,\d+)? @@")
@@ -119,6 +120,8 @@ def _title(file: _File, ink: Ink, say: Say) -> list[Segment]:
         notes.append(say("deleted"))
     if header("Binary files"):
         notes.append(say("binary"))
+    if WITHHELD in file.headers:
+        notes.append(say("not shown, since git ignores it and it may hold secrets"))
     if header("old mode "):
         notes.append(f"{header('old mode 100')} → {header('new mode 100')}")
     return [span(name, BOLD), span(f"  {' · '.join(notes)}".rstrip(), ink.muted)]

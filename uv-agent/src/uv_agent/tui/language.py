@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import locale
 import os
-from collections.abc import Mapping
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from uv_agent.tui.chinese import Chinese
 
 LANGUAGES = {"auto": "Follow the system", "en": "English", "zh": "中文"}
 
@@ -16,16 +18,16 @@ class Say(Protocol):
     def __call__(self, words: str, *values: object) -> str: ...
 
 
-def translations_for(setting: str) -> Mapping[str, str]:
-    """The app's words in the language that `ui.language` names, by their English."""
+def translations_for(setting: str) -> Chinese | None:
+    """The app's words in the language that `ui.language` names, or None for English."""
     name = setting.strip().lower()
     if name == "auto":
         name = _system_language().lower()
     if not name.startswith(("zh", "chinese", "中文")):
-        return {}
-    from uv_agent.tui.chinese import CHINESE
+        return None
+    from uv_agent.tui.chinese import Chinese
 
-    return CHINESE
+    return Chinese()
 
 
 def _system_language() -> str:

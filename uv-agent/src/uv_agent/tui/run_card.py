@@ -15,10 +15,11 @@ from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, wrap
 from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.markdown.code import code_lines
+from gentui.tui.kit.translations import Translate
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.conversation.items import ToolCall
 from gentui_core.protocol.wire import parse_json, to_json
-from gentui_core.text import duration, one_line
+from gentui_core.text import one_line
 from uv_agent.runner.script import gist
 from uv_agent.tui.agent import Agent
 from uv_agent.tui.approval import facts_of
@@ -32,6 +33,8 @@ _OUTPUT_ROWS = 5
 _EVENTS_SHOWN = 3
 _INSTALLING_CHARACTERS = 30
 _REASON_CHARACTERS = 200
+# The runner puts this line in stderr. The rest of a stream is not ours, and is never translated.
+_NO_ENVIRONMENT = "The script did not run, because uv could not build its environment:"
 
 
 class AgentHost(Protocol):
@@ -87,7 +90,7 @@ class RunCard(GenericCard):
         if live is not None and live.installing and status == "running":
             words = app.say("installing {}", one_line(", ".join(live.installing), _INSTALLING_CHARACTERS))
         elif call.ended and "run_id" in _result_of(call):
-            words += f" · {duration(call.ended - call.started)}"
+            words += f" · {app.duration(call.ended - call.started)}"
         return [Segment("  "), status_mark(status, ink), Segment(f" {words}", ink.muted)]
 
     def _run_lines(self, width: int, ink: Ink, *, whole: bool) -> list[Line]:
@@ -102,7 +105,7 @@ class RunCard(GenericCard):
         if not whole:
             events = events[-_EVENTS_SHOWN:]
         lines = [event_line(event, inner, ink) for event in events]
-        for stream in _streams_of(call, result, ink, whole=whole):
+        for stream in _streams_of(call, result, ink, app.translate, whole=whole):
             if not stream.text.strip():
                 continue
             if whole:
@@ -110,7 +113,7 @@ class RunCard(GenericCard):
             else:
                 lines += _tail_lines(stream, inner, ink, app.say)
         if "error" in result and call.status != "rejected":
-            lines += plain(result["error"], inner, ink.error)
+            lines += plain(app.translate(result["error"]), inner, ink.error)
         bar = Segment("│ ", ink.faint)
         lines = indent(lines, bar, bar)
 
@@ -226,16 +229,16 @@ def _events_of(result: Mapping[str, Any], live: ScriptRun | None) -> Sequence[Ma
     return [] if live is None else live.events
 
 
-def _streams_of(call: ToolCall, result: Mapping[str, Any], ink: Ink, *, whole: bool) -> list[_Stream]:
+def _streams_of(
+    call: ToolCall, result: Mapping[str, Any], ink: Ink, translate: Translate, *, whole: bool
+) -> list[_Stream]:
     """A result's stdout and stderr or, until it has come, what the script has printed so far."""
     if not result:
         return [_Stream(call.output, ink.muted)]
     stdout_style = None if whole else ink.muted
     stderr_style = ink.error if call.status == "failed" else ink.warning
-    return [
-        _Stream(result.get("stdout", ""), stdout_style),
-        _Stream(result.get("stderr", ""), stderr_style),
-    ]
+    stderr = result.get("stderr", "").replace(_NO_ENVIRONMENT, translate(_NO_ENVIRONMENT), 1)
+    return [_Stream(result.get("stdout", ""), stdout_style), _Stream(stderr, stderr_style)]
 
 
 def _newest_script_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:

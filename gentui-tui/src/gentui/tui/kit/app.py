@@ -10,7 +10,7 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from difflib import get_close_matches
 from typing import Any
 
@@ -26,8 +26,9 @@ from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.focus import LEAVING_KEYS, KeyFilter, LeftAtOnce
 from gentui.tui.kit.textual_internals import GuardedApp, GuardedScreen, force_remove, has_message_loop, run_binding
 from gentui.tui.kit.themes import THEMES
+from gentui.tui.kit.translations import Translations
 from gentui_core.errors import GentuiError, UsageError
-from gentui_core.text import one_line, visible
+from gentui_core.text import duration, one_line, visible
 
 _ERRORS_IN_A_SECOND = 50
 _ERROR_TOAST_SECONDS = 10
@@ -46,8 +47,8 @@ class SafeApp(GuardedApp):
 
     ENABLE_COMMAND_PALETTE = False
 
-    translations: Mapping[str, str] = {}
-    """The app's words in another language, by their English."""
+    translations: Translations | None = None
+    """None for English."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -93,8 +94,15 @@ class SafeApp(GuardedApp):
 
     def say(self, words: str, *values: object) -> str:
         """Translate `words`, and put any values in the places that {} marks."""
-        translated = self.translations.get(words, words)
+        translated = words if self.translations is None else self.translations.of_words(words)
         return translated.format(*values) if values else translated
+
+    def translate(self, text: str) -> str:
+        """Translate a text that was put together in English elsewhere, such as a notice or an error."""
+        return text if self.translations is None else self.translations.of_message(text)
+
+    def duration(self, seconds: float) -> str:
+        return self.translate(duration(seconds))
 
     def count(self, number: int, one: str, many: str) -> str:
         """Say a number with the singular or the plural phrase."""
@@ -110,8 +118,9 @@ class SafeApp(GuardedApp):
         markup: bool = False,
     ) -> None:
         """Show a toast. Unlike Textual's, this does not read `message` as markup unless told to."""
-        text = visible(str(message)[:_LONGEST_TOAST])
-        super().notify(text, title=one_line(str(title)), severity=severity, timeout=timeout, markup=markup)
+        text = visible(self.translate(str(message)[:_LONGEST_TOAST]))
+        title = one_line(self.translate(str(title)))
+        super().notify(text, title=title, severity=severity, timeout=timeout, markup=markup)
 
     def refuse(self, refusal: UsageError) -> None:
         """Tell the user why what they asked for was not done."""
@@ -139,7 +148,7 @@ class SafeApp(GuardedApp):
         if isinstance(error, UsageError):
             self.refuse(error)
         else:
-            self.report(f"{what} failed", error)
+            self.report(self.say("{} failed", what), error)
 
     def call_safely(self, what: str, function: Callable[..., Any], *arguments: Any) -> None:
         """Call a function now, and report what it raises. An async one finishes in the background."""

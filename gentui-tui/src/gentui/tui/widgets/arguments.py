@@ -15,6 +15,7 @@ from gentui.reading.results.writing import json_text, unescaped
 from gentui.tui.kit.draw.data import field_lines
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, plain
+from gentui.tui.kit.translations import Translate
 from gentui_core.conversation.items import ToolCall
 from gentui_core.text import count, one_line
 
@@ -36,7 +37,7 @@ def arguments_summary(call: ToolCall, width: int) -> str:
     return one_line(", ".join(pairs), width)
 
 
-def streaming_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:
+def streaming_lines(call: ToolCall, width: int, ink: Ink, translate: Translate) -> list[Line]:
     """Draw the end of arguments that are still arriving."""
     text = _whole_escapes(call)
     most = (_STREAMING_ROWS + 2) * (width + 1) * _CHARACTERS_PER_CELL
@@ -44,7 +45,7 @@ def streaming_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:
     if len(lines) <= _STREAMING_ROWS + 1 and len(text) <= most:
         return lines
     note = f"… the end of {count(len(call.arguments), 'character')} · click or enter to expand"
-    return [Line([Segment(note, ink.muted)]), *lines[-_STREAMING_ROWS:]]
+    return [Line([Segment(translate(note), ink.muted)]), *lines[-_STREAMING_ROWS:]]
 
 
 def argument_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:

@@ -26,7 +26,7 @@ from gentui.tui.widgets.state import ViewState
 from gentui_core.a2ui.sources import RENDER_TOOL
 from gentui_core.conversation.items import ToolCall
 from gentui_core.files.contents import contents_of
-from gentui_core.text import duration, one_line
+from gentui_core.text import one_line
 
 _OUTPUT_CUT = "… earlier output is not kept here"
 
@@ -78,7 +78,7 @@ class GenericCard(ToolWidget):
 
     def title(self, width: int, ink: Ink) -> list[Segment]:
         """Draw the part of the heading between its mark and the status."""
-        name = span(one_line(self.call.name, 80) or "unknown tool", BOLD)
+        name = span(one_line(self.call.name, 80) or app_of(self).say("unknown tool"), BOLD)
         if self.asking or self.state.expanded or (self.surface_note is not None and self.call.name == RENDER_TOOL):
             return [name]
         return [name, span(f"({arguments_summary(self.call, width)})", ink.muted)]
@@ -87,13 +87,14 @@ class GenericCard(ToolWidget):
         """Draw what is under the heading while the card is collapsed."""
         call = self.call
         if call.status == "streaming" and len(call.arguments) > width // 2:
-            return streaming_lines(call, width, ink)
+            return streaming_lines(call, width, ink, app_of(self).translate)
         lines = self.outcome(width, ink)
         if self.asking:
             return lines
         heading_width = width_of(self.title(width, ink)) + width_of(self.status_segments(ink))
         if heading_width > width:
-            return [*lines, Line([Segment("… arguments shortened · click or enter to expand", ink.muted)])]
+            note = app_of(self).say("… arguments shortened · click or enter to expand")
+            return [*lines, Line([Segment(note, ink.muted)])]
         return lines
 
     def outcome(self, width: int, ink: Ink, *, whole: bool = False) -> list[Line]:
@@ -132,7 +133,7 @@ class GenericCard(ToolWidget):
         if error := _error_beside_the_result(self.call):
             body += self._error_lines(error, inner, ink)
         if self.state.failure:
-            body += plain(self.state.failure, inner, ink.warning)
+            body += plain(app_of(self).translate(self.state.failure), inner, ink.warning)
         return [heading, *indent(body, Segment("  "))]
 
     def _draw_view(self, width: int, ink: Ink) -> Sequence[Line]:
@@ -181,14 +182,14 @@ class GenericCard(ToolWidget):
         """Draw what a tool has printed so far, or only the end of it."""
         call = self.call
         if not whole:
-            return terminal_excerpt(call.output, TEXT_ROWS, width, ink, tail=True)
+            return terminal_excerpt(call.output, TEXT_ROWS, width, ink, tail=True, translate=app_of(self).translate)
         note = plain(app_of(self).say(_OUTPUT_CUT), width, ink.muted) if call.output_cut else []
         return [*note, *terminal_lines(call.output, width, ink)]
 
     def _error_lines(self, error: str, width: int, ink: Ink) -> list[Line]:
         if self.state.expanded:
             return terminal_lines(error, width, ink, ink.error)
-        return terminal_excerpt(error, TEXT_ROWS, width, ink, ink.error, tail=True)
+        return terminal_excerpt(error, TEXT_ROWS, width, ink, ink.error, tail=True, translate=app_of(self).translate)
 
     def _card_heading(self, width: int, ink: Ink) -> Line:
         """Draw a mark, and after it the title and the status within `width`."""
@@ -211,7 +212,7 @@ class GenericCard(ToolWidget):
         elif self.surface_note:
             lines = plain(self.surface_note, width, ink.muted)
         if traceback:
-            return [*lines, Line([Segment("… click or enter for the traceback", ink.muted)])]
+            return [*lines, Line([Segment(app_of(self).say("… click or enter for the traceback"), ink.muted)])]
         return lines
 
     def status_segments(self, ink: Ink) -> list[Segment]:
@@ -220,7 +221,7 @@ class GenericCard(ToolWidget):
         status = self.status
         words = app_of(self).say("writing" if status == "streaming" else status)
         if call.ended and call.status in ("done", "failed"):
-            words += f" {duration(call.ended - call.started)}"
+            words += f" {app_of(self).duration(call.ended - call.started)}"
         return [Segment("  "), status_mark(status, ink), Segment(f" {words}", ink.muted)]
 
 

@@ -39,9 +39,22 @@ WORDS = {
     "Saved {}": "已保存到 {}",
     "Not opened, since it could run code. Saved {}": "此文件可能运行代码，因此未打开。已保存到 {}",
     "Nothing here can open it. It is at {}": "此处没有程序能打开它。文件位于 {}",
-    "Earlier messages were summarised to free up context. The whole thread is still on disk.": (
-        "为腾出上下文，较早的消息已压缩为摘要。完整的会话仍保存在磁盘上。"
-    ),
+    "{} failed": "{} 失败",
+    "{} s": "{} 秒",
+    "unknown tool": "未知工具",
+    "… arguments shortened · click or enter to expand": "… 参数已缩略 · 点击或按 enter 展开",
+    "… click or enter for the traceback": "… 点击或按 enter 查看调用栈",
+    "↑ changed the surface {}, above": "↑ 修改了上方的界面 {}",
+    "Home shows how to get them.": "按 Home 查看获取方法。",
+    # What a command takes, and what is printed when the app cannot start
+    "/new [title]": "/new [标题]",
+    "/compact [focus]": "/compact [重点]",
+    "/level [name]": "/level [名称]",
+    "/sandbox [mode]": "/sandbox [模式]",
+    "/export [file]": "/export [文件]",
+    "/skill [name]": "/skill [名称]",
+    "defaults": "默认值",
+    "error: {}": "错误：{}",
     # A tool's result
     "(empty)": "（空）",
     "{} quick step": "{} 个快速步骤",
@@ -112,6 +125,7 @@ WORDS = {
     "installing {}": "正在安装 {}",
     "ran outside the sandbox": "已在沙箱之外运行",
     "the sandbox seems to have refused something": "沙箱似乎拒绝了某项操作",
+    "not shown, since git ignores it and it may hold secrets": "内容未显示：git 忽略此文件，其中可能有机密",
     "much more": "还有很多",
     "{} more file": "另有 {} 个文件",
     "{} more files": "另有 {} 个文件",

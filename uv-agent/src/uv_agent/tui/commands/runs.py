@@ -104,7 +104,7 @@ def _draw_run(
 def _run_rows(say: Say, run: ScriptRun, log: dict[str, Any], log_path: Path) -> Rows:
     outcome = ending_of(run.call, say).words
     if "seconds" in log:
-        outcome += f" · {log['seconds']:g} s"
+        outcome += " · " + say("{} s", f"{log['seconds']:g}")
     rows = [(say("title"), summary_of(run.call)), (say("outcome"), outcome), ("id", f"{run.script_id} · {run.run_id}")]
     for key in ("script_args", "uv_args"):
         if log.get(key):

@@ -305,20 +305,20 @@ class QuestionPanel(Guarded, VerticalGroup):
         if not self.waiting:
             return []
         lines = []
+        translate = app_of(self).translate
         for warning in self._warnings():
-            lines += plain(warning, width, ink.warning)
+            lines += plain(translate(warning), width, ink.warning)
         if self._problem:
-            lines += plain(self._problem, width, ink.error)
+            lines += plain(translate(self._problem), width, ink.error)
         return lines
 
     def _warnings(self) -> list[str]:
         question = self.question
-        say = app_of(self).say
         warnings = []
         if self._shown.warning and self._mode is not Mode.REASON:
             warnings.append(self._shown.warning)
         if question.refused:
-            warnings.append(say("The backend did not take the last answer, or the connection broke before it said so."))
+            warnings.append("The backend did not take the last answer, or the connection broke before it said so.")
         if question.expires is not None and not self._settings.read_only:
             moment = time.strftime("%H:%M:%S", time.localtime(max(question.expires, 0)))
             warnings.append(f"Expired at {moment}." if question.expired else f"Expires at {moment}.")

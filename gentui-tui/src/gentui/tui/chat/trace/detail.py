@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from gentui.tui.chat.trace.outline import Outline, OutlineRow, Subject
+from gentui.tui.chat.trace.waterfall import name_of
 from gentui.tui.kit.draw.rows import RowList
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.picker import Dialog
@@ -40,11 +41,10 @@ class SpanDetail(Dialog):
 
     def compose(self) -> ComposeResult:
         span = self._subject.span
-        if span.kind == "model":
-            frame = self.frame(f"Model call · {span.name}", _CALL_KEYS)
-        else:
-            frame = self.frame(f"{span.kind.title()} · {span.name}", _OTHER_KEYS)
-        with frame:
+        app = app_of(self)
+        kind = "Model call" if span.kind == "model" else span.kind.title()
+        title = f"{app.say(kind)} · {name_of(span, app)}"
+        with self.frame(title, app.say(_CALL_KEYS if span.kind == "model" else _OTHER_KEYS)):
             yield self._list
 
     def on_resize(self) -> None:
@@ -86,6 +86,6 @@ class SpanDetail(Dialog):
 
     def _fill(self) -> None:
         width = max(self._list.size.width, _NARROWEST)
-        outline = Outline(self._subject, self._opened, width, app_of(self).ink, raw=self._raw)
+        outline = Outline(self._subject, self._opened, width, app_of(self), raw=self._raw)
         self._part_count = outline.part_count
         self._list.set_entries(outline.rows, self._list.cursor)

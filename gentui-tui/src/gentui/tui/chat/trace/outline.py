@@ -16,15 +16,16 @@ from gentui.prices import format_cost
 from gentui.reading.terminal.sequences import has_controls
 from gentui.tui.chat.trace.figures import short_count
 from gentui.tui.chat.trace.prompt_parts import Part, PromptParts, message_parts, prompt_parts, size_of
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.data import data_lines, pretty
-from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
+from gentui.tui.kit.draw.ink import BOLD, ITALIC
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span, spread
 from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
 from gentui_core.files.blocks import with_files_named
 from gentui_core.files.contents import readable_text
 from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.spans.span import Span
-from gentui_core.text import count, duration, one_line
+from gentui_core.text import one_line
 
 _PREVIEW_ROWS = 8
 _LONGEST_PREVIEWED = 4000
@@ -62,13 +63,17 @@ class Outline:
     A tool's result and error have their terminal colours, unless `raw`. All of a model call is always raw.
     """
 
-    def __init__(self, subject: Subject, opened: set[int] | None, width: int, ink: Ink, *, raw: bool = False) -> None:
+    def __init__(
+        self, subject: Subject, opened: set[int] | None, width: int, app: SafeApp, *, raw: bool = False
+    ) -> None:
         self._raw = raw or subject.span.kind == "model"
         self._subject = subject
         self._span = subject.span
         self._opened = opened
         self._width = width
-        self._ink = ink
+        self._app = app
+        self._say = app.say
+        self._ink = app.ink
         self._input_size = 0
         self.part_count = 0
         self.rows: list[OutlineRow] = []
@@ -88,33 +93,39 @@ class Outline:
             self._add_lines(plain(" · ".join(word for word in named if word), self._width, ink.muted))
         if shown.error:
             self._add_lines(indent(self._error_lines(self._width - 2), Segment("✗ ", ink.error)))
-        notes = [shown.note, _GAP_NOTE if shown.kind == "gap" else "", _EVENTS_NOTE if shown.from_events else ""]
+        notes = [self._app.translate(shown.note)]
+        if shown.kind == "gap":
+            notes.append(self._say(_GAP_NOTE))
+        if shown.from_events:
+            notes.append(self._say(_EVENTS_NOTE))
         for note in filter(None, notes):
             self._add_lines(plain(note, self._width, ink.warning))
 
     def _error_lines(self, width: int) -> list[Line]:
+        error = self._app.translate(self._span.error)
         if self._raw:
-            return plain(self._span.error, width, self._ink.error)
-        return terminal_lines(self._span.error, width, self._ink, self._ink.error)
+            return plain(error, width, self._ink.error)
+        return terminal_lines(error, width, self._ink, self._ink.error)
 
     def _facts(self) -> list[str]:
         shown = self._span
-        took = duration(self._subject.seconds)
-        facts = [took if shown.end is not None else f"not finished after {took}"]
+        say = self._say
+        took = self._app.duration(self._subject.seconds)
+        facts = [took if shown.end is not None else say("not finished after {}", took)]
         if shown.first_token is not None:
-            facts.append(f"first token {duration(max(shown.first_token - shown.start, 0))}")
+            facts.append(say("first token {}", self._app.duration(max(shown.first_token - shown.start, 0))))
         tokens = shown.tokens
         if tokens is not None and tokens.input is not None:
-            parts = {"cached": tokens.cached, "written to the cache": tokens.cache_write}
+            parts = {say("cached"): tokens.cached, say("written to the cache"): tokens.cache_write}
             facts.append(f"↑{tokens.input:,}{_of_which(parts)}")
         if tokens is not None and tokens.output is not None:
-            facts.append(f"↓{tokens.output:,}{_of_which({'reasoning': tokens.reasoning})}")
+            facts.append(f"↓{tokens.output:,}{_of_which({say('reasoning'): tokens.reasoning})}")
         if self._subject.cost is not None:
             facts.append(format_cost(self._subject.cost))
         if shown.finish_reason:
             facts.append(shown.finish_reason)
         if shown.kind != "model":
-            facts.append(time.strftime("started at %H:%M:%S", time.localtime(shown.start)))
+            facts.append(say("started at {}", time.strftime("%H:%M:%S", time.localtime(shown.start))))
         return facts
 
     def _add_work(self) -> None:
@@ -130,48 +141,49 @@ class Outline:
         for title, value in values.items():
             if value is not None:
                 is_output = not self._raw and title != "arguments" and isinstance(value, str) and has_controls(value)
-                part = Part(title, value, size_of(value), is_output=is_output)
+                part = Part(self._say(title), value, size_of(value), is_output=is_output)
                 self._add_lines([BLANK])
                 self._add_part(part, starts_open=title == "traceback")
 
     def _add_call(self) -> None:
         call = self._span
         previous = self._subject.previous
-        parts = prompt_parts(call, previous)
+        parts = prompt_parts(call, previous, self._say)
         self._input_size = sum(part.size for part in parts.all)
         if self._input_size:
             self._add_shares(parts)
         if previous is not None and call.sent is not None:
-            self._add_lines(plain(f"Since the last call: {_describe_changes(parts)}", self._width))
+            changes = _describe_changes(parts, self._app)
+            self._add_lines(plain(self._say("Since the last call: {}", changes), self._width))
 
         self._add_system_prompt(parts.system)
-        self._add_heading("t", "Tools", parts.tools, call.tools)
+        self._add_heading("t", self._say("Tools"), parts.tools, call.tools)
         for part in parts.tools:
             self._add_part(part)
-        self._add_heading("m", "Messages", parts.messages, call.sent)
+        self._add_heading("m", self._say("Messages"), parts.messages, call.sent)
         for part in parts.messages:
             self._add_part(part, is_brief=previous is not None and not part.change, section="n" if part.change else "")
 
         # What follows is no part of the input.
         self._input_size = 0
-        reply = message_parts(call.output or [])
-        self._add_heading("r", "Reply", reply, call.output)
+        reply = message_parts(call.output or [], say=self._say)
+        self._add_heading("r", self._say("Reply"), reply, call.output)
         for part in reply:
             self._add_part(replace(part, number=0))
         extras = {"settings": call.settings, "traceback": call.traceback}
         for title, value in extras.items():
             if value:
                 self._add_lines([BLANK])
-                self._add_part(Part(title, value, size_of(value)), starts_open=title == "traceback")
+                self._add_part(Part(self._say(title), value, size_of(value)), starts_open=title == "traceback")
 
     def _add_system_prompt(self, parts: list[Part]) -> None:
         """Add the system prompt, which is its section's heading too, and how it differs from the one before."""
         if not parts:
-            self._add_heading("s", "System prompt", parts, self._span.system)
+            self._add_heading("s", self._say("System prompt"), parts, self._span.system)
             return
         (part,) = parts
         self._add_lines([BLANK])
-        self._add_part(replace(part, title="System prompt"), section="s")
+        self._add_part(replace(part, title=self._say("System prompt")), section="s")
         previous = self._subject.previous
         if part.change == "changed" and previous is not None:
             self._add_system_changes(previous.system or "", part.value)
@@ -179,10 +191,11 @@ class Outline:
     def _add_shares(self, parts: PromptParts) -> None:
         """Add a bar that the input's three sections share by their size, and name the largest part."""
         ink = self._ink
+        say = self._say
         sections = [
-            ("system", parts.system, ink.secondary),
-            ("tools", parts.tools, ink.primary),
-            ("messages", parts.messages, ink.accent),
+            (say("system"), parts.system, ink.secondary),
+            (say("tools"), parts.tools, ink.primary),
+            (say("messages"), parts.messages, ink.accent),
         ]
         bar = []
         legend = []
@@ -196,18 +209,19 @@ class Outline:
             bar.append(Segment("▄" * cells, color))
             legend += [Segment("■ ", color), Segment(f"{name} {self._percent(size)}  ")]
         largest = max(parts.all, key=lambda part: part.size)
-        title = f"the tool {largest.title}" if largest in parts.tools else largest.title
-        where = f" in message {largest.number}" if largest.number else ""
-        self._add_lines([Line(bar), spread(legend, [Segment("by characters", ink.muted)], self._width)])
-        self._add_lines(plain(f"Largest part: {title}{where}, {self._percent(largest.size)}", self._width))
+        title = say("the tool {}", largest.title) if largest in parts.tools else largest.title
+        if largest.number:
+            title = say("{} in message {}", title, largest.number)
+        self._add_lines([Line(bar), spread(legend, [Segment(say("by characters"), ink.muted)], self._width)])
+        self._add_lines(plain(say("Largest part: {}, {}", title, self._percent(largest.size)), self._width))
 
     def _add_heading(self, key: str, title: str, parts: list[Part], reported: object) -> None:
         ink = self._ink
         left = [Segment(title, ink.primary + BOLD)]
         if reported is None:
-            left.append(Segment("  not reported", ink.muted))
+            left.append(Segment(f"  {self._say('not reported')}", ink.muted))
         elif not parts:
-            left.append(Segment("  none", ink.muted))
+            left.append(Segment(f"  {self._say('none')}", ink.muted))
         size = sum(part.size for part in parts)
         right = self._size_segments(size, self._input_size, BOLD) if len(parts) > 1 else []
         heading = spread(left, right, self._width)
@@ -243,7 +257,7 @@ class Outline:
             title.append(Segment(f"{part.number} ", ink.muted))
         title.append(span(one_line(part.title, self._width), style))
         if part.change:
-            title.append(Segment(f"  {part.change}", ink.success + BOLD))
+            title.append(Segment(f"  {self._say(part.change)}", ink.success + BOLD))
         return title
 
     def _whole(self, part: Part) -> tuple[list[Line], bool]:
@@ -257,7 +271,7 @@ class Outline:
         """Return the first rows of a part, and whether there is more to it."""
         width = self._width - len(_MARGIN)
         if part.is_output:
-            note = f"… part of {count(part.size, 'character')} · enter shows all"
+            note = self._say("… part of {} · enter shows all", self._characters(part.size))
             lines = terminal_excerpt(part.value, _PREVIEW_ROWS, width, self._ink, note=note)
             return lines, any(line.text == note for line in lines)
         is_long = size_of(part.value) > _LONGEST_PREVIEWED
@@ -265,15 +279,18 @@ class Outline:
         lines = self._value_lines(value, part, width)
         is_cut = is_long or len(lines) > _PREVIEW_ROWS + 1
         if is_cut:
-            note = f"… the start of {count(size_of(part.value), 'character')} · enter shows all"
+            note = self._say("… the start of {} · enter shows all", self._characters(size_of(part.value)))
             lines = [*lines[:_PREVIEW_ROWS], Line([Segment(note, self._ink.muted)])]
         if part.schema is not None:
-            lines += plain(_describe_parameters(part.schema), width, self._ink.muted)[:_PREVIEW_ROWS]
+            parameters = _describe_parameters(part.schema) or self._say("no parameters")
+            lines += plain(parameters, width, self._ink.muted)[:_PREVIEW_ROWS]
         return lines, is_cut or part.schema is not None
 
     def _value_lines(self, value: Any, part: Part, width: int) -> list[Line]:
         if value == "":
-            return plain("(no description)" if part.schema is not None else "(empty)", width, self._ink.muted)
+            return plain(
+                self._say("(no description)" if part.schema is not None else "(empty)"), width, self._ink.muted
+            )
         if part.is_reasoning:
             return plain(_as_text(value), width, ITALIC)
         if part.is_output:
@@ -286,7 +303,7 @@ class Outline:
         ink = self._ink
         # The first two lines name the files.
         changes = list(unified_diff(before.split("\n"), after.split("\n"), n=0, lineterm=""))[2:]
-        self._add_lines([Line([Segment("  what has changed", BOLD)])])
+        self._add_lines([Line([Segment(f"  {self._say('what has changed')}", BOLD)])])
         for change in changes:
             if not change.startswith("@"):
                 style = ink.success if change.startswith("+") else ink.error
@@ -296,13 +313,16 @@ class Outline:
     def _size_segments(self, size: int, input_size: int, style: Style) -> list[Segment]:
         """Draw a part's size: for the input, its share and about how many tokens that is."""
         if not input_size:
-            return [Segment(f"{short_count(size)} chars", style)]
+            return [Segment(self._say("{} chars", short_count(size)), style)]
         tokens = self._span.tokens
         if tokens is None or tokens.input is None:
-            amount = f"{short_count(size)} chars"
+            amount = self._say("{} chars", short_count(size))
         else:
-            amount = f"≈{short_count(round(tokens.input * size / input_size))} tokens"
+            amount = "≈" + self._say("{} tokens", short_count(round(tokens.input * size / input_size)))
         return [Segment(f"{amount} {_percent(size, input_size):>4}", style)]
+
+    def _characters(self, number: int) -> str:
+        return self._app.count(number, "{} character", "{} characters")
 
     def _percent(self, size: int) -> str:
         return _percent(size, self._input_size)
@@ -325,16 +345,17 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else to_json(value)
 
 
-def _describe_changes(parts: PromptParts) -> str:
+def _describe_changes(parts: PromptParts, app: SafeApp) -> str:
+    say = app.say
     changes = []
     if parts.new_messages:
-        changes.append(count(parts.new_messages, "new message"))
+        changes.append(app.count(parts.new_messages, "{} new message", "{} new messages"))
     if parts.dropped_messages:
-        changes.append(f"{count(parts.dropped_messages, 'message')} left out")
-    changes += [f"a {part.change} system prompt" for part in parts.system if part.change]
-    changes += [f"the {part.change} tool {part.title}" for part in parts.tools if part.change]
-    changes += [f"no tool {name}" for name in parts.dropped_tools]
-    return ", ".join(changes) or "nothing"
+        changes.append(app.count(parts.dropped_messages, "{} message left out", "{} messages left out"))
+    changes += [say("a {} system prompt", say(part.change)) for part in parts.system if part.change]
+    changes += [say("the {} tool {}", say(part.change), part.title) for part in parts.tools if part.change]
+    changes += [say("no tool {}", name) for name in parts.dropped_tools]
+    return ", ".join(changes) or say("nothing")
 
 
 def _describe_parameters(schema: Any) -> str:
@@ -349,4 +370,4 @@ def _describe_parameters(schema: Any) -> str:
         if details.get("description"):
             line += f" · {details['description']}"
         lines.append(line)
-    return "\n".join(lines)[:_LONGEST_PREVIEWED] or "no parameters"
+    return "\n".join(lines)[:_LONGEST_PREVIEWED]

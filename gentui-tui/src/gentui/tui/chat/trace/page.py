@@ -17,6 +17,7 @@ from gentui.tui.chat.trace.figures import TraceFigures
 from gentui.tui.chat.trace.outline import Subject
 from gentui.tui.chat.trace.rows import span_matches, span_rows
 from gentui.tui.chat.trace.waterfall import Columns, NoteRow, SpanRow, TraceRow, TurnRow, draw_row, name_cells
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.data import pretty
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import BLANK, indent, plain
@@ -182,8 +183,8 @@ class TracePage(RowList[TraceRow]):
             rows += self._turn_rows(turn, is_open or bool(shown.words), shown)
         if not rows:
             empty = "No span has those words." if turns else "Send a message, and its trace appears here."
-            rows += [NoteRow(line) for line in plain(empty, shown.width, shown.ink.muted)]
-        self._columns = _columns_of(rows)
+            rows += [NoteRow(line) for line in plain(app_of(self).say(empty), shown.width, shown.ink.muted)]
+        self._columns = _columns_of(rows, app_of(self))
         self.set_entries(rows, self._cursor_in(rows))
 
     def _advice_rows(self, shown: _Shown) -> list[TraceRow]:
@@ -207,9 +208,9 @@ class TracePage(RowList[TraceRow]):
             return [heading, *matching] if matching else []
         if turn.spans:
             return [heading, *known.rows]
-        text = _FROM_EVENTS
+        text = app_of(self).say(_FROM_EVENTS)
         if self._advice is not None and not shown.store.has_spans:
-            text += " Home shows how to get them."
+            text += " " + app_of(self).say("Home shows how to get them.")
         note = indent(plain(text, shown.width - 2, shown.ink.muted), Segment("  "))
         return [heading, *known.rows, *(NoteRow(line) for line in note)]
 
@@ -232,15 +233,15 @@ class TracePage(RowList[TraceRow]):
         return _last_index(rows, lambda row: _key_of(row) == key, default=self.cursor)
 
     def _draw_trace_row(self, row: TraceRow, width: int, ink: Ink) -> list[Segment]:
-        return draw_row(row, self._columns, width, ink)
+        return draw_row(row, self._columns, width, ink, app_of(self))
 
 
-def _columns_of(rows: list[TraceRow]) -> Columns:
+def _columns_of(rows: list[TraceRow], app: SafeApp) -> Columns:
     spans = [row for row in rows if isinstance(row, SpanRow)]
     headings = [row for row in rows if isinstance(row, TurnRow)]
     has_figures = any(row.result_size is not None or row.span.end is None for row in spans)
     return Columns(
-        longest_name=max((name_cells(row) for row in spans if row.span.kind != "wait"), default=0),
+        longest_name=max((name_cells(row, app) for row in spans if row.span.kind != "wait"), default=0),
         has_tokens=has_figures or any(row.figures.total for row in headings),
         has_cost=any(row.cost is not None for row in spans) or any(row.figures.cost is not None for row in headings),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,6 +12,8 @@ from gentui_core.spans.contents import Content
 from gentui_core.spans.span import Span
 
 Change = Literal["", "new", "changed"]
+Say = Callable[..., str]
+"""The app's `say`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +47,7 @@ class PromptParts:
         return [*self.system, *self.tools, *self.messages]
 
 
-def prompt_parts(call: Span, previous: Span | None) -> PromptParts:
+def prompt_parts(call: Span, previous: Span | None, say: Say) -> PromptParts:
     """Return the parts of a call's input. With no `previous` call, nothing is marked as new."""
     messages = call.messages or []
     # Equal messages are one object, since each is stored once.
@@ -57,16 +60,20 @@ def prompt_parts(call: Span, previous: Span | None) -> PromptParts:
     offered = {tool["name"] for tool in call.tools or ()}
     earlier_tools = [tool["name"] for tool in previous.tools or ()] if previous else []
     return PromptParts(
-        system=_system_parts(call, previous),
+        system=_system_parts(call, previous, say),
         tools=_tool_parts(call, previous),
-        messages=message_parts(messages, changes),
+        messages=message_parts(messages, changes, say),
         new_messages=changes.count("new"),
         dropped_messages=sum(left for left in earlier.values() if left > 0),
         dropped_tools=[name for name in earlier_tools if name not in offered],
     )
 
 
-def message_parts(messages: list[Content], changes: list[Change] | None = None) -> list[Part]:
+def _in_english(words: str, *values: object) -> str:
+    return words.format(*values) if values else words
+
+
+def message_parts(messages: list[Content], changes: list[Change] | None = None, say: Say = _in_english) -> list[Part]:
     parts = []
     tool_names: dict[str, str] = {}
     for index, message in enumerate(messages):
@@ -75,7 +82,7 @@ def message_parts(messages: list[Content], changes: list[Change] | None = None) 
         for part in message["parts"] or [{"type": "text", "content": ""}]:
             if part.get("type") == "tool_call":
                 tool_names[str(part.get("id"))] = str(part.get("name"))
-            title, value = _title_and_value(role, part, tool_names)
+            title, value = _title_and_value(say(role), part, tool_names, say)
             size = 0 if part.get("type") in ("blob", "uri") else size_of(value)
             parts.append(Part(title, value, size, change, index + 1, is_reasoning=part.get("type") == "reasoning"))
     return parts
@@ -85,34 +92,35 @@ def size_of(value: Any) -> int:
     return len(value if isinstance(value, str) else to_json(value))
 
 
-def _title_and_value(role: str, part: dict[str, Any], tool_names: dict[str, str]) -> tuple[str, Any]:
+def _title_and_value(role: str, part: dict[str, Any], tool_names: dict[str, str], say: Say) -> tuple[str, Any]:
     match part.get("type"):
         case "text":
             return role, part.get("content")
         case "reasoning":
-            return f"{role}'s reasoning", part.get("content")
+            return say("{}'s reasoning", role), part.get("content")
         case "tool_call":
-            return f"{role} calls {part.get('name')}", part.get("arguments")
+            return say("{} calls {}", role, part.get("name")), part.get("arguments")
         case "tool_call_response":
-            name = tool_names.get(str(part.get("id")), "a tool")
-            return f"result of {name}", part.get("response")
+            name = tool_names.get(str(part.get("id")), say("a tool"))
+            return say("result of {}", name), part.get("response")
         case "blob":
             size = part.get("size")
-            mime_type = part.get("mime_type") or "a file"
-            return f"{role} attaches", f"{mime_type}, {size:,} bytes" if isinstance(size, int) else mime_type
+            mime_type = part.get("mime_type") or say("a file")
+            about = say("{}, {} bytes", mime_type, f"{size:,}") if isinstance(size, int) else mime_type
+            return say("{} attaches", role), about
         case "uri":
-            return f"{role} links to", part.get("uri")
+            return say("{} links to", role), part.get("uri")
         case other:
-            return f"{role}'s {other}", {key: value for key, value in part.items() if key != "type"}
+            return say("{}'s {}", role, other), {key: value for key, value in part.items() if key != "type"}
 
 
-def _system_parts(call: Span, previous: Span | None) -> list[Part]:
+def _system_parts(call: Span, previous: Span | None, say: Say) -> list[Part]:
     if not call.system:
         return []
     change: Change = ""
     if previous is not None and previous.system != call.system:
         change = "changed" if previous.system else "new"
-    return [Part("system prompt", call.system, len(call.system), change)]
+    return [Part(say("system prompt"), call.system, len(call.system), change)]
 
 
 def _tool_parts(call: Span, previous: Span | None) -> list[Part]:

@@ -5,20 +5,23 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
 from gentui.prices import format_cost
 from gentui.tui.chat.trace.axis import Axis
 from gentui.tui.chat.trace.figures import Figures, short_count
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, width_of
 from gentui_core.spans.span import Span
 from gentui_core.spans.tokens import Tokens
 from gentui_core.spans.turn import Turn
-from gentui_core.text import duration, one_line
+from gentui_core.text import one_line
 
-_TIME_CELLS = 7
+# The time column is as wide as this many seconds are when written out.
+_WIDEST_SECONDS = 599
 _INPUT_CELLS = 8
 _OUTPUT_CELLS = 7
 _COST_CELLS = 9
@@ -68,19 +71,24 @@ class Columns:
     has_cost: bool = False
 
 
-def name_cells(row: SpanRow) -> int:
+def name_of(shown: Span, app: SafeApp) -> str:
+    """Return a span's name. That of a model or a tool is never ours, and so is never translated."""
+    return shown.name if shown.kind in ("model", "tool") else app.translate(shown.name)
+
+
+def name_cells(row: SpanRow, app: SafeApp) -> int:
     """Return how wide a row's name is, with its indent and its mark."""
-    return 4 + 2 * min(row.depth, _DEEPEST_INDENT) + width_of([span(row.span.name[:_WIDEST_NAME])])
+    return 4 + 2 * min(row.depth, _DEEPEST_INDENT) + width_of([span(name_of(row.span, app)[:_WIDEST_NAME])])
 
 
-def draw_row(row: TraceRow, columns: Columns, width: int, ink: Ink) -> list[Segment]:
+def draw_row(row: TraceRow, columns: Columns, width: int, ink: Ink, app: SafeApp) -> list[Segment]:
     if isinstance(row, NoteRow):
         return list(row.line.segments)
     if isinstance(row, TurnRow):
-        return _turn_row(row, columns, width, ink)
+        return _turn_row(row, columns, width, ink, app)
     if row.span.kind == "wait":
-        return _wait_row(row, width, ink)
-    return _span_row(row, columns, width, ink)
+        return _wait_row(row, width, ink, app)
+    return _span_row(row, columns, width, ink, app)
 
 
 def color_of(span: Span, ink: Ink) -> Style:
@@ -89,11 +97,12 @@ def color_of(span: Span, ink: Ink) -> Style:
     return {"model": ink.secondary, "tool": ink.primary, "gap": ink.warning}.get(span.kind, ink.muted)
 
 
-def _turn_row(row: TurnRow, columns: Columns, width: int, ink: Ink) -> list[Segment]:
-    figures = [_cell(duration(row.seconds), _TIME_CELLS, BOLD)]
+def _turn_row(row: TurnRow, columns: Columns, width: int, ink: Ink, app: SafeApp) -> list[Segment]:
+    figures = [_time_cell(row.seconds, BOLD, app)]
     tokens = row.figures.tokens
     if tokens.input is None and row.figures.total:
-        figures.append(_cell(f"{short_count(row.figures.total)} tokens", _INPUT_CELLS + _OUTPUT_CELLS, BOLD))
+        total = app.say("{} tokens", short_count(row.figures.total))
+        figures.append(_cell(total, _INPUT_CELLS + _OUTPUT_CELLS, BOLD))
     elif columns.has_tokens:
         figures += _token_cells(tokens, BOLD)
     if columns.has_cost:
@@ -102,32 +111,32 @@ def _turn_row(row: TurnRow, columns: Columns, width: int, ink: Ink) -> list[Segm
     title = [Segment("▾ " if row.is_open else "▸ ", ink.primary)]
     if row.turn.runs[-1].status == "error":
         title.append(Segment("✗ ", ink.error))
-    title.append(span(one_line(row.turn.message, max(room, 2)) or f"turn {row.turn.number}", BOLD))
+    title.append(span(one_line(row.turn.message, max(room, 2)) or app.say("turn {}", row.turn.number), BOLD))
     return [*_padded(title, room), *figures]
 
 
-def _wait_row(row: SpanRow, width: int, ink: Ink) -> list[Segment]:
-    words = "waiting for you"
+def _wait_row(row: SpanRow, width: int, ink: Ink, app: SafeApp) -> list[Segment]:
+    words = app.say("waiting for you")
     if row.span.end is not None:
-        words = f"waited {duration(row.axis.seconds_of(row.span))} for you"
+        words = app.say("waited {} for you", app.duration(row.axis.seconds_of(row.span)))
     text = f"  ┄┄ {words} "
-    return [Segment(text, ink.warning + ITALIC), Segment("┄" * (width - len(text)), ink.faint)]
+    return [Segment(text, ink.warning + ITALIC), Segment("┄" * (width - cell_len(text)), ink.faint)]
 
 
-def _span_row(row: SpanRow, columns: Columns, width: int, ink: Ink) -> list[Segment]:
-    figures = _figures(row, columns, ink)
+def _span_row(row: SpanRow, columns: Columns, width: int, ink: Ink, app: SafeApp) -> list[Segment]:
+    figures = _figures(row, columns, ink, app)
     room = width - width_of(figures)
     name_room = min(columns.longest_name + 1, room - max(_NARROWEST_BAR, room * 2 // 5))
     name_room = min(max(name_room, _NARROWEST_NAME), room)
-    return [*_padded(_name(row, ink), name_room), *_bar(row, room - name_room, ink), *figures]
+    return [*_padded(_name(row, ink, app), name_room), *_bar(row, room - name_room, ink), *figures]
 
 
-def _name(row: SpanRow, ink: Ink) -> list[Segment]:
+def _name(row: SpanRow, ink: Ink, app: SafeApp) -> list[Segment]:
     shown = row.span
     margin = "  " * (1 + min(row.depth, _DEEPEST_INDENT))
     mark = "✗ " if shown.error else _MARKS[shown.kind]
     style = ink.muted if shown.kind in ("step", "gap") else None
-    name = one_line(shown.name, _WIDEST_NAME) or shown.kind
+    name = one_line(name_of(shown, app), _WIDEST_NAME) or shown.kind
     return [Segment(margin), Segment(mark, color_of(shown, ink)), span(name, style)]
 
 
@@ -148,22 +157,26 @@ def _bar(row: SpanRow, cells: int, ink: Ink) -> list[Segment]:
     return [Segment(" " * first), *bar, Segment(" " * (cells - last))]
 
 
-def _figures(row: SpanRow, columns: Columns, ink: Ink) -> list[Segment]:
+def _figures(row: SpanRow, columns: Columns, ink: Ink, app: SafeApp) -> list[Segment]:
     shown = row.span
     time_style = ink.warning + BOLD if row.is_slowest else ink.muted
-    cells = [_cell(duration(row.axis.seconds_of(shown)), _TIME_CELLS, time_style)]
+    cells = [_time_cell(row.axis.seconds_of(shown), time_style, app)]
     both = _INPUT_CELLS + _OUTPUT_CELLS
     if shown.end is None:
-        cells.append(_cell("running" if row.axis.is_running(shown) else "unfinished", both, ink.warning))
+        cells.append(_cell(app.say("running" if row.axis.is_running(shown) else "unfinished"), both, ink.warning))
     elif row.result_size is not None:
         style = ink.warning + BOLD if row.is_bloated else ink.muted
-        cells.append(_cell(f"{short_count(row.result_size)} chars", both, style))
+        cells.append(_cell(app.say("{} chars", short_count(row.result_size)), both, style))
     elif columns.has_tokens:
         tokens = shown.tokens if shown.kind == "model" else None
         cells += _token_cells(tokens or Tokens(), ink.muted)
     if columns.has_cost:
         cells.append(_cost_cell(row.cost, ink.muted))
     return cells
+
+
+def _time_cell(seconds: float, style: Style, app: SafeApp) -> Segment:
+    return _cell(app.duration(seconds), cell_len(app.duration(_WIDEST_SECONDS)) + 1, style)
 
 
 def _token_cells(tokens: Tokens, style: Style) -> list[Segment]:
@@ -177,7 +190,7 @@ def _cost_cell(cost: float | None, style: Style) -> Segment:
 
 
 def _cell(text: str, cells: int, style: Style) -> Segment:
-    return Segment(f" {text}".rjust(cells), style)
+    return Segment(" " * max(cells - cell_len(text), 1) + text, style)
 
 
 def _padded(segments: list[Segment], cells: int) -> list[Segment]:

@@ -19,7 +19,7 @@ from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.widgets.arguments import argument_lines
 from gentui_core.conversation.entries import AgentHeading
 from gentui_core.conversation.items import Item, Subagent, ToolCall
-from gentui_core.text import duration, one_line
+from gentui_core.text import one_line
 
 _TASK_ROWS = 4
 _LONGEST_NAME = 80
@@ -65,7 +65,7 @@ class AgentHeadingView(Collapsible[AgentHeading]):
     def _names(self, ink: Ink) -> list[Segment]:
         """Draw the sub-agent's name and, if the tool has another, that too."""
         heading = self.item
-        names = [span(one_line(heading.name, _LONGEST_NAME), ink.secondary + BOLD)]
+        names = [span(one_line(app_of(self).translate(heading.name), _LONGEST_NAME), ink.secondary + BOLD)]
         if heading.call is not None and heading.call.name != heading.name:
             tool = one_line(heading.call.name, _LONGEST_NAME)
             names.append(span("  " + app_of(self).say("via {}", tool), ink.muted))
@@ -130,7 +130,7 @@ class OwnWidgetCard(ToolCard):
 def agent_line(widget: Widget, agent: Subagent, width: int, ink: Ink) -> Line:
     """Draw a sub-agent's mark, name and status, for a card whose first row is that of the tool."""
     seconds = None if agent.ended is None else agent.ended - agent.started
-    name = span(one_line(agent.name, _LONGEST_NAME), ink.secondary + BOLD)
+    name = span(one_line(app_of(widget).translate(agent.name), _LONGEST_NAME), ink.secondary + BOLD)
     status = status_segments(widget, agent.status, seconds, ink)
     return Line(clip([Segment("◈ ", ink.secondary), name, *status], width))
 
@@ -140,5 +140,5 @@ def status_segments(widget: Widget, status: str, seconds: float | None, ink: Ink
     if status != "done":
         words = " " + app_of(widget).say("writing" if status == "streaming" else status)
     if seconds is not None:
-        words += f" {duration(seconds)}"
+        words += f" {app_of(widget).duration(seconds)}"
     return [Segment("  "), status_mark(status, ink), Segment(words, ink.muted)]

@@ -10,6 +10,7 @@ from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.bars import bar_style
 from gentui.tui.chat.transcript.card import ToolCard
 from gentui.tui.chat.transcript.views import Collapsible
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, indent, plain
 from gentui.tui.kit.draw.view import LinesView, app_of
@@ -25,7 +26,7 @@ class AgentResultView(Collapsible[AgentResult]):
         return Segment("└ ", bar_style(self))
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
-        return self.shortened(_agent_lines(self.item, width, ink), ink)
+        return self.shortened(_agent_lines(self.item, width, ink, app_of(self)), ink)
 
 
 class ResultBody(GenericCard):
@@ -44,7 +45,7 @@ class ResultBody(GenericCard):
     def draw_card(self, width: int, ink: Ink) -> Sequence[Line]:
         style = bar_style(self)
         lines = [_with_bar_style(line, self) for line in self.result_lines(width, ink)]
-        own = _agent_lines(self.entry, width - 2, ink)
+        own = _agent_lines(self.entry, width - 2, ink, app_of(self))
         first_mark, other_marks = ("├ ", "│ ") if lines else ("└ ", "  ")
         own = indent(own, Segment(first_mark, style), Segment(other_marks, style))
         return [*own, *lines, *indent(self._traceback_lines(width - 2, ink), Segment("  "))]
@@ -54,7 +55,7 @@ class ResultBody(GenericCard):
             return []
         if self.state.expanded:
             return plain(self.call.traceback, width, ink.muted)
-        return [Line([Segment("… click or enter for the traceback", ink.muted)])]
+        return [Line([Segment(app_of(self).say("… click or enter for the traceback"), ink.muted)])]
 
 
 class ResultCard(ToolCard):
@@ -82,10 +83,13 @@ class ResultCard(ToolCard):
         return None
 
 
-def _agent_lines(entry: AgentResult, width: int, ink: Ink) -> list[Line]:
+def _agent_lines(entry: AgentResult, width: int, ink: Ink, app: SafeApp) -> list[Line]:
     text = entry.agent_text
-    style = ink.error if entry.heading.status == "failed" else ink.muted
-    return plain(text, width, style) if text else []
+    if not text:
+        return []
+    if entry.heading.status == "failed":
+        return plain(app.translate(text), width, ink.error)
+    return plain(text, width, ink.muted)
 
 
 def _with_bar_style(line: Line, widget: GenericCard) -> Line:

@@ -111,7 +111,7 @@ class FileRows(Widget):
     def _preview_lines(self, index: int, state: ViewState, width: int, ink: Ink) -> list[Line]:
         previews: Previews = state.drafts.setdefault(_PREVIEWS_KEY, Previews())
         previews.on_ready = lambda: self.call_later(self.redraw_files)
-        lines = previews.lines(self.files[index], width - 2, ink, _click(index, "open"))
+        lines = previews.lines(self.files[index], width - 2, ink, _click(index, "open"), app_of(self).translate)
         return indent(lines, Segment("  "))
 
 

@@ -12,6 +12,7 @@ from rich.style import Style
 from gentui.background import in_background
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, plain
+from gentui.tui.kit.translations import Translate
 from gentui_core.errors import UsageError
 from gentui_core.files.file import File
 
@@ -28,7 +29,7 @@ class Previews:
         self.on_ready: Callable[[], object] = lambda: None
         self._decodings: dict[File, asyncio.Future[Thumbnail | str]] = {}
 
-    def lines(self, file: File, width: int, ink: Ink, style: Style) -> list[Line]:
+    def lines(self, file: File, width: int, ink: Ink, style: Style, translate: Translate) -> list[Line]:
         """Draw a file's preview over `style`, or why it has none. The first call only begins to decode it."""
         if file not in self._decodings:
             self._decodings[file] = in_background(lambda: _decode(file))
@@ -38,7 +39,7 @@ class Previews:
             return []
         preview = decoding.result()
         if isinstance(preview, str):
-            return plain(f"No preview: {preview}.", width, ink.muted)
+            return plain(translate(f"No preview: {preview}."), width, ink.muted)
         return preview.lines(width, ink, style)
 
 

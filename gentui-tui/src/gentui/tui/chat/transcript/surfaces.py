@@ -5,6 +5,7 @@ from __future__ import annotations
 from textual.widget import Widget
 
 from gentui.tui.chat.transcript.transcript import Transcript
+from gentui.tui.kit.draw.view import app_of
 from gentui_core.conversation.items import Item
 from gentui_core.text import NAME_LIMIT, one_line
 
@@ -17,4 +18,4 @@ def surface_note(item: Item, view: Widget) -> str | None:
     if not surfaces:
         return None
     earlier = [one_line(surface.id, NAME_LIMIT) for surface in surfaces if surface.turn != item.turn]
-    return f"↑ changed the surface {', '.join(earlier)}, above" if earlier else ""
+    return app_of(view).say("↑ changed the surface {}, above", ", ".join(earlier)) if earlier else ""

@@ -17,6 +17,7 @@ from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.file_rows import FileRows, is_on_a_file
 from gentui.tui.chat.transcript.surfaces import surface_note
 from gentui.tui.chat.transcript.transcript import Transcript
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.data import data_lines, status_mark
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, clip, indent, plain, span, wrap
@@ -29,7 +30,7 @@ from gentui_core.conversation.entries import Passage, QuickSteps
 from gentui_core.conversation.items import DropReason, Item, Message, Notice, NoticeLevel, Step
 from gentui_core.files.contents import contents_of
 from gentui_core.files.data_urls import Contents, DataUrlScanner
-from gentui_core.text import count, duration, one_line
+from gentui_core.text import one_line
 
 Shown = TypeVar("Shown", bound=Item)
 
@@ -136,7 +137,7 @@ class ItemView(LinesView, Generic[Shown]):
         if self.settings.time_format and isinstance(item, Message) and item.role in ("user", "assistant"):
             notes.append(time.strftime(self.settings.time_format, time.localtime(item.started)))
         if item.dropped:
-            notes.append(_DROP_NOTES[item.dropped])
+            notes.append(app_of(self).translate(_DROP_NOTES[item.dropped]))
         return notes
 
 
@@ -161,8 +162,9 @@ class Collapsible(ItemView[Shown], Expandable, can_focus=True):
         self.can_focus = is_long
         if self.expanded or not is_long:
             return lines
-        hidden = count(len(lines) - _HEAD_ROWS - _TAIL_ROWS, "more line")
-        note = Line([Segment(f"… {hidden} · click or enter to expand", ink.muted)])
+        app = app_of(self)
+        hidden = app.count(len(lines) - _HEAD_ROWS - _TAIL_ROWS, "{} more line", "{} more lines")
+        note = Line([Segment(f"… {hidden} · {app.say('click or enter to expand')}", ink.muted)])
         return [*lines[:_HEAD_ROWS], note, *lines[-_TAIL_ROWS:]]
 
 
@@ -302,7 +304,7 @@ class StepView(ItemView[Step]):
         return Segment("› ", ink.primary if self.item.status == "running" else ink.faint)
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
-        return [_step_line(self.item, width, ink)]
+        return [_step_line(self.item, width, ink, app_of(self))]
 
 
 class QuickStepsView(Collapsible[QuickSteps]):
@@ -317,7 +319,7 @@ class QuickStepsView(Collapsible[QuickSteps]):
         lines = [Line(clip([Segment(title, ink.muted)], width))]
         if self.expanded:
             mark = Segment("› ", ink.faint)
-            lines += indent([_step_line(step, width - 2, ink) for step in steps], mark, mark)
+            lines += indent([_step_line(step, width - 2, ink, app_of(self)) for step in steps], mark, mark)
         return lines
 
 
@@ -333,7 +335,7 @@ class NoticeView(Collapsible[Notice]):
 
     def words(self) -> str:
         """The text of a notice that holds no error."""
-        return app_of(self).say(self.item.text)
+        return app_of(self).translate(self.item.text)
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         error = self.item.error
@@ -341,10 +343,11 @@ class NoticeView(Collapsible[Notice]):
             return self.shortened(plain(self.words(), width), ink)
         # Only the title takes the notice's colour.
         ordinary = Style(color=ink.foreground.rich_color)
-        detail = terminal_lines(error.detail, width, ink, ordinary) if error.detail else []
-        lines = [*plain(error.title, width, BOLD), *self.shortened(detail, ink)]
+        translate = app_of(self).translate
+        detail = terminal_lines(translate(error.detail), width, ink, ordinary) if error.detail else []
+        lines = [*plain(translate(error.title), width, BOLD), *self.shortened(detail, ink)]
         if error.fix:
-            lines += indent(plain(error.fix, width - 2, ordinary), Segment("→ ", ink.primary))
+            lines += indent(plain(translate(error.fix), width - 2, ordinary), Segment("→ ", ink.primary))
         return lines
 
 
@@ -355,10 +358,10 @@ def _end_of_thought(text: str) -> str:
     return text[steps * _LIVE_THOUGHT_CHARACTERS :].lstrip()
 
 
-def _step_line(item: Step, width: int, ink: Ink) -> Line:
+def _step_line(item: Step, width: int, ink: Ink, app: SafeApp) -> Line:
     """Draw the name of a step, its status, and how long it took."""
-    words = "" if item.status == "done" else f" {item.status}"
+    words = "" if item.status == "done" else f" {app.say(item.status)}"
     if item.ended:
-        words += f" {duration(item.ended - item.started)}"
+        words += f" {app.duration(item.ended - item.started)}"
     name = span(one_line(item.name, width), ink.muted)
     return Line(clip([name, Segment("  "), status_mark(item.status, ink), Segment(words, ink.muted)], width))

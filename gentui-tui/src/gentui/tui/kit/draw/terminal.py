@@ -21,6 +21,7 @@ from gentui.reading.terminal.sequences import has_controls
 from gentui.reading.terminal.style import PLAIN, Rgb, TextStyle
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, clip, plain, wrap
+from gentui.tui.kit.translations import Translate
 from gentui_core.text import count
 
 # Red to cyan, and their bright forms. Whoever chose a terminal's palette made these readable on its background.
@@ -39,7 +40,15 @@ def terminal_lines(text: str, width: int, ink: Ink, style: Style | None = None) 
 
 
 def terminal_excerpt(
-    text: str, rows: int, width: int, ink: Ink, style: Style | None = None, *, tail: bool = False, note: str = ""
+    text: str,
+    rows: int,
+    width: int,
+    ink: Ink,
+    style: Style | None = None,
+    *,
+    tail: bool = False,
+    note: str = "",
+    translate: Translate = str,
 ) -> list[Line]:
     """Draw the first few rows of output of any size, or with `tail` the last, and a row that says how long it is.
 
@@ -59,7 +68,8 @@ def terminal_excerpt(
     else:
         size = count(len(text.strip("\n")), "character")
     side = "the end" if part.is_tail else "the start"
-    note_line = Line([Segment(note or f"… {side} of {size} · click or enter to expand", ink.muted)])
+    words = note or translate(f"… {side} of {size} · click or enter to expand")
+    note_line = Line([Segment(words, ink.muted)])
     if part.is_tail:
         return [note_line, *lines[-rows:]]
     return [*lines[:rows], note_line]

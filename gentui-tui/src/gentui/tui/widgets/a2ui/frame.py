@@ -8,6 +8,7 @@ from gentui.a2ui.nodes import Node
 from gentui.a2ui.problems import Problem
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, indent, plain, span
+from gentui.tui.kit.translations import Translate
 from gentui.tui.widgets.a2ui.blocks import BOX_CELLS, Block, Box, Leaf, stacked
 from gentui.tui.widgets.a2ui.painter import Painter
 from gentui_core.conversation.entries import Surface
@@ -19,7 +20,7 @@ _WIDEST = 120
 _MOST_PROBLEMS = 4
 
 
-def framed(surface: Surface, painter: Painter, width: int) -> Block:
+def framed(surface: Surface, painter: Painter, width: int, translate: Translate = str) -> Block:
     """Draw a surface at the width that suits it, with what is wrong with it at the end."""
     ink = painter.ink
     root = _inside_card(painter)
@@ -28,14 +29,15 @@ def framed(surface: Surface, painter: Painter, width: int) -> Block:
     has_content = bool(root.kind) or not surface.building
     body = painter.block(root, inner) if has_content else Leaf(plain("…", inner, ink.muted), inner)
     problems = [problem for problem in painter.tree.problems if _is_worth_showing(problem, surface)]
-    return _box(surface, stacked([body, Leaf(_problem_lines(problems, inner, ink), inner)], inner, gap=1), outer, ink)
+    inside = stacked([body, Leaf(_problem_lines(problems, inner, ink, translate), inner)], inner, gap=1)
+    return _box(surface, inside, outer, ink, translate)
 
 
-def notice(surface: Surface, error: Exception | None, width: int, ink: Ink) -> Block:
+def notice(surface: Surface, error: Exception | None, width: int, ink: Ink, translate: Translate) -> Block:
     """Draw a surface that has nothing to show: yet, any more, or because of `error`."""
     if surface.deleted:
         text = f"The agent removed the surface {one_line(surface.id, NAME_LIMIT)}."
-        return Leaf(plain(text, width, ink.muted), width)
+        return Leaf(plain(translate(text), width, ink.muted), width)
     if isinstance(error, GentuiError):
         # Outside a frame, the command in the fix can be copied whole.
         return Leaf([*plain(error.title, width, ink.warning), *plain(error.fix, width)], width)
@@ -44,8 +46,9 @@ def notice(surface: Surface, error: Exception | None, width: int, ink: Ink) -> B
     if error is None:
         lines = plain("…", inner, ink.muted)
     else:
-        lines = plain(f"It cannot be drawn: {one_line(f'{type(error).__name__}: {error}', 300)}", inner, ink.warning)
-    return _box(surface, Leaf(lines, inner), outer, ink)
+        cause = one_line(f"{type(error).__name__}: {error}", 300)
+        lines = plain(translate(f"It cannot be drawn: {cause}"), inner, ink.warning)
+    return _box(surface, Leaf(lines, inner), outer, ink, translate)
 
 
 def _inside_card(painter: Painter) -> Node:
@@ -55,10 +58,10 @@ def _inside_card(painter: Painter) -> Node:
     return root.children[0] if is_plain_card else root
 
 
-def _box(surface: Surface, inside: Block, width: int, ink: Ink) -> Box:
-    title = [Segment("agent's surface", ink.secondary)]
+def _box(surface: Surface, inside: Block, width: int, ink: Ink, translate: Translate) -> Box:
+    title = [Segment(translate("agent's surface"), ink.secondary)]
     if surface.dropped:
-        title.append(Segment(f" · {surface.dropped}", ink.warning))
+        title.append(Segment(f" · {translate(surface.dropped)}", ink.warning))
     title.append(span(f" · {one_line(surface.id, NAME_LIMIT)}", ink.muted))
     return Box(inside, width, ink.faint, title)
 
@@ -70,11 +73,11 @@ def _is_worth_showing(problem: Problem, surface: Surface) -> bool:
     return problem.kind != "unknown-component"
 
 
-def _problem_lines(problems: list[Problem], width: int, ink: Ink) -> list[Line]:
+def _problem_lines(problems: list[Problem], width: int, ink: Ink, translate: Translate) -> list[Line]:
     lines: list[Line] = []
     for problem in problems[:_MOST_PROBLEMS]:
         style = ink.muted if problem.kind == "unknown-property" else ink.warning
         lines += indent(plain(problem.text, width - 2, style), Segment("! ", style))
     if more := len(problems[_MOST_PROBLEMS:]):
-        lines += plain(f"… {count(more, 'more problem')}, which gentui check lists", width, ink.muted)
+        lines += plain(translate(f"… {count(more, 'more problem')}, which gentui check lists"), width, ink.muted)
     return lines

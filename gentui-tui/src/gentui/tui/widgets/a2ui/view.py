@@ -248,10 +248,10 @@ class SurfaceView(Guarded, KeyFilter, LeftAtOnce, PlainContainer):
     def _draw(self, width: int, ink: Ink) -> Sequence[Line]:
         live = self.live
         if live.painter is None or live.error is not None or self.item.deleted:
-            block = notice(self.item, live.error, width, ink)
+            block = notice(self.item, live.error, width, ink, app_of(self).translate)
         else:
             live.painter.ink = ink
-            block = framed(self.item, live.painter, width)
+            block = framed(self.item, live.painter, width, app_of(self).translate)
         had_controls = self.has_controls
         if self._overlay.set_spots(block.spots(0, 0)):
             self.call_later(self.refresh, layout=True)

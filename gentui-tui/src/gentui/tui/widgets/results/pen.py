@@ -32,6 +32,7 @@ class Pen:
         self.ink = ink
         self.say = app.say
         self.count = app.count
+        self.translate = app.translate
         self.failed = failed
         self.note_style = ink.muted + ITALIC
         """For words of ours that could pass for the result's own."""

@@ -107,7 +107,9 @@ class _Preview:
         style = pen.text_style or pen.ink.muted
         # A terminal is left showing the end of a program's output, which is where a test run has its point.
         tail = pen.failed or has_controls(text)
-        lines = terminal_excerpt(readable(text), TEXT_ROWS, self._width, pen.ink, style, tail=tail)
+        lines = terminal_excerpt(
+            readable(text), TEXT_ROWS, self._width, pen.ink, style, tail=tail, translate=pen.translate
+        )
         self._lines += _clipped(lines, self._width)
 
     def _add_table(self, table: ResultTable) -> None:
@@ -182,7 +184,9 @@ class _Preview:
         rows = TEXT_ROWS if pen.failed else _FIELD_TEXT_ROWS
         # A traceback has its point at the end, and a message of one line at the start.
         tail = (pen.failed or has_controls(text)) and "\n" in text.strip()
-        lines = terminal_excerpt(readable(text), rows, self._width - 2, pen.ink, pen.text_style, tail=tail)
+        lines = terminal_excerpt(
+            readable(text), rows, self._width - 2, pen.ink, pen.text_style, tail=tail, translate=pen.translate
+        )
         bar = Segment("│ ", pen.ink.faint)
         self._add_row(label)
         self._lines += indent(_clipped(lines, self._width - 2), bar, bar)

@@ -1,0 +1,95 @@
+"""/trace."""
+
+WORDS = {
+    # The waterfall
+    "From the events alone, as no span came.": "未收到追踪数据，以下仅根据事件推算。",
+    "No span has those words.": "没有包含这些词的记录。",
+    "Send a message, and its trace appears here.": "发送一条消息后，它的追踪会显示在这里。",
+    "turn {}": "第 {} 轮",
+    "unfinished": "未结束",
+    "waited {} for you": "等待了你 {}",
+    "{} chars": "{} 字符",
+    "{} tokens": "{} token",
+    # One span
+    "Agent": "智能体",
+    "Gap": "空档",
+    "Model call": "模型调用",
+    "Step": "步骤",
+    "Tool": "工具",
+    "s system · t tools · m messages · n new · r reply · a all · c JSON · esc": (
+        "s 系统 · t 工具 · m 消息 · n 新增 · r 回复 · a 全部 · c JSON · esc"
+    ),
+    "enter open · r raw · c copy as JSON · esc close": "enter 展开 · r 原文 · c 复制为 JSON · esc 关闭",
+    "No span covers this time. It went on something that is not traced, such as a hook, a queue or the network.": (
+        "这段时间没有追踪记录。它花在了未被追踪的事情上，例如钩子、队列或网络。"
+    ),
+    "This is worked out from when the events arrived, since no span was reported for it.": (
+        "没有关于它的追踪记录，因此这是根据事件到达的时间推算的。"
+    ),
+    "not finished after {}": "{}后仍未结束",
+    "first token {}": "首个 token {}",
+    "started at {}": "开始于 {}",
+    "cached": "命中缓存",
+    "written to the cache": "写入缓存",
+    "reasoning": "用于推理",
+    "arguments": "参数",
+    "result": "结果",
+    "settings": "设置",
+    "traceback": "调用栈",
+    "System prompt": "系统提示词",
+    "system prompt": "系统提示词",
+    "Tools": "工具",
+    "Messages": "消息",
+    "Reply": "回复",
+    "tools": "工具",
+    "messages": "消息",
+    "by characters": "按字符数",
+    "Largest part: {}, {}": "最大的部分：{}，{}",
+    "the tool {}": "工具 {}",
+    "{} in message {}": "{}（第 {} 条消息）",
+    "not reported": "未报告",
+    "(no description)": "（无描述）",
+    "no parameters": "无参数",
+    "… part of {} · enter shows all": "… 共 {}，仅显示部分 · 按 enter 显示全部",
+    "… the start of {} · enter shows all": "… 共 {}，仅显示开头 · 按 enter 显示全部",
+    # What has changed since the call before
+    "Since the last call: {}": "与上次调用相比：{}",
+    "what has changed": "变化之处",
+    "new": "新增",
+    "changed": "已修改",
+    "nothing": "没有变化",
+    "{} new message": "新增 {} 条消息",
+    "{} new messages": "新增 {} 条消息",
+    "{} message left out": "省略 {} 条消息",
+    "{} messages left out": "省略 {} 条消息",
+    "a {} system prompt": "{}系统提示词",
+    "the {} tool {}": "{}工具 {}",
+    "no tool {}": "移除工具 {}",
+    # The parts of a message
+    "system": "系统",
+    "developer": "开发者",
+    "user": "用户",
+    "assistant": "助手",
+    "tool": "工具",
+    "a tool": "某个工具",
+    "a file": "文件",
+    "result of {}": "{} 的结果",
+    "{}'s reasoning": "{}的推理",
+    "{}'s {}": "{}的 {}",
+    "{} calls {}": "{}调用 {}",
+    "{} attaches": "{}附上",
+    "{} links to": "{}链接到",
+    "{}, {} bytes": "{}，{} 字节",
+}
+
+SENTENCES = {
+    # The names of spans. The first is also the label of a nested agent's card.
+    "ask": "子智能体",
+    "summary": "摘要",
+    "not traced": "未追踪",
+    "waiting for the agent": "等待智能体",
+    "arguments of {}": "{:word} 的参数",
+    "It failed.": "已失败。",
+    "The script ran out of time.": "脚本运行超时。",
+    "Exit code {}.": "退出码 {:word}。",
+}
