@@ -96,6 +96,7 @@ class Requester:
         if plan is None:
             self._report.notice("There is too little to summarise.")
         else:
+            self._report.notice("Summarising earlier messages.")
             summary = await self._summarise(plan, window, focus)
             close_abandoned_calls(self._thread)
             self._thread.append(plan.record(summary))
