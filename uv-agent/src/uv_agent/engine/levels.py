@@ -33,7 +33,7 @@ def choose_route(config: Config, chosen: str | None, kept: UsedLevel | None) -> 
     for other in [route, *map(config.route, levels)]:
         if kept.origin and is_same_model(other, kept):
             return LevelChoice(other, _change_notice(kept, other))
-    if _is_same_provider(route, kept):
+    if _is_same_provider(config, route, kept):
         return LevelChoice(route, _change_notice(kept, route))
     raise UsageError(
         f"This thread was on {describe(kept)}, which the config no longer has",
@@ -76,7 +76,10 @@ def _came_from(reply: Reply, kept: UsedLevel | None) -> bool:
     return kept is not None and reply.level == kept.level and reply.origin in ("", kept.origin)
 
 
-def _is_same_provider(route: Route, kept: UsedLevel) -> bool:
+def _is_same_provider(config: Config, route: Route, kept: UsedLevel) -> bool:
+    """Say whether a route has the thread's provider. One that was not stored is taken to be the config's only one."""
+    if not kept.origin:
+        return len(config.settings.providers) == 1
     _, _, provider_and_model = kept.origin.partition(":")
     return provider_and_model.startswith(f"{route.model.provider}:") and kept.host in ("", as_used(route).host)
 
