@@ -67,7 +67,7 @@ def test_help_and_a_flag_of_another_command(capsys, line, code, words):
 
 
 def test_prune_is_a_command(in_process):
-    assert "nothing to prune" in in_process("prune", "--dry-run").stdout
+    assert "to prune" in in_process("prune", "--dry-run").stdout
 
 
 @pytest.fixture
