@@ -164,7 +164,6 @@ WORDS = {
     "warning": "警告",
     "on disk": "磁盘占用",
     "{} of snapshots, {} of logs; see uv-agent prune": "快照 {}，日志 {}；见 uv-agent prune",
-    "cached": "缓存命中",
     "{} of those in ({})": "输入中的 {}（{}）",
     "cost": "费用",
     "limit": "上限",
