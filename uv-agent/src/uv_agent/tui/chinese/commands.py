@@ -100,6 +100,7 @@ WORDS = {
     "Summarise the thread now, to free up context": "立即压缩会话，腾出上下文",
     # Threads and settings
     "There is too little to summarise.": "内容太少，无需压缩。",
+    "Summarising earlier messages.": "正在压缩较早的消息。",
     "This thread was on {}, and goes on with {}, as you chose.": "此会话原先使用 {}，现按你的选择改用 {}。",
     "Enter sends, and Esc stops": "Enter 发送，Esc 停止",
     "Ctrl+J sends, and Enter breaks the line": "Ctrl+J 发送，Enter 换行",
