@@ -16,7 +16,9 @@ from uv_agent.undo.repository import Repository, ask_git
 
 _ALWAYS_IGNORED = b"\n__pycache__/\nnode_modules/\n"
 _ANSWER_SECONDS = 20
+_BATCH_BYTES = 4096
 _FIELDS_IN_ANSWER = 4
+_PATTERN_FIELD = 2
 _ANY_NAME = "any-name-at-all"
 
 
@@ -69,7 +71,7 @@ def _names_by_folder(paths: list[str]) -> dict[str, set[str]]:
 
 
 class IgnoreChecker:
-    """Asks git about one path at a time. git is started at the first question, since most snapshots have none."""
+    """Asks git about paths as they are met. git is started at the first question, since most snapshots have none."""
 
     def __init__(self, objects: ObjectStore, rules: IgnoreRules) -> None:
         self._objects = objects
@@ -87,20 +89,20 @@ class IgnoreChecker:
 
     def ignores(self, path: str) -> bool:
         """Say whether a pattern ignores a path of the workspace. Raises UndoOff."""
-        process = self._process or self._start()
-        assert process.stdin is not None and process.stdout is not None
-        with contextlib.suppress(BrokenPipeError):
-            # Without the dot, git would read a colon at the start as one of its own instructions.
-            process.stdin.write(os.fsencode(f"./{self._rules.prefix}{path}\0"))
-            process.stdin.flush()
-        answer = b""
-        while answer.count(b"\0") < _FIELDS_IN_ANSWER:
-            more = os.read(process.stdout.fileno(), 4096)
-            if not more:
-                raise UndoOff("git could not tell which files are ignored.", "Check this folder's .gitignore files.")
-            answer += more
-        _source, _line, pattern, *_ = answer.split(b"\0")
-        return bool(pattern) and not pattern.startswith(b"!")
+        return bool(self.ignored_among([path]))
+
+    def ignored_among(self, paths: list[str]) -> set[str]:
+        """Return those of the paths that a pattern ignores. Raises UndoOff."""
+        ignored = set()
+        # A batch has to fit in the pipe, or we and git could each wait for the other to read.
+        longest = max((len(os.fsencode(self._question(path))) for path in paths), default=1)
+        step = max(_BATCH_BYTES // longest, 1)
+        for start in range(0, len(paths), step):
+            batch = paths[start : start + step]
+            for path, pattern in zip(batch, self._last_patterns(batch), strict=True):
+                if pattern and not pattern.startswith(b"!"):
+                    ignored.add(path)
+        return ignored
 
     def ignores_contents(self, folder: str) -> bool:
         """Say whether a folder's files are ignored whatever their names, as with `logs/*`, or `*` within it.
@@ -110,6 +112,25 @@ class IgnoreChecker:
         if self._allows_by_name is None:
             self._allows_by_name = self.ignores(_ANY_NAME)
         return not self._allows_by_name and self.ignores(f"{folder}/{_ANY_NAME}")
+
+    def _question(self, path: str) -> str:
+        # Without the dot, git would read a colon at the start as one of its own instructions.
+        return f"./{self._rules.prefix}{path}\0"
+
+    def _last_patterns(self, paths: list[str]) -> list[bytes]:
+        """Return the last pattern that matches each path, or an empty one."""
+        process = self._process or self._start()
+        assert process.stdin is not None and process.stdout is not None
+        with contextlib.suppress(BrokenPipeError):
+            process.stdin.write(os.fsencode("".join(map(self._question, paths))))
+            process.stdin.flush()
+        answers = b""
+        while answers.count(b"\0") < len(paths) * _FIELDS_IN_ANSWER:
+            more = os.read(process.stdout.fileno(), 2**16)
+            if not more:
+                raise UndoOff("git could not tell which files are ignored.", "Check this folder's .gitignore files.")
+            answers += more
+        return answers.split(b"\0")[_PATTERN_FIELD::_FIELDS_IN_ANSWER]
 
     def _start(self) -> subprocess.Popen[bytes]:
         write_private(self._objects.folder / "info/exclude", self._rules.excludes)

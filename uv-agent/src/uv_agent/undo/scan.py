@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import stat
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -95,6 +95,7 @@ class Scan:
         if not place.asks_again and self._has_new_rules(opened, names, last):
             self.met_new_rules = True
             place = replace(place, asks_again=True)
+        changed = {}
         for name, info in opened.lstat_each(names):
             file = last.files.get(name)
             # Nearly every entry is a file that has not changed.
@@ -103,7 +104,11 @@ class Scan:
             elif stat.S_ISDIR(info.st_mode):
                 self._add_folder(opened, folder, place, name, info.st_mode)
             else:
-                self._add_new_file(folder, place, name, stamp_of(info))
+                changed[name] = stamp_of(info)
+        if changed:
+            ignored = self._ignored_among(changed, folder, place)
+            for name, stamp in changed.items():
+                self._add_changed_file(folder, place, name, stamp, ignored=name in ignored)
         self._check_limits()
         return last if _is_same(folder, last) else folder
 
@@ -129,16 +134,27 @@ class Scan:
         else:
             self._files += 1
 
-    def _add_new_file(self, folder: Folder, place: _Place, name: str, stamp: Stamp) -> None:
+    def _ignored_among(self, names: Iterable[str], folder: Folder, place: _Place) -> set[str]:
+        """Return those of a folder's files that are ignored. git is asked only where that is not known."""
+        ignored = set()
+        unknown = []
+        for name in names:
+            earlier = place.last.files.get(name)
+            if name in self._tracked.get(place.prefix, _NO_NAMES):
+                continue
+            if earlier and not place.asks_again:
+                if earlier.ignored:
+                    ignored.add(name)
+            elif folder.ignored:
+                ignored.add(name)
+            else:
+                unknown.append(place.prefix + name)
+        return ignored | {path.removeprefix(place.prefix) for path in self._checker.ignored_among(unknown)}
+
+    def _add_changed_file(self, folder: Folder, place: _Place, name: str, stamp: Stamp, *, ignored: bool) -> None:
         """Add a file that has changed, or of which the last snapshot cannot be trusted."""
         path = place.prefix + name
         earlier = place.last.files.get(name)
-        if name in self._tracked.get(place.prefix, _NO_NAMES):
-            ignored = False
-        elif earlier and not place.asks_again:
-            ignored = earlier.ignored
-        else:
-            ignored = folder.ignored or self._checker.ignores(path)
         if ignored and bulk.is_cache(name) and not (self._follows and earlier):
             return
         file = File(stamp, ignored, self._is_settled(stamp))
@@ -149,7 +165,6 @@ class Scan:
         else:
             file.left_out = "special"
         self._add_file(folder, place, name, file)
-        self._check_limits()
 
     def _is_settled(self, stamp: Stamp) -> bool:
         """Say whether the file system's clock has ticked since a file changed. Some keep only whole seconds."""

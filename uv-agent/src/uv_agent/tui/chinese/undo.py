@@ -43,9 +43,7 @@ WORDS = {
     "Redid only part of “{}”: {} put back.": "只重做了“{}”的一部分：恢复了 {}。",
     "Not put back: {}": "未能恢复：{}",
     "This cannot be put back:": "以下内容无法恢复：",
-    "A running program is writing these. Stop it before you overwrite them:": (
-        "有程序正在写入这些文件，请先停止它再覆盖："
-    ),
+    "A running program is writing these, so stop it first:": "有程序正在写入这些文件，请先停止它：",
     "not shown": "不显示",
     "Files that git ignores may hold secrets, so their content is not shown.": (
         "git 忽略的文件可能含有机密，因此不显示其内容。"

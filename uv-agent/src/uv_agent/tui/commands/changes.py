@@ -181,7 +181,7 @@ def _warning_rows(say: Say, plan: reversal.Plan, width: int, ink: Ink) -> list[L
     in_use = [change for change in plan.files if change.path in plan.in_use]
     others = [change for change in plan.files if change.shared and change.path not in plan.in_use]
     groups = {
-        say("A running program is writing these. Stop it before you overwrite them:"): in_use,
+        say("A running program is writing these, so stop it first:"): in_use,
         say("You have changed these since:"): [change for change in others if not change.moved_in],
         say("These came from where undo does not reach, and may be the only copies:"): [
             change for change in others if change.moved_in
