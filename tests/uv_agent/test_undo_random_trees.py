@@ -83,7 +83,8 @@ class Editor:
 
     def place(self):
         """Choose an entry that is there, or else a new name, and make real folders down to it."""
-        entries = sorted(name for name in listing(self.workspace) if name.split("/")[0] not in (".git", ".gitignore"))
+        # git would wait at a .gitignore that had become a pipe, until undo gave up on it.
+        entries = sorted(name for name in listing(self.workspace) if {".git", ".gitignore"}.isdisjoint(name.split("/")))
         names = self.chance.choice(entries).split("/") if entries and self.chance.random() < 0.7 else []
         for _ in range(self.chance.choice([0, 0, 1, 2]) if names else self.chance.choice([1, 2])):
             names.append(self.chance.choice(NAMES + NAMES_BEYOND_UNDO if self.wild else NAMES))
