@@ -248,12 +248,16 @@ def test_each_sentence_is_recognised_and_keeps_all_its_values():
             "Left out of what this model is sent: 2 images (a.png, {0}.png); some of its earlier reasoning. "
             "The thread on disk is whole. The provider said: Nothing was run",
             "发送给此模型的内容中省略了：2 张图片（a.png, {0}.png）；它较早的部分推理。磁盘上的会话是完整的。"
-            "服务商的说法：Nothing was run",
+            "提供方的说法：Nothing was run",
+        ),
+        (
+            "The MCP server db in /a/mcp.json is left out: it is disabled.",
+            "已略过 /a/mcp.json 中的 MCP 服务器 db：它已被禁用。",
         ),
         ("Your API key is not set. Request failed: it is odd", "Your API key is not set. Request failed: it is odd"),
         ("a.json: b " * 190, "a.json: b " * 190),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_sentences_are_found_inside_one_another_and_the_rest_is_left_alone(english, chinese):
     assert Chinese().of_message(english) == chinese

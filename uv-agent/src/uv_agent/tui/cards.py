@@ -14,11 +14,13 @@ from gentui.tui.chat.transcript.card import ToolCard
 from gentui.tui.chat.transcript.views import NoticeView
 from gentui.tui.kit.draw.data import status_mark
 from gentui.tui.kit.draw.ink import Ink
-from gentui.tui.kit.draw.lines import Line, clip, indent, width_of
+from gentui.tui.kit.draw.lines import Line, clip, indent, plain, width_of
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.widgets.arguments import argument_lines
+from gentui.tui.widgets.generic import GenericCard
 from gentui_core.conversation.entries import AgentHeading, AgentResult
 from gentui_core.conversation.items import Item, Message, Notice, ToolCall
+from gentui_core.protocol.wire import parse_json
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.threads.views import CHANGES_ACTIVITY
 from uv_agent.tui.changes_card import ChangesCard
@@ -67,10 +69,21 @@ class RunResult(ResultBody, RunCard):
         return self.whole(width, ink) if self.state.expanded else self.preview(width, ink)
 
 
+class UnknownToolCard(GenericCard):
+    """The card of a call to a tool that is not there. Its result can only be the engine's error."""
+
+    def preview(self, width: int, ink: Ink) -> Sequence[Line]:
+        result = parse_json(self.call.result_text or "")
+        if not isinstance(result, dict) or "error" not in result:
+            return super().preview(width, ink)
+        bar = Segment("│ ", ink.faint)
+        return indent(plain(app_of(self).translate(result["error"]), width - 2, ink.error), bar, bar)
+
+
 def view_for(item: Item, settings: ViewSettings) -> Widget | None:
     """Make our own widget for an item, or return None to leave it to the usual one."""
-    if isinstance(item, ToolCall) and item.name == RUN_PYTHON.name:
-        return ToolCard(item, settings, widget=RunCard)
+    if isinstance(item, ToolCall):
+        return ToolCard(item, settings, widget=RunCard if item.name == RUN_PYTHON.name else UnknownToolCard)
     if isinstance(item, AgentHeading | AgentResult) and item.call is not None and item.call.name == RUN_PYTHON.name:
         if isinstance(item, AgentHeading):
             return RunHeading(item, settings, classes="subagent")

@@ -90,7 +90,7 @@ SENTENCES = {
     "{} is left out: {}": "已略过 {:ours}：{:maybe}",
     "{} gets a variable as written: {}": "{:ours} 将按字面收到一个变量：{:maybe}",
     "{} holds a provider's key, which scripts never get. Give the server a key of its own.": (
-        "{:word} 保存的是服务商的密钥，脚本永远不会得到它。请为该服务器单独提供密钥。"
+        "{:word} 保存的是提供方的密钥，脚本永远不会得到它。请为该服务器单独提供密钥。"
     ),
     "the variable {} is not set. Set it before you start uv-agent, or write ${{}:-}.": (
         "未设置变量 {0}。请在启动 uv-agent 之前设置，或写成 ${{1}:-}。"

@@ -41,9 +41,7 @@ class Catalogue:
     """`templates` has the translations by their English. Those in `quoting` are followed by someone else's lines."""
 
     def __init__(self, templates: Mapping[str, str], quoting: Collection[str]) -> None:
-        # The more of a text that a template spells out, the likelier it is to be the right one.
-        longest_first = sorted(templates, key=lambda english: -len(english.replace("{}", "")))
-        self._templates = [_read(english, templates[english]) for english in longest_first]
+        self._templates = sorted((_read(english, templates[english]) for english in templates), key=_order)
         self._quoting = [_read(english, "") for english in quoting]
         self._translate_line = lru_cache(maxsize=1024)(self._search)
 
@@ -143,6 +141,16 @@ class _Search:
         if kind == "number" and not _NUMBER.fullmatch(text):
             return None
         return text
+
+
+def _order(template: _Template) -> tuple[bool, int]:
+    """First come the templates that add words to another, which would take them for its last value.
+
+    After that, the more of a text that a template spells out, the likelier it is to be the right one.
+    """
+    spelled = "".join(template.literals)
+    adds_words = not template.literals[0] and template.kinds[0] == "ours" and any(map(str.isalpha, spelled))
+    return not adds_words, -len(spelled)
 
 
 def _ends_of_value(text: str, literal: str, *, is_last: bool) -> Iterator[int]:

@@ -30,7 +30,7 @@ SENTENCES = {
     "Check the account's plan and credit.": "请检查账户的套餐和余额。",
     "Try again. If it always does, check that it serves the {} API.": "请重试。如果总是如此，请确认它提供 {} API。",
     "The provider's safety policy stopped this request. Change the message, or start a new thread.": (
-        "服务商的安全策略阻止了此请求。请修改消息，或开始新会话。"
+        "提供方的安全策略阻止了此请求。请修改消息，或开始新会话。"
     ),
     "Start the server, or check providers.{}.base_url and your network.": (
         "请启动服务器，或检查 providers.{}.base_url 和你的网络。"
@@ -57,9 +57,9 @@ SENTENCES = {
     "Cannot connect to the proxy {} ({})": "无法连接到代理服务器 {:word}（{:word}）",
     "No way through {}": "无法通过{:ours}",
     "This came from {}. Put your user and password in {}.": "此响应来自{:ours}。请将用户名和密码写入 {}。",
-    "This may have come from {}, and not from the backend. {}": "此响应可能来自{:ours}，而非服务商。{:ours}",
+    "This may have come from {}, and not from the backend. {}": "此响应可能来自{:ours}，而非提供方。{:ours}",
     "The request went through {}, which may be at fault.": "请求经过了{:ours}，问题可能出在那里。",
-    "Check {}, or add the backend's host to NO_PROXY.": "请检查 {}，或将服务商的主机加入 NO_PROXY。",
+    "Check {}, or add the backend's host to NO_PROXY.": "请检查 {}，或将提供方的主机加入 NO_PROXY。",
     "It does not answer as a SOCKS 5 proxy: {}": "它的响应不符合 SOCKS 5 协议：{}",
     "Connection refused: nothing is listening there.": "连接被拒绝：该地址没有程序在监听。",
     "{} is not a proxy that can be used": "{:word} 不是可用的代理服务器",
@@ -79,7 +79,7 @@ SENTENCES = {
     "Its script was not run.": "其脚本未运行。",
     "Send it again, or try another level.": "请重新发送，或换一个级别。",
     "The model refused": "模型拒绝了请求",
-    "The provider's filter stopped the reply ({})": "服务商的过滤器中止了回复（{}）",
+    "The provider's filter stopped the reply ({})": "提供方的过滤器中止了回复（{}）",
     "Put the request in other words, try another level, or start a new thread.": (
         "请换一种说法、换一个级别，或开始新会话。"
     ),
@@ -90,7 +90,7 @@ SENTENCES = {
     ),
     "max_tokens (or max_completion_tokens)": "max_tokens（或 max_completion_tokens）",
     "The reply was cut off at the end of the model's context ({})": "回复因模型的上下文已满而被截断（{}）",
-    "The provider kept pausing the reply ({})": "服务商反复暂停回复（{}）",
+    "The provider kept pausing the reply ({})": "提供方反复暂停回复（{}）",
     'Say "continue" to go on.': "说“继续”即可接着进行。",
     "The reply has a call, but did not end by asking for it to be run ({})": (
         "回复中有调用，但结束时并未要求运行它（{}）"
@@ -108,7 +108,7 @@ SENTENCES = {
     "Left out of what this model is sent: {}. The thread on disk is whole.": (
         "发送给此模型的内容中省略了：{:maybe}。磁盘上的会话是完整的。"
     ),
-    "{} The provider said: {}": "{:ours}服务商的说法：{}",
+    "{} The provider said: {}": "{:ours}提供方的说法：{}",
     "{} image ({})": "{:number} 张图片（{}）",
     "{} images ({})": "{:number} 张图片（{}）",
     "some of its earlier reasoning": "它较早的部分推理",
@@ -130,7 +130,7 @@ SENTENCES = {
     # Compaction
     "Summarising earlier messages ({}).": "正在将较早的消息压缩为摘要（{:maybe}）。",
     "{} of {} tokens used": "已用 {:number} / {:number} token",
-    "the provider says that the context is full": "服务商表示上下文已满",
+    "the provider says that the context is full": "提供方表示上下文已满",
     "Carrying on without a summary. {}": "未能生成摘要，将照常继续。{:maybe}",
     "The model gave an empty summary": "模型给出了空摘要",
     "Earlier messages were summarised to free up context. The whole thread is still on disk.": (
@@ -145,7 +145,7 @@ SENTENCES = {
     'Say "continue" to go on, or raise runtime.max_cost.': "说“继续”即可接着进行，或调大 runtime.max_cost。",
     "Stopped, since the cost of this turn is unknown": "本轮费用未知，因此停止",
     "The provider gave no token counts, which runtime.max_cost needs.": (
-        "服务商没有给出 token 数，而 runtime.max_cost 需要它。"
+        "提供方没有给出 token 数，而 runtime.max_cost 需要它。"
     ),
     'Say "continue" to go on, or remove runtime.max_cost.': "说“继续”即可接着进行，或删除 runtime.max_cost。",
     "No price is known for {}, and runtime.max_cost needs one": "{} 的价格未知，而 runtime.max_cost 需要它",
