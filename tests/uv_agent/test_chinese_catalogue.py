@@ -61,7 +61,6 @@ NOT_SHOWN = {
     "uv_agent/threads/": "plain_output.py result_text.py user_commands.py",
     "uv_agent/threads/history.py": "_ANSWER_AGAIN _REPLY_WITHHELD _TEXT_WITHHELD _IMAGE_LEFT_OUT image_caption "
     "user_role_text",
-    "uv_agent/undo/reversal.py": "_note",
     "uv_agent/workspace/": "context.py project.py",
     # Exports
     "uv_agent/tui/commands/": "export_cards.py",
@@ -108,6 +107,10 @@ PUT_TOGETHER = {
     "{}; {}": ";",
     "{}.json: {} {}": "{}: {} {}",
     "{}: Input should be a list of strings": "Input should be a list of strings",
+    'The user {} the file changes of the turn "{}".': 'The user {} {} file changes of the turn "{}".',
+    'The user {} only part of the file changes of the turn "{}".': "only part of the",
+    "These are as they were before it: {}.": "These are as they were {} it: {}.",
+    "These are as they were after it: {}.": "These are as they were {} it: {}.",
     "the stored copy {}": "the stored copy",
     "{} holds a line break or a character that is not ASCII": "{} {}",
 }
@@ -254,10 +257,16 @@ def test_each_sentence_is_recognised_and_keeps_all_its_values():
             "The MCP server db in /a/mcp.json is left out: it is disabled.",
             "已略过 /a/mcp.json 中的 MCP 服务器 db：它已被禁用。",
         ),
+        (
+            'The user undid only part of the file changes of the turn "Fix it. Now". These are as they were before it: '
+            "a.py. This could not be put back: big.bin was deleted (too large); git's HEAD moved from 1a to 2b.",
+            "你只撤销了“Fix it. Now”这一轮的部分文件改动。以下文件已恢复到该轮之前：a.py。"
+            "以下内容无法恢复：删除了 big.bin（文件过大）；git 的 HEAD 从 1a 移到了 2b。",
+        ),
         ("Your API key is not set. Request failed: it is odd", "Your API key is not set. Request failed: it is odd"),
         ("a.json: b " * 190, "a.json: b " * 190),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_sentences_are_found_inside_one_another_and_the_rest_is_left_alone(english, chinese):
     assert Chinese().of_message(english) == chinese

@@ -1,5 +1,20 @@
 """What the engine says of a script: why it was not run, and what undo cannot do about it."""
 
+from uv_agent.tui.chinese import undo
+
+_ALSO_SAID_BY_UNDO = (
+    "too large",
+    "past the limit for ignored files",
+    "cannot be read",
+    "a pipe, socket or device",
+    "dependencies or a build",
+    "too many files",
+    "a git repository",
+    "What is staged in git has changed",
+    "A script ran with no snapshot, so its changes are not known",
+    "There is more, which is not listed",
+)
+
 SENTENCES = {
     # Not run
     "Not run: the user rejected this script.{}": "未运行：你拒绝了此脚本。{:maybe}",
@@ -94,4 +109,20 @@ SENTENCES = {
     "This folder has over {} files that are not ignored.": "此文件夹中未被忽略的文件超过 {} 个。",
     "This folder has over {} MB of files that are not ignored.": "此文件夹中未被忽略的文件超过 {} MB。",
     "Undo leaves out {}, which is larger than {} MB.": "撤销不包含 {}，因为它大于 {} MB。",
+    # What the model was told of an undo or a redo, which a reopened thread shows
+    'The user {} the file changes of the turn "{}".': "你{:ours}“{}”这一轮的文件改动。",
+    'The user {} only part of the file changes of the turn "{}".': "你只{:ours}“{}”这一轮的部分文件改动。",
+    "undid": "撤销了",
+    "redid": "重做了",
+    "These are as they were before it: {}.": "以下文件已恢复到该轮之前：{}。",
+    "These are as they were after it: {}.": "以下文件已恢复到该轮之后：{}。",
+    "These were left as they are: {}.": "以下文件保持原样：{}。",
+    "This could not be put back: {}.": "以下内容无法恢复：{:maybe}。",
+    "{} was created ({})": "新建了 {:word}（{:ours}）",
+    "{} was deleted ({})": "删除了 {:word}（{:ours}）",
+    "{} was changed ({})": "改动了 {:word}（{:ours}）",
+    "git's {} was created, at {}": "git 的 {:word} 是新建的，位于 {:word}",
+    "git's {} was deleted; it was at {}": "git 的 {:word} 已被删除，原先位于 {:word}",
+    "git's {} moved from {} to {}": "git 的 {:word} 从 {:word} 移到了 {:word}",
+    **{english: undo.WORDS[english] for english in _ALSO_SAID_BY_UNDO},
 }
