@@ -135,7 +135,7 @@ class StatusLine(LinesView):
             left = [Segment(f"● {self._second_press.hint()}", ink.warning + BOLD)]
             model = []
         else:
-            left = [*self._state(ink), *self._modes(ink), *self._processes(ink)]
+            left = [*self._state(ink), *self._sandbox(ink), *self._approval(ink), *self._processes(ink)]
             model = self._model(ink)
         right = meter(self._agent, 10 if width >= 70 else 5, ink)
         without_name = [*left, *model[:-1]]
@@ -166,8 +166,29 @@ class StatusLine(LinesView):
             return Segment(f"● {say('failed')}", ink.error)
         return Segment(f"● {say('stopped')}", ink.warning)
 
-    def _modes(self, ink: Ink) -> list[Segment]:
-        if self._agent.route is None or self._agent.engine.approval != "ask":
+    def _sandbox(self, ink: Ink) -> list[Segment]:
+        if not self._agent.chat.has_started:
+            return []
+        say = app_of(self).say
+        status = self._agent.engine.sandbox.status()
+        if not status.holds or status.mode == "off":
+            words = Segment(say("no sandbox"), ink.warning)
+        elif status.mode == "read-only":
+            words = Segment(say("read-only sandbox"), ink.muted)
+        else:
+            words = Segment(say("workspace sandbox"), ink.muted)
+        segments = [_dot(ink), words]
+        if status.is_fallback and status.mode != "off":
+            segments.append(Segment(f" {say('(partial)')}", ink.warning))
+        if status.holds and not status.network:
+            segments += [_dot(ink), Segment(say("offline"), ink.muted)]
+        return segments
+
+    def _approval(self, ink: Ink) -> list[Segment]:
+        if self._agent.route is None:
+            return []
+        engine = self._agent.engine
+        if engine.approval != "ask" and not engine.sandbox.status().asks_instead:
             return []
         return [_dot(ink), Segment(app_of(self).say("asks first"), ink.success)]
 

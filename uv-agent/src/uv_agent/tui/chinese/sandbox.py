@@ -7,9 +7,9 @@ WORDS = {
     ),
     # The status line
     "sandbox": "沙箱",
-    "sandboxed": "沙箱内",
-    "partly sandboxed": "部分沙箱",
-    "read-only": "只读",
+    "workspace sandbox": "工作区沙箱",
+    "read-only sandbox": "只读沙箱",
+    "(partial)": "（部分）",
     "no sandbox": "无沙箱",
     "offline": "离线",
     # /sandbox
