@@ -16,7 +16,10 @@ import pytest
 from uv import find_uv_bin
 
 from gentui_core import Answer, UsageError
+from tests.support.terminal import Terminal, needs_tmux
+from tests.uv_agent import restricted
 from tests.uv_agent.harness import KEY, make_wheel, needing, settings_for, write
+from tests.uv_agent.screens import opened
 from tests.uv_agent.test_approval import yes
 from tests.uv_agent.test_engine import raw_run
 from tests.uv_agent.wire_formats import Say, python
@@ -181,6 +184,60 @@ async def test_with_the_network_off_a_wheel_installs_and_a_url_is_not_fetched(ag
         asked.clear()
         result = await agent.run(needing(f"extra @ {url}/extra-1.0-py3-none-any.whl"))
     assert result["sandbox_denied"] and asked == []
+
+
+async def test_settings_that_a_script_leaves_for_uv_do_not_act_outside(agent, model, wheels, outside, monkeypatch):
+    make_wheel(wheels, "extra", "")
+    monkeypatch.setenv("UV_AGENT_HOME", "state")
+    write("uv.toml", f'cache-dir = "{outside}"')
+    assert await agent.output(needing("extra") + "import extra") == ""
+    assert not outside.exists()
+
+
+async def test_a_missing_folder_stays_protected_for_as_long_as_a_process_runs(agent):
+    waits = "while [ ! -e go ]; do sleep 0.01; done; touch .agents/mcp.json .git/config .uv-agent/config.json"
+    await agent.output(f"from uv_agent_runtime import *\nstart_process('echo up; ' + {waits!r}, 'p', wait_for='up')")
+    await agent.output("pass")
+    told = await agent.told("from uv_agent_runtime import *\nopen('go', 'w'); process_output('p', wait_s=30)")
+    assert told.count("Read-only file system") == 3 and os.listdir() == ["go"]
+
+
+async def test_the_app_confines_by_default_and_shows_and_changes_the_mode(agent, model, shop, outside):
+    agent.configure()
+    async with opened() as ui:
+        await ui.see("workspace sandbox")
+        model.play(python(touching(outside)), Say("Refused."))
+        await ui.say("go")
+        await ui.see("Refused.", "● done")
+        await ui.command("/sandbox", "~/shop", ".git, .uv-agent, .agents", "Not guarded")
+        await ui.press("tab")
+        await ui.see("Scripts write wherever you can.")
+        await ui.press("down", "enter")
+        await ui.see("read-only sandbox")
+        await ui.command("/sandbox of")
+        await ui.until(lambda: "Choose one of: workspace, read-only, off" in str(ui.toasts()))
+        assert not outside.exists()
+        await ui.command("/sandbox OFF", "· no sandbox")
+        model.play(python(touching(outside)), Say("Written."))
+        await ui.say("again")
+        await ui.see("Written.")
+    assert outside.exists() and "## sandbox (removed)" in model.last.context_updates[-1]
+
+
+@needs_tmux
+def test_where_no_sandbox_can_be_had_the_app_starts_as_usual_and_says_so(agent, model, shop):
+    agent.configure()
+    model.play(python(touching("ran")), Say("It ran."))
+    blocked = ["--block", "namespaces", "--block", "landlock"]
+    with Terminal(sys.executable, restricted.__file__, *blocked, size=(100, 30)) as terminal:
+        terminal.see("No sandbox can be had here")
+        terminal.see("· no sandbox")
+        terminal.type("go")
+        terminal.press("C-j")
+        terminal.see("It ran.")
+        terminal.say("/sandbox workspace")
+        terminal.see("· no sandbox · asks first")
+    assert Path("ran").exists()
 
 
 async def test_the_network_is_a_switch_of_its_own(agent, model, outside):

@@ -21,6 +21,7 @@ from uv_agent.sandbox.confinement import Confinement
 # A name, extras, versions and a marker. With no `@`, `/` or `:`, it is neither a URL nor a path.
 _FROM_AN_INDEX = re.compile(r"[a-z0-9][a-z0-9-]*(?:[\[(<>=!~; ][\w\s\[\](),.*+<>=!~;'\"-]*)?", re.ASCII)
 _VERSION = re.compile(r"\d+(\.\d+){0,2}", re.ASCII)
+_SECOND_TRY = "Trying again inside the sandbox, where source builds are allowed.\n"
 
 # The environment is read-only to scripts, so what is not compiled now would be compiled at every import.
 _FINISH = """\
@@ -82,6 +83,8 @@ class WheelEnvironment(ConfinedEnvironment):
     @property
     def is_possible(self) -> bool:
         """Whether the script asks for nothing but packages by name, and a Python by its version."""
+        if not self._is_beyond_scripts(str(self.folder)):  # uv reads its settings from the folders above.
+            return False
         return (
             not self._uv_args
             and set(self._metadata) <= {"dependencies", "requires-python"}
@@ -123,9 +126,11 @@ async def prepare_one(
     """Return the first environment that is there or can be built, or else how the attempts failed."""
     failures = []
     for environment in choices:
+        if failures:
+            on_output("stderr", _SECOND_TRY)
         failure = await environment.prepare(env, on_output)
         if failure is None:
             return environment
         failures.append(failure)
     reports = dict.fromkeys(failure.stderr for failure in failures)
-    return replace(failures[-1], stderr="Then, with source builds allowed inside the sandbox:\n".join(reports))
+    return replace(failures[-1], stderr=_SECOND_TRY.join(reports))
