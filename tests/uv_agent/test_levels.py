@@ -37,6 +37,19 @@ async def on_small(agent, model):
     await agent.restart()
 
 
+async def test_a_level_in_a_request_is_for_that_run(agent, model):
+    configure(model, small="small", other="other")
+    for level in ("small", "other", None, None):
+        await agent.say(level=level)
+    assert asked(model) == ["tiny:1b", "other", "big", "big"]
+
+
+async def test_a_nested_agent_goes_to_another_provider_only_with_a_word(agent, model, on_small):
+    await agent.run("from uv_agent_runtime import ask; ask('help')")
+    assert asked(model)[1:] == ["tiny:1b", "big", "tiny:1b"]
+    assert agent.notices == ["A nested agent uses medium (big · hosted · 127.0.0.1), which is another provider."]
+
+
 async def test_a_resumed_thread_keeps_its_level_until_another_is_named(agent, model, on_small):
     await agent.say()
     await agent.say(level="medium")
@@ -49,6 +62,7 @@ async def test_it_is_kept_though_no_reply_came(agent, model):
     configure(model, small="small")
     model.play(Status(401))
     await agent.say(level="small", status="error")
+    await agent.restart()
     await agent.say()
     assert asked(model) == ["tiny:1b", "tiny:1b"]
 

@@ -55,6 +55,7 @@ def test_a_dev_server_in_a_real_terminal(model):
         assert is_open(port)
         terminal.press("C-c", "C-c")
         assert terminal.exit_code() == 0
+        assert "Stopped the background processes: web" in terminal.tmux("capture-pane", "-p", "-S", "-5")
     assert not is_open(port)
 
 
@@ -128,7 +129,8 @@ async def test_they_end_with_a_host_that_is_killed(model, number, sandbox):
 @on_linux
 def test_they_have_ended_when_ask_has(model, in_process):
     model.play(python(START_FAMILY))
-    assert in_process("ask", "go").returncode == 0
+    done = in_process("ask", "go")
+    assert done.returncode == 0 and "Stopped the background processes: family\n" in done.stderr
     assert all(map(is_dead, family()))
 
 

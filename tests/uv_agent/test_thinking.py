@@ -33,10 +33,10 @@ async def test_a_thread_outlives_each_change_to_what_its_thinking_is_bound_to(ag
     write("a.png", picture((4, 4)))
     claude = Claude(model)
 
-    async def turn(*steps, level=LEVEL):
+    async def turn(*steps, level=None):
         claude.steps += steps
         await agent.say(level=level)
-        return thinking_of(model.last) if level == LEVEL else None
+        return thinking_of(model.last) if level is None else None
 
     await use(agent, name)
     assert await turn(thought("1", calls=[LOOK]), thought("2")) == ["1"]

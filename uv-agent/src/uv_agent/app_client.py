@@ -15,6 +15,8 @@ from uv_agent.engine.reporter import Reporter
 from uv_agent.engine.requester import Requester
 from uv_agent.engine.user_command import run_user_command
 from uv_agent.spans import SpanScope
+from uv_agent.threads.records import UsedLevel
+from uv_agent.threads.store import StoredThread
 
 _Work = Callable[[ag.RunAgentInput, Reporter, list[ag.TokenUsage]], Awaitable[None]]
 
@@ -47,6 +49,10 @@ class AppClient(UvAgentClient):
         _, work = self._work
         await work(input, report, usage)
         return None
+
+    def _level_to_go_on_with(self, input: ag.RunAgentInput, thread: StoredThread) -> UsedLevel | None:
+        """Return the level of the thread's last turn. One that the user chose in the app is not for one run alone."""
+        return kept_level(thread.records)
 
     async def _run_command(self, line: str, input: ag.RunAgentInput, report: Reporter, _: list[ag.TokenUsage]) -> None:
         with self._open_thread(input, []) as thread:

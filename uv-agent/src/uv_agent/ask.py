@@ -62,7 +62,13 @@ def ask(
         sys.stdout.reconfigure(errors="backslashreplace")
     print(f"thread: {thread_id}", file=sys.stderr, flush=True)
     session = Session(client, thread_id=thread_id)
-    return asyncio.run(_run_turn(session, text, as_json, engine.flags_to_resume(thread_id), engine.config.secrets()))
+    try:
+        return asyncio.run(
+            _run_turn(session, text, as_json, engine.flags_to_resume(thread_id), engine.config.secrets())
+        )
+    finally:
+        if stopped := engine.processes.stopped_at_close:
+            print(f"Stopped the background processes: {', '.join(stopped)}", file=sys.stderr)
 
 
 def _check_level(engine: Engine, level: str | None, thread_id: str | None) -> None:

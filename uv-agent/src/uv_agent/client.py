@@ -18,14 +18,14 @@ from uv_agent.config.load import Route, load_config
 from uv_agent.config.schema import Approval, SandboxMode
 from uv_agent.engine.cost import TurnCost
 from uv_agent.engine.engine import Engine
-from uv_agent.engine.levels import as_used, choose_route, kept_level
+from uv_agent.engine.levels import OneRunLevel, as_used, choose_route, kept_level
 from uv_agent.engine.reporter import Reporter
 from uv_agent.engine.services import MAX_DEPTH
 from uv_agent.engine.turn import TurnRunner
 from uv_agent.paths import ignore_in_git, state_home
 from uv_agent.providers.charges import Charge
 from uv_agent.spans import SpanScope
-from uv_agent.threads.records import MessageRecord, Record, Reply, User
+from uv_agent.threads.records import MessageRecord, Reply, UsedLevel, User
 from uv_agent.threads.store import TITLE_CHARACTERS, StoredThread
 
 
@@ -35,7 +35,8 @@ class UvAgentClient:
     `trust=True` uses the folder's own config as `--trust` does, and `trust=False` leaves out one that needs trust.
     `approval` takes the place of `runner.approval`, and `sandbox` that of `runner.sandbox`.
     The stored thread is the history, so only the new user messages of a request are read. Its `forwarded_props` may
-    hold a `level`, which the thread then keeps, and a `title` for a new thread.
+    hold a `level` for that run, and a `title` for a new thread. A thread that another client or process began goes on
+    with the level of its last turn.
     """
 
     def __init__(
@@ -56,6 +57,8 @@ class UvAgentClient:
             raise UsageError(f"{folder} is not a folder")
         self._engine = Engine(folder, load_config(folder, trust=trust), level=level, approval=approval, sandbox=sandbox)
         self._turns: set[asyncio.Task[None]] = set()
+        self._one_run_levels: dict[str, OneRunLevel] = {}
+        """By thread id, where the last turn had its level from the request."""
         self._on_charge: Callable[[Charge], None] = lambda charge: None
 
     async def run(self, input: ag.RunAgentInput) -> AsyncGenerator[Frame, None]:
@@ -111,9 +114,12 @@ class UvAgentClient:
             raise UsageError("The request holds no message", fix="Send a user message with some text.")
         cost = TurnCost(engine.config.settings.runtime.max_cost, self._on_charge)
         if not engine.threads.exists(input.thread_id):
-            await self._usable_route(input, [], cost, report)  # So that a refusal leaves no thread behind.
+            await self._usable_route(input, None, cost, report)  # So that a refusal leaves no thread behind.
         with self._open_thread(input, messages) as thread, cost.counting():
-            route = await self._usable_route(input, thread.records, cost, report)
+            kept = self._level_to_go_on_with(input, thread)
+            route = await self._usable_route(input, kept, cost, report)
+            if _props(input).get("level") and not input.resume:
+                self._one_run_levels[thread.id] = OneRunLevel(as_used(route), kept)
             self._warn(input, thread, report)
             new = _new_records(messages, thread)
             if not new and not input.resume and _is_answered(thread):
@@ -132,15 +138,23 @@ class UvAgentClient:
             return turn.interrupt
 
     async def _usable_route(
-        self, input: ag.RunAgentInput, records: list[Record], cost: TurnCost, report: Reporter
+        self, input: ag.RunAgentInput, kept: UsedLevel | None, cost: TurnCost, report: Reporter
     ) -> Route:
-        """Return the route for a thread with these records. Raises UsageError if it lacks its key or a needed price."""
-        route, warning = choose_route(self._engine.config, self._chosen_level(input), kept_level(records))
+        """Return the route for the next turn. Raises UsageError if it lacks its key or a needed price."""
+        route, warning = choose_route(self._engine.config, self._chosen_level(input), kept)
         route.api_key()
         await cost.require_price(route)
         if warning:
             report.notice(warning, "warning")
         return route
+
+    def _level_to_go_on_with(self, input: ag.RunAgentInput, thread: StoredThread) -> UsedLevel | None:
+        """Return the level of the thread's last turn, or the one before if a request of ours named that for one run."""
+        last = kept_level(thread.records)
+        one_run = self._one_run_levels.get(thread.id)
+        if one_run and one_run.used == last and not input.resume:
+            return one_run.earlier
+        return last
 
     def _chosen_level(self, input: ag.RunAgentInput) -> str:
         return str(_props(input).get("level") or self._engine.level or "")

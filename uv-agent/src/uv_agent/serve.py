@@ -31,12 +31,17 @@ def serve(
     client = UvAgentClient(level=level, trust=trust, approval=approval, sandbox=sandbox)
     engine = engine_of(client)
     engine.config.route(level).api_key()  # A wrong level or a missing key is reported before the port opens.
+    sandbox_status = engine.sandbox.status()
 
     def ready(url: str) -> None:
         print(visible(f"Serving {engine.workspace} at {url}"), flush=True)
         if not given:
             print(f"Token: {token}", flush=True)
-        manner = "waits for the caller's approval" if engine.approval == "ask" else "runs without asking"
+        manner = "runs without asking"
+        if engine.approval == "ask" or sandbox_status.asks_instead:
+            manner = "waits for the caller's approval"
+        if sandbox_status.holds and sandbox_status.mode != "off":
+            manner += f", in the {sandbox_status.mode} sandbox"
         print(f"Talk to it with: gentui {url} --token TOKEN. Each script {manner}. Ctrl+C stops it.", file=sys.stderr)
 
     serve_client(client, port=port, token=token, origins=origins, on_ready=ready)

@@ -18,6 +18,13 @@ class LevelChoice(NamedTuple):
     """Why this is not quite what the thread had."""
 
 
+class OneRunLevel(NamedTuple):
+    """A level that a request has named for its own run, and the one that the thread had before."""
+
+    used: UsedLevel
+    earlier: UsedLevel | None
+
+
 def choose_route(config: Config, chosen: str | None, kept: UsedLevel | None) -> LevelChoice:
     """Resolve the level that the user has chosen, or else the one that the thread has kept, or else the default.
 
@@ -43,7 +50,7 @@ def choose_route(config: Config, chosen: str | None, kept: UsedLevel | None) -> 
 
 
 def kept_level(records: Sequence[Record]) -> UsedLevel | None:
-    """Return the level of a thread's last turn. A message has it even if no reply came; in 1.0, only replies do."""
+    """Return the level of a thread's last turn. A message has it even with no reply, but not in older threads."""
     kept = None
     for record in records:
         if isinstance(record, User) and record.sent_to:

@@ -124,7 +124,7 @@ async def prepare_one(
     choices: list[Environment], env: dict[str, str], on_output: OnOutput
 ) -> Environment | ProcessResult:
     """Return the first environment that is there or can be built, or else how the attempts failed."""
-    failures = []
+    failures: list[ProcessResult] = []
     for environment in choices:
         if failures:
             on_output("stderr", _SECOND_TRY)

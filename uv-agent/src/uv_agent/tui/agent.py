@@ -117,12 +117,15 @@ class Agent(Observer):
             self.engine.config.route(self.options.level)
 
     def show_config_problems(self) -> None:
-        """Say in the chat what was left out of the config, and whether the model's key is missing."""
+        """Say in the chat what was left out of the config, what the sandbox lacks, and whether a key is missing."""
+        from uv_agent.sandbox.telling import warnings_for
+
         notice = self.session.conversation.notice
         if self.options.trust is False:
             path = project_config_path(Path())
             notice(self._say("{} is left out. To use it, run `uv-agent trust` here.", path), "warning")
-        for warning in self.engine.new_warnings(self.engine.config.warnings):
+        warnings = [*self.engine.config.warnings, *warnings_for(self.engine.sandbox.status())]
+        for warning in self.engine.new_warnings(warnings):
             notice(warning, "warning")
         self._show_level_problems()
 

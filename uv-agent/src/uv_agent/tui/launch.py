@@ -39,7 +39,7 @@ def launch(
     exit_code = run_app(app)
     if app.refusal is not None:
         raise app.refusal
-    _print_how_to_resume(app)
+    _print_last_words(app)
     return exit_code
 
 
@@ -63,10 +63,12 @@ def _ui_section(layers: list[Layer]) -> dict[str, Any]:
     return ui if isinstance(ui, dict) else {}
 
 
-def _print_how_to_resume(app: AgentApp) -> None:
+def _print_last_words(app: AgentApp) -> None:
     if app.session is None:
         return
     engine = app.agent.engine
+    if stopped := engine.processes.stopped_at_close:
+        print(app.say("Stopped the background processes: {}", ", ".join(stopped)))
     thread_id = app.session.thread_id
     if engine.threads.exists(thread_id):
         print(f"{app.say('To go on:')} uv-agent {engine.flags_to_resume(thread_id)}")

@@ -15,5 +15,5 @@ WORDS = {
     "… more above · enter shows it": "… 上方还有内容 · 按 enter 查看",
     "state": "状态",
     "Output": "输出",
-    "Stopped in the background: {}": "已停止后台进程：{}",
+    "Stopped the background processes: {}": "已停止后台进程：{}",
 }

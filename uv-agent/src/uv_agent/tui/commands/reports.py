@@ -156,7 +156,9 @@ def _route_rows(say: Say, agent: Agent) -> Rows:
 
 def _runner_rows(say: Say, agent: Agent, undo: str) -> Rows:
     timeout = agent.engine.config.settings.runner.default_timeout_s
+    sandbox = agent.engine.sandbox.status()
     return [
+        (say("sandbox"), sandbox.mode if sandbox.holds else "off"),
         (say("approval"), agent.engine.approval),
         (say("undo"), undo),
         (say("timeout"), f"{timeout:g} s"),
