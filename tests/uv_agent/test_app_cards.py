@@ -76,7 +76,7 @@ async def test_a_stopped_script_keeps_its_diff_and_the_call_that_never_ran_has_n
         await ui.say("go")
         await ui.see("│ started")
         await ui.press("ctrl+c", "ctrl+c")
-        await ui.see("● stopped")
+        await ui.see("● stopped", "1 + item 0")
     async with opened((80, 40), thread=ui.app.session.thread_id) as ui:
         await ui.see("1 + item 0")
         assert ui.find("1 + item 0")[1] < ui.find("python  print(1)")[1]

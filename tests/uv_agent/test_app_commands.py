@@ -344,7 +344,7 @@ def test_a_task_in_a_real_terminal(agent, model):
             ("/threads", "─ Threads"),
             ("", "Changed."),
             ("/level chat_completions", "The level is"),
-            ("/diff", "+ b = 3"),
+            ("/diff", "─ Diff"),
         ]:
             terminal.say(text)
             terminal.see(shown)

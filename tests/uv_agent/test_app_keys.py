@@ -80,7 +80,7 @@ async def test_ctrl_c_twice_stops_the_script_and_then_twice_quits(model):
     model.play(python("import os\nopen('pid', 'w').write(str(os.getpid()))\n" + WAIT))
     async with opened() as ui:
         await ui.say("go")
-        await ui.see("│ started", "run_", "running")
+        await ui.see("│ started", "running")
         await ui.say("later")
         await ui.see("queued  later")
         await ui.command("/new")

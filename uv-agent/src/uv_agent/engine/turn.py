@@ -220,9 +220,12 @@ class TurnRunner:
                     return
                 if self._tracker:
                     await self._tracker.before_script()
-                await self._run_traced_script(call, script, sandbox, edited=script.code != asked.code)
-                if self._tracker and (changes := await self._tracker.after_script()):
-                    self.report.script_changed(call, changes)
+                try:
+                    await self._run_traced_script(call, script, sandbox, edited=script.code != asked.code)
+                finally:
+                    # A script that is stopped may have changed files too.
+                    if self._tracker and (changes := await self._tracker.after_script()):
+                        self.report.script_changed(call, changes)
             except BadCall as error:
                 self._add_result(Result.of_error(call, str(error)))
 

@@ -17,7 +17,7 @@ from gentui.tui.kit.draw.spinner import SPINNER_SECONDS, spinner_at
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import FocusArea, TakesLetters, focus_area_of
 from gentui_core.conversation.run import Run
-from gentui_core.text import duration, one_line
+from gentui_core.text import one_line
 from uv_agent.tui.agent import Agent
 from uv_agent.tui.second_press import SecondPress
 
@@ -151,12 +151,13 @@ class StatusLine(LinesView):
         run = session.last_run
         if run is not None and session.busy:
             elapsed = max(time.time() - run.started, 0)
-            return [Segment(f"{spinner_at(elapsed)} {say('working')} {int(elapsed)}s", ink.primary)]
+            seconds = app_of(self).translate(f"{int(elapsed)}s")
+            return [Segment(f"{spinner_at(elapsed)} {say('working')} {seconds}", ink.primary)]
         if session.questions:
             return [Segment(f"● {say('waiting for you')}", ink.warning)]
         if run is None or not run.ended:
             return [Segment(f"● {say('ready')}", ink.success)]
-        return [self._ending(run, ink), Segment(f" {duration(run.ended - run.started)}", ink.muted)]
+        return [self._ending(run, ink), Segment(f" {app_of(self).duration(run.ended - run.started)}", ink.muted)]
 
     def _ending(self, run: Run, ink: Ink) -> Segment:
         say = app_of(self).say

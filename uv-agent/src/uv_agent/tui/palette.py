@@ -92,7 +92,7 @@ def _matching_choices(say: Say, query: str) -> list[Choice]:
     commands: dict[str, Choice] = {}
     for usage, meaning in MEANINGS.items():
         command = usage.split()[0]
-        commands[command] = Choice(usage, _Entry(command), say(meaning))
+        commands[command] = Choice(say(usage), _Entry(command), say(meaning))
 
     if name in commands:
         named = commands.pop(name)

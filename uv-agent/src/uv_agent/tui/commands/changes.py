@@ -73,7 +73,7 @@ async def reverse(context: Context, direction: reversal.Direction) -> None:
     if agent.session.questions:
         raise UsageError(say("A script is waiting for your answer"), fix=say("Press Ctrl+C twice to stop it."))
     plan = await _make_plan(say, agent.engine, thread_id, direction)
-    key = await context.app.push_screen_wait(_confirmation(say, plan))
+    key = await context.app.push_screen_wait(_confirmation(context.app, plan))
     if key is None:
         return
     agent.require_idle()
@@ -136,8 +136,9 @@ async def _make_plan(say: Say, engine: Engine, thread_id: str, direction: revers
     raise UsageError(say("There is nothing to redo."))
 
 
-def _confirmation(say: Say, plan: reversal.Plan) -> Confirm:
+def _confirmation(app: SafeApp, plan: reversal.Plan) -> Confirm:
     """Make the dialog for a plan. Files that may hold the user's work are overwritten only by a key of their own."""
+    say = app.say
     if plan.direction == "undo":
         title = say("Undo this turn?")
         keys = {_GO_ON_KEY: say("Undo")}
@@ -150,14 +151,15 @@ def _confirmation(say: Say, plan: reversal.Plan) -> Confirm:
         else:
             keys[_GO_ON_KEY] = say("Go on, and keep the files that you have changed")
         keys[_OVERWRITE_KEY] = say("Overwrite those too")
-    return Confirm(title, partial(_draw_plan, say, plan), keys)
+    return Confirm(title, partial(_draw_plan, app, plan), keys)
 
 
-def _draw_plan(say: Say, plan: reversal.Plan, width: int, ink: Ink) -> Sequence[Line]:
+def _draw_plan(app: SafeApp, plan: reversal.Plan, width: int, ink: Ink) -> Sequence[Line]:
     """Draw the turn's request and its files. What will stay, or may hold the user's work, comes first."""
+    say = app.say
     request = [Segment("❯ ", ink.primary + BOLD), span(one_line(plan.turn.request, width), BOLD)]
     lines = [Line(clip(request, width))]
-    warnings = _warning_rows(say, plan, width, ink)
+    warnings = _warning_rows(app, plan, width, ink)
     untouched = [change for change in plan.files if not change.shared] + _folders_worth_naming(plan)
     lines += warnings
     if untouched:
@@ -170,10 +172,11 @@ def _draw_plan(say: Say, plan: reversal.Plan, width: int, ink: Ink) -> Sequence[
     return lines
 
 
-def _warning_rows(say: Say, plan: reversal.Plan, width: int, ink: Ink) -> list[Line]:
+def _warning_rows(app: SafeApp, plan: reversal.Plan, width: int, ink: Ink) -> list[Line]:
+    say = app.say
     lines = []
     beyond_undo = [describe_gap(gap, say) for gap in plan.gaps]
-    beyond_undo += [f"{visible_name(path)}: {reason}" for path, reason in plan.blocked.items()]
+    beyond_undo += [f"{visible_name(path)}: {app.translate(reason)}" for path, reason in plan.blocked.items()]
     if beyond_undo:
         lines += [BLANK, *plain(say("This cannot be put back:"), width, ink.error + BOLD)]
         for text in _at_most(say, beyond_undo, _FILES_LISTED):
@@ -242,7 +245,8 @@ def _report_outcome(context: Context, plan: reversal.Plan, outcome: Outcome) -> 
         kept = _at_most(say, [visible_name(path) for path in outcome.kept], _PATHS_IN_NOTICE)
         notice(say("Kept as you have them: {}", ", ".join(kept)), "warning")
     missed = [say("Not put back: {}", describe_gap(gap, say)) for gap in outcome.gaps]
-    missed += [say("Could not put back {}: {}", visible_name(path), why) for path, why in outcome.failed.items()]
+    for path, why in outcome.failed.items():
+        missed.append(say("Could not put back {}: {}", visible_name(path), app.translate(why)))
     for text in _at_most(say, missed, _PATHS_IN_NOTICE):
         notice(text, "warning")
     context.view.transcript.follow()

@@ -15,6 +15,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from gentui.background import in_background
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, plain, span, spread, width_of
 from gentui.tui.kit.draw.rows import RowList
@@ -89,7 +90,7 @@ class ProcessPanel(Dialog):
             return
         process = chosen.row
         output = process.log.text
-        draw = partial(_draw_page, self._say, process, output)
+        draw = partial(_draw_page, app_of(self), process, output)
         raw = RawOutput(partial(draw, raw=True), output) if output else None
         self.app.push_screen(Page(process.name, draw, raw=raw))
 
@@ -133,12 +134,13 @@ class ProcessPanel(Dialog):
         gap = Segment(" " * (name_cells - width_of(name) + 2))
         color = _state_color(process, ink)
         left = [Segment(" ● ", color), *name, gap, span(one_line(process.line, width))]
+        age = app_of(self).translate(_age(process))
         if process is self._about_to_stop and process.running:
             right = [Segment(f" {self._say('ctrl+x again to stop')} ", ink.error)]
         else:
             right = [
                 Segment(f" {_state(self._say, process)}", color),
-                Segment(f"{_age(process):>{_AGE_CELLS}} ", ink.muted),
+                Segment(" " * max(_AGE_CELLS - cell_len(age), 1) + f"{age} ", ink.muted),
             ]
             if self._has_sandbox and not process.confined:
                 right.insert(0, Segment(f" {self._say('outside the sandbox')} ", ink.warning))
@@ -155,12 +157,13 @@ class ProcessPanel(Dialog):
 
 
 def _draw_page(
-    say: Say, process: BackgroundProcess, output: str, width: int, ink: Ink, *, raw: bool = False
+    app: SafeApp, process: BackgroundProcess, output: str, width: int, ink: Ink, *, raw: bool = False
 ) -> Sequence[Line]:
+    say = app.say
     rows = [
         (say("command"), process.line),
         (say("folder"), short_path(process.folder)),
-        (say("state"), f"{_state(say, process)} · {_age(process)}"),
+        (say("state"), f"{_state(say, process)} · {app.translate(_age(process))}"),
     ]
     lines = table(rows, width, ink)
     lines += heading(say("Output"))

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from gentui.background import in_background
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, plain
 from gentui_core.redact import redact_url
@@ -27,6 +28,7 @@ from uv_agent.tui.keys import key_meanings
 from uv_agent.tui.language import Say
 from uv_agent.tui.palette import MEANINGS
 from uv_agent.tui.panels import Page, Rows, heading, table
+from uv_agent.tui.script_runs import runs_since_start
 from uv_agent.undo.git import UndoOff
 from uv_agent.workspace.context import WorkspaceContext
 from uv_agent.workspace.deeper_rules import DeeperRules
@@ -43,7 +45,7 @@ def show_help(context: Context, _: str) -> None:
     keys = key_meanings(enter_sends=context.composer.enter_sends)
     sections = {
         say("Keys"): [(key.ljust(_KEY_CELLS), say(meaning)) for key, meaning in keys.items()],
-        say("Commands"): [(usage, say(meaning)) for usage, meaning in MEANINGS.items()],
+        say("Commands"): [(say(usage), say(meaning)) for usage, meaning in MEANINGS.items()],
     }
     context.app.push_screen(Page(say("Help"), partial(_draw_sections, sections, names_are_keys=True)))
 
@@ -51,7 +53,7 @@ def show_help(context: Context, _: str) -> None:
 async def show_status(context: Context, _: str) -> None:
     agent = context.agent
     say = context.app.say
-    undo = await _undo_status(say, agent.engine)
+    undo = await _undo_status(context.app, agent.engine)
     disk = await in_background(lambda: disk_use(agent.engine.project))
     charges = list(agent.charges)
     costs = await in_background(lambda: [charge.cost for charge in charges])
@@ -72,7 +74,7 @@ async def show_context(context: Context, _: str) -> None:
     workspace = await read_workspace(context)
     sections = {
         say("Budget"): _budget_rows(say, agent, window),
-        say("From the workspace"): _workspace_rows(say, workspace),
+        say("From the workspace"): _workspace_rows(context.app, workspace),
     }
 
     def draw(width: int, ink: Ink) -> list[Line]:
@@ -94,12 +96,12 @@ def show_models(context: Context, _: str) -> None:
     context.app.push_screen(Page(say("Models"), draw))
 
 
-async def _undo_status(say: Say, engine: Engine) -> str:
+async def _undo_status(app: SafeApp, engine: Engine) -> str:
     try:
         await in_background(engine.snapshots.check)
     except UndoOff as off:
-        return f"{say('off')}. {off.detail}"
-    return say("on")
+        return f"{app.say('off')}. {app.translate(off.detail)}"
+    return app.say("on")
 
 
 def _thread_rows(say: Say, agent: Agent, disk: DiskUse) -> Rows:
@@ -161,8 +163,8 @@ def _runner_rows(say: Say, agent: Agent, undo: str) -> Rows:
         (say("sandbox"), sandbox.mode if sandbox.holds else "off"),
         (say("approval"), agent.engine.approval),
         (say("undo"), undo),
-        (say("timeout"), f"{timeout:g} s"),
-        (say("runs"), len(agent.runs)),
+        (say("timeout"), say("{} s", f"{timeout:g}")),
+        (say("runs"), len(runs_since_start(agent.runs))),
     ]
 
 
@@ -181,7 +183,8 @@ def _budget_rows(say: Say, agent: Agent, window: int) -> Rows:
     ]
 
 
-def _workspace_rows(say: Say, workspace: WorkspaceContext) -> Rows:
+def _workspace_rows(app: SafeApp, workspace: WorkspaceContext) -> Rows:
+    say = app.say
     rows = []
     for rule in workspace.rules:
         rows.append((say("rules"), f"{short_path(rule.path)} · ~{estimate_text(rule.text):,} {say('tokens')}"))
@@ -192,7 +195,7 @@ def _workspace_rows(say: Say, workspace: WorkspaceContext) -> Rows:
     rows.append((say("skills"), ", ".join(workspace.skills) or say("none")))
     rows.append(("MCP", ", ".join(server.name for server in workspace.offered_servers) or say("none")))
     for warning in workspace.warnings:
-        rows.append((say("warning"), warning))
+        rows.append((say("warning"), app.translate(warning)))
     return rows
 
 

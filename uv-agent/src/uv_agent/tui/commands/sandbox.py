@@ -6,6 +6,7 @@ from functools import partial
 from typing import cast
 
 from gentui.background import in_background
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, plain
 from gentui.tui.kit.picker import Choice
@@ -27,7 +28,7 @@ async def choose_sandbox(context: Context, mode: str) -> None:
     sandbox = context.agent.engine.sandbox
     if not mode:
         status = await in_background(sandbox.status)
-        page = Page(say("Sandbox"), partial(_draw, say, sandbox, status), more=say("change"))
+        page = Page(say("Sandbox"), partial(_draw, app, sandbox, status), more=say("change"))
         if not await app.push_screen_wait(page):
             return
         modes = _modes(say)
@@ -64,10 +65,11 @@ async def _set_mode(context: Context, mode: str) -> None:
         notice(say("What is running now keeps the sandbox that it started in."))
 
 
-def _draw(say: Say, sandbox: Sandbox, status: SandboxStatus, width: int, ink: Ink) -> list[Line]:
+def _draw(app: SafeApp, sandbox: Sandbox, status: SandboxStatus, width: int, ink: Ink) -> list[Line]:
+    say = app.say
     lines = table(_rows(say, sandbox, status), width, ink)
     if status.why_not:
-        return [*lines, BLANK, *warning_lines(warnings_for(status), width, ink)]
+        return [*lines, BLANK, *warning_lines(map(app.translate, warnings_for(status)), width, ink)]
     if not status.holds:
         return lines
     lines += heading(say("Not guarded"))

@@ -90,7 +90,7 @@ async def edit_config(context: Context, _: str) -> None:
             return
         row = [choice.value for choice in choices].index(chosen)
         if chosen is _SHOW_SOURCES:
-            await app.push_screen_wait(Page(app.say("Config"), partial(_draw_config, app.say, engine)))
+            await app.push_screen_wait(Page(app.say("Config"), partial(_draw_config, app, engine)))
         else:
             await _edit_setting(context, chosen)
 
@@ -168,15 +168,16 @@ async def _reload_config(context: Context) -> None:
     context.apply_config()
 
 
-def _draw_config(say: Say, engine: Engine, width: int, ink: Ink) -> Sequence[Line]:
+def _draw_config(app: SafeApp, engine: Engine, width: int, ink: Ink) -> Sequence[Line]:
+    say = app.say
     config = engine.config
-    sources = ["defaults", *(short_path(layer.source) for layer in config.layers)]
+    sources = [say("defaults"), *(app.translate(short_path(layer.source)) for layer in config.layers)]
     numbered = "\n".join(f"{number}. {source}" for number, source in enumerate(sources, 1))
     merged = engine.scrub(pretty(config.redacted()))
     return [
         *heading(say("Sources, weakest first"), first=True),
         *plain(numbered, width),
-        *warning_lines(config.warnings, width, ink),
+        *warning_lines(map(app.translate, config.warnings), width, ink),
         *heading(say("Merged")),
         *code_lines(merged, "json", width, ink),
     ]

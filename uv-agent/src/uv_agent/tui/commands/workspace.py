@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from gentui.background import in_background
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, plain
 from gentui.tui.kit.markdown.code import code_lines
@@ -28,7 +29,7 @@ _SKILL_CHARACTERS = 4 * MAX_RULE_CHARACTERS
 async def show_rules(context: Context, _: str) -> None:
     say = context.app.say
     workspace = await read_workspace(context)
-    context.app.push_screen(Page(say("Rules"), partial(_draw_rules, say, workspace)))
+    context.app.push_screen(Page(say("Rules"), partial(_draw_rules, context.app, workspace)))
 
 
 async def show_skills(context: Context, name: str) -> None:
@@ -55,7 +56,7 @@ async def show_skills(context: Context, name: str) -> None:
 async def show_servers(context: Context, _: str) -> None:
     say = context.app.say
     workspace = await read_workspace(context)
-    context.app.push_screen(Page(say("MCP servers"), partial(_draw_servers, say, workspace)))
+    context.app.push_screen(Page(say("MCP servers"), partial(_draw_servers, context.app, workspace)))
 
 
 async def read_workspace(context: Context) -> WorkspaceContext:
@@ -82,8 +83,9 @@ def _server_rows(say: Say, server: Server) -> Rows:
     return rows
 
 
-def _draw_rules(say: Say, workspace: WorkspaceContext, width: int, ink: Ink) -> Sequence[Line]:
-    lines = warning_lines(workspace.rule_warnings, width, ink)
+def _draw_rules(app: SafeApp, workspace: WorkspaceContext, width: int, ink: Ink) -> Sequence[Line]:
+    say = app.say
+    lines = warning_lines(map(app.translate, workspace.rule_warnings), width, ink)
     for rule in workspace.rules:
         lines += _draw_file(rule.path, rule.text, width, ink, first=not lines)
     if workspace.deeper_rules.may_exist:
@@ -103,18 +105,19 @@ def _draw_deeper_rules(say: Say, deeper: DeeperRules, width: int, ink: Ink) -> l
     return lines
 
 
-def _draw_servers(say: Say, workspace: WorkspaceContext, width: int, ink: Ink) -> Sequence[Line]:
-    lines = warning_lines(workspace.server_file_warnings, width, ink)
+def _draw_servers(app: SafeApp, workspace: WorkspaceContext, width: int, ink: Ink) -> Sequence[Line]:
+    say = app.say
+    lines = warning_lines(map(app.translate, workspace.server_file_warnings), width, ink)
     for server in workspace.servers.values():
         lines += heading(server.name, first=not lines)
         lines += table(_server_rows(say, server), width, ink)
         if server.disabled:
             lines += plain(say("Disabled, so not offered to the model."), width, ink.muted)
         elif server.problem:
-            lines += plain(say("Not offered to the model: {}", server.problem), width, ink.warning)
+            lines += plain(say("Not offered to the model: {}", app.translate(server.problem)), width, ink.warning)
         else:
             for warning in server.warnings:
-                lines += plain(warning, width, ink.warning)
+                lines += plain(app.translate(warning), width, ink.warning)
     if not lines:
         return plain(say("No MCP servers. Declare them in .agents/mcp.json."), width, ink.muted)
     return lines
