@@ -13,9 +13,9 @@ from pathlib import Path
 from gentui.export.document import Document
 from gentui.export.files import Destination
 from gentui.export.snapshot import copy_thread
-from gentui.prices import Prices
 from gentui_core import Emitter, Session
 from gentui_core.adapter import Tracer
+from gentui_core.spans.prices import Prices
 from gentui_core.testing import ScriptedClient
 from tests.tui.suite.page.browser import CHROMIUM, chromium
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from gentui.cli import main
-from gentui.prices import Prices, format_cost
+from gentui_core.spans.prices import Prices, format_cost
 from gentui_core.spans.tokens import ModelUse, Tokens
 
 TOKENS = Tokens(input=1000, output=100, cached=400, reasoning=30)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from gentui.prices import Prices
+from gentui_core.spans.prices import Prices
 from gentui_core.spans.span import Span
 from gentui_core.spans.timeline import timeline
 from gentui_core.spans.tokens import ModelUse, sum_tokens

@@ -14,7 +14,6 @@ from gentui.cli.output import log
 from gentui.cli.surface_progress import SurfaceProgress
 from gentui.config.model import DEFAULT_URL, Config
 from gentui.inputs import unsent_inputs_notice
-from gentui.prices import Prices
 from gentui.recordings import new_recording_path
 from gentui.targets import FIRST_STATE_IGNORED, history_warning, identity, new_session, wait_for_late_spans
 from gentui.trace_json import turn_json, usage_json
@@ -24,6 +23,7 @@ from gentui_core.conversation.records import Record
 from gentui_core.headless import Progress, exit_code, take_turn
 from gentui_core.journal.scrub import Scrubber
 from gentui_core.journal.writer import Journal
+from gentui_core.spans.prices import Prices
 from gentui_core.spans.privacy import scrub_fields
 
 

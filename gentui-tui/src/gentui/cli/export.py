@@ -30,7 +30,7 @@ def main(argv: list[str]) -> int:
 
     # These are slow to import, so --help and a wrong name do without them.
     from gentui.export.recording import read_recording
-    from gentui.prices import Prices
+    from gentui_core.spans.prices import Prices
 
     config = load_settings({}).config
     document = read_recording(recording, Prices(config.prices), log)

@@ -76,8 +76,8 @@ def _piped_message() -> str:
 
 def _error_document(error: GentuiError) -> dict[str, Any]:
     """Return what `--json` prints if the conversation could not be held. It has the usual keys."""
-    from gentui.prices import Prices
     from gentui.trace_json import usage_json
+    from gentui_core.spans.prices import Prices
 
     return {
         "threadId": None,

@@ -10,11 +10,11 @@ from pathlib import Path
 from gentui.export.document import Document
 from gentui.export.entries import Note, ThreadCopy
 from gentui.export.snapshot import copy_thread
-from gentui.prices import Prices
 from gentui_core.conversation.records import NewThread, Record
 from gentui_core.conversation.thread import Thread
 from gentui_core.errors import UsageError
 from gentui_core.journal.reader import read_journal
+from gentui_core.spans.prices import Prices
 from gentui_core.text import count
 
 

@@ -21,7 +21,6 @@ from gentui.export.entries import (
     ThreadCopy,
     Work,
 )
-from gentui.prices import Prices
 from gentui.reading.results.calls import heading_status
 from gentui.trace_json import span_json, usage_json
 from gentui_core.a2ui.action import Action
@@ -32,6 +31,7 @@ from gentui_core.conversation.items import Item, Message, Notice, Question, Step
 from gentui_core.conversation.thread import Thread
 from gentui_core.files.contents import contents_of
 from gentui_core.spans.contents import MessageList
+from gentui_core.spans.prices import Prices
 from gentui_core.spans.span import Span
 from gentui_core.spans.timeline import timeline
 from gentui_core.spans.turn import Turn

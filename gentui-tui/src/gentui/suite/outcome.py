@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gentui.prices import Prices
 from gentui.suite.model import CaseTurn, Row
 from gentui.suite.surfaces.faults import Fault
 from gentui.suite.surfaces.screen import OpenSurface, Shown
 from gentui.suite.tool_results import call_status, failed_tool_spans
 from gentui_core import Item, Message, Question, Run, ToolCall
+from gentui_core.spans.prices import Prices
 from gentui_core.spans.span import Span
 from gentui_core.spans.tokens import ModelUse, sum_tokens
 from gentui_core.spans.turn import Turn

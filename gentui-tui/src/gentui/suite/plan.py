@@ -13,12 +13,12 @@ from gentui.config.consent import settings_without_asking
 from gentui.config.model import ADDRESS_KEYS, Config
 from gentui.config.sides import config_apart, drop_credential_variables, settings_of_sides, side_name, withheld_notice
 from gentui.credentials import credentials_in, is_credential
-from gentui.prices import Prices
 from gentui.suite.checks.python import import_functions
 from gentui.suite.model import Case
 from gentui.suite.surfaces.faults import read_tree
 from gentui.targets import check_address, connect, is_hosted
 from gentui_core import Client, UsageError
+from gentui_core.spans.prices import Prices
 from gentui_core.text import one_line
 
 

@@ -29,7 +29,7 @@ def thread_digest(thread: StoredThread) -> dict[str, Any]:
     summaries = [record.summary for record in thread.active if isinstance(record, Compaction)]
     return {
         "thread_id": thread.id,
-        "title": thread.header.title,
+        "title": thread.title,
         "updated_at": thread.records[-1].at if thread.records else thread.header.at,
         "turns": len(requests),
         "summary": summaries[0] if summaries else None,

@@ -6,9 +6,9 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from gentui.prices import format_cost
 from gentui_core.contract import as_number
 from gentui_core.protocol.wire import MAX_DEPTH, too_deep
+from gentui_core.spans.prices import format_cost
 from gentui_core.text import count, duration
 
 _JSON = json.JSONEncoder(ensure_ascii=False, default=str)

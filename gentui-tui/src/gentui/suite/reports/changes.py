@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from gentui.prices import format_cost
 from gentui.suite.reports.console import Console, Style
 from gentui.suite.results.format import ChangeData, ChangeKind, ComparisonData, CountsData, FigureData
+from gentui_core.spans.prices import format_cost
 from gentui_core.text import count, duration, one_line
 
 CHANGE_STYLES: dict[ChangeKind, Style] = {"broke": "bad", "mended": "good", "noise": "dim", "unknown": "caution"}

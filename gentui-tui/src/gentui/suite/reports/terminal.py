@@ -5,7 +5,6 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Hashable
 
-from gentui.prices import format_cost
 from gentui.suite.reports.changes import CHANGE_STYLES, change_lines
 from gentui.suite.reports.console import Console, Style
 from gentui.suite.reports.failures import failure_text, pass_rate_text, printed_lines, problems_of, warning_lines
@@ -14,6 +13,7 @@ from gentui.suite.results.format import ResultsData, SideData, TestStatus, Usage
 from gentui.suite.results.result import Result
 from gentui.suite.results.totals import label_of, reaches, tokens_of
 from gentui.targets import is_hosted
+from gentui_core.spans.prices import format_cost
 from gentui_core.text import count, duration, one_line
 
 _VERDICTS: dict[TestStatus, tuple[str, Style]] = {

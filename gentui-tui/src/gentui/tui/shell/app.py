@@ -18,7 +18,6 @@ from textual.binding import Binding, BindingType
 from textual.widget import AwaitMount, Widget
 
 from gentui.background import in_background
-from gentui.prices import Prices
 from gentui.tui.chat.prompt import Prompt
 from gentui.tui.chat.suggestions import Suggestions
 from gentui.tui.chat.view import ChatView
@@ -35,6 +34,7 @@ from gentui.tui.shell.status import StatusLine
 from gentui.tui.shell.welcome import Welcome
 from gentui_core.conversation.chat import Chat
 from gentui_core.errors import UsageError
+from gentui_core.spans.prices import Prices
 from gentui_core.text import one_line
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from gentui.background import in_background
-from gentui.prices import Prices
 from gentui.tui.shell.context import Context
+from gentui_core.spans.prices import Prices
 
 if TYPE_CHECKING:
     from gentui.export.files import Destination

@@ -11,7 +11,6 @@ from textual.widget import AwaitMount, Widget
 
 from gentui.comparison.load_waits import LoadWaits
 from gentui.config.consent import TRUST_FIX
-from gentui.prices import Prices
 from gentui.tui.chat.prompt import Prompt
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.view import ChatView
@@ -23,6 +22,7 @@ from gentui.tui.shell.plan import PlanView
 from gentui.tui.shell.status import Keys, Status, status_of
 from gentui.tui.shell.storage import Storage
 from gentui_core.conversation.chat import Chat
+from gentui_core.spans.prices import Prices
 
 if TYPE_CHECKING:
     from gentui.tui.chat.trace.figures import TraceFigures

@@ -12,13 +12,13 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.timer import Timer
 
-from gentui.prices import format_cost
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, spread, width_of
 from gentui.tui.kit.draw.spinner import SPINNER_SECONDS, spinner_at
 from gentui.tui.kit.draw.view import LinesView
 from gentui_core.conversation.chat import Chat
 from gentui_core.conversation.run import RunStatus
+from gentui_core.spans.prices import format_cost
 from gentui_core.text import count, duration, one_line
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from gentui.background import in_background
-from gentui.prices import Prices
+from gentui_core.spans.prices import Prices
 from gentui_core.spans.tokens import ModelUse, Tokens, sum_tokens
 
 if TYPE_CHECKING:

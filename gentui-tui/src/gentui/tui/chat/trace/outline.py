@@ -12,7 +12,6 @@ from typing import Any
 from rich.segment import Segment
 from rich.style import Style
 
-from gentui.prices import format_cost
 from gentui.reading.terminal.sequences import has_controls
 from gentui.tui.chat.trace.figures import short_count
 from gentui.tui.chat.trace.prompt_parts import Part, PromptParts, message_parts, prompt_parts, size_of
@@ -24,6 +23,7 @@ from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
 from gentui_core.files.blocks import with_files_named
 from gentui_core.files.contents import readable_text
 from gentui_core.protocol.wire import parse_json, to_json
+from gentui_core.spans.prices import format_cost
 from gentui_core.spans.span import Span
 from gentui_core.text import one_line
 

@@ -9,12 +9,12 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from gentui.prices import format_cost
 from gentui.tui.chat.trace.axis import Axis
 from gentui.tui.chat.trace.figures import Figures, short_count
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, width_of
+from gentui_core.spans.prices import format_cost
 from gentui_core.spans.span import Span
 from gentui_core.spans.tokens import Tokens
 from gentui_core.spans.turn import Turn

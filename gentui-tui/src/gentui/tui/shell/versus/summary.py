@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from rich.segment import Segment
 
 from gentui.comparison.turns import Pair, Sent, calls_in
-from gentui.prices import format_cost
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, width_of
 from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.shell.side import Side
+from gentui_core.spans.prices import format_cost
 from gentui_core.text import NAME_LIMIT, duration, one_line
 
 _UNKNOWN = "?"
