@@ -29,7 +29,7 @@ ROOT = Path(__file__).parents[2]
 PINNED = Path(__file__).with_name("public_surface.txt")
 DISTRIBUTIONS = ("gentui-core", "gentui", "gentui-agentcore", "gentui-strands", "example-shell-agent", "uv-agent")
 COMMAND_LINES = ["gentui", *(f"gentui {name}" for name in COMMANDS), "server", "uv-agent"]
-COMMAND_LINES += [f"uv-agent {name}" for name in ("ask", "serve", "trust")]
+COMMAND_LINES += [f"uv-agent {name}" for name in ("ask", "serve", "trust", "prune")]
 
 # These classes have members for our own use too. Users may rely on the ones named here, and do not make them.
 READ_ONLY = {

@@ -157,7 +157,7 @@ async def test_config_saves_each_setting_where_it_counts_and_hides_secrets(agent
             await ui.gone("✓")
             await ui.see(shown)
         await ui.close()
-        await ui.see("就绪", "没有沙箱", "own m")
+        await ui.see("就绪", "工作区沙箱", "own m")
         assert ui.app.theme == "gentui-light"
     user = json.loads(Path("~/.uv-agent/config.json").expanduser().read_text())
     assert (user["runtime"], user["ui"]) == ({"auto_compress": False}, {"theme": "gentui-light", "language": "zh"})

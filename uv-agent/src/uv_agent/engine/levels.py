@@ -79,6 +79,11 @@ def describe(used: UsedLevel) -> str:
     return f"{used.level} ({' · '.join(facts)})"
 
 
+def other_provider_notice(route: Route) -> str:
+    """Say that a nested agent takes part of a thread's work to a provider that is not the thread's."""
+    return f"A nested agent uses {describe(as_used(route))}, which is another provider."
+
+
 def _came_from(reply: Reply, kept: UsedLevel | None) -> bool:
     return kept is not None and reply.level == kept.level and reply.origin in ("", kept.origin)
 

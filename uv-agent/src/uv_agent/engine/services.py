@@ -11,7 +11,7 @@ from gentui_core.errors import GentuiError
 from gentui_core.text import one_line
 from uv_agent.config.load import Route
 from uv_agent.engine.engine import Engine
-from uv_agent.engine.levels import as_used, describe
+from uv_agent.engine.levels import other_provider_notice
 from uv_agent.engine.reporter import Reporter
 from uv_agent.paths import new_id
 from uv_agent.runner.process import BackgroundProcess, Command
@@ -99,8 +99,7 @@ class HostServices:
         except GentuiError as error:
             return _refusal(str(error))
         if route.model.provider != self._turn.route.model.provider:
-            notice = f"A nested agent uses {describe(as_used(route))}, which is another provider."
-            self._turn.report.notice(notice, "warning")
+            self._turn.report.notice(other_provider_notice(route), "warning")
         return await self._run_nested(self._engine.scrub(prompt), route, Path(cwd), timeout_s)
 
     async def _run_nested(self, prompt: str, route: Route, folder: Path, timeout_s: float | None) -> dict[str, Any]:

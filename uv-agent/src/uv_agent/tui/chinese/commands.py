@@ -2,7 +2,6 @@
 
 WORDS = {
     # The main screen
-    "It works by running Python here, as you, with no sandbox.": "它以你的身份在此运行 Python，没有沙箱。",
     "/undo takes a turn back, /approval asks first, and /help has the rest.": (
         "/undo 撤销一轮，/approval 先问再运行，其余见 /help。"
     ),

@@ -160,6 +160,7 @@ SENTENCES = {
     "and {} more": "另有 {:number} 个",
     "Give more of the id.": "请给出更长的 id。",
     "Agents nest at most {} deep": "智能体最多嵌套 {:number} 层",
+    "A nested agent uses {}, which is another provider.": "子智能体使用 {}，这是另一个提供方。",
     "The nested agent ran out of time (timeout_s={}).": "子智能体运行超时（timeout_s={}）。",
     "The request holds no message": "请求中没有消息",
     "Send a user message with some text.": "请发送一条带文本的消息。",
