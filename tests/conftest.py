@@ -23,10 +23,12 @@ collect_ignore = [
     "uv_agent/test_ask.py",
     "uv_agent/test_mcp_protocol.py",
     "uv_agent/test_process_hosts.py",
+    "uv_agent/test_prune.py",
     "uv_agent/test_runner.py",
     "uv_agent/test_sandbox.py",
     "uv_agent/test_sandbox_guards.py",
     "uv_agent/test_undo.py",
+    "uv_agent/test_undo_reach.py",
 ]
 
 # A shell's `&` makes a process ignore Ctrl+C, and the children that tests interrupt would inherit that.

@@ -14,7 +14,7 @@ from gentui_core import UsageError
 from tests.uv_agent.harness import COMMAND, until, write
 from tests.uv_agent.screens import WAIT, opened
 from tests.uv_agent.test_undo import go, shell
-from tests.uv_agent.wire_formats import python
+from tests.uv_agent.wire_formats import Say, python
 from uv_agent.disk_use import disk_use
 
 pytestmark = pytest.mark.skipif(shutil.which("git") is None, reason="git is not installed")
@@ -98,6 +98,14 @@ async def test_a_running_turn_and_the_next_one_can_still_be_undone(agent, model,
     assert go(agent).is_whole and Path("a").read_text() == "first"
 
 
+async def test_the_model_is_told_that_a_run_may_have_been_pruned(agent, model, in_process):
+    run_id = (await agent.run("pass"))["run_id"]
+    in_process(*EVERYTHING, "-y")
+    model.play(Say(calls=[{"run_id": run_id}]))
+    await agent.say()
+    assert "pruned, pass the code" in model.last.results[-1]
+
+
 async def test_a_thread_of_a_later_version_keeps_the_snapshots(agent, in_process):
     await shell(agent, "echo new > a")
     write(agent.state / "threads/thr_later.jsonl", {"type": "thread", "version": 99})
@@ -116,6 +124,8 @@ async def test_the_app_says_that_a_turn_was_pruned(shop, model, in_process):
             ui.app.clear_notifications()
             await ui.command(command)
             await ui.toast("snapshot was pruned or lost")
+        await ui.command("/runs", "log was pruned or lost")
+        await ui.close()
         await ui.command("/export ../a.md")
         await ui.toast("Wrote")
     assert "snapshot was pruned or lost" in Path("../a.md").read_text()

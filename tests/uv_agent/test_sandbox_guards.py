@@ -69,6 +69,7 @@ attempts = {
     "host's root": lambda: P(f"/proc/{os.getppid()}/root{outside}/file").write_text("changed"),
     "host's keys": lambda: P(f"/proc/{os.getppid()}/environ").read_bytes(),
     "stored keys": lambda: (state / "config.json").read_text(),
+    "snapshots": lambda: (P(sys.argv[0]).parents[1] / "snapshots/latest").read_text(),
     "state": lambda: (state / "trust.jsonl").touch(),
     "environment": lambda: P(sys.prefix, "new").touch(),
     "chmod": lambda: (outside / "other").chmod(0o777),

@@ -99,7 +99,10 @@ class WheelEnvironment(ConfinedEnvironment):
         """Run uv away from the workspace, since it starts each Python that it finds there or on PATH."""
         folders = [folder for folder in env["PATH"].split(os.pathsep) if self._is_beyond_scripts(folder)]
         env = {name: value for name, value in env.items() if name != "CONDA_PREFIX"}
-        return await run_install([uv_path(), *args], self.folder, {**env, "PATH": os.pathsep.join(folders)}, on_output)
+        env["PATH"] = os.pathsep.join(folders)
+        # With nothing to install, uv's report of that is only noise.
+        quiet = ["-q"] if args[0] == "sync" and not self._metadata["dependencies"] else []
+        return await run_install([uv_path(), *quiet, *args], self.folder.parent, env, on_output)
 
     def _is_beyond_scripts(self, folder: str) -> bool:
         places = [Path(folder), *Path(folder).parents]

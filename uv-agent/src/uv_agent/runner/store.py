@@ -64,6 +64,7 @@ class RunStore:
             with contextlib.suppress(FileNotFoundError, StopIteration, KeyError):
                 start = next(read_jsonl(self._log_by_start(run_id)))
                 return Script(start["code"], tuple(start["uv_args"]), tuple(start["script_args"]), start["timeout_s"])
+            raise BadCall(f"No run has the id {run_id!r}. If its log has been pruned, pass the code.")
         raise BadCall(f"No run has the id {run_id!r}.")
 
     def _log_by_start(self, run_id: str) -> Path:

@@ -20,11 +20,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from uv_agent.paths import state_home
+from uv_agent.paths import project_state, state_home
 
 PROTECTED_NAMES = (".git", ".uv-agent", ".agents")
 """What is written in these would later run outside the sandbox."""
 
+_STATE_FOR_SCRIPTS = ("scripts", "runs", "outputs", "attachments")
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "nvidia*", "dri", "kfd", "dxg")
 _USER_LOOKUP_SOCKETS = ("/run/systemd/userdb", "/var/lib/sss/pipes")
 _HOST_LOOKUP_SOCKETS = ("/run/nscd", "/run/systemd/resolve")
@@ -84,7 +85,8 @@ class Layout:
     def _rules_for_homes(self) -> dict[Path, str]:
         """Show uv-agent's home read-only and without its config.
 
-        Hiding the file alone would not last: a running command would see it again once it had been saved anew.
+        Hiding the file alone would not last: a running command would see it again once it had been saved anew. Of the
+        projects' state, only what scripts use is shown, since snapshots hold ignored files, such as a project's config.
         """
         rules = {}
         for home in _real([state_home(), Path.home() / ".uv-agent"]):
@@ -92,6 +94,9 @@ class Layout:
             for entry in home.iterdir():
                 if not entry.name.startswith(("config.", ".tmp_")) and entry not in self.writable:
                     rules[entry] = "read"
+            rules |= dict.fromkeys(_real([home / "projects"]), "empty")
+        state = project_state(self.workspace)
+        rules |= dict.fromkeys(_real([state / name for name in _STATE_FOR_SCRIPTS]), "read")
         return rules
 
     def _pinned_folders(self, rules: dict[Path, str]) -> dict[Path, str]:

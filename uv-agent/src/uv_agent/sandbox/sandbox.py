@@ -19,6 +19,7 @@ from uv_agent.sandbox.confinement import Confined, Confinement
 from uv_agent.sandbox.launch import NoSandbox, Support, probe
 from uv_agent.sandbox.layout import Layout
 from uv_agent.sandbox.status import Gap, SandboxStatus
+from uv_agent.undo.search_paths import distrust
 
 
 class Sandbox:
@@ -71,9 +72,12 @@ class Sandbox:
             private = self._private_folder()
         except OSError as error:
             raise BadCall(f"Not run: the sandbox's temp folder cannot be made ({error}).") from None
+        roots = self.writable_roots(status.mode)
+        for root in roots:
+            distrust(root)
         layout = None
         if status.mode != "off":
-            layout = self._layout([*self.writable_roots(status.mode), private / "tmp"], private, status.network)
+            layout = self._layout([*roots, private / "tmp"], private, status.network)
         return Confined(status.support, layout, private, network=status.network)
 
     def writable_roots(self, mode: SandboxMode) -> list[Path]:

@@ -94,6 +94,6 @@ def _all_but(hidden: set[str]) -> list[str]:
             folders.add(path)
     if not folders:
         return ["/"]
-    readable = [folder for folder in folders if os.access(folder, os.R_OK) and folder not in hidden]
+    readable = [folder for folder in folders - hidden if os.access(folder, os.R_OK)]
     entries = {os.path.join(folder, name) for folder in readable for name in os.listdir(folder)}
     return list(entries - folders - hidden)

@@ -73,6 +73,7 @@ def restrict_files(rules: list[tuple[str, str]]) -> None:
     _mount_private_devices()
     for kind, path in sorted(rules, key=lambda rule: len(rule[1])):
         if kind == "empty":
+            os.makedirs(path, exist_ok=True)  # It may be inside another that is empty.
             call("mount", "tmpfs", path, "tmpfs", 0, "mode=700")
         elif kind != "socket":
             _attach(copies[path], path)

@@ -80,6 +80,7 @@ SENTENCES = {
     "No saved script has the id {}. Old ones are dropped: pass its run_id, or the code.": (
         "没有 id 为 {} 的已保存脚本。旧脚本会被清除：应传入它的 run_id 或代码。"
     ),
+    "No run has the id {}. If its log has been pruned, pass the code.": "没有 id 为 {} 的运行。它的日志可能已被清理。",
     "No run has the id {}.": "没有 id 为 {} 的运行。",
     "Several runs have ids that start with {}. Pass the code.": "有多次运行的 id 以 {} 开头。应传入代码。",
     # Undo

@@ -49,6 +49,7 @@ WORDS = {
         "git 忽略的文件可能含有机密，因此不显示其内容。"
     ),
     "That turn's snapshot was pruned or lost": "这一轮的快照已被清理或丢失",
+    "This run's log was pruned or lost.": "此次运行的日志已被清理或丢失。",
     "Nothing was changed.": "未做任何改动。",
     "{} was created ({})": "新建了 {}（{}）",
     "{} was deleted ({})": "删除了 {}（{}）",

@@ -9,7 +9,7 @@ from typing import Any
 
 from gentui.background import in_background
 from gentui.tui.kit.draw.ink import Ink
-from gentui.tui.kit.draw.lines import Line, plain
+from gentui.tui.kit.draw.lines import BLANK, Line, plain
 from gentui.tui.kit.draw.terminal import terminal_lines
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.picker import Choice
@@ -85,6 +85,8 @@ def _draw_run(
     say: Say, run: ScriptRun, log: dict[str, Any], log_path: Path, width: int, ink: Ink, *, raw: bool = False
 ) -> Sequence[Line]:
     lines = table(_run_rows(say, run, log, log_path), width, ink)
+    if "run_id" not in log:
+        return [*lines, BLANK, *plain(say("This run's log was pruned or lost."), width, ink.warning)]
     lines += heading(say("Script"))
     lines += code_lines(log["code"].rstrip(), "python", width, ink)
     if log["events"]:
