@@ -1,7 +1,7 @@
 """What the sandbox adds to a warm step: the time from one model request to the next, around one script.
 
 Each case has an agent of its own, and they take turns, so that all meet the same load. A confined script is started
-without `uv run` unless it has options for uv, so the second set of cases, which has one, shows the launcher's own cost.
+without `uv run` unless it has options for uv, so the second set of cases, which has one, compares like with like.
 """
 
 import asyncio

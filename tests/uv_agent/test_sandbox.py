@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import subprocess
 import sys
 import tarfile
@@ -18,7 +19,7 @@ from uv import find_uv_bin
 from gentui_core import Answer, UsageError
 from tests.support.terminal import Terminal, needs_tmux
 from tests.uv_agent import restricted
-from tests.uv_agent.harness import KEY, make_wheel, needing, settings_for, write
+from tests.uv_agent.harness import KEY, is_dead, make_wheel, needing, settings_for, until, write
 from tests.uv_agent.screens import opened
 from tests.uv_agent.test_approval import yes
 from tests.uv_agent.test_engine import raw_run
@@ -256,6 +257,25 @@ async def test_ordinary_work_needs_no_question_and_the_temp_folder_goes_at_the_e
     assert await agent.output(f"open({temp_file!r})") == ""
     await agent.restart()
     assert not Path(temp_file).parent.exists() and sorted(os.listdir()) == [".venv", "pyproject.toml", "uv.lock"]
+
+
+def waiting_launchers():
+    listing = subprocess.run(["ps", "-ww", "-o", "pid=,args=", "--ppid", str(os.getpid())], capture_output=True)
+    return [int(line.split()[0]) for line in listing.stdout.splitlines() if line.endswith(b" wait")]
+
+
+async def test_a_confined_script_starts_and_ends_as_any_other(agent, monkeypatch):
+    code = "import os, sys; print(repr(sys.stdin.read()), sys.argv[1:], len(os.environ.get('LATER', '')))"
+    assert await agent.output(code, script_args=["--", "é"]) == "'' ['--', 'é'] 0\n"
+    monkeypatch.setenv("LATER", "x" * 100_000)
+    assert await agent.output(code) == "'' [] 100000\n"
+    [spare] = waiting_launchers()
+    os.kill(spare, signal.SIGKILL)
+    await until(lambda: not waiting_launchers())
+    result = await agent.run("import os, signal; print(os.getpid()); signal.pause()", timeout_s=1)
+    assert result["timed_out"] and is_dead(int(result["stdout"]))
+    await agent.restart()
+    assert waiting_launchers() == []
 
 
 ATTEMPT_EACH = """

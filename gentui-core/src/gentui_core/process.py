@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from gentui_core.text import last_characters, without_unfinished_sequence
 
@@ -85,17 +85,55 @@ async def run_process(
     all of it as it arrives; the result keeps `max_output` characters of each stream. Raises `OSError` if the command
     cannot start, and whatever `on_output` raises.
     """
+    return await _run(args, cwd, env, timeout, max_output, on_output, None)
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a program that has been started ahead of time is to do."""
+
+    input: bytes
+    timeout: float | None
+
+
+async def run_when_ordered(
+    args: Sequence[str], order: asyncio.Future[Order], env: Mapping[str, str], on_output: Callable[[Stream, str], None]
+) -> ProcessResult:
+    """Start a program as `run_process` does, and give it its input and its time limit once `order` has them.
+
+    The result keeps none of the output.
+    """
+    return await _run(args, None, env, None, 0, on_output, order)
+
+
+async def _run(
+    args: Sequence[str],
+    cwd: str | os.PathLike[str] | None,
+    env: Mapping[str, str] | None,
+    timeout: float | None,
+    max_output: int,
+    on_output: Callable[[Stream, str], None] | None,
+    order: asyncio.Future[Order] | None,
+) -> ProcessResult:
+    stdin = subprocess.DEVNULL if order is None else subprocess.PIPE
     with group_watchdog() as watch:
         child = _Child(watch, max_output, on_output)
         starting = asyncio.ensure_future(
             asyncio.get_running_loop().subprocess_exec(
-                lambda: child, *args, stdin=subprocess.DEVNULL, cwd=cwd, env=env, start_new_session=True
+                lambda: child, *args, stdin=stdin, cwd=cwd, env=env, start_new_session=True
             )
         )
         try:
             # If asyncio's own start-up is cancelled, it kills the child but not the child's children.
-            await asyncio.shield(starting)
+            transport, _ = await asyncio.shield(starting)
             endings: list[asyncio.Future[Any]] = [child.exited, child.failed]
+            if order is not None:
+                await asyncio.wait([order, *endings], return_when=asyncio.FIRST_COMPLETED)
+                if order.done():
+                    timeout = order.result().timeout
+                    pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
+                    pipe.write(order.result().input)
+                    pipe.write_eof()
             await asyncio.wait(endings, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
             timed_out = not child.exited.done()
         finally:

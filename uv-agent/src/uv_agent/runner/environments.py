@@ -14,7 +14,7 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,11 +23,12 @@ from uv import find_uv_bin
 import uv_agent_runtime
 from gentui_core.jsonl import private_folder
 from gentui_core.locks import try_lock
-from gentui_core.process import ProcessResult, Stream, run_process
+from gentui_core.process import ProcessResult, run_process
 from uv_agent.paths import digest, newest_first, state_home, write_private
 from uv_agent.runner.pythons import explain_missing_python
 from uv_agent.runner.script import BadCall, Script, write_block
 from uv_agent.sandbox.confinement import Confinement
+from uv_agent.sandbox.spare import OnOutput
 
 _KEPT_ENVIRONMENTS = 16
 _IDLE_SECONDS = 24 * 3600
@@ -40,8 +41,6 @@ RUNTIME = Path(uv_agent_runtime.__file__).parent
 _OWN_FLAGS = ("--script", "--no-project", "--active", "--isolated")
 _REFRESH_FLAGS = ("--upgrade", "-U", "-P", "--refresh", "--reinstall")
 _PYTHON_FLAG = re.compile(r"--python(?:=(?P<long>.*))?|-p=?(?P<short>.*)")
-
-OnOutput = Callable[[Stream, str], None]
 
 uv_path = functools.cache(find_uv_bin)
 

@@ -14,9 +14,10 @@ from pathlib import Path
 
 from gentui_core.jsonl import private_folder
 from gentui_core.process import ProcessResult
-from uv_agent.runner.environments import RUNTIME, Environment, OnOutput, run_install, uv_path
+from uv_agent.runner.environments import RUNTIME, Environment, run_install, uv_path
 from uv_agent.runner.script import Script
 from uv_agent.sandbox.confinement import Confinement
+from uv_agent.sandbox.spare import OnOutput
 
 # A name, extras, versions and a marker. With no `@`, `/` or `:`, it is neither a URL nor a path.
 _FROM_AN_INDEX = re.compile(r"[a-z0-9][a-z0-9-]*(?:[\[(<>=!~; ][\w\s\[\](),.*+<>=!~;'\"-]*)?", re.ASCII)
@@ -45,14 +46,13 @@ class ConfinedEnvironment(Environment):
     def command(self, path: Path, args: Sequence[str]) -> list[str]:
         """Start the environment's Python directly, unless there are options for uv.
 
-        `uv run` would only set the variables, and the time that it takes pays for the sandbox's launcher.
+        `uv run` would only set the variables, and it is slower in the sandbox, whose cache starts empty.
         """
         if self._uv_args:
             return super().command(path, args)
         return [str(self._interpreter), "-u", "-X", "utf8", str(path), *args]
 
     def variables(self, env: dict[str, str]) -> dict[str, str]:
-        env = self._confinement.variables(env)
         if self._uv_args:
             return env
         path = os.pathsep.join([str(self._interpreter.parent), env.get("PATH", os.defpath)])
@@ -117,6 +117,8 @@ def environments_for(
     if not confinement.confines:
         return [Environment(script, runtime_dependency, workspace, confinement)]
     wheels = WheelEnvironment(script, runtime_dependency, workspace, confinement)
+    if not wheels.needs_build():
+        return [wheels]
     confined = ConfinedEnvironment(script, runtime_dependency, workspace, confinement)
     if wheels.is_possible and confined.needs_build():
         return [wheels, confined]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gentui_core.jsonl import JsonlWriter
-from gentui_core.process import Capture, ProcessResult, Stream, run_process
+from gentui_core.process import Capture, ProcessResult, Stream
 from gentui_core.redact import scrub
 from uv_agent.config.load import Config
 from uv_agent.paths import new_id, timestamp
@@ -159,15 +159,13 @@ class Run:
         self, environment: Environment, path: Path, env: dict[str, str], answer: Handler
     ) -> ProcessResult:
         async with open_channel(answer, self._confinement.socket_folder) as address:
-            with self._confinement.command(environment.command(path, self.script.script_args)) as command:
-                return await run_process(
-                    command,
-                    cwd=self._workspace,
-                    env={**environment.variables(env), "UV_AGENT_CHANNEL": address},
-                    timeout=self.script.timeout_s,
-                    max_output=0,
-                    on_output=lambda name, text: self._streams[name].add(text),
-                )
+            return await self._confinement.run(
+                environment.command(path, self.script.script_args),
+                cwd=self._workspace,
+                env={**environment.variables(env), "UV_AGENT_CHANNEL": address},
+                timeout=self.script.timeout_s,
+                on_output=lambda name, text: self._streams[name].add(text),
+            )
 
     def _record_event(self, event: Any, log: JsonlWriter, on_event: Callable[[dict[str, Any]], None]) -> None:
         """Keep a script's event for the model. Until the run has emitted too much, also log it and show it."""

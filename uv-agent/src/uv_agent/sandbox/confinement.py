@@ -9,9 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from gentui_core.process import ProcessResult, run_process
 from uv_agent.sandbox.launch import Support, launcher_line
 from uv_agent.sandbox.layout import Layout
 from uv_agent.sandbox.placeholders import placeholder
+from uv_agent.sandbox.spare import Launchers, OnOutput
 
 # These tools fail if they cannot write their cache. The user's own is not shared, since it holds code that runs later.
 _CACHES = {
@@ -40,9 +42,16 @@ class Confinement:
     def command(self, args: Sequence[str], *, also_writable: Path | None = None) -> Iterator[list[str]]:
         """Yield the command line that runs `args` under the rules. Stay in the block until that has ended.
 
-        The line's first program starts unconfined, so its environment must never be one that a script chose.
+        `args` starts with a program's path. The line's first program starts unconfined, so its environment must never
+        be one that a script chose.
         """
         yield list(args)
+
+    async def run(
+        self, args: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float, on_output: OnOutput
+    ) -> ProcessResult:
+        """Run `args` under the rules, as `run_process` would. The result keeps none of the output."""
+        return await run_process(args, cwd=cwd, env=env, timeout=timeout, max_output=0, on_output=on_output)
 
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
         """Return `env`, changed so that tools write where they can."""
@@ -62,15 +71,29 @@ class Confined(Confinement):
 
     confines = True
 
-    def __init__(self, support: Support, layout: Layout | None, private: Path, *, network: bool) -> None:
+    def __init__(
+        self, support: Support, layout: Layout | None, private: Path, launchers: Launchers, *, network: bool
+    ) -> None:
         self.network = network
         self.socket_folder = None if network else private
         self._support = support
+        self._launchers = launchers
         self._layout = layout
         self._temp = private / "tmp"
 
     @contextlib.contextmanager
     def command(self, args: Sequence[str], *, also_writable: Path | None = None) -> Iterator[list[str]]:
+        with self._launcher_arguments(args, also_writable) as arguments:
+            yield launcher_line(*arguments)
+
+    async def run(
+        self, args: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float, on_output: OnOutput
+    ) -> ProcessResult:
+        with self._launcher_arguments(args, None) as arguments:
+            return await self._launchers.run(arguments, cwd, self.variables(env), timeout, on_output)
+
+    @contextlib.contextmanager
+    def _launcher_arguments(self, args: Sequence[str], also_writable: Path | None) -> Iterator[list[str]]:
         words = self._support.words(network=self.network)
         with contextlib.ExitStack() as stack:
             if layout := self._layout:
@@ -80,7 +103,7 @@ class Confined(Confinement):
                 words += layout.words()
                 if also_writable:
                     words.append(f"write={os.path.realpath(also_writable)}")
-            yield launcher_line(*words, "--", *args)
+            yield [*words, "--", *args]
 
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
         if self._layout is None:

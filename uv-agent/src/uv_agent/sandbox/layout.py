@@ -48,7 +48,8 @@ class Layout:
     network: bool
 
     def is_writable(self, path: Path) -> bool:
-        return any(path.is_relative_to(root) for root in self.writable)
+        # As text, since this is asked many times for each script, and pathlib is slow.
+        return f"{path}/".startswith(tuple(os.path.join(root, "") for root in self.writable))
 
     def placeholder_paths(self) -> list[Path]:
         """List the protected folders that must exist, so that a script cannot make them.
@@ -102,7 +103,8 @@ class Layout:
     def _pinned_folders(self, rules: dict[Path, str]) -> dict[Path, str]:
         """Give a rule to each writable folder above a guarded path. A mount cannot be moved aside and replaced."""
         pinned = {}
-        for parent in {path.parent for path, kind in rules.items() if kind != "write"}:
+        parents = {path.parent for path, kind in rules.items() if kind != "write"}
+        for parent in filter(self.is_writable, parents):
             kind_here = None
             for folder in [*reversed(parent.parents), parent]:
                 kind_here = rules.get(folder, kind_here)
@@ -113,12 +115,12 @@ class Layout:
 
 def _is_hidden_twice(path: Path, rules: dict[Path, str]) -> bool:
     """Say whether this is a config file that is already out of sight, in a folder that looks empty."""
-    return rules.get(path.parent) == "empty" and path.name.startswith("config.")
+    return path.name.startswith("config.") and rules.get(path.parent) == "empty"
 
 
 def _real(paths: Sequence[Path | str]) -> list[Path]:
     """Resolve the paths, and leave out those that are not there."""
-    return [Path(os.path.realpath(path)) for path in paths if os.path.exists(path)]
+    return [Path(os.path.realpath(path)) for path in dict.fromkeys(paths) if os.path.exists(path)]
 
 
 @functools.cache

@@ -18,6 +18,7 @@ from uv_agent.runner.script import BadCall
 from uv_agent.sandbox.confinement import Confined, Confinement
 from uv_agent.sandbox.launch import NoSandbox, Support, probe
 from uv_agent.sandbox.layout import Layout
+from uv_agent.sandbox.spare import Launchers
 from uv_agent.sandbox.status import Gap, SandboxStatus
 from uv_agent.undo.search_paths import distrust
 
@@ -39,6 +40,7 @@ class Sandbox:
         self._real_roots: dict[str, Path] = {}
         """Each is resolved once, so that no link that a script makes later can move it."""
         self._private: Path | None = None
+        self._launchers = Launchers(lambda: config().script_variables())
 
     def prefer_workspace(self) -> None:
         """Make `workspace` the default, as the app does, and find out whether it can be had. It blocks."""
@@ -78,7 +80,7 @@ class Sandbox:
         layout = None
         if status.mode != "off":
             layout = self._layout([*roots, private / "tmp"], private, status.network)
-        return Confined(status.support, layout, private, network=status.network)
+        return Confined(status.support, layout, private, self._launchers, network=status.network)
 
     def writable_roots(self, mode: SandboxMode) -> list[Path]:
         """List the user's folders that scripts can write to in a mode that confines them."""
@@ -92,7 +94,8 @@ class Sandbox:
         return roots
 
     async def aclose(self) -> None:
-        """Remove the scripts' temp folder."""
+        """End the launcher that waits, and remove the scripts' temp folder."""
+        await self._launchers.aclose()
         if self._private is not None:
             await asyncio.to_thread(shutil.rmtree, self._private, ignore_errors=True)
 

@@ -2,11 +2,15 @@
 
 METHOD is `namespaces` or `landlock`. `layout.py` lists the kinds of rule for files, and with none, files are not
 confined. `join=PATH` enters a namespace, and `network=off` refuses sockets. With no command, the launcher prints the
-version of Landlock that it used. `network` as the only argument makes a network, and holds it until stdin ends.
+version of Landlock that it used.
+
+Two words can stand alone. `wait` reads the arguments, a folder and the command's variables from stdin. `network` makes
+a network, and holds it until stdin ends.
 """
 
 from __future__ import annotations
 
+import marshal
 import os
 import sys
 
@@ -23,10 +27,10 @@ def main(arguments: list[str]) -> None:
     try:
         if arguments == ["network"]:
             _hold_network()
+        elif arguments == ["wait"]:
+            _wait_for_request()
         else:
-            end = arguments.index("--")
-            _confine(arguments[0], arguments[1:end])
-            _become(arguments[end + 1 :])
+            _launch(arguments, dict(os.environb))
     except OSError as error:
         reason = str(error).removeprefix(f"[Errno {error.errno}] ")
         print(f"The sandbox could not start: {reason}", file=sys.stderr)
@@ -37,6 +41,22 @@ def _hold_network() -> None:
     namespaces.make_network()
     print("ready", flush=True)
     sys.stdin.read()
+
+
+def _wait_for_request() -> None:
+    request = sys.stdin.buffer.read()
+    if not request:  # The host has ended.
+        return
+    arguments, folder, env = marshal.loads(request)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    os.chdir(folder)
+    _launch([os.fsdecode(argument) for argument in arguments], env)
+
+
+def _launch(arguments: list[str], env: dict[bytes, bytes]) -> None:
+    end = arguments.index("--")
+    _confine(arguments[0], arguments[1:end])
+    _become(arguments[end + 1 :], env)
 
 
 def _confine(method: str, words: list[str]) -> None:
@@ -60,10 +80,10 @@ def _confine(method: str, words: list[str]) -> None:
         seccomp.refuse_network()
 
 
-def _become(command: list[str]) -> None:
+def _become(command: list[str], env: dict[bytes, bytes]) -> None:
     if not command:
         print(landlock.usable_version())
         return
     for number in _IGNORED_SIGNALS:
         kernel.call("signal", number, _DEFAULT_ACTION)
-    os.execvp(command[0], command)
+    os.execve(command[0], command, env)
