@@ -103,11 +103,11 @@ async def test_a_hung_commands_output_is_shown_as_it_comes_and_kept_after_a_stop
 
 
 async def test_a_slow_commands_output_is_shown_whole_and_once(agent, model):
-    command = "echo one; until [ -e ../go ]; do sleep 0.01; done; echo last"
+    command = "echo one; until [ -e ~/go ]; do sleep 0.01; done; echo last"
     model.play(python(RUNTIME + f"print(run_command({command!r}))"))
     turn = agent.start().send("go")
     await until(lambda: "\none\n" in agent.live_output)
-    write("../go", "")
+    write("~/go", "")
     await turn
     assert agent.live_output.endswith(f"$ {command}\none\nlast\n[command exited with 0]\n")
     assert model.last.printed == ["one\nlast\n[command exited with 0]"]

@@ -124,7 +124,7 @@ async def test_look_at_stores_a_copy_outside_the_thread(agent, model):
     await agent.restart()
     await agent.say()
     assert "data:image/webp;base64,UklGR" in model.last.raw
-    assert agent.thread_file.stat().st_size < 4000
+    assert "UklGR" not in agent.thread_file.read_text()
     await agent.restart()
     agent.configure(models={"responses": {"supports_images": False}})
     assert "takes no images" in (await agent.run(RUNTIME + "look_at('a.webp')"))["stderr"]
