@@ -195,6 +195,14 @@ async def test_settings_that_a_script_leaves_for_uv_do_not_act_outside(agent, mo
     assert not outside.exists()
 
 
+async def test_a_library_that_a_script_plants_is_not_loaded_outside(agent, wheels, monkeypatch):
+    """Each program that searched the workspace would fail on this file. The script's own Python does search it."""
+    write("lib/libc.so.6", "not a library")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(Path("lib").resolve()))
+    result = await agent.run("pass")
+    assert agent.notices == [] and "files/venv/bin/python: error while loading" in result["stderr"]
+
+
 async def test_a_missing_folder_stays_protected_for_as_long_as_a_process_runs(agent):
     waits = "while [ ! -e go ]; do sleep 0.01; done; touch .agents/mcp.json .git/config .uv-agent/config.json"
     await agent.output(f"from uv_agent_runtime import *\nstart_process('echo up; ' + {waits!r}, 'p', wait_for='up')")

@@ -124,9 +124,7 @@ class Environment:
         write_private(stub, self._block.encode())
         options = ["--python", self._python] if self._python else []
         options += ["--active", *self._uv_args, "--script", str(stub)]
-        # With requires-python, uv chooses; the host's interpreter may be on no PATH, and is a fine first candidate.
-        host_bin = os.path.dirname(os.path.realpath(sys.executable))
-        env = {**env, "PATH": os.pathsep.join([host_bin, env.get("PATH", os.defpath)])}
+        env = self._build_variables(env)
         result = await self._run_uv([*self._INSTALL, *options], {**env, "VIRTUAL_ENV": str(self._venv)}, on_output)
         if result.returncode:
             return await self._explain_failure(result, env, on_output)
@@ -136,6 +134,11 @@ class Environment:
             return failure
         self._ready.touch(0o600)
         return None
+
+    def _build_variables(self, env: dict[str, str]) -> dict[str, str]:
+        # With requires-python, uv chooses; the host's interpreter may be on no PATH, and is a fine first candidate.
+        host_bin = os.path.dirname(os.path.realpath(sys.executable))
+        return {**env, "PATH": os.pathsep.join([host_bin, env.get("PATH", os.defpath)])}
 
     async def _run_uv(self, args: list[str], env: dict[str, str], on_output: OnOutput | None = None) -> ProcessResult:
         return await run_install([uv_path(), *args], self._workspace, env, on_output)

@@ -18,6 +18,7 @@ from uv_agent.runner.environments import RUNTIME, Environment, run_install, uv_p
 from uv_agent.runner.script import Script
 from uv_agent.sandbox.confinement import Confinement
 from uv_agent.sandbox.spare import OnOutput
+from uv_agent.search_paths import trusted_search_paths
 
 # A name, extras, versions and a marker. With no `@`, `/` or `:`, it is neither a URL nor a path.
 _FROM_AN_INDEX = re.compile(r"[a-z0-9][a-z0-9-]*(?:[\[(<>=!~; ][\w\s\[\](),.*+<>=!~;'\"-]*)?", re.ASCII)
@@ -58,6 +59,11 @@ class ConfinedEnvironment(Environment):
         path = os.pathsep.join([str(self._interpreter.parent), env.get("PATH", os.defpath)])
         return {**env, "PATH": path, "VIRTUAL_ENV": str(self._venv), "UV": uv_path()}
 
+    def _build_variables(self, env: dict[str, str]) -> dict[str, str]:
+        """Take the workspace off the search paths, since uv or the launcher starts unconfined with them."""
+        env = {name: value for name, value in env.items() if name != "CONDA_PREFIX"}
+        return super()._build_variables({**env, **trusted_search_paths(self._workspace)})
+
     async def _run_uv(self, args: list[str], env: dict[str, str], on_output: OnOutput | None = None) -> ProcessResult:
         return await self._run_confined([uv_path(), *args], env, on_output)
 
@@ -83,7 +89,8 @@ class WheelEnvironment(ConfinedEnvironment):
     @property
     def is_possible(self) -> bool:
         """Whether the script asks for nothing but packages by name, and a Python by its version."""
-        if not self._is_beyond_scripts(str(self.folder)):  # uv reads its settings from the folders above.
+        # uv reads its settings from the folders above the environment.
+        if self.folder.is_relative_to(self._workspace) or self._confinement.is_writable(self.folder):
             return False
         return (
             not self._uv_args
@@ -96,18 +103,10 @@ class WheelEnvironment(ConfinedEnvironment):
         return "wheels alone"
 
     async def _run_uv(self, args: list[str], env: dict[str, str], on_output: OnOutput | None = None) -> ProcessResult:
-        """Run uv away from the workspace, since it starts each Python that it finds there or on PATH."""
-        folders = [folder for folder in env["PATH"].split(os.pathsep) if self._is_beyond_scripts(folder)]
-        env = {name: value for name, value in env.items() if name != "CONDA_PREFIX"}
-        env["PATH"] = os.pathsep.join(folders)
+        """Run uv away from the workspace, since it starts each Python that it finds there."""
         # With nothing to install, uv's report of that is only noise.
         quiet = ["-q"] if args[0] == "sync" and not self._metadata["dependencies"] else []
         return await run_install([uv_path(), *quiet, *args], self.folder.parent, env, on_output)
-
-    def _is_beyond_scripts(self, folder: str) -> bool:
-        places = [Path(folder), *Path(folder).parents]
-        in_workspace = any(Path(os.path.realpath(place)) == self._workspace for place in places)
-        return os.path.isabs(folder) and not in_workspace and not any(map(self._confinement.is_writable, places))
 
 
 def environments_for(

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -31,12 +31,13 @@ def launcher_line(*arguments: str) -> list[str]:
 class PrivateNetwork:
     """A network with loopback alone. Scripts share it, so that one can reach the server that another started."""
 
-    def __init__(self) -> None:
+    def __init__(self, env: Mapping[str, str]) -> None:
         """Make the network. It lasts for as long as this object or a process in it. Raises NoSandbox."""
         self.words: list[str] = []
         """What tells the launcher to join it."""
         pipe = subprocess.PIPE
-        with subprocess.Popen(launcher_line("network"), stdin=pipe, stdout=pipe, stderr=pipe, text=True) as holder:
+        line = launcher_line("network")
+        with subprocess.Popen(line, env=env, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as holder:
             assert holder.stdout is not None
             if not holder.stdout.readline():
                 raise NoSandbox(_reason(holder.communicate()[1]))
@@ -65,7 +66,7 @@ class Support:
         return _first_words(self.method, self.network, network)
 
 
-def probe(rules: Sequence[str], *, network: bool) -> Support:
+def probe(rules: Sequence[str], env: Mapping[str, str], *, network: bool) -> Support:
     """Find the best method by starting a sandbox with each. It blocks. Raises NoSandbox.
 
     Nothing less will do: AppArmor, for one, lets a namespace be made, and then refuses its mounts.
@@ -76,18 +77,18 @@ def probe(rules: Sequence[str], *, network: bool) -> Support:
     reasons = []
     for method in methods:
         try:
-            return _try(method, rules, network)
+            return _try(method, rules, env, network)
         except (NoSandbox, OSError, subprocess.TimeoutExpired) as error:
             reasons.append(str(error))
     raise NoSandbox("; ".join(reasons))
 
 
-def _try(method: Method, rules: Sequence[str], network: bool) -> Support:
+def _try(method: Method, rules: Sequence[str], env: Mapping[str, str], network: bool) -> Support:
     private = None
     if method == "namespaces" and not network:
-        private = PrivateNetwork()
+        private = PrivateNetwork(env)
     line = launcher_line(*_first_words(method, private, network), *rules, "--")
-    tried = subprocess.run(line, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_PROBE_SECONDS)
+    tried = subprocess.run(line, env=env, input="", capture_output=True, text=True, timeout=_PROBE_SECONDS)
     if tried.returncode:
         raise NoSandbox(_reason(tried.stderr))
     return Support(method, int(tried.stdout), private)

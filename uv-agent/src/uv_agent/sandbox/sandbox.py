@@ -20,7 +20,7 @@ from uv_agent.sandbox.launch import NoSandbox, Support, probe
 from uv_agent.sandbox.layout import Layout
 from uv_agent.sandbox.spare import Launchers
 from uv_agent.sandbox.status import Gap, SandboxStatus
-from uv_agent.undo.search_paths import distrust
+from uv_agent.search_paths import distrust, trusted_search_paths
 
 
 class Sandbox:
@@ -40,7 +40,8 @@ class Sandbox:
         self._real_roots: dict[str, Path] = {}
         """Each is resolved once, so that no link that a script makes later can move it."""
         self._private: Path | None = None
-        self._launchers = Launchers(lambda: config().script_variables())
+        self._launchers = Launchers(lambda: trusted_search_paths(workspace))
+        self._own_code = [Path(os.path.realpath(path)) for path in (__file__, sys.prefix, *sys.path)]
 
     def prefer_workspace(self) -> None:
         """Make `workspace` the default, as the app does, and find out whether it can be had. It blocks."""
@@ -118,7 +119,8 @@ class Sandbox:
     def _probe(self, network: bool) -> Support | NoSandbox:
         if network not in self._probed:
             try:
-                self._probed[network] = probe([f"write={self._workspace}", f"device={os.devnull}"], network=network)
+                rules = [f"write={self._workspace}", f"device={os.devnull}"]
+                self._probed[network] = probe(rules, trusted_search_paths(self._workspace), network=network)
             except NoSandbox as error:
                 self._probed[network] = error
         return self._probed[network]
@@ -144,7 +146,7 @@ class Sandbox:
             "signals": confines_files and support.landlock_version < SIGNALS_VERSION,
             "sockets": confines_files and support.landlock_version < SOCKETS_VERSION,
             "home": _is_inside(Path.home(), roots),
-            "own code": _is_inside(Path(__file__), roots) or _is_inside(Path(sys.prefix), roots),
+            "own code": any(path.is_relative_to(root) for path in self._own_code for root in roots),
         }
         return tuple(gap for gap, is_open in applies.items() if is_open)
 

@@ -17,7 +17,7 @@ GAPS: dict[Gap, str] = {
     "signals": "A script can stop your other programs.",
     "sockets": "A script can reach other programs through their Unix sockets.",
     "home": "A script can write to your home folder, and so to files that your shell runs.",
-    "own code": "A script can change uv-agent itself, which is installed in a folder that it can write to.",
+    "own code": "A script can change uv-agent itself, which loads code from a folder that it can write to.",
 }
 
 

@@ -17,7 +17,7 @@ from gentui_core.errors import UsageError
 from gentui_core.jsonl import JsonlWriter, private_folder
 from gentui_core.locks import try_lock
 from uv_agent.paths import write_private
-from uv_agent.undo.search_paths import find_program, trusted_search_paths
+from uv_agent.search_paths import find_program, trusted_search_paths
 
 _PROGRAM = "git.exe" if sys.platform == "win32" else "git"
 # A repository's own config can name programs: a file monitor, hooks, and the transport of a lazy fetch.

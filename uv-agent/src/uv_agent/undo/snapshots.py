@@ -10,12 +10,12 @@ from itertools import groupby
 from pathlib import Path
 
 from uv_agent.paths import write_private
+from uv_agent.search_paths import distrust
 from uv_agent.undo.git import ObjectStore, SnapshotGone, UndoOff, git
 from uv_agent.undo.ignores import IgnoreChecker, IgnoreRules, read_ignore_rules
 from uv_agent.undo.open_folder import OpenFolder, folder_of
 from uv_agent.undo.repository import Repository, RepositoryState, find_repository
 from uv_agent.undo.scan import Scan, TooLarge, Unread
-from uv_agent.undo.search_paths import distrust
 from uv_agent.undo.tree import File, Folder, load_tree, save_tree
 
 MAX_FILES = 50_000

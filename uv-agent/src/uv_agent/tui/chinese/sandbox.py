@@ -44,7 +44,7 @@ WORDS = {
     "A script can write to your home folder, and so to files that your shell runs.": (
         "脚本可以写入你的主目录，因而也能修改 shell 会运行的文件。"
     ),
-    "A script can change uv-agent itself, which is installed in a folder that it can write to.": (
-        "uv-agent 安装在脚本可写入的文件夹中，因此脚本可以修改 uv-agent 本身。"
+    "A script can change uv-agent itself, which loads code from a folder that it can write to.": (
+        "uv-agent 会从脚本可写入的文件夹加载代码，因此脚本可以修改 uv-agent 本身。"
     ),
 }

@@ -1,4 +1,4 @@
-"""Keeping a workspace's programs and libraries from git, which runs outside the sandbox.
+"""Keeping a workspace's programs and libraries from what starts outside the sandbox, such as git and uv.
 
 An activated .venv puts a folder of the workspace on PATH, and a script could leave a `git` there.
 """
@@ -15,7 +15,7 @@ _writable_by_scripts: set[Path] = set()
 
 
 def distrust(folder: Path) -> None:
-    """Note that scripts can write in a folder, so that this process never takes git from there."""
+    """Note that scripts can write in a folder, so that this process never takes a program from there."""
     _writable_by_scripts.add(folder.resolve())
 
 
