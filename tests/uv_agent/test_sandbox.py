@@ -315,7 +315,8 @@ async def test_protection_holds_through_links_worktrees_and_a_home_inside_the_wo
 
 async def test_a_script_cannot_point_a_writable_root_elsewhere(agent, outside):
     outside.mkdir()
-    agent.configure(runner={"sandbox": "workspace", "writable_roots": ["build", "~/missing"]})
+    agent.configure(runner={"sandbox": "workspace", "writable_roots": ["build", "~/missing", "$HOME/data/"]})
+    await agent.output(touching(write("~/data/file", "")))
     await agent.output(f"import os; os.symlink({str(outside)!r}, 'build')")
     await agent.restart()
     assert (await agent.run(touching("build/file")))["sandbox_denied"]

@@ -128,7 +128,7 @@ class Runner(Section):
     approval: Annotated[Approval, BeforeValidator(_lower)] = "auto"
     sandbox: Annotated[SandboxMode | None, BeforeValidator(_lower)] = None
     network: bool = True
-    writable_roots: list[str] = []
+    writable_roots: list[Annotated[str, Field(pattern=r"^[^\x00]*$")]] = []
     runtime_dependency: str | None = None
     default_uv_args: list[str] = []
     default_timeout_s: Seconds = 600

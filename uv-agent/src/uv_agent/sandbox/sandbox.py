@@ -103,7 +103,8 @@ class Sandbox:
     def _written_roots(self) -> dict[str, Path]:
         """Return the absolute path for each entry of `runner.writable_roots`, with its links left as they are."""
         texts = self._config().settings.runner.writable_roots
-        return {text: Path(os.path.abspath(self._workspace / os.path.expanduser(text))) for text in texts}
+        expanded = {text: os.path.expanduser(os.path.expandvars(text)) for text in texts}
+        return {text: Path(os.path.abspath(self._workspace / path)) for text, path in expanded.items()}
 
     def _unusable_roots(self, mode: SandboxMode) -> tuple[str, ...]:
         if mode != "workspace":
