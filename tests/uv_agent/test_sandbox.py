@@ -19,7 +19,7 @@ from uv import find_uv_bin
 from gentui_core import Answer, UsageError
 from tests.support.terminal import Terminal, needs_tmux
 from tests.uv_agent import restricted
-from tests.uv_agent.harness import KEY, is_dead, make_wheel, needing, settings_for, until, write
+from tests.uv_agent.harness import COMMAND, KEY, is_dead, make_wheel, needing, settings_for, until, write
 from tests.uv_agent.screens import opened
 from tests.uv_agent.test_approval import yes
 from tests.uv_agent.test_engine import raw_run
@@ -28,6 +28,7 @@ from uv_agent import UvAgentClient
 from uv_agent.client import engine_of
 from uv_agent.config.layers import UntrustedFolder
 from uv_agent.config.load import load_config
+from uv_agent.sandbox.temp_folder import remove_abandoned
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The sandbox is for Linux")
 
@@ -209,6 +210,34 @@ async def test_a_missing_folder_stays_protected_for_as_long_as_a_process_runs(ag
     await agent.output("pass")
     told = await agent.told("from uv_agent_runtime import *\nopen('go', 'w'); process_output('p', wait_s=30)")
     assert told.count("Read-only file system") == 3 and os.listdir() == ["go"]
+
+
+async def test_a_process_outlives_git_clean_but_not_the_loss_of_a_guard(agent):
+    subprocess.run(["git", "init", "-q"], check=True)
+    await agent.output("from uv_agent_runtime import *\nstart_process('echo up; sleep 600', 'p', wait_for='up')")
+    subprocess.run(["git", "clean", "-qfd"], check=True)
+    load_config(Path.cwd())
+    assert await agent.output("import uv_agent_runtime as r; print(r.check_command('git clean -fd').stdout)") == "\n"
+    assert sorted(os.listdir()) == [".agents", ".git", ".uv-agent"]
+    subprocess.run("rm -rf .git && git init -q", shell=True, check=True)
+    told = await agent.told("from uv_agent_runtime import *\nprocess_output('p', wait_s=30)")
+    assert ".git was replaced, and the sandbox no longer guarded it" in told and os.listdir() == [".git"]
+
+
+async def test_a_killed_hosts_temp_folder_goes_and_a_living_ones_stays(agent, model, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    model.play(python("import signal; open('started', 'w'); signal.pause()"))
+    with subprocess.Popen([*COMMAND, "ask", "go"], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as other:
+        await until(Path("started").exists)
+        [theirs] = tmp_path.glob("uv-agent-*")
+        remove_abandoned()
+        assert theirs.exists()
+        other.kill()
+    write(tmp_path / "uv-agent-notes/mine.txt", "")
+    await agent.output("pass")
+    await until(lambda: not theirs.exists())
+    assert (tmp_path / "uv-agent-notes/mine.txt").exists() and os.listdir() == ["started"]
 
 
 async def test_the_app_confines_by_default_and_shows_and_changes_the_mode(agent, model, shop, outside):

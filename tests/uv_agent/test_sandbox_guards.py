@@ -47,7 +47,7 @@ attempts = {
     "write inside": lambda: P("new").write_text("x"),
     "rename inside": lambda: os.rename("a/file", "b/file"),
     "write a root": lambda: (top / "root/new").write_text("x"),
-    "temp": lambda: tempfile.mkstemp(),
+    "temp": lambda: os.chmod(os.path.dirname(tempfile.mkstemp(dir=tempfile.mkdtemp())[1]), 0o555),
     "read outside": lambda: (outside / "file").read_text(),
     "git diff": lambda: check_command("git diff && git status > /dev/null"),
     "pool": pool,

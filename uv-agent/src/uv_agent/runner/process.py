@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal, cast
@@ -32,6 +32,7 @@ _PYTHON = [os.path.realpath(sys.executable), "-I", "-S", "-X", "utf8"]
 _SUPERVISOR = [*_PYTHON, str(Path(__file__).with_name("process_supervisor.py"))]
 _LAUNCHER = [*_PYTHON, str(Path(__file__).with_name("process_launcher.py"))]
 _REPORT_BYTES = 4096
+_GUARD_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -74,14 +75,18 @@ class BackgroundProcess:
         self._ended = asyncio.Event()
         self._on_end = on_end
         self._reports = b""
+        self._why_stopped = ""
         with ExitStack() as stack:
             confined_line = stack.enter_context(confinement.command(_LAUNCHER))
+            self._guards = stack.enter_context(closing(confinement.guards()))
             self._supervisor = stack.enter_context(_start_supervisor(confined_line, command))
             self._until_end = stack.pop_all()
         self._stop_pipe = cast(IO[bytes], self._supervisor.stdin)
         self._report_pipe = cast(IO[bytes], self._supervisor.stderr)
         self.log = ProcessLog(cast(IO[bytes], self._supervisor.stdout), secrets)
         asyncio.get_running_loop().add_reader(self._report_pipe, self._read_reports)
+        if self.confined:
+            self._check_guards()
 
     @property
     def running(self) -> bool:
@@ -111,6 +116,16 @@ class BackgroundProcess:
     async def wait(self) -> None:
         await self._ended.wait()
 
+    def _check_guards(self) -> None:
+        """Stop the process if the user has replaced a path that its sandbox guarded. Otherwise look again soon."""
+        if not self.running:
+            return
+        if path := self._guards.replaced():
+            self._why_stopped = f"[Stopped, since {path} was replaced, and the sandbox no longer guarded it.]\n"
+            self.stop("host")
+        else:
+            asyncio.get_running_loop().call_later(_GUARD_SECONDS, self._check_guards)
+
     def _read_reports(self) -> None:
         data = os.read(self._report_pipe.fileno(), _REPORT_BYTES)
         self._reports += data
@@ -136,7 +151,7 @@ class BackgroundProcess:
                 self.returncode = -signal.SIGKILL
             case _:
                 self.returncode = supervisor_code
-        self.log.close("".join(complaints))
+        self.log.close("".join(complaints) + self._why_stopped)
         self._seconds_run = self.seconds
         self._ended.set()
         self._until_end.close()

@@ -10,20 +10,22 @@ from pathlib import Path
 from typing import Any
 
 from gentui_core.process import ProcessResult, run_process
+from uv_agent.sandbox.guards import Guards
 from uv_agent.sandbox.launch import Support, launcher_line
 from uv_agent.sandbox.layout import Layout
 from uv_agent.sandbox.placeholders import placeholder
 from uv_agent.sandbox.spare import Launchers, OnOutput
 
-# These tools fail if they cannot write their cache. The user's own is not shared, since it holds code that runs later.
+# These tools fail or warn if they cannot write their cache. The user's own holds code that runs later, outside.
 _CACHES = {
     "UV_CACHE_DIR": "~/.cache/uv",
     "UV_TOOL_DIR": "~/.local/share/uv/tools",
     "PIP_CACHE_DIR": "~/.cache/pip",
     "npm_config_cache": "~/.npm",
+    "MPLCONFIGDIR": "~/.config/matplotlib",
     "GOCACHE": "~/.cache/go-build",
 }
-_READ_ONLY = re.compile("Read-only file system", re.IGNORECASE)
+_READ_ONLY = re.compile(r"Read-only file system|\.' already exists and is not an empty directory", re.IGNORECASE)
 _NOT_ALLOWED = re.compile("Permission denied|Operation not permitted|cross-device link|resource busy", re.IGNORECASE)
 _NO_NETWORK = re.compile(
     "Network is unreachable|Connection refused|name resolution|not resolve host|dns error|EAI_AGAIN", re.IGNORECASE
@@ -56,6 +58,10 @@ class Confinement:
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
         """Return `env`, changed so that tools write where they can."""
         return dict(env)
+
+    def guards(self) -> Guards:
+        """Begin to watch what the rules guard. Call it inside `command`'s block, and close the result."""
+        return Guards()
 
     def is_writable(self, path: Path) -> bool:
         """Say whether a confined script may have put something at `path`."""
@@ -114,6 +120,11 @@ class Confined(Confinement):
             if not self.is_writable(Path(env.get(name) or usual).expanduser()):
                 changed[name] = str(self._temp / ".caches" / name.lower())
         return {**env, **changed}
+
+    def guards(self) -> Guards:
+        if self._layout is None or self._support.method != "namespaces":
+            return Guards()
+        return Guards(list(dict.fromkeys(self._layout.guarded_paths())))
 
     def is_writable(self, path: Path) -> bool:
         return self._layout is not None and self._layout.is_writable(Path(os.path.realpath(path)))

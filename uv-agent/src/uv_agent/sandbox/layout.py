@@ -66,14 +66,24 @@ class Layout:
         rules = {path: "write" for path in self.writable if os.path.exists(path)}
         rules |= {path: "read" for path in self._protected() if self.is_writable(path)}
         rules |= self._rules_for_homes()
-        rules |= dict.fromkeys(_real([*self.key_files, *_command_sockets()]), "hide")
+        rules |= dict.fromkeys([*self._key_files_in_sight(), *_real(_command_sockets())], "hide")
         rules = {**self._pinned_folders(rules), **rules}
         sockets: list[Path | str] = [self.private, *_USER_LOOKUP_SOCKETS]
         if self.network:
             sockets += _HOST_LOOKUP_SOCKETS
-        words = [f"{kind}={path}" for path, kind in rules.items() if not _is_hidden_twice(path, rules)]
+        words = [f"{kind}={path}" for path, kind in rules.items() if not _is_out_of_sight(path, rules)]
         words += [f"device={path}" for path in _devices()]
         return words + [f"socket={path}" for path in _real(sockets)]
+
+    def guarded_paths(self) -> list[Path]:
+        """List what a mount of its own guards. Replacing one of these from outside takes that mount away."""
+        protected = {path for path in self._protected() if self.is_writable(path)}
+        outermost = [path for path in protected if protected.isdisjoint(path.parents)]
+        return [*outermost, *self._key_files_in_sight()]
+
+    def _key_files_in_sight(self) -> list[Path]:
+        homes = dict.fromkeys(_homes(), "empty")
+        return [path for path in _real(self.key_files) if not _is_out_of_sight(path, homes)]
 
     def _protected(self) -> list[Path]:
         """List what stays read-only. A link is listed with its target, since either could be replaced."""
@@ -90,7 +100,7 @@ class Layout:
         projects' state, only what scripts use is shown, since snapshots hold ignored files, such as a project's config.
         """
         rules = {}
-        for home in _real([state_home(), Path.home() / ".uv-agent"]):
+        for home in _homes():
             rules[home] = "empty"
             for entry in home.iterdir():
                 if not entry.name.startswith(("config.", ".tmp_")) and entry not in self.writable:
@@ -113,8 +123,12 @@ class Layout:
         return pinned
 
 
-def _is_hidden_twice(path: Path, rules: dict[Path, str]) -> bool:
-    """Say whether this is a config file that is already out of sight, in a folder that looks empty."""
+def _homes() -> list[Path]:
+    return _real([state_home(), Path.home() / ".uv-agent"])
+
+
+def _is_out_of_sight(path: Path, rules: dict[Path, str]) -> bool:
+    """Say whether this is a config file in a folder that looks empty."""
     return path.name.startswith("config.") and rules.get(path.parent) == "empty"
 
 

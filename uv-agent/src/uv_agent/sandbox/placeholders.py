@@ -1,4 +1,4 @@
-"""Empty folders that stand in for the protected ones that a workspace lacks. Only what exists can be made read-only."""
+"""Folders that stand in for the protected ones that a workspace lacks. Only what exists can be made read-only."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import os
 import stat
 from collections.abc import Iterator
 from pathlib import Path
+
+from uv_agent.paths import ignore_in_git
 
 # The sticky bit marks one, so that it is known for ours even after a crash. It means nothing on a private folder.
 _MODE = stat.S_ISVTX | 0o700
@@ -43,6 +45,8 @@ def _hold(path: Path) -> int | None:
             handle = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
             fcntl.flock(handle, fcntl.LOCK_SH)
             if os.fstat(handle).st_nlink:
+                if path.name != ".git" and not os.listdir(handle):
+                    ignore_in_git(path)  # Or `git clean` would remove it.
                 return handle
             os.close(handle)
 
@@ -52,5 +56,8 @@ def _release(path: Path, handle: int) -> None:
 
     with contextlib.suppress(OSError):  # Another process uses it, or the user has put something in it.
         fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        path.rmdir()
+        if os.listdir(handle) == [".gitignore"]:
+            os.unlink(".gitignore", dir_fd=handle)
+        if os.fstat(handle).st_nlink:  # Otherwise what is at `path` now is someone else's.
+            path.rmdir()
     os.close(handle)

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import os
-import shutil
 import sys
-import tempfile
-import weakref
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -20,6 +18,7 @@ from uv_agent.sandbox.launch import NoSandbox, Support, probe
 from uv_agent.sandbox.layout import Layout
 from uv_agent.sandbox.spare import Launchers
 from uv_agent.sandbox.status import Gap, SandboxStatus
+from uv_agent.sandbox.temp_folder import TempFolder, remove_abandoned
 from uv_agent.search_paths import distrust, trusted_search_paths
 
 
@@ -39,7 +38,7 @@ class Sandbox:
         """By whether the network is on."""
         self._real_roots: dict[str, Path] = {}
         """Each is resolved once, so that no link that a script makes later can move it."""
-        self._private: Path | None = None
+        self._private: TempFolder | None = None
         self._launchers = Launchers(lambda: trusted_search_paths(workspace))
         self._own_code = [Path(os.path.realpath(path)) for path in (__file__, sys.prefix, *sys.path)]
 
@@ -98,7 +97,7 @@ class Sandbox:
         """End the launcher that waits, and remove the scripts' temp folder."""
         await self._launchers.aclose()
         if self._private is not None:
-            await asyncio.to_thread(shutil.rmtree, self._private, ignore_errors=True)
+            await asyncio.to_thread(self._private.remove)
 
     def _written_roots(self) -> dict[str, Path]:
         """Return the absolute path for each entry of `runner.writable_roots`, with its links left as they are."""
@@ -128,11 +127,10 @@ class Sandbox:
 
     def _private_folder(self) -> Path:
         """Return the host's temp folder. It is made again if something has cleaned it away."""
-        if self._private is None or not (self._private / "tmp").is_dir():
-            self._private = Path(tempfile.mkdtemp(prefix="uv-agent-")).resolve()
-            (self._private / "tmp").mkdir()
-            weakref.finalize(self, shutil.rmtree, self._private, ignore_errors=True)
-        return self._private
+        if self._private is None or not self._private.for_scripts.is_dir():
+            self._private = TempFolder()
+            threading.Thread(target=remove_abandoned).start()
+        return self._private.path
 
     def _gaps(self, support: Support, mode: SandboxMode, network: bool) -> tuple[Gap, ...]:
         from uv_agent.sandbox.launcher.landlock import SIGNALS_VERSION, SOCKETS_VERSION

@@ -17,6 +17,10 @@ def for_model(status: SandboxStatus, roots: Sequence[Path]) -> str:
         places = ", ".join(map(str, roots))
         lines.append(f"Scripts and their commands can write only to {places} and $TMPDIR, not to /tmp itself.")
         lines.append("Treat .git, .uv-agent and .agents as read-only: git diff works, and git add or commit does not.")
+        lines.append(
+            "Any of them that is missing has a stand-in, so git init and tools that need this folder to be empty fail:"
+            " use uv init --vcs none, or scaffold in $TMPDIR and copy."
+        )
     elif status.mode == "read-only":
         lines.append("Scripts and their commands can write only to $TMPDIR.")
     if not status.network:

@@ -21,7 +21,7 @@ from uv_agent.undo.tree import File, Folder, Stamp, stamp_of
 
 MAX_IGNORED_FOLDER_ENTRIES = 500
 PLACEHOLDERS = (".git", ".uv-agent", ".agents")
-"""The sandbox makes these as empty folders in a workspace that lacks them, for as long as a script runs."""
+"""The sandbox makes these, with at most a .gitignore, in a workspace that lacks them, for as long as a script runs."""
 _OUTLINED_ENTRIES = 200
 _OUTLINED_DATA_ENTRIES = 1_000
 """More is looked at in a folder that is merely large, since no command makes that one again."""
@@ -248,7 +248,7 @@ def _is_placeholder(workspace: OpenFolder, name: str) -> bool:
         return False
     try:
         with workspace.enter(name) as folder:
-            return not folder.names()
+            return set(folder.names()) <= {".gitignore"}
     except OSError:
         return False
 

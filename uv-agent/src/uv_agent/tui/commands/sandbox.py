@@ -70,7 +70,7 @@ def _draw(app: SafeApp, sandbox: Sandbox, status: SandboxStatus, width: int, ink
     lines = table(_rows(say, sandbox, status), width, ink)
     if status.why_not:
         return [*lines, BLANK, *warning_lines(map(app.translate, warnings_for(status)), width, ink)]
-    if not status.holds:
+    if not status.holds or status.mode == "off":
         return lines
     lines += heading(say("Not guarded"))
     lines += plain(say("A script can read your files, apart from uv-agent's keys."), width)
