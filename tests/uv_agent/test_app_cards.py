@@ -1,5 +1,6 @@
 """What a script's card says: its title, what is installed, what it changed, and how a stored thread shows."""
 
+import re
 import shutil
 import socket
 from pathlib import Path
@@ -66,7 +67,7 @@ async def test_the_diff_of_an_ignored_file_is_withheld(model):
     async with opened() as ui:
         await ui.turn("go")
         await ui.click("Set A")
-        await ui.see("▾ python", "± .env  not shown, since git ignores it")
+        await ui.see("▾ python", "± .env  not shown, since it may hold secrets")
         assert "swordfish" not in ui.screen()
 
 
@@ -107,3 +108,16 @@ async def test_a_reopened_thread_tells_of_a_bad_ending_once(model):
     async with opened(thread=ui.app.session.thread_id) as ui:
         await ui.see("filter stopped the reply", "cut short (stopped)")
         assert ui.screen().count("content_filter") == 1
+
+
+async def test_a_card_has_its_own_scripts_time_and_not_that_of_the_calls_before_it(model):
+    model.play(Say(calls=[{"code": "print(1)"}, {"code": "print(2)"}]))
+    async with opened() as ui:
+        await ui.turn("go")
+        _, second = ui.app.session.conversation.calls.values()
+        # As if the call had waited for ten minutes.
+        second.started -= 600
+        await ui.click("print(2)")
+        await ui.see("▾ python")
+        times = re.findall(r"exit 0 · (\S+)", ui.screen())
+        assert len(times) == 2 and all(re.fullmatch(r"\d\d?(\.\d)?s|\d+ms", time) for time in times)

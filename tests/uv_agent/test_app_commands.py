@@ -245,7 +245,7 @@ async def test_diff_undo_and_redo(model):
         await ui.command("", "Redid “Change b”")
         await ui.command("/undo", "Overwrite those too")
         await ui.press("ctrl+f")
-        await ui.see("2 files put back")
+        await ui.see("1 file put back, 1 file deleted")
         assert cart.read_text() == "a = 1\nb = 2\n"
         await ui.turn("next")
         assert 'undid the file changes of the turn "Change b"' in model.last.said[-2]

@@ -130,3 +130,13 @@ async def test_the_app_says_that_a_turn_was_pruned(shop, model, in_process):
         await ui.toast("Wrote")
     assert "snapshot was pruned or lost" in Path("../a.md").read_text()
     assert Path("a").read_text() == "new"
+
+
+async def test_the_preview_names_a_version_of_the_users_that_only_the_snapshots_hold(agent, in_process):
+    await shell(agent, "echo new > a")
+    write("a", "mine")
+    go(agent, overwrite=True)
+    assert "deletes your own version of a." in in_process(*EVERYTHING, "--dry-run").stdout
+    assert "your own" not in in_process("prune", "--dry-run").stdout
+    go(agent, "redo")
+    assert "your own" not in in_process(*EVERYTHING, "--dry-run").stdout

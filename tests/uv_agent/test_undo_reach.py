@@ -220,3 +220,51 @@ async def test_the_samples_with_a_killed_script_are_undone(agent, sample, env, g
     assert missed(go(agent)) == gaps
     assert [Path(name).read_text() for name in ("src/a", "note.txt", ".env")] == ["old\n", "old\n", env]
     assert not Path("made").exists()
+
+
+async def test_a_card_names_what_is_lost_for_good_and_undo_only_skips_that_turn(shop, model, monkeypatch):
+    monkeypatch.setattr(snapshots, "MAX_IGNORED_FILE_BYTES", 100)
+    monkeypatch.setattr(scan, "MAX_IGNORED_FOLDER_ENTRIES", 1)
+    make_project()
+    write("big.db", "x" * 101)
+    write("build/.gitignore", "*")
+    commands = "rm -rf data/* build big.db .git; touch .venv/installed; mkdir node_modules; touch node_modules/a"
+    model.play(python(f"import os\nos.system({commands!r})", description="Tidy"))
+    losses = [
+        "! /undo cannot put",
+        "data/ was emptied",
+        "build/ was deleted",
+        "big.db was deleted",
+        ".git/ was deleted",
+    ]
+    async with opened(sandbox="off") as ui:
+        await ui.turn("Tidy up")
+        await ui.see(*losses)
+        assert ".venv" not in ui.screen() and "node_modules" not in ui.screen()
+    async with opened(thread=ui.app.session.thread_id) as ui:
+        await ui.see(*losses)
+        await ui.command("/undo", "Only skip this turn")
+        await ui.command("", "Skipped “Tidy up”")
+        await ui.command("/undo")
+        await ui.toast("nothing to undo")
+
+
+async def test_an_undo_that_keeps_every_file_does_not_use_up_the_turn(shop, model):
+    async with opened() as ui:
+        for text in ("one", "two"):
+            model.play(python(f"open('calc.py', 'w').write({text!r})"))
+            await ui.turn(text)
+        write("calc.py", "mine")
+        await ui.command("/undo 2")
+        await ui.toast("one turn at a time")
+        await ui.command("/undo", "leave this turn as it is")
+        await ui.command("", "The next /undo is still for “two”")
+        await ui.command("/undo", "Overwrite them")
+        await ui.press("ctrl+f")
+        await ui.see("Undid “two”: 1 file put back.")
+        assert Path("calc.py").read_text() == "one"
+        write("calc.py", "mine")
+        await ui.command("/undo", "Only skip this turn")
+        await ui.press("s")
+        await ui.see("Skipped “one”")
+        assert Path("calc.py").read_text() == "mine"

@@ -32,6 +32,8 @@ class OldState:
     snapshots: dict[Path, int] = field(default_factory=dict)
     turns: int = 0
     """How many turns would lose a version of a file."""
+    overwritten: list[str] = field(default_factory=list)
+    """The files of which a version of the user's would go, one that an undo or a redo overwrote."""
     is_running: bool = False
     unreadable_thread: str = ""
     """A thread that we cannot read may need any of the snapshots, so they are all kept."""
@@ -93,6 +95,7 @@ def _find(project: Path, objects: ObjectStore, cutoff: float) -> OldState:
         old.snapshots = _with_sizes(unneeded_files(objects, blobs.needed, cutoff))
         going = {object_name(path) for path in old.snapshots}
         old.turns = sum(not going.isdisjoint(of_turn) for of_turn in blobs.old_turns)
+        old.overwritten = sorted({path for path, blob in blobs.overwritten if blob in going})
     return old
 
 

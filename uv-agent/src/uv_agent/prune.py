@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 
 from gentui_core.command import SUCCESS
 from gentui_core.errors import GentuiError, UsageError
-from gentui_core.text import count, file_size, visible_name
+from gentui_core.text import count, file_size, first_names, visible_name
 
 if TYPE_CHECKING:
     from uv_agent.old_state import OldState
 
 _DEFAULT_DAYS = 30
 _MAX_DAYS = 36_500
+_NAMED_FILES = 10
 _DAY_SECONDS = 24 * 60 * 60
 
 
@@ -81,6 +82,9 @@ def _show(old: OldState) -> None:
         rows.append(f"snapshots {file_size(sum(old.snapshots.values())):>10}  {loss}")
     if old.logs:
         rows.append(f"run logs  {file_size(sum(old.logs.values())):>10}  {count(old.runs, 'run')}")
+    if old.overwritten:
+        rows.append(f"This also deletes your own version of {first_names(old.overwritten, _NAMED_FILES)}.")
+        rows.append("Ctrl+F in /undo or /redo overwrote it, so the snapshots may hold the only copy.")
     if old.is_running:
         rows.append("A turn is running here, so all that is newer than its start is kept.")
     if old.unreadable_thread:

@@ -13,6 +13,7 @@ from gentui_core.text import count, one_line
 from uv_agent.threads.history import NO_RESULT
 from uv_agent.threads.records import Changes, Compaction, Failure, LeftOut, Note, Record, Reply, Result, Tally, User
 from uv_agent.threads.store import StoredThread
+from uv_agent.undo.gaps import losses_among
 
 CHANGES_ACTIVITY = "uv_agent.changes"
 CHANGES_EVENT = "uv_agent.script_changes"
@@ -84,9 +85,15 @@ def record_events(emit: Emitter, record: Record) -> Iterator[ag.BaseEvent]:
 
 
 def changes_events(emit: Emitter, call_id: str, changes: Changes) -> list[ag.BaseEvent]:
-    """Name the files that a call's script changed, and their snapshots. No content is in it."""
+    """Name the files that a call's script changed, their snapshots, and what is lost. No content is in it."""
     files = [file.model_dump(mode="json") for file in changes.files]
-    return emit.custom(CHANGES_EVENT, {"toolCallId": call_id, "files": files})
+    lost = [gap.model_dump(exclude_none=True) for gap in losses_among(changes.gaps or [])]
+    if not files and not lost:
+        return []
+    value = {"toolCallId": call_id, "files": files}
+    if lost:
+        value["lost"] = lost
+    return emit.custom(CHANGES_EVENT, value)
 
 
 def cut_short_notice(reply: Reply) -> str:

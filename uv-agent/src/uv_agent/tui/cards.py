@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import cast
 
 from rich.segment import Segment
 from textual.widget import Widget
@@ -24,7 +25,8 @@ from gentui_core.protocol.wire import parse_json
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.threads.views import CHANGES_ACTIVITY
 from uv_agent.tui.changes_card import ChangesCard
-from uv_agent.tui.run_card import RunCard, ending_of, title_of
+from uv_agent.tui.run_card import AgentHost, RunCard, ending_of, title_of
+from uv_agent.tui.script_runs import script_seconds
 
 
 class StoppedNotice(NoticeView):
@@ -51,8 +53,9 @@ class RunHeading(AgentHeadingView):
         call = heading.call
         assert call is not None
         status, words = ending_of(call, app_of(self).say)
-        if heading.seconds is not None:
-            words += f" · {app_of(self).duration(heading.seconds)}"
+        seconds = script_seconds(cast(AgentHost, self.app).agent.runs, call)
+        if seconds is not None:
+            words += f" · {app_of(self).duration(seconds)}"
         ending = [Segment("  "), status_mark(status, ink), Segment(f" {words}", ink.muted)]
         title = title_of(call, ink, script_is_shown=False)
         lines = [Line([*clip(title, width - width_of(ending)), *ending])]

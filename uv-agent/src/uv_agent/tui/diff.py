@@ -121,7 +121,7 @@ def _title(file: _File, ink: Ink, say: Say) -> list[Segment]:
     if header("Binary files"):
         notes.append(say("binary"))
     if WITHHELD in file.headers:
-        notes.append(say("not shown, since git ignores it and it may hold secrets"))
+        notes.append(say("not shown, since it may hold secrets"))
     if header("old mode "):
         notes.append(f"{header('old mode 100')} → {header('new mode 100')}")
     return [span(name, BOLD), span(f"  {' · '.join(notes)}".rstrip(), ink.muted)]

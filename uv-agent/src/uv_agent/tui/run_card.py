@@ -24,8 +24,9 @@ from uv_agent.runner.script import gist
 from uv_agent.tui.agent import Agent
 from uv_agent.tui.approval import facts_of
 from uv_agent.tui.language import Say
-from uv_agent.tui.script_diff import request_patch, script_diff_lines
-from uv_agent.tui.script_runs import ScriptRun
+from uv_agent.tui.script_diff import loss_lines, request_patch, script_diff_lines
+from uv_agent.tui.script_runs import ScriptRun, script_seconds
+from uv_agent.undo.gaps import in_english
 
 # How much a card shows until it is expanded.
 _SCRIPT_ROWS = 3
@@ -89,8 +90,8 @@ class RunCard(GenericCard):
         live = self._agent.runs.get(call.id)
         if live is not None and live.installing and status == "running":
             words = app.say("installing {}", one_line(", ".join(live.installing), _INSTALLING_CHARACTERS))
-        elif call.ended and "run_id" in _result_of(call):
-            words += f" · {app.duration(call.ended - call.started)}"
+        elif (seconds := script_seconds(self._agent.runs, call)) is not None:
+            words += f" · {app.duration(seconds)}"
         return [Segment("  "), status_mark(status, ink), Segment(f" {words}", ink.muted)]
 
     def _run_lines(self, width: int, ink: Ink, *, whole: bool) -> list[Line]:
@@ -104,7 +105,7 @@ class RunCard(GenericCard):
         events = _events_of(result, live)
         if not whole:
             events = events[-_EVENTS_SHOWN:]
-        lines = [event_line(event, inner, ink) for event in events]
+        lines = [event_line(event, inner, ink, app.say) for event in events]
         for stream in _streams_of(call, result, ink, app.translate, whole=whole):
             if not stream.text.strip():
                 continue
@@ -123,6 +124,7 @@ class RunCard(GenericCard):
             lines += indent(wrap(footer, inner), Segment("└ ", ink.faint))
         if live is not None and live.diff is not None:
             request_patch(live.diff, call, self._agent, app)
+            lines += loss_lines(live.diff, width, ink, app, whole=whole)
             lines += script_diff_lines(live.diff, width, ink, app, whole=whole)
         return lines
 
@@ -188,12 +190,15 @@ def _gist_of(call: ToolCall) -> str:
     return f"↻ {rerun_id}" if rerun_id else ""
 
 
-def event_line(event: Mapping[str, Any], width: int, ink: Ink) -> Line:
+def event_line(event: Mapping[str, Any], width: int, ink: Ink, say: Say = in_english) -> Line:
     """Draw an event that a script has reported, on one row."""
     fields = {key: value for key, value in event.items() if key not in ("kind", "message")}
     details = to_json(fields) if fields else ""
     text = one_line(f"{event.get('message', '')} {details}", width)
-    row = [Segment("› ", ink.secondary), span(f"{event.get('kind')} ", ink.secondary), span(text, ink.muted)]
+    kind = str(event.get("kind"))
+    # Any other kind is the script's own word.
+    labels = {"progress": say("progress"), "result": say("result")}
+    row = [Segment("› ", ink.secondary), span(f"{labels.get(kind, kind)} ", ink.secondary), span(text, ink.muted)]
     return Line(clip(row, width))
 
 

@@ -6,20 +6,23 @@ from functools import partial
 
 from gentui.background import in_background
 from gentui.tui.kit.app import SafeApp
-from gentui.tui.kit.draw.ink import Ink
-from gentui.tui.kit.draw.lines import Line, clip, plain, span
+from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span
 from gentui_core.conversation.items import ToolCall
 from gentui_core.errors import GentuiError
 from uv_agent.engine.engine import Engine
+from uv_agent.threads.change_records import Gap
 from uv_agent.threads.records import FileChange
 from uv_agent.tui.agent import Agent
 from uv_agent.tui.diff import card_diff_lines, short_diff_lines
 from uv_agent.tui.script_runs import ScriptDiff
 from uv_agent.undo.diff import patch
+from uv_agent.undo.gaps import describe_gap
 
 _MOST_FILES = 200
 _MOST_CHARACTERS = 400_000
 _NAMES_SHOWN = 3
+_LOSSES_SHOWN = 5
 
 
 def script_diff_lines(diff: ScriptDiff, width: int, ink: Ink, app: SafeApp, *, whole: bool) -> list[Line]:
@@ -33,6 +36,20 @@ def script_diff_lines(diff: ScriptDiff, width: int, ink: Ink, app: SafeApp, *, w
         note = app.say("The rest is too long to show. Files changed in all: {}", f"{len(diff.files):,}")
         lines += plain(note, width, ink.warning)
     return lines
+
+
+def loss_lines(diff: ScriptDiff, width: int, ink: Ink, app: SafeApp, *, whole: bool) -> list[Line]:
+    """Name what the script deleted or overwrote that undo cannot put back."""
+    if not diff.lost:
+        return []
+    inner = width - 2
+    shown = diff.lost[: _MOST_FILES if whole else _LOSSES_SHOWN]
+    lines = plain(app.say("/undo cannot put this back:"), inner, ink.warning)
+    for gap in shown:
+        lines += plain(describe_gap(Gap.model_validate(gap), app.say), inner)
+    if len(shown) < len(diff.lost):
+        lines += plain(f"… {app.say('and {} more', len(diff.lost) - len(shown))}", inner, ink.muted)
+    return indent(lines, span("! ", ink.warning + BOLD))
 
 
 def request_patch(diff: ScriptDiff, call: ToolCall, agent: Agent, app: SafeApp) -> None:

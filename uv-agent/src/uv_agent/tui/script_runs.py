@@ -19,6 +19,8 @@ class ScriptDiff:
 
     files: list[dict[str, Any]]
     """Each is a FileChange."""
+    lost: list[dict[str, Any]]
+    """Each is a Gap: something that the script deleted or overwrote, and undo cannot put back."""
     is_requested: bool = False
     patch: str | None = None
     """None until it has been made, or if it cannot be."""
@@ -33,9 +35,19 @@ class ScriptRun:
     call: ToolCall
     run_id: str = ""
     script_id: str = ""
+    started: float | None = None
+    """When the script began. Its call began earlier, and may have waited for other calls or for the user."""
     events: list[dict[str, Any]] = field(default_factory=list)
     installing: list[str] = field(default_factory=list)
     diff: ScriptDiff | None = None
+
+
+def script_seconds(runs: dict[str, ScriptRun], call: ToolCall) -> float | None:
+    """How long a call's script ran. That is not known until it ends, nor for one from a stored thread."""
+    run = runs.get(call.id)
+    if run is None or run.started is None or run.call.ended is None:
+        return None
+    return max(run.call.ended - run.started, 0)
 
 
 def runs_since_start(runs: dict[str, ScriptRun]) -> list[ScriptRun]:
@@ -52,7 +64,7 @@ def note_script_event(runs: dict[str, ScriptRun], conversation: Conversation, na
     if call is None:
         return
     if name == RUN_EVENT:
-        runs[call.id] = ScriptRun(call, value["runId"], value["scriptId"])
+        runs[call.id] = ScriptRun(call, value["runId"], value["scriptId"], conversation.now)
     elif name == SCRIPT_EVENT:
         events = runs[call.id].events
         events.append(value["event"])
@@ -60,6 +72,6 @@ def note_script_event(runs: dict[str, ScriptRun], conversation: Conversation, na
     elif name == INSTALL_EVENT:
         runs[call.id].installing = value["dependencies"]
     elif name == CHANGES_EVENT:
-        runs.setdefault(call.id, ScriptRun(call)).diff = ScriptDiff(value["files"])
+        runs.setdefault(call.id, ScriptRun(call)).diff = ScriptDiff(value["files"], value.get("lost", []))
     # The call's card draws these facts too.
     conversation.touch(call)

@@ -26,6 +26,8 @@ _DEPENDENCIES_AND_BUILDS = frozenset({
 _CACHE_ENDINGS = (".pyc", ".pyo", ".o", ".class", ".tsbuildinfo", ".swp")
 _MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG", "conda-meta")
 _NAMES_READ = 5_000
+EMPTY_OUTLINE = digest(repr([[], []]))
+"""The digest that `outline_folder` gives for a folder with nothing in it."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from gentui_core.text import visible_name
 from uv_agent.threads.change_records import FileChange, FileState, FileTally, Tally
 from uv_agent.undo.git import ObjectStore, split_nul
 
-WITHHELD = "Content not shown: git ignores this file, so it may hold secrets"
+WITHHELD = "Content not shown: this is an ignored file or a copy of one, so it may hold secrets"
 """The line that stands in a patch for the hunks of a private file."""
 _LISTED_FILES = 100
 

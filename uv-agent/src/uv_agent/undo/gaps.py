@@ -2,15 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from gentui_core.text import visible_name
 from uv_agent.threads.change_records import Gap
+from uv_agent.undo.bulk import EMPTY_OUTLINE
 from uv_agent.undo.ledger import FILE_GAPS
 
 
 def in_english(words: str, *values: object) -> str:
     return words.format(*values)
+
+
+def losses_among(gaps: Sequence[Gap]) -> list[Gap]:
+    """Return the gaps in which something may have been destroyed. An install, a build or a commit is not one."""
+    losses = [gap for gap in gaps if _is_loss(gap)]
+    if losses:
+        losses += [gap for gap in gaps if gap.kind == "more"]
+    return losses
+
+
+def _is_loss(gap: Gap) -> bool:
+    if gap.old is None:
+        return False
+    if gap.kind in ("dependencies", "repository", "ref"):
+        return gap.new is None or _is_emptied(gap)
+    return gap.kind in ("too_large", "over_limit", "unreadable", "too_many")
+
+
+def _is_emptied(gap: Gap) -> bool:
+    if gap.old is None or gap.new is None:
+        return False
+    return gap.new.endswith(EMPTY_OUTLINE) and not gap.old.endswith(EMPTY_OUTLINE)
 
 
 def describe_gap(gap: Gap, say: Callable[..., str] = in_english) -> str:
@@ -52,4 +75,6 @@ def _describe_path(gap: Gap, say: Callable[..., str]) -> str:
         return say("{} was created ({})", name, reasons[gap.kind])
     if gap.new is None:
         return say("{} was deleted ({})", name, reasons[gap.kind])
+    if _is_emptied(gap):
+        return say("{} was emptied ({})", name, reasons[gap.kind])
     return say("{} was changed ({})", name, reasons[gap.kind])

@@ -24,6 +24,8 @@ class Outcome:
     failed: dict[str, str] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
     """What was beyond undo from the start."""
+    counts: bool = True
+    """False if every file was kept. Nothing was stored then, and the next undo or redo is of the same turn."""
 
     @property
     def is_whole(self) -> bool:

@@ -54,6 +54,16 @@ class Plan:
     """The paths that will have to stay as they are, each with the reason."""
     gaps: list[Gap] = field(default_factory=list)
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing that it could change, even by overwriting."""
+        return not (self.files or self.folders)
+
+    @property
+    def keeps_every_file(self) -> bool:
+        """Whether it has files, and changes none of them unless the user has them overwritten."""
+        return bool(self.files) and all(change.shared for change in self.files)
+
 
 def plan_reversal(stores: Stores, thread_id: str, direction: Direction) -> Plan | None:
     """Plan the thread's next undo or redo, or return None if there is no such turn. Raises UsageError."""
@@ -84,11 +94,12 @@ def plan_reversal(stores: Stores, thread_id: str, direction: Direction) -> Plan 
     return plan
 
 
-def reverse(stores: Stores, thread_id: str, plan: Plan, *, overwrite: bool) -> Outcome:
+def reverse(stores: Stores, thread_id: str, plan: Plan, *, overwrite: bool, skip: bool = False) -> Outcome:
     """Carry out a plan, and tell the model of it.
 
     With `overwrite`, the files that the user has changed are put back too. Their version is stored first, for the way
-    back.
+    back. A reversal that keeps every file does not count, so that a second try is not taken for the next turn's. With
+    `skip` it does.
     """
     workspace = stores.workspace
     objects = stores.snapshots.objects
@@ -96,8 +107,16 @@ def reverse(stores: Stores, thread_id: str, plan: Plan, *, overwrite: bool) -> O
         if len(thread.records) != plan.thread_length:
             raise UsageError("The thread has moved on", "Nothing was changed.", f"Run /{plan.direction} again.")
         outcome = Outcome(failed=dict(plan.blocked), gaps=plan.gaps)
-        restoration = Restoration(workspace, objects, outcome, overwrite=overwrite)
-        restoration.run(plan.files, plan.folders, knows_folders=plan.turn.knows_folders)
+        paths = [change.path for change in plan.files]
+        if plan.keeps_every_file and not overwrite:
+            outcome.kept = paths
+        else:
+            restoration = Restoration(workspace, objects, outcome, overwrite=overwrite)
+            restoration.run(plan.files, plan.folders, knows_folders=plan.turn.knows_folders)
+        kept_a_file = not set(paths).isdisjoint(outcome.kept)
+        if kept_a_file and not (outcome.restored or outcome.folders or skip):
+            outcome.counts = False
+            return outcome
         close_abandoned_calls(thread)
         folders = outcome.folders or None
         thread.append(Reversal(type=plan.direction, turn=plan.turn.id, files=outcome.restored, folders=folders))

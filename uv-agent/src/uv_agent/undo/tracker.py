@@ -55,14 +55,14 @@ class Tracker:
             self._warn(f"Undo leaves out {visible_name(path)}, which is larger than {MAX_FILE_BYTES // 10**6} MB.")
 
     async def after_script(self) -> Changes | None:
-        """Store what the script changed, and return that if there are files among it."""
+        """Store what the script changed, and return that, if there is anything."""
         if not self._script_is_open and self._before is None:
             return None
         self._script_is_open = False
         length = len(self._thread.records)
         await self._run_in_thread(self._end)
         added = self._thread.records[length:]
-        return next((record for record in added if isinstance(record, Changes) and record.files), None)
+        return next((record for record in added if isinstance(record, Changes)), None)
 
     async def after_turn(self) -> Tally | None:
         """Store and return the turn's tally, if it changed files and has none yet."""

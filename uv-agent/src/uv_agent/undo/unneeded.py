@@ -25,12 +25,16 @@ class BlobsByAge:
     def __init__(self, cutoff: float) -> None:
         self.needed: set[str] = set()
         self.old_turns: list[set[str]] = []
+        self.overwritten: set[tuple[str, str]] = set()
+        """The path and blob of each version of the user's that an undo or a redo overwrote, and none brought back."""
         self._cutoff = cutoff
 
     def add_thread(self, records: Sequence[Record]) -> None:
         blobs: dict[str, set[str]] = {}
         is_recent = {}
         for record in records:
+            if isinstance(record, Reversal):
+                self._note_overwritten(record)
             if isinstance(record, Changes | Reversal):
                 states = [state for change in record.files for state in (change.old, change.new) if state]
                 blobs.setdefault(record.turn, set()).update(state.blob for state in states)
@@ -40,6 +44,13 @@ class BlobsByAge:
                 self.needed |= of_turn
             else:
                 self.old_turns.append(of_turn)
+
+    def _note_overwritten(self, reversal: Reversal) -> None:
+        for change in reversal.files:
+            if change.shared and change.old:
+                self.overwritten.add((change.path, change.old.blob))
+            if change.new:
+                self.overwritten.discard((change.path, change.new.blob))
 
 
 def unneeded_files(objects: ObjectStore, needed: Iterable[str], cutoff: float) -> list[Path]:

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Literal
 
 from rich.segment import Segment
 
@@ -36,6 +37,7 @@ _REQUEST_IN_TITLE = 60
 _REQUEST_IN_NOTICE = 40
 _GO_ON_KEY = "enter"
 _OVERWRITE_KEY = "ctrl+f"
+_SKIP_KEY = "s"
 
 
 async def show_diff(context: Context, _: str) -> None:
@@ -64,10 +66,15 @@ async def show_diff(context: Context, _: str) -> None:
         turn = await app.push_screen_wait(FullPicker(say("Turns"), choices))
 
 
-async def reverse(context: Context, direction: reversal.Direction) -> None:
+async def reverse(context: Context, direction: reversal.Direction, argument: str) -> None:
     """Undo or redo a turn, once the user has seen what that would do to each file."""
     agent = context.agent
     say = context.app.say
+    if argument:
+        title = say("/{} takes nothing after it", direction)
+        raise UsageError(
+            title, say("Nothing was changed."), say("It goes one turn at a time. Repeat it to go further.")
+        )
     thread_id = agent.session.thread_id
     agent.require_idle()
     if agent.session.questions:
@@ -77,10 +84,10 @@ async def reverse(context: Context, direction: reversal.Direction) -> None:
     if key is None:
         return
     agent.require_idle()
-    overwrite = key == _OVERWRITE_KEY
+    carry_out = partial(reversal.reverse, overwrite=key == _OVERWRITE_KEY, skip=key == _SKIP_KEY)
     with agent.chat.paused(), _translated_errors(say):
         # Unlike our other threads, this one is waited for if the app quits, so that no undo is left half done.
-        outcome = await asyncio.to_thread(reversal.reverse, agent.engine, thread_id, plan, overwrite=overwrite)
+        outcome = await asyncio.to_thread(carry_out, agent.engine, thread_id, plan)
     _report_outcome(context, plan, outcome)
 
 
@@ -116,7 +123,7 @@ def _draw_diff(app: SafeApp, tally: Tally, patch: str, width: int, ink: Ink) -> 
     lines += file_rows(fields["files"], width, ink, app.say)
     if any(file.private for file in tally.files):
         lines += plain(
-            app.say("Files that git ignores may hold secrets, so their content is not shown."), width, ink.muted
+            app.say("Ignored files and their copies may hold secrets, so their content is not shown."), width, ink.muted
         )
     lines += diff_lines(patch[:_DIFF_CHARACTERS], width, ink, app.say)
     if len(patch) > _DIFF_CHARACTERS:
@@ -142,10 +149,18 @@ def _confirmation(app: SafeApp, plan: reversal.Plan) -> Confirm:
     if plan.direction == "undo":
         title = say("Undo this turn?")
         keys = {_GO_ON_KEY: say("Undo")}
+        skip = say("Only skip this turn, to reach earlier ones")
     else:
         title = say("Redo this turn?")
         keys = {_GO_ON_KEY: say("Redo")}
-    if any(change.shared for change in plan.files):
+        skip = say("Only skip this turn, to reach later ones")
+    if plan.is_empty:
+        keys[_GO_ON_KEY] = skip
+    elif plan.keeps_every_file:
+        keys[_GO_ON_KEY] = say("Keep the files, and leave this turn as it is")
+        keys[_OVERWRITE_KEY] = say("Overwrite them")
+        keys[_SKIP_KEY] = skip
+    elif any(change.shared for change in plan.files):
         if plan.in_use or any(change.moved_in for change in plan.files):
             keys[_GO_ON_KEY] = say("Go on, and keep the files that are listed apart")
         else:
@@ -224,23 +239,46 @@ def _at_most(say: Say, texts: list[str], limit: int) -> list[str]:
     return [*texts[:limit], say("and {} more", len(texts) - limit)]
 
 
+def _what_was_done(app: SafeApp, outcome: Outcome) -> str:
+    """Count the files that were put back and those that were deleted or, if there are none, the folders."""
+    changes = outcome.restored or outcome.folders
+
+    def counted(number: int) -> str:
+        if outcome.restored:
+            return app.count(number, "{} file", "{} files")
+        return app.count(number, "{} folder", "{} folders")
+
+    deleted = sum(change.new is None for change in changes)
+    put_back = len(changes) - deleted
+    if put_back and deleted:
+        return app.say("{} put back, {} deleted", counted(put_back), counted(deleted))
+    if deleted:
+        return app.say("{} deleted", counted(deleted))
+    if put_back:
+        return app.say("{} put back", counted(put_back))
+    return ""
+
+
 def _report_outcome(context: Context, plan: reversal.Plan, outcome: Outcome) -> None:
     """Say in the chat how many files were put back, and name all that was not."""
     app = context.app
     say = app.say
     notice = context.agent.session.conversation.notice
     request = one_line(plan.turn.request, _REQUEST_IN_NOTICE)
-    files = app.count(len(outcome.restored), "{} file", "{} files")
-    if outcome.folders and not outcome.restored:
-        files = app.count(len(outcome.folders), "{} folder", "{} folders")
-    if plan.direction == "undo" and outcome.is_whole:
-        notice(say("Undid “{}”: {} put back. /redo reverses it.", request, files))
+    files = _what_was_done(app, outcome)
+    if not outcome.counts:
+        notice(say("Nothing was changed. The next /{} is still for “{}”.", plan.direction, request), "warning")
+    elif not files:
+        level: Literal["info", "warning"] = "info" if outcome.is_whole else "warning"
+        notice(say("Skipped “{}”: nothing was changed. The next /{} goes past it.", request, plan.direction), level)
+    elif plan.direction == "undo" and outcome.is_whole:
+        notice(say("Undid “{}”: {}. /redo reverses it.", request, files))
     elif plan.direction == "undo":
-        notice(say("Undid only part of “{}”: {} put back. /redo reverses it.", request, files), "warning")
+        notice(say("Undid only part of “{}”: {}. /redo reverses it.", request, files), "warning")
     elif outcome.is_whole:
-        notice(say("Redid “{}”: {} put back.", request, files))
+        notice(say("Redid “{}”: {}.", request, files))
     else:
-        notice(say("Redid only part of “{}”: {} put back.", request, files), "warning")
+        notice(say("Redid only part of “{}”: {}.", request, files), "warning")
     if outcome.kept:
         kept = _at_most(say, [visible_name(path) for path in outcome.kept], _PATHS_IN_NOTICE)
         notice(say("Kept as you have them: {}", ", ".join(kept)), "warning")
