@@ -207,7 +207,7 @@ async def test_nothing_is_deleted_or_given_permissions_through_a_link(agent, tmp
 
 @pytest.mark.parametrize(
     ("sample", "env", "gaps"),
-    [("v1-undo-killed", "A=new\n", []), ("v1-undo-gaps", "A=old\n", ["build/ was changed (dependencies or a build)"])],
+    [("v1-undo-killed", "A=new\n", []), ("v1-undo-gaps", "A=old\n", ["build/ was emptied (dependencies or a build)"])],
 )
 async def test_the_samples_with_a_killed_script_are_undone(agent, sample, env, gaps):
     shutil.copytree(SAMPLES / sample, agent.state)
