@@ -190,3 +190,17 @@ async def test_a_stop_reaches_a_nested_agents_script(agent, model):
     await turn
     await until(lambda: is_dead(pid))
     await agent.say()
+
+
+async def test_a_command_that_reopens_its_streams_loses_nothing(agent):
+    command = "echo first >&2; echo x > /dev/stderr; echo one; echo two | tee /dev/stdout; echo three"
+    output = await agent.output(RUNTIME + f"print(run_command({command!r}))")
+    assert output.splitlines() == ["one", "two", "two", "three", "first", "x", "[command exited with 0]"]
+
+
+def test_a_background_child_neither_holds_a_command_nor_dies_of_writing_later(tmp_path):
+    os.mkfifo(tmp_path / "go")
+    os.mkfifo(tmp_path / "done")
+    child = "(cat go; head -c 3000000 /dev/zero; echo $? > done) &"
+    assert runtime.run_command(f"{child} echo early", cwd=tmp_path).stdout == "early\n"
+    assert runtime.run_command("echo > go; cat done", cwd=tmp_path, timeout_s=30).stdout == "0\n"

@@ -8,6 +8,7 @@ import shlex
 import subprocess
 import tempfile
 
+from .command_pipe import piped_to
 from .command_relay import relayed
 from .virtual_env import PROGRAMS_FOLDER, project_environment
 
@@ -74,7 +75,7 @@ def user_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
 def _command_environment(cwd: StrPath | None, extra: Mapping[str, str] | None) -> dict[str, str]:
     """Return the user's environment with the project's own activated, so that `python` and `pytest` are its."""
     env = user_environment()
-    # Python holds back output that goes to a file, and a command that is killed would lose it.
+    # Python holds back output that goes to a pipe, and a command that is killed would lose it.
     env.setdefault("PYTHONUNBUFFERED", "1")
     if project := project_environment(os.fspath(cwd or "."), env.get("UV_AGENT_WORKSPACE") or os.getcwd()):
         env["VIRTUAL_ENV"] = project
@@ -90,18 +91,17 @@ def run_command(
     timeout_s: float | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run a list of arguments, or a string through the shell, in the project's environment. `env` adds to that."""
-    # Files, not pipes: a background child that keeps a pipe open would hold this call past its timeout.
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         try:
-            with relayed(_command_line(args), stdout, stderr):
+            with relayed(_command_line(args), stdout, stderr), piped_to(stdout) as out, piped_to(stderr) as err:
                 returncode = subprocess.call(
                     args,
                     shell=isinstance(args, str),
                     cwd=cwd,
                     env=_command_environment(cwd, env),
                     stdin=subprocess.DEVNULL,
-                    stdout=stdout,
-                    stderr=stderr,
+                    stdout=out,
+                    stderr=err,
                     timeout=timeout_s,
                 )
         except subprocess.TimeoutExpired:
