@@ -191,3 +191,22 @@ def test_a_folder_that_is_left_out_still_turns_approval_on(user):
     write(PROJECT, {"runner": {"approval": "ask", "default_uv_args": ["--with", "x"]}})
     runner = load(trust=False).settings.runner
     assert (runner.approval, list(runner.default_uv_args)) == ("ask", [])
+
+
+@pytest.mark.parametrize(
+    "wish",
+    [
+        {"max_cost": 1},
+        {"runner": {"max_cost": 1}},
+        {"Runtime": {"max_cost": 1}},
+        {"runtime.max_cost": 1},
+        {"runtime": {"maxCost": 1}},
+        {"runtime": {"max_cots": 1}},
+        {"runtime": {"cost_limit": 1}},
+        {"runtime": {"max_cost": True}},
+    ],
+)
+def test_a_cost_limit_that_would_not_hold_is_an_error(model, wish):
+    write(USER, settings_for(model.url, **wish))
+    with pytest.raises(UsageError, match=r"runtime\.max_cost"):
+        load()

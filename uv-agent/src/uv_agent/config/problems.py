@@ -15,6 +15,7 @@ from uv_agent.config.schema import Section, Settings
 _MISPLACED = 'is not a setting, so scripts would run without asking. Write "runner": {"approval": "ask"}.'
 _MISPLACED_SANDBOX = 'is not a setting, so scripts could run unconfined. Write "runner": {"sandbox": "workspace"}.'
 _MISPLACED_NETWORK = 'is not a setting, so scripts would reach the network. Write "runner": {"network": false}.'
+_MISPLACED_COST = "is not a setting, so a turn's cost would have no limit. The setting is runtime.max_cost."
 _NO_MODEL = 'has no model. Add "models": {"main": {"provider": "NAME", "model": "MODEL-NAME"}}'
 
 
@@ -52,6 +53,7 @@ def find_errors(settings: Settings) -> Iterator[Problem]:
     if settings.providers and not settings.models:
         yield Problem(("providers",), _NO_MODEL)
     yield from _misplaced_guards(settings)
+    yield from _misplaced_cost_limits(settings)
 
 
 def find_warnings(section: Section, path: tuple[str, ...] = ()) -> Iterator[Problem]:
@@ -90,6 +92,26 @@ def _misplaced_guards(settings: Settings) -> Iterator[Problem]:
             yield Problem(key, _MISPLACED_SANDBOX)
         elif runner.network and "network" in dotted:
             yield Problem(key, _MISPLACED_NETWORK)
+
+
+def _misplaced_cost_limits(settings: Settings) -> Iterator[Problem]:
+    """Find unknown keys that look like `runtime.max_cost`. A warning would be read only after the money was spent."""
+    if settings.runtime.max_cost is not None:
+        return
+    for unknown in find_warnings(settings):
+        if _looks_like_max_cost(str(unknown.key[-1])):
+            yield Problem(unknown.key, _MISPLACED_COST)
+    # The whole section may be misspelt.
+    for key, _ in leaves(settings.model_extra or {}):
+        if len(key) > 1 and _looks_like_max_cost(key[-1]):
+            yield Problem(key, _MISPLACED_COST)
+
+
+def _looks_like_max_cost(name: str) -> bool:
+    letters = re.sub("[^a-z]", "", name.lower())
+    if re.search("max.*cost|cost.*(max|limit)", letters):
+        return True
+    return bool(difflib.get_close_matches(letters, ["maxcost"], cutoff=0.85))
 
 
 def _broken_references(settings: Settings) -> Iterator[Problem]:

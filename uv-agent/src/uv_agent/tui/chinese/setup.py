@@ -55,6 +55,10 @@ SENTENCES = {
     'is not a setting, so scripts would reach the network. Write "runner": {"network": false}.': (
         '不是设置项，因此脚本将能访问网络。请写成 "runner": {"network": false}。'
     ),
+    "is not a setting, so a turn's cost would have no limit. The setting is runtime.max_cost.": (
+        "不是设置项，因此每轮的费用将没有上限。正确的设置项是 runtime.max_cost。"
+    ),
+    "should be a number, not true or false": "应为数字，而不是 true 或 false",
     "is missing (keys are lower case)": "缺失（键名须为小写）",
     "should be an object": "应为对象",
     "is not a setting, and is ignored.": "不是设置项，已被忽略。",
