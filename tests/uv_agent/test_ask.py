@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from tests.uv_agent.harness import APIS, COMMAND, KEY, is_dead, settings_for, until, write
+from tests.uv_agent.harness import APIS, COMMAND, KEY, is_dead, make_wheel, needing, settings_for, until, write
 from tests.uv_agent.model_server import Cut, Status
 from tests.uv_agent.wire_formats import Say, python
 from uv_agent.cli import main
@@ -172,3 +172,10 @@ def test_progress_holds_no_part_of_a_key_that_the_model_repeats(agent, model, in
     model.play(Say(f"Using {KEY}", calls=[{"code": f"x = '{'-' * 80}{KEY}'"}]))
     stderr = in_process("ask", "go").stderr
     assert "Using [redacted]" in stderr and KEY[:8] not in stderr
+
+
+def test_a_script_is_shown_with_its_description_its_code_and_its_installs(agent, model, in_process, wheels):
+    make_wheel(wheels, "extra", "")
+    model.play(python(needing("extra") + "print(6 * 7)", description=f"Only\nlook {KEY}"))
+    lines = in_process("ask", "go").stderr.splitlines()
+    assert lines[1:4] == ["run_python: Only look [redacted]", "  code: print(6 * 7)", "  installing extra"]

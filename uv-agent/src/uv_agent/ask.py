@@ -30,12 +30,14 @@ from uv_agent.config.schema import Approval, SandboxMode
 from uv_agent.engine.cost import require_price
 from uv_agent.engine.engine import Engine
 from uv_agent.engine.levels import choose_route, kept_level
-from uv_agent.engine.reporter import SCRIPT_EVENT
+from uv_agent.engine.reporter import INSTALL_EVENT, SCRIPT_EVENT
 from uv_agent.paths import new_id
 from uv_agent.runner.script import gist
 
 MAX_STDIN_BYTES = 2_000_000
 _STDIN_WAIT_SECONDS = 1
+_LINE_CHARACTERS = 200
+_NOT_APPROVED = "The script that waited for approval was not run. A message cannot approve a script; the app can."
 
 
 def ask(
@@ -61,6 +63,8 @@ def ask(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     print(f"thread: {thread_id}", file=sys.stderr, flush=True)
+    if stored and engine.threads.read(stored).open_pause is not None:
+        print(_NOT_APPROVED, file=sys.stderr, flush=True)
     session = Session(client, thread_id=thread_id)
     try:
         return asyncio.run(
@@ -177,6 +181,9 @@ class _ScriptProgress(Observer):
             self._write_output(event.value["delta"])
         elif event.name == SCRIPT_EVENT:
             self._say(f"  {_describe_event(event.value['event'])}")
+        elif event.name == INSTALL_EVENT and event.value["dependencies"]:
+            names = scrub(", ".join(event.value["dependencies"]), self._secrets)
+            self._say(f"  installing {one_line(names, _LINE_CHARACTERS)}")
 
     def warning(self, warning: ProtocolWarning) -> None:
         self._progress.warning(warning)
@@ -222,14 +229,24 @@ class _ScriptProgress(Observer):
         indent = "  " * call.depth
         if self._is_first_report(call, "start"):
             self._log_held_message()
-            code = _code_of(call)
-            whole = scrub(code if isinstance(code, str) else call.arguments, self._secrets)
-            self._say(f"{indent}{one_line(call.name)}: {gist(whole)}")
+            self._report_start(call, indent)
         if call.question is not None and self._is_first_report(call, "asked"):
             shown = _code_of(call) or ""
             self._say(visible(f"{call.question.message}\n\n{shown}".rstrip(), strict=True))
         if call.result_text is not None and self._is_first_report(call, "end"):
             self._say(f"{indent}  {_describe_result(parse_json(call.result_text, {}))}")
+
+    def _report_start(self, call: ToolCall, indent: str) -> None:
+        """Name a script by its description, if it has one. That is only the model's claim, so the gist follows."""
+        code = _code_of(call)
+        whole = scrub(code if isinstance(code, str) else call.arguments, self._secrets)
+        heading = f"{indent}{one_line(call.name)}:"
+        description = call.args.get("description") if call.args else None
+        if isinstance(description, str) and description.strip():
+            self._say(f"{heading} {one_line(scrub(description, self._secrets), _LINE_CHARACTERS)}")
+            self._say(f"{indent}  code: {gist(whole)}")
+        else:
+            self._say(f"{heading} {gist(whole)}")
 
     def _report_tally(self, message: Message, tally: dict[str, Any]) -> None:
         if self._is_first_report(message, "end"):
@@ -269,7 +286,7 @@ def _describe_event(event: dict[str, Any]) -> str:
     kind = fields.pop("kind", "event")
     message = fields.pop("message", "")
     others = to_json(fields) if fields else ""
-    return one_line(f"{kind}: {message} {others}", 200)
+    return one_line(f"{kind}: {message} {others}", _LINE_CHARACTERS)
 
 
 def _describe_result(result: dict[str, Any]) -> str:
