@@ -255,6 +255,8 @@ async def test_quit_needs_a_second_one():
     async with opened() as ui:
         await ui.command("/quit")
         await ui.toast("Once more")
+        await ui.until(lambda: "Once more" in ui.screen().splitlines()[-1])
+        assert "Ctrl+C again" not in ui.screen()
         assert ui.app.return_code is None
         ui.burst(*"/quit", "enter")
         await ui.until(lambda: ui.app.return_code == 0)

@@ -233,7 +233,7 @@ async def test_with_enter_sends_enter_sends_and_esc_stops(agent, model):
         await ui.press("enter", "enter")
         await ui.see("│ started", "enter queue", "esc stop")
         assert model.last.said == ["one\ntwo\n@cart.py "]
-        await ui.command("/help", "Stop the turn, clear the composer")
+        await ui.command("/help", "Stop a running turn, clear the composer")
         await ui.close()
         assert ui.app.chat.busy
         ui.burst(*"draft", "escape")
@@ -299,3 +299,12 @@ async def test_a_stored_shell_command_opens(agent, model):
         await ui.see("❯ !echo hello", "│ hello", "exit 0")
         await ui.turn("go")
     assert "<output>\nhello\n" in model.last.said[0]
+
+
+async def test_a_typed_full_width_bang_starts_a_command(model):
+    async with opened() as ui:
+        ui.burst("！")
+        await ui.see("run in your shell")
+        await ui.turn("touch made")
+        await ui.see("exit 0")
+        assert Path("made").exists() and not model.requests

@@ -95,6 +95,7 @@ async def test_nothing_goes_to_another_provider_until_a_level_is_named(agent, mo
     stored = agent.thread_file.read_bytes()
     run = await agent.say(status="error")
     assert "Nothing was sent" in run.error.detail and "--level" in run.error.detail
+    assert ("no longer has" if change == "gone" else "now uses another provider") in run.error.detail
     assert (len(model.requests), agent.thread_file.read_bytes()) == (1, stored)
     await agent.say(level="medium")
     assert asked(model)[-1] == "big"

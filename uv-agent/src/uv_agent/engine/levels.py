@@ -42,8 +42,12 @@ def choose_route(config: Config, chosen: str | None, kept: UsedLevel | None) -> 
             return LevelChoice(other, _change_notice(kept, other))
     if _is_same_provider(config, route, kept):
         return LevelChoice(route, _change_notice(kept, route))
+    if kept.level in levels:
+        title = f"This thread was on {describe(kept)}, but that level now uses another provider"
+    else:
+        title = f"This thread was on {describe(kept)}, which the config no longer has"
     raise UsageError(
-        f"This thread was on {describe(kept)}, which the config no longer has",
+        title,
         f"Nothing was sent, since it would go to {describe(as_used(route))}.",
         f"Choose a level with --level or /level: {', '.join(levels)}.",
     )

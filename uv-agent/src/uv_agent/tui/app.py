@@ -192,7 +192,7 @@ class AgentApp(SafeApp):
         return self.chat.busy
 
     def _ask_to_quit(self) -> None:
-        if self._second_press.press("quit", _SECOND_COMMAND_SECONDS):
+        if self._second_press.press("quit", _SECOND_COMMAND_SECONDS, is_ctrl_c=False):
             self.exit()
         else:
             self.notify(self.say("Once more to quit."))

@@ -18,6 +18,8 @@ from uv_agent.tui.mentions import Mentions, mention_before
 # A selection is copied once it has stood still for this long.
 _COPY_SECONDS = 0.7
 _LONGEST_TITLE = 48
+# A Chinese input method gives the full-width one.
+_BANGS = ("!", "！")
 
 
 class Composer(Editor):
@@ -68,11 +70,11 @@ class Composer(Editor):
         if not self._bang_was_typed:
             return False
         first_line = self.document[0]
-        return first_line.startswith("!") and not first_line.startswith("![")
+        return first_line.startswith(_BANGS) and not first_line.startswith("![")
 
     def edit(self, edit: Edit) -> EditResult:
         if edit.top == (0, 0):
-            self._bang_was_typed = edit.text == "!" and self._last_key == "!"
+            self._bang_was_typed = edit.text in _BANGS and self._last_key == edit.text
         self._last_key = None
         return super().edit(edit)
 
@@ -126,7 +128,7 @@ class Composer(Editor):
     def _handle_key(self, event: events.Key) -> bool:
         """Act on a key before the text area does. Returns whether it is used up."""
         self._last_key = event.character
-        if not self.document[0].startswith("!"):
+        if not self.document[0].startswith(_BANGS):
             # Ctrl+Z does not go through `edit`, and could bring back a `!` that was pasted.
             self._bang_was_typed = False
         if event.is_printable:
@@ -187,7 +189,7 @@ class Composer(Editor):
     def _send(self) -> None:
         text = self.text.strip("\n")
         is_command = self.holds_command
-        if not text.strip() or (is_command and text.strip() == "!"):
+        if not text.strip() or (is_command and text.strip() in _BANGS):
             return
         if not self._sent or self._sent[-1] != text:
             self._sent.append(text)

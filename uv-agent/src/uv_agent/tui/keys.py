@@ -28,8 +28,9 @@ def key_meanings(*, enter_sends: bool) -> dict[str, str]:
         return {
             "enter": _SEND,
             "ctrl+j, shift+enter": "Break the line",
-            "esc": "Stop the turn, clear the composer, or close the panel",
+            "esc": "Stop a running turn, clear the composer, or close the panel",
             **_OTHER_KEYS,
+            "ctrl+c ctrl+c": "Stop a turn that runs or waits for approval, or else quit",
         }
     return {
         "enter": "Break the line",

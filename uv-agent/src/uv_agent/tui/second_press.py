@@ -18,11 +18,12 @@ class SecondPress:
     def __init__(self, app: SafeApp, on_change: Callable[[], None]) -> None:
         self.pending: Intent | None = None
         """What a second press would do."""
+        self._is_ctrl_c = True
         self._app = app
         self._on_change = on_change
         self._timer: Timer | None = None
 
-    def press(self, intent: Intent, seconds: float) -> bool:
+    def press(self, intent: Intent, seconds: float, *, is_ctrl_c: bool = True) -> bool:
         """Return True for a second press with the same intent. One that was meant to stop a turn never quits."""
         is_second = self.pending == intent
         if self._timer is not None:
@@ -31,12 +32,15 @@ class SecondPress:
             self.pending = None
         else:
             self.pending = intent
+            self._is_ctrl_c = is_ctrl_c
             self._timer = self._app.set_timer(seconds, self._expire)
         self._on_change()
         return is_second
 
     def hint(self) -> str:
         """The words that ask for the second press."""
+        if not self._is_ctrl_c:
+            return self._app.say("Once more to quit.")
         return self._app.say("Ctrl+C again to stop" if self.pending == "stop" else "Ctrl+C again to quit")
 
     def _expire(self) -> None:

@@ -94,7 +94,8 @@ WORDS = {
     "Go to the script that waits for approval": "转到等待审批的脚本",
     "Go back through the cards; enter expands one": "向前逐个选择卡片；enter 展开",
     "Scroll; ctrl+home and ctrl+end go to the ends": "滚动；ctrl+home 和 ctrl+end 跳到两端",
-    "Stop the turn, clear the composer, or close the panel": "停止本轮、清空输入框，或关闭面板",
+    "Stop a running turn, clear the composer, or close the panel": "停止正在运行的本轮、清空输入框，或关闭面板",
+    "Stop a turn that runs or waits for approval, or else quit": "停止正在运行或等待批准的本轮；没有则退出",
     "Run a command yourself, and show it to the model": "自己运行命令，并让模型看到结果",
     "Summarise the thread now, to free up context": "立即压缩会话，腾出上下文",
     # Threads and settings

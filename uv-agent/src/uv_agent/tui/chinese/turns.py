@@ -138,6 +138,7 @@ SENTENCES = {
     ),
     # Levels and cost
     "This thread was on {}, which the config no longer has": "此会话原先使用 {}，但配置中已没有它",
+    "This thread was on {}, but that level now uses another provider": "此会话原先使用 {}，但该级别已改用另一个提供方",
     "Nothing was sent, since it would go to {}.": "没有发送任何内容，因为它会被发往 {}。",
     "Choose a level with --level or /level: {}.": "请用 --level 或 /level 选择级别：{}。",
     "The config has changed. This thread was on {}, and goes on with {}.": "配置已更改。此会话原先使用 {}，现改用 {}。",
