@@ -91,7 +91,7 @@ def _draw_run(
     lines += code_lines(log["code"].rstrip(), "python", width, ink)
     if log["events"]:
         lines += heading(say("Events"))
-        lines += [event_line(event, width, ink) for event in log["events"]]
+        lines += [event_line(event, width, ink, say) for event in log["events"]]
     for stream in ("stdout", "stderr"):
         text = log[stream]
         if raw and text:
