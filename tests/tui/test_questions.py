@@ -121,10 +121,12 @@ async def test_a_long_question_opens_at_its_top_and_says_how_much_is_off_the_scr
         await ui.see("◆ delete", "│ first", "↓ 30 more lines below")
         await ui.press("pagedown")
         await ui.see("lines above  ↓ 14 more lines below")
+        await ui.armed()
         await ui.press("tab")
         await ui.see("│ last", "Approve", "↑ 29 more lines above")
         await ui.pilot.resize_terminal(80, 70)
         await ui.gone("more lines")
+        await ui.armed()
         await ui.press("y")
         await ui.see("All done.")
 
