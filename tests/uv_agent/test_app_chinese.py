@@ -102,6 +102,7 @@ async def test_every_command(model):
         await expect_chinese(ui, "无需压缩", leave_out=scripts)
         for name in ("new", "clear"):
             await ui.command(f"/{name}")
+            await ui.gone("❯ 你好")
             await expect_chinese(ui, "● 就绪")
         await ui.command("/quit")
         await expect_chinese(ui, "退出")
