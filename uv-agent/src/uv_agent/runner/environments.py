@@ -33,7 +33,7 @@ from uv_agent.sandbox.spare import OnOutput
 _KEPT_ENVIRONMENTS = 16
 _IDLE_SECONDS = 24 * 3600
 _INSTALL_SECONDS = 600
-_REPORT_CHARACTERS = 8000
+_QUERY_SECONDS = 30
 _ANSWER_CHARACTERS = 1_000_000
 _LOCK_POLL_SECONDS = 0.05
 RUNTIME = Path(uv_agent_runtime.__file__).parent
@@ -177,9 +177,10 @@ class Environment:
 
 
 async def run_install(args: list[str], cwd: Path, env: dict[str, str], on_output: OnOutput | None) -> ProcessResult:
-    """Run a step of an install. With no `on_output` it is a query, whose answer is kept whole."""
-    limit = _REPORT_CHARACTERS if on_output else _ANSWER_CHARACTERS
-    return await run_process(args, cwd=cwd, env=env, timeout=_INSTALL_SECONDS, max_output=limit, on_output=on_output)
+    """Run a step of an install. With no `on_output` it is a query, which has less time, and whose answer is kept."""
+    if on_output is None:
+        return await run_process(args, cwd=cwd, env=env, timeout=_QUERY_SECONDS, max_output=_ANSWER_CHARACTERS)
+    return await run_process(args, cwd=cwd, env=env, timeout=_INSTALL_SECONDS, on_output=on_output)
 
 
 def _split_python(uv_args: Sequence[str]) -> tuple[str | None, list[str]]:

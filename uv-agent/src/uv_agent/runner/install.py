@@ -69,7 +69,8 @@ class ConfinedEnvironment(Environment):
 
     async def _finish(self, env: dict[str, str]) -> ProcessResult | None:
         runtime = [str(RUNTIME)] if self._copies_runtime else []
-        result = await self._run_confined([str(self._interpreter), "-I", "-c", _FINISH, *runtime], env, None)
+        args = [str(self._interpreter), "-I", "-c", _FINISH, *runtime]
+        result = await self._run_confined(args, env, lambda stream, text: None)
         return result if result.returncode else None
 
     async def _run_confined(self, args: list[str], env: dict[str, str], on_output: OnOutput | None) -> ProcessResult:
