@@ -11,6 +11,8 @@ from pathlib import Path
 
 SHORT_RUN_ID_CHARACTERS = len("run_") + 8
 """How much of a run's id the model is given."""
+PROTECTED_NAMES = (".git", ".uv-agent", ".agents")
+"""What is written in these would later run outside the sandbox, which makes a stand-in for each that is missing."""
 _PROJECT_NAME_CHARACTERS = 40
 
 

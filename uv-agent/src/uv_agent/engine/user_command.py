@@ -9,7 +9,7 @@ from pathlib import Path
 from gentui_core.process import Capture, run_process
 from uv_agent.engine.engine import Engine
 from uv_agent.engine.reporter import Reporter
-from uv_agent.runner.output import LiveOutput, Scrubber
+from uv_agent.runner.output import LiveOutput, Scrubber, scrub_behind_colours
 from uv_agent.threads.history import close_abandoned_calls
 from uv_agent.threads.plain_output import plain_output
 from uv_agent.threads.records import UserCommand
@@ -54,10 +54,7 @@ class _Output:
         """Return the start and the end of the output."""
         self._pass_on(self._scrubber.end())
         self._live.flush()
-        plain = plain_output(self._kept.text)
-        scrubbed = self._engine.scrub(plain)
-        # Colour codes can stand inside a key, as they do where grep marks its match.
-        return self._kept.text if scrubbed == plain else scrubbed
+        return scrub_behind_colours(self._kept.text, self._engine.config.secrets())
 
     def _pass_on(self, text: str) -> None:
         self._kept.add(text)

@@ -9,7 +9,7 @@ from pathlib import Path
 from gentui_core.jsonl import JsonlWriter
 from gentui_core.process import Capture, Stream
 from gentui_core.redact import scrub
-from uv_agent.threads.plain_output import Excerpt
+from uv_agent.threads.plain_output import Excerpt, plain_output
 
 STREAMS: tuple[Stream, Stream] = ("stdout", "stderr")
 LOGGED_CHARACTERS = 16_000_000
@@ -144,3 +144,10 @@ class StreamRecorder:
     def _write(self, text: str) -> None:
         if text:
             self._log.write({"type": "output", "stream": self._name, "text": text})
+
+
+def scrub_behind_colours(text: str, secrets: Sequence[str]) -> str:
+    """Return scrubbed output as it is, or without its colours if those hide a key, as where grep marks its match."""
+    plain = plain_output(text)
+    scrubbed = scrub(plain, secrets)
+    return text if scrubbed == plain else scrubbed

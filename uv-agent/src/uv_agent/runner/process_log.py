@@ -10,7 +10,7 @@ from typing import IO
 
 from gentui_core.process import Capture
 from gentui_core.redact import scrub
-from uv_agent.runner.output import Scrubber
+from uv_agent.runner.output import Scrubber, scrub_behind_colours
 from uv_agent.threads.plain_output import plain_output
 
 _KEPT_CHARACTERS = 100_000
@@ -36,9 +36,7 @@ class ProcessLog:
     @property
     def text(self) -> str:
         """The output as it was printed, or without colours if those hide a key from the scrubber."""
-        plain = plain_output(self._capture.text)
-        scrubbed = scrub(plain, self._secrets)
-        return self._capture.text if scrubbed == plain else scrubbed
+        return scrub_behind_colours(self._capture.text, self._secrets)
 
     @property
     def plain_text(self) -> str:

@@ -15,6 +15,7 @@ from uv_agent.sandbox.launch import Support, launcher_line
 from uv_agent.sandbox.layout import Layout
 from uv_agent.sandbox.placeholders import placeholder
 from uv_agent.sandbox.spare import Launchers, OnOutput
+from uv_agent.sandbox.temp_folder import TempFolder
 
 # These tools fail or warn if they cannot write their cache. The user's own holds code that runs later, outside.
 _CACHES = {
@@ -36,7 +37,6 @@ class Confinement:
     """Starts commands under one script's rules. This class has none, and is what an unconfined script gets."""
 
     confines = False
-    network = True
     socket_folder: Path | None = None
     """Where the host listens for the script's calls, if the script cannot reach the host's loopback."""
 
@@ -78,14 +78,14 @@ class Confined(Confinement):
     confines = True
 
     def __init__(
-        self, support: Support, layout: Layout | None, private: Path, launchers: Launchers, *, network: bool
+        self, support: Support, layout: Layout | None, private: TempFolder, launchers: Launchers, *, network: bool
     ) -> None:
-        self.network = network
-        self.socket_folder = None if network else private
+        self._network = network
+        self.socket_folder = None if network else private.path
         self._support = support
         self._launchers = launchers
         self._layout = layout
-        self._temp = private / "tmp"
+        self._temp = private.for_scripts
 
     @contextlib.contextmanager
     def command(self, args: Sequence[str], *, also_writable: Path | None = None) -> Iterator[list[str]]:
@@ -100,7 +100,7 @@ class Confined(Confinement):
 
     @contextlib.contextmanager
     def _launcher_arguments(self, args: Sequence[str], also_writable: Path | None) -> Iterator[list[str]]:
-        words = self._support.words(network=self.network)
+        words = self._support.words(network=self._network)
         with contextlib.ExitStack() as stack:
             if layout := self._layout:
                 if self._support.method == "namespaces":
@@ -133,7 +133,7 @@ class Confined(Confinement):
         output = result["stdout"] + result["stderr"]
         if self._layout and _READ_ONLY.search(output):
             return True
-        if not self.network and _NO_NETWORK.search(output):
+        if not self._network and _NO_NETWORK.search(output):
             return True
         # These words are common, but they are all that Landlock has. A script may print a failure, and exit with 0.
         suspect = result["returncode"] != 0 or self._support.method == "landlock"

@@ -20,10 +20,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from uv_agent.paths import project_state, state_home
-
-PROTECTED_NAMES = (".git", ".uv-agent", ".agents")
-"""What is written in these would later run outside the sandbox."""
+from uv_agent.paths import PROTECTED_NAMES, project_state, state_home
 
 _STATE_FOR_SCRIPTS = ("scripts", "runs", "outputs", "attachments")
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "nvidia*", "dri", "kfd", "dxg")

@@ -79,7 +79,7 @@ class Sandbox:
             distrust(root)
         layout = None
         if status.mode != "off":
-            layout = self._layout([*roots, private / "tmp"], private, status.network)
+            layout = self._layout([*roots, private.for_scripts], private.path, status.network)
         return Confined(status.support, layout, private, self._launchers, network=status.network)
 
     def writable_roots(self, mode: SandboxMode) -> list[Path]:
@@ -125,12 +125,12 @@ class Sandbox:
                 self._probed[network] = error
         return self._probed[network]
 
-    def _private_folder(self) -> Path:
+    def _private_folder(self) -> TempFolder:
         """Return the host's temp folder. It is made again if something has cleaned it away."""
         if self._private is None or not self._private.for_scripts.is_dir():
             self._private = TempFolder()
             threading.Thread(target=remove_abandoned).start()
-        return self._private.path
+        return self._private
 
     def _gaps(self, support: Support, mode: SandboxMode, network: bool) -> tuple[Gap, ...]:
         from uv_agent.sandbox.launcher.landlock import SIGNALS_VERSION, SOCKETS_VERSION

@@ -35,8 +35,3 @@ def _system_language() -> str:
         if os.environ.get(variable):
             return os.environ[variable]
     return locale.setlocale(locale.LC_CTYPE)
-
-
-def in_english(words: str, *values: object) -> str:
-    """The Say of an export, which is in English whatever the app's language."""
-    return words.format(*values)

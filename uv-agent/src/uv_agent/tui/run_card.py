@@ -20,13 +20,13 @@ from gentui.tui.widgets.generic import GenericCard
 from gentui_core.conversation.items import ToolCall
 from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.text import one_line
+from uv_agent.english import in_english
 from uv_agent.runner.script import gist
 from uv_agent.tui.agent import Agent
 from uv_agent.tui.approval import facts_of
 from uv_agent.tui.language import Say
 from uv_agent.tui.script_diff import loss_lines, request_patch, script_diff_lines
 from uv_agent.tui.script_runs import ScriptRun, script_seconds
-from uv_agent.undo.gaps import in_english
 
 # How much a card shows until it is expanded.
 _SCRIPT_ROWS = 3

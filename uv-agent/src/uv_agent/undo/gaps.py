@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from gentui_core.text import visible_name
+from uv_agent.english import in_english
 from uv_agent.threads.change_records import Gap
 from uv_agent.undo.bulk import EMPTY_OUTLINE
 from uv_agent.undo.ledger import FILE_GAPS
-
-
-def in_english(words: str, *values: object) -> str:
-    return words.format(*values)
 
 
 def losses_among(gaps: Sequence[Gap]) -> list[Gap]:

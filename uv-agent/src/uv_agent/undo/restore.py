@@ -11,11 +11,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from uv_agent.paths import new_id
+from uv_agent.paths import PROTECTED_NAMES, new_id
 from uv_agent.threads.change_records import FileState
 from uv_agent.undo.git import object_header, object_id
 from uv_agent.undo.open_folder import OpenFolder, folder_of
-from uv_agent.undo.scan import PLACEHOLDERS
 
 _BITS_THAT_GIT_KEEPS = stat.S_IFLNK | stat.S_IXUSR
 _MAX_EMPTY_DEPTH = 100
@@ -109,7 +108,7 @@ def remove_folder(workspace: Path, path: str) -> None:
     """Remove a folder that has no files. One that a running sandbox may be guarding is only checked."""
     with folder_of(workspace, path) as (folder, name):
         _require_no_files(folder, name)
-        if path not in PLACEHOLDERS:
+        if path not in PROTECTED_NAMES:
             _remove_without_files(folder, name)
 
 
@@ -117,7 +116,7 @@ def remove_emptied_folders(workspace: Path, path: str) -> None:
     """Remove the folders above a deleted file, for as far as they are empty."""
     with contextlib.suppress(OSError):
         for parent in map(str, PurePosixPath(path).parents[:-1]):
-            if parent not in PLACEHOLDERS:
+            if parent not in PROTECTED_NAMES:
                 with folder_of(workspace, parent) as (folder, name):
                     os.rmdir(folder.at(name), dir_fd=folder.fd)
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from uv_agent.paths import state_home
+from uv_agent.paths import PROTECTED_NAMES, state_home
 from uv_agent.undo import bulk
 from uv_agent.undo.git import UndoOff
 from uv_agent.undo.ignores import IgnoreChecker, IgnoreRules
@@ -20,8 +20,6 @@ from uv_agent.undo.open_folder import OpenFolder
 from uv_agent.undo.tree import File, Folder, Stamp, stamp_of
 
 MAX_IGNORED_FOLDER_ENTRIES = 500
-PLACEHOLDERS = (".git", ".uv-agent", ".agents")
-"""The sandbox makes these, with at most a .gitignore, in a workspace that lacks them, for as long as a script runs."""
 _OUTLINED_ENTRIES = 200
 _OUTLINED_DATA_ENTRIES = 1_000
 """More is looked at in a folder that is merely large, since no command makes that one again."""
@@ -244,7 +242,8 @@ class Scan:
 
 
 def _is_placeholder(workspace: OpenFolder, name: str) -> bool:
-    if name not in PLACEHOLDERS:
+    """Say whether this is the sandbox's stand-in for a missing folder. One holds at most a .gitignore."""
+    if name not in PROTECTED_NAMES:
         return False
     try:
         with workspace.enter(name) as folder:

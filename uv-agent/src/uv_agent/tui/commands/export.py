@@ -13,11 +13,11 @@ from gentui.export.entries import Activity, Entry, ThreadCopy
 from gentui.export.files import destination_for
 from gentui_core.conversation.items import Question
 from gentui_core.errors import GentuiError
+from uv_agent.english import in_english
 from uv_agent.providers.charges import prices_for
 from uv_agent.threads.views import CHANGES_ACTIVITY
 from uv_agent.tui.approval import display_approval
 from uv_agent.tui.context import Context
-from uv_agent.tui.language import in_english
 from uv_agent.undo import diff
 from uv_agent.undo.ledger import Ledger
 

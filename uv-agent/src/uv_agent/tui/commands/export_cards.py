@@ -10,8 +10,8 @@ from gentui.export.entries import Activity, Call
 from gentui_core.contract import Table, as_text
 from gentui_core.protocol.wire import parse_json
 from uv_agent.engine.tool import RUN_PYTHON
+from uv_agent.english import in_english
 from uv_agent.threads.views import CHANGES_ACTIVITY
-from uv_agent.tui.language import in_english
 from uv_agent.tui.run_card import description_in, ending_in
 
 _STREAMS = {"stdout": "Output", "stderr": "Standard error", "error": "Error"}

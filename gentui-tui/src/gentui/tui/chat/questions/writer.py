@@ -41,30 +41,15 @@ class Writer(VerticalGroup):
         raise NotImplementedError
 
 
-class TextWriter(Writer):
-    """Edits a call's arguments in the mode EDIT, and a raw answer in the mode JSON.
-
-    A command or a script is edited as it is, and anything else as JSON.
-    """
+class EditorWriter(Writer):
+    """A Writer that is one editor. It starts with the mode's draft, or else with `text`."""
 
     FOCUS_AREA = FocusArea.TEXT_WRITER
-    DEFAULT_CSS = """
-    TextWriter Editor { max-height: 14; padding: 0 1; border: round $foreground 25%; }
-    TextWriter Editor:focus { border: round $primary; }
-    """
 
-    def __init__(self, question: Question, shown: QuestionDisplay, mode: Mode, drafts: dict[str, Any]) -> None:
+    def __init__(self, mode: Mode, drafts: dict[str, Any], text: str) -> None:
         super().__init__()
         self._mode = mode
         self._drafts = drafts
-        self._args = shown.editable or {}
-        self._text_key = _key_to_edit_as_text(self._args) if mode is Mode.EDIT else None
-        if self._text_key is not None:
-            text = self._args[self._text_key]
-        elif mode is Mode.EDIT:
-            text = visible_json(self._args)
-        else:
-            text = visible_json(_sample_answer(question, shown.schema))
         self._editor = Editor(drafts.get(mode, text))
 
     def compose(self) -> ComposeResult:
@@ -77,6 +62,29 @@ class TextWriter(Writer):
         event.stop()
         self._drafts[self._mode] = self._editor.text
 
+
+class TextWriter(EditorWriter):
+    """Edits a call's arguments in the mode EDIT, and a raw answer in the mode JSON.
+
+    A command or a script is edited as it is, and anything else as JSON.
+    """
+
+    DEFAULT_CSS = """
+    TextWriter Editor { max-height: 14; padding: 0 1; border: round $foreground 25%; }
+    TextWriter Editor:focus { border: round $primary; }
+    """
+
+    def __init__(self, question: Question, shown: QuestionDisplay, mode: Mode, drafts: dict[str, Any]) -> None:
+        self._args = shown.editable or {}
+        self._text_key = _key_to_edit_as_text(self._args) if mode is Mode.EDIT else None
+        if self._text_key is not None:
+            text = self._args[self._text_key]
+        elif mode is Mode.EDIT:
+            text = visible_json(self._args)
+        else:
+            text = visible_json(_sample_answer(question, shown.schema))
+        super().__init__(mode, drafts, text)
+
     def answer(self) -> Answer:
         text = self._editor.text
         if self._text_key is not None:
@@ -86,32 +94,22 @@ class TextWriter(Writer):
         return Answer("custom", read_json(text))
 
 
-class ReasonWriter(Writer):
+class ReasonWriter(EditorWriter):
     """Takes the user's reason for a rejection. Whatever is written, its answer is a no. Enter calls `send`."""
 
-    FOCUS_AREA = FocusArea.TEXT_WRITER
     DEFAULT_CSS = """
     ReasonWriter Editor { max-height: 6; padding: 0 1; border: round $foreground 25%; }
     ReasonWriter Editor:focus { border: round $error; }
     """
 
     def __init__(self, drafts: dict[str, Any], send: Callable[[], None]) -> None:
-        super().__init__()
-        self._drafts = drafts
+        super().__init__(Mode.REASON, drafts, "")
         self._send = send
-        self._editor = Editor(drafts.get(Mode.REASON, ""))
         self._editor.intercept = self._send_on_enter
 
     def compose(self) -> ComposeResult:
         self._editor.placeholder = app_of(self).say("Why not, or what to do instead")
         yield self._editor
-
-    def on_mount(self) -> None:
-        self._editor.move_cursor(self._editor.document.end)
-
-    def on_text_area_changed(self, event: Editor.Changed) -> None:
-        event.stop()
-        self._drafts[Mode.REASON] = self._editor.text
 
     def answer(self) -> Answer:
         return Answer("reject", self._editor.text.strip() or None)
