@@ -3,6 +3,7 @@ import time
 from datetime import UTC, datetime
 
 import pytest
+from textual.widgets import Input
 
 from gentui.tui.chat.questions import buttons
 from gentui.tui.chat.questions.schema import ABSENT, fields_of
@@ -337,7 +338,7 @@ async def test_a_form_is_validated_and_filled_by_keyboard():
         await ui.turn("go")
         assert "Approve" not in ui.screen()
         await ui.press("tab")
-        await ui.until(lambda: type(ui.app.focused).__name__ == "SearchInput")
+        await ui.until(lambda: isinstance(ui.app.focused, Input))
         await ui.press("ctrl+s")
         await ui.see("required", "at least 1", "choose one")
         await ui.press(
@@ -345,6 +346,19 @@ async def test_a_form_is_validated_and_filled_by_keyboard():
         )
         await ui.press("ctrl+s")
         assert await resumed(ui) == [{"name": "ann", "count": 3, "loud": True, "size": "m", "tags": [1, 2]}]
+
+
+@pytest.mark.parametrize("next_field", ["tab", "enter"])
+async def test_a_form_takes_keys_that_arrive_together(next_field):
+    question = {"id": "i", "reason": "input", "message": "Details?", "responseSchema": FORM}
+    name = "ann" * 40
+    async with chat(run(interrupts=[question]), "ok", size=(80, 40)) as ui:
+        await ui.turn("go")
+        await ui.press("tab")
+        await ui.until(lambda: isinstance(ui.app.focused, Input))
+        ui.burst(*name, next_field, "end", "backspace", "3", next_field, next_field)
+        ui.burst(" ", "tab", "right", " ", "tab", " ", "right", " ", "ctrl+s")
+        assert await resumed(ui) == [{"name": name, "count": 3, "loud": True, "size": "m", "tags": [1, 2]}]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,8 @@ from gentui.tui.kit.draw.data import pretty
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, span, width_of, wrap
 from gentui.tui.kit.draw.view import LinesView
-from gentui.tui.kit.focus import FocusArea
+from gentui.tui.kit.focus import FocusArea, KeyFilter
+from gentui.tui.kit.keys import KeysInOrder
 from gentui.tui.kit.picker import SearchInput
 from gentui_core.approvals.answer import Answer
 from gentui_core.contract import as_text
@@ -33,7 +34,7 @@ Entry = str | list[int]
 _CONSENT_KEYS = ("approved", "accepted")
 
 
-class Options(LinesView, can_focus=True):
+class Options(KeysInOrder, LinesView, can_focus=True):
     """Radio buttons or, with `several`, check boxes, flowing along a row.
 
     `picked` holds the indexes of those that are on. It is changed in place, since it is a part of the form's draft.
@@ -112,7 +113,7 @@ class Options(LinesView, can_focus=True):
         return span(mark + self._labels[index], style + Style.from_meta({"option": index}))
 
 
-class Form(Writer):
+class Form(KeyFilter, Writer):
     """Shows a label and a control for each field, and marks those that are filled in wrongly."""
 
     FOCUS_AREA = FocusArea.FORM
@@ -142,9 +143,18 @@ class Form(Writer):
         event.stop()
         self._entries[self._controls.index(event.input)] = event.value
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        event.stop()
-        self.screen.focus_next()
+    def filter_key(self, event: events.Key | events.Paste) -> bool:
+        """Move the focus at once, so that the rest of a burst of keys goes to the next control."""
+        if not isinstance(event, events.Key):
+            return False
+        ends_a_text = event.key == "enter" and isinstance(self.screen.focused, Input)
+        if event.key == "tab" or ends_a_text:
+            self.screen.focus_next()
+            return True
+        if event.key == "shift+tab":
+            self.screen.focus_previous()
+            return True
+        return False
 
     def answer(self) -> Answer:
         values = self._read_fields()
