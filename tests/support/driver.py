@@ -45,9 +45,14 @@ class Driver:
     async def see(self, *texts):
         def all_shown():
             screen = self.screen()
-            return all(text in screen for text in texts)
+            return not self._layout_is_due() and all(text in screen for text in texts)
 
         await self.until(all_shown)
+
+    def _layout_is_due(self):
+        """Until the layout, `screen` has a widget's new rows in its old place, which no terminal ever shows."""
+        screen = self.app.screen
+        return any(widget._layout_required for widget in (screen, *screen._compositor.visible_widgets))
 
     async def gone(self, text):
         await self.until(lambda: text not in self.screen())
