@@ -148,7 +148,7 @@ def test_a_journal_has_one_writer():
     [
         ("", "not a Gentui recording"),
         ("hello", "not a Gentui recording"),
-        ('{"format":"gentui-journal","version":2}', "newer Gentui"),
+        ('{"format":"gentui-journal","version":3}', "newer Gentui"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_why(content, message):

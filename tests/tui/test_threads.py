@@ -10,6 +10,7 @@ from gentui.tui.shell.launch import Launch
 from gentui_core.journal.reader import read_journal
 from gentui_core.testing import ScriptedClient
 from tests.core.test_journal import SAMPLES
+from tests.core.test_journal_repeats import echoing
 from tests.support.driver import driving
 from tests.support.events import interrupt, result, run, text, tool
 from tests.tui.conftest import chat, inputs
@@ -68,6 +69,22 @@ async def test_a_torn_line_is_a_warning():
         file.write('{"kind":"fra')
     async with continued("ok") as ui:
         await ui.see("whole reply", "Skipped 1 damaged line")
+
+
+async def test_a_history_that_the_backend_repeats_is_stored_once_in_a_continued_thread_and_in_its_branch():
+    async with chat(echoing) as ui:
+        ui.app.prompt.text = "a long first message " * 100
+        await ui.turn(".")
+    (first,) = saved()
+    copies = first.read_text().count("Reply 1. ")
+    async with continued(echoing) as ui:
+        await ui.see("Reply 1.")
+        await ui.turn("second")
+        await ui.turn("third")
+        await ui.turn("/edit 3 another third")
+        await ui.until(lambda: len(inputs(ui)) == 3 and not ui.app.chat.busy)
+    assert [path.read_text().count("Reply 1. ") for path in saved()] == [copies, copies]
+    assert [read_journal(path).damaged for path in saved()] == [0, 0]
 
 
 async def test_a_state_folder_that_cannot_be_written_is_a_warning():

@@ -14,7 +14,8 @@ from gentui_core.conversation.records import Received, Record, Request, SpanRepo
 from gentui_core.errors import UsageError
 from gentui_core.journal import legacy
 from gentui_core.journal.files import FileReader
-from gentui_core.journal.writer import FORMAT, VERSION
+from gentui_core.journal.format import FORMAT, READABLE_VERSIONS
+from gentui_core.journal.repeats import RepeatReader
 from gentui_core.jsonl import read_jsonl
 from gentui_core.protocol.wire import MAX_DEPTH, depth, parse_json, to_wire
 
@@ -29,6 +30,10 @@ class Recording:
     records: list[Record] = field(default_factory=list)
     damaged: int = 0
     """How many lines could not be read, and were skipped."""
+    version: int = 1
+    """That of its last lines. A journal that was carried on may have begun in an earlier one."""
+    long_frames: dict[str, str] = field(default_factory=dict, repr=False)
+    """The frames that a further line may refer to, by their ids, and with their files left out."""
 
 
 def read_journal(path: Path) -> Recording:
@@ -43,25 +48,38 @@ def read_journal(path: Path) -> Recording:
         header = next(lines, {})
         if header.get("format") != FORMAT:
             return _read_legacy(path)
-        if header.get("version") != VERSION:
-            raise UsageError(f"{path} has format version {header.get('version')}", fix="Open it with a newer Gentui.")
+        recording.version = _version_in(header, path)
         recording.target = str(header.get("target", ""))
         files = FileReader(path)
+        repeats = RepeatReader()
         for line in lines:
+            if line.get("format") == FORMAT:
+                recording.version = _version_in(line, path)
+                continue
             try:
-                recording.records += _records(line, files)
+                recording.records += _records(line, files, repeats)
             except ValueError:
                 skip()
+        recording.long_frames = repeats.frames
     except OSError as error:
         raise UsageError(f"Cannot read {path}", error.strerror or "", "Check the name.") from None
     return recording
 
 
-def _records(line: dict[str, Any], files: FileReader) -> list[Record]:
+def _version_in(line: dict[str, Any], path: Path) -> int:
+    version = line.get("version")
+    if version not in READABLE_VERSIONS:
+        raise UsageError(f"{path} has format version {version}", fix="Open it with a newer Gentui.")
+    return int(version)
+
+
+def _records(line: dict[str, Any], files: FileReader, repeats: RepeatReader) -> list[Record]:
     """Return the records for one line, with their files in them. Raises ValueError for a line that cannot be read."""
     if line.get("kind") == "file":
         files.take_line(line)
         return []
+    if "id" in line and line.get("kind") == "frame":
+        line["data"] = repeats.text_of(line)
     record = _record(line)
     if isinstance(record, Received) and line.get("files"):
         return [files.fill_frame(record)]

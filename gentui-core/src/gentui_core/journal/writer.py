@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ag_ui.core import RunAgentInput
 
@@ -15,6 +15,8 @@ from gentui_core.conversation.records import End, Received, Record, Request, Spa
 from gentui_core.conversation.run import Observer
 from gentui_core.errors import UsageError
 from gentui_core.journal.files import FILES_FOLDER, FileWriter, StoredFile
+from gentui_core.journal.format import FORMAT, VERSION
+from gentui_core.journal.repeats import RepeatWriter
 from gentui_core.journal.scrub import Scrubber, secrets_sent
 from gentui_core.journal.split_secrets import SplitSecrets
 from gentui_core.jsonl import JsonlWriter
@@ -23,8 +25,8 @@ from gentui_core.protocol.wire import to_json
 from gentui_core.redact import scrub
 from gentui_core.spans.privacy import scrub_fields, without_content
 
-FORMAT = "gentui-journal"
-VERSION = 1
+if TYPE_CHECKING:
+    from gentui_core.journal.reader import Recording
 
 
 class Journal(Observer):
@@ -56,6 +58,9 @@ class Journal(Observer):
         self._on_error = on_error
         self._shares_files = shares_files
         self._files = FileWriter()
+        self._repeats = RepeatWriter()
+        self._states_version = False
+        """Whether a line of the file says that it has this version."""
         self._unwritten: deque[dict[str, Any] | StoredFile] = deque()
         self._failing = False
         try:
@@ -70,13 +75,17 @@ class Journal(Observer):
         if not path.stat().st_size:
             first_line = {"format": FORMAT, "version": VERSION, "target": scrub(target, secrets)}
             self._unwritten.append({**first_line, **(header or {})})
+            self._states_version = True
             self._flush()
 
-    def note_earlier(self, records: Iterable[Record]) -> None:
-        """Learn which files the records that are already in the journal have stored."""
-        for record in records:
+    def note_earlier(self, recording: Recording) -> None:
+        """Learn which files and long frames the journal already holds, so that they are not stored again."""
+        self._states_version = recording.version == VERSION
+        for record in recording.records:
             if isinstance(record, Request):
                 self._files.new_files(record, self._secrets)
+        for id, text in recording.long_frames.items():
+            self._repeats.note(id, text)
 
     def request(self, input: RunAgentInput) -> None:
         """Keep the request's own secrets out of what follows. The user may have set them after the start."""
@@ -142,9 +151,24 @@ class Journal(Observer):
         elif entry:
             self._writer.write(entry)
 
+    def _shorten_next(self) -> None:
+        """Take the repeats out of the next line. This waits until it is written, when no secret can change it."""
+        line = self._unwritten[0]
+        if isinstance(line, StoredFile) or line.get("kind") != "frame" or "id" in line:
+            return
+        fields = self._repeats.shorten(line["data"])
+        if fields is None:
+            return
+        del line["data"]
+        line.update(fields)
+        if not self._states_version:
+            self._unwritten.appendleft({"format": FORMAT, "version": VERSION})
+            self._states_version = True
+
     def _flush(self) -> None:
         try:
             while self._unwritten:
+                self._shorten_next()
                 self._write(self._unwritten[0])
                 self._unwritten.popleft()
         except OSError as error:

@@ -92,11 +92,11 @@ class Storage:
             journal = self.threads.claim(path)
             try:
                 recording = await in_background(partial(read_journal, path))
+                await in_background(partial(journal.note_earlier, recording))
             except BaseException:
                 journal.close()
                 raise
             damaged_lines = recording.damaged
-            journal.note_earlier(recording.records)
             return LoadedThread(self._session.thread_id, recording.records, partial(self.threads.continue_in, journal))
 
         await self._chat.open_thread(read())
