@@ -45,9 +45,8 @@ class Surfaces:
 
     def read_activity(self, message: Message) -> None:
         if is_surface_activity(message) and not message.dropped:
-            assert isinstance(message.body, dict)
             self.has_middleware = True
-            self._apply(self._of_items, message, sources.messages_in(message.body))
+            self._apply(self._of_items, message, sources.messages_in(message.body_to_keep()))
 
     def read_call(self, call: ToolCall) -> None:
         """Read a call of `render_a2ui` that has changed."""

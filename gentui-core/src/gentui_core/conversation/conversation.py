@@ -23,6 +23,7 @@ from gentui_core.conversation.items import (
 )
 from gentui_core.conversation.layout import Layout
 from gentui_core.errors import GentuiError
+from gentui_core.protocol.document import Document
 
 MessageKey = tuple[str, str]
 
@@ -63,10 +64,8 @@ class Conversation:
         Indent each by `layout.depth_of(entry)`. `layout.entries_of(item)` finds where an item is shown.
         """
         self.surfaces = Surfaces(self.layout)
-        self.state: Any = {}
-        self.state_revision = 0
-        self.state_change: Any = None
-        """The patch that last changed the state, or None after a snapshot."""
+        self.state_document = Document({})
+        """For whoever follows every delta. Reading `state` each time would have each delta copy it."""
         self.turn = 0
         self.now = 0.0
         self.by_key: dict[MessageKey, Message] = {}
@@ -74,6 +73,15 @@ class Conversation:
         self.subagents: dict[str, Subagent] = {}
         self._on_change = on_change
         self._notices = 0
+
+    @property
+    def state(self) -> Any:
+        """The shared state as it is now. Later events leave the object as it is, so it may be kept."""
+        return self.state_document.read()
+
+    @state.setter
+    def state(self, state: Any) -> None:
+        self.state_document = Document(state)
 
     def to_wire(self) -> list[dict[str, Any]]:
         """Return every message in AG-UI's wire form, reasoning and activity included."""
@@ -128,11 +136,6 @@ class Conversation:
         if error is not None:
             kind = "error"
         self.show(Notice(id=f"notice-{self._notices}", text=text, level=level, error=error, kind=kind))
-
-    def set_state(self, state: Any, change: Any = None) -> None:
-        self.state = state
-        self.state_change = change
-        self.state_revision += 1
 
     def subagent(self, id: str | None) -> Subagent | None:
         """Return the sub-agent with this id, or None for the main agent. One that this turn has not shown is added.

@@ -23,7 +23,8 @@ from gentui_core.conversation.items import (
     WorkStatus,
 )
 from gentui_core.conversation.snapshot import apply_snapshot, merge_message
-from gentui_core.protocol.patch import Patcher, PatchFailed
+from gentui_core.protocol.document import Document
+from gentui_core.protocol.patch import CopyLimit, PatchFailed
 from gentui_core.protocol.rules import Warn
 from gentui_core.protocol.wire import NOTICE_EVENT, TOOL_OUTPUT_EVENT, to_wire
 from gentui_core.text import NAME_LIMIT, one_line, quoted
@@ -52,7 +53,7 @@ class Fold:
         self._steps: dict[tuple[str, str | None], Step] = {}
         """The open steps, by their name and their sub-agent's id."""
         self._begun: list[Step | Subagent] = []
-        self._patcher = Patcher()
+        self._copy_limit = CopyLimit()
         self._repeats: dict[str, _Repeat] = {}
         """Calls that have started again. Their cards stay as they are until it is clear what the backend means."""
         self._reopened: dict[ToolCall, ReopenedArguments] = {}
@@ -329,16 +330,14 @@ class Fold:
         apply_snapshot(self._conversation, [to_wire(message) for message in event.messages])
 
     def _on_state_snapshot(self, event: ag.StateSnapshotEvent) -> None:
-        self._conversation.set_state(event.snapshot)
+        self._conversation.state = event.snapshot
 
     def _on_state_delta(self, event: ag.StateDeltaEvent) -> None:
         patch = [to_wire(operation) for operation in event.delta]
         try:
-            state = self._patcher.apply(self._conversation.state, patch)
+            self._conversation.state_document.apply(patch, self._copy_limit)
         except PatchFailed as error:
             self._report_failed_patch("the state", error)
-            return
-        self._conversation.set_state(state, patch)
 
     def _on_activity_snapshot(self, event: ag.ActivitySnapshotEvent) -> None:
         known = message_key("activity", event.message_id) in self._conversation.by_key
@@ -352,15 +351,23 @@ class Fold:
             self._warn("patch-failed", f"A patch came for {name}, which has had no snapshot")
             return
         patch = [to_wire(operation) for operation in event.patch]
+        if message.document is None or message.document.current is not message.body:
+            message.document = Document(message.body)
+        document = message.document
+        before = document.version
         try:
-            content = self._patcher.apply(message.body, patch)
+            document.apply(patch, self._copy_limit)
         except PatchFailed as error:
             self._report_failed_patch(name, error)
-            return
-        if isinstance(content, dict):
-            self._set_activity(event, content)
         else:
-            self._warn("patch-failed", f"A patch would leave {name} without an object as its content")
+            if isinstance(document.current, dict):
+                self._set_activity(event, document.current)
+            else:
+                document.go_back_to(before)
+                self._warn("patch-failed", f"A patch would leave {name} without an object as its content")
+        finally:
+            # A patch that is taken back leaves the content in another object.
+            message.body = document.current
 
     def _set_activity(self, event: ag.ActivitySnapshotEvent | ag.ActivityDeltaEvent, content: dict[str, Any]) -> None:
         message = self._message_for(event, "activity", event.message_id)

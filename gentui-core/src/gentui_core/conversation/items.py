@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ag_ui.core import Interrupt
 
     from gentui_core.a2ui.action import Action
+    from gentui_core.protocol.document import Document
 
 ToolStatus: TypeAlias = Literal["streaming", "running", "waiting", "done", "failed", "rejected", "stopped", "no result"]
 WorkStatus: TypeAlias = Literal["running", "waiting", "done", "failed", "stopped"]
@@ -113,7 +114,9 @@ class Message(Item):
 
     role: str
     body: TextBuffer | list[dict[str, Any]] | dict[str, Any] | None = None
-    """Text, a list of parts, or an activity's data."""
+    """Text, a list of parts, or an activity's data. A delta may change that in place: see `body_to_keep`."""
+    document: Document | None = field(default=None, repr=False)
+    """What an activity's deltas are applied to."""
     fields: dict[str, Any] = field(default_factory=dict)
     """The rest of its wire form."""
     calls: list[ToolCall] = field(default_factory=list, repr=False)
@@ -148,10 +151,16 @@ class Message(Item):
             return "\n".join(_part_text(part) for part in self.body)
         return ""
 
+    def body_to_keep(self) -> Any:
+        """Return `body`, and see to it that no later delta changes an activity's data in that object."""
+        if self.document is not None:
+            self.document.read()
+        return self.body
+
     def to_wire(self) -> dict[str, Any]:
         wire = {"id": self.id, "role": self.role, **self.fields}
         if self.body is not None:
-            wire["content"] = str(self.body) if isinstance(self.body, TextBuffer) else self.body
+            wire["content"] = str(self.body) if isinstance(self.body, TextBuffer) else self.body_to_keep()
         if self.calls:
             wire["toolCalls"] = [call.to_wire() for call in self.calls]
         return wire

@@ -230,7 +230,7 @@ class Session(Thread):
     def _use_first_state(self) -> None:
         """Show the first state. Its record waits for the first run, since a journal may not be observing yet."""
         if self._first_state is not None:
-            self.conversation.set_state(self._first_state)
+            self.conversation.state = self._first_state
             self._state_is_unrecorded = True
 
     def _require_idle(self) -> None:

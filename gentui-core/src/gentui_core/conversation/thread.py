@@ -179,7 +179,7 @@ class Thread:
             self._close_questions()
             self._settle("stopped")
         elif isinstance(record, StateEdit):
-            self.conversation.set_state(record.state)
+            self.conversation.state = record.state
             # A retry takes back what the agent did to the state, and not what the user did.
             self._state_before_turn = record.state
             if self.runs:
@@ -427,7 +427,7 @@ class Thread:
             conversation.by_key.pop(message_key(message.role, message.id), None)
             for call in message.calls:
                 conversation.calls.pop(call.id, None)
-        conversation.set_state(self._state_before_turn)
+        conversation.state = self._state_before_turn
 
     def _changed(self, item: Item | None) -> None:
         if item is not None:

@@ -113,7 +113,7 @@ def _message(message: Message, place: dict[str, Any]) -> Entry:
     if message.action is not None:
         return _pressed(message.action, place)
     if message.role == "activity":
-        return Activity(name=as_text(message.fields.get("activityType")), data=message.body, **place)
+        return Activity(name=as_text(message.fields.get("activityType")), data=message.body_to_keep(), **place)
     text, files = contents_of(message)
     if isinstance(message, Passage):
         text = message.open_fence + text

@@ -13,6 +13,7 @@ from gentui.tui.kit.draw.view import LinesView
 from gentui_core.conversation.chat import Chat, ChatListener
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.items import Item, ToolCall
+from gentui_core.protocol.document import Version
 
 if TYPE_CHECKING:
     # The first screen has no plan, so it does not wait for the contract's classes.
@@ -27,7 +28,7 @@ class PlanTracker(ChatListener):
         self._conversation: Conversation | None = None
         self._tasks: list[Task] = []
         self._changed_in_turn = 0
-        self._state_revision = 0
+        self._state_version: Version | None = None
         self._plan_in_state: Any = None
         self._last_call: ToolCall | None = None
 
@@ -48,19 +49,18 @@ class PlanTracker(ChatListener):
             self._conversation = conversation
             self._tasks = []
             self._plan_in_state = None
-            self._state_revision = 0
-        if conversation.state_revision != self._state_revision:
+        if conversation.state_document.version is not self._state_version:
             self._read_state(conversation)
         if isinstance(item, ToolCall) and item.name == "todo_write" and item.status in ("running", "done"):
             self._read_call(item, conversation)
 
     def _read_state(self, conversation: Conversation) -> None:
+        self._state_version = conversation.state_document.version
+        plan = conversation.state_document.read_member("plan")
+        if plan is self._plan_in_state or plan == self._plan_in_state:
+            return
         from gentui_core.contract import read_plan
 
-        self._state_revision = conversation.state_revision
-        plan = conversation.state.get("plan") if isinstance(conversation.state, dict) else None
-        if plan == self._plan_in_state:
-            return
         self._plan_in_state = plan
         self._tasks = read_plan(plan) if isinstance(plan, list) else []
         self._changed_in_turn = conversation.turn

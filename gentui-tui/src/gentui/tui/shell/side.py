@@ -22,6 +22,7 @@ from gentui.tui.shell.plan import PlanView
 from gentui.tui.shell.status import Keys, Status, status_of
 from gentui.tui.shell.storage import Storage
 from gentui_core.conversation.chat import Chat
+from gentui_core.protocol.document import Document
 from gentui_core.spans.prices import Prices
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Side:
         self.chat = Chat(read_only=launch.replay is not None)
         self.connection = Connection(launch, self.chat)
         self.storage = Storage(app, self.chat, prompt, launch, self.connection.warn_about_history)
-        self.log = Log(lambda: self.state)
+        self.log = Log(self._state_document)
         self.load_waits = LoadWaits()
         self.inspector: Inspector | None = None
         self._prices = prices
@@ -53,8 +54,11 @@ class Side:
 
     @property
     def state(self) -> object:
+        return self._state_document().read()
+
+    def _state_document(self) -> Document:
         session = self.chat.session
-        return {} if session is None else session.conversation.state
+        return Document({}) if session is None else session.conversation.state_document
 
     @cached_property
     def figures(self) -> TraceFigures:

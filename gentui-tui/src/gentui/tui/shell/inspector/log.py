@@ -13,6 +13,7 @@ from gentui_core.attachments import file_parts, text_in
 from gentui_core.conversation.records import Branch, End, NewThread, Received, Record, Request, StateEdit, Trace
 from gentui_core.conversation.run import Observer
 from gentui_core.files.blocks import contents_of_text, file_of_part
+from gentui_core.protocol.document import Document
 from gentui_core.protocol.rules import ProtocolWarning
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ class _Note(NamedTuple):
 class Log(Observer):
     """Keeps the newest entries, up to a limit on their number and on their size."""
 
-    def __init__(self, state: Callable[[], Any]) -> None:
+    def __init__(self, state: Callable[[], Document]) -> None:
         """`state` returns the thread's state as it is now."""
         self._state_changes: StateChanges | None = None
         self._state = state
@@ -124,7 +125,8 @@ class Log(Observer):
 
     def shown_state(self) -> Any:
         """Return the thread's state, without what the user has typed in a password field."""
-        return self._masked(self._state())
+        state = self._state().read()
+        return state if self._masking is None else self._masking.masked_state(state)
 
     def note(self, source: str, text: str) -> None:
         """Keep a line for `collect` to add. Any thread may call this."""
@@ -160,7 +162,9 @@ class Log(Observer):
             if self._masking is not None:
                 self._masking.end_run()
         elif isinstance(record, StateEdit):
-            self.state_changes.add("set by you", self._masked(record.state), record.t, len(str(record.state)))
+            self.state_changes.add(
+                "set by you", Document(record.state), self._masking, record.t, len(str(record.state))
+            )
         elif isinstance(record, Branch):
             self._add(Source.THREAD, record.thread_id, record.t)
         elif isinstance(record, NewThread):
@@ -182,7 +186,7 @@ class Log(Observer):
         what = _STATE_EVENTS.get(event.type.value)
         if what is not None and self.entries:
             frame = self.entries[-1]
-            self.state_changes.add(what, self.shown_state(), frame.t, frame.size)
+            self.state_changes.add(what, self._state(), self._masking, frame.t, frame.size)
 
     def request(self, input: RunAgentInput) -> None:
         """Attach a run's whole input to the entry that its record has just made, and learn its secrets."""
@@ -202,9 +206,6 @@ class Log(Observer):
             if entry.source in (Source.FRAME, Source.END):
                 entry.add_warning(warning)
                 return
-
-    def _masked(self, state: Any) -> Any:
-        return state if self._masking is None else self._masking.masked_state(state)
 
     def _add(self, source: Source | str, text: str, t: float, number: int = 0, request: Request | None = None) -> None:
         """Add an entry, and drop the oldest ones that are over the limits. The newest stays, whatever its size."""

@@ -26,14 +26,16 @@ _LONGEST_DIFFERENCE = 400
 
 def state_report(state: Any, history: StateChanges, width: int, ink: Ink) -> list[Line]:
     """Draw the State page: the last change, the whole state, and the changes before, newest first."""
-    changes = list(reversed(history.changes))
+    # Oldest first, since each state is made from the one before it.
+    changes = [_change_lines(change, width, ink) for change in history.changes]
+    changes.reverse()
     lines = [_heading("Last change")]
-    lines += _change_lines(changes[0], width, ink) if changes else plain("none yet", width, ink.muted)
+    lines += changes[0] if changes else plain("none yet", width, ink.muted)
     lines += [BLANK, _heading("State"), *plain(pretty(state), width)]
     if changes[1:]:
         lines += [BLANK, _heading("Earlier changes, newest first")]
-    for change in changes[1:]:
-        lines += _change_lines(change, width, ink)
+    for change_lines in changes[1:]:
+        lines += change_lines
     if history.count > len(changes):
         lines += plain(f"{count(history.count - len(changes), 'older change')} not kept", width, ink.muted)
     return lines

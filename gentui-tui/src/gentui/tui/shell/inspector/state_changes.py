@@ -7,9 +7,13 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from gentui_core.protocol.document import Document, Version
 from gentui_core.protocol.wire import to_json
+
+if TYPE_CHECKING:
+    from gentui.tui.shell.inspector.masking import Masking
 
 MAX_CHANGES = 200
 MAX_DIFFERENCES = 200
@@ -27,15 +31,24 @@ class Difference(NamedTuple):
 
 @dataclass(eq=False)
 class StateChange:
-    """States are never changed in place, and share what has not changed. So keeping both costs little."""
+    """The states before and after it are made only if someone looks, and share what has not changed."""
 
     number: int
     what: str
     t: float
-    before: Any
-    after: Any
+    versions: tuple[Version, Version]
+    masking: Masking | None
     size: int
+    """About how much memory it holds once it has been looked at."""
     _differences: list[Difference] | None = field(default=None, repr=False)
+
+    @property
+    def before(self) -> Any:
+        return self._shown(self.versions[0])
+
+    @property
+    def after(self) -> Any:
+        return self._shown(self.versions[1])
 
     @property
     def differences(self) -> list[Difference]:
@@ -44,21 +57,28 @@ class StateChange:
             self._differences = list(islice(differences(self.before, self.after), MAX_DIFFERENCES + 1))
         return self._differences
 
+    def _shown(self, version: Version) -> Any:
+        return version.value if self.masking is None else self.masking.masked_state(version.value)
+
 
 class StateChanges:
     def __init__(self) -> None:
         self.changes: deque[StateChange] = deque()
         self.count = 0
         self._size = 0
-        self._state: Any = {}
+        self._version = Version({})
+        self._was_empty = True
 
-    def add(self, what: str, state: Any, t: float, frame_size: int) -> None:
-        """Note the state as it is now, if it is another object than it was."""
-        if state is self._state or (not state and not self._state):
+    def add(self, what: str, state: Document, masking: Masking | None, t: float, frame_size: int) -> None:
+        """Note the state as it is now, if it is another than it was."""
+        is_empty = not state.current
+        if state.version.is_same(self._version) or (is_empty and self._was_empty):
             return
         self.count += 1
-        change = StateChange(self.count, what, t, self._state, state, frame_size + sys.getsizeof(state))
-        self._state = state
+        size = frame_size + sys.getsizeof(state.current)
+        change = StateChange(self.count, what, t, (self._version, state.version), masking, size)
+        self._version = state.version
+        self._was_empty = is_empty
         self.changes.append(change)
         self._size += change.size
         while len(self.changes) > MAX_CHANGES or (self._size > _MAX_CHARACTERS and len(self.changes) > 1):
