@@ -10,7 +10,7 @@ from gentui_core.a2ui import sources
 from gentui_core.a2ui.action import Action
 from gentui_core.a2ui.changes import Changes, Source
 from gentui_core.conversation.entries import Surface
-from gentui_core.conversation.items import Item, Message, ToolCall, index_from_end
+from gentui_core.conversation.items import Item, Message, ToolCall
 from gentui_core.conversation.layout import Layout
 from gentui_core.protocol.wire import to_json
 
@@ -157,7 +157,7 @@ class Surfaces:
         return any(surface.id in ids for surface in self.changed_by(call))
 
     def _position_of(self, call: ToolCall) -> int:
-        return index_from_end(self._layout.entries, self._layout.entries_of(call)[0]) or 0
+        return self._layout.index_of(self._layout.entries_of(call)[0]) or 0
 
 
 def is_surface_activity(item: Item) -> bool:

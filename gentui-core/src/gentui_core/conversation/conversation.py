@@ -18,10 +18,10 @@ from gentui_core.conversation.items import (
     Subagent,
     TextBuffer,
     ToolCall,
-    index_from_end,
     is_visible,
 )
 from gentui_core.conversation.layout import Layout
+from gentui_core.conversation.positions import Positions
 from gentui_core.errors import GentuiError
 from gentui_core.protocol.document import Document
 
@@ -71,6 +71,10 @@ class Conversation:
         self.by_key: dict[MessageKey, Message] = {}
         self.calls: dict[str, ToolCall] = {}
         self.subagents: dict[str, Subagent] = {}
+        self._item_positions = Positions(self.items)
+        self._message_positions = Positions(self.messages)
+        self._newest_result: dict[Message, Message] = {}
+        """The message that was added last, if it is a result, under the one that it was put behind."""
         self._on_change = on_change
         self._notices = 0
 
@@ -109,20 +113,17 @@ class Conversation:
         if item.owner is None:
             self.items.append(item)
         else:
-            self.items.insert(self._end_of_group(item.owner), item)
+            self._item_positions.insert(self._end_of_group(item.owner), item)
         self.layout.add(item)
         self.touch(item)
 
     def _end_of_group(self, agent: Subagent) -> int:
         """Return the index behind the last of a sub-agent's items, or the end if it has none."""
-        for index in reversed(range(len(self.items))):
-            if _within(self.items[index], agent):
-                return index + 1
-        return len(self.items)
+        return self._item_positions.end_of_group(agent, lambda item: _within(item, agent))
 
     def hide(self, item: Item) -> None:
         """Take an item out of the transcript."""
-        index = index_from_end(self.items, item)
+        index = self._item_positions.find(item)
         if index is not None:
             del self.items[index]
             self.layout.remove(item)
@@ -160,14 +161,16 @@ class Conversation:
         self.by_key[message_key(message.role, message.id)] = message
         if after is None:
             self.messages.append(message)
+            self._newest_result.clear()
         else:
-            self.messages.insert(self._end_of_results(after), message)
+            self._message_positions.insert(self._end_of_results(after), message)
+            self._newest_result = {after: message}
         self.changed(message)
         return message
 
     def _end_of_results(self, message: Message) -> int:
         """Return the index behind a message and its results, or the end if it is not in the history."""
-        found = index_from_end(self.messages, message)
+        found = self._message_positions.find(self._newest_result.get(message, message))
         if found is None:
             return len(self.messages)
         index = found + 1
@@ -177,13 +180,14 @@ class Conversation:
 
     def remove(self, message: Message, why: DropReason) -> None:
         """Take a message out of the history. It stays in the transcript, marked with `why`."""
-        index = index_from_end(self.messages, message)
+        index = self._message_positions.find(message)
         if index is not None:
             del self.messages[index]
         self.mark_dropped(message, why)
 
     def mark_dropped(self, message: Message, why: DropReason) -> None:
         message.dropped = why
+        self._newest_result.clear()
         self.touch(message)
 
     def changed(self, message: Message) -> None:
@@ -196,7 +200,7 @@ class Conversation:
 
     def continue_below(self, message: Message) -> None:
         """Leave what an earlier turn showed where it is, and show what is added to it as a new item."""
-        index = index_from_end(self.items, message)
+        index = self._item_positions.find(message)
         if index is not None:
             self.items[index] = replace(message, body=TextBuffer(message.text), calls=[], shown_from=0)
             self.layout.replace(message, self.items[index])

@@ -52,7 +52,7 @@ class Fold:
         self._streaming: set[Message] = set()
         self._steps: dict[tuple[str, str | None], Step] = {}
         """The open steps, by their name and their sub-agent's id."""
-        self._begun: list[Step | Subagent] = []
+        self._begun: dict[Step | Subagent, None] = {}
         self._copy_limit = CopyLimit()
         self._repeats: dict[str, _Repeat] = {}
         """Calls that have started again. Their cards stay as they are until it is clear what the backend means."""
@@ -385,7 +385,7 @@ class Fold:
         owner = self._conversation.subagent(event.subagent_run_id)
         step = Step(id=event.step_name, name=event.step_name, owner=owner)
         self._steps[step.name, event.subagent_run_id] = step
-        self._begun.append(step)
+        self._begun[step] = None
         self._conversation.show(step)
 
     def _on_step_finished(self, event: ag.StepFinishedEvent) -> None:
@@ -403,7 +403,7 @@ class Fold:
         agent.description = event.description or ""
         agent.status = "running"
         agent.ended = None
-        self._begun.append(agent)
+        self._begun[agent] = None
         call = conversation.calls.get(event.parent_tool_call_id or "")
         if call is not None and call.turn == conversation.turn:
             self._join(call, agent)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from gentui_core.conversation.entries import AgentHeading, AgentResult, Passage, QuickSteps
-from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent, ToolCall, index_from_end
+from gentui_core.conversation.items import Item, Message, Notice, Step, Subagent, ToolCall
 from gentui_core.conversation.passages import Interruptions, fence_left_open, follow, move_cuts, new_passage
+from gentui_core.conversation.positions import Positions
 
 QUICK_STEP_SECONDS = 0.5
 
@@ -16,6 +17,7 @@ class Layout:
 
     def __init__(self) -> None:
         self.entries: list[Item] = []
+        self._positions = Positions(self.entries)
         self._interruptions = Interruptions(self._is_below)
         self._passages: dict[Item, list[Passage]] = {}
         """Of each message that has been cut."""
@@ -28,8 +30,10 @@ class Layout:
         """Under the heading of a call that has run several sub-agents, theirs."""
         self._put_under: dict[Item, AgentHeading] = {}
         """The heading of each entry that does not simply stand under its owner's."""
-        self._empty_steps: set[Step] = set()
-        """The running steps that have shown nothing yet."""
+        self._suspended: set[Item] = set()
+        """The sub-agents that wait for an answer."""
+        self._empty_steps: dict[Subagent | None, set[Item]] = {}
+        """By agent, the running steps that have shown nothing yet."""
         self._quick_steps: dict[tuple[int, Subagent | None], QuickSteps] = {}
         """By turn and agent."""
         self._folded: dict[Item, QuickSteps] = {}
@@ -51,6 +55,10 @@ class Layout:
             return [heading, self._results[heading]]
         return [heading]
 
+    def index_of(self, entry: Item) -> int | None:
+        """Return where an entry is in `entries`, or None if it is not there."""
+        return self._positions.find(entry)
+
     def heading_of(self, item: Item) -> AgentHeading | None:
         """Return the heading that stands for a sub-agent, or for a call that ran one."""
         return self._headings.get(item)
@@ -68,7 +76,10 @@ class Layout:
 
     def may_be_folded(self, entry: Item, now: float) -> bool:
         """Whether an entry is a running step that may yet prove quick and empty. A live screen waits to draw it."""
-        return entry in self._empty_steps and now - entry.started < QUICK_STEP_SECONDS
+        return self._is_empty_step(entry) and now - entry.started < QUICK_STEP_SECONDS
+
+    def _is_empty_step(self, entry: Item) -> bool:
+        return entry in self._empty_steps.get(entry.owner, ())
 
     def _parent_of(self, entry: Item) -> AgentHeading | None:
         if entry in self._put_under:
@@ -85,12 +96,9 @@ class Layout:
         """Whether an item is shown, and below the newest words of `message`."""
         if item in self._folded:
             return False
-        wanted = self.entries_of(item)[-1]
-        limit = self.entries_of(message)[-1]
-        for entry in reversed(self.entries):
-            if entry is wanted or entry is limit:
-                return entry is wanted
-        return False
+        index = self.index_of(self.entries_of(item)[-1])
+        limit = self.index_of(self.entries_of(message)[-1]) or 0
+        return index is not None and index >= limit
 
     # Any item
 
@@ -106,7 +114,7 @@ class Layout:
         else:
             self._place(item)
         if isinstance(item, Step):
-            self._empty_steps.add(item)
+            self._empty_steps.setdefault(item.owner, set()).add(item)
 
     def update(self, item: Item) -> None:
         """Pass an item's change on to the entries that stand for it."""
@@ -115,12 +123,16 @@ class Layout:
             for passage in passages if passages[0].dropped != item.dropped else passages[-1:]:
                 follow(passage)
         elif item in self._headings:
+            if isinstance(item, Subagent) and item.status == "waiting":
+                self._suspended.add(item)
+            else:
+                self._suspended.discard(item)
             self._update_card(self._headings[item])
-        elif isinstance(item, Step) and item in self._empty_steps and item.status != "running":
+        elif isinstance(item, Step) and item.status != "running" and self._is_empty_step(item):
             self._end_empty_step(item)
 
     def remove(self, entry: Item) -> None:
-        index = index_from_end(self.entries, entry)
+        index = self.index_of(entry)
         if index is not None:
             del self.entries[index]
 
@@ -130,8 +142,8 @@ class Layout:
             self._passages[new] = self._passages.pop(old)
             for passage in self._passages[new]:
                 passage.whole = new
-        elif (index := index_from_end(self.entries, old)) is not None:
-            self.entries[index] = new
+        elif (index := self.index_of(old)) is not None:
+            self._positions.replace(index, new)
 
     def _place(self, entry: Item) -> None:
         """Put an entry last, or last in the work of its card."""
@@ -139,30 +151,27 @@ class Layout:
         if parent is None:
             self.entries.append(entry)
         else:
-            self.entries.insert(self._end_of_work(parent), entry)
+            self._positions.insert(self._end_of_work(parent), entry)
         self._just_folded.pop(entry.owner, None)
         if parent is not None and isinstance(entry, Message) and entry.role == "assistant":
             parent.last_reply = entry
             if parent in self._put_under:
                 self._put_under[parent].last_reply = entry
         if self._empty_steps and not isinstance(entry, Step):
-            over = {None, *self.headings_over(entry)}
-            self._empty_steps = {step for step in self._empty_steps if self._parent_of(step) not in over}
+            self._note_work_in_steps(entry)
+
+    def _note_work_in_steps(self, entry: Item) -> None:
+        """Note that the running steps of each agent over a new entry have now shown something."""
+        self._empty_steps.pop(None, None)
+        for heading in self.headings_over(entry):
+            for agent in heading.invocations:
+                self._empty_steps.pop(agent, None)
 
     def _end_of_work(self, heading: AgentHeading) -> int:
         """Return the index behind the last entry of a card, not counting its result."""
-        result = self._results.get(heading)
-        other_agents: set[Subagent | None] = set()
-        for index in reversed(range(len(self.entries))):
-            entry = self.entries[index]
-            stands_under_owner = entry not in self._put_under and entry is not heading
-            if entry is result or (stands_under_owner and entry.owner in other_agents):
-                continue
-            if self._is_in(entry, heading):
-                return index + 1
-            if stands_under_owner:
-                other_agents.add(entry.owner)
-        return len(self.entries)
+        end = self._positions.end_of_group(heading, lambda entry: self._is_in(entry, heading))
+        has_result = heading in self._results and self.entries[end - 1] is self._results[heading]
+        return end - 1 if has_result else end
 
     # Messages
 
@@ -220,7 +229,7 @@ class Layout:
         """Make one card of a call and a sub-agent that it runs. `of_this_run` has those that it cannot be resuming."""
         own = self._headings[agent]
         is_joined = own.call is not None or own in self._put_under
-        if is_joined or index_from_end(self.entries, self.entries_of(call)[0]) is None or self._is_in(call, own):
+        if is_joined or self.index_of(self.entries_of(call)[0]) is None or self._is_in(call, own):
             return
         work = self._take_out(own)
         heading = self._headings.get(call) or self._add_heading(call)
@@ -239,13 +248,13 @@ class Layout:
         target.last_reply = own.last_reply or target.last_reply
         self._headings[agent] = target
         end = self._end_of_work(target)
-        self.entries[end:end] = work
+        self._positions.insert(end, *work)
         self._update_card(target)
 
     def _take_out(self, heading: AgentHeading) -> list[Item]:
         """Remove a card from the entries, and return its work."""
         self._remove_result(heading)
-        start = index_from_end(self.entries, heading)
+        start = self.index_of(heading)
         assert start is not None
         end = self._end_of_work(heading)
         work = self.entries[start + 1 : end]
@@ -262,6 +271,8 @@ class Layout:
 
     def _resumed_by(self, agent: Subagent, heading: AgentHeading, of_this_run: Collection[Item]) -> AgentHeading | None:
         """Return the heading of the suspended sub-agent that `agent` resumes. Some frameworks give it a new id."""
+        if not self._suspended:
+            return None
         for member in self._members.get(heading, [heading]):
             other = member.agent
             if (
@@ -288,13 +299,13 @@ class Layout:
         for agent in member.invocations:
             self._headings[agent] = member
         end = self._end_of_work(heading)
-        self.entries[end:end] = [member, *work]
+        self._positions.insert(end, member, *work)
         self._update_card(member)
         self._update_card(heading)
 
     def _take_work(self, heading: AgentHeading) -> list[Item]:
         """Remove all from a card but its heading and the questions about its call, and return it."""
-        start = index_from_end(self.entries, heading)
+        start = self.index_of(heading)
         assert start is not None
         end = self._end_of_work(heading)
         inside = self.entries[start + 1 : end]
@@ -315,7 +326,7 @@ class Layout:
         if result.is_empty:
             self._remove_result(heading)
         elif heading not in self._results:
-            self.entries.insert(self._end_of_work(heading), result)
+            self._positions.insert(self._end_of_work(heading), result)
             self._results[heading] = result
             self._put_under[result] = heading
 
@@ -329,13 +340,13 @@ class Layout:
         question = heading.call.question if heading.call else None
         if question is not None and question not in self._put_under:
             self._put_under[question] = heading
-            self.entries.insert(self._end_of_work(heading), question)
+            self._positions.insert(self._end_of_work(heading), question)
 
     # Steps
 
     def _end_empty_step(self, step: Step) -> None:
         """Fold a step that has shown nothing, if it ended well and quickly."""
-        self._empty_steps.discard(step)
+        self._empty_steps[step.owner].discard(step)
         if step.status != "done" or step.ended is None or step.ended - step.started >= QUICK_STEP_SECONDS:
             return
         line = self._quick_steps.get((step.turn, step.owner))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from gentui_core.conversation.conversation import Conversation
-from gentui_core.conversation.items import Item, Step, index_from_end
+from gentui_core.conversation.items import Item, Step
 
 
 class ExtraPlace(NamedTuple):
@@ -33,7 +33,7 @@ def updated(place: ExtraPlace, conversation: Conversation) -> ExtraPlace:
 
 
 def _index_of(item: Item, conversation: Conversation) -> int | None:
-    return index_from_end(conversation.entries, conversation.layout.entries_of(item)[0])
+    return conversation.layout.index_of(conversation.layout.entries_of(item)[0])
 
 
 def _place_at(position: int, conversation: Conversation) -> ExtraPlace:

@@ -25,7 +25,7 @@ from gentui.tui.kit.focus import FocusArea, focus_area_of
 from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.entries import QuickSteps
-from gentui_core.conversation.items import Item, Message, Question, Step, ToolCall, index_from_end
+from gentui_core.conversation.items import Item, Message, Question, Step, ToolCall
 from gentui_core.files.contents import contents_of
 
 # How far past each edge of the viewport widgets are kept, in screens. A page key must land inside that.
@@ -380,7 +380,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         items = self.conversation.entries
         if self._target is not None:
             item = self._target.item
-            index = None if item is None else index_from_end(items, item)
+            index = None if item is None else self.conversation.layout.index_of(item)
             return _Anchor(index or 0, -height)
         if self._pinned_to_end:
             question_index = self._index_of_kept_question()
@@ -396,7 +396,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
     def _index_of_kept_question(self) -> int | None:
         if self._question is None or not self._keeps_question_in_view:
             return None
-        return index_from_end(self.conversation.entries, self.place_of(self._question))
+        return self.conversation.layout.index_of(self.place_of(self._question))
 
     def _height_of(self, item: Item) -> int:
         """The rows that an item takes with its margin: as last laid out, or else by an estimate."""
