@@ -47,7 +47,7 @@ class RowList(LinesView, Generic[Row], can_focus=True):
     def __init__(self, draw_row: Callable[[Row, int, Ink], Sequence[Segment]], empty: str = "", **widget: Any) -> None:
         super().__init__(**widget)
         self._draw_row = draw_row
-        self._empty = empty
+        self.empty = empty
         self.entries: Sequence[Row] = ()
         self.cursor = 0
         self._top = 0
@@ -69,7 +69,7 @@ class RowList(LinesView, Generic[Row], can_focus=True):
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
         if not self.entries:
-            return [Line([Segment(self._empty, ink.muted)])]
+            return [Line([Segment(self.empty, ink.muted)])]
         height = max(self.size.height, 1)
         self._keep_cursor_in_view(height)
         lines = []
