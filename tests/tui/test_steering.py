@@ -114,7 +114,8 @@ async def test_a_file_survives_a_retry_a_branch_and_a_restart_and_goes_with_its_
         store = ThreadStore(ui.app.side.connection.identity, [], print, saving=True)
     for path in saved():
         assert [file.read_bytes() for file in state_folder().glob("threads/*/files/*")].count(PHOTO) == 1
-        store.delete(path)
+        delete_its_files = store.delete(path)
+        delete_its_files()
     assert list(state_folder().glob("threads/*/files/*")) == []
 
 

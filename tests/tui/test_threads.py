@@ -1,13 +1,21 @@
+import io
+import random
+import shutil
 import stat
+import threading
 from pathlib import Path
+
+import pytest
 
 from gentui import GentUI
 from gentui.config.load import load_settings
 from gentui.paths import state_folder
 from gentui.plugins import on_event
+from gentui.tui.kit.picker import Choice, Picker
 from gentui.tui.shell.app import GentuiApp
 from gentui.tui.shell.launch import Launch
 from gentui_core.journal.reader import read_journal
+from gentui_core.jsonl import lines_with
 from gentui_core.testing import ScriptedClient
 from tests.core.test_journal import SAMPLES
 from tests.core.test_journal_repeats import echoing
@@ -117,6 +125,65 @@ async def test_the_picker_searches_opens_and_deletes():
         await ui.press("ctrl+x")
         await ui.until(lambda: len(saved()) == 1)
         assert "apples" in saved()[0].read_text()
+
+
+async def test_the_list_shows_what_another_process_has_added_grown_and_deleted():
+    async with chat("ok") as ui:
+        await ui.turn("mine")
+        other = saved()[0].with_name("other.jsonl")
+        shutil.copy(SAMPLES / "journal-1.jsonl", other)
+        await ui.say("/threads quokka")
+        await ui.see("No matches.")
+        await ui.press("escape")
+        with other.open("a") as file:
+            file.write('{"kind":"trace","t":1,"source":"a","text":"request"}\n' * 3000)
+            file.write('{"kind":"request","messages":[7]}\n')
+            file.write('{"kind": "request", "messages": [{"role": "user", "content": "A Quokka"}]}')
+        await ui.say("/threads quokka")
+        await ui.see("Threads", "first")
+        other.unlink()
+        await ui.press("enter")
+        await ui.toast("That thread has been deleted")
+    assert len(saved()) == 1
+
+
+async def test_deleting_a_thread_deletes_its_files():
+    Path("note.txt").write_text("attached once")
+    async with chat("ok") as ui:
+        await ui.say("/attach note.txt")
+        await ui.turn("apples")
+        (file,) = saved()[0].with_name("files").iterdir()
+        await ui.say("/new")
+        await ui.say("/threads")
+        await ui.see("Threads", "apples")
+        await ui.press("ctrl+x", "ctrl+x")
+        await ui.until(lambda: not file.exists())
+
+
+async def test_a_picker_works_while_it_reads_keywords_and_enter_waits_for_the_first_match():
+    may_read = threading.Event()
+    chosen = []
+
+    def read(value):
+        may_read.wait(60)
+        return f"Hidden{value}."
+
+    async with chat("ok") as ui:
+        choices = [Choice(f"row {number}", number) for number in range(450)]
+        await ui.app.push_screen(Picker("Rows", choices, read_keywords=read), chosen.append)
+        await ui.see("row 0")
+        ui.burst(*"row hidden449.", "enter")
+        await ui.see("row hidden449.", "Searching…")
+        may_read.set()
+        await ui.until(lambda: chosen)
+    assert chosen == [449]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_searching_by_blocks_finds_the_lines_that_searching_by_lines_does(seed):
+    content = b"".join(random.Random(seed).choices([b"wo", b"rd", b"word", b"\n", b"x" * 999], k=3000))
+    expected = [line for line in io.BytesIO(content) if b"word" in line]
+    assert list(lines_with(b"word", io.BytesIO(content))) == expected
 
 
 async def test_find_reaches_what_is_not_mounted_or_not_shown():

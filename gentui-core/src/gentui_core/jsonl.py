@@ -6,9 +6,11 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 _JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_FIRST_BLOCK_BYTES = 2048
+_BLOCK_BYTES = 256 * 1024
 
 
 def private_folder(path: Path) -> Path:
@@ -85,6 +87,18 @@ def read_jsonl(path: Path, damaged: Callable[[int], None] = lambda number: None)
             yield record
     for number in unreadable:
         damaged(number)
+
+
+def lines_with(word: bytes, file: BinaryIO) -> Iterator[bytes]:
+    """Yield the lines that hold `word`. Searching whole blocks is several times as fast as taking each line."""
+    size = _FIRST_BLOCK_BYTES
+    while block := file.read(size) + file.readline():
+        size = _BLOCK_BYTES
+        end = 0
+        while (found := block.find(word, end)) >= 0:
+            start = block.rfind(b"\n", 0, found) + 1
+            end = block.find(b"\n", found) + 1 or len(block)
+            yield block[start:end]
 
 
 def _object_in(line: str) -> dict[str, Any] | None:

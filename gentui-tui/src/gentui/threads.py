@@ -3,59 +3,25 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
 from hashlib import sha256
-from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from ag_ui.core import RunAgentInput
 
 from gentui.paths import state_folder
-from gentui_core.attachments import summary_of
+from gentui.thread_list import Origin, SavedThread, families_in, journals_in
 from gentui_core.conversation.records import NewThread, Record, Request
 from gentui_core.conversation.run import Observer
 from gentui_core.errors import UsageError
-from gentui_core.journal.files import delete_with_its_files
+from gentui_core.journal.files import delete_unused_files, file_ids_in
 from gentui_core.journal.scrub import secrets_sent
 from gentui_core.journal.writer import Journal
-from gentui_core.jsonl import read_jsonl
 from gentui_core.protocol.wire import new_id
 from gentui_core.redact import scrub
 from gentui_core.text import one_line
-
-_LINES_SEARCHED = 2000
-
-
-class Origin(NamedTuple):
-    """Where a branch left its parent. It is in the first line of the branch's journal."""
-
-    parent: str
-    """The name of the parent's journal."""
-    message: int
-    text: str
-    """The start of what was sent in that message's place."""
-    t: float
-
-
-@dataclass
-class SavedThread:
-    path: Path
-    changed: float
-    user_messages: list[str]
-    """The user's messages near its start."""
-    origin: Origin | None = None
-    depth: int = 0
-    """How many saved threads it descends from."""
-    branches: list[SavedThread] = field(default_factory=list)
-
-    @property
-    def title(self) -> str:
-        if self.origin is not None:
-            return self.origin.text
-        return self.user_messages[0] if self.user_messages else self.path.stem
 
 
 class ThreadStore(Observer):
@@ -75,19 +41,15 @@ class ThreadStore(Observer):
 
     def paths(self) -> list[Path]:
         """The journals of the saved threads, newest first."""
-        times = {}
-        for path in self.folder.glob("*.jsonl"):
-            with suppress(OSError):
-                times[path] = path.stat().st_mtime
-        return sorted(times, key=times.__getitem__, reverse=True)
+        return [path for path, _ in journals_in(self.folder)]
 
     def saved(self) -> list[SavedThread]:
         """The saved threads, newest first, with each one's branches under it. One that cannot be read is left out."""
-        return [thread for family in _families(self._read(_LINES_SEARCHED)) for thread in family]
+        return [thread for family in families_in(self.folder) for thread in family]
 
     def open_family(self) -> list[Path]:
         """The journals of the open thread's first ancestor and of all its branches, in the order of `saved`."""
-        for family in _families(self._read(lines=1)):
+        for family in families_in(self.folder):
             if any(self.is_open(thread.path) for thread in family):
                 return [thread.path for thread in family]
         return []
@@ -130,11 +92,14 @@ class ThreadStore(Observer):
         self.close()
         self.journal = journal
 
-    def delete(self, path: Path) -> None:
+    def delete(self, path: Path) -> Callable[[], None]:
+        """Delete a thread, and return a function that deletes the files which only it had. That one may be slow."""
         if self.is_open(path):
             raise UsageError("This thread is the open one", fix="Start another with /new, then delete it.")
         with closing(self.claim(path)):
-            delete_with_its_files(path)
+            file_ids = file_ids_in(path)
+            path.unlink()
+        return partial(delete_unused_files, self.folder, file_ids)
 
     def record(self, record: Record) -> None:
         if not self.saving:
@@ -172,53 +137,5 @@ class ThreadStore(Observer):
             journal.record(record)
         return journal
 
-    def _read(self, lines: int) -> list[SavedThread]:
-        threads = []
-        for path in self.paths():
-            with suppress(OSError, LookupError, TypeError, ValueError, AttributeError):
-                threads.append(_saved_thread(path, lines))
-        return threads
-
     def _failed(self, error: OSError) -> None:
         self._warn(f"{error.strerror}. The chat goes on, and what is missing is written once there is room.")
-
-
-def _saved_thread(path: Path, lines: int) -> SavedThread:
-    """Describe a thread by the first `lines` lines of its journal."""
-    thread = SavedThread(path, path.stat().st_mtime, [])
-    for line in islice(read_jsonl(path), lines):
-        if "origin" in line:
-            thread.origin = _origin_in(line["origin"])
-        for wire in line.get("messages") or ():
-            if wire["role"] == "user":
-                thread.user_messages.append(summary_of(wire["content"]))
-    return thread
-
-
-def _origin_in(fields: dict[str, Any]) -> Origin:
-    return Origin(str(fields["parent"]), int(fields["message"]), str(fields["text"]), float(fields["t"]))
-
-
-def _families(threads: list[SavedThread]) -> list[list[SavedThread]]:
-    """Group threads with their branches. The family that has the newest thread comes first."""
-    placed: dict[str, SavedThread] = {}
-    roots = []
-    # A parent is older than its branch, so in this order it has been placed first, and no loop can form.
-    for thread in sorted(threads, key=lambda thread: thread.origin.t if thread.origin else 0):
-        parent = placed.get(thread.origin.parent) if thread.origin else None
-        if parent is None:
-            roots.append(thread)
-        else:
-            thread.depth = parent.depth + 1
-            parent.branches.append(thread)
-        placed[thread.path.name] = thread
-    families = [list(_with_descendants(root)) for root in roots]
-    return sorted(families, key=lambda family: max(thread.changed for thread in family), reverse=True)
-
-
-def _with_descendants(root: SavedThread) -> Iterator[SavedThread]:
-    waiting = [root]
-    while waiting:
-        thread = waiting.pop()
-        yield thread
-        waiting += reversed(thread.branches)

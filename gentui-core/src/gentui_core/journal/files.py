@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from hashlib import sha256
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 from gentui_core.attachments import file_parts, name_of
 from gentui_core.conversation.records import Received, Request
 from gentui_core.conversation.shared_files import SharedFrame, file_sources, split_at
-from gentui_core.jsonl import private_folder
+from gentui_core.jsonl import lines_with, private_folder
 from gentui_core.redact import scrub
 
 FILES_FOLDER = "files"
@@ -104,20 +105,22 @@ def without_secrets(data: bytes, mime_type: str, secrets: Sequence[str]) -> byte
     return scrub(data.decode(errors="surrogateescape"), secrets).encode(errors="surrogateescape")
 
 
-def delete_with_its_files(journal: Path) -> None:
-    """Delete a saved thread, and those of its files that no thread beside it has."""
-    unused = _ids_in(journal)
-    journal.unlink()
-    for other in journal.parent.glob("*.jsonl"):
+def file_ids_in(journal: Path) -> set[str]:
+    """Return the ids of the files that a journal refers to. Raises OSError."""
+    with journal.open("rb") as file:
+        lines = lines_with(_PREFIX.encode(), file)
+        return {id for line in lines for id in _REFERENCE.findall(line.decode(errors="replace"))}
+
+
+def delete_unused_files(folder: Path, ids: set[str]) -> None:
+    """Delete those of these files that no saved thread in `folder` has. This may have to read all the threads."""
+    unused = set(ids)
+    for journal in folder.glob("*.jsonl"):
         if unused:
-            unused -= _ids_in(other)
+            with suppress(FileNotFoundError):
+                unused -= file_ids_in(journal)
     for id in unused:
-        (journal.parent / FILES_FOLDER / id).unlink(missing_ok=True)
-
-
-def _ids_in(journal: Path) -> set[str]:
-    with journal.open(encoding="utf-8", errors="replace") as lines:
-        return {id for line in lines for id in _REFERENCE.findall(line)}
+        (folder / FILES_FOLDER / id).unlink(missing_ok=True)
 
 
 class FileReader:

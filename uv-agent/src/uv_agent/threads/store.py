@@ -213,16 +213,16 @@ class ThreadStore:
             yield thread
 
     def list(self, limit: int | None = None, *, nested: bool = False) -> list[ThreadInfo]:
-        """List the threads, the most recently used first. It reads one line of each file that has a title."""
+        """List the threads, the most recently used first. Each file is read only as far as its title."""
         wanted = (info for info in self._infos() if nested or not info.parent)
         return list(islice(wanted, limit))
 
     def _infos(self) -> Iterator[ThreadInfo]:
         for path, changed in newest_first(self._folder, "thr_*.jsonl"):
             try:
-                first_line = next(read_jsonl(path), {})
-                header = _read_header(path, first_line)
-                title = header.title or self.read(header.id).title
+                lines = read_jsonl(path)
+                header = _read_header(path, next(lines, {}))
+                title = header.title or _title_from_first_message(lines)
             except (OSError, UsageError):
                 continue
             yield ThreadInfo(header.id, title, timestamp(changed), header.parent)
@@ -234,6 +234,14 @@ class ThreadStore:
 
     def _path(self, thread_id: str) -> Path:
         return self._folder / f"{stored_id(thread_id)}.jsonl"
+
+
+def _title_from_first_message(lines: Iterable[dict[str, Any]]) -> str:
+    for line in lines:
+        if line.get("type") == "user":
+            with contextlib.suppress(ValidationError):
+                return one_line(User.model_validate(line).text, TITLE_CHARACTERS)
+    return ""
 
 
 def _read_header(path: Path, line: dict[str, Any]) -> Header:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from rich.segment import Segment
@@ -15,6 +16,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
+from gentui.background import in_background, quick_hand_over
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import span, spread
 from gentui.tui.kit.draw.rows import RowList
@@ -22,6 +24,8 @@ from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.keys import KeysInOrder
 from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.text import one_line
+
+_CHOICES_READ_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,10 @@ class Choice:
     """Searched, but not shown."""
     prefix: str = ""
     """Shown before the label, but not searched."""
+
+    @cached_property
+    def searched_text(self) -> str:
+        return f"{self.label} {self.detail} {self.keywords}".casefold()
 
 
 class SearchInput(KeysInOrder, Input):
@@ -76,6 +84,7 @@ class Picker(Dialog):
 
     `choices` may be a function that does its own searching. `preview` is called with the value under the cursor as
     it moves. `delete` is called when Ctrl+X is pressed twice on a row, and returns whether that value was deleted.
+    `read_keywords` gives more text to search for a value. It may be slow: it runs in a thread once the list is shown.
     """
 
     DEFAULT_CSS = """
@@ -94,6 +103,7 @@ class Picker(Dialog):
         start: int = 0,
         preview: Callable[[Any], None] | None = None,
         delete: Callable[[Any], bool] | None = None,
+        read_keywords: Callable[[Any], str] | None = None,
     ) -> None:
         super().__init__()
         self._frame_title = title
@@ -106,6 +116,11 @@ class Picker(Dialog):
         self._delete = delete
         self._pending_delete: Choice | None = None
         """The choice on which Ctrl+X has been pressed once."""
+        self._read_keywords = read_keywords
+        self._keywords: dict[int, str] = {}
+        """What has been read so far, case-folded, by the `id` of its choice."""
+        self._chooses_first_match = False
+        """Enter was pressed before anything had been found."""
         self._searched = query
         self.input = SearchInput(query, select_on_focus=False)
         self.list = RowList[Choice](self.draw_row, " " + app_of(self).say("No matches."))
@@ -120,6 +135,9 @@ class Picker(Dialog):
     def on_mount(self) -> None:
         self.list.set_entries(self._matching(self.input.value), self._start)
         self.input.intercept = self._intercept_key
+        if self._read_keywords is not None:
+            self.list.empty = " " + app_of(self).say("Searching…")
+            self.call_after_refresh(self.run_worker, partial(self._read_all_keywords, self._read_keywords))
 
     def on_input_changed(self) -> None:
         self._update_matches()
@@ -135,8 +153,33 @@ class Picker(Dialog):
         """Search again, if the query has changed."""
         if self.input.value != self._searched:
             self._searched = self.input.value
+            self._chooses_first_match = False
             self.list.set_entries(self._matching(self._searched))
             self._preview_current()
+
+    async def _read_all_keywords(self, read: Callable[[Any], str]) -> None:
+        """Read the choices' keywords from the top down, and add what they match to the list as it is found."""
+
+        def read_batch(batch: Sequence[Choice]) -> dict[int, str]:
+            with quick_hand_over:
+                return {id(choice): read(choice.value).casefold() for choice in batch}
+
+        choices = self._choices
+        assert not callable(choices)
+        for start in range(0, len(choices), _CHOICES_READ_AT_ONCE):
+            self._keywords |= await in_background(partial(read_batch, choices[start : start + _CHOICES_READ_AT_ONCE]))
+            if self._searched.strip():
+                self._add_new_matches()
+        self.list.empty = " " + app_of(self).say("No matches.")
+        self.list.redraw()
+
+    def _add_new_matches(self) -> None:
+        """Search again, and keep the cursor on its choice."""
+        current = self.list.current
+        matches = self._matching(self._searched)
+        self.list.set_entries(matches, next((row for row, choice in enumerate(matches) if choice is current), 0))
+        if self._chooses_first_match:
+            self.list.action_choose()
 
     def _preview_current(self) -> None:
         if self._preview and self.list.current:
@@ -156,7 +199,7 @@ class Picker(Dialog):
             "down": lambda: self.list.action_move(1),
             "pageup": lambda: self.list.action_page(-1),
             "pagedown": lambda: self.list.action_page(1),
-            "enter": self.list.action_choose,
+            "enter": self._choose,
         }
         if self._delete:
             actions["ctrl+x"] = self._delete_current
@@ -165,6 +208,10 @@ class Picker(Dialog):
         self._update_matches()
         actions[event.key]()
         return True
+
+    def _choose(self) -> None:
+        self._chooses_first_match = self.list.current is None
+        self.list.action_choose()
 
     def _delete_current(self) -> None:
         """Mark the current choice at the first Ctrl+X, and delete it at the second."""
@@ -181,7 +228,7 @@ class Picker(Dialog):
     def _matching(self, query: str) -> Sequence[Choice]:
         if callable(self._choices):
             return self._choices(query)
-        return _search(self._choices, query)
+        return _search(self._choices, query, self._keywords)
 
     def draw_row(self, choice: Choice, width: int, ink: Ink) -> Sequence[Segment]:
         """Draw a choice with its label at the left, and its detail at the right."""
@@ -194,7 +241,7 @@ class Picker(Dialog):
         return spread(label, [detail, Segment(" ")], width).segments
 
 
-def _search(choices: Sequence[Choice], query: str) -> list[Choice]:
+def _search(choices: Sequence[Choice], query: str, more_keywords: Mapping[int, str]) -> list[Choice]:
     """Return the choices that have every word of the query, with the best matches first.
 
     A name that was typed out must win over one that only mentions it.
@@ -207,8 +254,8 @@ def _search(choices: Sequence[Choice], query: str) -> list[Choice]:
     in_label = []
     elsewhere = []
     for choice in choices:
-        searchable = f"{choice.label} {choice.detail} {choice.keywords}".casefold()
-        if not all(word in searchable for word in words):
+        more = more_keywords.get(id(choice), "")
+        if not all(word in choice.searched_text or word in more for word in words):
             continue
         label = choice.label.casefold()
         if typed == label:

@@ -21,7 +21,8 @@ from gentui_core.errors import GentuiError, UsageError
 from gentui_core.text import count
 
 if TYPE_CHECKING:
-    from gentui.threads import Origin, ThreadStore
+    from gentui.thread_list import Origin
+    from gentui.threads import ThreadStore
     from gentui_core import Conversation, Session
 
 _WARNING_SECONDS = 15
@@ -85,6 +86,9 @@ class Storage:
 
         if self.threads.is_open(path):
             return
+        if not path.exists():
+            # Claiming it would make an empty one.
+            raise UsageError("That thread has been deleted", fix="/threads lists those that are left.")
         damaged_lines = 0
 
         async def read() -> LoadedThread:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gentui.background import in_background
+from gentui.background import in_background, quick_hand_over
 from gentui.tui.chat.command_line import parse_edit
 from gentui.tui.shell.context import Context
 from gentui_core.attachments import Attachment, attachments_in, check_total_size, summary_of, text_in
@@ -16,32 +17,36 @@ from gentui_core.conversation.items import Item
 from gentui_core.errors import UsageError
 
 if TYPE_CHECKING:
-    from gentui.threads import SavedThread
+    from gentui.thread_list import SavedThread
     from gentui.tui.kit.picker import Choice
 
 _DEEPEST_INDENT = 6
 
 
 async def pick_thread(context: Context, query: str) -> None:
+    from gentui.thread_list import searched_text
     from gentui.tui.kit.picker import Picker
 
     await context.view.chat.started()
     store = context.storage.threads
-    saved = await in_background(store.saved)
+    with quick_hand_over:
+        saved = await in_background(store.saved)
     if not saved:
         raise UsageError("No thread is saved for this target", fix="A thread is saved from its first message on.")
 
     def delete(path: Path) -> bool:
         try:
-            store.delete(path)
+            delete_its_files = store.delete(path)
         except UsageError as refusal:
             context.app.refuse(refusal)
             return False
+        # Quitting waits for this kind of thread, so no file is left behind.
+        context.app.call_safely("/threads", asyncio.to_thread, delete_its_files)
         return True
 
     choices = [_thread_choice(thread, is_open=store.is_open(thread.path)) for thread in saved]
     path = await context.app.push_screen_wait(
-        Picker(context.side.titled("Threads"), choices, query=query, delete=delete)
+        Picker(context.side.titled("Threads"), choices, query=query, delete=delete, read_keywords=searched_text)
     )
     if path is not None:
         await context.storage.open(path)
@@ -56,7 +61,7 @@ def _thread_choice(thread: SavedThread, *, is_open: bool) -> Choice:
     if is_open:
         details.insert(0, "open")
     prefix = "  " * min(thread.depth - 1, _DEEPEST_INDENT) + "└ " if thread.depth else ""
-    return Choice(thread.title, thread.path, " · ".join(details), " ".join(thread.user_messages), prefix)
+    return Choice(thread.title, thread.path, " · ".join(details), prefix=prefix)
 
 
 def edit(context: Context, argument: str) -> None:

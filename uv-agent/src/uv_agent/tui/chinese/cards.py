@@ -32,6 +32,7 @@ WORDS = {
     "Thinking…": "思考中…",
     "Thought": "思考",
     "Thought for {}s": "思考了 {} 秒",
+    "Searching…": "正在搜索…",
     "Type to search": "输入以搜索",
     "sent when the rest are answered · shift+tab goes back to it": "其余问题回答后一并发送 · 按 shift+tab 可返回修改",
     "open": "打开",

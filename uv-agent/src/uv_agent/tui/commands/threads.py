@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gentui.background import in_background
+from gentui.background import in_background, quick_hand_over
 from gentui.tui.kit.picker import Choice
 from gentui_core.errors import UsageError
 from uv_agent.tui.context import Context
@@ -27,8 +27,10 @@ async def pick(context: Context, query: str) -> None:
     """List the folder's threads, and open the one that the user chooses."""
     agent = context.agent
     say = context.app.say
+    with quick_hand_over:
+        threads = await in_background(agent.engine.threads.list)
     choices = []
-    for thread in await in_background(agent.engine.threads.list):
+    for thread in threads:
         detail = local_time(thread.updated_at)
         if thread.id == agent.session.thread_id:
             detail = f"{say('open now')} · {detail}"
