@@ -125,7 +125,6 @@ def read_inputs(config: Config) -> None:
 def _file_layer(file: Path, *, required: bool) -> Layer:
     if not required and not file.is_file():
         return Layer(str(file), {})
-    # This imports pydantic, for which a start with nothing to validate should not wait.
     from gentui.config.validate import from_file
 
     return Layer(str(file), from_file(file))
@@ -133,7 +132,6 @@ def _file_layer(file: Path, *, required: bool) -> Layer:
 
 def _environment_layer() -> Layer:
     source = "the environment"
-    # pydantic-settings reads a variable's name in any letter case.
     if not any(name.upper().startswith(ENVIRONMENT_PREFIX) for name in os.environ):
         return Layer(source, {})
     from gentui.config.validate import from_environment

@@ -12,6 +12,13 @@ ENVIRONMENT_PREFIX = "GENTUI_"
 ADDRESS_KEYS = ("url", "agentcore_arn")
 
 
+class WrongValue(Exception):
+    """The setting `key` has a value that it cannot take."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+
+
 def names_a_file(key: str, value: Any) -> bool:
     """Say whether a setting is given as `@FILE`."""
     return key in ("state", "system") and isinstance(value, str) and value.startswith("@") and value[:2] != "@@"
@@ -96,7 +103,7 @@ class Price:
 class Config(Connection):
     """All the settings.
 
-    It is a plain dataclass, so that a start with nothing to validate does not wait for pydantic.
+    It is a plain dataclass, so that a start does not wait for pydantic.
     """
 
     title: str = "Gentui"

@@ -8,15 +8,21 @@ import re
 import tomllib
 from dataclasses import fields
 from difflib import get_close_matches
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError, create_model
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
-
 from gentui.address import RESERVED_NAMES, parse_address
-from gentui.config.model import ADDRESS_KEYS, ENVIRONMENT_PREFIX, Config, Connection, Palette, Price, names_a_file
+from gentui.config.model import (
+    ADDRESS_KEYS,
+    ENVIRONMENT_PREFIX,
+    Config,
+    Connection,
+    Palette,
+    Price,
+    WrongValue,
+    names_a_file,
+)
+from gentui.config.plain_values import NotPlain, plain_settings, plain_variables
 from gentui.paths import is_plugin_path, user_path
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
@@ -42,27 +48,14 @@ _HIGHEST_PRICE = 1e9
 _BACKSLASH_FIX = r"In double quotes a backslash starts an escape. Put a Windows path in single quotes: 'C:\my\file'."
 
 
-class _SingleSourceSettings(BaseSettings):
-    model_config = SettingsConfigDict(validate_default=False)
-
-    @classmethod
-    def settings_customise_sources(cls, settings_cls: Any, init_settings: Any, *_: Any, **__: Any) -> tuple[Any, ...]:
-        """Turn off pydantic's own sources. Each of ours is checked alone, so that an error can name it."""
-        return ()
-
-
-class _WrongValue(Exception):
-    def __init__(self, key: str) -> None:
-        self.key = key
-
-
 def from_environment() -> dict[str, Any]:
     """Return the checked settings of the GENTUI_ variables."""
-    read_variables = EnvSettingsSource(_pydantic_model(Config), env_prefix=ENVIRONMENT_PREFIX, env_ignore_empty=True)
     try:
+        values = plain_variables()
+    except NotPlain:
+        from gentui.config.conversion import read_variables
+
         values = read_variables()
-    except SettingsError as error:
-        raise UsageError("A GENTUI_ variable is wrong", str(error), "Write a list or a table as JSON.") from None
     return checked(values, "the environment", strict=False, as_variables=True)
 
 
@@ -98,7 +91,7 @@ def checked(
             raise UsageError(f"{source}: unknown key {prefix}{one_line(key, _LONGEST_KEY)}", fix=fix)
     try:
         result = _converted(values, shape, strict)
-    except _WrongValue as wrong:
+    except WrongValue as wrong:
         key = wrong.key
         name = ENVIRONMENT_PREFIX + key.upper() if as_variables else prefix + key
         fix = f"Expected {_TYPE_NAMES[types[key]]}."
@@ -119,27 +112,19 @@ def _with_props_renamed(values: dict[str, Any], source: str) -> dict[str, Any]:
     return {"forwarded_props" if key == "props" else key: value for key, value in values.items()}
 
 
-@cache
-def _pydantic_model(shape: type) -> type[_SingleSourceSettings]:
-    """Return a pydantic model with the fields of the dataclass `shape`, all optional."""
-    definitions: dict[str, Any] = {field.name: (field.type, None) for field in fields(shape)}
-    return create_model(shape.__name__, __base__=_SingleSourceSettings, **definitions)
-
-
 def _converted(values: dict[str, Any], shape: type, strict: bool) -> dict[str, Any]:
-    """Return `values` as pydantic converts them. Raises _WrongValue for the first that does not fit."""
-    model = _pydantic_model(shape).model_construct()
+    """Return `values` as their types. Raises WrongValue for the first that does not fit."""
     try:
-        model.__pydantic_validator__.validate_python(values, strict=strict, self_instance=model)
-    except ValidationError as error:
-        location = error.errors()[0]["loc"]
-        raise _WrongValue(str(location[0])) from None
-    result = {key: getattr(model, key) for key in values}
+        result = plain_settings(values, shape)
+    except NotPlain:
+        from gentui.config.conversion import converted
+
+        result = converted(values, shape, strict=strict)
     timeout = result.get("timeout")
     if timeout is not None and not 0 <= timeout < math.inf:
-        raise _WrongValue("timeout")
+        raise WrongValue("timeout")
     if not 0 <= result.get("otel", 0) <= MAX_PORT:
-        raise _WrongValue("otel")
+        raise WrongValue("otel")
     return result
 
 
