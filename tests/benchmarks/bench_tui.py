@@ -3,7 +3,6 @@
 The client is started as `COMMAND... URL`. Give its installed executable, not `uv run`: its CPU time is read.
 """
 
-import os
 import statistics
 import tempfile
 import time
@@ -18,6 +17,12 @@ _LONGEST_EXCHANGE = 120
 
 
 class Measured(Terminal):
+    send_key = "Enter"
+
+    def say(self, message):
+        self.type(message)
+        self.press(self.send_key)
+
     def ready(self):
         """Seconds from the launch until a typed character shows in the prompt."""
 
@@ -35,8 +40,8 @@ class Measured(Terminal):
         return seconds
 
     def cpu(self):
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        """Linux gives each process a clock whose number follows from its id."""
+        return time.clock_gettime((~self.pid << 3) | 2)
 
     def peak_mb(self):
         return int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
@@ -49,11 +54,12 @@ class Measured(Terminal):
 
 
 @contextmanager
-def launched(command, home=None):
+def launched(command, home=None, send_key="Enter"):
     with tempfile.TemporaryDirectory() as empty:
         keys = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy"}
         folders = {"HOME": home or empty, "XDG_STATE_HOME": "", "XDG_CONFIG_HOME": ""}
         with Measured(*command, cwd=empty, **folders, **keys) as terminal:
+            terminal.send_key = send_key
             yield terminal
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from textual._compositor import Compositor
 from textual.app import App
 from textual.containers import VerticalScroll
 from textual.message_pump import MessagePump
@@ -23,8 +24,10 @@ OWNERS = {
     "_arrange_scrollbars": VerticalScroll,
     "_bindings": Widget,
     "_check_bindings": App,
+    "_compositor": Screen,
     "_compositor_refresh": Screen,
     "_context": App,
+    "_dirty_regions": Compositor,
     "_dispatch_message": MessagePump,
     "_forward_event": Widget,
     "_handle_exception": App,
@@ -35,6 +38,9 @@ OWNERS = {
     "_registry": App,
     "_remove": type(Widget().children),
     "_scroll_update": VerticalScroll,
+    "_size": Widget,
+    "_size_updated": Widget,
+    "_styles_cache": Widget,
     "_task": Widget,
 }
 

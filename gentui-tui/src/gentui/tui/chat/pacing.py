@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 
 FRAME_SECONDS = 1 / 30
+# Text that grows looks no smoother at a higher rate, and the frames are most of what a reply costs.
+_STREAMING_FRAME_SECONDS = 1 / 15
 # When events come as fast as we can take them, no one can read along, and each frame only delays the end.
 _FLOODED_FRAME_SECONDS = 1 / 10
 _FLOODED_CPU_SHARE = 0.7
@@ -55,9 +57,14 @@ class FramePacer:
         cpu = time.process_time()
         cpu_since_last_paint = cpu - self._cpu_at_last_paint
         time_since_last_paint = began - self._last_paint_began
-        flooded = self._was_streaming and cpu_since_last_paint > _FLOODED_CPU_SHARE * time_since_last_paint
+        flooded = cpu_since_last_paint > _FLOODED_CPU_SHARE * time_since_last_paint
         self._cpu_at_last_paint = cpu
         self._last_paint_began = began
 
-        frame = _FLOODED_FRAME_SECONDS if flooded else FRAME_SECONDS
+        if not self._was_streaming:
+            frame = FRAME_SECONDS
+        elif flooded:
+            frame = _FLOODED_FRAME_SECONDS
+        else:
+            frame = _STREAMING_FRAME_SECONDS
         self._earliest_next_paint = began + max(frame, cost * (1 + _REST_FACTOR))

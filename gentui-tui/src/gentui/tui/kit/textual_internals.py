@@ -9,7 +9,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+from rich.console import Console
 from textual import events
+from textual._compositor import Compositor, CompositorUpdate
 from textual.app import App
 from textual.binding import Binding
 from textual.containers import VerticalScroll
@@ -19,6 +21,8 @@ from textual.message_pump import MessagePump
 from textual.screen import Screen
 from textual.theme import Theme
 from textual.widget import Widget
+
+from gentui.tui.kit.frames import PlacedStrip, Uncovered, find_uncovered, strips_to_write
 
 
 def forward_event(widget: Widget, event: events.Event) -> None:
@@ -68,8 +72,43 @@ class Guarded(MessagePump):
             self.app._handle_exception(error)
 
 
+class PartialFrame(CompositorUpdate):
+    """The parts of rows that a frame writes to the terminal."""
+
+    def __init__(self, strips: list[PlacedStrip]) -> None:
+        self.strips = strips
+
+    def render_segments(self, console: Console) -> str:
+        return "".join([f"\x1b[{y + 1};{x + 1}H{strip.render(console)}" for x, y, strip in self.strips])
+
+
+class SparingCompositor(Compositor):
+    """Paints a change with `frames`. A frame of the whole screen, which is rare, is left to Textual."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.known_layout: object = None
+        self.uncovered: list[Uncovered] = []
+
+    def render_partial_update(self) -> PartialFrame | None:  # type: ignore[override]
+        changes = list(self._dirty_regions)
+        self._dirty_regions.clear()
+        if not changes:
+            return None
+        # Textual makes this table anew for each layout.
+        layout = self.visible_widgets
+        if layout is not self.known_layout:
+            self.known_layout = layout
+            self.uncovered = find_uncovered(layout, self.size.region)
+        return PartialFrame(strips_to_write(self.uncovered, changes))
+
+
 class GuardedScreen(Guarded, Screen[Any]):
-    """A screen that also outlives an exception while it is drawn."""
+    """A screen that also outlives an exception while it is drawn, and paints no more than has changed."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self._compositor = SparingCompositor()
 
     def _compositor_refresh(self) -> None:
         try:
@@ -99,7 +138,31 @@ class GuardedApp(Guarded, App[None]):
         super()._print(text, stderr)
 
 
-class ManualScrollbar(VerticalScroll):
+class LaidOutOnce(Widget):
+    """A widget that takes its size from a layout without asking for another.
+
+    Textual lays the screen out again, and paints the widget anew, whenever a layout has changed its content's size.
+    """
+
+    def _size_updated(self, size: Size, virtual_size: Size, container_size: Size, layout: bool = True) -> bool:
+        return super()._size_updated(size, virtual_size, container_size, layout=False)
+
+
+class KeepsPaintedRows(LaidOutOnce):
+    """A widget whose rows do not depend on its height, and so are not painted again when only that changes."""
+
+    def _size_updated(self, size: Size, virtual_size: Size, container_size: Size, layout: bool = True) -> bool:
+        before = self.outer_size
+        if size.width == before.width and size.height != before.height and not self.styles.outline:
+            # Textual forgets every row if it sees a new size. The bottom border and padding do have to move.
+            self._size = size
+            first_moved = min(size.height, before.height) - self.styles.gutter.bottom
+            moved = Region(0, first_moved, size.width, max(size.height, before.height) - first_moved)
+            self._styles_cache.set_dirty(moved)
+        return super()._size_updated(size, virtual_size, container_size, layout)
+
+
+class ManualScrollbar(VerticalScroll, LaidOutOnce):
     """A scrolling container whose scrollbar is sized by `place_scrollbar`, and not by its content."""
 
     def place_scrollbar(self) -> None:

@@ -9,28 +9,29 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.geometry import Offset, Size
+from textual.geometry import Offset, Region, Size
 from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
 
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import BLANK, Line
+from gentui.tui.kit.textual_internals import KeepsPaintedRows
 
 if TYPE_CHECKING:
     from gentui.tui.kit.app import SafeApp
 
 Draw = Callable[[int, Ink], Sequence[Line]]
 
-_MOST_CACHED_STRIPS = 400
+_MOST_PAINTED_ROWS = 200
+"""Past this many, the painted rows are forgotten, since most of them have left the screen."""
 
 
-class _CachedStrip(NamedTuple):
-    """A painted row, and what it was painted from."""
+class _Painted(NamedTuple):
+    """What a row was painted from."""
 
     line: Line
-    base_style: Style
-    strip: Strip
+    mark: Segment | None
 
 
 def app_of(widget: Widget) -> SafeApp:
@@ -38,7 +39,7 @@ def app_of(widget: Widget) -> SafeApp:
     return cast("SafeApp", widget.app)
 
 
-class LinesView(Widget):
+class LinesView(KeepsPaintedRows):
     """Shows the rows that `draw` returns, and lets the user select and copy them.
 
     Override `draw`, or pass one. It is called again after `redraw`, a resize or a change of theme.
@@ -54,7 +55,10 @@ class LinesView(Widget):
         self._rows_width: int | None = None
         """The width that the rows were drawn for, or None if they must be drawn again."""
         self._rows_ink: Ink | None = None
-        self._strips: dict[int, _CachedStrip] = {}
+        self._painted: dict[int, _Painted] = {}
+        """The rows of which Textual may hold a painted copy."""
+        self._base_style: Style | None = None
+        """The widget's own style while a frame is painted. Finding it costs more than painting a row."""
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
         return self._draw(width, ink) if self._draw else ()
@@ -64,15 +68,25 @@ class LinesView(Widget):
         return None
 
     def redraw(self) -> None:
-        """Draw the rows again.
+        """Draw the rows again, and paint those that have changed.
 
         Laying the screen out again is the costly part, so that is asked for only if the height has changed.
         """
         width = self._rows_width
         old_height = len(self._rows)
         self._rows_width = None
-        needs_layout = width is None or len(self.rows(width)) != old_height
-        self.refresh(layout=needs_layout)
+        if width is None:
+            self._painted.clear()
+            self.refresh(layout=True)
+            return
+        rows = self.rows(width)
+        if len(rows) != old_height:
+            self.refresh(repaint=False, layout=True)
+        if len(self._painted) > _MOST_PAINTED_ROWS:
+            self._painted.clear()
+            self.refresh()
+        elif changed := self._forget_changed_rows(rows):
+            self.refresh(*[Region(0, y, width, 1) for y in changed])
 
     def rows(self, width: int | None = None) -> Sequence[Line]:
         """Return the rows for `width`, or for the last width used. They are drawn only if they are out of date."""
@@ -82,9 +96,6 @@ class LinesView(Widget):
         if up_to_date or width <= 0:
             return self._rows
 
-        if self._rows_width is not None:
-            # The width or the theme has changed. After a `redraw`, the strips of unchanged rows are still good.
-            self._strips.clear()
         self._rows_width = width
         self._rows_ink = ink
         try:
@@ -97,32 +108,33 @@ class LinesView(Widget):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.rows(width))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._base_style = self.rich_style
+        try:
+            return super().render_lines(crop)
+        finally:
+            self._base_style = None
+
     def render_line(self, y: int) -> Strip:
         width = self.size.width
-        base_style = self.rich_style
         rows = self.rows(width)
         line = rows[y] if y < len(rows) else BLANK
-        selection = self.text_selection
+        mark = self.gutter_for(y, app_of(self).ink)
+        if self._base_style is None:
+            # Textual only wants to know what is under the mouse.
+            base_style = self.rich_style
+        else:
+            base_style = self._base_style
+            self._painted[y] = _Painted(line, mark)
 
-        cached = self._strips.get(y)
-        if cached is not None and selection is None:
-            same_source = cached.line is line and cached.base_style == base_style
-            if same_source and cached.strip.cell_length == width:
-                return cached.strip
-
-        shown = self._with_gutter(y, line)
+        shown = _with_mark(line, mark)
         strip = Strip(Segment.apply_style(shown.segments, base_style))
+        selection = self.text_selection
         selected = None if selection is None else selection.get_span(y)
         if selected is not None:
             start, end = selected
             strip = self._shade_selection(strip, max(start, shown.margin), end)
-        strip = strip.adjust_cell_length(width, base_style + line.fill).apply_offsets(0, y)
-
-        if len(self._strips) > _MOST_CACHED_STRIPS:
-            self._strips.clear()
-        if selection is None:
-            self._strips[y] = _CachedStrip(line, base_style, strip)
-        return strip
+        return strip.adjust_cell_length(width, base_style + line.fill).apply_offsets(0, y)
 
     def get_selection(self, selection: Selection) -> tuple[str, str] | None:
         """Return the selected text without its decoration, and with wrapped lines joined again."""
@@ -160,10 +172,19 @@ class LinesView(Widget):
             app_of(self).follow_link(url)
 
     def _with_gutter(self, y: int, line: Line) -> Line:
-        mark = self.gutter_for(y, app_of(self).ink)
-        if mark is None:
-            return line
-        return line._replace(segments=(mark, *line.segments), margin=line.margin + len(mark.text))
+        return _with_mark(line, self.gutter_for(y, app_of(self).ink))
+
+    def _forget_changed_rows(self, rows: Sequence[Line]) -> list[int]:
+        """Return the painted rows that are now different, and forget them."""
+        ink = app_of(self).ink
+        changed = []
+        for y, painted in self._painted.items():
+            line = rows[y] if y < len(rows) else BLANK
+            if line != painted.line or self.gutter_for(y, ink) != painted.mark:
+                changed.append(y)
+        for y in changed:
+            del self._painted[y]
+        return changed
 
     def _shade_selection(self, strip: Strip, start: int, end: int) -> Strip:
         """Give the selection's background to the characters from `start` to `end`. An `end` of -1 is the row's end.
@@ -185,3 +206,9 @@ class LinesView(Widget):
                 segments.append(Segment(after, style))
             offset += len(text)
         return Strip(segments)
+
+
+def _with_mark(line: Line, mark: Segment | None) -> Line:
+    if mark is None:
+        return line
+    return line._replace(segments=(mark, *line.segments), margin=line.margin + len(mark.text))

@@ -146,7 +146,7 @@ class Rows(Sequence[Line]):
 
     def __init__(self, block: Block) -> None:
         self._block = block
-        self.made: dict[int, Line] = {}
+        self._made: dict[int, Line] = {}
         """The rows that have been asked for."""
 
     def __len__(self) -> int:
@@ -163,6 +163,6 @@ class Rows(Sequence[Line]):
         if isinstance(index, slice):
             return [self[y] for y in rows[index]]
         y = rows[index]
-        if y not in self.made:
-            self.made[y] = Line(self._block.row(y))
-        return self.made[y]
+        if y not in self._made:
+            self._made[y] = Line(self._block.row(y))
+        return self._made[y]

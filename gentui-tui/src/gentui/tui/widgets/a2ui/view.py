@@ -15,11 +15,10 @@ from gentui.a2ui.nodes import INPUTS, Node
 from gentui.tui.kit.containers import PlainContainer
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line
-from gentui.tui.kit.draw.view import app_of
+from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import FocusArea, KeyFilter, LeftAtOnce
 from gentui.tui.kit.textual_internals import Guarded, app_context, own_bindings
 from gentui.tui.widgets.a2ui.blocks import Rows
-from gentui.tui.widgets.a2ui.canvas import Canvas
 from gentui.tui.widgets.a2ui.controls import Control
 from gentui.tui.widgets.a2ui.fields import LineControl, TextControl
 from gentui.tui.widgets.a2ui.frame import framed, notice
@@ -59,7 +58,7 @@ class SurfaceView(Guarded, KeyFilter, LeftAtOnce, PlainContainer):
         self.item = surface
         state.surface = state.surface or LiveSurface(surface)
         self.live = state.surface
-        self._canvas = Canvas(self._draw)
+        self._canvas = LinesView(self._draw)
         self._overlay = Overlay(self, self, self._canvas, lambda width: len(self._canvas.rows(width)))
         self._revision = surface.revision
 
