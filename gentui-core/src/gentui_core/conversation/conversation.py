@@ -71,6 +71,8 @@ class Conversation:
         self.by_key: dict[MessageKey, Message] = {}
         self.calls: dict[str, ToolCall] = {}
         self.subagents: dict[str, Subagent] = {}
+        self.echoed: list[Any] = []
+        """The messages in the input of the last RUN_STARTED. Each of them is in `by_key`."""
         self._item_positions = Positions(self.items)
         self._message_positions = Positions(self.messages)
         self._newest_result: dict[Message, Message] = {}
@@ -158,7 +160,11 @@ class Conversation:
         message.turn = self.turn
         message.started = message.started or self.now
         message.dropped = ""
-        self.by_key[message_key(message.role, message.id)] = message
+        key = message_key(message.role, message.id)
+        if key in self.by_key:
+            # A snapshot's message with this id stands for the new one from now on.
+            self.by_key[key].in_snapshot = None
+        self.by_key[key] = message
         if after is None:
             self.messages.append(message)
             self._newest_result.clear()

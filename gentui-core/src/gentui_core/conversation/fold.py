@@ -9,7 +9,6 @@ from typing import Any
 import ag_ui.core as ag
 
 from gentui_core import contract
-from gentui_core.a2ui.echoes import with_own_actions
 from gentui_core.approvals.conventions import HELPER_TOOLS, is_held_back, is_helper
 from gentui_core.conversation.arguments import ReopenedArguments
 from gentui_core.conversation.conversation import Conversation, message_key
@@ -22,7 +21,7 @@ from gentui_core.conversation.items import (
     ToolCall,
     WorkStatus,
 )
-from gentui_core.conversation.snapshot import apply_snapshot, merge_message
+from gentui_core.conversation.snapshot import add_echoed_messages, apply_snapshot
 from gentui_core.protocol.document import Document
 from gentui_core.protocol.patch import CopyLimit, PatchFailed
 from gentui_core.protocol.rules import Warn
@@ -85,14 +84,8 @@ class Fold:
                 conversation.touch(item)
 
     def _on_run_started(self, event: ag.RunStartedEvent) -> None:
-        """Add those messages of the run's input that the conversation does not have."""
-        if event.input is None:
-            return
-        conversation = self._conversation
-        wires = [to_wire(message) for message in event.input.messages]
-        for wire in with_own_actions(wires, conversation.surfaces.actions):
-            if message_key(wire["role"], wire["id"]) not in conversation.by_key:
-                merge_message(conversation, wire)
+        if event.input is not None:
+            add_echoed_messages(self._conversation, event.input.messages)
 
     def _on_text_message_start(self, event: ag.TextMessageStartEvent) -> None:
         message = self._start_message(event, event.role or "assistant")
@@ -327,7 +320,7 @@ class Fold:
         return None
 
     def _on_messages_snapshot(self, event: ag.MessagesSnapshotEvent) -> None:
-        apply_snapshot(self._conversation, [to_wire(message) for message in event.messages])
+        apply_snapshot(self._conversation, event.messages)
 
     def _on_state_snapshot(self, event: ag.StateSnapshotEvent) -> None:
         self._conversation.state = event.snapshot

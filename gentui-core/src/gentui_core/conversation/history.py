@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection
 
 import ag_ui.core as ag
-from pydantic import TypeAdapter
 
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.items import Message, ToolCall
-
-MESSAGE: TypeAdapter[ag.Message] = TypeAdapter(ag.Message)
+from gentui_core.protocol.decode import MESSAGE
 
 
 def history(conversation: Conversation, new: Collection[Message]) -> list[ag.Message]:

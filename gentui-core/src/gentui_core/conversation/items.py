@@ -132,14 +132,17 @@ class Message(Item):
     """The call whose result this is."""
     request_form: list[Any] | None = field(default=None, repr=False)
     """Its form in a request, followed by those of its calls' results. Kept until one of them changes."""
+    in_snapshot: Any = field(default=None, repr=False)
+    """The message of a snapshot that says just what this does. Kept until this changes."""
     action: Action | None = field(default=None, repr=False)
     """What the user did on a surface, without its secrets, if this message of the user's stands for that."""
     sent_as: list[dict[str, Any]] | None = field(default=None, repr=False)
     """The messages that go to the backend in its place: for an action, a call and its result."""
 
     def forget_request_form(self) -> None:
-        """Drop the kept form of this message and, for a result, that of the message which holds its call."""
+        """Drop the kept forms of this message and, for a result, the request form of the one which holds its call."""
         self.request_form = None
+        self.in_snapshot = None
         if self.answers is not None and self.answers.parent is not None:
             self.answers.parent.request_form = None
 

@@ -14,14 +14,16 @@ _FIRST_REACH = 8
 
 
 class Positions(Generic[Value]):
-    """Looks for a value around where it was last seen, and then further and further from there.
+    """Looks for a value near the last one found and near where it was last seen, and then further and further away.
 
+    Agents that take turns are found at once, and any other order takes about the square root of the list's length.
     What it remembers is only a guess, so the list may also be changed directly. No value may be in it twice.
     """
 
     def __init__(self, values: list[Value]) -> None:
         self._values = values
         self._last_seen: dict[Value, int] = {}
+        self._last_found = 0
         self._searched = 0
         """How many values have been passed over since all positions were last noted."""
 
@@ -43,16 +45,18 @@ class Positions(Generic[Value]):
             # Searching has now cost about as much as this does.
             self._last_seen = dict(zip(values, count()))
             self._searched = 0
-        guess = min(self._last_seen.get(value, len(values)), len(values))
+        guesses = (self._last_found, min(self._last_seen.get(value, len(values)), len(values)))
         reach = _FIRST_REACH
         while True:
-            start = max(guess - reach, 0)
-            nearby = values[start : guess + reach]
-            if value in nearby:
-                return start + indexOf(nearby, value)
-            if len(nearby) == len(values):
-                return None
-            self._searched += len(nearby)
+            for guess in guesses:
+                start = max(guess - reach, 0)
+                nearby = values[start : guess + reach]
+                if value in nearby:
+                    self._last_found = start + indexOf(nearby, value)
+                    return self._last_found
+                if len(nearby) == len(values):
+                    return None
+                self._searched += len(nearby)
             reach *= 4
 
     def end_of_group(self, first: Value, is_in_group: Callable[[Value], bool]) -> int:

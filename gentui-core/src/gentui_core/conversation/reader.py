@@ -14,7 +14,7 @@ from gentui_core.conversation.result import show_result
 from gentui_core.conversation.run import Run, RunStatus
 from gentui_core.errors import GentuiError, ProtocolError, TransportError
 from gentui_core.protocol.conformance import Conformance
-from gentui_core.protocol.decode import Decoder
+from gentui_core.protocol.decode import Decoder, EarlierMessages
 from gentui_core.protocol.normalize import Normalizer
 from gentui_core.protocol.rules import ProtocolWarning
 from gentui_core.spans.tokens import ModelUse, Tokens
@@ -33,6 +33,7 @@ class ResponseReader:
         self,
         run: Run,
         conversation: Conversation,
+        earlier: EarlierMessages,
         on_event: Callable[[ag.BaseEvent], None],
         on_warning: Callable[[ProtocolWarning], None],
         on_skipped: Callable[[str, Exception], None],
@@ -47,7 +48,7 @@ class ResponseReader:
         self._on_event = on_event
         self._on_warning = on_warning
         self._on_skipped = on_skipped
-        self._decoder = Decoder(run.id, self._warn)
+        self._decoder = Decoder(run.id, self._warn, earlier)
         self._normalizer = Normalizer(run.id, self._warn)
         self._conformance = Conformance(self._warn)
         self._fold = Fold(conversation, self._warn)

@@ -2,36 +2,91 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import filterfalse
 from typing import Any
+
+import ag_ui.core as ag
 
 from gentui_core.a2ui.echoes import with_own_actions
 from gentui_core.approvals.conventions import is_helper
 from gentui_core.conversation.conversation import Conversation, message_from_wire, message_key
 from gentui_core.conversation.items import NOT_IN_SNAPSHOT, Message, TextBuffer, ToolCall
+from gentui_core.protocol.wire import same_objects_at_start, to_wire
 
 
-def apply_snapshot(conversation: Conversation, wires: list[dict[str, Any]]) -> None:
-    """Replace by id, drop what is missing, append the rest. A message that is the same is not touched."""
-    wires = with_own_actions(wires, conversation.surfaces.actions)
-    missing = _missing_messages(conversation, wires)
+def add_echoed_messages(conversation: Conversation, models: list[ag.Message]) -> None:
+    """Add those messages of a run's input that the conversation does not have."""
+    actions = conversation.surfaces.actions
+    # Which message stands for which action can be told only from the whole history.
+    known = 0 if actions else same_objects_at_start(conversation.echoed, models)
+    for wire in with_own_actions([to_wire(model) for model in models[known:]], actions):
+        if message_key(wire["role"], wire["id"]) not in conversation.by_key:
+            merge_message(conversation, wire)
+    conversation.echoed = list(models)
+
+
+def apply_snapshot(conversation: Conversation, models: list[ag.Message]) -> None:
+    """Replace by id, drop what is missing, append the rest. A message that is the same is not touched.
+
+    The decoder gives the same object for a message that the last snapshot had. That is not even compared.
+    """
+    if actions := conversation.surfaces.actions:
+        wires = with_own_actions([to_wire(model) for model in models], actions)
+        with _dropping_missing(conversation, wires, set()):
+            for wire in wires:
+                merge_message(conversation, wire)
+        return
+    by_model = {id(message.in_snapshot): message for message in conversation.messages}
+    known = [by_model.get(id(model)) for model in models]
+    wires = [to_wire(model) for model, message in zip(models, known, strict=True) if message is None]
+    new_wires = iter(wires)
+    with _dropping_missing(conversation, wires, set(filter(None, known))):
+        for model, message in zip(models, known, strict=True):
+            if message is None:
+                _merge_and_note(conversation, model, next(new_wires))
+            elif message.in_snapshot is not model:
+                # An earlier message of this snapshot has changed it.
+                _merge_and_note(conversation, model, to_wire(model))
+
+
+def _merge_and_note(conversation: Conversation, model: ag.Message, wire: dict[str, Any]) -> None:
+    """Merge a snapshot's message, and note if merging it again would change nothing."""
+    message = merge_message(conversation, wire)
+    if wire.get("toolCalls") == []:
+        del wire["toolCalls"]
+    has_own_calls = all(call.parent is message for call in message.calls)
+    if has_own_calls and message.to_wire() == wire:
+        message.in_snapshot = model
+
+
+@contextmanager
+def _dropping_missing(conversation: Conversation, wires: list[dict[str, Any]], same: set[Message]) -> Iterator[None]:
+    """Take out what a snapshot lacks, ahead of a block that merges it. The snapshot holds `wires` and the `same`."""
+    missing = _missing_messages(conversation, wires, same)
     renamed = _adopt_new_ids(conversation, missing, wires)
     gone = [message for message in missing if message not in renamed]
     if gone:
         _drop(conversation, gone)
     with conversation.surfaces.replacing(gone):
-        for wire in wires:
-            merge_message(conversation, wire)
+        yield
 
 
-def _missing_messages(conversation: Conversation, wires: list[dict[str, Any]]) -> list[Message]:
+def _missing_messages(conversation: Conversation, wires: list[dict[str, Any]], same: set[Message]) -> list[Message]:
     """Return the messages that a snapshot lacks. Reasoning and activity count only if it holds some of that role."""
     keys = {message_key(wire["role"], wire["id"]) for wire in wires}
-    ignored_roles = {"reasoning", "activity"} - {wire["role"] for wire in wires}
-    return [
-        message
-        for message in conversation.messages
-        if message.role not in ignored_roles and message_key(message.role, message.id) not in keys
-    ]
+    missing = []
+    for message in filterfalse(same.__contains__, conversation.messages):
+        key = message_key(message.role, message.id)
+        namesake = conversation.by_key.get(key)
+        if key not in keys and not (namesake in same and namesake.id == message.id):
+            missing.append(message)
+    if not missing:
+        return []
+    roles = {wire["role"] for wire in wires} | {message.role for message in same}
+    ignored_roles = {"reasoning", "activity"} - roles
+    return [message for message in missing if message.role not in ignored_roles]
 
 
 def _adopt_new_ids(conversation: Conversation, missing: list[Message], wires: list[dict[str, Any]]) -> set[Message]:
@@ -135,6 +190,9 @@ def _merge_call(
         call.name = name
         call.buffer = TextBuffer(arguments)
         conversation.touch(call)
+    if call.parent is not None and call.parent is not parent:
+        # That message may still hold the call, and will not be told of its changes.
+        call.parent.in_snapshot = None
     call.parent = parent
     call.fields = {key: value for key, value in wire.items() if key not in ("id", "type", "function")}
     return call

@@ -41,6 +41,7 @@ from gentui_core.conversation.records import (
 from gentui_core.conversation.run import Observer, Run, Usage
 from gentui_core.conversation.snapshot import merge_message
 from gentui_core.errors import GentuiError
+from gentui_core.protocol.decode import EarlierMessages
 from gentui_core.protocol.rules import ProtocolWarning
 from gentui_core.spans.store import SpanStore
 from gentui_core.text import one_line
@@ -84,6 +85,7 @@ class Thread:
         """The thread id under which the backend has the history."""
         self._warned: set[str] = set()
         self._reader: ResponseReader | None = None
+        self._earlier = EarlierMessages()
         self._request: Request | None = None
         self._asked: list[Question] = []
         self._replies: list[Message] = []
@@ -243,7 +245,7 @@ class Thread:
             message = self.last_user_message.text if self.last_user_message else ""
             self.spans.begin_run(self.runs[-1], self.conversation.turn, message)
             self._reader = ResponseReader(
-                self.runs[-1], self.conversation, self._event, self._warning, self._report_skipped
+                self.runs[-1], self.conversation, self._earlier, self._event, self._warning, self._report_skipped
             )
 
     def _apply_request(self, request: Request) -> None:
@@ -422,6 +424,7 @@ class Thread:
             turn = [message for message in conversation.messages if message.turn == conversation.turn]
         else:
             turn = conversation.messages[start:]
+        conversation.echoed = []
         for message in reversed(turn):
             conversation.remove(message, "replaced by a retry")
             conversation.by_key.pop(message_key(message.role, message.id), None)

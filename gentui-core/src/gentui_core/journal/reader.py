@@ -9,7 +9,6 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter
 
-from gentui_core.conversation.history import MESSAGE
 from gentui_core.conversation.records import Received, Record, Request, SpanReport, StateEdit, Trace
 from gentui_core.errors import UsageError
 from gentui_core.journal import legacy
@@ -17,6 +16,7 @@ from gentui_core.journal.files import FileReader
 from gentui_core.journal.format import FORMAT, READABLE_VERSIONS
 from gentui_core.journal.repeats import RepeatReader
 from gentui_core.jsonl import read_jsonl
+from gentui_core.protocol.decode import MESSAGE
 from gentui_core.protocol.wire import MAX_DEPTH, depth, parse_json, to_wire
 
 _RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])

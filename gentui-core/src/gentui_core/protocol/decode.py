@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
-from ag_ui.core import BaseEvent, Event
-from pydantic import BaseModel, ValidationError
+from ag_ui.core import BaseEvent, Event, Message, MessagesSnapshotEvent, RunStartedEvent
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_snake
 
 from gentui_core.errors import ProtocolError
+from gentui_core.protocol.repeated_list import LONG_TEXT, RepeatedList, Unusual
 from gentui_core.protocol.rules import Warn
 from gentui_core.protocol.wire import MAX_DEPTH, too_deep
 from gentui_core.text import NAME_LIMIT, one_line
 
+SomeEvent = TypeVar("SomeEvent", bound=BaseEvent)
+
+MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
 # `Event` is a union of the event classes, wrapped in `Annotated`.
 _EVENT_UNION = get_args(Event)[0]
 EVENT_CLASSES: dict[str, type[BaseEvent]] = {
@@ -46,22 +52,41 @@ _OPEN_FIELDS = {
 }
 # For each event that has one, the field whose set of words a later version may add to.
 _OPEN_SETS = {"TEXT_MESSAGE_START": "role", "TEXT_MESSAGE_CHUNK": "role", "REASONING_ENCRYPTED_VALUE": "subtype"}
+_HISTORY_TYPE = re.compile(r'"type" ?: ?"(RUN_STARTED|MESSAGES_SNAPSHOT)"')
 # How many characters of a bad frame, and of a bad value, an error quotes.
 _FRAME_LIMIT = 300
 _VALUE_LIMIT = 120
 
 
+class _SnapshotMessage(NamedTuple):
+    message: Message
+    warnings: tuple[tuple[str, str], ...]
+    """Each snapshot that holds the message gets these."""
+
+
+class EarlierMessages:
+    """The history as a thread's backend last repeated it, in each of the two events that can hold it."""
+
+    def __init__(self) -> None:
+        self.in_snapshot = RepeatedList(_read_snapshot_message)
+        self.in_input = RepeatedList(_read_message)
+
+
 class Decoder:
     """Reads the frames of one response."""
 
-    def __init__(self, run_id: str, warn: Warn) -> None:
+    def __init__(self, run_id: str, warn: Warn, earlier: EarlierMessages) -> None:
         self._run_id = run_id
+        self._earlier = earlier
         self._warn = warn
         self._json = json.JSONDecoder(parse_constant=self._read_number, parse_float=self._read_number)
         self._thinking_starts = {"span": 0, "message": 0}
 
     def decode(self, text: str, number: int) -> BaseEvent | None:
         """Return the event in frame `number`, or None if it is of an unknown kind. Raises ProtocolError."""
+        if len(text) > LONG_TEXT:
+            with suppress(Unusual):
+                return self._decode_history(text)
         try:
             data = self._json.decode(text)
         except RecursionError:
@@ -83,7 +108,40 @@ class Decoder:
         if kind in _OPEN_SETS and not self._drop_unknown_word(kind, data):
             return None
         event = self._validate(kind, data, number)
-        self._drop_extras(kind, event)
+        _drop_extras(kind, event, self._warn)
+        return event
+
+    def _decode_history(self, text: str) -> BaseEvent:
+        """Read a frame that holds the whole history, and in it only the messages that are new. Raises Unusual."""
+        named = _HISTORY_TYPE.search(text)
+        if named is None:
+            raise Unusual
+        if named[1] == "RUN_STARTED":
+            data, messages = self._earlier.in_input.read_inside(text, "input", "messages")
+            started = self._decode_rest(RunStartedEvent, data)
+            assert started.input is not None
+            started.input.messages = messages
+            return started
+        data, members = self._earlier.in_snapshot.read_inside(text, "messages")
+        snapshot = self._decode_rest(MessagesSnapshotEvent, data)
+        snapshot.messages = [member.message for member in members]
+        for member in members:
+            for rule, warning in member.warnings:
+                self._warn(rule, warning)
+        return snapshot
+
+    def _decode_rest(self, event_class: type[SomeEvent], data: dict[str, Any]) -> SomeEvent:
+        """Make an event that lacks its messages. If this raises Unusual, it has given no warning."""
+        kind = data.pop("type", None)
+        if not isinstance(kind, str) or EVENT_CLASSES.get(kind) is not event_class:
+            raise Unusual
+        present = {key: value for key, value in data.items() if value is not None}
+        try:
+            event = event_class.model_validate(present, strict=True, by_alias=True, by_name=False)
+        except ValidationError:
+            raise Unusual from None
+        self._drop_nulls(kind, data)
+        _drop_extras(kind, event, self._warn)
         return event
 
     def _read_number(self, text: str) -> float | None:
@@ -151,27 +209,43 @@ class Decoder:
             path.pop()
         _remove(data, path)
 
-    def _drop_extras(self, where: str, model: BaseModel) -> None:
-        """Remove the unknown fields of a model and of those inside it, and warn of them and of nulls."""
-        if extras := model.__pydantic_extra__:
-            for key in extras:
-                self._warn("unknown-field", f"Dropped the unknown field {where}.{one_line(key, NAME_LIMIT)}")
-            extras.clear()
-        given = model.__pydantic_fields_set__
-        for name, value in model.__dict__.items():
-            if value is None:
-                if name in given:
-                    self._report_null(where, model, name)
-            elif name not in _OPEN_FIELDS and not isinstance(value, str):
-                members = value if isinstance(value, list) else [value]
-                for member in members:
-                    if isinstance(member, BaseModel):
-                        self._drop_extras(f"{where}.{type(model).model_fields[name].alias}", member)
 
-    def _report_null(self, where: str, model: BaseModel, name: str) -> None:
-        field = type(model).model_fields[name]
-        if not field.is_required():
-            self._warn("null-field", f"{where}.{field.alias} is null; read as absent")
+def _drop_extras(where: str, model: BaseModel, warn: Warn) -> None:
+    """Remove the unknown fields of a model and of those inside it, and warn of them and of nulls."""
+    if extras := model.__pydantic_extra__:
+        for key in extras:
+            warn("unknown-field", f"Dropped the unknown field {where}.{one_line(key, NAME_LIMIT)}")
+        extras.clear()
+    given = model.__pydantic_fields_set__
+    for name, value in model.__dict__.items():
+        if value is None:
+            if name in given:
+                _report_null(where, model, name, warn)
+        elif name not in _OPEN_FIELDS and not isinstance(value, str):
+            members = value if isinstance(value, list) else [value]
+            for member in members:
+                if isinstance(member, BaseModel):
+                    _drop_extras(f"{where}.{type(model).model_fields[name].alias}", member, warn)
+
+
+def _report_null(where: str, model: BaseModel, name: str, warn: Warn) -> None:
+    field = type(model).model_fields[name]
+    if not field.is_required():
+        warn("null-field", f"{where}.{field.alias} is null; read as absent")
+
+
+def _read_message(data: Any) -> Message:
+    try:
+        return MESSAGE.validate_python(data, strict=True, by_alias=True, by_name=False)
+    except ValidationError:
+        raise Unusual from None
+
+
+def _read_snapshot_message(data: Any) -> _SnapshotMessage:
+    warnings: list[tuple[str, str]] = []
+    message = _read_message(data)
+    _drop_extras("MESSAGES_SNAPSHOT.messages", message, lambda rule, text: warnings.append((rule, text)))
+    return _SnapshotMessage(message, tuple(warnings))
 
 
 def literals(annotation: Any) -> Iterator[str]:

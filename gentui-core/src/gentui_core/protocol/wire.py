@@ -115,7 +115,7 @@ class RequestEncoder:
         self._encoded: list[bytes] = []
 
     def encode(self, input: RunAgentInput) -> bytes:
-        same = _shared_start(self._messages, input.messages)
+        same = same_objects_at_start(self._messages, input.messages)
         self._encoded[same:] = [to_bytes(_MESSAGE_JSON.encode(message)) for message in input.messages[same:]]
         self._messages = list(input.messages)
         rest = to_wire(input.model_copy(update={"messages": []}))
@@ -125,7 +125,7 @@ class RequestEncoder:
         return b'%s,"messages":[%s]}' % (open_object, b",".join(self._encoded))
 
 
-def _shared_start(old: list[Any], new: list[Any]) -> int:
+def same_objects_at_start(old: list[Any], new: list[Any]) -> int:
     """Return how many items at the start of two lists are the very same objects."""
     # `indexOf` and `map` keep the loop in C. It runs over the whole history for each request.
     try:

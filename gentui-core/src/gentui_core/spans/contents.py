@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from operator import eq, indexOf
 from typing import Any
 
-from gentui_core.protocol.wire import MAX_DEPTH, depth, to_json, too_deep
+from gentui_core.protocol.wire import MAX_DEPTH, depth, same_objects_at_start, to_json, too_deep
 
 Content = dict[str, Any]
 """A message or a tool's definition."""
@@ -163,8 +163,9 @@ class Contents:
 
 def shared_start(old: list[Any], new: list[Any]) -> int:
     """Return how many items at the start of two lists are equal."""
+    same = same_objects_at_start(old, new)
     try:
-        return indexOf(map(eq, old, new), False)
+        return same + indexOf(map(eq, old[same:], new[same:]), False)
     except ValueError:
         return min(len(old), len(new))
 

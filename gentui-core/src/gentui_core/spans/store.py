@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from gentui_core.conversation.items import Item, ToolCall
 from gentui_core.conversation.records import SpanReport
 from gentui_core.conversation.run import Run
+from gentui_core.protocol.repeated_list import LONG_TEXT, RepeatedList, Unusual
 from gentui_core.redact import redact, scrub
 from gentui_core.spans.contents import Contents
 from gentui_core.spans.span import KINDS, Span
@@ -34,6 +36,7 @@ class SpanStore:
         """What each new turn is to keep out of its trace."""
         self._newest_counted_call: Span | None = None
         self._contents = Contents()
+        self._last_prompt: RepeatedList[Any] = RepeatedList(lambda message: message)
         self._turn_of_run: dict[str, Turn] = {}
 
     @property
@@ -89,8 +92,7 @@ class SpanStore:
 
     def record_for(self, text: str, run_id: str, t: float) -> SpanReport:
         """Make the record of a report, which must then be applied. Raises ValueError or RecursionError."""
-        # `parse_json` would measure the depth of the whole history. `pack` does that for what is new.
-        report = json.loads(text)
+        report = self._parse_report(text)
         if not isinstance(report, dict) or not isinstance(report.get("id"), str):
             raise ValueError("it has no id")
         span, contents = self._contents.pack(report)
@@ -98,6 +100,15 @@ class SpanStore:
             # Such as an `api_key`, or a header.
             span["settings"] = redact(span["settings"])
         return SpanReport(t=t, run_id=run_id, span=span, contents=contents)
+
+    def _parse_report(self, text: str) -> Any:
+        """Parse a report. Of a long prompt, only what the last one did not have is parsed."""
+        if len(text) > LONG_TEXT:
+            with suppress(Unusual):
+                report, messages = self._last_prompt.read_inside(text, "messages")
+                return report | {"messages": messages}
+        # `parse_json` would measure the depth of the whole history. `pack` does that for what is new.
+        return json.loads(text)
 
     def apply(self, record: SpanReport) -> Span | None:
         """Add what a record says to its span, and return that. A field of the wrong type is left out."""
