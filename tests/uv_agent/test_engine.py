@@ -159,3 +159,22 @@ async def test_the_sample_of_format_1_opens_shows_and_resumes(agent, model):
     await agent.say("Again")
     assert "The sum was 5." in model.last.said[0] and "Thanks" in model.last.said
     assert model.last.printed[-1] == "5"
+
+
+async def test_a_thread_that_is_kept_between_turns_is_sent_as_one_that_is_read_again(agent, model):
+    await agent.run("open('made.txt', 'w').write('x'); print('first')")
+    await agent.say("two")
+    kept = model.last.items
+    assert "created made.txt" in model.last.results[0]
+    await agent.restart()
+    await agent.say("three")
+    assert model.last.items[: len(kept)] == kept
+
+
+async def test_a_turn_sees_what_another_process_has_added_to_the_thread(agent, model):
+    await agent.say("one")
+    other = UvAgentClient()
+    await raw_run(other, messages=[ag.UserMessage(id="u", content="from elsewhere")])
+    await other.aclose()
+    await agent.say("two")
+    assert model.last.said == ["one", "from elsewhere", "two"]

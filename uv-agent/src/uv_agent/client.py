@@ -265,10 +265,9 @@ def _new_records(messages: list[User | Reply], thread: StoredThread) -> list[Mes
     """
     if not thread.records:
         return list(messages)
-    stored = {(record.id, record.text) for record in thread.records if isinstance(record, User)}
     new: list[MessageRecord] = []
     for record in reversed(messages):
-        if isinstance(record, Reply) or (record.id, record.text) in stored:
+        if isinstance(record, Reply) or (record.id, record.text) in thread.user_messages:
             break
         new.append(record)
     new.reverse()

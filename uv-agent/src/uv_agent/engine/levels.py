@@ -56,11 +56,16 @@ def choose_route(config: Config, chosen: str | None, kept: UsedLevel | None) -> 
 def kept_level(records: Sequence[Record]) -> UsedLevel | None:
     """Return the level of a thread's last turn. A message has it even with no reply, but not in older threads."""
     kept = None
-    for record in records:
+    replies = []
+    for record in reversed(records):
         if isinstance(record, User) and record.sent_to:
             kept = record.sent_to
-        elif isinstance(record, Reply) and record.level and not _came_from(record, kept):
-            kept = UsedLevel(level=record.level, origin=record.origin)
+            break
+        if isinstance(record, Reply) and record.level:
+            replies.append(record)
+    for reply in reversed(replies):
+        if not _came_from(reply, kept):
+            kept = UsedLevel(level=reply.level, origin=reply.origin)
     return kept
 
 

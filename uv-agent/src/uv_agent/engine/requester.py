@@ -158,7 +158,7 @@ class Requester:
         """Send the thread to the model once. Of a reply that breaks off, the text is stored."""
         self._cost.require_room()
         self._report_state()
-        items = model_input(self._thread.active, self._route.origin, left_out, images.inputs)
+        items = model_input(self._thread, self._route.origin, left_out, images.inputs)
         system = self._engine.system_prompt(self._workspace)
         prompt = Prompt(system, items, [RUN_PYTHON], drops_stale_thinking=left_out.stale_thinking)
         accounts = Accounts(self._spans, self._engine.config.secrets(), self._cost.add)

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gentui_core.process import Capture
 from uv_agent.threads.records import (
@@ -65,18 +66,27 @@ class ModelStep:
 InputItem = UserInput | ModelStep
 
 
+class _Rendered(NamedTuple):
+    stored: Result
+    changed: list[FileChange]
+    readable: Result
+
+
 def model_input(
-    records: Sequence[Record], origin: str, left_out: LeftOut, images: Mapping[str, Sequence[UserInput]]
+    thread: StoredThread, origin: str, left_out: LeftOut, images: Mapping[str, Sequence[UserInput]]
 ) -> list[InputItem]:
-    """Turn records into the input of the model at `origin`. An image that `images` lacks is replaced by a note.
+    """Turn a thread into the input of the model at `origin`. An image that `images` lacks is replaced by a note.
 
     Appending a record only appends items, which keeps the provider's prompt cache and its signed thinking valid.
     """
-    results = {record.call_id: record for record in records if isinstance(record, Result)}
+    records = thread.active
+    results = {record.call_id: record for record in records if record.type == "result"}
     changed = changes_by_call(records)
     items: list[InputItem] = []
     for record in records:
-        if not isinstance(record, Reply):
+        if record.type == "result":
+            continue
+        if record.type != "reply":
             text = user_role_text(record) or ""
             if text.strip():  # Anthropic refuses a blank text.
                 items.append(UserInput(_shortened(text, record, left_out)))
@@ -84,9 +94,9 @@ def model_input(
             items.append(UserInput(_REPLY_WITHHELD))
         elif reply := _sendable(record, origin, left_out):
             _add_note_if_cut_short(items)
-            step = _step(reply, results, changed, left_out)
+            step = _step(reply, results, changed, left_out, thread.rendered)
             items.append(step)
-            shown = [result for result in step.results if not left_out.withholds(result)]
+            shown = [result for result in step.results if result.images and not left_out.withholds(result)]
             for key, image in images_in(shown).items():
                 items += images.get(key) or [UserInput(f"{image_caption(image)}\n{_IMAGE_LEFT_OUT}")]
     _add_note_if_cut_short(items)
@@ -118,7 +128,7 @@ def images_in(records: Sequence[Record]) -> dict[str, Image]:
     """Return the images of these records in order, each under a key that is unique in the thread."""
     images = {}
     for record in records:
-        if isinstance(record, Result):
+        if record.type == "result":
             for index, image in enumerate(record.images):
                 images[f"{record.id}:{index}"] = image
     return images
@@ -168,7 +178,11 @@ def _add_note_if_cut_short(items: list[InputItem]) -> None:
 
 
 def _step(
-    reply: Reply, results_by_call: dict[str, Result], changed: dict[str, list[FileChange]], left_out: LeftOut
+    reply: Reply,
+    results_by_call: dict[str, Result],
+    changed: dict[str, list[FileChange]],
+    left_out: LeftOut,
+    rendered: dict[str, _Rendered],
 ) -> ModelStep:
     results = []
     for call in reply.calls:
@@ -176,9 +190,20 @@ def _step(
         if result is None:
             # A damaged line can take a result with it, and every API refuses a call that has none.
             result = Result(call_id=call.id, content=NO_RESULT, failed=True)
-        text = result_text(result, changed.get(call.id, []))
-        results.append(result.model_copy(update={"content": _shortened(text, result, left_out)}))
+        readable = _readable(result, changed.get(call.id, []), rendered)
+        if result.id in left_out.texts:
+            readable = readable.model_copy(update={"content": _shortened(readable.content, result, left_out)})
+        results.append(readable)
     return ModelStep(reply, results)
+
+
+def _readable(result: Result, changed: list[FileChange], rendered: dict[str, _Rendered]) -> Result:
+    """Return a result with the model's text as its content. Every request has it, so it is made only once."""
+    known = rendered.get(result.call_id)
+    if known is None or known.stored is not result or known.changed != changed:
+        known = _Rendered(result, changed, result.model_copy(update={"content": result_text(result, changed)}))
+        rendered[result.call_id] = known
+    return known.readable
 
 
 def _shortened(text: str, record: Record, left_out: LeftOut) -> str:

@@ -14,7 +14,7 @@ from gentui_core.protocol.wire import parse_json, to_json
 from gentui_core.text import first_names
 from uv_agent.paths import SHORT_RUN_ID_CHARACTERS
 from uv_agent.threads.plain_output import plain_output
-from uv_agent.threads.records import Changes, FileChange, Record, Reply, Result
+from uv_agent.threads.records import FileChange, Record, Result
 
 _NAMED_FILES = 20
 _SANDBOX_ADVICE = (
@@ -60,11 +60,11 @@ def changes_by_call(records: Sequence[Record]) -> dict[str, list[FileChange]]:
     changed: dict[str, list[FileChange]] = {}
     since_reply: list[Result] = []
     for record in records:
-        if isinstance(record, Reply):
+        if record.type == "reply":
             since_reply = []
-        elif isinstance(record, Result):
+        elif record.type == "result":
             since_reply.append(record)
-        elif isinstance(record, Changes) and (result := _last_that_ran(since_reply)):
+        elif record.type == "changes" and (result := _last_that_ran(since_reply)):
             # What is found after a crash may be the user's work, and belongs to no result.
             changed.setdefault(result.call_id, [file for file in record.files if not file.shared])
     return changed

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -20,7 +21,6 @@ from uv_agent.threads.records import (
     RECORD,
     VERSION,
     Call,
-    Compaction,
     ContextUpdate,
     Header,
     LeftOut,
@@ -63,6 +63,12 @@ class StoredThread:
         """What the model's input is made from: the latest summary, what it kept, and all that came after."""
         self.damaged = 0
         """How many lines could not be read."""
+        self.user_messages: set[tuple[str, str]] = set()
+        """The id and the text of each."""
+        self.rendered: dict[str, Any] = {}
+        """Where `model_input` keeps what it has made of the active results."""
+        self.has_failed_to_write = False
+        self._with_left_out: list[Reply] = []
         self._writer = writer
 
     @classmethod
@@ -90,6 +96,9 @@ class StoredThread:
             thread._fold(record)
         return thread
 
+    def reopen(self, writer: JsonlWriter) -> None:
+        self._writer = writer
+
     @property
     def title(self) -> str:
         """The header's title. A thread that began with a `!command` has none, and goes by its first message."""
@@ -109,7 +118,11 @@ class StoredThread:
 
     def append(self, record: Record) -> None:
         assert self._writer is not None, "the thread was opened for reading"
-        self._writer.write(record.model_dump(exclude_none=True))
+        try:
+            self._writer.write(record.model_dump(exclude_none=True))
+        except OSError:
+            self.has_failed_to_write = True
+            raise
         self._fold(record)
 
     def open_calls(self) -> list[Call]:
@@ -128,9 +141,9 @@ class StoredThread:
     def left_out(self, origin: str) -> LeftOut:
         """Gather all that the requests on one route go without."""
         gathered = LeftOut()
-        for record in self.records:
-            if isinstance(record, Reply) and record.left_out and record.origin == origin:
-                gathered = gathered.joined(record.left_out)
+        for reply in self._with_left_out:
+            if reply.left_out and reply.origin == origin:
+                gathered = gathered.joined(reply.left_out)
         return gathered
 
     def context_digests(self, *, since_compaction: bool) -> dict[str, str]:
@@ -143,7 +156,12 @@ class StoredThread:
 
     def _fold(self, record: Record) -> None:
         self.records.append(record)
-        if isinstance(record, Compaction):
+        if record.type == "user":
+            self.user_messages.add((record.id, record.text))
+        elif record.type == "reply" and record.left_out:
+            self._with_left_out.append(record)
+        if record.type == "compaction":
+            self.rendered = {}
             kept_ids = set(record.kept)
             kept = [earlier for earlier in self.active if earlier.id in kept_ids]
             self.active = [record, *kept]
@@ -151,11 +169,19 @@ class StoredThread:
             self.active.append(record)
 
 
+class _ClosedThread(NamedTuple):
+    """A thread as a turn left it, and what its file was then."""
+
+    thread: StoredThread
+    stamp: tuple[object, ...]
+
+
 class ThreadStore:
     """The thread files of one project."""
 
     def __init__(self, project: Path) -> None:
         self._folder = project / "threads"
+        self._last_closed: _ClosedThread | None = None
 
     def exists(self, thread_id: str) -> bool:
         return self._path(thread_id).exists()
@@ -205,12 +231,22 @@ class ThreadStore:
                     "Another uv-agent is running a turn in it.",
                     "Wait for that turn to end, stop it, or start a new thread.",
                 )
-            thread = StoredThread.load(path, writer)
+            thread = self._load(path, writer)
             if thread is None:
                 header = Header(id=path.stem, title=title, workspace=str(workspace), parent=parent)
                 writer.write(header.model_dump(exclude_none=True))
                 thread = StoredThread(header, writer)
             yield thread
+            if not thread.has_failed_to_write:
+                self._last_closed = _ClosedThread(thread, _stamp_of(writer))
+
+    def _load(self, path: Path, writer: JsonlWriter) -> StoredThread | None:
+        """Read a thread that has been locked, unless its file is just as the last turn left it."""
+        last = self._last_closed
+        if last is not None and last.stamp == _stamp_of(writer):
+            last.thread.reopen(writer)
+            return last.thread
+        return StoredThread.load(path, writer)
 
     def list(self, limit: int | None = None, *, nested: bool = False) -> list[ThreadInfo]:
         """List the threads, the most recently used first. Each file is read only as far as its title."""
@@ -242,6 +278,12 @@ def _title_from_first_message(lines: Iterable[dict[str, Any]]) -> str:
             with contextlib.suppress(ValidationError):
                 return one_line(User.model_validate(line).text, TITLE_CHARACTERS)
     return ""
+
+
+def _stamp_of(writer: JsonlWriter) -> tuple[object, ...]:
+    """Return what differs once a file has been changed or replaced."""
+    status = os.fstat(writer.fileno())
+    return writer.path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _read_header(path: Path, line: dict[str, Any]) -> Header:

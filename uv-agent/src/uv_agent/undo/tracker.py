@@ -91,9 +91,10 @@ class Tracker:
     def _untallied_changes(self) -> Changes | None:
         """Return the thread's latest changes to files, unless a tally follows them."""
         for record in reversed(self._thread.records):
-            if isinstance(record, Tally):
+            # In a thread that changes no files this passes every record, and `isinstance` is slow on models.
+            if record.type == "tally":
                 return None
-            if isinstance(record, Changes) and record.files:
+            if record.type == "changes" and record.files:
                 return record
         return None
 
