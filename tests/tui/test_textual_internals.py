@@ -34,6 +34,7 @@ OWNERS = {
     "_mounted_event": Widget,
     "_nodes": Widget,
     "_print": App,
+    "_refresh_scrollbars": Widget,
     "_registered_themes": App,
     "_registry": App,
     "_remove": type(Widget().children),

@@ -169,7 +169,9 @@ class ManualScrollbar(VerticalScroll, LaidOutOnce):
         raise NotImplementedError
 
     def _scroll_update(self, virtual_size: Size) -> None:
-        super()._scroll_update(virtual_size)
+        # Textual's own would first size the bar by what is mounted, and paint all of it.
+        self._refresh_scrollbars()
+        self.scroll_y = self.validate_scroll_y(self.scroll_y)
         self.place_scrollbar()
 
     def _arrange_scrollbars(self, region: Region) -> Iterator[tuple[Widget, Region]]:

@@ -2,14 +2,35 @@
 
 from __future__ import annotations
 
-from textual.scrollbar import ScrollBar, ScrollTo
+from functools import lru_cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+from rich.segment import Segment
+from textual.geometry import Region
+from textual.scrollbar import ScrollBar, ScrollBarRender, ScrollTo
 from textual.widget import Widget
 
 from gentui.tui.kit.textual_internals import ManualScrollbar
 
 
+class _BarPlace(NamedTuple):
+    height: int = 0
+    all_rows: int = 0
+    position: float = 0
+
+
+@lru_cache(maxsize=2)
+def _cells_of(place: _BarPlace) -> list[Segment]:
+    """Return a scrollbar's cells from the top down, in colours that only serve to compare them."""
+    window = place.height if place.height < place.all_rows else 0
+    return list(ScrollBarRender.render_bar(place.height, place.all_rows, window, place.position).segments)
+
+
 class PartialScroll(ManualScrollbar):
     """A subclass estimates how much lies outside what it has mounted, and goes there when told to `jump`."""
+
+    _bar_place = _BarPlace()
 
     @property
     def rows_above(self) -> int:
@@ -33,10 +54,24 @@ class PartialScroll(ManualScrollbar):
         self.vertical_scrollbar.set_reactive(ScrollBar.position, self.rows_above + self.scroll_y)
 
     def place_scrollbar(self) -> None:
-        """Size and place the scrollbar as if all the content were mounted."""
+        """Size and place the scrollbar as if all the content were mounted, and paint the cells that this changes."""
         above = self.rows_above
-        self.vertical_scrollbar.window_virtual_size = above + self.virtual_size.height + self.rows_below
-        self.vertical_scrollbar.position = above + self.scroll_y
+        place = _BarPlace(
+            height=self.container_size.height,
+            all_rows=above + self.virtual_size.height + self.rows_below,
+            position=above + self.scroll_y,
+        )
+        bar = self.vertical_scrollbar
+        bar.set_reactive(ScrollBar.window_size, place.height)
+        bar.set_reactive(ScrollBar.window_virtual_size, place.all_rows)
+        bar.set_reactive(ScrollBar.position, place.position)
+        if place == self._bar_place:
+            return
+        cells = zip_longest(_cells_of(self._bar_place), _cells_of(place))
+        changed = [Region(0, y, bar.thickness, 1) for y, (before, after) in enumerate(cells) if before != after]
+        self._bar_place = place
+        if changed:
+            bar.refresh(*changed)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
