@@ -3,9 +3,10 @@ import random
 import pytest
 from rich.cells import cell_len
 
+from gentui.reading.markdown import parse_blocks
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import plain
-from gentui.tui.kit.markdown import document
+from gentui.tui.kit.markdown import blocks, document
 from gentui.tui.kit.markdown.document import Document
 from gentui.tui.kit.themes import THEMES
 
@@ -38,6 +39,50 @@ def test_any_chunking_renders_like_the_whole(seed, monkeypatch):
         lines = growing.update(text[:end])
     assert styled(lines) == styled(Document(width, INK).update(text))
     assert all(cell_len(line.text) <= width and not set(line.text) & set("\x1b\u202e\n\t") for line in lines)
+
+
+LONG_BLOCKS = {
+    "bullets": ("", ["- item **x**\n", "- a\n  - b\n", "- c\n\n", "-\n", "- d\nlazy\n", "- ```\n  e\n", "- a | b\n"]),
+    "numbers": ("", ["1. one\n", "22. two\n\n    more\n", " 3. three\r\n"]),
+    "quote": ("> q\n", ["> a\n", ">\n", "> - b\n", "> + c\n", "> 90%\n", ">> d\n", "> e\nlazy\n", "     > # F\n"]),
+    "table": ("| a | b |\n|---|--:|\n", ["| 1 | `x|y` |\n", "| 2 |\n", "3 | **4**\n", "| 5 | 6 |\r\n"]),
+}
+STRAYS = [*PIECES, "| 1 | 2 | 3 |\n", f"| {'wide ' * 9} | 1 |\n", "+ new\n"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("kind", LONG_BLOCKS)
+def test_any_chunking_of_a_long_block_renders_like_the_whole(kind, seed):
+    chance = random.Random(seed)
+    head, rows = LONG_BLOCKS[kind]
+    pieces = chance.choices(rows, k=90)
+    for _ in range(seed % 3):
+        pieces.insert(chance.randrange(90), chance.choice(STRAYS))
+    text = "".join([chance.choice(["", "Intro\n", "- x\n\nIntro\n\n"]), head, *pieces, "\nEnd"])
+    growing, end = Document(40, INK), 0
+    while end < len(text):
+        end += chance.choice([1, 7, 60, 200])
+        lines = growing.update(text[:end])
+    assert styled(lines) == styled(Document(40, INK).update(text))
+
+
+@pytest.mark.parametrize(
+    ("head", "row"), [("", "- item\n"), ("", "1. a\n   - b\n"), ("", "> a\n>\n"), ("a | b\n-|-\n", "1 | 2\n")]
+)
+def test_an_open_block_is_not_parsed_again_from_its_start(head, row, monkeypatch):
+    growing = Document(40, INK)
+    growing.update(head + row * 300)
+    parsed = []
+    monkeypatch.setattr(blocks, "parse_blocks", lambda text, **how: parsed.append(text) or parse_blocks(text, **how))
+    growing.update(head + row * 301)
+    assert 0 < len("".join(parsed)) < len(row * 60)
+
+
+def test_a_late_row_with_too_many_cells_turns_a_long_table_into_text():
+    text = "Intro\n\na | b\n-|-\n" + "1 | 2\n" * 100
+    growing = Document(40, INK)
+    growing.update(text)
+    assert [line.text for line in growing.update(text + "1 | 2 | 3")] == (text + "1 | 2 | 3").split("\n")
 
 
 @pytest.mark.parametrize("seed", range(40))

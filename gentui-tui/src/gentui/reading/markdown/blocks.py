@@ -32,17 +32,32 @@ _BORDER_OR_CODE = re.compile(r"`[^`]+`|(?<!\\)\|")
 _FENCE_LINE = re.compile(r"(`{3,}|~{3,})\s*([^`\s]*)[^`]*$")
 _MARKDOWN_LANGUAGES = ("markdown", "md", "mdx")
 _FORMULA_MARKS = (("$$", "$$"), ("\\[", "\\]"), ("\\begin{", "\\end{"))
+_RESUMING_RULES: dict[str, Rule] = {
+    "bullet_list": rules_block.list_block,
+    "ordered_list": rules_block.list_block,
+    "blockquote": rules_block.blockquote,
+}
 _DIFF_LOOKAHEAD = 40
+LINES_OF_DOUBT = _DIFF_LOOKAHEAD + 4
+"""Once this many lines follow the start of a block, an item or a row, no later text can move that start."""
 
 
-def parse_blocks(source: str) -> list[SyntaxTreeNode]:
+class _Node(SyntaxTreeNode):
+    """A node that does not know its parent. With no cycle, a tree is freed at once and not by a long collection."""
+
+    parent = property(lambda node: None, lambda node, parent: None)
+
+
+def parse_blocks(source: str, *, inside: str = "") -> list[SyntaxTreeNode]:
     """Return the top-level blocks of anyone's text, with its hidden characters marked.
 
     The types are markdown-it's, and `verbatim`, whose `content` is to be shown as it is. A list item's `info` is its
     own number, and its `markup` is its bullet or what follows the number. A paragraph, a heading or a cell has one
     child, whose `content` is for `parse_inline`.
+
+    `inside` is the type of a list or a quote that `source` goes on with, from the start of one of its children.
     """
-    return SyntaxTreeNode(_PARSER.parse(visible(source))).children
+    return list(_Node(_PARSER.parse(visible(source), {"inside": inside})).children)
 
 
 def rows_of(table: SyntaxTreeNode) -> list[list[SyntaxTreeNode]]:
@@ -87,6 +102,12 @@ def _only_at(first_line: re.Pattern[str], rule: Rule) -> Rule:
         return rule(state, start, end, silent)
 
     return limited
+
+
+def _resumed(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Go on with a list or a quote. Its next line need not be one that could begin it."""
+    rule = _RESUMING_RULES.get(state.env["inside"])
+    return rule is not None and not state.tokens and rule(state, start, end, silent)
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -215,6 +236,7 @@ def _new_parser() -> MarkdownIt:
     ruler.at("hr", _only_at(_RULE, rules_block.hr), {"alt": ["paragraph", "blockquote", "list"]})
     ruler.at("list", _only_at(_LIST_ITEM, rules_block.list_block), {"alt": ["paragraph", "blockquote"]})
     ruler.at("heading", _only_at(_HEADING, rules_block.heading), {"alt": ["paragraph", "blockquote"]})
+    ruler.before("table", "resumed", _resumed)
     ruler.before("hr", "diff", _diff)
     ruler.before("paragraph", "formula", _formula, {"alt": ["paragraph", "blockquote"]})
     return parser

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import zip_longest
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from markdown_it.tree import SyntaxTreeNode
 from rich.segment import Segment
@@ -24,6 +24,15 @@ _NARROWEST_COLUMN = 6
 _UNDERLINE = Style(underline=True)
 
 
+class Child(NamedTuple):
+    """An item of a list or a block of a quote, drawn."""
+
+    first_line: int
+    gap: list[Line]
+    """The blank row above it, if it has one."""
+    rows: list[Line]
+
+
 class BlockRenderer:
     """Parses Markdown, and draws its blocks.
 
@@ -36,12 +45,12 @@ class BlockRenderer:
         self._this_pass: dict[Hashable, Any] = {}
         self._source_lines: list[str] = []
 
-    def parse(self, source: str) -> list[SyntaxTreeNode]:
+    def parse(self, source: str, *, inside: str = "") -> list[SyntaxTreeNode]:
         """Begin a new pass, and return the top-level blocks of `source`."""
         self._last_pass = self._this_pass
         self._this_pass = {}
         self._source_lines = source.split("\n")
-        return parse_blocks(source)
+        return parse_blocks(source, inside=inside)
 
     def block(self, node: SyntaxTreeNode, width: int) -> list[Line]:
         """Draw one block of the source that was parsed last."""
@@ -56,12 +65,38 @@ class BlockRenderer:
             return [Line([Segment("─" * width, self._ink.faint)])]
         if kind == "verbatim":
             return plain(node.content, width)
-        if kind == "blockquote":
-            bar = Segment("▎ ", self._ink.secondary)
-            return indent(self._children(node, width - 2), bar, bar)
         if kind == "table":
-            return self._table(node, width)
-        return self._list(node, width)
+            return self.table(node, body_of(node), width)
+        lines: list[Line] = []
+        for child in self.children(node, width):
+            lines += child.gap
+            lines += child.rows
+        return lines
+
+    def children(self, node: SyntaxTreeNode, width: int) -> Iterator[Child]:
+        """Draw the items of a list, or the blocks of a quote. An empty quote still takes a row."""
+        is_quote = node.type == "blockquote"
+        if not node.children:
+            yield Child(first_line_of(node), [], self._quoted([BLANK]))
+        for index, child in enumerate(node.children):
+            gap = [BLANK] if index and self._follows_blank_line(child) else []
+            if is_quote:
+                yield Child(first_line_of(child), self._quoted(gap), self._quoted(self.block(child, width - 2)))
+            else:
+                yield Child(first_line_of(child), gap, self._item(child, width))
+
+    def table(self, node: SyntaxTreeNode, body: Sequence[tuple[str, ...]], width: int) -> list[Line]:
+        """Draw `body` under the headings of `node`: as a grid if it fits, and else as one field to a row."""
+        heading_cells = node.children[0].children[0].children
+        texts = [tuple(map(_inline_source, heading_cells)), *body]
+        natural_widths = [self._column_width(column) for column in zip(*texts, strict=True)]
+        # Each column has a bar and two spaces, and one more bar closes the row.
+        border_width = 3 * len(natural_widths) + 1
+        widths = _fit_columns(natural_widths, width - border_width)
+        if widths is None:
+            return self._records(texts, width)
+        alignments = tuple(map(alignment_of, heading_cells))
+        return self._grid(texts, widths, alignments)
 
     def _cached(self, function: Callable[..., Result], *arguments: Hashable) -> Result:
         """Call a function, unless this pass or the last has called it with the same arguments."""
@@ -101,41 +136,22 @@ class BlockRenderer:
         line_above = self._source_lines[node.map[0] - 1]
         return not line_above.strip(" >")
 
-    def _children(self, node: SyntaxTreeNode, width: int) -> list[Line]:
-        """Draw the blocks inside a quote or a list item. An empty one still takes a row."""
+    def _quoted(self, lines: list[Line]) -> list[Line]:
+        bar = Segment("▎ ", self._ink.secondary)
+        return indent(lines, bar, bar)
+
+    def _item(self, item: SyntaxTreeNode, width: int) -> list[Line]:
+        """Draw the blocks of a list item behind its marker. An empty one still takes a row."""
+        marker = _list_marker(item) + " "
         lines: list[Line] = []
-        for child in node.children:
+        for child in item.children:
             if lines and self._follows_blank_line(child):
                 lines.append(BLANK)
-            lines += self.block(child, width)
-        return lines or [BLANK]
-
-    def _list(self, node: SyntaxTreeNode, width: int) -> list[Line]:
-        lines: list[Line] = []
-        for item in node.children:
-            if lines and self._follows_blank_line(item):
-                lines.append(BLANK)
-            marker = _list_marker(item) + " "
-            body = self._children(item, width - len(marker))
-            lines += indent(body, Segment(marker, self._ink.primary), copied=True)
-        return lines
-
-    def _table(self, node: SyntaxTreeNode, width: int) -> list[Line]:
-        """Draw a table as a grid if it fits, and else as one field to a row."""
-        rows = rows_of(node)
-        heading_cells = rows[0]
-        texts = [tuple(map(_inline_source, row)) for row in rows]
-        natural_widths = [self._column_width(column) for column in zip(*texts, strict=True)]
-        # Each column has a bar and two spaces, and one more bar closes the row.
-        border_width = 3 * len(natural_widths) + 1
-        widths = _fit_columns(natural_widths, width - border_width)
-        if widths is None:
-            return self._records(texts, width)
-        alignments = tuple(map(alignment_of, heading_cells))
-        return self._grid(texts, widths, alignments)
+            lines += self.block(child, width - len(marker))
+        return indent(lines or [BLANK], Segment(marker, self._ink.primary), copied=True)
 
     def _column_width(self, cells: Sequence[str]) -> int:
-        return max(self._cached(self._cell_width, cell) for cell in cells)
+        return max(self._cached(self._cell_width, cell) for cell in set(cells))
 
     def _cell_width(self, source: str) -> int:
         rows = split_rows(self._cell(source))
@@ -189,6 +205,15 @@ class BlockRenderer:
 
     def _field(self, heading: str, cell: str, width: int) -> list[Line]:
         return _wrap_rows([*self._cell(heading), Segment(": "), *self._cell(cell)], width)
+
+
+def first_line_of(node: SyntaxTreeNode) -> int:
+    return node.map[0] if node.map else 0
+
+
+def body_of(table: SyntaxTreeNode) -> list[tuple[str, ...]]:
+    """Return the source of each cell under a table's headings."""
+    return [tuple(map(_inline_source, row)) for row in rows_of(table)[1:]]
 
 
 def _wrap_rows(segments: Sequence[Segment], width: int) -> list[Line]:
