@@ -11,6 +11,8 @@ from unittest.mock import patch
 from textual import events
 from textual.keys import _character_to_key
 
+from gentui.tui.kit.draw.deferred import is_drawing
+
 
 class Driver:
     def __init__(self, app, pilot):
@@ -64,6 +66,7 @@ class Driver:
         """Until no paint is owed and every widget has handled its messages."""
         for _ in range(2):
             await self.until(lambda: not any(view.pacer.paint_is_due for view in self._views()))
+            await self.until(lambda: not is_drawing(self.app.screen))
             await self.pilot.pause(0.02)
 
     def _views(self):

@@ -8,6 +8,7 @@ import pytest
 from rich.cells import cell_len
 
 from gentui.tui.chat.transcript.card import ToolCard
+from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.widgets.base import ToolWidget
 from gentui.tui.widgets.registry import register_widget
 from gentui.tui.widgets.results.display import ResultDisplay
@@ -343,7 +344,7 @@ async def test_any_value_is_whole_in_its_tree_and_fits_its_width():
             width = chance.choice([20, 37, 74, 150])
             pen = Pen(ui.app, ui.app.ink, failed=chance.random() < 0.2)
             state = ViewState()
-            display = ResultDisplay(sent, sent, state)
+            display = ResultDisplay(sent, sent, state, LinesView())
             tree = fully_unfolded(display, state, width, pen)
             shown = "".join("".join(line.text.split()) for line in tree).replace("│", "")
             assert [leaf for leaf in leaves if leaf not in shown] == [], seed

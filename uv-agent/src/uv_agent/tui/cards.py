@@ -17,7 +17,7 @@ from gentui.tui.kit.draw.data import status_mark
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, width_of
 from gentui.tui.kit.draw.view import app_of
-from gentui.tui.widgets.arguments import argument_lines
+from gentui.tui.widgets.arguments import argument_lines, arguments_text
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.conversation.entries import AgentHeading, AgentResult
 from gentui_core.conversation.items import Item, Message, Notice, ToolCall
@@ -60,7 +60,7 @@ class RunHeading(AgentHeadingView):
         title = title_of(call, ink, script_is_shown=False)
         lines = [Line([*clip(title, width - width_of(ending)), *ending])]
         if self.expanded:
-            lines += argument_lines(call, width, ink)
+            lines += argument_lines(arguments_text(call), width, ink)
         if heading.agent is not None:
             lines.append(agent_line(self, heading.agent, width, ink))
             lines += indent(self.brief(heading.agent.description, width - 2, ink), Segment("  "))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol, cast
 
 from pydantic_core import from_json
@@ -11,8 +12,9 @@ from rich.style import Style
 
 from gentui.tui.kit.draw.data import data_lines, status_mark
 from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lazy import indented, joined
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, wrap
-from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
+from gentui.tui.kit.draw.terminal import terminal_excerpt
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.translations import Translate
@@ -51,6 +53,7 @@ class Ending(NamedTuple):
 
 
 class _Stream(NamedTuple):
+    name: str
     text: str
     style: Style | None
 
@@ -81,7 +84,7 @@ class RunCard(GenericCard):
         options = {key: value for key, value in arguments.items() if key not in ("code", "description") and value}
         if options:
             lines += data_lines(options, width, ink)
-        return [*lines, *self._run_lines(width, ink, whole=True)]
+        return joined(lines, self._run_lines(width, ink, whole=True))
 
     def status_segments(self, ink: Ink) -> list[Segment]:
         call = self.call
@@ -94,31 +97,29 @@ class RunCard(GenericCard):
             words += f" · {app.duration(seconds)}"
         return [Segment("  "), status_mark(status, ink), Segment(f" {words}", ink.muted)]
 
-    def _run_lines(self, width: int, ink: Ink, *, whole: bool) -> list[Line]:
+    def _run_lines(self, width: int, ink: Ink, *, whole: bool) -> Sequence[Line]:
         """Draw the script's events, output and error behind a bar, and under them what it changed."""
         app = app_of(self)
         call = self.call
-        result = _result_of(call)
+        result = result_of(call)
         live = self._agent.runs.get(call.id)
         inner = width - 2
 
         events = _events_of(result, live)
         if not whole:
             events = events[-_EVENTS_SHOWN:]
-        lines = [event_line(event, inner, ink, app.say) for event in events]
+        printed: list[Sequence[Line]] = [[event_line(event, inner, ink, app.say) for event in events]]
         for stream in _streams_of(call, result, ink, app.translate, whole=whole):
             if not stream.text.strip():
                 continue
             if whole:
-                lines += terminal_lines(stream.text, inner, ink, stream.style)
+                printed.append(self.output_lines(stream.name, stream.text, inner, ink, stream.style))
             else:
-                lines += _tail_lines(stream, inner, ink, app.say)
+                printed.append(_tail_lines(stream, inner, ink, app.say))
         if "error" in result and call.status != "rejected":
-            lines += plain(app.translate(result["error"]), inner, ink.error)
-        bar = Segment("│ ", ink.faint)
-        lines = indent(lines, bar, bar)
+            printed.append(plain(app.translate(result["error"]), inner, ink.error))
 
-        lines += _sandbox_lines(result, width, ink, app.say)
+        lines = _sandbox_lines(result, width, ink, app.say)
         footer = _footer(call, result, live, ink, app.say, whole=whole)
         if footer:
             lines += indent(wrap(footer, inner), Segment("└ ", ink.faint))
@@ -126,12 +127,12 @@ class RunCard(GenericCard):
             request_patch(live.diff, call, self._agent, app)
             lines += loss_lines(live.diff, width, ink, app, whole=whole)
             lines += script_diff_lines(live.diff, width, ink, app, whole=whole)
-        return lines
+        return joined(indented(joined(*printed), Segment("│ ", ink.faint)), lines)
 
 
 def ending_of(call: ToolCall, say: Say) -> Ending:
     """Say how a run ended or, if it has not, how far it has got."""
-    return ending_in(_result_of(call), call.status, say)
+    return ending_in(result_of(call), call.status, say)
 
 
 def ending_in(result: Mapping[str, Any], status: str, say: Say) -> Ending:
@@ -177,7 +178,7 @@ def _description_of(call: ToolCall) -> str:
     answer = None if call.question is None else call.question.answer
     if answer is not None and answer.decision == "edit":
         return ""
-    return description_in(_sent_arguments(call), _result_of(call))
+    return description_in(_sent_arguments(call), result_of(call))
 
 
 def _gist_of(call: ToolCall) -> str:
@@ -218,14 +219,21 @@ def _sent_arguments(call: ToolCall) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _result_of(call: ToolCall) -> dict[str, Any]:
-    result = parse_json(call.result_text or "")
+def result_of(call: ToolCall) -> Mapping[str, Any]:
+    """A call's result, which is empty until it has come."""
+    return _parsed_result(call.result_text or "")
+
+
+@lru_cache(maxsize=8)
+def _parsed_result(text: str) -> Mapping[str, Any]:
+    """Parse a result once, since one drawing of its card asks many times."""
+    result = parse_json(text)
     return result if isinstance(result, dict) else {}
 
 
 def _code_of(call: ToolCall, arguments: Mapping[str, Any]) -> object:
     """The script as the user edited it, or else as the model sent it, which may not even be text."""
-    return _result_of(call).get("edited_by_user") or arguments.get("code")
+    return result_of(call).get("edited_by_user") or arguments.get("code")
 
 
 def _events_of(result: Mapping[str, Any], live: ScriptRun | None) -> Sequence[Mapping[str, Any]]:
@@ -239,11 +247,11 @@ def _streams_of(
 ) -> list[_Stream]:
     """A result's stdout and stderr or, until it has come, what the script has printed so far."""
     if not result:
-        return [_Stream(call.output, ink.muted)]
+        return [_Stream("live", call.output, ink.muted)]
     stdout_style = None if whole else ink.muted
     stderr_style = ink.error if call.status == "failed" else ink.warning
     stderr = result.get("stderr", "").replace(_NO_ENVIRONMENT, translate(_NO_ENVIRONMENT), 1)
-    return [_Stream(result.get("stdout", ""), stdout_style), _Stream(stderr, stderr_style)]
+    return [_Stream("stdout", result.get("stdout", ""), stdout_style), _Stream("stderr", stderr, stderr_style)]
 
 
 def _newest_script_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.segment import Segment
 
 from gentui.tui.kit.draw.data import status_mark
 from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import Line, indent
-from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
+from gentui.tui.kit.draw.lazy import indented
+from gentui.tui.kit.draw.lines import Line
+from gentui.tui.kit.draw.terminal import terminal_excerpt
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.widgets.generic import GenericCard
-from gentui_core.protocol.wire import parse_json
+from uv_agent.tui.run_card import result_of
 
 # More than a script's card shows, since the user ran this to read it.
 _OUTPUT_ROWS = 12
@@ -40,17 +41,15 @@ class ShellCard(GenericCard):
         return self._behind_bar(terminal_excerpt(self._output, _OUTPUT_ROWS, width - 2, ink, tail=True, note=note), ink)
 
     def whole(self, width: int, ink: Ink) -> Sequence[Line]:
-        return self._behind_bar(terminal_lines(self._output, width - 2, ink), ink)
+        return self._behind_bar(self.output_lines("output", self._output, width - 2, ink), ink)
 
     @property
-    def _result(self) -> dict[str, Any]:
-        result: dict[str, Any] = parse_json(self.call.result_text or "", {})
-        return result
+    def _result(self) -> Mapping[str, Any]:
+        return result_of(self.call)
 
     @property
     def _output(self) -> str:
         return str(self._result.get("output", self.call.output))
 
     def _behind_bar(self, lines: Sequence[Line], ink: Ink) -> Sequence[Line]:
-        bar = Segment("│ ", ink.faint)
-        return indent(lines, bar, bar) if self._output.strip() else []
+        return indented(lines, Segment("│ ", ink.faint)) if self._output.strip() else []

@@ -36,7 +36,8 @@ def without_styles(text: str) -> str:
 
 
 def _plain_rows(text: str) -> list[str]:
-    rows = visible(text).split("\n")
+    # Row by row, since one search of megabytes would keep Python's lock from the other threads.
+    rows = [row if row.isprintable() else visible(row) for row in text.replace("\r\n", "\n").split("\n")]
     if "\t" in text:
         return [expand_tabs(row) for row in rows]
     return rows

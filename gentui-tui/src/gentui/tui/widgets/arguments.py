@@ -32,14 +32,14 @@ def arguments_summary(call: ToolCall, width: int) -> str:
     most = width * 20
     args = parse_arguments(text) if call.status != "streaming" and len(text) < most else None
     if args is None:
-        return one_line(unescaped(_whole_escapes(call)[:most]), width)
+        return one_line(unescaped(arguments_text(call)[:most]), width)
     pairs = [f"{key}={json_text(value)}" for key, value in args.fields]
     return one_line(", ".join(pairs), width)
 
 
 def streaming_lines(call: ToolCall, width: int, ink: Ink, translate: Translate) -> list[Line]:
     """Draw the end of arguments that are still arriving."""
-    text = _whole_escapes(call)
+    text = arguments_text(call)
     most = (_STREAMING_ROWS + 2) * (width + 1) * _CHARACTERS_PER_CELL
     lines = plain(unescaped(text[-most:]).strip("\n"), width, ink.muted)
     if len(lines) <= _STREAMING_ROWS + 1 and len(text) <= most:
@@ -48,11 +48,11 @@ def streaming_lines(call: ToolCall, width: int, ink: Ink, translate: Translate) 
     return [Line([Segment(translate(note), ink.muted)]), *lines[-_STREAMING_ROWS:]]
 
 
-def argument_lines(call: ToolCall, width: int, ink: Ink) -> list[Line]:
+def argument_lines(text: str, width: int, ink: Ink) -> list[Line]:
     """Draw all the arguments: a field to a row, or as they came if they are not a JSON object."""
-    args = parse_arguments(call.arguments)
+    args = parse_arguments(text)
     if args is None:
-        return plain(unescaped(_whole_escapes(call)), width)
+        return plain(unescaped(text), width)
     return exact_field_lines(args.fields, width, ink)
 
 
@@ -71,7 +71,7 @@ def _field_text(value: Value, room: int) -> str:
     return compact if len(compact) <= room else indented_text(value)
 
 
-def _whole_escapes(call: ToolCall) -> str:
+def arguments_text(call: ToolCall) -> str:
     """Return the text of the arguments, without an escape at its end whose rest is still to come."""
     text = call.arguments
     if call.status != "streaming":

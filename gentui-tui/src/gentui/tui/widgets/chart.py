@@ -7,8 +7,9 @@ from typing import Any
 
 from rich.segment import Segment
 
+from gentui.tui.kit.draw.deferred import Deferred, drawing_note
 from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import Line, span
+from gentui.tui.kit.draw.lines import BLANK, Line, span, width_of
 from gentui.tui.widgets.charts.colors import ChartColors
 from gentui.tui.widgets.charts.draw import draw_chart
 from gentui.tui.widgets.generic import GenericCard
@@ -18,14 +19,17 @@ from gentui_core.text import one_line
 _MAX_WIDTH = 120
 _MIN_HEIGHT = 10
 _MAX_HEIGHT = 18
+_MOST_POINTS_AT_ONCE = 500
 
 
 class ChartCard(GenericCard):
     """Shows a call as a chart once its arguments are complete, and as any other call until then."""
 
     _chart: Chart | None = None
-    _plot: Sequence[Line] = ()
-    _plot_key: object = None
+
+    def __init__(self, call_id: str = "", tool_name: str = "", **widget: Any) -> None:
+        super().__init__(call_id, tool_name, **widget)
+        self._plot: Deferred[list[Line]] = Deferred(self.view)
 
     def on_end(self, args: dict[str, Any]) -> None:
         self._chart = read_chart(args)
@@ -47,12 +51,18 @@ class ChartCard(GenericCard):
     def _draw_plot(self, chart: Chart, width: int, ink: Ink) -> Sequence[Line]:
         """Draw the chart about half a screen tall. The drawing is kept until the chart, size or theme changes."""
         height = min(max(self.app.size.height // 2 - 1, _MIN_HEIGHT), _MAX_HEIGHT)
-        key = (id(chart), width, height, ink)
-        if key != self._plot_key:
+        console = self.app.console
+
+        def draw() -> list[Line]:
             texts = draw_chart(chart, min(width, _MAX_WIDTH), height, _chart_colors(ink))
-            self._plot = [Line(list(text.render(self.app.console))) for text in texts]
-            self._plot_key = key
-        return self._plot
+            return [Line(list(text.render(console))) for text in texts]
+
+        points = sum(len(series.values) for series in chart.series)
+        lines = self._plot.get((chart, width, height, ink), draw, is_quick=points <= _MOST_POINTS_AT_ONCE)
+        if lines is None or (self._plot.is_late and max(width_of(line.segments) for line in lines) > width):
+            # A plot that is cut at the edge would mislead.
+            return [drawing_note(self.view, ink), *[BLANK] * height]
+        return lines
 
 
 def _chart_colors(ink: Ink) -> ChartColors:

@@ -10,8 +10,9 @@ from rich.style import Style
 
 from gentui.reading.terminal.sequences import has_controls
 from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lazy import indented, joined
 from gentui.tui.kit.draw.lines import Line, indent, plain, span
-from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
+from gentui.tui.kit.draw.terminal import terminal_excerpt
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.contract import CommandOutput, Proposal, is_blocked, read_command_output, read_proposal
@@ -80,32 +81,27 @@ class OutputCard(GenericCard):
             return super().preview(width, ink)
         return self.outcome(width, ink)
 
-    def outcome(self, width: int, ink: Ink, *, whole: bool = False) -> list[Line]:
+    def outcome(self, width: int, ink: Ink, *, whole: bool = False) -> Sequence[Line]:
         result = self._output
         if result is None:
             return super().outcome(width, ink, whole=whole)
-        bar = Segment("│ ", ink.faint)
-        output = indent(_output_lines(result, width - 2, ink, whole=whole), bar, bar)
+        lines = self._whole_output(result, width - 2, ink) if whole else _excerpt(result, width - 2, ink)
         ending = indent([_ending_line(result, ink)], Segment("└ ", ink.faint))
-        return [*output, *ending]
+        return joined(indented(lines, Segment("│ ", ink.faint)), ending)
+
+    def _whole_output(self, result: CommandOutput, width: int, ink: Ink) -> Sequence[Line]:
+        command = plain(f"$ {result.command}", width, BOLD) if result.command else []
+        if not result.output.strip():
+            return command
+        return joined(command, self.output_lines("output", result.output, width, ink))
 
 
-def _output_lines(result: CommandOutput, width: int, ink: Ink, *, whole: bool) -> list[Line]:
-    """Draw a few rows of the output, or with `whole`, the command and all of the output.
-
-    The rows are the last ones if the command failed, or if its output was made for a terminal.
-    """
-    lines: list[Line] = []
-    if whole and result.command:
-        lines += plain(f"$ {result.command}", width, BOLD)
+def _excerpt(result: CommandOutput, width: int, ink: Ink) -> list[Line]:
+    """Draw a few rows of the output: the last ones if the command failed, or if they were made for a terminal."""
     if not result.output.strip():
-        return lines
-    if whole:
-        lines += terminal_lines(result.output, width, ink)
-    else:
-        tail = bool(result.exit_code) or has_controls(result.output)
-        lines += terminal_excerpt(result.output, _OUTPUT_ROWS, width, ink, tail=tail)
-    return lines
+        return []
+    tail = bool(result.exit_code) or has_controls(result.output)
+    return terminal_excerpt(result.output, _OUTPUT_ROWS, width, ink, tail=tail)
 
 
 def _ending_line(result: CommandOutput, ink: Ink) -> Line:

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from rich.segment import Segment
+from rich.style import Style
 from textual.app import ComposeResult
 
 from gentui.reading.results.calls import sent_text, text_to_read
 from gentui.reading.results.outline import Path
 from gentui.tui.kit.draw.data import status_mark
+from gentui.tui.kit.draw.deferred import Deferred, drawing_note
 from gentui.tui.kit.draw.ink import BOLD, Ink
+from gentui.tui.kit.draw.lazy import indented, joined
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, width_of
-from gentui.tui.kit.draw.terminal import terminal_excerpt, terminal_lines
+from gentui.tui.kit.draw.long_text import LONGEST_AT_ONCE, LongText
+from gentui.tui.kit.draw.terminal import terminal_excerpt
 from gentui.tui.kit.draw.view import app_of
-from gentui.tui.widgets.arguments import argument_lines, arguments_summary, streaming_lines
+from gentui.tui.widgets.arguments import argument_lines, arguments_summary, arguments_text, streaming_lines
 from gentui.tui.widgets.base import ToolWidget
 from gentui.tui.widgets.results.display import ResultDisplay
 from gentui.tui.widgets.results.pen import Pen
@@ -47,6 +53,8 @@ class GenericCard(ToolWidget):
         """What stands for the preview if the call has brought a surface, which is drawn apart from the card."""
         self._result_display: ResultDisplay | None = None
         self._result_revision = -1
+        self._arguments: Deferred[list[Line]] = Deferred(self.view)
+        self._outputs: defaultdict[str, LongText] = defaultdict(partial(LongText, self.view))
 
     @property
     def call(self) -> ToolCall:
@@ -63,9 +71,12 @@ class GenericCard(ToolWidget):
     def status(self) -> str:
         """The status that the heading shows. A subclass may read it from the result."""
         display = self._displayed_result() if self.call.status == "done" else None
-        if display is not None and "isError" in display.text and display.result.is_error:
-            return "failed"
-        return self.call.status
+        if display is None or not display.may_be_an_error:
+            return self.call.status
+        result = display.result
+        if result is None:
+            return "running"
+        return "failed" if result.is_error else self.call.status
 
     @property
     def raw_text(self) -> str | None:
@@ -97,7 +108,7 @@ class GenericCard(ToolWidget):
             return [*lines, Line([Segment(note, ink.muted)])]
         return lines
 
-    def outcome(self, width: int, ink: Ink, *, whole: bool = False) -> list[Line]:
+    def outcome(self, width: int, ink: Ink, *, whole: bool = False) -> Sequence[Line]:
         """Draw the result, or until there is one, what the tool has printed. Only `whole` draws all of it."""
         call = self.call
         display = self._displayed_result()
@@ -121,20 +132,30 @@ class GenericCard(ToolWidget):
 
     def whole(self, width: int, ink: Ink) -> Sequence[Line]:
         """Draw what is under the heading while the card is expanded: all the arguments, and all the result."""
-        arguments = [] if self.asking else argument_lines(self.call, width, ink)
-        return [*arguments, *self.outcome(width, ink, whole=True)]
+        arguments = [] if self.asking else self._argument_lines(width, ink)
+        return joined(arguments, self.outcome(width, ink, whole=True))
+
+    def output_lines(self, name: str, text: str, width: int, ink: Ink, style: Style | None = None) -> Sequence[Line]:
+        """Draw all of a program's output, of any size. `name` tells it from any other on this card."""
+        return self._outputs[name].terminal(text, width, ink, style)
 
     def draw_card(self, width: int, ink: Ink) -> Sequence[Line]:
         inner = width - 2
         heading = self._card_heading(inner, ink)
-        body = list(self._card_body(inner, ink))
+        parts = [self._card_body(inner, ink)]
         if self.call.status == "stopped" and _may_have_run(self.call):
-            body += plain(app_of(self).say("No result came, but it may have run."), inner, ink.warning)
+            parts.append(plain(app_of(self).say("No result came, but it may have run."), inner, ink.warning))
         if error := _error_beside_the_result(self.call):
-            body += self._error_lines(error, inner, ink)
+            parts.append(self._error_lines(error, inner, ink))
         if self.state.failure:
-            body += plain(app_of(self).translate(self.state.failure), inner, ink.warning)
-        return [heading, *indent(body, Segment("  "))]
+            parts.append(plain(app_of(self).translate(self.state.failure), inner, ink.warning))
+        return joined([heading], indented(joined(*parts), Segment("  ")))
+
+    def _argument_lines(self, width: int, ink: Ink) -> Sequence[Line]:
+        text = arguments_text(self.call)
+        draw = partial(argument_lines, text, width, ink)
+        lines = self._arguments.get((text, width, ink), draw, is_quick=len(text) <= LONGEST_AT_ONCE)
+        return [drawing_note(self.view, ink)] if lines is None else lines
 
     def _draw_view(self, width: int, ink: Ink) -> Sequence[Line]:
         """Draw the card, or in place of any subclass's drawing, the raw result."""
@@ -161,12 +182,12 @@ class GenericCard(ToolWidget):
         self._result_revision = call.revision
         sent = sent_text(call)
         if sent is None:
-            self._result_display = ResultDisplay("", call.output, self.state) if call.output else None
+            self._result_display = ResultDisplay("", call.output, self.state, self.view) if call.output else None
             return self._result_display
         text = text_to_read(call)
         kept = self._result_display
         if kept is None or (kept.text, kept.sent) != (text, sent):
-            self._result_display = ResultDisplay(text, sent, self.state)
+            self._result_display = ResultDisplay(text, sent, self.state, self.view)
         return self._result_display
 
     def _pen(self, ink: Ink) -> Pen:
@@ -178,17 +199,17 @@ class GenericCard(ToolWidget):
             return None
         return display.reveal(re.compile(re.escape(text), re.IGNORECASE), has_tree=bool(self.view.tree_rows))
 
-    def _live_output_lines(self, width: int, ink: Ink, *, whole: bool) -> list[Line]:
+    def _live_output_lines(self, width: int, ink: Ink, *, whole: bool) -> Sequence[Line]:
         """Draw what a tool has printed so far, or only the end of it."""
         call = self.call
         if not whole:
             return terminal_excerpt(call.output, TEXT_ROWS, width, ink, tail=True, translate=app_of(self).translate)
         note = plain(app_of(self).say(_OUTPUT_CUT), width, ink.muted) if call.output_cut else []
-        return [*note, *terminal_lines(call.output, width, ink)]
+        return joined(note, self.output_lines("live", call.output, width, ink))
 
-    def _error_lines(self, error: str, width: int, ink: Ink) -> list[Line]:
+    def _error_lines(self, error: str, width: int, ink: Ink) -> Sequence[Line]:
         if self.state.expanded:
-            return terminal_lines(error, width, ink, ink.error)
+            return self.output_lines("error", error, width, ink, ink.error)
         return terminal_excerpt(error, TEXT_ROWS, width, ink, ink.error, tail=True, translate=app_of(self).translate)
 
     def _card_heading(self, width: int, ink: Ink) -> Line:
@@ -203,7 +224,9 @@ class GenericCard(ToolWidget):
         traceback = self.call.traceback
         if self.state.expanded:
             whole = self.whole(width, ink)
-            return [*whole, *terminal_lines(traceback, width, ink, ink.muted)] if traceback else whole
+            if traceback:
+                return joined(whole, self.output_lines("traceback", traceback, width, ink, ink.muted))
+            return whole
         lines: Sequence[Line] = []
         if not self.heading_only and self.surface_note is None:
             lines = self.preview(width, ink)

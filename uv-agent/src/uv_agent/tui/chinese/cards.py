@@ -58,6 +58,7 @@ WORDS = {
     "error: {}": "错误：{}",
     # A tool's result
     "(empty)": "（空）",
+    "drawing…": "正在绘制…",
     "{} quick step": "{} 个快速步骤",
     "{} quick steps": "{} 个快速步骤",
     "via {}": "通过 {}",

@@ -16,7 +16,7 @@ from gentui.tui.kit.draw.data import status_mark
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, width_of
 from gentui.tui.kit.draw.view import LinesView, app_of
-from gentui.tui.widgets.arguments import argument_lines
+from gentui.tui.widgets.arguments import argument_lines, arguments_text
 from gentui_core.conversation.entries import AgentHeading
 from gentui_core.conversation.items import Item, Subagent, ToolCall
 from gentui_core.text import one_line
@@ -81,7 +81,7 @@ class AgentHeadingView(Collapsible[AgentHeading]):
         if len(values) == 1 and isinstance(values[0], str) and not self.expanded:
             lines = self.brief(values[0], inner, ink)
         else:
-            lines = self._cut_short(argument_lines(call, inner, ink), ink)
+            lines = self._cut_short(argument_lines(arguments_text(call), inner, ink), ink)
         return indent(lines, Segment("❯ ", ink.muted))
 
 

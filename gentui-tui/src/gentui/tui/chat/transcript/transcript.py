@@ -20,6 +20,7 @@ from gentui.tui.chat.transcript.placing import classes_for, entry_with, item_beh
 from gentui.tui.chat.transcript.scroll import PartialScroll
 from gentui.tui.chat.transcript.waiting_steps import WaitingSteps
 from gentui.tui.kit.boundary import Boundary, silence
+from gentui.tui.kit.draw.deferred import is_drawing
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import FocusArea, focus_area_of
 from gentui.tui.kit.textual_internals import Guarded
@@ -301,7 +302,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
                 # Some of it may have left the screen, which must be said.
                 self._request_sync()
         everything_fits = max_scroll == 0 and len(self._window) == len(self.conversation.entries)
-        if everything_fits and self._target is None:
+        if everything_fits and self._target is None and not is_drawing(self):
             self.following = True
         if self._pinned_to_end:
             self.set_position(self._followed_position(max_scroll))
@@ -552,7 +553,7 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         view = self._views.get(target.item)
         if view is None or view not in self._regions:
             return None
-        if not all(node.is_mounted for node in view.walk_children(with_self=True)):
+        if is_drawing(view) or not all(node.is_mounted for node in view.walk_children(with_self=True)):
             return None
         text_row = _select_text(view, target.text)
         # The text goes a third of the way down, but no more than one row is shown above its item.

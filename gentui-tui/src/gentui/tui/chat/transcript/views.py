@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import ClassVar, Generic, TypeVar, cast
 
 from rich.segment import Segment
@@ -20,12 +21,13 @@ from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.data import data_lines, status_mark
 from gentui.tui.kit.draw.ink import BOLD, ITALIC, Ink
+from gentui.tui.kit.draw.lazy import joined
 from gentui.tui.kit.draw.lines import BLANK, Line, clip, indent, plain, span, wrap
-from gentui.tui.kit.draw.terminal import terminal_lines
+from gentui.tui.kit.draw.long_text import LongText
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import LeftAtOnce
 from gentui.tui.kit.markdown.code import code_lines
-from gentui.tui.kit.markdown.document import Document
+from gentui.tui.kit.markdown.reply import Reply
 from gentui_core.conversation.entries import Passage, QuickSteps
 from gentui_core.conversation.items import DropReason, Item, Message, Notice, NoticeLevel, Step
 from gentui_core.files.contents import contents_of
@@ -128,7 +130,7 @@ class ItemView(LinesView, Generic[Shown]):
         notes = self._footnotes()
         if not notes:
             return lines
-        return [*lines, *plain(" · ".join(notes), body_width, ink.muted)]
+        return joined(lines, plain(" · ".join(notes), body_width, ink.muted))
 
     def _footnotes(self) -> list[str]:
         """The time of a message, if that is wanted, and why the item has left the history, if it has."""
@@ -153,7 +155,12 @@ class Collapsible(ItemView[Shown], Expandable, can_focus=True):
         self.redraw()
         return self.expanded
 
-    def shortened(self, lines: list[Line], ink: Ink) -> list[Line]:
+    @cached_property
+    def long_text(self) -> LongText:
+        """What draws the item's text, which may be of any size."""
+        return LongText(self)
+
+    def shortened(self, lines: Sequence[Line], ink: Ink) -> Sequence[Line]:
         """Leave out the middle of a long body, unless it is expanded. Only a long one can take the focus.
 
         The end is kept, since the end of a traceback is its cause, and that of a long message is often its question.
@@ -162,6 +169,9 @@ class Collapsible(ItemView[Shown], Expandable, can_focus=True):
         self.can_focus = is_long
         if self.expanded or not is_long:
             return lines
+        if not self.long_text.is_whole:
+            # Its length is not known yet, and its last row says so.
+            return [*lines[:_HEAD_ROWS], lines[-1]]
         app = app_of(self)
         hidden = app.count(len(lines) - _HEAD_ROWS - _TAIL_ROWS, "{} more line", "{} more lines")
         note = Line([Segment(f"… {hidden} · {app.say('click or enter to expand')}", ink.muted)])
@@ -179,8 +189,8 @@ class UserView(Collapsible[Message], FileRows, can_focus=True):
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         text, self.files = contents_of(self.item)
-        lines = self.shortened(plain(text, width), ink) if text else []
-        return [*lines, *self.file_lines(width, ink)]
+        lines = self.shortened(self.long_text.plain(text, width, ink), ink) if text else []
+        return joined(lines, self.file_lines(width, ink))
 
     def redraw_files(self) -> None:
         self.redraw()
@@ -204,13 +214,13 @@ class ActionView(UserView, can_focus=True):
 
 
 class AssistantView(ItemView[Message], FileRows, LeftAtOnce, can_focus=True):
-    """Shows an answer as Markdown. The Document is kept, so that a delta lays out only what has changed."""
+    """Shows an answer as Markdown."""
 
     FOCUS_ON_CLICK = False
 
     def __init__(self, item: Message, settings: ViewSettings, classes: str = "") -> None:
         super().__init__(item, settings, classes)
-        self._document: Document | None = None
+        self._reply = Reply(self)
         self._scanner = DataUrlScanner()
 
     def allow_focus(self) -> bool:
@@ -228,7 +238,7 @@ class AssistantView(ItemView[Message], FileRows, LeftAtOnce, can_focus=True):
             return lines
         files = self.file_lines(width, ink, self.settings.of(self.item))
         is_only_labels = text.split() == " ".join(file.label for file in self.files).split()
-        return files if is_only_labels else [*lines, BLANK, *files]
+        return files if is_only_labels else joined(lines, [BLANK], files)
 
     def redraw_files(self) -> None:
         self.redraw()
@@ -238,15 +248,13 @@ class AssistantView(ItemView[Message], FileRows, LeftAtOnce, can_focus=True):
             return contents_of(self.item)
         return self._scanner.scan(self.item.text, streaming=self.item.streaming)
 
-    def _text_lines(self, text: str, width: int, ink: Ink) -> list[Line]:
+    def _text_lines(self, text: str, width: int, ink: Ink) -> Sequence[Line]:
         raw = self.settings.raw_replies
         if self.item.structured and not raw:
             return code_lines(text, "json", width, ink)
         if isinstance(self.item, Passage) and not raw:
             text = self.item.open_fence + text
-        if self._document is None or self._document.width != width or self._document.ink is not ink:
-            self._document = Document(width, ink, raw=raw)
-        return self._document.update(text)
+        return self._reply.lines(text, width, ink, raw=raw)
 
 
 class ThoughtView(Collapsible[Message]):
@@ -260,7 +268,7 @@ class ThoughtView(Collapsible[Message]):
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         title = Line([Segment(self._thought_title())])
         if self.expanded:
-            return [title, *plain(self.item.text.strip(), width, ITALIC)]
+            return joined([title], self.long_text.plain(self.item.text.strip(), width, ink, ITALIC))
         if self.item.streaming:
             lines = plain(_end_of_thought(self.item.text), width, ITALIC)
             return [title, *lines[-_LIVE_THOUGHT_ROWS:]]
@@ -282,7 +290,7 @@ class InstructionView(Collapsible[Message]):
 
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         title = Line([span(self.item.role, BOLD)])
-        return self.shortened([title, *plain(self.item.text, width)], ink)
+        return self.shortened(joined([title], self.long_text.plain(self.item.text, width, ink)), ink)
 
 
 class ActivityView(Collapsible[Message]):
@@ -344,11 +352,10 @@ class NoticeView(Collapsible[Notice]):
         # Only the title takes the notice's colour.
         ordinary = Style(color=ink.foreground.rich_color)
         translate = app_of(self).translate
-        detail = terminal_lines(translate(error.detail), width, ink, ordinary) if error.detail else []
-        lines = [*plain(translate(error.title), width, BOLD), *self.shortened(detail, ink)]
-        if error.fix:
-            lines += indent(plain(translate(error.fix), width - 2, ordinary), Segment("→ ", ink.primary))
-        return lines
+        detail = self.long_text.terminal(translate(error.detail), width, ink, ordinary) if error.detail else []
+        fix = plain(translate(error.fix), width - 2, ordinary) if error.fix else []
+        title = plain(translate(error.title), width, BOLD)
+        return joined(title, self.shortened(detail, ink), indent(fix, Segment("→ ", ink.primary)))
 
 
 def _end_of_thought(text: str) -> str:

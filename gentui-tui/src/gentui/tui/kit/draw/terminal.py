@@ -36,7 +36,7 @@ def terminal_lines(text: str, width: int, ink: Ink, style: Style | None = None) 
         blank_end = shown.find("\n", len(shown.rstrip()))
         rows = (shown if blank_end < 0 else shown[:blank_end]).split("\n")
         return plain("\n".join([text_with_ruler_fitted(row, width) for row in rows]), width, style)
-    return _wrapped(without_blank_end(read_terminal(text)), width, ink, style)
+    return wrapped_rows(without_blank_end(read_terminal(text)), width, ink, style)
 
 
 def terminal_excerpt(
@@ -59,7 +59,7 @@ def terminal_excerpt(
     most_cells = (most_rows + 1) * (width + 1)
     part = read_excerpt(text, most_rows, most_cells, tail=tail)
     kept = [_one_end(row, most_cells, tail=part.is_tail) for row in part.rows]
-    lines = _wrapped(kept, width, ink, style)
+    lines = wrapped_rows(kept, width, ink, style)
     if part.is_whole and len(lines) <= most_rows and kept == part.rows:
         return lines
 
@@ -97,7 +97,8 @@ def _one_end(row: list[Run], length: int, *, tail: bool) -> list[Run]:
     return kept
 
 
-def _wrapped(rows: Iterable[list[Run]], width: int, ink: Ink, base: Style | None) -> list[Line]:
+def wrapped_rows(rows: Iterable[list[Run]], width: int, ink: Ink, base: Style | None) -> list[Line]:
+    """Draw rows that `read_terminal` has returned."""
     lines = []
     for row in rows:
         lines += wrap(_segments(with_ruler_fitted(row, width), ink, base), width)

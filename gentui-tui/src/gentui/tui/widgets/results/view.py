@@ -10,6 +10,7 @@ from textual.message import Message
 
 from gentui.reading.results.outline import Path
 from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lazy import joined
 from gentui.tui.kit.draw.lines import Line, indent
 from gentui.tui.kit.draw.view import Draw, LinesView
 from gentui.tui.widgets.results.tree import Row
@@ -80,15 +81,16 @@ class CardView(LinesView):
         lines = super().draw(width, ink)
         if not self.tree_rows:
             return lines
-        starts = (y for y, line in enumerate(lines) if any(part is _TREE_START for part in line.segments))
+        # From below, since the arguments above the tree can be very long.
+        lowest_first = range(len(lines) - len(self.tree_rows), -1, -1)
+        starts = (y for y in lowest_first if any(part is _TREE_START for part in lines[y].segments))
         self._tree_top = next(starts, 0)
         if not self.shows_cursor or self._cursor is None:
             return lines
-        lines = list(lines)
-        line = lines[self.cursor_y]
+        y = self.cursor_y
+        line = lines[y]
         shaded = list(Segment.apply_style(line.segments, ink.cursor))
-        lines[self.cursor_y] = line._replace(segments=shaded, fill=ink.cursor)
-        return lines
+        return joined(lines[:y], [line._replace(segments=shaded, fill=ink.cursor)], lines[y + 1 :])
 
     def move_cursor(self, step: int, in_view: range) -> None:
         """Move by some rows. Above the tree is the card itself, and a cursor that is out of view comes into it."""
