@@ -24,6 +24,7 @@ SCREEN = [
     *WIDGETS.glob("widgets/results/*.py"),
     *(WIDGETS / f"chat/questions/{name}.py" for name in ("buttons", "off_screen", "offers", "panel", "writer")),
     *(WIDGETS / f"kit/{name}.py" for name in ("app", "picker", "terminal", "thumbnail", "draw/terminal")),
+    *(WIDGETS / f"kit/{name}.py" for name in ("pastes", "paste_dialog", "draw/deferred")),
     *(WIDGETS / f"widgets/{name}.py" for name in ("arguments", "generic", "a2ui/frame", "a2ui/view")),
     WIDGETS / "chat/view.py",
     AGENT / "undo/gaps.py",

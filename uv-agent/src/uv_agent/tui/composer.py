@@ -11,7 +11,7 @@ from textual.timer import Timer
 from textual.widgets.text_area import Edit, EditResult
 
 from gentui.tui.kit.draw.view import app_of
-from gentui.tui.kit.editor import Editor
+from gentui.tui.kit.pastes import FoldingEditor
 from gentui_core.text import one_line
 from uv_agent.tui.mentions import Mentions, mention_before
 
@@ -22,7 +22,7 @@ _LONGEST_TITLE = 48
 _BANGS = ("!", "！")
 
 
-class Composer(Editor):
+class Composer(FoldingEditor):
     """The text field for tasks and commands, with history and the completion of paths.
 
     `submit` gets what is sent, but `run_command` gets a shell command. `stop` says whether there was a turn to stop.
@@ -101,7 +101,7 @@ class Composer(Editor):
         if (self.border_title or "") != heading.markup:
             self.border_title = heading or None
 
-    def on_text_area_changed(self, message: Editor.Changed) -> None:
+    def on_text_area_changed(self, message: FoldingEditor.Changed) -> None:
         # It comes with every key, and nothing above has a use for it.
         message.stop()
         self._update_mentions()
@@ -109,7 +109,7 @@ class Composer(Editor):
             self.toggle_class("-command")
             self.post_message(self.CommandToggled())
 
-    def on_text_area_selection_changed(self, message: Editor.SelectionChanged) -> None:
+    def on_text_area_selection_changed(self, message: FoldingEditor.SelectionChanged) -> None:
         self._update_mentions()
         if self._copy_timer is not None:
             self._copy_timer.stop()

@@ -13,7 +13,7 @@ from gentui.tui.chat.suggestions import Suggestions
 from gentui.tui.chat.tray import Tray
 from gentui.tui.chat.typed_paths import as_typed, dropped_files, mentioned_files
 from gentui.tui.kit.draw.view import app_of
-from gentui.tui.kit.editor import Editor
+from gentui.tui.kit.pastes import FoldingEditor
 from gentui_core.attachments import Attachment
 from gentui_core.errors import UsageError
 from gentui_core.text import count
@@ -26,7 +26,7 @@ class _Draft(NamedTuple):
     attachments: list[Attachment]
 
 
-class Prompt(Editor):
+class Prompt(FoldingEditor):
     """The text field for messages and commands. `submit` returns whether it took the text. If not, the text stays."""
 
     DEFAULT_CSS = """
@@ -98,7 +98,7 @@ class Prompt(Editor):
             self._queued = messages
             self.border_subtitle = Content(f"{count(messages, 'message')} queued") if messages else None
 
-    def on_text_area_changed(self, message: Editor.Changed) -> None:
+    def on_text_area_changed(self, message: FoldingEditor.Changed) -> None:
         # It comes with every key, and nothing above has a use for it.
         message.stop()
         self._follow_text()
@@ -111,7 +111,7 @@ class Prompt(Editor):
 
     def _take_dropped_files(self, pasted: str) -> bool:
         """Attach the files that a paste names, and return whether it did. Pasted again, a path is text."""
-        paths = [] if parse_command(self.text) else dropped_files(pasted)
+        paths = [] if parse_command(self.shown_text) else dropped_files(pasted)
         try:
             return bool(paths) and self.tray.add_files(paths)
         except UsageError as refusal:
@@ -134,11 +134,11 @@ class Prompt(Editor):
 
         Nothing is offered for a recalled message, where the list would take the arrows from the history.
         """
-        text = self.text
+        text = self.shown_text
         if not text:
             self.tray.forget_declined()
         self.tray.follow_mentions(mentioned_files(message_in(text)) if "@" in text else [])
-        if self._recalled is not None and text == self._sent[self._recalled]:
+        if self._recalled is not None and self.text == self._sent[self._recalled]:
             self._suggestions.offer("")
         else:
             self._suggestions.offer(text, len(self.get_text_range((0, 0), self.cursor_location)))
@@ -185,7 +185,7 @@ class Prompt(Editor):
 
     def _submit_or_complete(self) -> None:
         suggestions = self._suggestions
-        typed_name = self.text.removeprefix("/").lower()
+        typed_name = self.shown_text.removeprefix("/").lower()
         offers_commands = suggestions.names and suggestions.path is None
         if suggestions.chosen and offers_commands:
             self._send(f"/{suggestions.highlighted}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import io
 import os
 import select
@@ -13,6 +12,8 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TextIO
 
 from gentui.tui.kit.app import SafeApp
+from gentui.tui.kit.garbage import collect_in_short_pauses
+from gentui.tui.kit.textual_internals import read_pastes_whole
 from gentui_core.errors import UsageError
 from gentui_core.text import visible
 
@@ -33,10 +34,9 @@ def require_terminal(fix: str) -> None:
 
 def run_app(app: SafeApp) -> int:
     """Run an app until it ends, and return its exit code."""
-    # What has been imported lives for good, and need not be walked by each collection.
-    gc.freeze()
-    # A stream makes many small objects that stay. At the default, collecting them is a large share of the work.
-    gc.set_threshold(20_000, 20, 20)
+    collect_in_short_pauses()
+    if sys.platform != "win32":
+        read_pastes_whole()
     with (
         _on_hang_up(lambda: app.call_later(app.exit, return_code=HUNG_UP)),
         _private_terminal(lambda text: app.note("stdout", text)),

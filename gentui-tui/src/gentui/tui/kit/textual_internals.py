@@ -5,13 +5,14 @@ Each is wrapped in a function, or overridden by a class that calls a method of o
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
 from rich.console import Console
 from textual import events
 from textual._compositor import Compositor, CompositorUpdate
+from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
 from textual.app import App
 from textual.binding import Binding
 from textual.containers import VerticalScroll
@@ -60,6 +61,43 @@ def force_remove(widget: Widget) -> None:
     widget.remove_children()
     widget.parent._nodes._remove(widget)
     app._registry.discard(widget)
+
+
+class WholePasteParser(XTermParser):
+    """Takes a paste in whole reads. Textual's own parser goes through it by character, for seconds a megabyte."""
+
+    pasted: list[str] | None = None
+    held = ""
+    """The end of the paste so far, which may be the start of the mark that ends it."""
+
+    def feed(self, data: str) -> Iterable[Message]:
+        if not data:
+            yield from super().feed(data)
+        while data:
+            if self.pasted is None:
+                keys, mark, data = data.partition(BRACKETED_PASTE_START)
+                yield from super().feed(keys + mark)
+                self.pasted = [] if mark else None
+                continue
+            text, mark, data = (self.held + data).partition(BRACKETED_PASTE_END)
+            end = len(text) if mark else max(len(text) - len(BRACKETED_PASTE_END), 0)
+            self.pasted.append(text[:end])
+            self.held = text[end:]
+            if mark:
+                yield from self.end_paste("".join(self.pasted))
+
+    def end_paste(self, text: str) -> Iterator[Message]:
+        self.pasted = None
+        # Textual has seen the two marks alone, and reports an empty paste.
+        for message in super().feed(BRACKETED_PASTE_END):
+            yield events.Paste(text.replace("\x00", "")) if isinstance(message, events.Paste) else message
+
+
+def read_pastes_whole() -> None:
+    """Make Textual's driver for Linux and macOS use `WholePasteParser`. It cannot be imported on Windows."""
+    from textual.drivers import linux_driver
+
+    vars(linux_driver)["XTermParser"] = WholePasteParser
 
 
 class Guarded(MessagePump):

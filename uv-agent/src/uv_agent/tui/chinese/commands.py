@@ -1,6 +1,10 @@
 """The main screen, commands, threads, settings and reports."""
 
 WORDS = {
+    # A long paste
+    "paste {} · {} · ctrl+g shows it": "粘贴 {} · {} · 按 ctrl+g 查看",
+    "Pasted text": "粘贴的文本",
+    "ctrl+g edit it in the prompt, slowly": "ctrl+g 在输入框中编辑（较慢）",
     # The main screen
     "/undo takes a turn back, /approval asks first, and /help has the rest.": (
         "/undo 撤销一轮，/approval 先问再运行，其余见 /help。"
