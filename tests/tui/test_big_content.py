@@ -138,6 +138,8 @@ async def test_a_long_reply_ends_up_formatted_and_can_be_searched():
         view = ui.app.query_one("AssistantView")
         assert view.rows() == Document(view.size.width - 2, ui.app.ink).update(reply)
         await ui.say("/find 700")
+        await ui.see("enter choose")
+        await ui.press("enter")
         await ui.see("• item 700")
 
 
@@ -147,7 +149,7 @@ async def test_long_output_opens_at_its_top_and_reaches_its_end():
         await ui.turn("go")
         await ui.click("enter to expand")
         await ui.settle()
-        await ui.see("$ cat", "line 12 ")
+        await ui.see("$ cat", "line 10 ")
         await ui.press("ctrl+end")
         await ui.see("line 2999", "exit 0")
 

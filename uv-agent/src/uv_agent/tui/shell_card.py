@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from rich.segment import Segment
@@ -14,7 +15,7 @@ from gentui.tui.kit.draw.lines import Line
 from gentui.tui.kit.draw.terminal import terminal_excerpt
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.widgets.generic import GenericCard
-from uv_agent.tui.run_card import result_of
+from gentui_core.protocol.wire import parse_json
 
 # More than a script's card shows, since the user ran this to read it.
 _OUTPUT_ROWS = 12
@@ -45,7 +46,7 @@ class ShellCard(GenericCard):
 
     @property
     def _result(self) -> Mapping[str, Any]:
-        return result_of(self.call)
+        return _parsed(self.call.result_text or "")
 
     @property
     def _output(self) -> str:
@@ -53,3 +54,10 @@ class ShellCard(GenericCard):
 
     def _behind_bar(self, lines: Sequence[Line], ink: Ink) -> Sequence[Line]:
         return indented(lines, Segment("│ ", ink.faint)) if self._output.strip() else []
+
+
+@lru_cache(maxsize=8)
+def _parsed(result: str) -> Mapping[str, Any]:
+    """Parse a result once, since one drawing of its card asks many times."""
+    parsed: dict[str, Any] = parse_json(result, {})
+    return parsed

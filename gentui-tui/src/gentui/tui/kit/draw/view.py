@@ -43,6 +43,7 @@ class LinesView(KeepsPaintedRows):
     """Shows the rows that `draw` returns, and lets the user select and copy them.
 
     Override `draw`, or pass one. It is called again after `redraw`, a resize or a change of theme.
+    It may return `LazyRows` of any height, so a frame must neither copy all the rows nor go through them.
     """
 
     DEFAULT_CSS = "LinesView { height: auto; width: 1fr; }"
