@@ -318,9 +318,10 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
         """Stop following when the user scrolls up, and follow again when they reach the last item."""
         super().watch_scroll_y(old_value, new_value)
         self._keeps_question_in_view = False
+        awaits_target = self._target is not None and is_drawing(self)
         if new_value < self.max_scroll_y:
             self.following = False
-        elif self._window_reaches_end:
+        elif self._window_reaches_end and not awaits_target:
             self.following = True
         self._request_sync()
 
