@@ -37,6 +37,7 @@ _QUERY_SECONDS = 30
 _ANSWER_CHARACTERS = 1_000_000
 _LOCK_POLL_SECONDS = 0.05
 RUNTIME = Path(uv_agent_runtime.__file__).parent
+HALF_WRITTEN_BYTECODE = "*.pyc.*"
 # uv refuses a flag that is given twice, and these are the runner's to give.
 _OWN_FLAGS = ("--script", "--no-project", "--active", "--isolated")
 _REFRESH_FLAGS = ("--upgrade", "-U", "-P", "--refresh", "--reinstall")
@@ -146,7 +147,7 @@ class Environment:
     async def _finish(self, env: dict[str, str]) -> ProcessResult | None:
         """Add the runtime to what uv has installed. Returns the result of a step that fails."""
         if self._copies_runtime:
-            await asyncio.to_thread(self._install_runtime)
+            await asyncio.to_thread(self._install_runtime, env)
         return None
 
     async def _explain_failure(self, failure: ProcessResult, env: dict[str, str], on_output: OnOutput) -> ProcessResult:
@@ -164,16 +165,18 @@ class Environment:
         causes = [line for line in failure.stderr.splitlines() if self.folder.name not in line]
         return replace(failure, stderr="\n".join([explanation, *causes]) + "\n")
 
-    def _install_runtime(self) -> None:
-        """Copy `uv_agent_runtime` into the environment.
+    def _install_runtime(self, env: dict[str, str]) -> None:
+        """Copy `uv_agent_runtime` into the environment, with whatever bytecode it has.
 
         A copy needs no download, and unlike PYTHONPATH it does not leak into the script's children.
         """
         pattern = "Lib/site-packages" if sys.platform == "win32" else "lib/*/site-packages"
         site_packages = next(self._venv.glob(pattern))
         target = site_packages / RUNTIME.name
-        shutil.copytree(RUNTIME, target, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
-        compileall.compile_dir(target, quiet=2)
+        shutil.copytree(RUNTIME, target, ignore=shutil.ignore_patterns(HALF_WRITTEN_BYTECODE), dirs_exist_ok=True)
+        # Otherwise a script compiles the few modules that it uses, once.
+        if env.get("PYTHONDONTWRITEBYTECODE"):
+            compileall.compile_dir(target, quiet=2)
 
 
 async def run_install(args: list[str], cwd: Path, env: dict[str, str], on_output: OnOutput | None) -> ProcessResult:

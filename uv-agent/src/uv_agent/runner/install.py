@@ -14,7 +14,7 @@ from pathlib import Path
 
 from gentui_core.jsonl import private_folder
 from gentui_core.process import ProcessResult
-from uv_agent.runner.environments import RUNTIME, Environment, run_install, uv_path
+from uv_agent.runner.environments import HALF_WRITTEN_BYTECODE, RUNTIME, Environment, run_install, uv_path
 from uv_agent.runner.script import Script
 from uv_agent.sandbox.confinement import Confinement
 from uv_agent.sandbox.spare import OnOutput
@@ -26,11 +26,11 @@ _VERSION = re.compile(r"\d+(\.\d+){0,2}", re.ASCII)
 _SECOND_TRY = "Trying again inside the sandbox, where source builds are allowed.\n"
 
 # The environment is read-only to scripts, so what is not compiled now would be compiled at every import.
-_FINISH = """\
+_FINISH = f"""\
 import compileall, re, shutil, sys, sysconfig
 packages = sysconfig.get_path("purelib")
 for runtime in sys.argv[1:]:
-    ignore = shutil.ignore_patterns("__pycache__")
+    ignore = shutil.ignore_patterns("{HALF_WRITTEN_BYTECODE}")
     shutil.copytree(runtime, packages + "/uv_agent_runtime", ignore=ignore, dirs_exist_ok=True)
 compileall.compile_dir(packages, quiet=2, rx=re.compile("site-packages/.*/tests/"))
 """
