@@ -33,6 +33,16 @@ async def test_the_model_is_told_of_the_rules_below(agent, model, in_git):
     assert "DEEP-RULE" not in model.last.raw
 
 
+def test_the_rules_in_a_submodule_are_named_beside_untracked_ones():
+    write("lib/AGENTS.md", "rule")
+    commit = "git -c user.name=A -c user.email=a@example.com commit -qm all"
+    subprocess.run(f"git init -q && git add . && {commit}", shell=True, check=True, cwd="lib")
+    subprocess.run("git init -q && git submodule -q add ./lib lib", shell=True, check=True)
+    write("new/AGENTS.md", "rule")
+    found = read_context(Path.cwd()).deeper_rules
+    assert (found.paths, found.complete) == (["lib/AGENTS.md", "new/AGENTS.md"], True)
+
+
 def test_a_long_list_and_a_large_tree_are_cut_and_say_so(monkeypatch):
     for number in range(41):
         write(f"p{number:02}/AGENTS.md", "rule")

@@ -78,16 +78,19 @@ def _is_documentation(path: str) -> bool:
 
 def _ask_git(workspace: Path) -> tuple[list[str], bool] | None:
     """List the likely files that git does not ignore, and say if that is all of them. None if git cannot tell."""
-    if not (project_folders(workspace)[0] / ".git").exists():
+    root = project_folders(workspace)[0]
+    if not (root / ".git").exists():
         return None
+    found = _list_files(workspace, "--cached", "--others", "--exclude-standard")
+    if found is not None and not (root / ".gitmodules").exists():
+        return found, True
+    # git cannot enter submodules in the same call. This one walks no tree, so it may finish where the first did not.
     tracked = _list_files(workspace, "--cached", "--recurse-submodules")
     if tracked is None:
         return None
-    # This one walks the tree, and so may run out of time where the first did not.
-    untracked = _list_files(workspace, "--others", "--exclude-standard")
-    if untracked is None:
+    if found is None:
         return tracked, False
-    return tracked + untracked, True
+    return found + tracked, True
 
 
 def _list_files(workspace: Path, *options: str) -> list[str] | None:
