@@ -1,10 +1,12 @@
 """`/save_test` in the app."""
 
+import threading
 from pathlib import Path
 
 import yaml
 
 from gentui.config import Config
+from gentui.suite.saving import draft
 from gentui_core.testing import ScriptedClient
 from tests.support.events import run, text, tool
 from tests.tui.conftest import chat
@@ -35,6 +37,29 @@ async def test_nothing_is_written_until_enter():
     [test] = saved()
     assert test["turns"][0]["expect"]["tools"] == [{"name": "refund", "args": {"order_id": "A-1001"}, "status": "done"}]
     assert Path("suite-files/a.txt").read_text() == "a receipt"
+
+
+async def test_a_slow_draft_can_be_cancelled_or_waited_for_and_no_key_saves_it_unseen(monkeypatch):
+    may_finish = threading.Event()
+    draft_test = draft.draft_test
+
+    def slowly(*arguments, **options):
+        may_finish.wait(60)
+        return draft_test(*arguments, **options)
+
+    monkeypatch.setattr(draft, "draft_test", slowly)
+    async with chat(REFUND) as ui:
+        await ui.turn("refund A-1001")
+        await ui.say("/save_test suite.yaml")
+        await ui.see("Drafting the test")
+        await ui.press("escape")
+        await ui.toast("not saved")
+        await ui.say("/save_test suite.yaml")
+        await ui.see("Drafting the test")
+        await ui.press("enter")
+        may_finish.set()
+        await ui.see("New file suite.yaml")
+    assert not FILE.exists()
 
 
 async def test_the_test_can_be_edited_and_a_wrong_edit_writes_nothing():

@@ -149,7 +149,7 @@ class FactPicker:
                 found.update(self._names_in(field))
         folded_reply = reply.casefold()
         for name in sorted(found, key=lambda name: (-len(name), name)):
-            if _could_be_a_name(name) and name.casefold() in folded_reply:
+            if name.casefold() in folded_reply and _could_be_a_name(name):
                 origin = self._sources.of_text(name)
                 if origin is not None:
                     yield name, origin
@@ -159,7 +159,7 @@ class FactPicker:
         text = field.text.strip()
         # "Shipped" is the answer of a look-up. "Refunded", from the tool that did it, is only a way to say so.
         is_looked_up = call is not None and call in self._args and not names.acts(call)
-        if _could_be_a_name(text) and (is_looked_up or field.key):
+        if (is_looked_up or field.key) and _could_be_a_name(text):
             is_a_name = _is_capitalised(text) and not field.key.lower().endswith(("status", "message"))
             is_a_unit = field.key.lower().endswith(("unit", "units", "currency"))
             return [text] if (is_looked_up or is_a_name) and not is_a_unit else []

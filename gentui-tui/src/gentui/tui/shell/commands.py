@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -137,7 +138,7 @@ async def save_test(context: Context, name: str) -> None:
 
     from gentui.config.credentials import credentials_of
     from gentui.suite.saving.draft import draft_test
-    from gentui.tui.shell.save_test_dialog import SaveTestDialog
+    from gentui.tui.shell.save_test_dialog import SaveTestDialog, draft_in_background
 
     side = context.side
     session = await side.chat.started()
@@ -145,7 +146,8 @@ async def save_test(context: Context, name: str) -> None:
     if side.launch.role is not None:
         secrets += side.launch.role.other_secrets
     requests = [entry.request for entry in side.log.entries if isinstance(entry.request, RunAgentInput)]
-    draft = draft_test(
+    make_draft = partial(
+        draft_test,
         session,
         _typed_path(name),
         identity(side.config),
@@ -153,7 +155,9 @@ async def save_test(context: Context, name: str) -> None:
         records=side.chat.log.records,
         requests=requests,
     )
-    report = await context.app.push_screen_wait(SaveTestDialog(side.titled("Test"), draft))
+    title = side.titled("Test")
+    draft = await draft_in_background(context.app, title, make_draft)
+    report = None if draft is None else await context.app.push_screen_wait(SaveTestDialog(title, draft))
     context.app.notify(report or "The test was not saved.")
 
 

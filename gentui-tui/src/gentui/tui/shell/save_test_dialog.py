@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -10,8 +11,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 
+from gentui.background import in_background, quick_hand_over
 from gentui.suite.saving.draft import Draft
 from gentui.suite.saving.notes import Note, NoteKind
+from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import Line, indent, plain, span, spread, wrap
 from gentui.tui.kit.draw.view import LinesView, app_of
@@ -21,8 +24,43 @@ from gentui.tui.kit.picker import Dialog
 from gentui_core.errors import UsageError
 from gentui_core.text import count
 
+_UNNOTICED_SECONDS = 0.1
 _KEYS = "enter save · e edit · ↑↓ scroll · tab test, notes · esc cancel"
 _HEADINGS: dict[NoteKind, str] = {"warning": "", "left out": "Left out", "kept": "Kept, but worth a look"}
+
+
+async def draft_in_background(app: SafeApp, title: str, make: Callable[[], Draft]) -> Draft | None:
+    """Return what `make` drafts in a thread, or None if the user will not wait for it.
+
+    A dialog covers a long wait, so that no key changes the conversation while it is read.
+    """
+    drafting = in_background(make)
+    try:
+        with quick_hand_over:
+            await asyncio.wait([drafting], timeout=_UNNOTICED_SECONDS)
+            if not drafting.done():
+                await app.push_screen_wait(_DraftingDialog(title, drafting))
+        return drafting.result() if drafting.done() else None
+    finally:
+        drafting.cancel()
+
+
+class _DraftingDialog(Dialog):
+    """Says that a test is being drafted, and closes when it has been."""
+
+    DEFAULT_CSS = "_DraftingDialog .frame { width: 40; height: auto; padding: 1 2; }"
+
+    def __init__(self, title: str, drafting: asyncio.Future[Draft]) -> None:
+        super().__init__()
+        self._frame_title = title
+        self._drafting = drafting
+
+    def compose(self) -> ComposeResult:
+        with self.frame(self._frame_title, "esc cancel"):
+            yield LinesView(lambda width, ink: plain("Drafting the test…", width, ink.muted))
+
+    def on_screen_resume(self) -> None:
+        self._drafting.add_done_callback(lambda _: self.call_later(self.action_close))
 
 
 class SaveTestDialog(Dialog):
