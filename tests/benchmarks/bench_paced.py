@@ -104,13 +104,14 @@ def cpu_of_reply(app):
         return terminal.exchange(PACED)["cpu_s"]
 
 
-def echo(app):
-    """The median delay of 15 keys, in milliseconds, once the reply has filled the screen."""
+def echo(app, slowest):
+    """The median delay of 15 keys, in milliseconds, once the screen is full. `slowest` gets the longest."""
     with app() as terminal:
         terminal.say(QUICKER)
         terminal.see("Section 3")
         delays = key_delays(terminal, "Z")
         assert "ENDMARK" not in terminal.screen(), "The reply ended before the last key."
+        slowest.append(max(delays))
         return statistics.median(delays)
 
 
@@ -121,10 +122,12 @@ def measure() -> dict[str, float]:
     with stress_backend() as server:
         replies = {name: partial(cpu_of_reply, app) for name, app in APPS.items()}
         cpu = medians_in_turns(reading=partial(reading_alone, server.url), **replies)
-    echoes = medians_in_turns(**{name: partial(echo, app) for name, app in APPS.items()})
+    slowest = {name: [] for name in APPS}
+    echoes = medians_in_turns(**{name: partial(echo, app, slowest[name]) for name, app in APPS.items()})
     figures = {"reading_cpu_s": cpu["reading"]}
     for name in APPS:
         figures[f"{name}_cpu_s"] = cpu[name]
         figures[f"{name}_times"] = cpu[name] / cpu["reading"]
         figures[f"{name}_echo_ms"] = echoes[name]
+        figures[f"{name}_slowest_echo_ms"] = statistics.median(slowest[name])
     return figures
