@@ -6,6 +6,7 @@ edges. Here each cell is asked of the one widget that shows in it, and a row tha
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
@@ -51,9 +52,14 @@ def strips_to_write(uncovered: list[Uncovered], changes: Collection[Region]) -> 
 
     An area's row is painted from edge to edge, since a change may begin in the middle of a wide character.
     """
+    # A scroll changes many regions, which have few different widths.
+    rows_by_columns: dict[tuple[int, int], set[int]] = defaultdict(set)
+    for change in changes:
+        rows_by_columns[change.column_span].update(change.line_range)
+
     placed: list[PlacedStrip] = []
     for widget, region, areas in uncovered:
-        rows_by_area = {area: rows for area in areas if (rows := _changed_rows(area, changes))}
+        rows_by_area = {area: rows for area in areas if (rows := _changed_rows(area, rows_by_columns))}
         if rows_by_area:
             placed += _paint(widget, region, rows_by_area)
     return placed
@@ -73,12 +79,13 @@ def _without(area: Region, hole: Region) -> list[Region]:
     return [part for part in parts if part]
 
 
-def _changed_rows(area: Region, changes: Collection[Region]) -> set[int]:
-    rows: set[int] = set()
-    for change in changes:
-        if area.overlaps(change):
-            rows.update(area.intersection(change).line_range)
-    return rows
+def _changed_rows(area: Region, rows_by_columns: dict[tuple[int, int], set[int]]) -> set[int]:
+    area_start, area_end = area.column_span
+    changed: set[int] = set()
+    for (start, end), rows in rows_by_columns.items():
+        if start < area_end and area_start < end:
+            changed |= rows.intersection(area.line_range)
+    return changed
 
 
 def _paint(widget: Widget, region: Region, rows_by_area: dict[Region, set[int]]) -> Iterator[PlacedStrip]:

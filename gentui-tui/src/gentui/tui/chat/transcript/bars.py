@@ -23,6 +23,10 @@ class OuterBars:
         self._transcript = transcript
         self._bars_by_row: dict[int, int] = {}
 
+    @property
+    def are_shown(self) -> bool:
+        return bool(self._bars_by_row)
+
     def place(self, regions: dict[Widget, Region], height: int) -> None:
         """Find the bars on each row of the viewport, and have the transcript painted again if they have changed."""
         top = round(self._transcript.scroll_y)

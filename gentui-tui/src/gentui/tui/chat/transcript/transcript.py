@@ -20,6 +20,7 @@ from gentui.tui.chat.transcript.placing import classes_for, entry_with, item_beh
 from gentui.tui.chat.transcript.scroll import PartialScroll
 from gentui.tui.chat.transcript.waiting_steps import WaitingSteps
 from gentui.tui.kit.boundary import Boundary, silence
+from gentui.tui.kit.containers import PlainBackground
 from gentui.tui.kit.draw.deferred import is_drawing
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import FocusArea, focus_area_of
@@ -55,7 +56,7 @@ class _Anchor(NamedTuple):
     offset: int
 
 
-class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bindings=False):
+class Transcript(Guarded, Boundary, PartialScroll, PlainBackground, can_focus=False, inherit_bindings=False):
     """Shows the entries of a conversation that are near the viewport. Call `sync` when it has changed.
 
     The window is the range of items that have a view. An extra is a widget that belongs to no item.
@@ -120,6 +121,10 @@ class Transcript(Guarded, Boundary, PartialScroll, can_focus=False, inherit_bind
     def rows_below(self) -> int:
         items_below = max(len(self.conversation.entries) - self._window.stop, 0)
         return items_below * _ROWS_PER_ITEM
+
+    @property
+    def rows_differ(self) -> bool:
+        return self._outer_bars.are_shown or super().rows_differ
 
     @property
     def _pinned_to_end(self) -> bool:

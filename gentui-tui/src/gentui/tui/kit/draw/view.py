@@ -58,8 +58,10 @@ class LinesView(KeepsPaintedRows):
         self._rows_ink: Ink | None = None
         self._painted: dict[int, _Painted] = {}
         """The rows of which Textual may hold a painted copy."""
+        self._is_in_frame = False
+        """Whether Textual is asking for rows that it will keep, and not for what is under the mouse."""
         self._base_style: Style | None = None
-        """The widget's own style while a frame is painted. Finding it costs more than painting a row."""
+        """The widget's own style, once it has been found for this frame. That costs more than painting a row."""
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
         return self._draw(width, ink) if self._draw else ()
@@ -110,10 +112,11 @@ class LinesView(KeepsPaintedRows):
         return len(self.rows(width))
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._base_style = self.rich_style
+        self._is_in_frame = True
         try:
             return super().render_lines(crop)
         finally:
+            self._is_in_frame = False
             self._base_style = None
 
     def render_line(self, y: int) -> Strip:
@@ -121,11 +124,9 @@ class LinesView(KeepsPaintedRows):
         rows = self.rows(width)
         line = rows[y] if y < len(rows) else BLANK
         mark = self.gutter_for(y, app_of(self).ink)
-        if self._base_style is None:
-            # Textual only wants to know what is under the mouse.
-            base_style = self.rich_style
-        else:
-            base_style = self._base_style
+        base_style = self.rich_style if self._base_style is None else self._base_style
+        if self._is_in_frame:
+            self._base_style = base_style
             self._painted[y] = _Painted(line, mark)
 
         shown = _with_mark(line, mark)
