@@ -14,6 +14,9 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+
 from tests.benchmarks.bench_tui import launched
 from tests.benchmarks.in_turns import medians_in_turns
 from tests.support.events import event
@@ -171,12 +174,15 @@ class Gentui(App):
     def _export_span(self, began, attributes):
         headers, _ = self.server.last
         _, trace, parent, _ = headers["traceparent"].split("-")
-        span = {"traceId": trace, "spanId": "1" * 16, "parentSpanId": parent, "name": "work", "attributes": None}
-        span |= {"startTimeUnixNano": str(began), "endTimeUnixNano": str(time.time_ns())}
-        body = json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}).encode()
+        export = ExportTraceServiceRequest()
+        span = export.resource_spans.add().scope_spans.add().spans.add(name="work", attributes=attributes)
+        span.trace_id = bytes.fromhex(trace)
+        span.parent_span_id = bytes.fromhex(parent)
+        span.span_id = b"12345678"
+        span.start_time_unix_nano = began
+        span.end_time_unix_nano = time.time_ns()
         connection = http.client.HTTPConnection("127.0.0.1", self._otel_port)
-        body = body.replace(b"null", attributes)
-        connection.request("POST", "/v1/traces", body, {"content-type": "application/json"})
+        connection.request("POST", "/v1/traces", export.SerializeToString(), {"content-type": "application/x-protobuf"})
         assert connection.getresponse().status == 200
         connection.close()
 
@@ -223,5 +229,4 @@ def _chunk(delta, **fields):
 
 
 def _attributes(values):
-    pairs = [{"key": f"gen_ai.{key}", "value": {"stringValue": value}} for key, value in values.items()]
-    return json.dumps(pairs).encode()
+    return [KeyValue(key=f"gen_ai.{key}", value=AnyValue(string_value=value)) for key, value in values.items()]

@@ -13,7 +13,7 @@ from typing import Any, TextIO
 
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.garbage import collect_in_short_pauses
-from gentui.tui.kit.textual_internals import read_pastes_whole
+from gentui.tui.kit.textual_internals import replace_slow_parts
 from gentui_core.errors import UsageError
 from gentui_core.text import visible
 
@@ -35,8 +35,7 @@ def require_terminal(fix: str) -> None:
 def run_app(app: SafeApp) -> int:
     """Run an app until it ends, and return its exit code."""
     collect_in_short_pauses()
-    if sys.platform != "win32":
-        read_pastes_whole()
+    replace_slow_parts()
     with (
         _on_hang_up(lambda: app.call_later(app.exit, return_code=HUNG_UP)),
         _private_terminal(lambda text: app.note("stdout", text)),

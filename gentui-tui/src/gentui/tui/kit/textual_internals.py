@@ -5,13 +5,19 @@ Each is wrapped in a function, or overridden by a class that calls a method of o
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
+import textual.layout
+import textual.widget
 from rich.console import Console
 from textual import events
 from textual._compositor import Compositor, CompositorUpdate
+from textual._spatial_map import SpatialMap
+from textual._styles_cache import StylesCache
 from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
 from textual.app import App
 from textual.binding import Binding
@@ -24,6 +30,8 @@ from textual.theme import Theme
 from textual.widget import Widget
 
 from gentui.tui.kit.frames import PlacedStrip, Uncovered, find_uncovered, strips_to_write
+
+_TALL_ROWS = 1000
 
 
 def forward_event(widget: Widget, event: events.Event) -> None:
@@ -93,11 +101,25 @@ class WholePasteParser(XTermParser):
             yield events.Paste(text.replace("\x00", "")) if isinstance(message, events.Paste) else message
 
 
-def read_pastes_whole() -> None:
-    """Make Textual's driver for Linux and macOS use `WholePasteParser`. It cannot be imported on Windows."""
-    from textual.drivers import linux_driver
+class TallStylesCache(StylesCache):
+    """Forgets all its rows when a tall region changes. Textual's own notes each row of that region."""
 
-    vars(linux_driver)["XTermParser"] = WholePasteParser
+    def set_dirty(self, *regions: Region) -> None:
+        if any(region.height > _TALL_ROWS for region in regions):
+            self.clear()
+        else:
+            super().set_dirty(*regions)
+
+
+def replace_slow_parts() -> None:
+    """Replace the parts of Textual that hold up the keyboard for a long paste, or for a widget of 100,000 rows."""
+    vars(textual.widget)["StylesCache"] = TallStylesCache
+    # Each layout enters a widget in every square of this map that it covers.
+    vars(textual.layout)["SpatialMap"] = partial(SpatialMap, grid_height=_TALL_ROWS)
+    if sys.platform != "win32":
+        from textual.drivers import linux_driver
+
+        vars(linux_driver)["XTermParser"] = WholePasteParser
 
 
 class Guarded(MessagePump):

@@ -18,6 +18,8 @@ from gentui.tui.kit.draw.view import LinesView, app_of
 Result = TypeVar("Result")
 
 _LONGEST_WAIT_SECONDS = 0.015
+# Work that was slow the last time lets the frame go first, which would otherwise share Python's lock with it.
+_HEAD_START_SECONDS = 0.08
 _NO_KEY = object()
 
 _late: set[Deferred[Any]] = set()
@@ -61,6 +63,8 @@ class Deferred(Generic[Result]):
 
     def _start(self, work: Callable[[], Result]) -> None:
         def run() -> None:
+            if self._was_slow:
+                time.sleep(_HEAD_START_SECONDS)
             with quick_hand_over:
                 self._run(work)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import itemgetter
 
 from gentui.tui.widgets.charts.canvas import TooNarrow
 from gentui.tui.widgets.charts.figure import (
@@ -51,7 +52,9 @@ class XYPlot:
             note_unlabelled(sheet, x)
             if share_names:
                 places = shared_places(x)
-        order = sorted((place, index) for index, place in enumerate(places) if place is not None)
+        order = [(place, index) for index, place in enumerate(places) if place is not None]
+        # A sort holds up every thread, and numbers are compared several times as fast as pairs.
+        order.sort(key=itemgetter(0))
         points = [_points_in_order(one, order) for one in self.series]
         values = self._placed_values(points)
 
