@@ -29,6 +29,8 @@ _PAUSE_BETWEEN_KEYS = 0.005
 _AFTERMATH_SECONDS = 0.3
 _LONGEST_EVENT = 120
 _KEYS_IN_A_ROW = 30
+# As docs/tracing-servers.md has a server set it.
+_EXPORT_DELAY = 0.1
 _SIGNS_OF_A_TURN = re.compile("❯ |/new|ENDMARK|exit 0")
 # Chinese characters, so that each key is one that is nowhere else on the screen.
 _KEYS = itertools.cycle(map(chr, range(0x4E00, 0x9F00)))
@@ -168,6 +170,7 @@ class Gentui(App):
         began = time.time_ns()
         yield event("RUN_STARTED", **ids)
         yield from frames
+        yield _EXPORT_DELAY
         self._export_span(began, attributes)
         yield event("RUN_FINISHED", **ids)
 

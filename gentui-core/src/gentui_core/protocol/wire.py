@@ -64,9 +64,10 @@ def depth(value: Any) -> int:
     levels = 0
     level = [value]
     while True:
-        containers = [item for item in level if type(item) in (dict, list)]
-        if not containers:
+        # This keeps the loop in C for the last level, which is usually the largest by far.
+        if {dict, list}.isdisjoint(map(type, level)):
             return levels
+        containers = [item for item in level if type(item) in (dict, list)]
         levels += 1
         level = []
         for container in containers:

@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from gentui.tui.widgets.base import ToolWidget
 from gentui_core.contract import Misfit
 from gentui_core.conversation.items import Question, ToolCall
+from gentui_core.protocol.wire import parse_json
 
 
 class HookDispatcher:
@@ -58,14 +59,15 @@ class HookDispatcher:
         call = self._call
         widget = self.widget
         was_cut_off = call.status == "stopped" and call.args is None
+        earlier_text = self._last_seen.get("whole text")
         if was_cut_off or not self._has_changed("whole text", call.arguments):
             return
         args = call.args
         if args is None and self._strict:
             raise Misfit("the arguments are not one JSON object")
-        if self._has_changed("args", args):
-            # `call.args` makes another copy, since the widget may change the one that it gets.
-            widget.args = call.args or {}
+        # The earlier arguments are parsed again, since the widget may have changed its copy of them.
+        if not isinstance(earlier_text, str) or parse_json(earlier_text.strip() or "{}") != args:
+            widget.args = args or {}
             yield widget.on_args(widget.args)
             yield widget.on_end(widget.args)
 

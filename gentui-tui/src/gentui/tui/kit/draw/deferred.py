@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 from rich.segment import Segment
 from textual.widget import Widget
@@ -22,7 +23,7 @@ _LONGEST_WAIT_SECONDS = 0.015
 _HEAD_START_SECONDS = 0.08
 _NO_KEY = object()
 
-_late: set[Deferred[Any]] = set()
+_late: WeakSet[Deferred[Any]] = WeakSet()
 """Those whose view has been drawn without their work, and will be drawn again."""
 
 
