@@ -3,8 +3,13 @@
 import itertools
 import json
 import time
+from base64 import b64encode
 from contextlib import contextmanager
 
+from google.protobuf.json_format import ParseDict
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from gentui_core.otlp.variables import traces_url
 from tests.benchmarks.bench_tui import launched
 from tests.core import otlp_backend as otlp
 from tests.support.events import event, text
@@ -58,7 +63,8 @@ def app_with(events_for, *, traced=False, home=None, flags=()):
         batches = _span_batches(request, events, server.last[0]["traceparent"]) if traced else []
         yield from writes
         for batch in batches:
-            otlp.export(port, batch)
+            response = otlp.post(traces_url(port), content=batch, headers={"content-type": "application/x-protobuf"})
+            response.raise_for_status()
         yield event("RUN_FINISHED", **ids)
 
     with stress_backend(answer) as server:
@@ -103,7 +109,15 @@ def _span_batches(request, events, traceparent):
             inner.append(otlp.AGENT | {"gen_ai.agent.name": one["name"]})
     spans = [otlp.span(trace, number, 1, attributes) for number, attributes in enumerate(inner, 2)]
     spans.append(otlp.span(trace, 1, root, otlp.AGENT))
-    return [otlp.batch(*spans[at : at + _SPANS_IN_A_BATCH]) for at in range(0, len(spans), _SPANS_IN_A_BATCH)]
+    return [_as_protobuf(spans[at : at + _SPANS_IN_A_BATCH]) for at in range(0, len(spans), _SPANS_IN_A_BATCH)]
+
+
+def _as_protobuf(spans):
+    """Encode spans as exporters do by default. Protobuf's own JSON has ids in base64, where OTLP's has hex."""
+    for span in spans:
+        for key in ("traceId", "spanId", "parentSpanId"):
+            span[key] = b64encode(bytes.fromhex(span[key])).decode()
+    return ParseDict(otlp.batch(*spans), ExportTraceServiceRequest()).SerializeToString()
 
 
 def cpu_in_a_new_app(events, *, traced=False):

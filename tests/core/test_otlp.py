@@ -404,3 +404,15 @@ async def test_any_values_in_any_order_lose_no_span_and_count_no_call_twice(rig,
         turn = rig.session.spans.turns[-1]
         assert wanted <= turn.spans.keys(), seed
         assert len(turn.model_calls()) <= 2, seed
+
+
+async def test_each_of_a_series_of_long_prompts_is_read_whole(rig):
+    def said(*texts):
+        return [{"role": "user", "parts": [{"type": "text", "content": text}]} for text in texts]
+
+    history = said(*(f"message {number} é" for number in range(600)))
+    prompts = [history, history + said("more", "half \ud83d"), history[:500] + said("other"), history[1:]]
+    for number, prompt in enumerate(prompts, start=1):
+        trace, _ = ids(await rig.turn())
+        await rig.export(batch(span(trace, number, None, MODEL | {"gen_ai.input.messages": prompt})))
+    assert [call.sent.to_list() for call in model_calls(rig.session)] == prompts

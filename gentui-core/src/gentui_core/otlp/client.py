@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 
 from gentui_core.client import Client, Frame
 from gentui_core.errors import UsageError
-from gentui_core.protocol.wire import frame_text, parse_json
+from gentui_core.protocol.wire import MessagesEncoder, frame_text, parse_json
 from gentui_core.stopwatch import stopwatch_for, timing
 from gentui_core.transport.traceparent import sending_traceparent
 from gentui_host.spans import Sink, current_sink
@@ -71,6 +71,7 @@ class OtlpClient:
         self._given_traceparent = traceparent
         self._notify = notify
         self._runs: WeakValueDictionary[str, TracedRun] = WeakValueDictionary()
+        self._encoder = MessagesEncoder()
         self._has_waited_in_vain = False
         if hasattr(client, "label"):
             self.label = client.label
@@ -126,7 +127,7 @@ class OtlpClient:
     def _begin(self, input: RunAgentInput, traceparent: str, sink: Sink) -> TracedRun:
         ids = _TRACEPARENT.fullmatch(traceparent.strip().lower())
         run = TracedRun(
-            tree=SpanTree(sink, root_id=ids["span"] if ids else ""),
+            tree=SpanTree(sink, root_id=ids["span"] if ids else "", encoder=self._encoder),
             thread_id=input.thread_id,
             trace_id=ids["trace"] if ids else "",
             owns_trace=not self._given_traceparent,

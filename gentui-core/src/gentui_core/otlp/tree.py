@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gentui_core.otlp.reading import Reading
-from gentui_core.protocol.wire import to_json
+from gentui_core.protocol.wire import MessagesEncoder, to_json
 from gentui_host.spans import Sink
 
 MAX_SPANS = 10_000
@@ -37,7 +37,8 @@ class _Call:
 class SpanTree:
     """`root_id` is the id in the request's `traceparent`. It is the parent of the top span, and never arrives."""
 
-    def __init__(self, sink: Sink, root_id: str) -> None:
+    def __init__(self, sink: Sink, root_id: str, encoder: MessagesEncoder) -> None:
+        self._encoder = encoder
         self._sink = sink
         self._root_id = root_id
         self._arrived: set[str] = set()
@@ -157,4 +158,8 @@ class SpanTree:
         self._send(id=span.id, parent=parent, kind=span.kind, note=note or None, **basics, **span.fields)
 
     def _send(self, **report: Any) -> None:
-        self._sink(to_json(report))
+        messages = report.pop("messages", None)
+        if messages is None:
+            self._sink(to_json(report))
+        else:
+            self._sink(self._encoder.encode(report, messages).decode())

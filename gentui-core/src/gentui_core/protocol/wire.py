@@ -105,6 +105,23 @@ def _aliases(model: type[BaseModel]) -> dict[str, str]:
 _MESSAGE_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_present_fields)
 
 
+class MessagesEncoder:
+    """Writes a JSON object that has `messages`. Those that the last one began with are not encoded again."""
+
+    def __init__(self) -> None:
+        self._messages: list[Any] = []
+        self._encoded: list[bytes] = []
+
+    def encode(self, other_fields: dict[str, Any], messages: list[Any]) -> bytes:
+        """There must be some `other_fields`. A message counts as unchanged if it is the same object."""
+        same = same_objects_at_start(self._messages, messages)
+        self._encoded[same:] = [to_bytes(_MESSAGE_JSON.encode(message)) for message in messages[same:]]
+        self._messages = list(messages)
+        # The messages are written into the object as its last field.
+        open_object = to_bytes(to_json(other_fields)).removesuffix(b"}")
+        return b'%s,"messages":[%s]}' % (open_object, b",".join(self._encoded))
+
+
 class RequestEncoder:
     """Turns a run's input into a request body.
 
@@ -112,18 +129,12 @@ class RequestEncoder:
     """
 
     def __init__(self) -> None:
-        self._messages: list[Any] = []
-        self._encoded: list[bytes] = []
+        self._encoder = MessagesEncoder()
 
     def encode(self, input: RunAgentInput) -> bytes:
-        same = same_objects_at_start(self._messages, input.messages)
-        self._encoded[same:] = [to_bytes(_MESSAGE_JSON.encode(message)) for message in input.messages[same:]]
-        self._messages = list(input.messages)
         rest = to_wire(input.model_copy(update={"messages": []}))
         del rest["messages"]
-        # The messages are written into the object as its last field.
-        open_object = to_bytes(to_json(rest)).removesuffix(b"}")
-        return b'%s,"messages":[%s]}' % (open_object, b",".join(self._encoded))
+        return self._encoder.encode(rest, input.messages)
 
 
 def same_objects_at_start(old: list[Any], new: list[Any]) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 from gentui_core.contract import as_text
 from gentui_core.otlp.decode import OtlpSpan
 from gentui_core.otlp.dialects import values
+from gentui_core.otlp.dialects.prompts import PromptReader
 from gentui_core.otlp.dialects.values import Fields, Message, data, first, first_text, mapping, sequence
 from gentui_host import parts
 
@@ -74,9 +75,9 @@ def _model_call(attributes: dict[str, Any], start: float) -> Fields:
         "model": model,
         "provider": values.provider(first(attributes, "gen_ai.provider.name", "gen_ai.system")),
         "settings": _settings(attributes),
-        **values.request_fields(_messages(attributes.get("gen_ai.input.messages")), instructions),
+        **values.request_fields(_PROMPTS.read(attributes.get("gen_ai.input.messages")), instructions),
         "tools": tool_definitions(attributes),
-        "output": _messages(attributes.get("gen_ai.output.messages")),
+        "output": _REPLIES.read(attributes.get("gen_ai.output.messages")),
         "finish_reason": ", ".join(map(as_text, finish_reasons)) or None,
         "first_token": start + wait if isinstance(wait, float) else None,
         "usage": _usage(attributes),
@@ -106,12 +107,6 @@ def _under(prefix: str, attributes: dict[str, Any]) -> dict[str, Any]:
     return {key.removeprefix(prefix): value for key, value in attributes.items() if key.startswith(prefix)}
 
 
-def _messages(value: Any) -> list[Message] | None:
-    if value is None:
-        return None
-    return [_message(each) for each in sequence(data(value))]
-
-
 def _message(value: Any) -> Message:
     fields = mapping(value)
     if "parts" not in fields:
@@ -137,3 +132,7 @@ def _part(value: Any) -> parts.Part:
     if kind == "uri":
         return parts.uri(as_text(part.get("uri")), first_text(part, "mime_type"))
     return values.other_part(value)
+
+
+_PROMPTS = PromptReader(_message)
+_REPLIES = PromptReader(_message)
