@@ -6,6 +6,7 @@ from textual.widget import Widget
 
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript import views
+from gentui.tui.chat.transcript.activity import ActivityView
 from gentui.tui.chat.transcript.agent_heading import AgentHeadingView, OwnWidgetCard
 from gentui.tui.chat.transcript.agent_result import AgentResultView, ResultCard
 from gentui.tui.chat.transcript.card import ToolCard
@@ -60,5 +61,5 @@ def _message_view(message: Message, settings: ViewSettings) -> Widget:
     if message.role == "reasoning":
         return views.ThoughtView(message, settings, classes="thinking")
     if message.role == "activity":
-        return views.ActivityView(message, settings, classes="activity")
+        return ActivityView(message, settings, classes="activity")
     return views.InstructionView(message, settings, classes="system")

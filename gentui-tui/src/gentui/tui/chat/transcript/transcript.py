@@ -19,6 +19,7 @@ from gentui.tui.chat.transcript.own_widget import has_own_widget
 from gentui.tui.chat.transcript.placing import classes_for, entry_with, item_behind
 from gentui.tui.chat.transcript.scroll import PartialScroll
 from gentui.tui.chat.transcript.waiting_steps import WaitingSteps
+from gentui.tui.chat.transcript.window import FLOODED_MARGIN_SCREENS, MARGIN_SCREENS, Anchor, estimated_rows, window_at
 from gentui.tui.kit.boundary import Boundary, silence
 from gentui.tui.kit.containers import PlainBackground
 from gentui.tui.kit.draw.deferred import is_drawing
@@ -28,18 +29,14 @@ from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.entries import QuickSteps
 from gentui_core.conversation.items import Item, Message, Question, Step, ToolCall
-from gentui_core.files.contents import contents_of
 
-# How far past each edge of the viewport widgets are kept, in screens. A page key must land inside that.
-_MARGIN_SCREENS = 1.2
 # While text is selected the window only grows, until it holds this many items.
 _MOST_ITEMS_SELECTED = 300
 # How far from its old index a mounted item is looked for, since items can be put in or taken out above it.
 _ANCHOR_SEARCH_ITEMS = 50
 _LONGEST_FRAME_HOLD_SECONDS = 0.1
-# Estimates for what has not been laid out: the first for the scrollbar, and the second for the window.
+# The scrollbar's estimate for what has not been laid out.
 _ROWS_PER_ITEM = 3
-_CHARACTERS_PER_ROW = 400
 
 
 class _Target(NamedTuple):
@@ -47,13 +44,6 @@ class _Target(NamedTuple):
 
     item: Item | None
     text: str
-
-
-class _Anchor(NamedTuple):
-    """Where the viewport begins: `offset` rows below the top of an item."""
-
-    item_index: int
-    offset: int
 
 
 class Transcript(Guarded, Boundary, PartialScroll, PlainBackground, can_focus=False, inherit_bindings=False):
@@ -112,6 +102,10 @@ class Transcript(Guarded, Boundary, PartialScroll, PlainBackground, can_focus=Fa
     @property
     def views(self) -> Collection[Widget]:
         return self._views.values()
+
+    @property
+    def entries_with_views(self) -> Collection[Item]:
+        return self._views.keys()
 
     @property
     def rows_above(self) -> int:
@@ -364,41 +358,36 @@ class Transcript(Guarded, Boundary, PartialScroll, PlainBackground, can_focus=Fa
         height = self.size.height or self.app.size.height
         anchor = self._find_anchor(height)
 
-        start = anchor.item_index
-        rows = anchor.offset
-        while start > 0 and rows < height * _MARGIN_SCREENS:
-            start -= 1
-            rows += self._height_of(items[start])
-
-        stop = anchor.item_index
-        rows = -anchor.offset
-        while stop < len(items) and rows < height * (1 + _MARGIN_SCREENS):
-            rows += self._height_of(items[stop])
-            stop += 1
-
+        if self._pinned_to_end and 0 < self._window.stop < anchor.item_index:
+            narrow = window_at(anchor, items, self._height_of, height=height, margin=FLOODED_MARGIN_SCREENS)
+            if narrow.start >= self._window.stop:
+                # The next paint may well replace all of these too. If it does not, it adds the margin.
+                self.call_later(self._request_sync)
+                return narrow
+        window = window_at(anchor, items, self._height_of, height=height, margin=MARGIN_SCREENS)
         if self.screen.selections and 0 < len(self._window) < _MOST_ITEMS_SELECTED and self._target is None:
             # Text that is selected must stay, or it could not be copied.
-            start = min(start, self._window.start)
-            stop = min(max(stop, self._window.stop), len(items))
-        return range(start, stop)
+            stop = min(max(window.stop, self._window.stop), len(items))
+            return range(min(window.start, self._window.start), stop)
+        return window
 
-    def _find_anchor(self, height: int) -> _Anchor:
+    def _find_anchor(self, height: int) -> Anchor:
         """Find where the viewport is about to be: at the target, at the end, or where the user has scrolled to."""
         items = self.conversation.entries
         if self._target is not None:
             item = self._target.item
             index = None if item is None else self.conversation.layout.index_of(item)
-            return _Anchor(index or 0, -height)
+            return Anchor(index or 0, -height)
         if self._pinned_to_end:
             question_index = self._index_of_kept_question()
-            return _Anchor(len(items), -height) if question_index is None else _Anchor(question_index, 0)
+            return Anchor(len(items), -height) if question_index is None else Anchor(question_index, 0)
         start = max(self._window.start - _ANCHOR_SEARCH_ITEMS, 0)
         stop = min(self._window.stop + _ANCHOR_SEARCH_ITEMS, len(items))
         index_of_view = {self._views.get(items[index]): index for index in range(start, stop)}
         for widget in self._children_from_viewport_down():
             if widget in index_of_view:
-                return _Anchor(index_of_view[widget], int(self.scroll_y) - self._regions[widget].y)
-        return _Anchor(min(self._window.stop, len(items)), 0)
+                return Anchor(index_of_view[widget], int(self.scroll_y) - self._regions[widget].y)
+        return Anchor(min(self._window.stop, len(items)), 0)
 
     def _index_of_kept_question(self) -> int | None:
         if self._question is None or not self._keeps_question_in_view:
@@ -413,13 +402,7 @@ class Transcript(Guarded, Boundary, PartialScroll, PlainBackground, can_focus=Fa
         region = None if view is None else self._regions.get(view)
         if region is not None and region.height > 0:
             return margin + region.height
-        if not self._is_shown(item):
-            return 0
-        # An estimate must not be too high, or the window would stop short of the screen's edge.
-        rows = 1
-        if isinstance(item, Message) and item.role == "assistant":
-            rows += len(contents_of(item).text) // _CHARACTERS_PER_ROW
-        return margin + rows
+        return margin + estimated_rows(item) if self._is_shown(item) else 0
 
     def _is_shown(self, item: Item) -> bool:
         if isinstance(item, Message):

@@ -16,7 +16,6 @@ from textual.widget import Widget
 
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.file_rows import FileRows, is_on_a_file
-from gentui.tui.chat.transcript.surfaces import surface_note
 from gentui.tui.chat.transcript.transcript import Transcript
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.draw.data import data_lines, status_mark
@@ -37,9 +36,9 @@ from gentui_core.text import one_line
 Shown = TypeVar("Shown", bound=Item)
 
 # A long item is shown as its first rows, a row that says how many are hidden, and its last rows.
-_HEAD_ROWS = 8
-_TAIL_ROWS = 3
-_PREVIEW_ROWS = _HEAD_ROWS + 1 + _TAIL_ROWS
+HEAD_ROWS = 8
+TAIL_ROWS = 3
+_PREVIEW_ROWS = HEAD_ROWS + 1 + TAIL_ROWS
 _LIVE_THOUGHT_ROWS = 6
 _LIVE_THOUGHT_CHARACTERS = 4000
 _GUTTER_CELLS = 2
@@ -171,11 +170,11 @@ class Collapsible(ItemView[Shown], Expandable, can_focus=True):
             return lines
         if not self.long_text.is_whole:
             # Its length is not known yet, and its last row says so.
-            return [*lines[:_HEAD_ROWS], lines[-1]]
+            return [*lines[:HEAD_ROWS], lines[-1]]
         app = app_of(self)
-        hidden = app.count(len(lines) - _HEAD_ROWS - _TAIL_ROWS, "{} more line", "{} more lines")
+        hidden = app.count(len(lines) - HEAD_ROWS - TAIL_ROWS, "{} more line", "{} more lines")
         note = Line([Segment(f"… {hidden} · {app.say('click or enter to expand')}", ink.muted)])
-        return [*lines[:_HEAD_ROWS], note, *lines[-_TAIL_ROWS:]]
+        return [*lines[:HEAD_ROWS], note, *lines[-TAIL_ROWS:]]
 
 
 class UserView(Collapsible[Message], FileRows, can_focus=True):
@@ -291,20 +290,6 @@ class InstructionView(Collapsible[Message]):
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         title = Line([span(self.item.role, BOLD)])
         return self.shortened(joined([title], self.long_text.plain(self.item.text, width, ink)), ink)
-
-
-class ActivityView(Collapsible[Message]):
-    def mark(self, ink: Ink) -> Segment:
-        return Segment("◇ ", ink.secondary)
-
-    def body(self, width: int, ink: Ink) -> Sequence[Line]:
-        activity_type = self.item.fields.get("activityType", "")
-        title = Line([span(one_line(activity_type, width), BOLD)])
-        note = surface_note(self.item, self)
-        if note is not None and not self.expanded:
-            self.can_focus = True
-            return [title, *plain(note, width, ink.muted)] if note else [title]
-        return self.shortened([title, *data_lines(self.item.body, width, ink)], ink)
 
 
 class StepView(ItemView[Step]):
