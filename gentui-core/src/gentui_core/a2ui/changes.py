@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -46,6 +47,10 @@ class Changes:
         self._building: set[Surface] = set()
         self._surfaces_before_turn: dict[Surface, _Earlier | None] = {}
         self._messages_before_turn: dict[Source, list[Any]] = {}
+
+    @property
+    def changed_in_turn(self) -> Collection[Surface]:
+        return self._surfaces_before_turn.keys()
 
     def apply(self, source: Source, messages: list[Any]) -> None:
         """Bring the surfaces up to date with all the messages that a source now has."""

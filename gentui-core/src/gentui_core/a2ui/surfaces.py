@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -38,6 +38,13 @@ class Surfaces:
         """The calls of `render_a2ui` that have no result, each with the length of its arguments when last read."""
         self._ended_calls: set[ToolCall] = set()
         self._repeatable: dict[str, list[Source]] = {}
+
+    def changed_in_turn_or_among(self, entries: Iterable[Item]) -> list[Surface]:
+        """Return those that can be used now, and that this turn has changed or that are in `entries`. Oldest first."""
+        if not self.by_id:
+            return []
+        wanted = {*self._changes.changed_in_turn, *entries}
+        return list(filter(wanted.__contains__, self.by_id.values()))
 
     def changed_by(self, item: Item) -> list[Surface]:
         """Return the surfaces that a call, its result or an activity has made or changed."""

@@ -162,7 +162,7 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         """
         conversation = self.transcript.conversation
         found = []
-        for surface in conversation.surfaces.by_id.values():
+        for surface in conversation.surfaces.changed_in_turn_or_among(self.transcript.entries_with_views):
             view = cast("SurfaceView | None", self.transcript.view_of(surface))
             is_new = surface.written_by is not None and surface.written_by.turn == conversation.turn
             is_usable = is_new if view is None else view.has_controls
