@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 _JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _FIRST_BLOCK_BYTES = 2048
 _BLOCK_BYTES = 256 * 1024
+_READ_AHEAD_BYTES = 16 * 1024
 
 
 def private_folder(path: Path) -> Path:
@@ -87,6 +90,14 @@ def read_jsonl(path: Path, damaged: Callable[[int], None] = lambda number: None)
             yield record
     for number in unreadable:
         damaged(number)
+
+
+def read_ahead(paths: Iterable[Path]) -> None:
+    """Have Linux fetch the start of each file. The disk then works on all at once, and not on one after another."""
+    if sys.platform == "linux":
+        for path in paths:
+            with suppress(OSError), open(path, "rb", buffering=0) as file:
+                os.posix_fadvise(file.fileno(), 0, _READ_AHEAD_BYTES, os.POSIX_FADV_WILLNEED)
 
 
 def lines_with(word: bytes, file: BinaryIO) -> Iterator[bytes]:

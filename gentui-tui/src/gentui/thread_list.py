@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from gentui_core.attachments import summary_of
-from gentui_core.jsonl import lines_with
+from gentui_core.jsonl import lines_with, read_ahead
 
 _ODD_LINE = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
 
@@ -51,8 +51,10 @@ def journals_in(folder: Path) -> list[tuple[Path, float]]:
 
 def families_in(folder: Path) -> list[list[SavedThread]]:
     """Return the threads, grouped with their branches. Each is read only as far as its title."""
+    journals = journals_in(folder)
+    read_ahead(path for path, _ in journals)
     threads = []
-    for path, changed in journals_in(folder):
+    for path, changed in journals:
         with suppress(OSError):
             threads.append(_saved_thread(path, changed))
     return _grouped(threads)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from gentui_core.errors import UsageError
-from gentui_core.jsonl import JsonlWriter, read_jsonl
+from gentui_core.jsonl import JsonlWriter, read_ahead, read_jsonl
 from gentui_core.locks import try_lock
 from gentui_core.text import one_line
 from uv_agent.paths import digest, is_id, newest_first, timestamp
@@ -33,6 +33,7 @@ from uv_agent.threads.records import (
 
 TITLE_CHARACTERS = 80
 _LISTED_THREADS = 10
+_THREAD_FILES = "thr_*.jsonl"
 _OF_ITS_FOLDER = "A thread belongs to the folder it began in."
 
 
@@ -250,11 +251,13 @@ class ThreadStore:
 
     def list(self, limit: int | None = None, *, nested: bool = False) -> list[ThreadInfo]:
         """List the threads, the most recently used first. Each file is read only as far as its title."""
+        if limit is None:
+            read_ahead(self._folder.glob(_THREAD_FILES))
         wanted = (info for info in self._infos() if nested or not info.parent)
         return list(islice(wanted, limit))
 
     def _infos(self) -> Iterator[ThreadInfo]:
-        for path, changed in newest_first(self._folder, "thr_*.jsonl"):
+        for path, changed in newest_first(self._folder, _THREAD_FILES):
             try:
                 lines = read_jsonl(path)
                 header = _read_header(path, next(lines, {}))
