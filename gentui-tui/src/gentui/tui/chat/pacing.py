@@ -12,6 +12,9 @@ _STREAMING_FRAME_SECONDS = 1 / 15
 # When events come as fast as we can take them, no one can read along, and each frame only delays the end.
 _FLOODED_FRAME_SECONDS = 1 / 10
 _FLOODED_CPU_SHARE = 0.7
+# In a flood of cards, each frame builds a screen of widgets, in 0.1 to 0.2 s. More would leave the stream no time.
+_FLOOD_OF_WIDGETS_FRAME_SECONDS = 1 / 2
+_SCREEN_OF_WIDGETS = 10
 # A costly paint is followed by a rest this many times as long, which is when keys and the stream get their turn.
 _REST_FACTOR = 4
 # What Textual spends on a new widget after the paint has returned.
@@ -21,17 +24,26 @@ _MOUNT_SECONDS = 0.001
 class FramePacer:
     """Turns any number of requests into paints at a bounded rate. No timer runs while nothing is asked for.
 
-    `paint` returns how many widgets it has made, and `is_streaming` says whether a run is going on.
+    `paint` returns how many widgets it has made, and `is_streaming` says whether a run is going on. Unless the view
+    `is_following` the stream, new widgets are for the user's scrolling, which must not wait.
     """
 
-    def __init__(self, paint: Callable[[], int], is_streaming: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        paint: Callable[[], int],
+        is_streaming: Callable[[], bool],
+        is_following: Callable[[], bool] = lambda: True,
+    ) -> None:
         self._paint = paint
         self._is_streaming = is_streaming
+        self._is_following = is_following
         self._timer: asyncio.TimerHandle | None = None
         self._earliest_next_paint = 0.0
         self._last_paint_began = 0.0
         self._cpu_at_last_paint = 0.0
         self._was_streaming = False
+        self._screens_in_a_row = 0
+        """How many paints in a row have each made a screen of widgets."""
 
     @property
     def paint_is_due(self) -> bool:
@@ -61,10 +73,21 @@ class FramePacer:
         self._cpu_at_last_paint = cpu
         self._last_paint_began = began
 
+        made_a_screen = new_widgets >= _SCREEN_OF_WIDGETS and self._is_following()
+        self._screens_in_a_row = self._screens_in_a_row + 1 if made_a_screen else 0
+
         if not self._was_streaming:
             frame = FRAME_SECONDS
+        elif self._screens_in_a_row > 1:
+            frame = _FLOOD_OF_WIDGETS_FRAME_SECONDS
         elif flooded:
             frame = _FLOODED_FRAME_SECONDS
         else:
             frame = _STREAMING_FRAME_SECONDS
         self._earliest_next_paint = began + max(frame, cost * (1 + _REST_FACTOR))
+
+
+def time_of_next_redraw(began: float, least_seconds: float) -> float:
+    """Return when a page may be made again whose making `began` then, and has just ended. A long one waits longer."""
+    cost = time.monotonic() - began
+    return began + max(least_seconds, cost * (1 + _REST_FACTOR))

@@ -71,7 +71,7 @@ class ChatView(Guarded, KeyFilter, ToolHost, PlainContainer):
         self.home = home
         self.settings = settings or ViewSettings()
         self.settings.read_only = chat.read_only
-        self.pacer = FramePacer(self._paint_frame, lambda: chat.busy)
+        self.pacer = FramePacer(self._paint_frame, lambda: chat.busy, lambda: self.transcript.following)
         self.transcript = Transcript(self.settings, self._view_for, self.pacer.request)
         self.panes = PlainContainer(self.transcript, id="panes")
         """An app may mount a pane here, and set the layout to put it beside or under the transcript."""
