@@ -12,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
 from gentui.trace_json import span_json, turn_json
+from gentui.tui.chat.pacing import time_of_next_redraw
 from gentui.tui.chat.trace.detail import SpanDetail
 from gentui.tui.chat.trace.figures import TraceFigures
 from gentui.tui.chat.trace.outline import Subject
@@ -76,7 +77,7 @@ class TracePage(RowList[TraceRow]):
         self._secrets = secrets
         self._words: tuple[str, ...] = ()
         self._shown: _Shown | None = None
-        self._filled_at = 0.0
+        self._next_fill_at = 0.0
         self._columns = Columns()
         self._is_open: dict[Turn, bool] = {}
         self._rows_of: dict[Turn, _TurnRows] = {}
@@ -107,7 +108,7 @@ class TracePage(RowList[TraceRow]):
         before = self._shown
         if session.running and before is not None:
             same_view = before._replace(revision=shown.revision) == shown
-            if same_view and time.monotonic() - self._filled_at < _TICK_SECONDS:
+            if same_view and time.monotonic() < self._next_fill_at:
                 self._wake_later()
                 return
         elif shown == before:
@@ -115,7 +116,9 @@ class TracePage(RowList[TraceRow]):
         if before is None or (before.store, before.has_prices) != (store, shown.has_prices):
             self._rows_of = {}
         self._shown = shown
+        began = time.monotonic()
         self._fill(shown)
+        self._next_fill_at = time_of_next_redraw(began, _TICK_SECONDS)
         if session.running:
             self._wake_later()
 
@@ -170,7 +173,6 @@ class TracePage(RowList[TraceRow]):
         return self._chat.session.conversation.now if self._chat.read_only else time.time()
 
     def _fill(self, shown: _Shown) -> None:
-        self._filled_at = time.monotonic()
         turns = shown.store.turns
         wanted = self._wanted_item
         rows: list[TraceRow] = []

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
 
+from gentui.tui.chat.pacing import time_of_next_redraw
 from gentui.tui.kit.draw.data import pretty
 from gentui.tui.kit.draw.ink import Ink
 from gentui.tui.kit.draw.lines import Line
@@ -38,7 +39,7 @@ class ReportPage(RowList[Line]):
         self._report = report
         self._drawn_for: tuple[int, Ink] | None = None
         self._drawn_revision: int | None = None
-        self._drawn_at = 0.0
+        self._next_draw_at = 0.0
 
     def sync(self) -> None:
         session = self._chat.session
@@ -47,13 +48,14 @@ class ReportPage(RowList[Line]):
         width = max(self.size.width, _NARROWEST_REPORT)
         ink = app_of(self).ink
         if self._drawn_for == (width, ink):
-            drawn_lately = time.monotonic() - self._drawn_at < _REPORT_SECONDS
+            drawn_lately = time.monotonic() < self._next_draw_at
             if self._drawn_revision == self._event_log.revision or (session.running and drawn_lately):
                 return
         self._drawn_for = (width, ink)
         self._drawn_revision = self._event_log.revision
-        self._drawn_at = time.monotonic()
+        began = time.monotonic()
         self.set_entries(self._report(session, width, ink), self.cursor)
+        self._next_draw_at = time_of_next_redraw(began, _REPORT_SECONDS)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.sync)

@@ -6,7 +6,8 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import compress, filterfalse, islice, repeat
+from operator import is_not
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from gentui_core.protocol.document import Document, Version
@@ -21,6 +22,7 @@ MAX_DIFFERENCES = 200
 _MAX_CHARACTERS = 20_000_000
 # Longer lists are compared by position, since lining them up can take quadratic time.
 _LONGEST_ALIGNED_LIST = 500
+_ABSENT = object()
 
 
 class Difference(NamedTuple):
@@ -99,14 +101,15 @@ def differences(before: Any, after: Any, path: str = "") -> Iterator[Difference]
 
 
 def _object_differences(before: dict[str, Any], after: dict[str, Any], path: str) -> Iterator[Difference]:
-    for key, value in before.items():
-        if key not in after:
-            yield Difference("-", _path_to(path, key), value)
-        elif value is not after[key]:
-            yield from differences(value, after[key], _path_to(path, key))
-    for key, value in after.items():
-        if key not in before:
-            yield Difference("+", _path_to(path, key), value)
+    # A state may have many thousands of keys, nearly all with the very same value. These loops pass those over in C.
+    values_after = map(after.get, before, repeat(_ABSENT))
+    for key in compress(before, map(is_not, before.values(), values_after)):
+        if key in after:
+            yield from differences(before[key], after[key], _path_to(path, key))
+        else:
+            yield Difference("-", _path_to(path, key), before[key])
+    for key in filterfalse(before.__contains__, after):
+        yield Difference("+", _path_to(path, key), after[key])
 
 
 def _list_differences(before: list[Any], after: list[Any], path: str) -> Iterator[Difference]:
