@@ -127,23 +127,6 @@ def surface(command):
     return {**medians, **{f"{name}_max_ms": max(values) for name, values in delays.items()}, **shown}
 
 
-def aged(command):
-    """CPU for a turn in a new conversation, and after 10,000 messages."""
-
-    def turns(numbers):
-        cpu = terminal.cpu()
-        for number in numbers:
-            terminal.exchange(f"turn {number}", f"DONE{number}X")
-            time.sleep(0.2)
-        return (terminal.cpu() - cpu) / len(numbers)
-
-    with warmed(command) as terminal:
-        fresh = turns(range(1, 9))
-        terminal.exchange("history 10000")
-        time.sleep(1)
-        return {"fresh_cpu_s": fresh, "old_cpu_s": turns(range(9, 17)), "peak_mb": terminal.peak_mb()}
-
-
 def reopen(command):
     """Receiving 10,000 messages, and `--continue` on them, counted from the launch."""
     with tempfile.TemporaryDirectory() as home:
@@ -189,7 +172,6 @@ CASES = {
     "fence": partial(one, "fence 1000"),
     "echo": echo,
     "surface1k": surface,
-    "aged10k": aged,
     "reopen10k": reopen,
     "table": partial(one, "table"),
     "bigoutput": partial(one, "bigoutput"),
