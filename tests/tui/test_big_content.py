@@ -115,7 +115,8 @@ async def test_slow_drawing_leaves_the_keyboard_free_and_ends_with_the_newest_te
 
     def draw(width, ink):
         word = words[-1]
-        return drawing.get(word, lambda: may_finish.wait(30) and plain(word, width)) or plain("waiting", width)
+        rows = drawing.get(word, lambda: may_finish.wait(30) and plain(word, width), is_quick=False)
+        return rows or plain("waiting", width)
 
     view = LinesView(draw)
     drawing = Deferred(view)
@@ -162,7 +163,7 @@ async def test_a_long_result_that_flags_an_error_is_shown_as_failed():
 
 
 async def test_a_large_chart_that_cannot_be_drawn_becomes_a_plain_card():
-    arguments = {"type": "pie", "series": [{"name": "s", "values": [0] * 2000}]}
+    arguments = {"type": "pie", "series": [{"name": "s", "values": [0] * 3000}]}
     async with chat(run(tool("show_chart", arguments, "ok"))) as ui:
         await ui.turn("go")
         await ui.see("Shown as a plain card")

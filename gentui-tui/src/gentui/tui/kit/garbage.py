@@ -8,12 +8,12 @@ import time
 from collections.abc import Mapping
 from queue import SimpleQueue
 
-# A collection takes about 4 ms for 10,000 objects. Only that of the oldest generation walks more than 30,000.
-_YOUNG_OBJECTS = 10_000
+# A collection takes 5 to 15 ms for 10,000 objects. Only that of the oldest generation walks more than 12,000.
+_YOUNG_OBJECTS = 4000
 _YOUNG_COLLECTIONS = 1
 # After this many collections of the middle generation, a full one is due: when the app is quiet, or at any time.
-_DUE_WHEN_QUIET = 20
-_DUE_AT_ANY_TIME = 300
+_DUE_WHEN_QUIET = 50
+_DUE_AT_ANY_TIME = 750
 _QUIET_SECONDS = 2
 _QUIET_CPU_SECONDS = 0.01
 

@@ -19,7 +19,7 @@ from gentui_core.text import one_line
 _MAX_WIDTH = 120
 _MIN_HEIGHT = 10
 _MAX_HEIGHT = 18
-_MOST_POINTS_AT_ONCE = 500
+_MOST_POINTS_AT_ONCE = 2000
 
 
 class ChartCard(GenericCard):
@@ -58,7 +58,8 @@ class ChartCard(GenericCard):
             return [Line(list(text.render(console))) for text in texts]
 
         points = sum(len(series.values) for series in chart.series)
-        lines = self._plot.get((chart, width, height, ink), draw, is_quick=points <= _MOST_POINTS_AT_ONCE)
+        is_small = points <= _MOST_POINTS_AT_ONCE
+        lines = self._plot.get((chart, width, height, ink), draw, is_quick=is_small, is_slow=not is_small)
         if lines is None or (self._plot.is_late and max(width_of(line.segments) for line in lines) > width):
             # A plot that is cut at the edge would mislead.
             return [drawing_note(self.view, ink), *[BLANK] * height]

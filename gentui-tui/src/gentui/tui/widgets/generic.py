@@ -19,7 +19,7 @@ from gentui.tui.kit.draw.deferred import Deferred, drawing_note
 from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lazy import indented, joined
 from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, width_of
-from gentui.tui.kit.draw.long_text import LONGEST_AT_ONCE, LongText
+from gentui.tui.kit.draw.long_text import LONGEST_AT_ONCE, SURELY_SLOW, LongText
 from gentui.tui.kit.draw.terminal import terminal_excerpt
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.widgets.arguments import argument_lines, arguments_summary, arguments_text, streaming_lines
@@ -154,7 +154,8 @@ class GenericCard(ToolWidget):
     def _argument_lines(self, width: int, ink: Ink) -> Sequence[Line]:
         text = arguments_text(self.call)
         draw = partial(argument_lines, text, width, ink)
-        lines = self._arguments.get((text, width, ink), draw, is_quick=len(text) <= LONGEST_AT_ONCE)
+        is_short = len(text) <= LONGEST_AT_ONCE
+        lines = self._arguments.get((text, width, ink), draw, is_quick=is_short, is_slow=len(text) > SURELY_SLOW)
         return [drawing_note(self.view, ink)] if lines is None else lines
 
     def _draw_view(self, width: int, ink: Ink) -> Sequence[Line]:

@@ -19,8 +19,8 @@ from gentui.tui.kit.draw.view import LinesView, app_of
 Result = TypeVar("Result")
 
 _LONGEST_WAIT_SECONDS = 0.015
-# Work that was slow the last time lets the frame go first, which would otherwise share Python's lock with it.
-_HEAD_START_SECONDS = 0.08
+_LULL_SECONDS = 0.03
+_MOST_LULLS_AWAITED = 8
 _NO_KEY = object()
 
 _late: WeakSet[Deferred[Any]] = WeakSet()
@@ -46,10 +46,11 @@ class Deferred(Generic[Result]):
         """Whether work is going on, so that `get` returns an earlier result."""
         return self in _late
 
-    def get(self, key: object, work: Callable[[], Result], *, is_quick: bool = False) -> Result | None:
+    def get(self, key: object, work: Callable[[], Result], *, is_quick: bool, is_slow: bool = False) -> Result | None:
         """Return what `work` returns, or until that is ready the result before, if any. It raises what `work` raises.
 
-        `work` is called only for a new `key`. If it `is_quick`, it is called in this thread.
+        `work` is called only for a new `key`. If it `is_quick`, it is called in this thread. If it `is_slow`, or
+        was so the last time, it is not waited for.
         """
         if not self.is_late and key != self._key:
             self._key = key
@@ -57,21 +58,20 @@ class Deferred(Generic[Result]):
             if is_quick:
                 self._run(work)
             else:
-                self._start(work)
+                self._start(work, is_slow=is_slow or self._was_slow)
         if not self.is_late:
             self._result = self._work.result()
         return self._result
 
-    def _start(self, work: Callable[[], Result]) -> None:
+    def _start(self, work: Callable[[], Result], *, is_slow: bool) -> None:
         def run() -> None:
-            if self._was_slow:
-                time.sleep(_HEAD_START_SECONDS)
+            if is_slow:
+                _wait_for_a_lull()
             with quick_hand_over:
                 self._run(work)
 
-        is_worth_a_wait = not self._was_slow and not _late
         thread = in_background(run)
-        if is_worth_a_wait:
+        if not is_slow and not _late:
             wait([self._work], _LONGEST_WAIT_SECONDS)
         if not self._work.done():
             _late.add(self)
@@ -106,3 +106,12 @@ def is_drawing(widget: Widget) -> bool:
 def drawing_note(view: LinesView, ink: Ink) -> Line:
     """Return the row that stands for rows which are not ready."""
     return Line([Segment(app_of(view).say("drawing…"), ink.muted)])
+
+
+def _wait_for_a_lull() -> None:
+    """Let the frames that are due go first. Sharing Python's lock with the work would slow them severalfold."""
+    for _ in range(_MOST_LULLS_AWAITED):
+        cpu_before = time.process_time()
+        time.sleep(_LULL_SECONDS)
+        if time.process_time() - cpu_before < _LULL_SECONDS / 3:
+            return

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from gentui_core.text import visible
 TAB_SIZE = 4
 NARROWEST_ROW = 2
 """A character can take two cells, and every row must hold at least one."""
+# Each of these takes one cell. Looking up a width is slow.
+_LATIN = re.compile("[ -~\u00c0-\u024f]*")
 
 
 class Line(NamedTuple):
@@ -136,7 +139,7 @@ def _row_ranges(text: str, width: int, keep_spaces: bool) -> Iterator[tuple[int,
     with `keep_spaces` stays at the end of the row.
     """
     width = max(width, NARROWEST_ROW)
-    one_cell_each = text.isascii()
+    one_cell_each = text.isascii() or _LATIN.fullmatch(text) is not None
     start = 0
     while True:
         end = start + width

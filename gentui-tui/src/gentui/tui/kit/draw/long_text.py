@@ -18,6 +18,8 @@ from gentui.tui.kit.draw.view import LinesView
 from gentui_core.text import without_unfinished_sequence
 
 LONGEST_AT_ONCE = 20_000
+SURELY_SLOW = 200_000
+_START_SHOWN = 6000
 _PAGE_CHARACTERS = 4000
 _PAGE_ROWS = 50
 
@@ -56,10 +58,10 @@ class LongText:
     ) -> Sequence[Line]:
         is_short = len(text) <= LONGEST_AT_ONCE
         work = partial(draw_short, text) if is_short else draw_long
-        lines = self._drawing.get((text, key), work, is_quick=is_short)
+        lines = self._drawing.get((text, key), work, is_quick=is_short, is_slow=len(text) > SURELY_SLOW)
         self.is_whole = lines is not None
         if lines is None:
-            start = without_unfinished_sequence(text[:LONGEST_AT_ONCE])
+            start = without_unfinished_sequence(text[:_START_SHOWN])
             return [*draw_short(start), drawing_note(self._view, ink)]
         return lines
 

@@ -69,6 +69,8 @@ class Document:
     def __init__(self, width: int, ink: Ink, *, raw: bool = False) -> None:
         self.width = width
         self.ink = ink
+        self.length = 0
+        """That of the last text."""
         self._raw = raw
         self._renderer = BlockRenderer(ink)
         self._lines: list[Line] = []
@@ -76,6 +78,7 @@ class Document:
 
     def update(self, text: str) -> list[Line]:
         """Return the rows for the whole of `text`. The list is reused by the next call."""
+        self.length = len(text)
         if not text.startswith(self._settled.text):
             self._settled = _Settled()
         del self._lines[self._settled.rows :]

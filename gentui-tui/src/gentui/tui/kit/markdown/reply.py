@@ -11,7 +11,8 @@ from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.kit.markdown.document import Document
 
 _LONGEST_AT_ONCE = 6000
-_LONGEST_UNFORMATTED = 20_000
+_SLOW_CHARACTERS = 15_000
+_SLOW_LINES = 100
 
 
 class Reply:
@@ -29,6 +30,12 @@ class Reply:
             self._document = Document(width, ink, raw=raw)
         document = self._document
         is_quick = not self._drawing.is_late and document.work_for(text) <= _LONGEST_AT_ONCE
-        # A copy, since the next update may change the Document's list while this one is on the screen.
-        lines = self._drawing.get((text, document), lambda: document.update(text).copy(), is_quick=is_quick)
-        return plain(text[-_LONGEST_UNFORMATTED:], width) if lines is None else lines
+        new_lines = text.count("\n", document.length)
+        is_slow = len(text) - document.length > _SLOW_CHARACTERS or new_lines > _SLOW_LINES
+
+        def draw() -> list[Line]:
+            # A copy, since the next update may change the Document's list while this one is on the screen.
+            return document.update(text).copy()
+
+        lines = self._drawing.get((text, document), draw, is_quick=is_quick, is_slow=is_slow)
+        return plain(text[-_SLOW_CHARACTERS:], width) if lines is None else lines

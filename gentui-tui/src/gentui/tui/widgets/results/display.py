@@ -13,7 +13,7 @@ from gentui.reading.results.outline import Node, Path
 from gentui.reading.results.values import size_of
 from gentui.tui.kit.draw.deferred import Deferred, drawing_note
 from gentui.tui.kit.draw.lines import Line, clip, span, wrap
-from gentui.tui.kit.draw.long_text import LONGEST_AT_ONCE
+from gentui.tui.kit.draw.long_text import LONGEST_AT_ONCE, SURELY_SLOW
 from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.widgets.results.pen import Pen, is_single_value
 from gentui.tui.widgets.results.preview import preview_lines
@@ -61,8 +61,9 @@ class ResultDisplay:
     @property
     def result(self) -> Result | None:
         """None while it is being read."""
-        read = read_result if len(self.text) < _LONG_TEXT else _read_long_result
-        return self._reading.get(None, partial(read, self.text), is_quick=len(self.text) <= LONGEST_AT_ONCE)
+        size = len(self.text)
+        read = partial(read_result if size < _LONG_TEXT else _read_long_result, self.text)
+        return self._reading.get(None, read, is_quick=size <= LONGEST_AT_ONCE, is_slow=size > SURELY_SLOW)
 
     def preview(self, width: int, pen: Pen) -> list[Line]:
         result = self.result
