@@ -115,7 +115,7 @@ async def test_slow_drawing_leaves_the_keyboard_free_and_ends_with_the_newest_te
 
     def draw(width, ink):
         word = words[-1]
-        rows = drawing.get(word, lambda: may_finish.wait(30) and plain(word, width), is_quick=False)
+        rows = drawing.get(word, lambda: may_finish.wait(30) and plain(word, width))
         return rows or plain("waiting", width)
 
     view = LinesView(draw)

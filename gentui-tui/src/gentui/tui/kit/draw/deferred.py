@@ -46,7 +46,9 @@ class Deferred(Generic[Result]):
         """Whether work is going on, so that `get` returns an earlier result."""
         return self in _late
 
-    def get(self, key: object, work: Callable[[], Result], *, is_quick: bool, is_slow: bool = False) -> Result | None:
+    def get(
+        self, key: object, work: Callable[[], Result], *, is_quick: bool = False, is_slow: bool = False
+    ) -> Result | None:
         """Return what `work` returns, or until that is ready the result before, if any. It raises what `work` raises.
 
         `work` is called only for a new `key`. If it `is_quick`, it is called in this thread. If it `is_slow`, or
