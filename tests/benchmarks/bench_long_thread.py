@@ -1,28 +1,14 @@
 """The app's CPU for a turn after 10,000 messages, against a turn in a new thread. Two apps take turns."""
 
 import itertools
-import json
-import os
-import tempfile
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
-from unittest import mock
 
 from tests.benchmarks.app_cpu import app_with, cpu_of_reply
-from tests.benchmarks.bench_tui import Measured
-from tests.benchmarks.bench_uv_agent_app import UV_AGENT
 from tests.benchmarks.in_turns import medians_in_turns
 from tests.support.events import event, text, tool
-from tests.uv_agent.harness import settings_for, write
-from tests.uv_agent.model_server import ModelServer
-from tests.uv_agent.wire_formats import Say, python
-from uv_agent.paths import project_state
-from uv_agent.threads.records import Call, Compaction, Reply, Result, Usage, User
-from uv_agent.threads.store import ThreadStore
 
 MESSAGES = 10_000
-TURNS = 11
+TURNS = 9
 
 
 def plain(request, words):
@@ -82,60 +68,11 @@ def figures_for(backend, *, traced=False):
     return figures
 
 
-def write_uv_agent_thread(home, workspace, turns, kept):
-    """Store a thread with four messages in each turn. A summary stands for all but the last `kept` turns."""
-    with mock.patch.dict(os.environ, HOME=home, UV_AGENT_HOME=""):
-        store = ThreadStore(project_state(workspace))
-    records = []
-    for number in range(turns):
-        call = Call(id=f"call_{number}", provider_id=f"c{number}", name="run_python", arguments='{"code": "print(1)"}')
-        outcome = {"run_id": f"run_{number:016x}", "returncode": 0, "stdout": "A line of output.\n" * 5, "stderr": ""}
-        records += [
-            User(text=f"Question {number}"),
-            Reply(calls=[call]),
-            Result(call_id=call.id, content=json.dumps(outcome)),
-            Reply(text=f"Answer **{number}** ENDMARK", usage=Usage(input_tokens=100, output_tokens=10)),
-        ]
-    if kept < turns:
-        records.append(Compaction(summary="A summary.", kept=[record.id for record in records[-4 * kept :]]))
-    with store.open("long", title="Long", workspace=workspace) as thread:
-        for record in records:
-            thread.append(record)
-
-
-def scripted_model(request):
-    last = request.items[-1]
-    if last["role"] == "user":
-        return python(f"print({last['content'].rpartition('turn ')[2].split()[0]})")
-    return Say(f"An **answer**.\n\n- one\n- two\n\nDONE{last['content'].split()[-1]}X")
-
-
-@contextmanager
-def uv_agent_after(turns, kept):
-    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as workspace, ModelServer() as model:
-        settings = settings_for(model.url, providers={"test": {"api_key": "dummy"}})
-        write(Path(home, ".uv-agent/config.json"), settings | {"runtime": {"default_level": "chat_completions"}})
-        write_uv_agent_thread(home, Path(workspace).resolve(), turns, kept)
-        model.default = scripted_model
-        with Measured(UV_AGENT, "--continue", cwd=workspace, HOME=home, UV_AGENT_HOME="") as terminal:
-            terminal.see("ENDMARK")
-            yield terminal
-        assert len(model.last.results) > kept
-
-
-def figures_for_uv_agent(kept):
-    """Each turn runs a script, whose CPU is not counted. The model is sent the last `kept` turns."""
-    with uv_agent_after(1, 1) as fresh, uv_agent_after(MESSAGES // 4, kept) as old:
-        return turns_compared(fresh, old, "C-j")
-
-
 CASES = {
     "plain": partial(figures_for, plain),
     "echo": partial(figures_for, echoing),
     "snapshot": partial(figures_for, with_snapshot),
     "traced": partial(figures_for, plain, traced=True),
-    "uv_agent": partial(figures_for_uv_agent, 25),
-    "uv_agent_whole": partial(figures_for_uv_agent, MESSAGES // 4),
 }
 
 

@@ -1,4 +1,4 @@
-"""The app's CPU for deltas of the state and of an activity: ten times as many, and on a document of 5 MB."""
+"""The app's CPU for state deltas: ten times as many, and on a document of 5 MB."""
 
 import threading
 import time
@@ -16,12 +16,6 @@ LARGE = {"count": 0} | {f"key{number}": "x" * 36 for number in range(100_000)}
 
 def state_events(document, patches):
     return [event("STATE_SNAPSHOT", snapshot=document), *(event("STATE_DELTA", delta=patch) for patch in patches)]
-
-
-def activity_events(document, patches):
-    names = {"messageId": "progress", "activityType": "progress"}
-    deltas = [event("ACTIVITY_DELTA", patch=patch, **names) for patch in patches]
-    return [event("ACTIVITY_SNAPSHOT", content=document, **names), *deltas]
 
 
 def adding_keys(events_of, count):
@@ -64,5 +58,8 @@ def figures_for(events_of):
 
 
 def measure() -> dict[str, float]:
-    of_activity = {f"activity_{key}": value for key, value in figures_for(activity_events).items()}
-    return figures_for(state_events) | of_activity
+    traced = medians_in_turns(
+        traced_few_s=partial(cpu_in_a_new_app, adding_keys(state_events, FEW), traced=True),
+        traced_many_s=partial(cpu_in_a_new_app, adding_keys(state_events, MANY), traced=True),
+    )
+    return figures_for(state_events) | traced | {"traced_ratio": traced["traced_many_s"] / traced["traced_few_s"]}

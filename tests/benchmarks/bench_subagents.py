@@ -1,4 +1,4 @@
-"""The app's CPU for sub-agents that speak in turn: 5,000 of them against 500."""
+"""The app's CPU for sub-agents that speak in turn: 3,000 of them against 300."""
 
 from functools import partial
 
@@ -7,8 +7,9 @@ from tests.benchmarks.in_turns import medians_in_turns
 from tests.support.entries import agent_finished, agent_started
 from tests.support.events import result, text, tool
 
-FEW = 500
-MANY = 5000
+FEW = 300
+# Each has three spans, and a run's trace holds 10,000.
+MANY = 3000
 
 
 def speaking_in_turn(count):
