@@ -34,15 +34,19 @@ def apply_snapshot(conversation: Conversation, models: list[ag.Message]) -> None
     """
     if actions := conversation.surfaces.actions:
         wires = with_own_actions([to_wire(model) for model in models], actions)
-        with _dropping_missing(conversation, wires, set()):
+        with _dropping_missing(conversation, wires, conversation.messages):
             for wire in wires:
                 merge_message(conversation, wire)
         return
-    by_model = {id(message.in_snapshot): message for message in conversation.messages}
+    same_start = same_objects_at_start([message.in_snapshot for message in conversation.messages], models)
+    models = models[same_start:]
+    later = conversation.messages[same_start:]
+    by_model = {id(message.in_snapshot): message for message in later}
     known = [by_model.get(id(model)) for model in models]
     wires = [to_wire(model) for model, message in zip(models, known, strict=True) if message is None]
     new_wires = iter(wires)
-    with _dropping_missing(conversation, wires, set(filter(None, known))):
+    others = list(filterfalse(set(known).__contains__, later))
+    with _dropping_missing(conversation, wires, others):
         for model, message in zip(models, known, strict=True):
             if message is None:
                 _merge_and_note(conversation, model, next(new_wires))
@@ -62,9 +66,12 @@ def _merge_and_note(conversation: Conversation, model: ag.Message, wire: dict[st
 
 
 @contextmanager
-def _dropping_missing(conversation: Conversation, wires: list[dict[str, Any]], same: set[Message]) -> Iterator[None]:
-    """Take out what a snapshot lacks, ahead of a block that merges it. The snapshot holds `wires` and the `same`."""
-    missing = _missing_messages(conversation, wires, same)
+def _dropping_missing(conversation: Conversation, wires: list[dict[str, Any]], others: list[Message]) -> Iterator[None]:
+    """Take out what a snapshot lacks, ahead of a block that merges it.
+
+    The snapshot holds `wires`, and each of the conversation's messages that is not among `others`.
+    """
+    missing = _missing_messages(conversation, wires, others)
     renamed = _adopt_new_ids(conversation, missing, wires)
     gone = [message for message in missing if message not in renamed]
     if gone:
@@ -73,20 +80,22 @@ def _dropping_missing(conversation: Conversation, wires: list[dict[str, Any]], s
         yield
 
 
-def _missing_messages(conversation: Conversation, wires: list[dict[str, Any]], same: set[Message]) -> list[Message]:
+def _missing_messages(conversation: Conversation, wires: list[dict[str, Any]], others: list[Message]) -> list[Message]:
     """Return the messages that a snapshot lacks. Reasoning and activity count only if it holds some of that role."""
     keys = {message_key(wire["role"], wire["id"]) for wire in wires}
-    missing = []
-    for message in filterfalse(same.__contains__, conversation.messages):
-        key = message_key(message.role, message.id)
-        namesake = conversation.by_key.get(key)
-        if key not in keys and not (namesake in same and namesake.id == message.id):
-            missing.append(message)
-    if not missing:
+    not_in_wires = [message for message in others if message_key(message.role, message.id) not in keys]
+    if not not_in_wires:
         return []
+    same = set(conversation.messages).difference(others)
     roles = {wire["role"] for wire in wires} | {message.role for message in same}
     ignored_roles = {"reasoning", "activity"} - roles
-    return [message for message in missing if message.role not in ignored_roles]
+    missing = []
+    for message in not_in_wires:
+        namesake = conversation.by_key.get(message_key(message.role, message.id))
+        has_its_id_there = namesake in same and namesake.id == message.id
+        if message.role not in ignored_roles and not has_its_id_there:
+            missing.append(message)
+    return missing
 
 
 def _adopt_new_ids(conversation: Conversation, missing: list[Message], wires: list[dict[str, Any]]) -> set[Message]:
