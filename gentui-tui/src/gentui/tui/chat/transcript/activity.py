@@ -44,9 +44,12 @@ class ActivityView(Collapsible[Message]):
         if self.expanded:
             return joined([title], self._all_lines(width, ink))
         end = _Excerpt(self.item.body, from_end=True)
-        head = [title, *data_lines(start.value, width, ink)][:HEAD_ROWS]
+        # A field takes a row at least.
+        first_fields = dict(list(start.value.items())[:HEAD_ROWS])
+        last_fields = dict(list(end.value.items())[-TAIL_ROWS:])
+        head = [title, *data_lines(first_fields, width, ink)][:HEAD_ROWS]
         gap = Line([Segment(f"… {app_of(self).say('click or enter to expand')}", ink.muted)])
-        return [*head, gap, *data_lines(end.value, width, ink)[-TAIL_ROWS:]]
+        return [*head, gap, *data_lines(last_fields, width, ink)[-TAIL_ROWS:]]
 
     @cached_property
     def _drawing(self) -> Deferred[list[Line]]:
