@@ -91,7 +91,7 @@ class OtlpClient:
                     frame = await anext(frames, None)
                 while frame is not None:
                     if call_id := _call_id(frame):
-                        self._shared.receiver.call_soon(partial(run.note_call, call_id))
+                        run.note_call(call_id)
                     yield frame
                     frame = await anext(frames, None)
         finally:

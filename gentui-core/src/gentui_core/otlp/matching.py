@@ -47,6 +47,7 @@ class TracedRun:
         self.complete.set_running_or_notify_cancel()
 
     def note_call(self, call_id: str) -> None:
+        """Note a call's id, from any thread. That is safe as long as no Python loop runs over `call_ids`."""
         if len(self.call_ids) < MAX_SPANS:
             self.call_ids.add(call_id)
 
