@@ -7,11 +7,8 @@ import time
 from collections.abc import Callable
 
 FRAME_SECONDS = 1 / 30
-# Text that grows looks no smoother at a higher rate, and the frames are most of what a reply costs.
-_STREAMING_FRAME_SECONDS = 1 / 15
-# When events come as fast as we can take them, no one can read along, and each frame only delays the end.
-_FLOODED_FRAME_SECONDS = 1 / 10
-_FLOODED_CPU_SHARE = 0.7
+# A reader takes in about five words a second, and the frames are half of what a reply costs.
+_STREAMING_FRAME_SECONDS = 1 / 10
 # In a flood of cards, each frame builds a screen of widgets, in 0.1 to 0.2 s. More would leave the stream no time.
 _FLOOD_OF_WIDGETS_FRAME_SECONDS = 1 / 2
 _SCREEN_OF_WIDGETS = 10
@@ -39,8 +36,6 @@ class FramePacer:
         self._is_following = is_following
         self._timer: asyncio.TimerHandle | None = None
         self._earliest_next_paint = 0.0
-        self._last_paint_began = 0.0
-        self._cpu_at_last_paint = 0.0
         self._was_streaming = False
         self._screens_in_a_row = 0
         """How many paints in a row have each made a screen of widgets."""
@@ -66,13 +61,6 @@ class FramePacer:
         new_widgets = self._paint()
         cost = time.monotonic() - began + new_widgets * _MOUNT_SECONDS
 
-        cpu = time.process_time()
-        cpu_since_last_paint = cpu - self._cpu_at_last_paint
-        time_since_last_paint = began - self._last_paint_began
-        flooded = cpu_since_last_paint > _FLOODED_CPU_SHARE * time_since_last_paint
-        self._cpu_at_last_paint = cpu
-        self._last_paint_began = began
-
         made_a_screen = new_widgets >= _SCREEN_OF_WIDGETS and self._is_following()
         self._screens_in_a_row = self._screens_in_a_row + 1 if made_a_screen else 0
 
@@ -80,11 +68,17 @@ class FramePacer:
             frame = FRAME_SECONDS
         elif self._screens_in_a_row > 1:
             frame = _FLOOD_OF_WIDGETS_FRAME_SECONDS
-        elif flooded:
-            frame = _FLOODED_FRAME_SECONDS
         else:
             frame = _STREAMING_FRAME_SECONDS
         self._earliest_next_paint = began + max(frame, cost * (1 + _REST_FACTOR))
+        self._postpone_request()
+
+    def _postpone_request(self) -> None:
+        """Make a request that came from within the paint wait for its frame like any other."""
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+            self.request()
 
 
 def time_of_next_redraw(began: float, least_seconds: float) -> float:
