@@ -52,9 +52,13 @@ class Driver:
         await self.until(all_shown)
 
     def _layout_is_due(self):
-        """Until the layout, `screen` has a widget's new rows in its old place, which no terminal ever shows."""
+        """Until the layout, `screen` has a widget's new rows in its old place, which no terminal ever shows.
+
+        A widget that asked before it was mounted keeps its flag until its first message, though its mount was laid out.
+        """
         screen = self.app.screen
-        return any(widget._layout_required for widget in (screen, *screen._compositor.visible_widgets))
+        widgets = screen._compositor.visible_widgets
+        return screen._layout_required or any(each._layout_required and each.message_queue_size for each in widgets)
 
     async def gone(self, text):
         await self.until(lambda: text not in self.screen())
