@@ -21,11 +21,10 @@ from gentui.tui.widgets.arguments import argument_lines, arguments_text
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.conversation.entries import AgentHeading, AgentResult
 from gentui_core.conversation.items import Item, Message, Notice, ToolCall
-from gentui_core.protocol.wire import parse_json
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.threads.views import CHANGES_ACTIVITY
 from uv_agent.tui.changes_card import ChangesCard
-from uv_agent.tui.run_card import AgentHost, RunCard, ending_of, title_of
+from uv_agent.tui.run_card import AgentHost, RunCard, ending_of, result_of, title_of
 from uv_agent.tui.script_runs import script_seconds
 
 
@@ -76,8 +75,8 @@ class UnknownToolCard(GenericCard):
     """The card of a call to a tool that is not there. Its result can only be the engine's error."""
 
     def preview(self, width: int, ink: Ink) -> Sequence[Line]:
-        result = parse_json(self.call.result_text or "")
-        if not isinstance(result, dict) or "error" not in result:
+        result = result_of(self.call)
+        if "error" not in result:
             return super().preview(width, ink)
         bar = Segment("│ ", ink.faint)
         return indent(plain(app_of(self).translate(result["error"]), width - 2, ink.error), bar, bar)

@@ -101,7 +101,7 @@ class RunCard(GenericCard):
         """Draw the script's events, output and error behind a bar, and under them what it changed."""
         app = app_of(self)
         call = self.call
-        result = _result_of(call)
+        result = result_of(call)
         live = self._agent.runs.get(call.id)
         inner = width - 2
 
@@ -132,7 +132,7 @@ class RunCard(GenericCard):
 
 def ending_of(call: ToolCall, say: Say) -> Ending:
     """Say how a run ended or, if it has not, how far it has got."""
-    return ending_in(_result_of(call), call.status, say)
+    return ending_in(result_of(call), call.status, say)
 
 
 def ending_in(result: Mapping[str, Any], status: str, say: Say) -> Ending:
@@ -178,7 +178,7 @@ def _description_of(call: ToolCall) -> str:
     answer = None if call.question is None else call.question.answer
     if answer is not None and answer.decision == "edit":
         return ""
-    return description_in(_sent_arguments(call), _result_of(call))
+    return description_in(_sent_arguments(call), result_of(call))
 
 
 def _gist_of(call: ToolCall) -> str:
@@ -219,7 +219,7 @@ def _sent_arguments(call: ToolCall) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _result_of(call: ToolCall) -> Mapping[str, Any]:
+def result_of(call: ToolCall) -> Mapping[str, Any]:
     """A call's result, which is empty until it has come."""
     return _parsed_result(call.result_text or "")
 
@@ -233,7 +233,7 @@ def _parsed_result(text: str) -> Mapping[str, Any]:
 
 def _code_of(call: ToolCall, arguments: Mapping[str, Any]) -> object:
     """The script as the user edited it, or else as the model sent it, which may not even be text."""
-    return _result_of(call).get("edited_by_user") or arguments.get("code")
+    return result_of(call).get("edited_by_user") or arguments.get("code")
 
 
 def _events_of(result: Mapping[str, Any], live: ScriptRun | None) -> Sequence[Mapping[str, Any]]:

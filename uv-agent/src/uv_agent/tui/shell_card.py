@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Sequence
 
 from rich.segment import Segment
 
@@ -15,7 +13,7 @@ from gentui.tui.kit.draw.lines import Line
 from gentui.tui.kit.draw.terminal import terminal_excerpt
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.widgets.generic import GenericCard
-from gentui_core.protocol.wire import parse_json
+from uv_agent.tui.run_card import result_of
 
 # More than a script's card shows, since the user ran this to read it.
 _OUTPUT_ROWS = 12
@@ -26,14 +24,14 @@ class ShellCard(GenericCard):
 
     @property
     def status(self) -> str:
-        return "stopped" if self._result.get("interrupted") else super().status
+        return "stopped" if result_of(self.call).get("interrupted") else super().status
 
     def title(self, width: int, ink: Ink) -> list[Segment]:
         return [Segment("shell", BOLD), Segment(f"  {app_of(self).say('run by you')}", ink.muted)]
 
     def status_segments(self, ink: Ink) -> list[Segment]:
         say = app_of(self).say
-        exit_code = self._result.get("exit_code")
+        exit_code = result_of(self.call).get("exit_code")
         words = say(self.status) if exit_code is None else say("exit {}", exit_code)
         return [Segment("  "), status_mark(self.status, ink), Segment(f" {words}", ink.muted)]
 
@@ -45,19 +43,8 @@ class ShellCard(GenericCard):
         return self._behind_bar(self.output_lines("output", self._output, width - 2, ink), ink)
 
     @property
-    def _result(self) -> Mapping[str, Any]:
-        return _parsed(self.call.result_text or "")
-
-    @property
     def _output(self) -> str:
-        return str(self._result.get("output", self.call.output))
+        return str(result_of(self.call).get("output", self.call.output))
 
     def _behind_bar(self, lines: Sequence[Line], ink: Ink) -> Sequence[Line]:
         return indented(lines, Segment("│ ", ink.faint)) if self._output.strip() else []
-
-
-@lru_cache(maxsize=8)
-def _parsed(result: str) -> Mapping[str, Any]:
-    """Parse a result once, since one drawing of its card asks many times."""
-    parsed: dict[str, Any] = parse_json(result, {})
-    return parsed

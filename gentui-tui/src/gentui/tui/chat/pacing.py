@@ -29,7 +29,7 @@ class FramePacer:
         self,
         paint: Callable[[], int],
         is_streaming: Callable[[], bool],
-        is_following: Callable[[], bool] = lambda: True,
+        is_following: Callable[[], bool],
     ) -> None:
         self._paint = paint
         self._is_streaming = is_streaming
