@@ -23,7 +23,9 @@ def shared_by_scripts(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def shared_environments(isolated, request, monkeypatch, shared_by_scripts):
     """Building an environment costs more than most tests. One that takes `wheels` gets its own, and a cache too."""
-    if "wheels" not in inspect.signature(request.function).parameters:
+    if "wheels" in inspect.signature(request.function).parameters:
+        monkeypatch.delenv("UV_CACHE_DIR", raising=False)
+    else:
         monkeypatch.setattr("uv_agent.runner.environments.state_home", lambda: shared_by_scripts)
         monkeypatch.setenv("UV_CACHE_DIR", str(shared_by_scripts / "cache"))
 
