@@ -23,8 +23,9 @@ from gentui_core.conversation.entries import AgentHeading, AgentResult
 from gentui_core.conversation.items import Item, Message, Notice, ToolCall
 from uv_agent.engine.tool import RUN_PYTHON
 from uv_agent.threads.views import CHANGES_ACTIVITY
+from uv_agent.tui.call_result import result_of
 from uv_agent.tui.changes_card import ChangesCard
-from uv_agent.tui.run_card import AgentHost, RunCard, ending_of, result_of, title_of
+from uv_agent.tui.run_card import AgentHost, RunCard, ending_of, title_of
 from uv_agent.tui.script_runs import script_seconds
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple, Protocol, cast
 
 from pydantic_core import from_json
@@ -20,12 +19,13 @@ from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.translations import Translate
 from gentui.tui.widgets.generic import GenericCard
 from gentui_core.conversation.items import ToolCall
-from gentui_core.protocol.wire import parse_json, to_json
+from gentui_core.protocol.wire import to_json
 from gentui_core.text import one_line
 from uv_agent.english import in_english
 from uv_agent.runner.script import gist
 from uv_agent.tui.agent import Agent
 from uv_agent.tui.approval import facts_of
+from uv_agent.tui.call_result import result_of
 from uv_agent.tui.language import Say
 from uv_agent.tui.script_diff import loss_lines, request_patch, script_diff_lines
 from uv_agent.tui.script_runs import ScriptRun, script_seconds
@@ -217,18 +217,6 @@ def _sent_arguments(call: ToolCall) -> dict[str, Any]:
     except (ValueError, TypeError):
         return {} if call.status == "streaming" else {"code": call.arguments}
     return value if isinstance(value, dict) else {}
-
-
-def result_of(call: ToolCall) -> Mapping[str, Any]:
-    """A call's result, which is empty until it has come."""
-    return _parsed_result(call.result_text or "")
-
-
-@lru_cache(maxsize=8)
-def _parsed_result(text: str) -> Mapping[str, Any]:
-    """Parse a result once, since one drawing of its card asks many times."""
-    result = parse_json(text)
-    return result if isinstance(result, dict) else {}
 
 
 def _code_of(call: ToolCall, arguments: Mapping[str, Any]) -> object:

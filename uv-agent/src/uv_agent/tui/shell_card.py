@@ -13,7 +13,7 @@ from gentui.tui.kit.draw.lines import Line
 from gentui.tui.kit.draw.terminal import terminal_excerpt
 from gentui.tui.kit.draw.view import app_of
 from gentui.tui.widgets.generic import GenericCard
-from uv_agent.tui.run_card import result_of
+from uv_agent.tui.call_result import result_of
 
 # More than a script's card shows, since the user ran this to read it.
 _OUTPUT_ROWS = 12
