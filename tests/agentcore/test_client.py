@@ -17,7 +17,7 @@ from gentui_core.testing import check_client
 from tests.agentcore.runtime import ARN, api_error, until
 from tests.support.proxies import refusing_proxy
 
-DOCS = Path(__file__).parents[2] / "docs" / "agentcore.md"
+DOCS = Path(__file__).parents[2] / "docs/guides/agentcore.md"
 
 
 class Watch(Observer):

@@ -1,4 +1,4 @@
-"""Prints every figure in docs/performance.md."""
+"""Prints every figure in docs/reference/performance.md."""
 
 import argparse
 import os

@@ -29,7 +29,7 @@ _PAUSE_BETWEEN_KEYS = 0.005
 _AFTERMATH_SECONDS = 0.3
 _LONGEST_EVENT = 120
 _KEYS_IN_A_ROW = 30
-# As docs/tracing-servers.md has a server set it.
+# As docs/guides/tracing-servers.md has a server set it.
 _EXPORT_DELAY = 0.1
 _SIGNS_OF_A_TURN = re.compile("❯ |/new|ENDMARK|exit 0")
 # Chinese characters, so that each key is one that is nowhere else on the screen.

@@ -306,7 +306,7 @@ async def test_no_damage_to_a_stream_crashes_a_turn(model, session):
 
 
 def test_the_example_in_the_docs(model, capsys):
-    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/guides/models.md").read_text(encoding="utf-8")
     model.play(Say("yes"))
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     assert (capsys.readouterr().out, model.last.body["temperature"]) == ("yes\n", 0)

@@ -14,14 +14,14 @@ from tests.packaging.workspace import ROOT, blocks, commands
 
 
 def test_the_first_example():
-    page = ROOT / "docs" / "python-agents.md"
+    page = ROOT / "docs/guides/python-agents.md"
     write("agent.py", blocks(page, "python")[0])
     _, *arguments = shlex.split(commands(page)[1])
     assert gentui(*arguments).stdout == "You said: hello\n"
 
 
 async def test_the_function_that_takes_every_input(host):
-    write("agent.py", blocks(ROOT / "docs" / "python-agents.md", "python")[1])
+    write("agent.py", blocks(ROOT / "docs/guides/python-agents.md", "python")[1])
     session = host("agent.py")
     session.context = {"Page": "checkout"}
     await session.send("hi", {"customer": "u-42"}, attachments=[Attachment("receipt.png", "image/png", b"dot")])

@@ -1,4 +1,4 @@
-"""The examples of docs/other-frameworks.md, with the real frameworks and a scripted model."""
+"""The examples of docs/guides/other-frameworks.md, with the real frameworks and a scripted model."""
 
 import shutil
 
@@ -11,7 +11,7 @@ from tests.strands.helpers import Recorder, until
 
 pytestmark = needs_index
 
-PAGE = "docs/other-frameworks.md"
+PAGE = "docs/guides/other-frameworks.md"
 
 LLAMAINDEX_AGENT = """
 import scenario

@@ -1,4 +1,4 @@
-"""Suites with a Python agent under a real pytest, and the commands of docs/ci.md."""
+"""Suites with a Python agent under a real pytest, and the commands of docs/guides/ci.md."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from tests.support.pytest_run import run_pytest, user_environment
 from tests.tui.suite.test_pytest_plugin import says, write_suite
 from tests.uv_agent.wire_formats import Say
 
-PAGE = ROOT / "docs" / "ci.md"
+PAGE = ROOT / "docs/guides/ci.md"
 
 BOT = """\
 import asyncio, atexit, os

@@ -1,4 +1,4 @@
-"""The table of versions in docs/frameworks.md."""
+"""The table of versions in docs/reference/frameworks.md."""
 
 import re
 
@@ -12,7 +12,7 @@ from tests.packaging.workspace import ROOT
 def older_requirements(framework):
     """What the table names as older, in the row that has the versions of the framework's project."""
     requirements = (PROJECTS / framework / "requirements.txt").read_text().split()
-    page = (ROOT / "docs" / "frameworks.md").read_text()
+    page = (ROOT / "docs/reference/frameworks.md").read_text()
     (row,) = [line for line in page.splitlines() if all(f"`{each}`" in line for each in requirements)]
     return re.findall(r"`(\S+==\S+)`", row.split("|")[3])
 

@@ -2,7 +2,7 @@
 
 Import `backend` and `servers` into a conftest to have them. A test that takes `backend` runs once for each of
 `ENDPOINTS`. All but Strands need TEST_ALL_BACKENDS=1, and two of them Node 22.
-docs/backends.md explains the differences.
+docs/reference/backends.md explains the differences.
 """
 
 import os

@@ -17,7 +17,7 @@ from tests.core.otlp_backend import free_port
 from tests.interop.servers import BACKENDS, BIN, python_for, serving
 from tests.support.traces import as_history, model_calls, spans_of
 
-DOCS = (Path(__file__).parents[2] / "docs" / "tracing-servers.md").read_text(encoding="utf-8")
+DOCS = (Path(__file__).parents[2] / "docs/guides/tracing-servers.md").read_text(encoding="utf-8")
 HEADINGS = {"strands": "Strands", "pydantic_ai": "Pydantic AI", "adk": "Google ADK", "langgraph": "LangGraph"}
 TOKENS = Tokens(input=140, output=10, cached=40)
 

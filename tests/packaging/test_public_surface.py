@@ -215,7 +215,7 @@ def test_a_new_optional_parameter_is_a_new_line_beside_the_old(tmp_path):
 
 
 def test_what_people_copy_imports_only_public_names():
-    files = [*ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")]
+    files = [*ROOT.glob("docs/**/*.md"), *ROOT.glob("*/README.md")]
     imports = [
         match
         for file in files

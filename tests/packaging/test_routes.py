@@ -86,7 +86,7 @@ def test_wheels_with_pip_bring_no_cloud_until_the_advice_is_followed(user):
     Path("agent.py").write_text("import strands")
     for target, extra in {"agent.py:agent": "strands", ARN: "agentcore"}.items():
         message = shell(f"gentui run {target} -m hi", status=2).stderr
-        assert f"gentui[{extra}]" in message and "docs/install.md" in message and "Traceback" not in message
+        assert f"gentui[{extra}]" in message and "docs/guides/install.md" in message and "Traceback" not in message
     assert "gentui[strands]" in shell("python -c 'from gentui.adapters.strands import show_chart'", status=1).stderr
 
     shell(documented('pip install --find-links "$WHEELS" "gentui[strands,agentcore]==1.0.0"'))

@@ -12,7 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
-INSTALL_PAGE = ROOT / "docs" / "install.md"
+INSTALL_PAGE = ROOT / "docs/guides/install.md"
 BUNDLE = tomllib.loads((ROOT / "pyproject.toml").read_text())
 VERSION = BUNDLE["project"]["version"]
 

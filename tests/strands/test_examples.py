@@ -16,7 +16,7 @@ def example(name, *replies):
 
 def documented(index, *replies):
     names = {"__name__": "agent"}
-    exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "strands.md").read_text(), re.DOTALL)[index], names)
+    exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/guides/strands.md").read_text(), re.DOTALL)[index], names)
     names["agent"].model = ScriptedModel(*replies, echo)
     return names["agent"]
 

@@ -13,7 +13,7 @@ from gentui.config.model import Connection, Palette
 from gentui_core import UsageError
 from gentui_core.testing import ScriptedClient
 
-EXAMPLE = Path(__file__).parents[2] / "docs/gentui.example.toml"
+EXAMPLE = Path(__file__).parents[2] / "docs/reference/gentui.example.toml"
 
 
 def project(content):

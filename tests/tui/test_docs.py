@@ -25,7 +25,7 @@ from tests.support.terminal import GENTUI
 from tests.tui.conftest import chat
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("*/README.md")])
 
 
 def read(page):
@@ -54,23 +54,30 @@ def test_every_link_and_test_path_leads_somewhere(page):
     assert [path for path in re.findall(r"`((?:tests|docs)/[\w./-]+)`", text) if not (ROOT / path).exists()] == []
 
 
-def test_the_readme_lists_every_page_and_the_manual_every_command():
+def test_the_readme_lists_every_page():
     readme = read("../README.md")
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
-    assert [name for name in BUILT_IN if f"`/{name}" not in read("using.md")] == []
+    pages = [page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/**/*.md")]
+    assert [page for page in pages if page not in readme] == []
+
+
+def test_the_manual_lists_every_command():
+    assert [name for name in BUILT_IN if f"`/{name}" not in read("guides/using.md")] == []
 
 
 def test_the_commands_with_no_screen():
     path = f"{Path(GENTUI).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
-        ["sh", "-ec", blocks("using.md", "sh")[-1]], env=os.environ | {"PATH": path}, capture_output=True, text=True
+        ["sh", "-ec", blocks("guides/using.md", "sh")[-1]],
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
     )
     assert (done.returncode, "Nothing was run." in done.stdout, '"status": "success"' in done.stdout) == (0, True, True)
 
 
 async def test_the_tool_contract():
     [table], [chart], [frames], [resume] = (
-        map(json.loads, blocks("tool-contract.md", f"json {label}"))
+        map(json.loads, blocks("reference/tool-contract.md", f"json {label}"))
         for label in ("show_table", "show_chart", "run", "resume")
     )
     assert (read_table(table).rows[1], read_chart(chart).series[0].values) == (["data", 512], [1, None, 2.5])
@@ -83,13 +90,13 @@ async def test_the_tool_contract():
 
 
 async def test_the_configuration():
-    targets, theme = blocks("configuration.md", "toml")
+    targets, theme = blocks("guides/configuration.md", "toml")
     Path("my.toml").write_text(theme + targets)
     assert (load_config("my.toml", url="staging").headers, load_config("my.toml", url="local").reload) == (
         {"X-Org": "acme"},
         True,
     )
-    Path("my.tcss").write_text(blocks("configuration.md", "css")[0])
+    Path("my.tcss").write_text(blocks("guides/configuration.md", "css")[0])
     async with chat(run(tool("look", {}, "ok")), config="my.toml", css="my.tcss") as ui:
         await ui.turn("go")
         await ui.see("┏━", "█ ◆ look")
@@ -97,7 +104,7 @@ async def test_the_configuration():
 
 
 async def test_the_plugin():
-    Path("sky.py").write_text(blocks("plugins.md", "python")[0])
+    Path("sky.py").write_text(blocks("guides/plugins.md", "python")[0])
     async with driving(GentUI(DemoClient(pace=0), plugins=["sky.py"]).build(), (100, 50)) as ui:
         await ui.turn("/brief tool")
         await ui.see("In one sentence: tool", 'Lisbon: {"sky":"clear"')
@@ -106,7 +113,7 @@ async def test_the_plugin():
 
 
 async def test_the_surface():
-    async with chat(run(tool("ask", {}, blocks("surfaces.md", "json")[0])), "Hello.") as ui:
+    async with chat(run(tool("ask", {}, blocks("guides/surfaces.md", "json")[0])), "Hello.") as ui:
         await ui.turn("go")
         await ui.see("Your name", "tab surface")
         assert "!" not in ui.screen()
@@ -115,7 +122,7 @@ async def test_the_surface():
 
 
 async def test_the_plugins_component():
-    Path("stars.py").write_text(blocks("plugins.md", "python")[1])
+    Path("stars.py").write_text(blocks("guides/plugins.md", "python")[1])
     rating = {"id": "root", "component": "Rating", "value": {"path": "/n"}}
     render = run(tool("render_a2ui", {"surfaceId": "s", "components": [rating], "data": {"n": 2}}))
     async with chat(render, "Well?", plugins=["stars.py"], ui_tools=True) as ui:
@@ -126,7 +133,10 @@ async def test_the_plugins_component():
 
 
 def test_the_client_and_its_entry_point(tmp_path):
-    [code], [declaration] = blocks("architecture.md", "python"), blocks("architecture.md", "toml pyproject")
+    [code], [declaration] = (
+        blocks("reference/architecture.md", "python"),
+        blocks("reference/architecture.md", "toml pyproject"),
+    )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "HELLO\n"
     (tmp_path / "shout.py").write_text(code.replace("asyncio.run(main())", "def connect(target): return Shout()"))
     [(group, points)] = tomllib.loads(declaration)["project"]["entry-points"].items()

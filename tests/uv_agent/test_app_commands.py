@@ -285,7 +285,7 @@ async def test_auto_follows_the_locale(model, monkeypatch):
 
 def test_every_command_is_described_and_all_that_the_app_says_is_translated():
     assert [usage.split()[0][1:] for usage in MEANINGS] == list(COMMANDS)
-    manual = (Path(__file__).parents[2] / "docs/uv-agent-app.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/uv-agent/app.md").read_text()
     assert [name for name in COMMANDS if f"`/{name}" not in manual] == []
     said = {*MEANINGS.values(), *key_meanings(enter_sends=True).values(), *key_meanings(enter_sends=False).values()}
     for path in Path(uv_agent.tui.__file__).parent.rglob("*.py"):

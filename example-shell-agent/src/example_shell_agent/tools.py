@@ -1,4 +1,4 @@
-"""The agent's tools. Gentui picks a widget by a tool's name; docs/tool-contract.md lists them."""
+"""The agent's tools. Gentui picks a widget by a tool's name; docs/reference/tool-contract.md lists them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""The tools that have widgets, and how their arguments and results are read. docs/tool-contract.md describes them."""
+"""The tools that have widgets, and how their arguments and results are read.
+
+docs/reference/tool-contract.md describes them.
+"""
 
 from __future__ import annotations
 

@@ -29,7 +29,7 @@ def how_to_add(extra: str) -> str:
         command = ["uvx", *source[:-1], "--from", source[-1], "gentui", *sys.argv[1:]]
     else:
         command = ["uv", "pip", "install", "--python", sys.executable, *source]
-    return f"This adds it, and docs/install.md has other ways:\n{shlex.join(command)}"
+    return f"This adds it, and docs/guides/install.md has other ways:\n{shlex.join(command)}"
 
 
 def _source_arguments(name: str) -> list[str]:

@@ -29,7 +29,9 @@ _OTHER_FRAMEWORKS = {
     "semantic_kernel": "Semantic Kernel",
     "langchain_core": "LangChain",
 }
-_SERVE_IT = "Wrap it in a function from the user's text to the reply. docs/other-frameworks.md has examples to copy."
+_SERVE_IT = (
+    "Wrap it in a function from the user's text to the reply. docs/guides/other-frameworks.md has examples to copy."
+)
 _MISSING = object()
 
 

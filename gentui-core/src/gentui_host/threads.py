@@ -95,7 +95,9 @@ class Threads:
 
 def _adapter_error(loaded: Loaded, error: Exception) -> HostError:
     name = loaded.framework.name
-    fix = f"This version of {name} or of its adapter may be too old. docs/frameworks.md lists those that are tested."
+    fix = (
+        f"This version of {name} or of its adapter may be too old. docs/reference/frameworks.md lists the tested ones."
+    )
     packages = [path.partition(".")[0] for path in loaded.framework.agent_classes]
     missing = packages[0] if packages else ""
     return HostError(f"Gentui cannot run this {name} agent", user_traceback(error), fix, missing_module=missing)

@@ -1,4 +1,4 @@
-"""What a plugin can register. docs/plugins.md has the whole picture. Every callback may be sync or async."""
+"""What a plugin can register. docs/guides/plugins.md has the whole picture. Every callback may be sync or async."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """What the backends that export spans share. Their models log what they receive, which a trace is compared with.
 
-None of them configures OpenTelemetry: that is left to the variables and the lines that docs/tracing-servers.md gives.
+None of them configures OpenTelemetry: that is left to the variables and lines in docs/guides/tracing-servers.md.
 Say hello, tool or broken.
 """
 

@@ -39,7 +39,7 @@ def load_text(text):
 
 
 def test_the_example_in_the_docs(gentui):
-    page = (Path(__file__).parents[3] / "docs" / "datasets.md").read_text("utf-8")
+    page = (Path(__file__).parents[3] / "docs/guides/datasets.md").read_text("utf-8")
     rows, suite = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:2]
     Path("weather.csv").write_text(rows)
     Path("suite.yaml").write_text(suite)

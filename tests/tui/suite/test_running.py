@@ -13,7 +13,7 @@ from tests.interop.servers import BIN, running
 from tests.support import events
 from tests.support.stress import stress_backend
 
-DOCS = Path(__file__).parents[3] / "docs" / "testing-agents.md"
+DOCS = Path(__file__).parents[3] / "docs/guides/testing-agents.md"
 
 
 @pytest.mark.parametrize(

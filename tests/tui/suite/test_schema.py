@@ -108,7 +108,7 @@ def problems(suite):
 
 
 def suites_in_the_docs():
-    for page in sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")]):
+    for page in sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")]):
         blocks = re.findall(r"^```yaml.*?\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
         for number, block in enumerate(blocks, start=1):
             if re.search(r"^tests:", block, re.MULTILINE):

@@ -11,7 +11,7 @@ from tests.tui.suite.scripted_judge import Prompt, verdicts
 from tests.uv_agent.model_server import Status
 from tests.uv_agent.wire_formats import Say
 
-DOCS = Path(__file__).parents[3] / "docs" / "judges.md"
+DOCS = Path(__file__).parents[3] / "docs/guides/judges.md"
 REFUND = 'work [["refund", {"order_id": "A-1001"}]] [DONE]'
 USER = "user: {goal: Get rid of a.txt, target: 'openai://person', max_turns: 3}"
 

@@ -1,1 +1,1 @@
-"""One format for saved threads and recordings. docs/formats.md describes it."""
+"""One format for saved threads and recordings. docs/reference/formats.md describes it."""

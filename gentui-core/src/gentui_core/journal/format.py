@@ -1,4 +1,4 @@
-"""The name and the versions of the journal's format. docs/formats.md describes it."""
+"""The name and the versions of the journal's format. docs/reference/formats.md describes it."""
 
 FORMAT = "gentui-journal"
 VERSION = 2

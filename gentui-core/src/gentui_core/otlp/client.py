@@ -115,7 +115,7 @@ class OtlpClient:
             self._has_waited_in_vain = True
             self._notify(
                 f"No span came to port {self.port} within {LATE_SECONDS:g} s. "
-                "docs/tracing-servers.md has the variables to set on the backend."
+                "docs/guides/tracing-servers.md has the variables to set on the backend."
             )
 
     async def aclose(self) -> None:

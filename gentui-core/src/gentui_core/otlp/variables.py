@@ -10,7 +10,7 @@ def traces_url(port: int) -> str:
 
 
 def backend_variables(port: int) -> dict[str, str]:
-    """Return the environment variables for a backend on this machine. docs/tracing-servers.md explains each."""
+    """Return the environment variables for a backend on this machine. docs/guides/tracing-servers.md explains each."""
     return {
         "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": traces_url(port),
         "OTEL_BSP_SCHEDULE_DELAY": "100",

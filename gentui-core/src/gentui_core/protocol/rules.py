@@ -47,7 +47,7 @@ RULES: dict[str, tuple[Severity, str]] = {
     "unknown-target": ("note", "Refer to an id that this thread has already seen."),
     "closed-badly": ("note", "End the response cleanly after the run's last event."),
     "arguments-not-json": ("contract", "The TOOL_CALL_ARGS deltas of a call must join into one JSON object."),
-    "tool-contract": ("contract", "Match the shape in docs/tool-contract.md, or give the tool another name."),
+    "tool-contract": ("contract", "Match the shape in docs/reference/tool-contract.md, or give the tool another name."),
 }
 
 

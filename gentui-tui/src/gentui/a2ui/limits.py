@@ -1,4 +1,4 @@
-"""How much of a surface is worked out. docs/surfaces.md states these."""
+"""How much of a surface is worked out. docs/guides/surfaces.md states these."""
 
 MAX_COMPONENTS = 20_000
 """Counting each copy that a template makes."""

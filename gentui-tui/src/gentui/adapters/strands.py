@@ -21,7 +21,7 @@ def __getattr__(name: str) -> Any:
         raise ModuleNotFoundError(
             "Strands agents need the gentui-strands package, which is not installed. "
             "In a clone of Gentui, `uv sync` adds it. Elsewhere, install gentui[strands] from the same wheels or "
-            "git URL as this Gentui; docs/install.md has the commands.",
+            "git URL as this Gentui; docs/guides/install.md has the commands.",
             name=error.name,
         ) from None
     return getattr(gentui_strands, name)

@@ -1,4 +1,4 @@
-"""Every setting and its default. docs/gentui.example.toml explains them."""
+"""Every setting and its default. docs/reference/gentui.example.toml explains them."""
 
 from dataclasses import dataclass, field
 from typing import Any

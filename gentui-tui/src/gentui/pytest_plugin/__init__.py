@@ -1,4 +1,4 @@
-"""Makes pytest collect `*.gentui.yaml` as tests. See docs/ci.md.
+"""Makes pytest collect `*.gentui.yaml` as tests. See docs/guides/ci.md.
 
 Every run of pytest imports this module, so it imports no more of Gentui until it has met a suite.
 """

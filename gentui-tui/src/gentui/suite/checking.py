@@ -50,7 +50,7 @@ def surface_warnings(outcome: Outcome, *, checks_surfaces: bool) -> list[str]:
     for fault in outcome.surface_faults:
         has_failed = fault.severity == "break" and checks_surfaces and not outcome.run.error
         if fault.rule == UNCHECKED:
-            warnings.append(f"{fault.message} See docs/install.md.")
+            warnings.append(f"{fault.message} See docs/guides/install.md.")
         elif not has_failed and fault.rule != OWN_COMPONENT:
             warnings.append(fault.message)
     return warnings

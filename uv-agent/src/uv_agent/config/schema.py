@@ -1,4 +1,4 @@
-"""The shape of the merged config. docs/uv-agent-config.md describes each key."""
+"""The shape of the merged config. docs/uv-agent/config.md describes each key."""
 
 from __future__ import annotations
 

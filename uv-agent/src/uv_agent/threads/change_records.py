@@ -1,4 +1,4 @@
-"""The records of what scripts changed, and of undoing it. docs/formats-uv-agent.md describes them."""
+"""The records of what scripts changed, and of undoing it. docs/uv-agent/formats.md describes them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The lines of a thread file. docs/formats-uv-agent.md describes them; what is stored must open for good."""
+"""The lines of a thread file. docs/uv-agent/formats.md describes them; what is stored must open for good."""
 
 from __future__ import annotations
 

@@ -39,7 +39,9 @@ _RULES: dict[ProblemKind, _Rule] = {
         "contract", "surface-unknown-component", "Use a component of the basic catalog, or name your own in catalogId."
     ),
     "unknown-property": _Rule("contract", "surface-unknown-property", "Leave it out, or correct its name."),
-    "limit": _Rule("note", "surface-limit", "What lies past a limit went unchecked. docs/surfaces.md lists them."),
+    "limit": _Rule(
+        "note", "surface-limit", "What lies past a limit went unchecked. docs/guides/surfaces.md lists them."
+    ),
 }
 _OWN_COMPONENT_RULE = _Rule("note", OWN_COMPONENT, "Gentui draws it as a box, unless a plugin has a widget for it.")
 
