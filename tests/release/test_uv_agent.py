@@ -43,8 +43,10 @@ def test_a_thread_goes_on_with_its_history(uv_agent, model, level, api, printed)
     assert request.api == api
     assert request.said == [f"Raise the price, {level}", "And now?"]
     assert [text.splitlines()[0] for text in request.printed] == [f"The price is {printed}"]
-    for text in ("price.write_text", "One more will do.", "I raised the price.", "Prices are whole numbers."):
+    for text in ("price.write_text", "I raised the price.", "Prices are whole numbers."):
         assert text in request.raw
+    # Claude's thinking is signed against the release's system prompt, so the API would refuse it under today's.
+    assert ("One more will do." in request.raw) == (api != "anthropic_messages")
     assert thread.read_bytes().startswith(before)
 
 
