@@ -1,4 +1,4 @@
-"""Draws the README's picture by running the app on the demo's tour."""
+"""Draws the README's picture by running the app on three of the demo's scenes."""
 
 import asyncio
 import re
@@ -9,19 +9,24 @@ from gentui import GentUI
 from gentui.config import Config
 from gentui.demo import DemoClient
 from gentui.tui.shell.preload import import_for_rich_replies
-from gentui.tui.widgets.a2ui.view import SurfaceView
+
+# The demo plays the scene that a word of each message names.
+MESSAGES = [
+    "Use a tool to check the weather",
+    "Show my largest folders in a table",
+    "Free some space, once I approve",
+]
 
 
 async def screenshot() -> str:
-    # A user takes long enough to type that the app has done this. Otherwise the chart's time would include it.
+    # A user takes long enough to type that the app has done this. Otherwise the first card's time would include it.
     import_for_rich_replies()
     app = GentUI(DemoClient(pace=0.3), Config(url="demo", splash=False, save_threads=False, dev_pane=True)).build()
-    async with app.run_test(size=(132, 50)) as pilot:
-        app.submit_text("tour")
+    async with app.run_test(size=(132, 38)) as pilot:
+        for message in MESSAGES:
+            app.submit_text(message)
         async with asyncio.timeout(60):
             while not any(buttons.armed for buttons in app.query("Buttons")):
-                await pilot.pause(0.05)
-            while not app.query_one(SurfaceView).live.painter:
                 await pilot.pause(0.05)
         await pilot.press("tab")
         await pilot.pause(0.3)

@@ -19,6 +19,7 @@ from gentui_core import Answer, Session
 from gentui_core.contract import read_chart, read_table
 from gentui_core.protocol.wire import to_wire
 from gentui_core.testing import ScriptedClient
+from tests.packaging.workspace import INSTALL_PAGE, commands
 from tests.support.driver import driving
 from tests.support.events import run, tool
 from tests.support.terminal import GENTUI
@@ -54,14 +55,21 @@ def test_every_link_and_test_path_leads_somewhere(page):
     assert [path for path in re.findall(r"`((?:tests|docs)/[\w./-]+)`", text) if not (ROOT / path).exists()] == []
 
 
-def test_the_readme_lists_every_page():
-    readme = read("../README.md")
-    pages = [page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/**/*.md")]
-    assert [page for page in pages if page not in readme] == []
+def test_every_page_is_in_an_index():
+    indexes = ROOT.glob("docs/**/README.md")
+    listed = {
+        index.parent / name for index in indexes for name in re.findall(r"\]\(([^)#]+)", index.read_text("utf-8"))
+    }
+    assert set(ROOT.glob("docs/*/*.md")) - listed == set()
+
+
+def test_the_readme_installs_with_a_command_that_is_tested():
+    install, *_ = blocks("../README.md", "sh")[1].splitlines()
+    assert install in commands(INSTALL_PAGE)
 
 
 def test_the_manual_lists_every_command():
-    assert [name for name in BUILT_IN if f"`/{name}" not in read("guides/using.md")] == []
+    assert [name for name in BUILT_IN if f"`/{name}" not in read("reference/keys-and-commands.md")] == []
 
 
 def test_the_commands_with_no_screen():
