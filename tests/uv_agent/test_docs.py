@@ -4,12 +4,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import uv_agent_runtime
 from tests.uv_agent.harness import write
+from tests.uv_agent.wire_formats import Say, python
+from uv_agent.client import UvAgentClient, engine_of
 from uv_agent.config import schema
 from uv_agent.config.load import load_config
 
 DOCS = Path(__file__).parents[2] / "docs"
+HELLO = r"""from uv_agent_runtime import *
+write_text("hello.py", "print('Hello')\n")
+print(check_command("python3 hello.py").stdout, end="")
+"""
 
 
 def example(page, language):
@@ -17,13 +25,50 @@ def example(page, language):
     return text
 
 
-async def test_the_commands_and_the_python_example_run(agent, model):
+def run_commands(page):
+    """Run a page's shell example, and return all that it printed."""
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run(
-        ["sh", "-ec", example("uv-agent/README.md", "sh")], env=env, input=b"", capture_output=True, check=True
-    )
+    command = ["sh", "-ec", example(page, "sh")]
+    return subprocess.check_output(command, env=env, input="", stderr=subprocess.STDOUT, encoding="utf-8")
+
+
+def run_program(page):
+    return subprocess.check_output([sys.executable, "-c", example(page, "python")], encoding="utf-8")
+
+
+def without_ids(text):
+    return re.sub(r"(thr|run)_[0-9a-f]{16}", "ID", text).splitlines()
+
+
+async def test_the_first_task_prints_what_the_page_shows(agent, model):
+    if not engine_of(UvAgentClient(sandbox="workspace")).sandbox.status().holds:
+        pytest.skip("this machine has no sandbox")
+    model.play(python(HELLO, description="Write hello.py and run it"), Say("I wrote hello.py. It prints a greeting."))
+    shown = without_ids(example("uv-agent/README.md", "text"))
+    printed = without_ids(run_commands("uv-agent/README.md"))
+    # A machine with a partial sandbox adds warnings.
+    assert [line for line in printed if line in shown] == shown
+
+
+async def test_the_commands_and_the_python_example_run(agent, model):
+    run_commands("uv-agent/headless.md")
     assert len(model.requests) == 3
-    assert subprocess.check_output([sys.executable, "-c", example("uv-agent/README.md", "python")]) == b"success done\n"
+    assert run_program("uv-agent/headless.md") == "success done\n"
+
+
+async def test_a_thread_is_continued_and_its_file_is_read(agent, model):
+    run_commands("uv-agent/threads.md")
+    assert model.last.said == ["List the entry points", "Which of them has no test?"]
+    assert run_program("uv-agent/formats.md").splitlines() == model.last.said
+
+
+async def test_the_rules_and_the_skill_reach_the_model(agent, model):
+    write("AGENTS.md", example("uv-agent/context.md", "markdown"))
+    write(".agents/skills/release/SKILL.md", example("uv-agent/context.md", "yaml"))
+    await agent.say()
+    [update] = model.last.context_updates
+    assert "Never edit the files" in update
+    assert "Cut a release" in update
 
 
 async def test_the_script_runs(agent):
