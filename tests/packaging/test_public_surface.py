@@ -43,28 +43,33 @@ READ_ONLY = {
     "Question": "message call details schema interrupt yes_or_no editable answer expired",
     "Run": "id thread_id status error started ended first_token usage",
     "GentuiApp": "mount_chat submit_text new_thread notify state thread_id",
+    "OpenSpan": "end note_first_token update",
+    "Stopwatch": "hold start note_arrival note_arrival_on",
     "Turn": "say reply json tool_calls questions state error seconds tokens cost trace row",
 }
 PARTLY_PUBLIC = {
     "Session": (
-        "send retry answer withdraw_answer resume dismiss stop wait new_thread set_state observe aclose "
-        "busy ready last_run context"
+        "send retry answer resume dismiss stop wait new_thread set_state observe aclose busy ready last_run context"
     ),
     "Observer": "request event warning changed",
     "FrontendTool": "name description parameters handler",
     "Config": "",
+    "Tracer": "start is_enabled",
     "ComponentWidget": "on_props show set_value press",
     "ToolWidget": "on_start on_args on_end on_result on_error on_interrupt show submit answer singleton",
 }
 ATTRIBUTES = {
     "Session": "client thread_id conversation questions usage warnings",
     "ToolWidget": "args call_id tool_name",
+    "ComponentWidget": "props",
     "GentuiError": "title detail fix",
     "ScriptedClient": "inputs closed",
 }
+# Only our own code passes these to a constructor.
+INTERNAL_PARAMETERS = {"FrontendTool": ["context"]}
 
 
-def signature(function):
+def signature(function, internal=()):
     """Names, order, kinds and whether each has a default: what a caller depends on."""
     marks = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
     parts = [
@@ -73,7 +78,7 @@ def signature(function):
         + ("=" if p.kind is p.KEYWORD_ONLY else "")
         + ("?" if p.default is not p.empty else "")
         for p in inspect.signature(function).parameters.values()
-        if p.name not in ("self", "cls")
+        if p.name not in ("self", "cls", *internal)
     ]
     return f"({', '.join(parts)})"
 
@@ -83,7 +88,10 @@ def describe(prefix, cls):
     has_constructor = (
         name not in READ_ONLY and inspect.isfunction(cls.__init__) and not getattr(cls, "_is_protocol", False)
     )
-    yield prefix + (signature(cls.__init__) if has_constructor and name != "Config" else "")
+    if has_constructor and name != "Config":
+        yield prefix + signature(cls.__init__, INTERNAL_PARAMETERS.get(name, ()))
+    else:
+        yield prefix
     fields = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
     chosen = (READ_ONLY | PARTLY_PUBLIC).get(name)
     members = (
@@ -100,11 +108,14 @@ def describe(prefix, cls):
         yield f"{prefix}.{member}{signature(value) if inspect.isroutine(value) and member not in fields else ''}"
 
 
-def python_names():
+def public_modules():
     for path in sorted(ROOT.glob("*/src/**/*.py")):
-        if not re.search(r"^__all__|as __all__", path.read_text(encoding="utf-8"), re.MULTILINE):
-            continue
-        module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts[2:]).removesuffix(".__init__"))
+        if re.search(r"^__all__|as __all__", path.read_text(encoding="utf-8"), re.MULTILINE):
+            yield import_module(".".join(path.relative_to(ROOT).with_suffix("").parts[2:]).removesuffix(".__init__"))
+
+
+def python_names():
+    for module in public_modules():
         if module.__name__ == "gentui_core.events":
             yield "gentui_core.events: all of ag_ui.core"
             continue
@@ -243,6 +254,17 @@ def test_the_adapters_and_the_examples_import_only_public_names(files, of):
                 imported.update(alias.name for alias in node.names)
     ours = {name for name in imported if name.startswith(of)}
     assert ours and ours - pinned_names() == set()
+
+
+def test_each_public_module_and_each_name_of_core_is_on_the_architecture_page():
+    page = (ROOT / "docs/reference/architecture.md").read_text(encoding="utf-8")
+    mentioned = set(re.findall(r"`([\w.]+)", page))
+    wanted = set()
+    for module in public_modules():
+        wanted.add(module.__name__)
+        if module.__name__.startswith("gentui_core") and module.__name__ != "gentui_core.events":
+            wanted.update(module.__all__)
+    assert wanted - mentioned == set()
 
 
 def pinned_names():
