@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
-
-from rich.segment import Segment
 
 from gentui.tui.chat.command_line import CommandLine
 from gentui.tui.kit.app import SafeApp
-from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import span
-from gentui.tui.kit.picker import Choice
+from gentui.tui.kit.palette import Entry, Palette, matching_entries
 from uv_agent.tui.language import Say
 from uv_agent.tui.panels import FullPicker
 
@@ -46,23 +41,11 @@ MEANINGS = {
     "/quit": "Leave, after a second /quit",
 }
 
-_USAGE_CELLS = 21
 
+class FullPalette(Palette, FullPicker):
+    """The palette as one of the full-screen panels."""
 
-class _Entry(NamedTuple):
-    """The value of a choice in the palette."""
-
-    text: str
-    is_command: bool = True
-
-
-class Palette(FullPicker):
-    """A picker whose rows show a command's name, its argument and its meaning, in columns."""
-
-    def draw_row(self, choice: Choice, width: int, ink: Ink) -> Sequence[Segment]:
-        name, _, argument = choice.label.partition(" ")
-        argument = argument.ljust(_USAGE_CELLS - len(name))
-        return [span(f" {name} ", ink.primary + BOLD), span(f"{argument} ", ink.muted), span(choice.detail)]
+    DEFAULT_CSS = "FullPalette .frame { width: 100%; max-width: 100%; height: 100%; }"
 
 
 async def open_palette(
@@ -70,45 +53,25 @@ async def open_palette(
 ) -> None:
     """Let the user choose a command, and run it. Text that is no command goes to `insert`."""
 
-    def use(entry: _Entry | None) -> None:
+    def use(entry: Entry | None) -> None:
         if entry is None:
             return
-        if entry.is_command:
-            name, _, argument = entry.text.removeprefix("/").partition(" ")
-            run_command(CommandLine(name.lower(), argument.strip()))
+        if entry.value is None:
+            insert(entry.name)
         else:
-            insert(entry.text)
+            run_command(CommandLine(entry.value, entry.argument if entry.is_typed_out else ""))
 
-    palette = Palette(app.say("Commands"), partial(_matching_choices, app.say))
+    palette = FullPalette(app.say("Commands"), partial(_search, app.say))
     await app.push_screen(palette, use)
     palette.set_focus(palette.input)
 
 
-def _matching_choices(say: Say, query: str) -> list[Choice]:
-    """The command that the query names, or else those that hold its words, or else the query as plain text."""
+def _search(say: Say, query: str) -> list[Entry]:
+    """Return the commands that match, each with its name as its value, or else the query as plain text."""
+    # The slash that opened the palette is not in the query.
     typed = "/" + query.lstrip().removeprefix("/")
-    name, _, argument = typed.partition(" ")
-    name = name.lower()
-    commands: dict[str, Choice] = {}
+    commands = []
     for usage, meaning in MEANINGS.items():
-        command = usage.split()[0]
-        commands[command] = Choice(say(usage), _Entry(command), say(meaning))
-
-    if name in commands:
-        named = commands.pop(name)
-        if argument:
-            named = Choice(typed, _Entry(typed), named.detail)
-        longer_names = [choice for choice in commands.values() if choice.label.startswith(typed)]
-        return [named, *longer_names]
-
-    words = typed.removeprefix("/").casefold().split()
-    found = [choice for choice in commands.values() if _holds_all(choice, words)]
-    if not found:
-        return [Choice(typed, _Entry(typed, is_command=False), say("Not a command: put it in the composer"))]
-    # Those whose name starts with what was typed come first.
-    return sorted(found, key=lambda choice: not choice.label.startswith(name))
-
-
-def _holds_all(choice: Choice, words: list[str]) -> bool:
-    text = f"{choice.label} {choice.detail}".casefold()
-    return all(word in text for word in words)
+        name, _, argument = say(usage).partition(" ")
+        commands.append(Entry(name, say(meaning), argument, value=name.removeprefix("/")))
+    return matching_entries(commands, typed) or [Entry(typed, say("Not a command: put it in the composer"))]

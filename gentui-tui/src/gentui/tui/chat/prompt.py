@@ -55,18 +55,28 @@ class Prompt(FoldingEditor):
         self._draft = ""
         """What was being typed before that."""
         self._queued = 0
+        self._set_aside = ""
+        """The draft whose place a command from the palette has taken."""
 
     def put_back(self, texts: list[str]) -> None:
         # In the prompt's own turn, since it may be about to clear a command that led here.
         self.call_later(self._put_back_now, texts)
 
+    def begin_command(self, start: str) -> None:
+        """Put the start of a command in the prompt. What is there comes back after the command, or on Esc."""
+        self._set_aside = self._set_aside or self.text
+        self._recalled = None
+        self.set_text(start)
+        self._show_title()
+
     def begin_editing(self, number: int, text: str, attachments: Sequence[Attachment]) -> None:
         """Put an earlier message in the prompt. What is there comes back when the editing ends."""
+        self._bring_draft_back()
         self.end_editing()
         draft = "" if self.text == self._submitted else self.text
         self._before_editing = _Draft(draft, self.tray.added)
         self.editing = number
-        self.border_title = Content(f"Editing message {number} · enter sends it on a new branch · esc cancels")
+        self._show_title()
         self._load(as_message(text), attachments)
         # The files that these name are among `attachments` as they were then, or were left out on purpose.
         self.tray.decline(mentioned_files(text))
@@ -75,10 +85,11 @@ class Prompt(FoldingEditor):
         """Bring back what was in the prompt before. The edited text can still be recalled with Up."""
         if self.editing is None:
             return
+        self._bring_draft_back()
         if self.text != self._submitted:
             self._remember(self.text)
         self.editing = None
-        self.border_title = None
+        self._show_title()
         self._load(*self._before_editing)
 
     def empty_after_sending(self) -> None:
@@ -118,6 +129,23 @@ class Prompt(FoldingEditor):
             app_of(self).refuse(refusal)
             return False
 
+    def _show_title(self) -> None:
+        if self._set_aside:
+            self.border_title = Content("Your draft comes back after this command · esc cancels")
+        elif self.editing is not None:
+            self.border_title = Content(
+                f"Editing message {self.editing} · enter sends it on a new branch · esc cancels"
+            )
+        else:
+            self.border_title = None
+
+    def _bring_draft_back(self) -> None:
+        """Put the draft that was set aside, if there is one, in the place of the text."""
+        if self._set_aside:
+            self.set_text(self._set_aside)
+            self._set_aside = ""
+            self._show_title()
+
     def _put_back_now(self, texts: list[str]) -> None:
         self.tray.decline(path for text in texts for path in mentioned_files(text))
         super().put_back(texts)
@@ -135,7 +163,7 @@ class Prompt(FoldingEditor):
         Nothing is offered for a recalled message, where the list would take the arrows from the history.
         """
         text = self.shown_text
-        if not text:
+        if not text and not self._set_aside:
             self.tray.forget_declined()
         self.tray.follow_mentions(mentioned_files(message_in(text)) if "@" in text else [])
         if self._recalled is not None and self.text == self._sent[self._recalled]:
@@ -157,6 +185,8 @@ class Prompt(FoldingEditor):
             self.replace("\n", *self.selection, maintain_selection_offset=False)
         elif key == "tab" and suggestions.names:
             self._complete()
+        elif key == "escape" and self._set_aside:
+            self._bring_draft_back()
         elif key == "escape" and self.editing is not None:
             self.end_editing()
         elif key == "backspace" and self.selection == ((0, 0), (0, 0)) and not self.tray.is_empty:
@@ -203,6 +233,9 @@ class Prompt(FoldingEditor):
             self._send("")
 
     def _send(self, text: str) -> None:
+        if self._set_aside and parse_command(text) is not None:
+            self._run_over_draft(text)
+            return
         self._submitted = self.text
         was_taken = self._submit(text)
         is_replaced = self._submitted is None
@@ -214,6 +247,15 @@ class Prompt(FoldingEditor):
         if not is_replaced:
             self.clear()
             self.tray.forget_declined()
+        self._bring_draft_back()
+
+    def _run_over_draft(self, command: str) -> None:
+        """Run a command with the draft back in its place. A command that is refused stays, to be corrected."""
+        self._bring_draft_back()
+        if self._submit(command):
+            self._remember(command)
+        else:
+            self.begin_command(command)
 
     def _remember(self, text: str) -> None:
         if text and self._sent[-1:] != [text]:

@@ -53,6 +53,7 @@ class GentuiApp(SafeApp):
     AUTO_FOCUS = "#prompt, #player"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+q", "quit", priority=True),
+        Binding("ctrl+p", "palette", priority=True),
         Binding("ctrl+d", "inspect", priority=True),
         Binding("ctrl+c", "copy_or_stop", priority=True),
         Binding("ctrl+n", "next_branch"),
@@ -193,6 +194,23 @@ class GentuiApp(SafeApp):
                     return True
         return False
 
+    async def action_palette(self) -> None:
+        """Open or close the palette, and hold back later keys until it is there."""
+        from gentui.tui.shell import keys
+        from gentui.tui.shell.palette import AppPalette, open_palette
+
+        if isinstance(self.screen, AppPalette):
+            self.screen.action_close()
+        elif not self.has_dialog:
+            owners = {
+                keys.ANYWHERE: self.view,
+                keys.PROMPT: self.prompt,
+                keys.INSPECTOR: self.inspector,
+                keys.COMPARISON: None if self.versus is None else self.versus.view,
+                keys.REPLAY: self.player,
+            }
+            await open_palette(self._command_context(), owners)
+
     async def action_inspect(self) -> None:
         """Open or close the inspector, and hold back later keys until it is there. The prompt would get them."""
         self._toggle_inspector()
@@ -226,7 +244,7 @@ class GentuiApp(SafeApp):
 
     def action_escape(self) -> None:
         if self.focused is self.view.home:
-            self._stop()
+            self.action_stop()
         else:
             self.view.go_home()
 
@@ -236,11 +254,11 @@ class GentuiApp(SafeApp):
             self.copy_selection(selected)
             self.screen.clear_selection()
         elif any(side.chat.busy for side in self.sides):
-            self._stop()
+            self.action_stop()
         else:
             self.notify("Ctrl+Q quits.", timeout=2)
 
-    def _stop(self) -> None:
+    def action_stop(self) -> None:
         for side in self.sides:
             side.chat.stop()
 

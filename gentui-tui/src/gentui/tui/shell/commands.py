@@ -12,8 +12,8 @@ from rich.segment import Segment
 from gentui.paths import user_path
 from gentui.plugins import Command, registry
 from gentui.targets import identity
-from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
+from gentui.tui.kit.draw.ink import Ink
+from gentui.tui.kit.draw.lines import Line, indent
 from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.shell import export_commands, file_commands, input_commands, thread_commands
 from gentui.tui.shell.context import Comparing, Context
@@ -22,20 +22,6 @@ from gentui_core.errors import UsageError
 from gentui_core.files.contents import readable_text
 
 _MATCHES_LISTED = 1000
-_KEYS = {
-    "enter": "send; ctrl+j or shift+enter breaks the line",
-    "↑ ↓": "earlier messages",
-    "esc": "stop the run, or go back to the prompt",
-    "tab": "complete a command or an @file, or go to the open question or a surface",
-    "shift+tab": "go back through the conversation; enter expands, d goes to the trace, and e edits your message",
-    "r, c": "on a card: show its result as it was sent, copy it",
-    "o, s": "on a file in the conversation: open it, save it",
-    "ctrl+n": "the next branch of this thread",
-    "pgup pgdn": "scroll; ctrl+home and ctrl+end go to the ends",
-    "ctrl+c": "copy the text selected with the mouse",
-    "ctrl+d": "the inspector: what the model was sent, the time and the cost; f fills the screen",
-    "ctrl+q": "quit",
-}
 
 
 def own_commands(comparing: Comparing | None) -> dict[str, Command]:
@@ -50,22 +36,16 @@ def command_help(comparing: Comparing | None) -> dict[str, str]:
 
 
 def show_help(context: Context, _: str) -> None:
-    commands = {f"/{name}": meaning for name, meaning in command_help(context.comparing).items()}
-    keys = _KEYS if context.comparing is None else {**_KEYS, **context.comparing.keys}
+    from gentui.tui.shell.help import all_entries, help_lines
+
+    entries = all_entries(context, command_help(context.comparing))
 
     def draw(width: int, ink: Ink) -> Sequence[Line]:
-        lines = [*_help_section("Commands", commands, width, ink), BLANK, *_help_section("Keys", keys, width, ink)]
-        return indent(lines, Segment("  "))
+        return indent(help_lines(entries, width - 2, ink), Segment("  "))
 
-    context.view.add(LinesView(draw, classes="help"))
-    context.view.transcript.follow()
-
-
-def _help_section(title: str, rows: dict[str, str], width: int, ink: Ink) -> list[Line]:
-    lines = [Line([Segment(title, BOLD)])]
-    for name, meaning in rows.items():
-        lines += indent(plain(meaning, width - 15, ink.muted), span(f"{name:<12} ", ink.primary), copied=True)
-    return lines
+    page = LinesView(draw, classes="help")
+    context.view.add(page)
+    context.view.transcript.reveal_extra(page)
 
 
 def new_thread(context: Context, _: str) -> None:
@@ -185,29 +165,29 @@ def _typed_path(name: str) -> Path:
 BUILT_IN = {
     command.name: command
     for command in (
-        Command("help", "the commands and keys", show_help),
+        Command("help", "list the commands and keys", show_help),
         Command("new", "start a new thread", new_thread),
-        Command("clear", "the same as /new", new_thread),
+        Command("clear", "start a new thread, as /new does", new_thread),
         Command("retry", "send the last message again", retry),
         Command("reload", "load the Python agent again", reload_agent),
         Command("threads", "open or delete a saved thread", thread_commands.pick_thread),
         Command("edit", "change an earlier message, on a new branch", thread_commands.edit),
         Command("branch", "go to the next branch of this thread", thread_commands.next_branch),
-        Command("state", "edit the shared state", input_commands.edit_state),
-        Command("context", "show or change the context", input_commands.edit_context),
-        Command("props", "show or change the forwarded props", input_commands.edit_props),
+        Command("state", "edit the state that the agent shares", input_commands.edit_state),
+        Command("context", "edit the context sent with each run", input_commands.edit_context),
+        Command("props", "edit the forwardedProps sent with each run", input_commands.edit_props),
         Command("attach", "add a file to the next message", input_commands.attach),
         Command("detach", "remove an attached file", input_commands.detach),
-        Command("files", "save a file of the conversation", file_commands.files),
+        Command("files", "list the conversation's files, and save one", file_commands.files),
         Command("find", "search the whole conversation", find),
         Command("copy", "copy the last reply", copy_reply),
-        Command("export", "write the conversation to a web page, or to FILE.md", export_commands.export),
+        Command("export", "write the conversation to a web page", export_commands.export),
         Command("export_md", "write the conversation to a Markdown file", export_commands.export_markdown),
-        Command("save_test", "turn the conversation into a test for `gentui test`", save_test),
+        Command("save_test", "save the conversation as a test", save_test),
         Command("reasoning", "show or hide the model's reasoning", toggle_reasoning),
-        Command("raw", "show replies as they were sent, or formatted again", toggle_raw),
+        Command("raw", "show replies as they were sent, or formatted", toggle_raw),
         Command("theme", "choose a theme", choose_theme),
         Command("dev", "open or close the inspector", toggle_inspector),
-        Command("quit", "leave", quit_app),
+        Command("quit", "quit Gentui", quit_app),
     )
 }

@@ -24,7 +24,6 @@ class Comparing(Protocol):
 
     commands: Mapping[str, Command]
     """They add to the built-in ones, or replace them."""
-    keys: Mapping[str, str]
 
     def send(self, text: str, attachments: Sequence[Attachment]) -> None:
         """Send a message to both sides, or raise UsageError."""
@@ -46,6 +45,11 @@ class Context:
     @property
     def view(self) -> ChatView:
         return self.side.view
+
+    @property
+    def is_replay(self) -> bool:
+        """Whether a player stands in the prompt's place."""
+        return self.view.home is not self.prompt
 
     @property
     def config(self) -> Config:

@@ -13,9 +13,10 @@ from gentui_core.conversation.items import Message
 if TYPE_CHECKING:
     from gentui.tui.widgets.a2ui.view import SurfaceView
 
+PALETTE_HINT = ("^p", "commands")
 _QUIT = ("^q", "quit")
 _INSPECT = ("^d", "inspect")
-_AMONG_ITEMS = (("tab", "next"), ("esc", "back"), ("d", "trace"))
+_AMONG_ITEMS = (("tab", "next"), ("esc", "back"), ("d", "trace"), PALETTE_HINT)
 
 _BY_AREA: dict[FocusArea, Keys] = {
     FocusArea.INSPECTOR: (
@@ -26,6 +27,7 @@ _BY_AREA: dict[FocusArea, Keys] = {
         ("/", "filter"),
         ("c", "copy"),
         ("w", "warning"),
+        PALETTE_HINT,
     ),
     FocusArea.BUTTONS: (("←→", "choose"), ("enter", "press"), ("esc", "prompt"), _QUIT),
     FocusArea.TEXT_WRITER: (("^s", "send"), ("esc", "back"), ("tab", "buttons")),
@@ -35,10 +37,10 @@ _BY_AREA: dict[FocusArea, Keys] = {
         ("space", "pause"),
         ("←→", "seek"),
         ("+-", "speed"),
-        ("home end", "ends"),
-        (".", "step"),
+        PALETTE_HINT,
         ("d", "inspect"),
         ("q", "quit"),
+        (".", "step"),
     ),
 }
 
@@ -68,11 +70,11 @@ def _at_the_prompt(view: ChatView) -> Keys:
     newest: Keys = () if view.transcript.following else (("^end", "newest"),)
     surface: Keys = (("tab", "surface"),) if view.surface_to_use() else ()
     if chat.busy:
-        return ("esc", "stop"), *surface, *newest, _INSPECT, _QUIT
+        return ("esc", "stop"), *surface, *newest, PALETTE_HINT, _INSPECT, _QUIT
     if chat.open_question is not None:
-        return ("tab", "answer"), *newest, _INSPECT, _QUIT
+        return ("tab", "answer"), *newest, PALETTE_HINT, _INSPECT, _QUIT
     last_run = chat.session.last_run if chat.session else None
     failed = last_run is not None and last_run.status == "error"
     first = ("/retry", "again") if failed else ("enter", "send")
     branch: Keys = (("^n", "branch"),) if chat.log.has_relatives else ()
-    return first, *surface, *newest, *branch, _INSPECT, _QUIT, ("/", "commands"), ("^j", "new line")
+    return first, *surface, *newest, *branch, PALETTE_HINT, _INSPECT, _QUIT, ("^j", "new line")

@@ -23,8 +23,12 @@ _SWEEP_FRAMES = 10
 _FRAME_SECONDS = 0.06
 _HIGHLIGHT_STRENGTH = 0.8
 _HIGHLIGHT_FADE = 5
-_DEMO = "This agent is a script: it has no model, and runs nothing. Type tour and press Enter, or hello for a menu."
-_GREETING = "Talking to {url}. /help lists the commands and keys."
+_DEMO = (
+    "This demo agent follows a script: it has no model, and runs nothing.\n"
+    "Type tour to see what Gentui can show, or hello for a menu.\n"
+    "Ctrl+P finds any command or key."
+)
+_GREETING = "Talking to {url}.\nCtrl+P finds any command or key."
 
 
 class Welcome(LinesView):

@@ -44,6 +44,8 @@ class _Target(NamedTuple):
 
     item: Item | None
     text: str
+    extra: Widget | None = None
+    """A widget under `item`, whose top is shown in its place."""
 
 
 class Transcript(Guarded, Boundary, PartialScroll, PlainBackground, can_focus=False, inherit_bindings=False):
@@ -236,6 +238,13 @@ class Transcript(Guarded, Boundary, PartialScroll, PlainBackground, can_focus=Fa
             item = self._last_shown_before(item)
         self.following = False
         self._target = _Target(item, text)
+        self.sync()
+        self.refresh(layout=True)
+
+    def reveal_extra(self, widget: Widget) -> None:
+        """Scroll to the top of a widget that was given to `add`."""
+        self.following = False
+        self._target = _Target(self._extras[widget].above, "", widget)
         self.sync()
         self.refresh(layout=True)
 
@@ -535,6 +544,9 @@ class Transcript(Guarded, Boundary, PartialScroll, PlainBackground, can_focus=Fa
 
     def _row_of_target(self, target: _Target, height: int) -> int | None:
         """The scroll position that shows a target, whose text this also selects. None if it is not laid out yet."""
+        if target.extra is not None:
+            region = self._regions.get(target.extra)
+            return None if region is None or not region.height else region.y
         if target.item is None:
             # A layout can come in the middle of the sync that mounts the first items.
             all_laid_out = all(view in self._regions for view in self.views)

@@ -16,7 +16,8 @@ from gentui.plugins import Command
 from gentui.tui.chat.prompt import Prompt
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.shell.context import Context
-from gentui.tui.shell.key_hints import key_hints
+from gentui.tui.shell.help import COMPARISON_COMMANDS
+from gentui.tui.shell.key_hints import PALETTE_HINT, key_hints
 from gentui.tui.shell.side import Side
 from gentui.tui.shell.status import Keys, StatusLine
 from gentui.tui.shell.versus.commands import BothSides
@@ -34,19 +35,11 @@ _RECORDED_GREETING = "This side shows the recording, a turn for each of your mes
 _WHOLE_RECORDING_GREETING = "This side shows the recording. Nothing is sent or run."
 _OUT_OF_STEP = "The two threads do not have the same messages. /threads opens another, and /new starts both afresh."
 
-COMMAND_HELP = {
-    "diff": "compare the replies and prompts of the last turn, or of turn N",
-    "side": "go to the other side",
-}
+COMMAND_HELP = COMPARISON_COMMANDS
 
 
 class Versus:
     """What the app has only with two sides. `below` is the prompt and what stands around it."""
-
-    keys: Mapping[str, str] = {
-        "ctrl+o": "the other side; /copy, /find, /threads and the like act on the active one",
-        "ctrl+r": "the replies and the prompts of the two sides, as diffs",
-    }
 
     def __init__(
         self,
@@ -223,7 +216,7 @@ class Versus:
         if self._app.focused is not view.home:
             return *usual[:3], other_side, *usual[3:]
         if not self._live:
-            return other_side, ("^r", "diff"), ("^d", "inspect"), ("^q", "quit")
+            return other_side, ("^r", "diff"), PALETTE_HINT, ("^d", "inspect"), ("^q", "quit")
         first = []
         if self.view.asking is not None:
             first.append(("tab", f"answer {self.view.asking.letter}"))
