@@ -7,7 +7,6 @@ import re
 from dataclasses import dataclass
 
 from gentui_core import UsageError
-from gentui_core.adapter import one_line
 
 _ARN = re.compile(
     r"(?P<runtime>arn:aws[a-z-]*:bedrock-agentcore:(?P<region>[a-z0-9-]+):\d{12}:runtime/(?P<name>[\w-]+))"
@@ -34,7 +33,7 @@ def parse_arn(text: str) -> Arn:
     if match := _ARN.fullmatch(text.strip()):
         return Arn(**match.groupdict())
     raise UsageError(
-        f"{one_line(text, _SHOWN_CHARACTERS)} is not the ARN of an AgentCore runtime",
+        f"{text.strip()[:_SHOWN_CHARACTERS]!r} is not the ARN of an AgentCore runtime",
         "Its form is arn:aws:bedrock-agentcore:REGION:ACCOUNT:runtime/NAME-ID, maybe with /runtime-endpoint/NAME.",
         "List yours with: aws bedrock-agentcore-control list-agent-runtimes",
     )
