@@ -13,7 +13,7 @@ from tests.interop.servers import BIN, running
 from tests.support import events
 from tests.support.stress import stress_backend
 
-DOCS = Path(__file__).parents[3] / "docs/guides/testing-agents.md"
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 @pytest.mark.parametrize(
@@ -216,10 +216,10 @@ def test_ctrl_c_reports_what_has_finished(agent):
     assert ElementTree.parse("report.xml").getroot().get("skipped") == "1"
 
 
-@pytest.mark.parametrize(("index", "passed"), [(0, 2), (1, 1)])
-def test_the_suites_in_the_docs(gentui, index, passed):
-    suites = re.findall(r"```yaml\n(target: demo\n.*?)```", DOCS.read_text(), re.DOTALL)
-    Path("suite.yaml").write_text(suites[index])
+@pytest.mark.parametrize(("page", "passed"), [("guides/testing-agents.md", 2), ("reference/suites.md", 1)])
+def test_the_suites_in_the_docs(gentui, page, passed):
+    suites = re.findall(r"```yaml\n(target: demo\n.*?)```", (DOCS / page).read_text(), re.DOTALL)
+    Path("suite.yaml").write_text(suites[0])
     result = gentui("test", "suite.yaml", "--jobs", 2)
     assert result.code == 0 and f"{passed} passed" in result.out, result.out
 

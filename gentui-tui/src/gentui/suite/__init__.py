@@ -1,1 +1,1 @@
-"""Test suites for agents: reading, running, reporting and saving. See docs/guides/testing-agents.md."""
+"""Test suites for agents: reading, running, reporting and saving. See docs/reference/suites.md."""

@@ -56,7 +56,7 @@ def parse_suite(text: str, path: Path) -> Suite:
 
 def _read_suite(doc: Document) -> Suite:
     if doc.root is None:
-        raise UsageError(f"{doc.path} has no tests", fix="docs/guides/testing-agents.md shows the format.")
+        raise UsageError(f"{doc.path} has no tests", fix="docs/guides/testing-agents.md shows a first suite.")
     fields = doc.fields(doc.root, "a suite", known=SUITE_KEYS, required=["tests"])
     if "version" in fields and doc.text(fields["version"], "version") != str(VERSION):
         raise doc.error(fields["version"], f"this Gentui reads version {VERSION}", "Open it with a newer one.")
