@@ -11,17 +11,20 @@ both are scripted. For a later release, correct the names of its doc pages, and 
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from PIL import Image
 
 from tests.release.backend import served_backend
 from tests.release.stored import SAMPLES, pack, placeholders
 from tests.support.terminal import Terminal
 from tests.uv_agent.harness import write
 from tests.uv_agent.model_server import ModelServer
-from tests.uv_agent.wire_formats import Say
+from tests.uv_agent.wire_formats import Say, python
 
 CACHES = {"__pycache__", ".cache", "envs"}
 STRANDS_AGENT = '''\
@@ -51,6 +54,23 @@ class Repeater(Model):
 
 agent = Agent(model=Repeater())
 '''
+OWN_PROGRAM = """\
+from agent import agent
+
+from gentui import GentUI
+
+ui = GentUI.from_strands(agent)
+if __name__ == "__main__":
+    ui.run()
+"""
+MAPPED_WIDGET = """\
+from gentui.tui.widgets.base import ToolWidget
+
+
+class Size(ToolWidget):
+    def on_result(self, text):
+        self.show(f"Measured by {self.tool_name}")
+"""
 RAISE_PRICE = """\
 from pathlib import Path
 
@@ -93,18 +113,20 @@ def leave(app):
     assert app.exit_code() == 0
 
 
-def copy_from_the_docs(release, backend):
+def write_configs_and_code(release, backend):
     example = release.page("gentui.example.toml")
     write("~/.config/gentui/config.toml", example)
     write("every_key.toml", re.sub(r"^#(?=[\w\[])", "", example, flags=re.MULTILINE))
     targets, theme = release.blocks("configuration.md", "toml")
     targets = targets.replace("https://staging.example.com/agent", backend.url)
-    write("gentui.toml", f'css = "my.tcss"\n{theme}\n{targets}')
+    write("gentui.toml", f'css = "my.tcss"\n{theme}\n{targets}\n[widgets]\nscreen_size = "cards:Size"\n')
+    write("cards.py", MAPPED_WIDGET)
     write("my.tcss", release.blocks("configuration.md", "css")[0])
     write("gentui_plugins/sky.py", release.blocks("plugins.md", "python")[0])
     write("shout.py", release.blocks("architecture.md", "python")[0])
     write("documented.yaml", release.blocks("testing-agents.md", "yaml")[0])
     write("agent.py", STRANDS_AGENT)
+    write("program.py", OWN_PROGRAM)
     release.run("gentui", "trust")
     release.run("gentui", "config", "-c", "every_key.toml")
     release.run("gentui", "test", "documented.yaml")
@@ -139,6 +161,11 @@ def hold_conversations(release):
             say(app, message, reply)
             leave(app)
 
+    with Terminal(release.command("python"), "program.py") as app:
+        app.see("The sky plugin is on.")
+        say(app, "from Python", "Heard(from Python)")
+        leave(app)
+
 
 def fill_the_examples_memory(release):
     command = [release.command("server"), "--scripted", "--port", "0"]
@@ -160,12 +187,15 @@ def use_uv_agent(release, model):
     )
     write("AGENTS.md", "Prices are whole numbers.\n")
     write("price.txt", "10\n")
+    Image.new("RGB", (8, 8), "teal").save("logo.png")
     release.run("uv-agent", "trust")
+    model.play(python("from uv_agent_runtime import look_at\n\nlook_at('logo.png')\n"), Say("It is teal."))
+    release.run("uv-agent", "ask", "Look at the logo")
     # The three levels of that config use the three model APIs.
     for level in config["levels"]:
         model.play(Say(calls=[{"code": RAISE_PRICE}], reasoning="One more will do."), Say("I raised the price."))
         release.run("uv-agent", "ask", "--level", level, f"Raise the price, {level}")
-    model.play(Say(calls=[{"code": "open('sale.txt', 'w').write('on')\n"}]))
+    model.play(python("open('sale.txt', 'w').write('on')\n"))
     release.run("uv-agent", "ask", "--approval", "ask", "Start the sale", code=3)
 
 
@@ -179,10 +209,11 @@ def main(folder, name):
         os.environ.clear()
         os.environ.update(PATH=path, HOME=str(root / "home"), LANG="C.UTF-8", UV_OFFLINE="1")
         os.environ.update(OPENAI_API_KEY="dummy-key", ANTHROPIC_API_KEY="dummy-key", AWS_EC2_METADATA_DISABLED="true")
-        copy_from_the_docs(release, backend)
+        write_configs_and_code(release, backend)
         hold_conversations(release)
         fill_the_examples_memory(release)
         use_uv_agent(release, model)
+        shutil.copy(release.folder / "tests/packaging/public_surface.txt", root)
         kept = [path for path in root.rglob("*") if CACHES.isdisjoint(path.relative_to(root).parts)]
         pack(root, kept, SAMPLES / name, placeholders(root, backend.url, model.url))
 

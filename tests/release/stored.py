@@ -26,6 +26,7 @@ def placeholders(root, backend_url, model_url):
         "@MODEL@": model_url,
         "@BACKEND_HASH@": digest(backend_url.encode())[:16],
         "@AGENT_HASH@": digest(f"{shop}/agent.py:agent".encode())[:16],
+        "@PROGRAM_HASH@": digest(f"Strands agent in {shop}".encode())[:16],
         "@SHOP_HASH@": digest(bytes(shop))[:12],
     }
 

@@ -2,7 +2,9 @@
 
 import json
 import runpy
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -99,6 +101,18 @@ async def test_a_strands_files_thread_goes_on_in_a_child_process():
         await ui.see("Heard(one + Heard(one) + two)")
 
 
+async def test_a_program_that_starts_the_app_finds_its_thread(monkeypatch):
+    monkeypatch.setitem(sys.modules, "agent", SimpleNamespace(**runpy.run_path("agent.py")))
+    program = runpy.run_path("program.py")
+    async with driving(program["ui"].build()) as ui:
+        await ui.say("/threads")
+        await ui.see("from Python")
+        await ui.press("enter")
+        await ui.see("Heard(from Python)")
+        await ui.turn("two")
+        await ui.see("Heard(from Python + Heard(from Python) + two)")
+
+
 async def test_a_recording_replays(backend):
     async with started("--replay", "chat") as ui:
         await ui.press("end")
@@ -184,7 +198,7 @@ async def test_the_folder_is_still_trusted_and_each_part_of_its_plugin_acts(monk
         await ui.turn("/brief weather")
         await ui.see("In one sentence: weather", "Lisbon: clear, 21 °C")
         await ui.turn("my size")
-        await ui.see("The tool said", '"columns":100')
+        await ui.see("The tool said", '"columns":100', "Measured by screen_size")
         rings = []
         monkeypatch.setattr(ui.app, "bell", lambda: rings.append("ring"))
         await ui.turn("fail")

@@ -1,5 +1,6 @@
 """What an earlier `uv-agent` stored works with today's."""
 
+import base64
 import shutil
 from pathlib import Path
 
@@ -50,6 +51,11 @@ def test_a_thread_goes_on_with_its_history(uv_agent, model, level, api, printed)
     assert thread.read_bytes().startswith(before)
 
 
+def test_a_threads_image_is_sent_again(uv_agent, model):
+    assert uv_agent("ask", "--thread", thread_titled("Look at the logo").stem, "And now?").returncode == 0
+    assert base64.b64encode(Path("logo.png").read_bytes()).decode() in model.last.raw
+
+
 def test_both_configs_hold_and_the_folder_is_still_trusted(uv_agent, model):
     assert uv_agent("ask", "--level", "large", "Hello").returncode == 0
     assert (model.last.body["model"], model.last.body["reasoning"]["effort"]) == ("gpt-5.5", "high")
@@ -59,19 +65,19 @@ def test_both_configs_hold_and_the_folder_is_still_trusted(uv_agent, model):
 
 
 def test_a_saved_script_and_the_script_of_a_run_log_run_again(uv_agent, model):
-    [script] = stored("scripts/*.py")
-    log = stored("runs/*.jsonl")[0]
+    [script] = [path for path in stored("scripts/*.py") if b"price" in path.read_bytes()]
+    log = next(path for path in stored("runs/*.jsonl") if b"price" in path.read_bytes())
     model.play(Say(calls=[{"run_id": log.stem}]), Say(calls=[{"script_id": script.stem}]))
     assert uv_agent("ask", "Twice more").returncode == 0
     assert price() == 15
 
 
 def test_a_script_can_list_the_saved_scripts_and_the_threads(uv_agent, model):
-    [script] = stored("scripts/*.py")
+    first, second = stored("scripts/*.py")
     code = "import uv_agent_runtime as rt\nprint(rt.saved_scripts(), rt.list_thread_digests())"
     model.play(python(code))
     assert uv_agent("ask", "What is stored?").returncode == 0
-    for text in (script.stem, "Raise the price, small", "Start the sale"):
+    for text in (first.stem, second.stem, "Raise the price, small", "Start the sale"):
         assert text in model.last.results[-1]
 
 

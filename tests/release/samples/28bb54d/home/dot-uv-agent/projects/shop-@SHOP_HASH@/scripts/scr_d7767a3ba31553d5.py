@@ -1,0 +1,3 @@
+from uv_agent_runtime import look_at
+
+look_at('logo.png')
