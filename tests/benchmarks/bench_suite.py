@@ -182,7 +182,11 @@ def measure_hosted(bench, frameworks):
 
 
 def measure():
-    variants = {"jobs1": ["--jobs", "1"], "jobs50": ["--jobs", "50"], "json": ["--jobs", "50", "--json", "out.json"]}
+    variants = {
+        "jobs1": ["--jobs", "1"],
+        "jobs50": ["--jobs", "50"],
+        "json": ["--jobs", "50", "--json-file", "out.json"],
+    }
     with tempfile.TemporaryDirectory() as temporary:
         bench = Bench(Path(temporary))
         with backend() as url:

@@ -44,7 +44,7 @@ def calls_in(recording):
     ("line", "otel"), [("--otel demo", 4318), ("demo --otel", 4318), ("--otel 99 demo", 99), ("demo", None)]
 )
 def test_the_flag_takes_only_a_number(line, otel):
-    parser = new_parser("", "")
+    parser = new_parser("", "", "")
     add_target(parser)
     add_connection_flags(parser)
     for args in (parser.parse_args(line.split()), parser.parse_intermixed_args(line.split())):

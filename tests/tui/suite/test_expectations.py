@@ -184,7 +184,7 @@ def test_calls_in_any_order_are_paired_whenever_some_order_fits(gentui):
 
     Path("s.yaml").write_text(json.dumps({"tests": tests}))
     with stress_backend(make_calls) as server:
-        results = json.loads(gentui("test", "s.yaml", "--target", server.url, "--json", "-").out)
+        results = json.loads(gentui("test", "s.yaml", "--target", server.url, "--json").out)
     assert [test["status"] == "passed" for test in results["tests"]] == expected
     assert 20 < sum(expected) < 100
 

@@ -33,7 +33,7 @@ def judged(turns, judge):
 
     def run(say="hello", criteria="It is polite", *flags, more=""):
         text = f"- say: {json.dumps(say)}\n  expect:\n    judge: {criteria}\n    {more}"
-        result = turns(text, "--judge", "openai://strict", "--json", "out.json", *flags)
+        result = turns(text, "--judge", "openai://strict", "--json-file", "out.json", *flags)
         result.attempt = json.loads(Path("out.json").read_text())["tests"][0]["attempts"][0]
         return result
 
@@ -209,7 +209,7 @@ def test_a_python_judge_beside_the_suite_does_not_inherit_the_token(gentui, agen
 def test_a_real_model_is_asked_and_its_answer_is_kept(turns, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", OLLAMA_URL)
     Path("my.toml").write_text(f"[targets.j]\nurl = 'ollama://{OLLAMA_MODEL}'\nforwarded_props = {{max_tokens = 200}}")
-    result = turns("- {say: hello, expect: {judge: It greets}}", "--judge", "j", "-c", "my.toml", "--json", "-")
+    result = turns("- {say: hello, expect: {judge: It greets}}", "--judge", "j", "-c", "my.toml", "--json")
     (attempt,) = json.loads(result.out)["tests"][0]["attempts"]
     (judgement,) = attempt["judgements"]
     assert judgement["reply"] and judgement["usage"]["inputTokens"] > 100
@@ -220,7 +220,7 @@ def test_a_credential_in_the_state_is_hidden_and_its_other_values_are_not(turns,
     judge.play(verdicts("fail"))
     state = "{access_token: from-the-state, code: print(200)}"
     turn = f"- {{say: from-the-state print(200), state: {state}, expect: {{judge: Polite}}}}"
-    result = turns(turn, "--judge", "openai://m", "--json", "out.json", "--recordings", "failed")
+    result = turns(turn, "--judge", "openai://m", "--json-file", "out.json", "--recordings", "failed")
     (recording,) = Path("failed").iterdir()
     assert Prompt(judge.last).reply == "[redacted] print(200)"
     assert "from-the-state" not in result.out + Path("out.json").read_text() + recording.read_text()

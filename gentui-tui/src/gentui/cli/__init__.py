@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -14,6 +15,11 @@ __all__ = ["main"]
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the `gentui` command with these arguments, or with the process's own, and return its exit code."""
+    if argv is None and "_ARGCOMPLETE" in os.environ:
+        # A shell sets this variable when the user presses Tab.
+        from gentui.cli.completion import complete
+
+        complete()
     arguments = list(sys.argv[1:] if argv is None else argv)
     return exit_status(lambda: _run(arguments))
 

@@ -6,31 +6,27 @@ import argparse
 import gc
 import sys
 
-from gentui import __version__
 from gentui.cli.command_names import is_command
-from gentui.cli.options import add_connection_flags, add_from_flag, add_input_flags, add_target, flag_values, new_parser
-from gentui.cli.side_flags import add_comparison_flags, require_second_target
+from gentui.cli.options import flag_values
+from gentui.cli.parsers import app_parser
+from gentui.cli.parsing import parse_arguments
+from gentui.cli.side_flags import require_second_target
 from gentui.config.consent import settings_after_asking
 from gentui.inputs import read_attachments
 from gentui.recordings import find_recording, new_recording_path, records_to_carry_on
 from gentui.targets import check_address
 from gentui.tui.shell.launch import Launch
+from gentui_core.command import SUCCESS
 from gentui_core.errors import UsageError
-
-_COMMANDS = """\
-commands (each has its own --help):
-  gentui run TARGET -m TEXT   a conversation with no screen
-  gentui test FILE...         run conversations and check them
-  gentui check TARGET         find where a backend breaks AG-UI
-  gentui serve TARGET         offer a target as an AG-UI endpoint
-  gentui export REC [OUT]     a recording as a web page or Markdown
-  gentui config               the settings in effect
-  gentui trust                trust this folder's config and plugins
-"""
 
 
 def main(argv: list[str]) -> int:
     args = _parse(argv)
+    if args.completion:
+        from gentui.cli.completion import shell_script
+
+        print(shell_script(args.completion))
+        return SUCCESS
     launch = _launch(args, argv)
     if sys.stdin.isatty() and sys.stderr.isatty():
         for side in launch.sides:
@@ -48,31 +44,13 @@ def main(argv: list[str]) -> int:
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
-    parser = new_parser("", "Try, debug and test an AI agent from a terminal.", _COMMANDS)
-    add_target(parser)
-    parser.add_argument("--version", action="version", version=f"gentui {__version__}")
-    parser.add_argument("--continue", dest="resume", action="store_true", help="reopen the last thread for this target")
-    add_from_flag(parser)
-    parser.add_argument("--record", metavar="NAME", help="write the conversation to NAME.jsonl")
-    parser.add_argument("--replay", metavar="NAME", help="play a recording; nothing is sent or run")
-    parser.add_argument("--dev", dest="dev_pane", action="store_true", default=None, help="open the inspector")
-    parser.add_argument("--theme", help="a theme's name; /theme lists them")
-    parser.add_argument("--css", metavar="FILE", help="your own Textual CSS, loaded again when it is saved")
-    parser.add_argument(
-        "-p", "--plugin", dest="plugins", action="append", metavar="MODULE|FILE", help="load a plugin; may repeat"
-    )
-    parser.add_argument(
-        "--no-reasoning", dest="show_reasoning", action="store_false", default=None, help="hide the model's reasoning"
-    )
-    add_comparison_flags(parser, "send each message to this target too, or compare with a recording")
-    add_input_flags(parser)
-    add_connection_flags(parser)
+    parser = app_parser()
     known_args, unknown = parser.parse_known_args(argv)
     others = [word for word in argv if word != known_args.target]
     if is_command(known_args.target, unknown or others):
         command = known_args.target
         raise UsageError(f"{command} is a command", fix=f"Put it before any flag: gentui {command} …")
-    args = parser.parse_args(argv)
+    args = parse_arguments(parser, argv)
     if args.replay and (args.record or args.resume):
         raise UsageError("--replay cannot go with --record or --continue", fix="A replay sends and saves nothing.")
     if args.start_from and (args.replay or args.resume):

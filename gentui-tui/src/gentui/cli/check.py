@@ -8,15 +8,10 @@ import json
 from dataclasses import asdict
 from typing import Any, TextIO
 
-from gentui.cli.options import (
-    add_answer_flags,
-    add_connection_flags,
-    add_input_flags,
-    add_target,
-    headless_config,
-    new_parser,
-)
+from gentui.cli.options import headless_config
 from gentui.cli.output import log, own_stdout
+from gentui.cli.parsers import check_parser
+from gentui.cli.parsing import parse_arguments
 from gentui.inputs import read_attachments
 from gentui.suite.findings import Finding, Findings
 from gentui.suite.surfaces.faults import UNCHECKED
@@ -28,12 +23,11 @@ from gentui_core.headless import take_turn
 from gentui_core.redact import scrub
 from gentui_core.text import count, one_line, visible
 
-_EPILOG = "exit codes: 0 no break of the protocol, 1 a break or no stream to check, 2 wrong usage"
 _SHOWN_MESSAGE_LENGTH = 40
 
 
 def main(argv: list[str]) -> int:
-    args = _parser().parse_args(argv)
+    args = parse_arguments(check_parser(), argv)
     with own_stdout() as stdout:
         try:
             return _check(args, stdout)
@@ -43,19 +37,6 @@ def main(argv: list[str]) -> int:
                 document["error"] = str(error)
                 print(json.dumps(document, indent=2), file=stdout)
             raise
-
-
-def _parser() -> argparse.ArgumentParser:
-    about = "Send messages, and list where the replies break AG-UI, A2UI or the tool contract."
-    parser = new_parser("check", about, _EPILOG)
-    add_target(parser)
-    parser.add_argument("-m", "--message", action="append", metavar="TEXT", help="a turn; may repeat (default: hello)")
-    add_answer_flags(parser, "everything that is asked, and check what follows")
-    parser.add_argument("--strict", action="store_true", help="exit with 1 on any finding, not only on a break")
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
-    add_input_flags(parser)
-    add_connection_flags(parser)
-    return parser
 
 
 def _check(args: argparse.Namespace, stdout: TextIO) -> int:

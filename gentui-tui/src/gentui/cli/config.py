@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from gentui.cli.options import add_connection_flags, add_input_flags, add_target, flag_values, new_parser
+from gentui.cli.options import flag_values
 from gentui.cli.output import log, own_stdout
+from gentui.cli.parsers import config_parser
+from gentui.cli.parsing import parse_arguments
 from gentui.config.consent import TRUST_FIX
 from gentui.config.load import load_settings
 from gentui_core.command import SUCCESS
@@ -17,11 +19,7 @@ _SETTING_WIDTH = 48
 
 
 def main(argv: list[str]) -> int:
-    parser = new_parser("config", "Print the settings in effect and where each came from, with secrets redacted.")
-    add_target(parser)
-    add_input_flags(parser)
-    add_connection_flags(parser)
-    args = parser.parse_args(argv)
+    args = parse_arguments(config_parser(), argv)
     settings = load_settings(flag_values(args), args.config, trust=args.trust)
     with own_stdout() as stdout:
         for key, value in _without_secrets(vars(settings.config)).items():

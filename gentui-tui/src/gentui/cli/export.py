@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 from dataclasses import replace
 
-from gentui.cli.options import new_parser
 from gentui.cli.output import log
+from gentui.cli.parsers import export_parser
+from gentui.cli.parsing import parse_arguments
 from gentui.config.load import load_settings, read_sources
 from gentui.export.files import destination_for, write_file
 from gentui.recordings import find_recording
 from gentui_core.command import SUCCESS
 from gentui_core.errors import UsageError
 
-_EPILOG = "exit codes: 0 the file was written, 2 wrong usage, or a file that cannot be read or written"
-
 
 def main(argv: list[str]) -> int:
-    args = _parser().parse_args(argv)
+    args = parse_arguments(export_parser(), argv)
     if args.out == "-":
         raise UsageError("An export cannot go to stdout", fix="Name a file, such as chat.html or chat.md.")
     recording = find_recording(args.recording)
@@ -40,13 +38,3 @@ def main(argv: list[str]) -> int:
     write_file(path, document.text(format), replace=args.force)
     log(f"Wrote {path}.")
     return SUCCESS
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = new_parser("export", "Write a recording as one web page, or as Markdown. Nothing is sent or run.", _EPILOG)
-    parser.add_argument("recording", metavar="RECORDING", help="a file from --record, with or without its .jsonl")
-    parser.add_argument(
-        "out", nargs="?", default="", metavar="OUT", help="FILE.html, FILE.md or a folder (default: RECORDING.html)"
-    )
-    parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
-    return parser

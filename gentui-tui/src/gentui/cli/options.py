@@ -1,4 +1,4 @@
-"""The flags that say what to connect to, shared by the app and every headless command."""
+"""The flags that several commands share. Each is defined once, so that it means the same in all of them."""
 
 from __future__ import annotations
 
@@ -16,9 +16,10 @@ from gentui_core.errors import UsageError
 from gentui_core.otlp.variables import DEFAULT_PORT
 
 TARGET_HELP = (
-    "a URL, an AgentCore ARN, agent.py[:name], its folder, openai://MODEL, ollama://MODEL, a recording, demo, "
-    "or a name from [targets]"
+    "a Python file (agent.py or agent.py:name) or its folder, a URL, an AgentCore ARN, openai://MODEL, "
+    "ollama://MODEL, a recording, demo, or a name from [targets] in gentui.toml"
 )
+HEADER_METAVAR = "'NAME: VALUE'"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -31,9 +32,11 @@ class _Parser(argparse.ArgumentParser):
         return super().parse_known_intermixed_args(_with_otel_port(args), namespace)
 
 
-def new_parser(command: str, description: str, epilog: str | None = None) -> argparse.ArgumentParser:
+def new_parser(command: str, usage: str, description: str, epilog: str | None = None) -> argparse.ArgumentParser:
+    """Return a parser with no arguments yet. `usage` is what follows the command's name in its usage line."""
     return _Parser(
         prog=f"gentui {command}".strip(),
+        usage=f"%(prog)s {usage}",
         description=description,
         epilog=epilog,
         allow_abbrev=False,
@@ -42,70 +45,91 @@ def new_parser(command: str, description: str, epilog: str | None = None) -> arg
 
 
 def add_target(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("target", nargs="?", metavar="TARGET", help=TARGET_HELP)
+    parser.add_argument("target", nargs="?", metavar="TARGET", help=f"the agent: {TARGET_HELP}")
 
 
-def add_connection_flags(parser: argparse.ArgumentParser) -> None:
+def add_connection_flags(parser: argparse.ArgumentParser, *, is_server: bool = False) -> None:
     """Add the flags that say how to reach the target.
 
     A flag whose `dest` is a config key overrides that key, unless its value is None.
     """
+    _add_python_flags(parser)
     group = parser.add_argument_group("connection")
-    group.add_argument("--url", help="the same as TARGET")
-    group.add_argument("--demo", action="store_true", help="talk to the scripted demo agent")
-    group.add_argument("--token", help="a bearer token (or GENTUI_TOKEN)")
-    group.add_argument("-H", "--header", action="append", metavar="'NAME: VALUE'", help="an HTTP header; may repeat")
-    group.add_argument("--agentcore-arn", metavar="ARN", help="an AgentCore runtime or endpoint")
-    group.add_argument("--region", help="its AWS region (default: the ARN's)")
-    group.add_argument("--profile", dest="aws_profile", metavar="PROFILE", help="an AWS profile")
-    group.add_argument("--qualifier", help="its endpoint's name")
-    group.add_argument("--system", metavar="TEXT|@FILE", help="the system prompt of openai://MODEL or ollama://MODEL")
-    group.add_argument("--reload", action="store_true", default=None, help="load agent.py again when it is saved")
-    group.add_argument("--watch", action="append", metavar="PATH", help="also reload when PATH changes; may repeat")
-    group.add_argument("--python", metavar="PATH", help="the interpreter or virtual environment that runs agent.py")
+    group.add_argument("--url", metavar="TARGET", help="another way to name the target")
+    group.add_argument("--demo", action="store_true", help="use the scripted demo agent as the target")
     group.add_argument(
-        "--ui-tools",
-        action="store_true",
-        default=None,
-        help="offer the agent tables, charts, forms, approvals and A2UI surfaces as frontend tools",
+        "--target-token" if is_server else "--token",
+        dest="token",
+        metavar="TOKEN",
+        help="send this bearer token to the target (or set GENTUI_TOKEN)",
     )
     group.add_argument(
-        "--otel",
-        nargs="?",
-        const=DEFAULT_PORT,
-        type=_port,
-        metavar="PORT",
-        help=f"receive the server's OpenTelemetry spans on PORT (default: {DEFAULT_PORT})",
+        "-H", "--header", action="append", metavar=HEADER_METAVAR, help="send this header to the target (repeatable)"
     )
-    group.add_argument("-c", "--config", type=Path, metavar="FILE", help="read FILE in place of ./gentui.toml")
-    group.add_argument("--trust", action="store_true", help="trust this folder's config and plugins, this once")
+    group.add_argument("--system", metavar="TEXT|@FILE", help="the system prompt for openai://MODEL or ollama://MODEL")
+    ui_tools_help = "offer the agent tools that show tables, charts, forms, approvals and A2UI surfaces"
+    otel_help = f"receive the server's OpenTelemetry traces on this port (default: {DEFAULT_PORT})"
+    if is_server:
+        ui_tools_help = "refused here; pass it to the gentui that calls this server"
+        otel_help = ui_tools_help
+    group.add_argument("--ui-tools", action="store_true", default=None, help=ui_tools_help)
+    group.add_argument("--otel", nargs="?", const=DEFAULT_PORT, type=_port, metavar="PORT", help=otel_help)
+    _add_agentcore_flags(parser)
+    settings = parser.add_argument_group("settings")
+    settings.add_argument("-c", "--config", type=Path, metavar="FILE", help="read this file instead of ./gentui.toml")
+    settings.add_argument("--trust", action="store_true", help="trust this folder's settings and plugins, this once")
+
+
+def _add_python_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("Python agents")
+    group.add_argument("--reload", action="store_true", default=None, help="load the agent again whenever you save it")
+    group.add_argument(
+        "--watch", action="append", metavar="PATH", help="also reload when this file or folder changes (repeatable)"
+    )
+    group.add_argument("--python", metavar="PATH", help="run the agent with this interpreter or virtual environment")
+
+
+def _add_agentcore_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("AWS AgentCore")
+    group.add_argument("--agentcore-arn", metavar="ARN", help="use this runtime or endpoint as the target")
+    group.add_argument("--region", help="the runtime's AWS region (default: the one in the ARN)")
+    group.add_argument("--profile", dest="aws_profile", metavar="PROFILE", help="sign requests with this AWS profile")
+    group.add_argument("--qualifier", metavar="NAME", help="call this endpoint of the runtime")
 
 
 def add_input_flags(parser: argparse.ArgumentParser) -> None:
     """Add the flags that say what the agent is given beside the messages."""
-    group = parser.add_argument_group("inputs")
-    group.add_argument("--state", metavar="JSON|@FILE", help="the state that a thread begins with")
+    group = parser.add_argument_group("what the agent is sent")
+    group.add_argument("--state", metavar="JSON|@FILE", help="start each conversation with this state")
     group.add_argument(
         "--context",
         dest="context_entries",
         action="append",
         metavar="DESCRIPTION=VALUE",
-        help="AG-UI context; may repeat",
+        help="add this entry to each request's context (repeatable)",
     )
-    group.add_argument("--props", metavar="JSON|@FILE", help="the forwarded props")
-    group.add_argument("--attach", action="append", metavar="FILE", help="send FILE with the first message; may repeat")
+    group.add_argument("--props", metavar="JSON|@FILE", help="send this as each request's forwardedProps")
+    group.add_argument(
+        "--attach", action="append", metavar="FILE", help="send this file with the first message (repeatable)"
+    )
 
 
-def add_from_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--from", dest="start_from", metavar="RECORDING", help="carry a recording on against TARGET")
+def add_record_flag(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--record", metavar="NAME", help="record the conversation in NAME.jsonl")
 
 
-def add_answer_flags(parser: argparse.ArgumentParser, help_after_verb: str) -> None:
+def add_from_flag(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--from", dest="start_from", metavar="RECORDING", help="start from the end of a recorded conversation"
+    )
+
+
+def add_answer_flags(parser: argparse.ArgumentParser) -> None:
     """Add --approve and --reject, which store that word in `answer`."""
     group = parser.add_mutually_exclusive_group()
     for verb in ("approve", "reject"):
         group.add_argument(
-            f"--{verb}", dest="answer", action="store_const", const=verb, help=f"{verb} {help_after_verb}"
+            f"--{verb}", dest="answer", action="store_const", const=verb, help=f"{verb} all that the agent asks to do"
         )
 
 

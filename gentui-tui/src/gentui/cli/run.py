@@ -7,26 +7,18 @@ import json
 import sys
 from typing import Any, TextIO
 
-from gentui.cli.options import (
-    add_answer_flags,
-    add_connection_flags,
-    add_from_flag,
-    add_input_flags,
-    add_target,
-    headless_config,
-    new_parser,
-)
+from gentui.cli.options import headless_config
 from gentui.cli.output import log, own_stdout
+from gentui.cli.parsers import run_parser
+from gentui.cli.parsing import parse_arguments
 from gentui.inputs import read_attachments
 from gentui.recordings import records_to_carry_on
 from gentui.targets import begin_connecting
 from gentui_core.errors import GentuiError, UsageError
 
-_EPILOG = "exit codes: 0 success, 1 a run failed, 2 wrong usage, 3 a question was left unanswered"
-
 
 def main(argv: list[str]) -> int:
-    args = _parser().parse_args(argv)
+    args = parse_arguments(run_parser(), argv)
     with own_stdout() as stdout:
         try:
             return _run(args, stdout)
@@ -34,21 +26,6 @@ def main(argv: list[str]) -> int:
             if args.json:
                 print(json.dumps(_error_document(error), indent=2), file=stdout)
             raise
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = new_parser("run", "Send messages to an agent. The answer goes to stdout, progress to stderr.", _EPILOG)
-    add_target(parser)
-    parser.add_argument(
-        "-m", "--message", action="append", metavar="TEXT", help="one turn; may repeat (default: stdin)"
-    )
-    add_answer_flags(parser, "everything that is asked")
-    parser.add_argument("--json", action="store_true", help="print one JSON document in place of the answer")
-    parser.add_argument("--record", metavar="NAME", help="write the conversation to NAME.jsonl")
-    add_from_flag(parser)
-    add_input_flags(parser)
-    add_connection_flags(parser)
-    return parser
 
 
 def _run(args: argparse.Namespace, stdout: TextIO) -> int:

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 
-from gentui.cli.options import add_connection_flags, add_target, headless_config, names_a_target, new_parser
+from gentui.cli.options import headless_config, names_a_target
 from gentui.cli.output import log, own_stdout
+from gentui.cli.parsers import SERVE_TOKEN_VARIABLE, serve_parser
+from gentui.cli.parsing import parse_arguments
 from gentui.targets import connect
 from gentui_core.command import SUCCESS
 from gentui_core.errors import UsageError
 from gentui_core.text import visible
 from gentui_core.transport.serve import serve
 
-_TOKEN_VARIABLE = "GENTUI_SERVE_TOKEN"
-
 
 def main(argv: list[str]) -> int:
-    args = _parser().parse_args(argv)
+    args = parse_arguments(serve_parser(), argv)
     if args.ui_tools:
         raise UsageError("--ui-tools has no effect on a server", fix="Pass it to the client that calls this one.")
     if args.otel is not None:
@@ -30,7 +29,7 @@ def main(argv: list[str]) -> int:
         raise UsageError("There is no target to serve", fix="Name one, as in: gentui serve agent.py:agent")
     token = args.serve_token
     if token is None:
-        token = os.environ.get(_TOKEN_VARIABLE) or None
+        token = os.environ.get(SERVE_TOKEN_VARIABLE) or None
     with own_stdout() as stdout:
 
         def announce(url: str) -> None:
@@ -48,24 +47,3 @@ def main(argv: list[str]) -> int:
             on_ready=announce,
         )
     return SUCCESS
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = new_parser("serve", "Offer a target at /agent, and at AgentCore's /invocations and /ping.")
-    # Whoever passes --token to a server means to lock it, so the connection's flag of that name gives way.
-    parser.conflict_handler = "resolve"
-    add_target(parser)
-    add_connection_flags(parser)
-    server = parser.add_argument_group("server")
-    server.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
-    server.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: %(default)s)")
-    access = server.add_mutually_exclusive_group()
-    access.add_argument(
-        "--token", dest="serve_token", metavar="TOKEN", help=f"the token that callers must send (or {_TOKEN_VARIABLE})"
-    )
-    access.add_argument("--no-auth", action="store_true", help="answer anyone: only behind a gateway that checks them")
-    server.add_argument("--target-token", dest="token", metavar="TOKEN", help="the target's own (or GENTUI_TOKEN)")
-    server.add_argument(
-        "--allow-origin", action="append", default=[], metavar="ORIGIN", help="let this origin's web pages call it"
-    )
-    return parser

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from gentui.cli.options import flag_values
+from gentui.cli.options import HEADER_METAVAR, flag_values
 from gentui_core.errors import UsageError
 
 _TABLE = "a [targets.NAME] table"
@@ -22,11 +22,20 @@ _FIX_IF_REPEATED = {
 
 
 def add_comparison_flags(parser: argparse.ArgumentParser, vs_help: str) -> None:
-    group = parser.add_argument_group("side by side")
+    group = parser.add_argument_group("comparing two agents")
     group.add_argument("--vs", metavar="TARGET", help=vs_help)
-    group.add_argument("--vs-token", metavar="TOKEN", help="its bearer token; --token is never sent to it")
-    group.add_argument("--vs-header", action="append", metavar="'NAME: VALUE'", help="its HTTP header; may repeat")
-    group.add_argument("--vs-system", metavar="TEXT|@FILE", help="its system prompt, in place of --system")
+    group.add_argument(
+        "--vs-token", metavar="TOKEN", help="send this bearer token to the second target, which never gets --token"
+    )
+    group.add_argument(
+        "--vs-header",
+        action="append",
+        metavar=HEADER_METAVAR,
+        help="send this header to the second target (repeatable)",
+    )
+    group.add_argument(
+        "--vs-system", metavar="TEXT|@FILE", help="the second target's system prompt, instead of --system"
+    )
 
 
 def require_second_target(args: argparse.Namespace) -> None:

@@ -8,21 +8,39 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from gentui.cli.options import TARGET_HELP, add_connection_flags, new_parser
+from gentui.cli.options import HEADER_METAVAR, TARGET_HELP, add_connection_flags, new_parser
 from gentui.cli.side_flags import add_comparison_flags
 
-_EPILOG = "exit codes: 0 enough tests passed, 1 too few did, 2 wrong usage or a mistake in a suite"
+_ABOUT = """\
+Run the test conversations in YAML files, called suites, and check what the
+agent says and does.
+
+examples:
+  gentui test suite.yaml
+  gentui test suite.yaml --target agent.py --repeat 5 --html report.html
+  gentui test suite.yaml --vs old.py
+"""
+_EXIT_CODES = """\
+exit codes:
+  0  Enough tests passed: all of them, unless you give --min-pass.
+  1  Too few tests passed.
+  2  The command, the settings or a suite has a mistake.
+"""
 _PERCENT = re.compile(r"\d*\.?\d+%?", re.ASCII)
 
 
 def new_test_parser() -> argparse.ArgumentParser:
-    parser = new_parser("test", "Run the conversations in YAML suites, and check them.", _EPILOG)
-    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="a suite")
-    parser.add_argument("--target", help=f"in place of the suites' own: {TARGET_HELP}")
-    parser.add_argument("-k", action="append", metavar="TEXT", help="only tests with TEXT in their names; may repeat")
-    parser.add_argument("--failed", action="store_true", help="only tests that did not pass when they last ran")
+    parser = new_parser("test", "SUITE... [options]", _ABOUT, _EXIT_CODES)
+    parser.add_argument("files", nargs="*", type=Path, metavar="SUITE", help="a YAML file of tests")
     parser.add_argument(
-        "-j", "--jobs", type=_whole_number, default=1, metavar="N", help="how many conversations at once (default: 1)"
+        "--target", metavar="TARGET", help=f"the agent to test, instead of the suites' own: {TARGET_HELP}"
+    )
+    parser.add_argument(
+        "-k", action="append", metavar="TEXT", help="run only the tests with TEXT in their names (repeatable)"
+    )
+    parser.add_argument("--failed", action="store_true", help="run only the tests that did not pass last time")
+    parser.add_argument(
+        "-j", "--jobs", type=_whole_number, default=1, metavar="N", help="run N conversations at once (default: 1)"
     )
     parser.add_argument(
         "--repeat", type=_whole_number, default=1, metavar="N", help="run each test N times, and show its pass rate"
@@ -32,42 +50,58 @@ def new_test_parser() -> argparse.ArgumentParser:
         type=_percentage,
         default=100,
         metavar="PERCENT",
-        help="how many of a test's repeats must pass (default: 100)",
+        help="pass a test if this share of its repeats pass (default: 100)",
     )
     parser.add_argument(
-        "--min-pass", type=_share, default=100, metavar="PERCENT", help="how many of the tests must pass (default: 100)"
+        "--min-pass",
+        type=_share,
+        default=100,
+        metavar="PERCENT",
+        help="exit with 0 if this share of the tests pass (default: 100)",
     )
     parser.add_argument(
         "--max-seconds",
         type=_seconds,
         default=600,
         metavar="N",
-        help="the limit for a turn that sets none, and for a judge (default: %(default)s)",
+        help="wait this long for a judge, and for a reply whose test sets no limit (default: %(default)s)",
     )
-    parser.add_argument("--schema", action="store_true", help="print the JSON Schema of a suite, for editors")
+    parser.add_argument("--schema", action="store_true", help="print the JSON Schema of a suite, for your editor")
     _add_result_flags(parser)
     _add_judge_flags(parser)
-    add_comparison_flags(parser, "run each test against this target too, and show one table")
+    add_comparison_flags(parser, "run each test against this second target too, and show both in one table")
     add_connection_flags(parser)
     return parser
 
 
 def _add_result_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("results")
-    group.add_argument("--json", type=Path, metavar="OUT", help="also write every attempt as JSON; - is stdout")
-    group.add_argument("--html", type=Path, metavar="OUT", help="also write the results as one web page")
-    group.add_argument("--junit", type=Path, metavar="OUT", help="also write the results as JUnit XML")
-    group.add_argument("--baseline", type=Path, metavar="OLD.json", help="list what changed since that run's --json")
+    group.add_argument("--json", action="store_true", help="print the results as JSON; the usual report goes to stderr")
+    group.add_argument("--json-file", type=Path, metavar="OUT", help="also write the results to this file as JSON")
+    group.add_argument("--html", type=Path, metavar="OUT", help="also write the results to this file as a web page")
+    group.add_argument("--junit", type=Path, metavar="OUT", help="also write the results to this file as JUnit XML")
     group.add_argument(
-        "--recordings", type=Path, metavar="FOLDER", help="where failed tests are recorded (default: the state folder)"
+        "--baseline", type=Path, metavar="OLD.json", help="list what changed since the run that wrote this --json-file"
+    )
+    group.add_argument(
+        "--recordings",
+        type=Path,
+        metavar="FOLDER",
+        help="record failed tests in this folder (default: ~/.local/state/gentui/failures)",
     )
 
 
 def _add_judge_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("judge")
-    group.add_argument("--judge", metavar="TARGET", help="in place of the suites' own, such as openai://MODEL")
-    group.add_argument("--judge-token", metavar="TOKEN", help="its bearer token; --token is never sent to it")
-    group.add_argument("--judge-header", action="append", metavar="'NAME: VALUE'", help="its HTTP header; may repeat")
+    group.add_argument(
+        "--judge", metavar="TARGET", help="have this model or agent grade the replies, instead of the suites' own judge"
+    )
+    group.add_argument(
+        "--judge-token", metavar="TOKEN", help="send this bearer token to the judge, which never gets --token"
+    )
+    group.add_argument(
+        "--judge-header", action="append", metavar=HEADER_METAVAR, help="send this header to the judge (repeatable)"
+    )
 
 
 def _whole_number(text: str) -> float:

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from gentui.cli.options import new_parser
+from gentui.cli.parsers import trust_parser
+from gentui.cli.parsing import parse_arguments
 from gentui.config.load import trust_store
 from gentui_core.command import SUCCESS
 from gentui_core.text import visible
 
 
 def main(argv: list[str]) -> int:
-    parser = new_parser("trust", "Let this folder's gentui.toml and gentui_plugins/ run code and choose the target.")
-    parser.add_argument("--revoke", action="store_true", help="take that back")
-    args = parser.parse_args(argv)
+    args = parse_arguments(trust_parser(), argv)
     trusted = not args.revoke
     trust_store().remember(Path.cwd(), trusted)
     status = "trusted" if trusted else "not trusted"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +12,9 @@ from gentui.suite.results.format import FORMAT, ResultsData
 from gentui.suite.results.result import Result
 from gentui_core import UsageError
 
-STDOUT = Path("-")
-
+_STDOUT = Path("-")
 _INPUT_SUFFIXES = (".yaml", ".yml", ".csv", ".tsv", ".jsonl", ".py", ".toml")
-_EXAMPLES = {"--json": "results.json", "--html": "report.html", "--junit": "report.xml"}
+_EXAMPLES = {"--json-file": "results.json", "--html": "report.html", "--junit": "report.xml"}
 _START_OF_A_FILE = 100
 
 
@@ -27,20 +25,16 @@ class ReportFiles:
     junit: Path | None = None
     baseline: Baseline | None = None
 
-    @property
-    def takes_stdout(self) -> bool:
-        return self.json == STDOUT
-
     def prepare(self, suites: Collection[Path]) -> None:
         """Write an empty file where each report will go. Raises UsageError if that would destroy something else.
 
         A bad path should not be found after a long run, and an old report should not outlive a crash.
         """
-        named = {"--json": None if self.takes_stdout else self.json, "--html": self.html, "--junit": self.junit}
+        named = {"--json-file": self.json, "--html": self.html, "--junit": self.junit}
         paths = {flag: path for flag, path in named.items() if path is not None}
         taken = {suite.resolve() for suite in suites}
         for flag, path in paths.items():
-            if path == STDOUT:
+            if path == _STDOUT:
                 raise UsageError(f"{flag} cannot go to standard output", fix=f"Name a file, such as {_EXAMPLES[flag]}.")
             if path.resolve() in taken or not _may_replace(flag, path):
                 raise UsageError(f"{flag} would overwrite {path}", fix=f"Give it a name such as {_EXAMPLES[flag]}.")
@@ -50,9 +44,7 @@ class ReportFiles:
                 _write(path, b"")
 
     def write(self, results: list[Result], data: ResultsData, *, was_interrupted: bool) -> None:
-        if self.takes_stdout:
-            sys.stdout.write(_json_text(data))
-        elif self.json is not None and not (was_interrupted and self._is_the_baseline(self.json)):
+        if self.json is not None and not (was_interrupted and self._is_the_baseline(self.json)):
             _write(self.json, _json_text(data).encode())
         if self.junit is not None:
             from gentui.suite.reports.junit import junit_xml
@@ -80,7 +72,7 @@ def _may_replace(flag: str, path: Path) -> bool:
             start = file.read(_START_OF_A_FILE)
     except OSError:
         return True
-    return not start or (flag == "--json" and FORMAT.encode() in start)
+    return not start or (flag == "--json-file" and FORMAT.encode() in start)
 
 
 def _json_text(data: ResultsData) -> str:
