@@ -35,7 +35,7 @@ def test_steering():
 def test_exporting():
     printed_by(first_block("exporting.md", "sh"))
     assert "| build | 4210 | 1893 |" in Path("tour.md").read_text(encoding="utf-8")
-    assert Path("tour.html").read_text(encoding="utf-8").startswith("<!doctype html>")
+    assert "Conversation with demo" in Path("tour.html").read_text(encoding="utf-8")
 
 
 async def test_comparing():

@@ -115,14 +115,16 @@ def test_the_agents_later_value_wins_over_an_edit_and_the_same_value_does_not():
         (surface([label("root", call("shout", value="x"))]), "invalid", "shout"),
         (surface(button("root", "Go", action="go")), "invalid", "It takes {event: {name, context}}"),
         (surface([component("root", "Icon", name="cat")]), "invalid", 'no icon "cat"'),
+        (surface([{"id": "root", "text": "x"}]), "invalid", 'The component "root" has no type'),
+        ([{"createSurface": {"surfaceId": "s"}}], "invalid", "A message has no version"),
         (surface([component("root", "TextField", label="x", value="", validationRegexp="([")]), "invalid", "not valid"),
         ([create(version="1.0"), {**update([label("root", bound("/x"))]), "version": "1.0"}], "invalid", '"@path"'),
         (surface([component("root", "Title")]), "unknown-component", 'Title "root"'),
         (surface([label("root", "x"), label("root", "y")]), "invalid", "given to 2 components"),
         ([update([label("root", "x")])], "invalid", "never created"),
         ([{"beginRendering": {"surfaceId": "s", "root": "root"}}], "invalid", "v0.8"),
-        ([create(), "junk", update([label("root", "x")])], "invalid", "Message 2 was refused"),
-        ([*surface([label("root", "x")], {"a": "text"}), set_data(1, "/a/b")], "invalid", "Message 4 was refused"),
+        ([create(), "junk", update([label("root", "x")])], "invalid", "message 2 was skipped"),
+        ([*surface([label("root", "x")], {"a": "text"}), set_data(1, "/a/b")], "invalid", "message 4 was skipped"),
     ],
 )
 def test_a_problem_is_named(messages, kind, words):
@@ -170,7 +172,7 @@ def test_a_press_takes_only_its_own_values_and_only_in_their_form():
     tree.enter(figs, "3")
     tree.enter(kale, "some")
     assert tree.press(order_figs).action.filled == {"/items/0/count": "3"}
-    with pytest.raises(UsageError, match="Count is not filled in right"):
+    with pytest.raises(UsageError, match="Count is not filled in correctly"):
         tree.press(order_kale)
 
 

@@ -8,7 +8,9 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from gentui.export.markdown import blocks
+from gentui.export.page.prose import describe_prose
 from gentui.reading.markdown import parse_blocks, parse_inline
+from gentui.reading.markdown.plain import plain_lines
 from tests.support.events import event, result, text, tool
 from tests.tui.export.recordings import PAGE_ONLY, exported, record_every_field, record_turn, reply
 
@@ -108,7 +110,8 @@ def on_screen(node):
         return "".join(piece.text for piece in pieces)
     if node.type in ("fence", "code_block", "verbatim"):
         return node.info + node.content
-    return "".join(map(on_screen, node.children))
+    marker = "+" if node.type == "list_item" and node.markup == "+" else ""
+    return marker + "".join(map(on_screen, node.children))
 
 
 def in_viewer(node):
@@ -159,3 +162,10 @@ def test_a_sub_agent_that_is_called_as_a_tool_has_its_result_after_its_work():
         '**Sub-agent** `helper`: done\n\nArguments of `ask`:\n```json\n{"q": 1}\n```\n\n'
         "## Assistant (in `helper`)\n\n> Working.\n\n**End of sub-agent** `helper`: done\n\nResult:\n```json\n42\n```\n"
     )
+
+
+def test_a_plus_before_a_list_item_stays():
+    assert words_of(viewed(blocks.reply("+ cheap"))) == "+ cheap"
+    assert [node.type for node in viewed(blocks.reply("+ ```\n  x\n  ```")).walk()][-2:] == ["text", "fence"]
+    assert [item["marker"] for item in describe_prose("+ cheap\n+ fast")[0]["items"]] == ["+", "+"]
+    assert plain_lines("+ cheap") == ["+ cheap"]

@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from gentui.a2ui.outline import outline
+from gentui.a2ui.tree import tree_of
+from gentui.export.markdown.surface import surface_text
 from gentui.suite.reports.page import render_page
 from tests.support.actions import book
 from tests.support.events import run, text, tool
@@ -64,7 +67,7 @@ def test_markdown_has_the_surface_as_it_stands_and_the_press_but_not_their_json(
     record_booking(version)
     markdown = exported("md")
     assert "**Surface** `s`\n\n> Book a table\n>\n> Name: Ada\n>\n> Seat:\n>\n> - [x] Inside\n" in markdown
-    assert "## User\n\n**Pressed** `Book`, for `book` on `s`\n\n> name: Ada" in markdown
+    assert "## User\n\n**Pressed** `Book`, which sent `book` from the surface `s`\n\n> name: Ada" in markdown
     assert "updateComponents" not in markdown
 
 
@@ -117,7 +120,7 @@ def test_problems_a_password_and_a_removal_are_told():
     parts = column(hidden, component("card", "Card", child="absent"))
     record_turn(activity(surface(parts, {"word": "hunter22"})), activity([*surface(parts, id="t"), delete("t")], "b"))
     markdown = exported("md")
-    for expected in ("> Word: ••••••", '> > ("absent"', "Problems:", "The agent has removed it."):
+    for expected in ("> Word: ••••••", '> > ("absent"', "Problems:", "The agent removed this surface."):
         assert expected in markdown
     assert "hunter22" not in markdown
 
@@ -143,3 +146,8 @@ def test_the_test_report_frames_what_a_surface_showed(browser):
     browser.unfold_all()
     assert browser.texts(".surface")[0].endswith("Name: Ada")
     assert browser.complaints == []
+
+
+def test_an_icon_with_materials_spelling_has_the_character_that_the_screen_shows():
+    tree = tree_of(surface([component("root", "Icon", name="location_on")]))
+    assert (surface_text(tree.root), outline(tree)) == ("⚑", ["⚑"])

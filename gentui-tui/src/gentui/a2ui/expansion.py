@@ -72,7 +72,8 @@ class Expansion:
         if child.id in above and _is_inside_itself(child, parent):
             return self._stand_in(parent, f"{quoted(child.id)} is inside itself")
         if len(above) >= limits.MAX_DEPTH:
-            self.problems[Problem("limit", f"It is nested more than {limits.MAX_DEPTH} deep.")] = None
+            text = f"Components are nested more than {limits.MAX_DEPTH} levels deep."
+            self.problems[Problem("limit", text)] = None
             return self._stand_in(parent, "nested too deeply")
         sent = self._components[child.id]
         node = Node(self._key(f"{child.id}@{child.row}"), child.id, sent["component"], child.scope, sent)
@@ -101,7 +102,7 @@ class Expansion:
         children, total = self._children_of(node)
         for child in children:
             if self._made >= limits.MAX_COMPONENTS:
-                self._reach_limit(f"It has more than {limits.MAX_COMPONENTS:,} components.")
+                self._reach_limit(f"The surface has more than {limits.MAX_COMPONENTS:,} components.")
             if self._limit_reached:
                 break
             node.children.append(self._node(child, node, above))
@@ -181,7 +182,8 @@ class Expansion:
         outcome = result if isinstance(result, dict) and "valid" in result else {"valid": result}
         if outcome["valid"]:
             return ""
-        return as_text(check.get("message") or outcome.get("message")) or "A check has failed."
+        message = as_text(check.get("message") or outcome.get("message"))
+        return message or "A check has failed, and the agent gave no message for it."
 
     def _pattern_failure(self, node: Node) -> str:
         pattern = node.text("validationRegexp")
@@ -189,7 +191,7 @@ class Expansion:
         try:
             # An empty field is matched too, so that a pattern which is not valid is reported at once.
             if pattern and not self.evaluation.patterns.matches(pattern, text) and text:
-                return f"It must match {one_line(pattern)}"
+                return f"The text must match the pattern {one_line(pattern)}"
         except PatternRefused as refusal:
             self._note_errors(node, [str(refusal)])
             return str(refusal)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from gentui.a2ui import catalog, inputs
-from gentui.a2ui.icons import ICONS, OTHER_ICON
-from gentui.a2ui.nodes import INPUTS, Node
+from gentui.a2ui.nodes import INPUTS, MEDIA, Node
+from gentui.a2ui.shown import icon_in, media_of, other_properties, value_in
 from gentui.reading.markdown.plain import plain_lines
 from gentui_core.contract import as_text
 from gentui_core.redact import scrub
@@ -14,10 +14,6 @@ from gentui_core.text import visible
 
 if TYPE_CHECKING:
     from gentui.a2ui.tree import Tree
-
-HIDDEN_TEXT = "••••••"
-
-_MEDIA_WORDS = {"Image": "image", "Video": "video", "AudioPlayer": "sound"}
 
 
 def outline(tree: Tree, node: Node | None = None, *, with_hidden: bool = False) -> list[str]:
@@ -56,20 +52,16 @@ def _own_lines(node: Node) -> list[str]:
     if node.kind == "Text":
         return plain_lines(node.text("text"))
     if node.kind == "Icon":
-        return [ICONS.get(node.text("name"), OTHER_ICON)]
+        return [icon_in(node)]
     if node.kind == "Tabs":
         return [" | ".join(as_text(tab.get("title")) for tab in node.objects("tabs"))]
-    if node.kind in _MEDIA_WORDS:
-        name = _labelled(_MEDIA_WORDS[node.kind], node.text("description") or node.accessible_name)
-        return [f"[{name.removesuffix(':')}] ({_address(node.text('url'))})"]
+    if node.kind in MEDIA:
+        media = media_of(node)
+        name = _labelled(media.name, media.description)
+        return [f"[{name.removesuffix(':')}] ({media.address})"]
     if node.kind in catalog.BASIC:
         return []
-    return [node.kind, *(_labelled(key, node.text(key)) for key in node.content)]
-
-
-def _address(url: str) -> str:
-    """Return an address, without the bytes that a data URL holds."""
-    return f"{url.partition(',')[0]},…" if url.startswith("data:") else url
+    return [node.kind, *(_labelled(name, text) for name, text in other_properties(node).items())]
 
 
 def _button_line(button: Node, inside: list[str]) -> str:
@@ -83,9 +75,7 @@ def _input_line(node: Node) -> str:
         return f"[{'x' if inputs.is_ticked(node) else ' '}] {node.label}"
     if node.kind == "ChoicePicker":
         return _labelled(node.label, _options(node))
-    if node.is_obscured and node.text("value"):
-        return _labelled(node.label, HIDDEN_TEXT)
-    return _labelled(node.label, inputs.text_in(node) or node.text("placeholder"))
+    return _labelled(node.label, value_in(node) or node.text("placeholder"))
 
 
 def _options(picker: Node) -> str:

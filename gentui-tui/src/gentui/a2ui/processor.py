@@ -51,7 +51,7 @@ class Processor:
             try:
                 self._process(message)
             except (A2uiError, ValueError, TypeError, RecursionError) as error:
-                self._note(f"Message {self._processed} was refused: {one_line(str(error), _LONGEST_REASON)}")
+                self._note(f"A2UI message {self._processed} was skipped: {one_line(str(error), _LONGEST_REASON)}")
         return self._definition()
 
     def _reset(self) -> None:
@@ -85,10 +85,11 @@ class Processor:
             self._note("This is A2UI v0.8, which is not drawn. Send v0.9 or 1.0.")
             return
         if any(key in message for key in _REMOTE_CALLS):
-            self._problems[Problem("limit", "AG-UI has no way to answer a call to the renderer.")] = None
+            text = "A remote function call was skipped, since AG-UI has no way to answer it."
+            self._problems[Problem("limit", text)] = None
             return
         if surface_id_of(message) is None:
-            raise ValueError("it has no operation with a surfaceId.")
+            raise ValueError("it needs an operation, such as updateComponents, with a surfaceId.")
         self._check_version(message)
         if self._model is None:
             self._create(message)
@@ -104,7 +105,8 @@ class Processor:
         given = as_text(message.get("version"))
         version = VERSIONS.get(given.removeprefix("v"))
         if version is None:
-            self._note(f'A message has the version {quoted(given)}, and not "v0.9" or "1.0".')
+            fault = f"the unknown version {quoted(given)}" if given else "no version"
+            self._note(f'A message has {fault}. Set its "version" to "v0.9" or "v1.0".')
         elif self._model is None:
             self._version = version
         elif version != self._version:
@@ -130,22 +132,23 @@ class Processor:
     def _update_data(self, path: Any, value: Any) -> None:
         """Set data directly. In a message, the library takes any `path` key for a pointer, and refuses `~/a`."""
         if not isinstance(path, str) or len(path) > limits.MAX_PATH_CHARACTERS:
-            raise ValueError(f"its path is not a text of at most {limits.MAX_PATH_CHARACTERS} characters.")
+            raise ValueError(f"its path must be a string of at most {limits.MAX_PATH_CHARACTERS} characters.")
         self._model.data_model.set(path, deepcopy(value))
 
     def _update_components(self, components: Any) -> None:
         if not isinstance(components, list):
-            raise ValueError("components is not a list.")
+            raise ValueError('its "components" must be a list.')
         named = [each for each in components if isinstance(each, dict) and isinstance(each.get("id"), str)]
         if len(named) < len(components):
-            self._note("A component is not an object with an id.")
+            self._note('A component was skipped. Each must be an object with a string as its "id".')
         for id, times in Counter(component["id"] for component in named).items():
             if times > 1:
                 self._note(f"The id {quoted(id)} is given to {times} components in one message.")
         for component in named:
             known = self._model.components_model
             if len(known) >= limits.MAX_COMPONENTS and component["id"] not in known:
-                self._problems[Problem("limit", f"It has more than {limits.MAX_COMPONENTS:,} components.")] = None
+                text = f"The surface has more than {limits.MAX_COMPONENTS:,} components."
+                self._problems[Problem("limit", text)] = None
                 return
             self._component_problems[component["id"]] = self._update_component(component)
 
@@ -155,7 +158,8 @@ class Processor:
         if known := self._model.components_model.get(component["id"]):
             component.setdefault("component", known.type)
         if not isinstance(component.get("component"), str):
-            return [Problem("invalid", f"{quoted(component['id'])} has no name under the key component.")]
+            fix = 'Give it one, such as "component": "Text".'
+            return [Problem("invalid", f"The component {quoted(component['id'])} has no type. {fix}")]
         body = {"surfaceId": self._model.id, "components": [component]}
         try:
             self._library.process_messages([{"version": f"v{self._version}", "updateComponents": body}])

@@ -144,7 +144,8 @@ class Tree:
         self._model.dispatch_action(action, button.id)
         subscription.unsubscribe()
         if not events:
-            raise UsageError(f"{one_line(button.label)} does nothing", "Its action is not an event with a name.")
+            reason = 'The agent did not give this button an action with an "event" that has a "name".'
+            raise UsageError(f"{one_line(button.label)} does nothing", reason)
         sends_data = self._definition.sends_data
         # What its checks read is kept too, so that the press can be made again from a saved thread or a test.
         reads = {"/"} if sends_data else self._expansion.evaluation.reads | button.reads
@@ -155,7 +156,7 @@ class Tree:
                 continue
             field = self.nodes[edit.node_key]
             if failure := format_failure(field):
-                raise UsageError(f"{one_line(field.label) or 'A field'} is not filled in right", failure)
+                raise UsageError(f"{one_line(field.label) or 'A field'} is not filled in correctly", failure)
             if not field.is_obscured:
                 filled[path] = edit.value
         data = self._model.data_model.get("/") if sends_data else None

@@ -58,7 +58,7 @@ def _property_problem(component: dict[str, Any], key: str, details: list[A2uiErr
     # A property has several forms, and each gives a reason. The one that got furthest is the one that was meant.
     detail = max(details, key=lambda each: (each.code == "unrecognized_function", each.path.count(".")))
     reason = one_line(detail.message.partition(" (")[0], _LONGEST_REASON)
-    if key == "name" and isinstance(component.get(key), str):
+    if component["component"] == "Icon" and key == "name" and isinstance(component.get(key), str):
         reason = f"the catalog has no icon {quoted(component[key])}"
     if key not in component:
         return Problem("invalid", f"{name}: {reason}.")

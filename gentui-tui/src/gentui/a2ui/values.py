@@ -43,7 +43,7 @@ class Evaluation:
     def count_call(self) -> None:
         self._calls += 1
         if self._calls > limits.MAX_CALLS:
-            raise OverLimit(f"It calls functions more than {limits.MAX_CALLS:,} times.")
+            raise OverLimit(f"The surface calls functions more than {limits.MAX_CALLS:,} times.")
         if self._calls - self._calls_before > limits.MAX_CALLS_IN_ONE_VALUE:
             raise OverLimit(f"One component calls functions more than {limits.MAX_CALLS_IN_ONE_VALUE} times.")
 
@@ -54,7 +54,7 @@ class Evaluation:
             self._characters += len(to_json(value))
         self._characters += 1
         if self._characters > limits.MAX_CHARACTERS:
-            raise OverLimit(f"It has more than {limits.MAX_CHARACTERS:,} characters.")
+            raise OverLimit(f"The surface has more than {limits.MAX_CHARACTERS:,} characters of text and data.")
 
 
 class Scope(DataContext):

@@ -137,7 +137,7 @@ def ending_parts(call: Call) -> list[Part]:
     """Return what stands under any card of a call."""
     parts: list[Part] = []
     if call.status == "stopped":
-        parts.append(Remark("It was stopped, and no result came."))
+        parts.append(Remark("The call was stopped before it returned a result."))
     if call.traceback:
         parts.append(Output("Traceback", call.traceback, is_minor=True))
     return parts

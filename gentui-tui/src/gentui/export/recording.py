@@ -25,9 +25,11 @@ def read_recording(path: Path, prices: Prices, warn: Callable[[str], None]) -> D
     threads = [copy for copy in copies if copy.entries]
     warning = f"Skipped {count(recording.damaged, 'damaged line')} of {path.name}."
     if not threads and recording.damaged:
-        raise UsageError(f"{path} holds no conversation that can be read", warning, "Use the file as it was recorded.")
+        fix = "Export the file that --record wrote, without changes."
+        raise UsageError(f"{path} holds no conversation that can be read", warning, fix)
     if not threads:
-        raise UsageError(f"{path} holds no conversation", fix="Send a message while --record is on.")
+        fix = "Record again with --record, and send at least one message."
+        raise UsageError(f"{path} holds no conversation", fix=fix)
     if recording.damaged:
         warn(warning)
         threads[-1] = _with_warning(threads[-1], warning)

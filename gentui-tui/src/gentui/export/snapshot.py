@@ -40,7 +40,7 @@ from gentui_core.timeslice import TimeSlice
 Asked = Callable[[Question], tuple[str, str]]
 """Returns the message of a question and the arguments that it is about, as the user was shown them."""
 
-_REFUSED = "An answer was sent, but the backend did not take it"
+_REFUSED = "An answer was sent, but the backend did not accept it"
 
 
 def as_sent(question: Question) -> tuple[str, str]:
@@ -193,7 +193,7 @@ def _returned(end: AgentResult, place: dict[str, Any]) -> Returned:
         call = replace(call, result=None)
     text = end.agent_text
     if end.repeats_reply and not text:
-        text = "Its last reply is the result."
+        text = "The sub-agent's last reply is the result."
     return Returned(name=end.heading.name, status=heading_status(end.heading), text=text, call=call, **place)
 
 

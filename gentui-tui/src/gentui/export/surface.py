@@ -4,24 +4,15 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from gentui.a2ui import inputs, require_library
+from gentui.a2ui import require_library
 from gentui.a2ui.nodes import Node
-from gentui.a2ui.outline import HIDDEN_TEXT
 from gentui.export.cards import Code, Part, Remark
 from gentui.export.entries import SurfaceCopy
 from gentui_core.errors import UsageError
-from gentui_core.text import one_line
+from gentui_core.text import count, one_line
 
 _PROBLEMS_LISTED = 20
-_MEDIA_NAMES = {"Image": "image", "Video": "video", "AudioPlayer": "sound"}
-
-
-class Media(NamedTuple):
-    name: str
-    description: str
-    address: str
 
 
 @dataclass(frozen=True)
@@ -34,7 +25,7 @@ class Reading:
 
 def read_surface(surface: SurfaceCopy) -> Reading:
     if surface.deleted:
-        return Reading(parts=[Remark("The agent has removed it.")])
+        return Reading(parts=[Remark("The agent removed this surface.")])
     try:
         require_library()
     except UsageError as error:
@@ -48,25 +39,8 @@ def read_surface(surface: SurfaceCopy) -> Reading:
         return _as_json(surface, f"It cannot be drawn: {one_line(f'{type(error).__name__}: {error}')}")
     problems = [problem.text for problem in tree.problems if problem.kind != "incomplete" or not surface.building]
     if len(problems) > _PROBLEMS_LISTED:
-        problems[_PROBLEMS_LISTED:] = [f"{len(problems) - _PROBLEMS_LISTED:,} more are not listed."]
+        problems[_PROBLEMS_LISTED:] = [f"… and {count(len(problems) - _PROBLEMS_LISTED, 'more problem')}."]
     return Reading(tree.root, problems=problems)
-
-
-def media_of(node: Node) -> Media:
-    url = node.text("url")
-    # The bytes of a data URL are no address.
-    address = f"{url.partition(',')[0]},…" if url.startswith("data:") else url
-    return Media(_MEDIA_NAMES[node.kind], node.text("description") or node.accessible_name, address)
-
-
-def value_in(field: Node) -> str:
-    text = inputs.text_in(field)
-    return HIDDEN_TEXT if text and field.is_obscured else text
-
-
-def other_properties(node: Node) -> dict[str, str]:
-    """Return what there is to show of a component that is not in the catalog."""
-    return {name: node.text(name) for name in node.content}
 
 
 def _as_json(surface: SurfaceCopy, reason: str) -> Reading:

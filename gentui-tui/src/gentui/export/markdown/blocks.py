@@ -130,7 +130,17 @@ def _list(node: SyntaxTreeNode, numbering: _Numbering) -> str:
     items = []
     for item in node.children:
         marker = numbering.marker_for(int(item.info)) if node.type == "ordered_list" else "- "
-        first, *rest = (_blocks(item.children, in_item=True) or "&nbsp;").split("\n")
+        first, *rest = (_item_text(item) or "&nbsp;").split("\n")
         indented = [" " * len(marker) + line if line else "" for line in rest]
         items.append("\n".join([marker + first, *indented]))
     return "\n".join(items)
+
+
+def _item_text(item: SyntaxTreeNode) -> str:
+    """Write what an item holds. A `+` marker is kept as text, since a viewer would draw it as a bullet."""
+    text = _blocks(item.children, in_item=True)
+    if item.markup != "+":
+        return text
+    starts_with_words = bool(item.children) and item.children[0].type == "paragraph"
+    separator = " " if starts_with_words else "\n\n"
+    return f"\\+{separator}{text}".rstrip()

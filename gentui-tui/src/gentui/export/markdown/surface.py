@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from gentui.a2ui import catalog, inputs
-from gentui.a2ui.icons import ICONS, OTHER_ICON
 from gentui.a2ui.nodes import INPUTS, MEDIA, Node
+from gentui.a2ui.shown import icon_in, media_of, other_properties, value_in
 from gentui.export.markdown.blocks import plain, quoted, reply
 from gentui.export.markdown.inline import code_span
-from gentui.export.surface import media_of, other_properties, value_in
 from gentui.reading.markdown.plain import plain_lines
 from gentui_core.contract import as_text
 from gentui_core.text import visible
@@ -42,7 +41,7 @@ def _blocks(node: Node) -> list[str]:
         case "Tabs":
             return _tabs(node)
         case "Modal":
-            return [*_inside(node.children[:1]), "It opens:", *_set_apart(_inside(node.children[1:]))]
+            return [*_inside(node.children[:1]), "This opens a dialog:", *_set_apart(_inside(node.children[1:]))]
         case "Card" if node.parent is not None:
             return _set_apart(_inside(node.children))
     if node.kind in catalog.BASIC:
@@ -56,7 +55,7 @@ def _words(node: Node) -> str:
         case "Text":
             return "\n".join(plain_lines(node.text("text")))
         case "Icon":
-            return ICONS.get(node.text("name"), OTHER_ICON)
+            return icon_in(node)
         case "Button":
             label = " ".join(plain_lines(node.label))
             return f"[ {label} ] (disabled)" if node.failures else f"[ {label} ]"

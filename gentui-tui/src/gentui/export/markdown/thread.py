@@ -77,13 +77,13 @@ def _said(said: Said) -> Iterator[str]:
 
 def _pressed(press: Pressed) -> Iterator[str]:
     yield f"## User{_place(press)}"
-    yield f"**Pressed** {_name(press.button)}, for {_name(press.name)} on {_name(press.surface)}"
+    yield f"**Pressed** {_name(press.button)}, which sent {_name(press.name)} from the surface {_name(press.surface)}"
     if press.text.strip():
         yield quoted(plain(press.text))
     if press.values:
         yield quoted(plain("\n".join(f"{name}: {as_text(value)}" for name, value in press.values.items())))
     if press.data is not None:
-        yield from _parts([Data("All its data", to_json(press.data))])
+        yield from _parts([Data("The surface's data", to_json(press.data))])
 
 
 def _surface(surface: SurfaceCopy) -> Iterator[str]:

@@ -68,10 +68,10 @@ def _pressed(press: Pressed) -> dict[str, Any]:
     return {
         "type": "pressed",
         "button": press.button,
-        "about": f"{visible_name(press.name)} on {visible_name(press.surface)}",
+        "about": f"sent {visible_name(press.name)} from the surface {visible_name(press.surface)}",
         "text": press.text,
         "values": values,
-        "parts": describe_parts([] if press.data is None else [Data("All its data", to_json(press.data), True)]),
+        "parts": describe_parts([] if press.data is None else [Data("The surface's data", to_json(press.data), True)]),
     }
 
 

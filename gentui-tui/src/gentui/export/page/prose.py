@@ -10,6 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 from gentui.export.page.text import code_text
 from gentui.reading.markdown import Piece, parse_blocks, parse_inline
 from gentui.reading.markdown.blocks import alignment_of, rows_of
+from gentui.reading.markdown.plain import list_marker
 
 _OPENABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _STYLES = ("bold", "italic", "struck", "code", "aside")
@@ -41,8 +42,7 @@ def _block(node: SyntaxTreeNode) -> dict[str, Any]:
 
 
 def _item(item: SyntaxTreeNode) -> dict[str, Any]:
-    marker = f"{item.info}{item.markup}" if item.info else "•"
-    return {"marker": marker, "blocks": [_block(child) for child in item.children]}
+    return {"marker": list_marker(item), "blocks": [_block(child) for child in item.children]}
 
 
 def _pieces(node: SyntaxTreeNode, *, in_cell: bool = False) -> list[Any]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from gentui.a2ui import catalog, inputs
-from gentui.a2ui.icons import ICONS, OTHER_ICON
 from gentui.a2ui.nodes import INPUTS, MEDIA, Node
+from gentui.a2ui.shown import icon_in, media_of, other_properties, value_in
 from gentui.export.entries import SurfaceCopy
 from gentui.export.page.parts import describe_parts
 from gentui.export.page.prose import describe_prose
-from gentui.export.surface import media_of, other_properties, read_surface, value_in
+from gentui.export.surface import read_surface
 from gentui_core.contract import as_text
 from gentui_core.text import visible_name
 
@@ -66,7 +66,7 @@ def _own_fields(node: Node) -> dict[str, Any]:
         case "Text":
             return {"type": "text", "blocks": describe_prose(node.text("text"))}
         case "Icon":
-            return {"type": "icon", "text": ICONS.get(node.text("name"), OTHER_ICON), "name": node.text("name")}
+            return {"type": "icon", "text": icon_in(node), "name": node.text("name")}
         case "List":
             return {"type": "row" if node.text("direction") == "horizontal" else "column"}
         case "Tabs":

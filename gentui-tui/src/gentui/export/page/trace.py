@@ -81,7 +81,7 @@ def _span(span: dict[str, Any]) -> dict[str, Any]:
     if usage and (tokens := token_kinds_text(usage)):
         present["Tokens"] = joined([tokens, cost_text(usage.get("cost"))])
     if span.get("fromEvents"):
-        present["Source"] = "No one reported this span. It was worked out from the events."
+        present["Source"] = "The agent did not report this span. Gentui worked it out from the events."
     return {
         "kind": value_text(span.get("kind", "")),
         "name": value_text(span.get("name", "")),

@@ -12,6 +12,13 @@ def plain_lines(source: str) -> list[str]:
     return [line for block in parse_blocks(source) for line in _lines_of(block)]
 
 
+def list_marker(item: SyntaxTreeNode) -> str:
+    """Return an item's own number, or a bullet. A `+` stays, since it may mean "added" or "in favour"."""
+    if item.info or item.markup == "+":
+        return item.info + item.markup
+    return "•"
+
+
 def _lines_of(block: SyntaxTreeNode) -> list[str]:
     if block.type in ("paragraph", "heading"):
         return _words_of(block).split("\n")
@@ -22,9 +29,8 @@ def _lines_of(block: SyntaxTreeNode) -> list[str]:
     lines = [line for child in block.children for line in _lines_of(child)]
     if block.type != "list_item":
         return lines
-    marker = f"{block.info}{block.markup}" if block.info else "•"
     first, *rest = lines or [""]
-    return [f"{marker} {first}", *(f"  {line}" for line in rest)]
+    return [f"{list_marker(block)} {first}", *(f"  {line}" for line in rest)]
 
 
 def _words_of(block: SyntaxTreeNode, *, in_cell: bool = False) -> str:

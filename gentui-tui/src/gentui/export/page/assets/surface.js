@@ -57,7 +57,7 @@ function componentContent(node, children) {
     case "tabs":
       return children.map((child, index) => [element("div.ui-tab", element("span.text", node.titles[index])), child]);
     case "modal":
-      return [children[0], element("div.ui-opened", element("div.part-label", "It opens"), children.slice(1))];
+      return [children[0], element("div.ui-opened", element("div.part-label", "This opens a dialog"), children.slice(1))];
     case "field":
       return [label, element("div.ui-value", node.text ? textBlock("div", node.text) : element("div.muted", node.hint))];
     case "checkbox":

@@ -21,7 +21,7 @@ function threadView(thread, index) {
     total > 1 && element("h2", `Thread ${index + 1} of ${total}`),
     facts,
     turns,
-    thread.turns.length === 0 && element("p.muted.exchange", "Nothing has been said."),
+    thread.turns.length === 0 && element("p.muted.exchange", "This thread has no messages."),
     thread.state.length > 0 && stateView(thread),
   );
 }
@@ -79,7 +79,7 @@ function start() {
   document.querySelector("main").append(
     element("div.headline", element("h1.text", content.title)),
     ...content.threads.map(threadView),
-    element("footer", `Exported by Gentui ${content.version}. Each credential that it found reads [redacted].`),
+    element("footer", `Exported by Gentui ${content.version}. The credentials that it recognised are shown as [redacted].`),
   );
   if (location.hash) {
     drawTurns(Infinity);

@@ -280,7 +280,7 @@ class Painter:
         if node.key in self._plugins.failures:
             note = " · its widget failed"
         elif node.kind in catalog.custom:
-            note = f" · only {limits.MAX_PLUGIN_WIDGETS} get a widget"
+            note = f" · over the limit of {limits.MAX_PLUGIN_WIDGETS} plugin widgets"
         return [span(one_line(node.kind, NAME_LIMIT), BOLD), Segment(note, self.ink.muted)]
 
     def _unknown_lines(self, node: Node, width: int) -> list[Line]:
