@@ -205,11 +205,12 @@ async def test_the_folder_is_still_trusted_and_each_part_of_its_plugin_acts(monk
         await ui.until(lambda: rings)
 
 
-def test_the_folders_trust_can_be_taken_back(gentui):
+def test_a_token_goes_to_the_trusted_folders_url_until_the_trust_is_taken_back(gentui, backend):
+    command = ["run", "staging", "--token", "dummy-token", "-m", "hello"]
+    assert gentui(*command).returncode == 0
     assert gentui("trust", "--revoke").returncode == 0
-    done = gentui("run", "local", "-m", "hello")
-    assert done.returncode == 2
-    assert "trust" in done.stderr
+    assert gentui(*command).returncode == 2
+    assert [headers["authorization"] for headers in backend.headers] == ["Bearer dummy-token"]
 
 
 def test_the_documented_client_runs(capsys):
