@@ -59,7 +59,7 @@ def test_a_text_is_what_was_typed(text):
     ("lines", "place", "says"),
     [
         ("expect: {contain: x}", "5:14", "Did you mean contains?"),
-        ("contains: x", "5:5", "unknown key contains in a turn"),
+        ("contains: x", "5:5", "contains does not belong in a turn"),
         ("expect:\n      contains: a\n      Contains: b", "7:7", "given twice"),
         ("say: again", "5:5", "given twice"),
         ("expect:", "5:12", "must hold keys"),
@@ -111,7 +111,7 @@ BOMB = ", ".join(f"k{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]" for n in rang
         ("# nothing yet", "no tests"),
         ("tests: []", "is empty"),
         ("tests: {name: it}", "has no turns"),
-        ("version: 2\ntests: x", "reads version 1"),
+        ("version: 2\ntests: x", "reads only version 1"),
         (turn("").encode("utf-16"), "not UTF-8"),
         ("#" * (2**21 + 1), "larger than 2 MB"),
         (turn("expect: {state: &a {b: *a}}"), "nested too deeply"),

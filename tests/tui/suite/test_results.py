@@ -87,8 +87,8 @@ def test_a_baseline_shows_what_broke_and_what_was_mended(run, version):
     version.fail(b=1)
     version.tokens = 1500
     result = run("--baseline", "old.json", "--json-file", "new.json")
-    assert changes() == {"a": "mended", "b": "broke", "c": "same", "d": "removed", "e": "added"}
-    assert "  broke   b\n  mended  a\n  1 broke, 1 mended, 1 the same, 1 new, 1 not in this run\n" in result.out
+    assert changes() == {"a": "fixed", "b": "broke", "c": "same", "d": "removed", "e": "added"}
+    assert "  broke   b\n  fixed   a\n  1 broke, 1 fixed, 1 the same, 1 new, 1 not in this run\n" in result.out
     assert "cost    $0.0300 → $0.0450 (+50%)" in result.out and "  time    " in result.out
 
 
@@ -116,7 +116,7 @@ def test_a_baseline_may_be_replaced_and_may_come_from_another_folder(gentui, run
 def test_the_first_version_of_the_results(run, version):
     version.fail(a=1)
     run("--baseline", SAMPLE, "--json-file", "new.json", "--html", "page.html")
-    assert changes() == {"a": "broke", "b": "mended", "c": "unknown", "d": "added"}
+    assert changes() == {"a": "broke", "b": "fixed", "c": "unknown", "d": "added"}
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_two_targets_share_one_table_and_no_token(run, version):
     assert [[row[0], row[2], *row[4:]] for row in rows] == [
         ["PASS", "PASS", "s.yaml:", "a"],
         ["PASS", "FAIL", "broke", "s.yaml:", "b"],
-        ["FAIL", "PASS", "mended", "s.yaml:", "c"],
+        ["FAIL", "PASS", "fixed", "s.yaml:", "c"],
         ["PASS", "PASS", "s.yaml:", "d"],
     ]
     assert (result.code, changes()["b"]) == (1, "broke")

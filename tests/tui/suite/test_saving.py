@@ -177,7 +177,7 @@ def test_a_suite_that_is_edited_while_the_draft_is_shown_keeps_that_edit():
         too_early.save()
     draft = draft_test(session, FILE, "demo")
     FILE.write_text(f"# mine\n{FILE.read_text()}")
-    with pytest.raises(UsageError, match="adds no test"):
+    with pytest.raises(UsageError, match="holds no test"):
         draft.save("")
     draft.save()
     assert (FILE.read_text().startswith("# mine"), len(load_suite(FILE).cases)) == (True, 2)

@@ -59,7 +59,7 @@ def _problem_of(run: Run, limit: float) -> str:
     if run.status == "stopped":
         return f"had not answered after {limit:g} s"
     if run.status == "interrupt":
-        return "asked a question, which no one answers"
+        return "asked a question in place of replying"
     if run.status == "cancelled":
         return "cancelled its run"
     return f"failed: {run.error}"

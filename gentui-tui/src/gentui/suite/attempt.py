@@ -121,7 +121,7 @@ class _Attempt:
         self._warnings += [*warnings_on(outcome), *(each for each in warnings if each not in self._warnings)]
         if _status_of(results) == "passed" and not is_last and session.questions:
             # The run failed as expected, but left its question open, so the next turn cannot be sent.
-            results.append(run_result(number, turn.line, "the answer is taken", str(outcome.run.error)))
+            results.append(run_result(number, turn.line, "the agent accepts the answer", str(outcome.run.error)))
         return results + await self._ask_judge(number, turn, is_needed=_status_of(results) == "passed")
 
     async def _let_user_talk(self, user: SimulatedUser, turn: CaseTurn, taker: TurnTaker) -> list[CheckData]:

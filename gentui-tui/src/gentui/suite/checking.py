@@ -99,9 +99,10 @@ def _why_unfinished(outcome: Outcome, is_last: bool) -> tuple[str, str] | None:
     if run.error and turn.expected("error") is None:
         return "the run succeeds", str(run.error)
     if outcome.refusal:
-        return "the answer can be given", outcome.refusal
+        return "the answer can be sent", outcome.refusal
     may_end_with_a_question = is_last and turn.expected("asked")
     if run.status == "interrupt" and not may_end_with_a_question:
         unanswered = [question for question in outcome.questions if question.open and question.answer is None]
-        return "an answer in the test for every question", f"{describe_questions(unanswered)}\nIt was left unanswered."
+        happened = f"{describe_questions(unanswered)}\nIt was left unanswered. To answer it, add answer: to the turn."
+        return "an answer in the test for every question", happened
     return None

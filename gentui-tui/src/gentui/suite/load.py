@@ -10,6 +10,7 @@ from pathlib import Path
 from yaml import MappingNode, Node
 
 from gentui.address import parse_address
+from gentui.suite.checks.calls import CALL_KEYS
 from gentui.suite.checks.reading import read_count
 from gentui.suite.checks.registry import CHECKS
 from gentui.suite.datasets.dataset import Dataset
@@ -49,9 +50,30 @@ def load_suite(path: Path) -> Suite:
 def parse_suite(text: str, path: Path) -> Suite:
     """Read `text` as the suite at `path`. Errors name that path, and a file target is relative to it."""
     try:
-        return _read_suite(Document(text, path))
+        return _read_suite(Document(text, path, _key_places()))
     except RecursionError:
         raise UsageError(f"{path} is nested too deeply", fix="Check that no alias refers to itself.") from None
+
+
+def _key_places() -> dict[str, str]:
+    """Return a sentence for each key of a suite, which says where it belongs."""
+    levels = {
+        "at the top of the suite": SUITE_KEYS,
+        "in a test": [key for key in TEST_KEYS if key not in RESPONSE_KEYS],
+        "in a turn": TURN_KEYS,
+        "under a turn's expect": CHECKS,
+        "under a test's user": USER_KEYS,
+        "in an item of tools": CALL_KEYS,
+    }
+    places: dict[str, list[str]] = {}
+    for level, keys in levels.items():
+        for key in keys:
+            places.setdefault(key, []).append(level)
+    sentences = {key: f"Put it {' or '.join(its_levels)}." for key, its_levels in places.items()}
+    # These two mean one thing under expect, and another elsewhere.
+    sentences["judge"] = "Name the judge's model at the top of the suite. Put what it checks under a turn's expect."
+    sentences["state"] = "To set the state, put it in a test or a turn. To check it, put it under a turn's expect."
+    return sentences
 
 
 def _read_suite(doc: Document) -> Suite:
@@ -59,7 +81,7 @@ def _read_suite(doc: Document) -> Suite:
         raise UsageError(f"{doc.path} has no tests", fix="docs/guides/testing-agents.md shows a first suite.")
     fields = doc.fields(doc.root, "a suite", known=SUITE_KEYS, required=["tests"])
     if "version" in fields and doc.text(fields["version"], "version") != str(VERSION):
-        raise doc.error(fields["version"], f"this Gentui reads version {VERSION}", "Open it with a newer one.")
+        raise doc.error(fields["version"], f"this Gentui reads only version {VERSION}", "Upgrade Gentui.")
     reader = InputReader(doc)
     defaults = _Defaults(
         target=_read_target(doc, fields, "target"),
@@ -172,7 +194,7 @@ def _read_turns(
         raise doc.error(test, "a test has no turns", "Add turns: or user:, in line with the other keys.")
     for key in RESPONSE_KEYS:
         if key in fields:
-            raise doc.error(fields[key], f"this {key} is outside the turns", "Indent it under its turn, like say.")
+            raise doc.error(fields[key], f"this {key} is outside the turns", "Put it in its turn, in line with say.")
     turns: list[CaseTurn] = []
     for turn in doc.items(fields["turns"], "turns"):
         turns.append(_read_turn(doc, turn, reader, inputs, is_first=not turns))

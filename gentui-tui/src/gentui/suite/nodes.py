@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from gentui.suite.datasets.filled import FilledText, cells_in, whole_cell
 from gentui.suite.model import Unquoted
 from gentui.suite.spelling import KEYWORDS, YES_OR_NO, json_number
 from gentui.suite.syntax import LONGEST_EXCERPT, QUOTE_FIX, parse_yaml, place_of
+from gentui.suite.typos import likely_meant
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
 
@@ -55,10 +55,12 @@ class Document:
     """A parsed YAML file. Each method reads a node as one kind of value, or raises a UsageError that names the place.
 
     `what` is the name by which such an error calls the node. A node may have been filled from a row of `cases`.
+    `key_places` has a sentence for each key that the file can hold, which says where that key belongs.
     """
 
-    def __init__(self, text: str, path: Path) -> None:
+    def __init__(self, text: str, path: Path, key_places: Mapping[str, str] | None = None) -> None:
         self.path = path
+        self._key_places = key_places or {}
         parsed = parse_yaml(text, path)
         self.root = parsed.root
         self._values_read = 0
@@ -84,8 +86,7 @@ class Document:
             self.refuse_cells(key, f"a key of {what}")
             name = self.text(key, "a key").lower()
             if name not in known:
-                problem = f"unknown key {one_line(key.value, LONGEST_EXCERPT)} in {what}"
-                raise self.error(key, problem, _unknown_key_fix(name, known))
+                raise self._wrong_key(key, what, known, found)
             if name in found:
                 fix = "Give it once, with a list, or start a new item with -."
                 raise self.error(key, f"{name} is given twice", fix)
@@ -198,6 +199,23 @@ class Document:
         finally:
             self._is_counting = was_counting
 
+    def _wrong_key(self, key: Node, what: str, known: list[str], before: dict[str, Node]) -> UsageError:
+        """Return the error for a key that `what` cannot have, with its likely cause. `before` has the earlier keys."""
+        name = key.value.lower()
+        shown = one_line(key.value, LONGEST_EXCERPT)
+        problem = f"unknown key {shown} in {what}"
+        hints = []
+        if name in self._key_places:
+            problem = f"{shown} does not belong in {what}"
+            hints.append(self._key_places[name])
+        elif meant := likely_meant(name, known):
+            hints.append(f"Did you mean {meant}?")
+        previous = next(reversed(before), None)
+        if previous is not None and is_unquoted(before[previous]) and not before[previous].value:
+            hints.append(f"Check its indentation, since {previous} has nothing under it.")
+        hints.append(f"The keys here are {', '.join(known)}.")
+        return self.error(key, problem, " ".join(hints))
+
     def _unquoted_value(self, node: Node, to_send: bool) -> Any:
         text = self.text(node, "a value")
         word = text.lower()
@@ -211,9 +229,3 @@ class Document:
             if value is None:
                 return text
         return value if to_send else Unquoted(text, value)
-
-
-def _unknown_key_fix(name: str, known: list[str]) -> str:
-    close = get_close_matches(name, known, n=1)
-    hint = f"Did you mean {close[0]}?" if close else "Check its indentation."
-    return f"{hint} The keys here: {', '.join(known)}."

@@ -187,7 +187,7 @@ def one_side():
 def two_sides():
     return compared(
         ("same", case("A-1", "passed"), case("A-1", "passed")),
-        ("mended", case("A-2", "failed"), case("A-2", "passed")),
+        ("fixed", case("A-2", "failed"), case("A-2", "passed")),
         ("noise", case("A-3", "passed", "passed", "passed"), case("A-3", "passed", "failed", "passed")),
         ("broke", case("A-4", "passed"), case("A-4", "failed")),
         ("unknown", case("A-5", "passed"), case("A-5", "error")),

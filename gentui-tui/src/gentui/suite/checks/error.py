@@ -12,7 +12,9 @@ from gentui.suite.outcome import Outcome
 
 def read(doc: Document, node: Node, key: str) -> list[str]:
     if doc.flag(node) is not None:
-        raise doc.error(node, "error must be a part of the message", "A run must succeed unless error is given.")
+        raise doc.error(
+            node, "error must be a part of the message", "To expect that the run succeeds, leave error out."
+        )
     return read_texts(doc, node, key)
 
 

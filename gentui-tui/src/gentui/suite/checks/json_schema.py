@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -19,6 +18,7 @@ from gentui.suite.datasets.filled import cells_in
 from gentui.suite.datasets.schemas import with_cells_as_values
 from gentui.suite.model import Unquoted
 from gentui.suite.nodes import Document
+from gentui.suite.typos import likely_meant
 from gentui_core.errors import UsageError
 from gentui_core.protocol.wire import parse_json, to_json
 
@@ -120,9 +120,9 @@ def _validator_for(schema_json: str) -> Validator:
     known = [*validator_class.VALIDATORS, *_NOTES, *_COMPANIONS]
     for keyword in _keywords(schema):
         if keyword not in known and not keyword.startswith(("$", "x-", "content", "exclusive")):
-            close = get_close_matches(keyword, known, n=1)
-            fix = f"Did you mean {close[0]}?" if close else "List the answer's keys under properties."
-            raise _SchemaProblem(f"{keyword} is no keyword of JSON Schema, so it would not be checked", fix)
+            meant = likely_meant(keyword, known)
+            fix = f"Did you mean {meant}?" if meant else "List the answer's keys under properties."
+            raise _SchemaProblem(f"{keyword} is not a JSON Schema keyword, so it would not be checked", fix)
     exact_class = validators.extend(validator_class, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
     formats = validator_class.FORMAT_CHECKER
     validator: Validator = exact_class(_with_implied_type(schema), registry=Registry(), format_checker=formats)

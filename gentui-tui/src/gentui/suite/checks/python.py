@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable
 from contextvars import copy_context
 from copy import deepcopy
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -24,6 +23,7 @@ from gentui.suite.checks.errors import CheckError
 from gentui.suite.checks.json_answer import NOT_JSON, structured_answer
 from gentui.suite.nodes import Document
 from gentui.suite.outcome import Outcome, tool_calls
+from gentui.suite.typos import likely_meant
 from gentui.testing import Turn
 from gentui.trace_json import turn_json
 from gentui_core import Message, UsageError
@@ -66,8 +66,8 @@ def import_functions(checks: Iterable[PythonCheck]) -> None:
             modules[check.path] = _import(check.path)
         names = vars(modules[check.path])
         if not callable(names.get(check.name)):
-            close = get_close_matches(check.name, names, n=1)
-            fix = f"Did you mean {close[0]}?" if close else f"Define it like: def {check.name}(turn): ..."
+            meant = likely_meant(check.name, [name for name, value in names.items() if callable(value)])
+            fix = f"Did you mean {meant}?" if meant else f"Define it like: def {check.name}(turn): ..."
             raise UsageError(f"{check.path} has no function {check.name}", fix=fix)
         check.function = names[check.name]
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import unicodedata
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any
 
 from gentui.suite.datasets.cells import Cell, Use
+from gentui.suite.typos import likely_meant
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
 
@@ -85,7 +85,6 @@ class Dataset:
         return "Add it to the row. For a blank cell, write null."
 
     def _missing_column_fix(self, name: str) -> str:
-        close = get_close_matches(column_key(name), self.columns, n=1)
-        if close:
-            return f"Did you mean {{{{{one_line(self.columns[close[0]])}}}}}?"
+        if meant := likely_meant(column_key(name), self.columns):
+            return f"Did you mean {{{{{one_line(self.columns[meant])}}}}}?"
         return "Add the column, or correct its name. If you mean the braces themselves, double them: '{{{{name}}}}'."

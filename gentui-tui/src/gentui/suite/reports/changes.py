@@ -9,11 +9,11 @@ from gentui.suite.results.format import ChangeData, ChangeKind, ComparisonData, 
 from gentui_core.spans.prices import format_cost
 from gentui_core.text import count, duration, one_line
 
-CHANGE_STYLES: dict[ChangeKind, Style] = {"broke": "bad", "mended": "good", "noise": "dim", "unknown": "caution"}
+CHANGE_STYLES: dict[ChangeKind, Style] = {"broke": "bad", "fixed": "good", "noise": "dim", "unknown": "caution"}
 
 _SUMMARY_WORDS: dict[ChangeKind, str] = {
     "broke": "broke",
-    "mended": "mended",
+    "fixed": "fixed",
     "noise": "within noise",
     "unknown": "with no verdict",
     "same": "the same",
@@ -30,15 +30,15 @@ def change_lines(comparison: ComparisonData, console: Console) -> list[str]:
     lines = [console.styled(heading, "bold")]
     if not any(change["before"] and change["after"] for change in changes):
         return [*lines, console.styled("  The two runs have no test in common, so nothing was compared.", "caution")]
-    for kind in ("broke", "mended", "noise"):
+    for kind in ("broke", "fixed", "noise"):
         lines += [_change_line(change, console) for change in changes if change["change"] == kind]
     counts = {kind: sum(change["change"] == kind for change in changes) for kind in _SUMMARY_WORDS}
-    parts = [f"{counts[kind]:,} {word}" for kind, word in _SUMMARY_WORDS.items() if counts[kind] or kind == "broke"]
+    parts = [f"{counts[kind]:,} {word}" for kind, word in _SUMMARY_WORDS.items() if counts[kind]]
     lines.append(f"  {', '.join(parts)}")
     lines += _figure_lines("time", comparison["seconds"], duration)
     lines += _figure_lines("tokens", comparison["tokens"], lambda tokens: f"{tokens:,.0f}")
     lines += _figure_lines("cost", comparison["cost"], format_cost)
-    differing = [change for change in changes if change["change"] in ("broke", "mended")]
+    differing = [change for change in changes if change["change"] in ("broke", "fixed")]
     if any(_attempts(change["before"]) == 1 and _attempts(change["after"]) == 1 for change in differing):
         lines.append(console.styled("  Each test ran once. To tell a change from chance, add --repeat 5.", "dim"))
     return lines

@@ -29,11 +29,12 @@ _TOLD_OF_ONE_KIND = 3
 _CHANGE_WIDTH = 7
 _WIDEST_CELL = len("ERROR 999ms")
 _TOOL_ERRORS_HINT = (
-    "To fail a test in which a tool fails, add tool_errors: false. To expect it, give the tool status: failed."
+    "A tool failed in a test that passed. To make that a failure, add tool_errors: false to the test.\n"
+    "If the tool is meant to fail, list it under tools with status: failed."
 )
 _SHARED_PROCESS_HINT = (
     "Tests that run at once share the agent's process, so one that blocks or ends it can fail others. "
-    "To tell, run again with --failed --jobs 1."
+    "To find out, run again with --failed --jobs 1."
 )
 
 
@@ -174,7 +175,7 @@ class TerminalReport:
             # Rounding down keeps a run that missed the mark from seeming to have reached it.
             percent = 1000 * totals["passed"] // totals["tests"] / 10
             text += f": {percent:g}%, and {data['minPass']:g}% must pass"
-        figures = [_usage_text(totals["usage"], ""), _usage_text(totals["judgeUsage"], "judges and users: ")]
+        figures = [_usage_text(totals["usage"], ""), _usage_text(totals["judgeUsage"], "judges and simulated users: ")]
         usage = "; ".join(figure for figure in figures if figure)
         styled = self._console.styled
         text = styled(text, "good" if reaches(totals, data["minPass"]) else "bad")

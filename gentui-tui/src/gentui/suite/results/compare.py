@@ -75,7 +75,7 @@ def _kind(old: CountsData | None, new: CountsData | None) -> ChangeKind:
         return "same"
     if _pass_rate(old) > _pass_rate(new):
         return "broke" if _is_clearly_better(old, new) else "noise"
-    return "mended" if _is_clearly_better(new, old) else "noise"
+    return "fixed" if _is_clearly_better(new, old) else "noise"
 
 
 def _pass_rate(counts: CountsData) -> Fraction:

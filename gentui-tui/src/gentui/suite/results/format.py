@@ -13,7 +13,7 @@ AttemptStatus: TypeAlias = Literal["passed", "failed", "error"]
 """`error`: a judge, a simulated user or a Python check gave no usable answer, so nothing is known of the agent."""
 TestStatus: TypeAlias = Literal["passed", "failed", "error", "unfinished"]
 CheckStatus: TypeAlias = Literal["passed", "failed", "error", "skipped"]
-ChangeKind: TypeAlias = Literal["broke", "mended", "noise", "same", "unknown", "added", "removed"]
+ChangeKind: TypeAlias = Literal["broke", "fixed", "noise", "same", "unknown", "added", "removed"]
 """`noise`: the pass rates differ by no more than chance explains. `unknown`: one side has no verdict."""
 
 

@@ -68,9 +68,9 @@ class SurfaceWriter:
     def expectations(self, message: Message) -> dict[str, Any]:
         use = self._uses.get(message.turn, _Use())
         for fault in use.faults[:1]:
-            self._notes.warn(f"The test fails for as long as this is so. {one_line(fault, 200)}")
+            self._notes.warn(f"The test will fail until this is fixed. {one_line(fault, 200)}")
         for text in use.shows:
-            self._notes.kept(text, "on a surface, so the test fails if that is worded otherwise")
+            self._notes.kept(text, "on a surface, so the test fails if its wording changes")
         return {"shows": use.shows} if use.shows else {}
 
     def _replay(self, records: Iterable[Record]) -> None:

@@ -39,7 +39,7 @@ class CallPicker:
             expected["status"] = "failed"
             self._notes.warn(
                 f"{one_line(call.name)} failed, and the test expects it to fail again. "
-                "If that is a bug, mend it and save the test anew."
+                "If that is a bug, fix it and save the test again."
             )
         elif (call.question is not None or names.acts(call)) and status in ("done", "rejected"):
             expected["status"] = status
@@ -49,7 +49,7 @@ class CallPicker:
 
     def _arguments(self, call: ToolCall) -> dict[str, Any]:
         if call.name in (RENDER_TOOL, GENERATE_TOOL):
-            self._notes.left_out(f"the arguments of {call.name}", "the model's own design, which may vary")
+            self._notes.left_out(f"the arguments of {call.name}", "the model designed this itself, so it may vary")
             return {}
         args = call.args
         if args is None:
@@ -75,7 +75,7 @@ class CallPicker:
             is_short = len(value) <= _LONGEST_COMMAND and "\n" not in value
             if is_short and self._credentials.hidden(value, key) == value:
                 commands[key] = value
-                self._notes.kept(f"{call.name}.{key}", "you approved exactly this, though the model may vary it")
+                self._notes.kept(f"{call.name}.{key}", "you approved exactly this, so the test fails if it changes")
         return commands
 
 

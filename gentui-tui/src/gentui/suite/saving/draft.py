@@ -56,7 +56,7 @@ class Draft:
         # The file is read again, since it may have been edited while the draft was shown.
         old_text, old_suite = _read(self.path)
         if self.is_new_suite != (old_suite is None):
-            raise UsageError(f"{self.path} has changed meanwhile", fix="Use /save_test again.")
+            raise UsageError(f"{self.path} changed while the test was shown", fix="Use /save_test again.")
         new_text = append_yaml(old_text, text) if old_suite is None else insert_test(old_text, self.path, text)
         created: list[Path] = []
         try:
@@ -64,7 +64,7 @@ class Draft:
             # A suite that could not be read back is never written.
             suite = parse_suite(new_text, self.path)
             if old_suite is not None and len(suite.cases) <= len(old_suite.cases):
-                raise UsageError("This adds no test", fix="Start it with a dash and a name.")
+                raise UsageError("The edited text holds no test", fix="Start it with - name:, as the draft did.")
             replace_file(self.path, new_text.encode())
         except UsageError:
             _remove(created)
@@ -76,7 +76,7 @@ class Draft:
         for place, data in self.files.items():
             path = self.path.parent / place
             if not can_hold(path, data):
-                raise UsageError(f"{path} has changed meanwhile", fix="Use /save_test again.")
+                raise UsageError(f"{path} changed while the test was shown", fix="Use /save_test again.")
             if not path.exists():
                 created += [each for each in reversed([path, *path.parents]) if not each.exists()]
                 replace_file(path, data)
@@ -175,7 +175,7 @@ def _written_turns(
             written["answers"] = answers
         for key, value in written.items():
             if REDACTED in to_json(value):
-                notes.warn(f"The test sends {REDACTED} in the place of a credential, under {key}. Edit that.")
+                notes.warn(f"The test sends {REDACTED} in place of a credential, under {key}. Edit it first.")
         if expect := surfaces.expectations(turn.message) | expectations.of_turn(turn, its_inputs):
             written["expect"] = expect
         written_turns.append(written)

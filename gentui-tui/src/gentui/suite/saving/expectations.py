@@ -84,7 +84,7 @@ class Expectations:
             for match in patterns.ids_in(self._credentials.scrub(str(value)[:_LONGEST_MESSAGE])):
                 origin = self._sources.of_text(match[0])
                 if origin is not None and origin.is_new:
-                    self._notes.warn(f"The test sends {one_line(match[0])}, which the next run may not have made.")
+                    self._notes.warn(f"The test sends {one_line(match[0])}, an id that may not exist in the next run.")
         self._sources.add_given(data)
 
     def _other_calls(self, calls: list[ToolCall]) -> dict[str, Any]:
@@ -97,7 +97,7 @@ class Expectations:
             keys["not_tools"] = unused
         if any(names.acts(call) for call in calls):
             keys["max_tool_calls"] = len(calls)
-            self._notes.kept("max_tool_calls", "fails any further action, and also one more look-up")
+            self._notes.kept("max_tool_calls", "any extra tool call fails the test, even a harmless one")
         return keys
 
     def _add_questions(self, turn: Turn, expect: dict[str, Any]) -> None:
@@ -124,9 +124,12 @@ class Expectations:
         if facts := picker.pick("\n".join(texts), turn.message.text):
             return {"matches": facts}
         if args or turn.questions:
-            self._notes.left_out("the reply", "it has no fact to check, only the model's own wording")
+            self._notes.left_out("the reply", "it repeats no fact from you or a tool, and its wording may vary")
         else:
-            self._notes.warn("Any reply passes, since this one has no fact from you or a tool. Add contains or judge.")
+            self._notes.warn(
+                "Any reply passes, since this one repeats no fact from you or a tool. "
+                "To check what it says, add contains or judge."
+            )
         return {"matches": [_ANY_REPLY]}
 
     def _of_structured(self, data: dict[str, Any] | list[Any]) -> Any:

@@ -26,7 +26,7 @@ _MOST_WORDS_IN_A_SHORT_RESULT = 12
 _LONGEST_CALCULATION = 80
 _LONGEST_GREETING = 30
 
-_UNTRACED = "in the reply, but from neither you nor a tool"
+_UNTRACED = "in the reply, but neither you nor a tool gave it"
 _LIST_MARKER = re.compile(r"^[ #*]{0,8}\d+[.)] ", re.MULTILINE)
 # "One" is more often a pronoun than a number.
 _NUMBER_WORD = re.compile(rf"\b({'|'.join(patterns.NUMBER_WORDS[2:])})\b", re.IGNORECASE)
@@ -84,12 +84,12 @@ class FactPicker:
         if fact.origin.is_new:
             return f"in the reply, but {NEW_EACH_RUN}"
         if not re.search(fact.pattern, reply):
-            return "in the reply, but in a form that has no pattern"
+            return "in the reply, but in a format that Gentui cannot match"
         from_the_user = fact.origin.call is None
         of_its_kind = [other for other in kept if other.origin and (other.origin.call is None) == from_the_user]
         most = _MOST_FROM_THE_USER if from_the_user else _MOST_FROM_TOOLS
         if len(of_its_kind) >= most or self._is_an_aside(fact):
-            return "a detail that another good reply may not give"
+            return "a detail that a correct reply may leave out"
         return None
 
     def _is_an_aside(self, fact: _Fact) -> bool:

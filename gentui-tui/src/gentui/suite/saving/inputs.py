@@ -142,7 +142,7 @@ class InputWriter:
             data = self._credentials.scrub(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
         if data != attachment.data:
             self.altered_a_file = True
-            self._notes.warn(f"The test sends {REDACTED} in the place of a credential, in {attachment.name}.")
+            self._notes.warn(f"The test sends {REDACTED} in place of a credential, in {attachment.name}.")
         # The name may come from someone else's recording.
         name = Path(attachment.name.replace("\\", "/")).name.lstrip(".") or "file"
         folder = Path(f"{self._suite.stem}-files")

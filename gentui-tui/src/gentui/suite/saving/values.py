@@ -13,7 +13,7 @@ from gentui.suite.saving.sources import Origin, Sources, as_decimal, is_about_no
 from gentui_core import ToolCall
 from gentui_core.text import one_line
 
-NEW_EACH_RUN = "likely to be another in the next run"
+NEW_EACH_RUN = "likely to change in the next run"
 _PROSE = "the model's own wording"
 _MADE_UP = "made up by the model"
 _CHOSEN = "the model's own choice, which may vary"
@@ -49,7 +49,7 @@ class ValuePicker:
         if is_credential(key, value):
             return self._leave_out(path, _CREDENTIAL)
         if value is None or value in ("", [], {}):
-            return self._leave_out(path, "empty, so the model may as well not give it")
+            return self._leave_out(path, "empty, so the model may leave it out next time")
         if isinstance(value, dict):
             return self._pick_fields(value, path)
         if isinstance(value, list):

@@ -13,7 +13,7 @@ from gentui_core.text import one_line
 
 _LONGEST_LINE = 300
 # A row has its change and its last side's status. It is placed by whichever of them comes first here.
-_ORDER = ("broke", "failed", "error", "unfinished", "mended", "noise", "unknown", "warning", "added", "removed")
+_ORDER = ("broke", "failed", "error", "unfinished", "fixed", "noise", "unknown", "warning", "added", "removed")
 
 
 def describe_rows(sides: list[Side], comparison: ComparisonData | None) -> list[dict[str, Any]]:

@@ -14,7 +14,7 @@ from gentui_core.text import count
 
 _ALL = 100
 _OTHER_CHANGES = {
-    "mended": "mended",
+    "fixed": "fixed",
     "noise": "within noise",
     "unknown": "with no verdict",
     "added": "new",
@@ -48,7 +48,7 @@ def _changes_headline(comparison: ComparisonData) -> str:
     kinds = [change["change"] for change in comparison["changes"]]
     if "broke" in kinds:
         return f"{count(kinds.count('broke'), 'test')} broke"
-    if {"mended", "noise", "same"}.isdisjoint(kinds):
+    if {"fixed", "noise", "same"}.isdisjoint(kinds):
         return "No test has a verdict on both sides"
     return "No test broke"
 

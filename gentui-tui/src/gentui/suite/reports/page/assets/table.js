@@ -3,7 +3,7 @@
 const LINK_PREFIX = "#test=";
 const CHANGE_WORDS = {
   broke: "broke",
-  mended: "mended",
+  fixed: "fixed",
   noise: "noise",
   unknown: "no verdict",
   added: "new",
@@ -94,7 +94,7 @@ function changeNote(row) {
   if (row.change === "unknown") {
     return "A side has no verdict, so it is not known whether this test changed.";
   }
-  const differs = row.change === "broke" || row.change === "mended";
+  const differs = row.change === "broke" || row.change === "fixed";
   if (differs && row.outcomes.every((outcome) => !outcome.counts)) {
     return "It ran once on each side. To tell a change from chance, add --repeat 5.";
   }
