@@ -16,12 +16,11 @@ from gentui.tui.widgets.charts.bars import merge_extra_series, require_finite, s
 from gentui.tui.widgets.charts.box import quantile, whisker_ends
 from gentui.tui.widgets.charts.histogram import count_samples, edge_ticks
 from gentui.tui.widgets.charts.pie import read_slices, shares_of
+from gentui.tui.widgets.charts.placing import note_unplaced, order_along
 from gentui.tui.widgets.charts.scales import Scale, extent, number
 from gentui.tui.widgets.charts.slots import Slots, first_slots, fit_slots
 from gentui.tui.widgets.charts.xaxis import note_unlabelled, read_x
-from gentui.tui.widgets.charts.xyplot import shared_places
-from gentui_core.contract import Chart, Misfit, Series, as_text
-from gentui_core.text import count
+from gentui_core.contract import Chart, Series, as_text
 
 _MOST_BARS = 200
 _MOST_ROWS = 60
@@ -63,18 +62,10 @@ def _points(plot: Plot) -> None:
     kind = sheet.chart.type
     series = sheet.series()
     x = read_x(sheet, series)
-    places = x.places
-    if x.kind == "names":
-        note_unlabelled(sheet, x)
-        if kind == "scatter":
-            places = shared_places(x)
-    order = sorted((place, index) for index, place in enumerate(places) if place is not None)
+    order = order_along(sheet, x, share_names=kind == "scatter")
     rows = [[(place, index, one.values[index]) for place, index in order if index < len(one.values)] for one in series]
     values = [value for row in rows for _, _, value in row if value is not None]
-    if not values:
-        raise Misfit('no number in "series" has a place in "x"')
-    if unplaced := sum(len(one.values) - one.values.count(None) for one in series) - len(values):
-        sheet.note(f"Left out: {count(unplaced, 'value')} with no x.")
+    note_unplaced(sheet, series, len(values))
 
     up = plot.scale_up([*values, 0] if kind == "area" else values)
     across = plot.scale_along(x, order)

@@ -18,7 +18,7 @@ from gentui.tui.chat.questions.schema import ABSENT, Field, payload_of
 from gentui.tui.chat.questions.writer import Mode, Writer
 from gentui.tui.kit.draw.data import pretty
 from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import Line, clip, span, width_of, wrap
+from gentui.tui.kit.draw.lines import Line, clip, flow, span, wrap
 from gentui.tui.kit.draw.view import LinesView
 from gentui.tui.kit.focus import FocusArea, KeyFilter
 from gentui.tui.kit.keys import KeysInOrder
@@ -54,15 +54,8 @@ class Options(KeysInOrder, LinesView, can_focus=True):
         self._cursor = 0
 
     def draw(self, width: int, ink: Ink) -> Sequence[Line]:
-        rows: list[list[Segment]] = []
-        for index in range(len(self._labels)):
-            segment = self._draw_option(index, ink)
-            with_gap = [Segment("  "), segment]
-            if rows and width_of(rows[-1]) + width_of(with_gap) <= width:
-                rows[-1] += with_gap
-            else:
-                rows.append([segment])
-        return [line for row in rows for line in wrap(row, width)]
+        options = [self._draw_option(index, ink) for index in range(len(self._labels))]
+        return flow(options, 2, width)
 
     def action_move(self, step: int) -> None:
         self._cursor = (self._cursor + step) % len(self._labels)

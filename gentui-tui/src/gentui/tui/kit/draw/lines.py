@@ -80,6 +80,18 @@ def wrap(segments: Sequence[Segment], width: int, *, keep_spaces: bool = False) 
     return lines
 
 
+def flow(segments: Iterable[Segment], gap: int, width: int, *, keep_spaces: bool = False) -> list[Line]:
+    """Put segments side by side, `gap` cells apart. One that does not fit starts a new row."""
+    rows: list[list[Segment]] = []
+    for segment in segments:
+        with_gap = [Segment(" " * gap), segment]
+        if rows and width_of(rows[-1]) + width_of(with_gap) <= width:
+            rows[-1] += with_gap
+        else:
+            rows.append([segment])
+    return [line for row in rows for line in wrap(row, width, keep_spaces=keep_spaces)]
+
+
 def split_rows(segments: Iterable[Segment]) -> list[list[Segment]]:
     """Split segments at their line breaks."""
     rows: list[list[Segment]] = [[]]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from rich.segment import Segment
@@ -12,7 +11,7 @@ from gentui.a2ui import inputs
 from gentui.a2ui.nodes import Node
 from gentui.reading.markdown import parse_inline
 from gentui.tui.kit.draw.ink import BOLD, Ink
-from gentui.tui.kit.draw.lines import Line, clip, indent, plain, span, width_of, wrap
+from gentui.tui.kit.draw.lines import Line, clip, flow, indent, plain, span, width_of, wrap
 from gentui.tui.widgets.a2ui.text import icon_of
 from gentui_core.contract import as_text
 from gentui_core.text import one_line
@@ -113,7 +112,7 @@ def picker_lines(node: Node, sought: str, width: int, ink: Ink, cursor: int | No
     is_chips = node.props.get("displayStyle") == "chips"
     gap = 1 if is_chips else 2
     if is_chips or width_of(options) + gap * (len(options) - 1) <= width:
-        lines = _flow(options, gap, width)
+        lines = flow(options, gap, width, keep_spaces=True)
     else:
         lines = [line for option in options for line in wrap([option], width)]
     if node.props.get("filterable") is True:
@@ -148,7 +147,7 @@ def tab_lines(node: Node, open_tab: int, width: int, ink: Ink, *, focused: bool 
             style += ink.cursor
         title = one_line(as_text(tab.get("title")), _LONGEST_LABEL) or str(index + 1)
         titles.append(span(f" {title} ", style + Style.from_meta({"part": index})))
-    lines = _flow(titles, 1, width)
+    lines = flow(titles, 1, width, keep_spaces=True)
     if len(lines) != 1:
         return [*lines, Line([Segment("─" * width, ink.faint)])]
     before = width_of(titles[:open_tab]) + open_tab
@@ -186,17 +185,6 @@ def _option(node: Node, choice: inputs.Choice, is_on: bool, ink: Ink) -> Segment
 
 def _cursor_style(node: Node, ink: Ink) -> Style:
     return ink.cursor + _UNDERLINE if node.props.get("displayStyle") == "chips" else ink.cursor
-
-
-def _flow(segments: Sequence[Segment], gap: int, width: int) -> list[Line]:
-    rows: list[list[Segment]] = []
-    for segment in segments:
-        with_gap = [Segment(" " * gap), segment]
-        if rows and width_of(rows[-1]) + width_of(with_gap) <= width:
-            rows[-1] += with_gap
-        else:
-            rows.append([segment])
-    return [line for row in rows for line in wrap(row, width, keep_spaces=True)]
 
 
 def _number(value: float) -> str:

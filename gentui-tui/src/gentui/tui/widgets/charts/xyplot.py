@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from operator import itemgetter
 
 from gentui.tui.widgets.charts.canvas import TooNarrow
 from gentui.tui.widgets.charts.figure import (
@@ -18,12 +17,12 @@ from gentui.tui.widgets.charts.figure import (
     y_axis_width,
 )
 from gentui.tui.widgets.charts.labels import Categories, fit_categories, tick_marks, write_ticks
+from gentui.tui.widgets.charts.placing import note_unplaced, order_along
 from gentui.tui.widgets.charts.scales import Tick, horizontal_scale, vertical_scale
 from gentui.tui.widgets.charts.sheet import MIN_COLUMNS, Sheet
 from gentui.tui.widgets.charts.times import DAY, period, time_ticks
-from gentui.tui.widgets.charts.xaxis import XAxis, note_unlabelled, read_x
-from gentui_core.contract import Misfit, Series, as_text
-from gentui_core.text import count
+from gentui.tui.widgets.charts.xaxis import XAxis, read_x
+from gentui_core.contract import Series
 
 _Point = tuple[float, float | None]
 """A place on the x axis, and the value there, or None for a gap."""
@@ -47,16 +46,10 @@ class XYPlot:
         self._sheet = sheet
         self.series = sheet.series()
         x = read_x(sheet, self.series)
-        places = x.places
-        if x.kind == "names":
-            note_unlabelled(sheet, x)
-            if share_names:
-                places = shared_places(x)
-        order = [(place, index) for index, place in enumerate(places) if place is not None]
-        # A sort holds up every thread, and numbers are compared several times as fast as pairs.
-        order.sort(key=itemgetter(0))
+        order = order_along(sheet, x, share_names=share_names)
         points = [_points_in_order(one, order) for one in self.series]
-        values = self._placed_values(points)
+        values = [value for one in points for _, value in one if value is not None]
+        note_unplaced(sheet, self.series, len(values))
 
         low = min(values)
         high = max(values)
@@ -101,16 +94,6 @@ class XYPlot:
         write_ticks(sheet, self._left, *self._x_layout.name_rows)
         sheet.footer(self._x_layout.footer, self._left, self.columns)
         sheet.legend(self.series, self._left, legend_marks)
-
-    def _placed_values(self, points: Sequence[Sequence[_Point]]) -> list[float]:
-        """Return the numbers that have a place on the x axis, and note how many have none."""
-        values = [value for one in points for _, value in one if value is not None]
-        if not values:
-            raise Misfit('no number in "series" has a place in "x"')
-        given = sum(len(one.values) - one.values.count(None) for one in self.series)
-        if given > len(values):
-            self._sheet.note(f"Left out: {count(given - len(values), 'value')} with no x.")
-        return values
 
     def _to_dots(self, points: Sequence[_Point]) -> list[Dot | None]:
         column_at = self._x_layout.column_at
@@ -168,14 +151,3 @@ class XYPlot:
 def _points_in_order(series: Series, order: Sequence[tuple[float, int]]) -> list[_Point]:
     """Pair each value with its place. `order` holds each place and the index of its value."""
     return [(place, series.values[index]) for place, index in order if index < len(series.values)]
-
-
-def shared_places(x: XAxis) -> list[int]:
-    """Number the distinct names in order, and return the number of each value's name."""
-    place_by_name: dict[str | int, int] = {}
-    places = []
-    for index in range(len(x.places)):
-        # A value with no name is known by its index, and so shares with no other.
-        name = as_text(x.given[index]) if index < len(x.given) else index
-        places.append(place_by_name.setdefault(name, len(place_by_name)))
-    return places
