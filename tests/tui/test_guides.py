@@ -43,7 +43,7 @@ async def test_comparing():
     _, *arguments = shlex.split(first_block("comparing.md", "sh"))
     async with driving(app_started_by(*arguments), (100, 24)) as ui:
         await ui.say("hello")
-        await ui.see("#1")
+        await ui.see("s vs ")  # The line that compares the times comes when both sides have answered.
         await ui.press("ctrl+r")
         await ui.see(*first_block("comparing.md", "text").splitlines())
 
