@@ -80,7 +80,7 @@ def test_the_json_has_every_attempt(run, version):
     assert passed["seconds"] > 0 and passed["usage"]["cost"] == 0.01 and Path(failed["recording"]).is_file()
 
 
-def test_a_baseline_shows_what_broke_and_what_was_mended(run, version):
+def test_a_baseline_shows_what_broke_and_what_was_fixed(run, version):
     version.fail(a=1)
     run("--json-file", "old.json")
     write_suite("ecba")

@@ -56,7 +56,7 @@ class Draft:
         # The file is read again, since it may have been edited while the draft was shown.
         old_text, old_suite = _read(self.path)
         if self.is_new_suite != (old_suite is None):
-            raise UsageError(f"{self.path} changed while the test was shown", fix="Use /save_test again.")
+            raise UsageError(f"{self.path} has changed since this draft", fix="Use /save_test again.")
         new_text = append_yaml(old_text, text) if old_suite is None else insert_test(old_text, self.path, text)
         created: list[Path] = []
         try:
@@ -76,7 +76,7 @@ class Draft:
         for place, data in self.files.items():
             path = self.path.parent / place
             if not can_hold(path, data):
-                raise UsageError(f"{path} changed while the test was shown", fix="Use /save_test again.")
+                raise UsageError(f"{path} has changed since this draft", fix="Use /save_test again.")
             if not path.exists():
                 created += [each for each in reversed([path, *path.parents]) if not each.exists()]
                 replace_file(path, data)
