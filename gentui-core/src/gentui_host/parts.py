@@ -12,6 +12,20 @@ from typing import Any
 
 Part = dict[str, Any]
 
+_PROVIDER_OF_PREFIX = {
+    "bedrock": "aws",
+    "gemini": "google",
+    "vertex_ai": "google",
+    "vertexai": "google",
+    "ollama_chat": "ollama",
+}
+
+
+def model_and_provider(name: str) -> dict[str, Any]:
+    """Return a span's fields for a model that is named `provider/model`, as LiteLLM names them."""
+    prefix, _, model = name.partition("/")
+    return {"model": model, "provider": _PROVIDER_OF_PREFIX.get(prefix, prefix)}
+
 
 def message(role: str, parts: list[Part]) -> dict[str, Any]:
     """Make a message. `role` is user, assistant, tool, or system for one that comes later than the system prompt."""

@@ -35,11 +35,12 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any, Literal
 
+from gentui_host.context import setting
 from gentui_host.errors import sole_error, user_traceback
 from gentui_host.json_text import to_json
 
@@ -57,14 +58,9 @@ def current_sink() -> Sink | None:
     return _sink.get()
 
 
-@contextmanager
-def collecting_spans(sink: Sink | None) -> Iterator[None]:
+def collecting_spans(sink: Sink | None) -> AbstractContextManager[None]:
     """Send to `sink` the spans of the runs that begin inside this block. With None, none are made."""
-    token = _sink.set(sink)
-    try:
-        yield
-    finally:
-        _sink.reset(token)
+    return setting(_sink, sink)
 
 
 class Tracer:

@@ -12,7 +12,6 @@ from gentui_host.framework import is_instance
 from gentui_host.runners.adk.span_messages import span_message, system_text
 
 _LITE_LLM = "google.adk.models.lite_llm.LiteLlm"
-_PROVIDER_OF_PREFIX = {"bedrock": "aws", "gemini": "google", "vertex_ai": "google", "ollama_chat": "ollama"}
 # A subclass comes before its base. Claude is Anthropic's model on Vertex AI.
 _PROVIDER_OF_CLASS = {
     "google.adk.models.google_llm.Gemini": "google",
@@ -71,8 +70,7 @@ def token_totals(usage: Any) -> tuple[int, int]:
 
 def _identity(model: Any, name: str) -> dict[str, Any]:
     if is_instance(model, (_LITE_LLM,)) and "/" in name:
-        prefix, _, name = name.partition("/")
-        return {"model": name, "provider": _PROVIDER_OF_PREFIX.get(prefix, prefix)}
+        return parts.model_and_provider(name)
     for class_name, provider in _PROVIDER_OF_CLASS.items():
         if is_instance(model, (class_name,)):
             # The name may be the path of a resource, which ends in `models/NAME`.

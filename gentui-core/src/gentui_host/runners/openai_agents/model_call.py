@@ -16,13 +16,6 @@ _MODELS_WITH_A_PREFIX = (
     "agents.extensions.models.litellm_model.LitellmModel",
     "agents.extensions.models.any_llm_model.AnyLLMModel",
 )
-_PROVIDER_OF_PREFIX = {
-    "bedrock": "aws",
-    "gemini": "google",
-    "vertex_ai": "google",
-    "vertexai": "google",
-    "ollama_chat": "ollama",
-}
 _PROVIDER_OF_DOMAIN = {
     "openai.com": "openai",
     "azure.com": "azure",
@@ -77,8 +70,7 @@ def describe_response(model: Any, response: Any, streamed_items: list[Any]) -> d
 def _identity(model: Any) -> dict[str, Any]:
     name = name_of_model(model)
     if is_instance(model, _MODELS_WITH_A_PREFIX) and "/" in name:
-        prefix, _, name = name.partition("/")
-        return {"model": name, "provider": _PROVIDER_OF_PREFIX.get(prefix, prefix)}
+        return parts.model_and_provider(name)
     return {"model": name, "provider": _provider_at(private_api.base_url_of(model))}
 
 
