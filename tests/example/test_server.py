@@ -38,7 +38,7 @@ def started(*flags):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         try:
             said = ""
-            while "/agent" not in said:
+            while "Connect:" not in said:
                 said += (line := process.stdout.readline())
                 assert line, said
             yield said.split()[-1], said

@@ -67,7 +67,7 @@ async def test_what_only_gentuis_environment_has_runs_there(host, notes):
     session = host("bot.py")
     assert (
         await notes.next("instead")
-        == ".venv has no httpx that works. The agent runs in Gentui's own environment instead."
+        == "httpx is missing from .venv, or does not work there. The agent runs in Gentui's own environment instead."
     )
     assert "Gentui's environment" in session.client.label
     with pytest.raises(UsageError, match="No module named 'httpx'"):
@@ -87,6 +87,17 @@ def test_when_neither_environment_will_do_the_projects_error_stands():
     make_venv(".venv", only_here="")
     write("bot.py", "import only_here\nimport httpx\n")
     with pytest.raises(UsageError, match=r"\.venv/bin/python\. Install httpx there"):
+        connect("bot.py")
+
+
+def test_with_no_environment_the_fix_is_to_make_one(monkeypatch):
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
+    write("bot.py", "import not_installed")
+    with pytest.raises(UsageError, match="Run `uv venv` in your project"):
+        connect("bot.py")
+    make_venv(".venv")
+    with pytest.raises(UsageError, match="Install not_installed there"):
         connect("bot.py")
 
 

@@ -93,6 +93,13 @@ async def test_a_client_keeps_its_traces_and_errors_and_is_closed(host, notes, e
     await notes.next("closed the client")
 
 
+async def test_only_a_key_error_from_the_environment_is_blamed_on_a_variable(host):
+    write("bot.py", "import os\ndef agent(text):\n return {'environ': os.environ, 'dict': {}}[text]['BOT_API_KEY']")
+    session = host("bot.py")
+    assert "The environment variable BOT_API_KEY is not set." in str((await session.send("environ")).error)
+    assert "variable" not in str((await session.send("dict")).error)
+
+
 async def test_a_factory_is_called_once_for_each_thread(host):
     write("bot.py", "made = []\ndef agent():\n made.append(1)\n number = len(made)\n return lambda text: str(number)")
     session = host("bot.py")
@@ -105,24 +112,27 @@ async def test_a_factory_is_called_once_for_each_thread(host):
     ("address", "text", "expected"),
     [
         ("absent.py", "", "There is no file absent.py"),
+        ("bott.py", "", "Did you mean bot.py?"),
+        ("absent/bot.py", "", "Check the path."),
         ("./absent", "", "There is no folder ./absent"),
-        (".", "", ". has no agent"),
+        (".", "", "Gentui found no agent in ."),
         ("absent.bot:agent", "", "There is no module absent.bot"),
-        ("bot.py:agnet", ECHO, 'bot.py has no "agnet"\nName one of agent, as in bot.py:agent.'),
+        ("bot.py:agnet", ECHO, 'bot.py has nothing named "agnet"\nDid you mean bot.py:agent?'),
         ("bot.py", "", "Add `agent = Agent(...)`"),
-        ("bot.py", "def main(): 1 / 0", "bot.py has no agent\nName one of main"),
-        ("bot.py", "def one(text): pass\ndef two(text): pass", "Name one of one, two, as in bot.py:one."),
+        ("bot.py", "def main(): 1 / 0", "Gentui found no agent in bot.py\nAdd `agent = "),
+        ("bot.py", "def one(text): pass\ndef two(text): pass", "name that function, as in bot.py:one."),
         ("bot.py", CLIENT + "a = Shout()\nb = Shout()", "bot.py has several agents\nName one of a, b"),
-        ("bot.py", "agent = 3", '"agent" in bot.py is int, which is not an agent'),
-        ("bot.py", "def agent(two, needs): pass", "a function from the user's text to the reply"),
-        ("bot.py", "def agent(): pass", "agent() returned NoneType"),
+        ("bot.py", "agent = 3", '"agent" in bot.py is not an agent\nIts type is int.'),
+        ("bot.py", "def agent(two, needs): pass", "cannot fill\nIts parameters are two, needs."),
+        ("bot.py", "def agent(): pass", "The result of agent() is not an agent\nIts type is NoneType."),
         ("bot.py", "def agent(): 1 / 0", 'bot.py", line 1, in agent'),
         ("bot.py", "x = (", "SyntaxError"),
-        ("bot.py", "x = input()", "EOFError"),
+        ("bot.py", "x = input()", "EOF when reading a line\nThe agent has no standard input."),
+        ("bot.py", "import os\nos.environ['BOT_API_KEY']", "The environment variable BOT_API_KEY is not set."),
         ("bot.py", "import sys\nsys.exit(2)", "SystemExit: 2"),
         ("bot.py", "def agent(): raise SystemExit(2)", "SystemExit: 2"),
         ("bot.py", "import os\nprint('last words')\nos._exit(4)", "exited with code 4.\nlast words"),
-        ("bot.py", "import not_installed", "Install not_installed there."),
+        ("bot.py", "import not_installed", "No module named 'not_installed'"),
     ],
 )
 def test_a_wrong_target_is_explained(address, text, expected):

@@ -161,7 +161,7 @@ async def test_the_child_dies_with_gentui(text, ending):
 def test_with_no_terminal_a_breakpoint_is_passed():
     done = gentui("run", "bot.py", "-m", "debug")
     assert done.returncode == 0 and done.stdout.strip().isdigit()
-    assert done.stderr == "Passed a breakpoint(), since there is no terminal for pdb.\n"
+    assert done.stderr == "Skipped a breakpoint(), because there is no terminal for pdb.\n"
 
 
 def test_the_agent_cleans_up_at_the_end():

@@ -93,3 +93,11 @@ async def test_a_refused_key_is_not_repeated(chat, monkeypatch):
         run = await session.send("go")
     assert "Check the API key" in run.error.detail
     assert "sk-not-a-real-key" not in repr(seen.records)
+
+
+async def test_a_missing_anthropic_key_is_named(chat, monkeypatch, closed_url):
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN", raising=False)
+    model = AnthropicModel(client_args={"base_url": closed_url}, model_id="tiny", max_tokens=16)
+    run = await chat(Agent(model=model)).send("go")
+    assert "Set ANTHROPIC_API_KEY" in run.error.detail

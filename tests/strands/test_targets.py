@@ -92,9 +92,9 @@ async def test_a_factory_is_called_once_for_each_thread(chat):
 @pytest.mark.parametrize(
     ("address", "text", "expected"),
     [
-        ("bot.py:agnet", agent_file(), 'bot.py has no "agnet"\nName one of agent, as in bot.py:agent.'),
+        ("bot.py:agnet", agent_file(), 'bot.py has nothing named "agnet"\nDid you mean bot.py:agent?'),
         ("bot.py", IMPORTS + "one = Agent()\ntwo = Agent()", "several agents\nName one of one, two"),
-        ("bot.py", IMPORTS + "def delete_file(path): pass", "bot.py has no agent"),
+        ("bot.py", IMPORTS + "def delete_file(path): pass", "found no agent in bot.py"),
     ],
 )
 def test_a_wrong_target_is_explained(address, text, expected):

@@ -31,14 +31,31 @@ def make_client(settings: Settings, model: Model) -> Client:
 
 
 def main(argv: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="server", description="Serve an agent that proposes shell commands.")
-    parser.add_argument("--host", default="127.0.0.1", help="any but loopback needs GENTUI_TOKEN or --no-auth")
-    parser.add_argument("--port", type=int, default=8000, help="default: 8000")
-    parser.add_argument("--scripted", action="store_true", help="use a few fixed rules in place of a model")
-    parser.add_argument("--no-auth", action="store_true", help="a gateway such as AgentCore checks the callers")
-    args = parser.parse_args(argv)
+    args = _parser().parse_args(argv)
     logging.basicConfig(format="%(levelname)s %(name)s: %(message)s")
     return exit_status(lambda: _serve(load_settings(), args))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="server",
+        description="Serve an AG-UI agent that proposes shell commands and runs those that you approve.",
+        epilog="Set GENTUI_MODEL in the environment or in .env to choose the model. .env.example lists all settings.",
+    )
+    parser.add_argument(
+        "--host",
+        default="127.0.0.1",
+        help="listen on this address (default: %(default)s); "
+        "an address that other machines can reach needs GENTUI_TOKEN or --no-auth",
+    )
+    parser.add_argument("--port", type=int, default=8000, help="listen on this port (default: %(default)s)")
+    parser.add_argument("--scripted", action="store_true", help="answer by a few fixed rules, with no model or API key")
+    parser.add_argument(
+        "--no-auth",
+        action="store_true",
+        help="allow any --host without a token; use it only behind a gateway, such as AgentCore, that checks callers",
+    )
+    return parser
 
 
 def _serve(settings: Settings, args: argparse.Namespace) -> int:

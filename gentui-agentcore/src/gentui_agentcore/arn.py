@@ -34,7 +34,8 @@ def parse_arn(text: str) -> Arn:
         return Arn(**match.groupdict())
     raise UsageError(
         f"{text.strip()[:_SHOWN_CHARACTERS]!r} is not the ARN of an AgentCore runtime",
-        "Its form is arn:aws:bedrock-agentcore:REGION:ACCOUNT:runtime/NAME-ID, maybe with /runtime-endpoint/NAME.",
+        "An ARN looks like arn:aws:bedrock-agentcore:REGION:ACCOUNT:runtime/NAME-ID. "
+        "An endpoint's ARN adds /runtime-endpoint/NAME.",
         "List yours with: aws bedrock-agentcore-control list-agent-runtimes",
     )
 

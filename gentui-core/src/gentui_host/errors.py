@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from gentui_host.user_files import is_our_file, is_user_file
 
 _PLUMBING_FOLDERS = ("importlib", "asyncio", "futures")
+_READING_A_VARIABLE = type(os.environ).__getitem__.__code__
 
 
 class HostError(Exception):
@@ -39,12 +40,22 @@ def user_traceback(error: BaseException) -> str:
 def describe(error: BaseException) -> str:
     """Return an exception's message, and the last line of the user's own code that it passed through."""
     error = sole_error(error)
-    text = str(error) or type(error).__name__
+    lines = [str(error) or type(error).__name__]
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_user_file(frame.filename)]
-    if not frames:
-        return text
-    last = frames[-1]
-    return f"{text}\nRaised at {os.path.basename(last.filename)}:{last.lineno}, in {last.name}."
+    if frames:
+        last = frames[-1]
+        lines.append(f"Raised at {os.path.basename(last.filename)}:{last.lineno}, in {last.name}.")
+    if fix := unset_variable_fix(error):
+        lines.append(fix)
+    return "\n".join(lines)
+
+
+def unset_variable_fix(error: BaseException) -> str:
+    """Return the fix if `os.environ[NAME]` raised the error, or else "". A missing API key often looks like that."""
+    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if not isinstance(error, KeyError) or codes[-1:] != [_READING_A_VARIABLE]:
+        return ""
+    return f"The environment variable {error.args[0]} is not set. Set it in your shell, or in the project's .env file."
 
 
 def sole_error(error: BaseException) -> BaseException:

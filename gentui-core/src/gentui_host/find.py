@@ -29,8 +29,12 @@ _OTHER_FRAMEWORKS = {
     "semantic_kernel": "Semantic Kernel",
     "langchain_core": "LangChain",
 }
-_SERVE_IT = (
-    "Wrap it in a function from the user's text to the reply. docs/guides/other-frameworks.md has examples to copy."
+_WRAP_IT = (
+    "Wrap it in a function that takes the user's message and returns the reply. "
+    "docs/guides/other-frameworks.md has examples."
+)
+_ADD_AN_AGENT = (
+    "Add `agent = Agent(...)` or `def agent(text): ...` at the top level of the file, outside any `if __name__` block."
 )
 _MISSING = object()
 
@@ -58,17 +62,23 @@ def takes_config(function: Any) -> bool:
 
 
 def cannot_run(subject: str, value: object, fix: str = "") -> HostError:
-    """Return the error for an object that nothing here runs. `subject` begins the title, as in `make() returned`."""
+    """Return the error for an object that nothing here runs. `subject` begins the title, as in `"x" in agent.py`."""
     kind = type(value).__name__
     other = _other_framework_of(value)
     if other is not None:
-        return HostError(f"{subject} {other}'s {kind}, which Gentui cannot run by itself", fix=_SERVE_IT)
+        return HostError(f"{subject} is {other}'s {kind}, which Gentui cannot run by itself", fix=_WRAP_IT)
+    if inspect.isfunction(value):
+        return HostError(
+            f"{subject} has parameters that Gentui cannot fill",
+            f"Its parameters are {', '.join(inspect.signature(value).parameters) or 'none'}.",
+            "Take the user's message first. Give the others defaults, unless they are state, context, props or files.",
+        )
     names = ", ".join(framework.name for framework in all_frameworks() if framework.agent_classes)
     detail = (
-        f"A target is an agent ({names}), a Client, a function from the user's text to the reply, "
-        "or a function without arguments that returns one of these."
+        f"Its type is {kind}. Gentui runs a framework's agent ({names}), a Client, "
+        "or a function that takes the user's message and returns the reply."
     )
-    return HostError(f"{subject} {kind}, which is not an agent", detail, fix or _SERVE_IT)
+    return HostError(f"{subject} is not an agent", detail, fix or _WRAP_IT)
 
 
 class AgentFinder:
@@ -84,10 +94,10 @@ class AgentFinder:
         for part in name.split("."):
             value = getattr(value, part, _MISSING)
         if value is _MISSING:
-            raise HostError(f'{self._location} has no "{name}"', fix=self._suggestion())
+            raise HostError(f'{self._location} has nothing named "{name}"', fix=self._suggestion())
         if framework_of(value) is None and not is_factory(value):
             fix = self._suggestion() if self._candidates() else ""
-            raise cannot_run(f'"{name}" in {self._location} is', value, fix)
+            raise cannot_run(f'"{name}" in {self._location}', value, fix)
         return Found(name, value)
 
     def obvious(self, handed_over: list[object]) -> Found:
@@ -105,7 +115,13 @@ class AgentFinder:
             raise HostError(f"{self._location} has several agents", fix=self._suggestion())
         for name in self._unsupported_agents():
             return self.named(name)
-        raise HostError(f"{self._location} has no agent", fix=self._suggestion())
+        fix = _ADD_AN_AGENT
+        if functions := self._candidates():
+            fix += (
+                f"\nIf one of its functions ({', '.join(functions)}) is the agent or returns it, "
+                f"name that function, as in {self._location}:{functions[0]}."
+            )
+        raise HostError(f"Gentui found no agent in {self._location}", fix=fix)
 
     def _agents(self) -> dict[str, Any]:
         """Return the module's agents and Clients. One that has two names is listed once, under the more usual."""
@@ -175,7 +191,9 @@ class AgentFinder:
     def _suggestion(self) -> str:
         names = self._candidates()
         if not names:
-            return "Add `agent = Agent(...)` at its top level, outside any `if __name__` block."
+            return _ADD_AN_AGENT
+        if len(names) == 1:
+            return f"Did you mean {self._location}:{names[0]}?"
         return f"Name one of {', '.join(names)}, as in {self._location}:{names[0]}."
 
 

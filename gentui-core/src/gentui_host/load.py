@@ -9,7 +9,8 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager, Asyn
 from typing import Any, NamedTuple
 
 from gentui_host.adapters import Adapters
-from gentui_host.errors import HostError, missing_module_of, user_files_in, user_traceback
+from gentui_host.context import setting
+from gentui_host.errors import HostError, missing_module_of, unset_variable_fix, user_files_in, user_traceback
 from gentui_host.file_use import FileUse
 from gentui_host.find import AgentFinder, Found, cannot_run, is_factory, takes_config
 from gentui_host.framework import Framework, Source
@@ -82,12 +83,9 @@ class Loader:
 
     def _import(self) -> Found:
         handed: list[object] = []
-        token = handed_over.set(handed)
-        try:
+        with setting(handed_over, handed):
             finder = AgentFinder(self._modules.import_target(), self._location)
             return finder.named(self._name) if self._name else finder.obvious(handed)
-        finally:
-            handed_over.reset(token)
 
     def _import_a_copy(self) -> Any:
         modules = self._modules.unload()
@@ -112,8 +110,12 @@ class Loader:
         if framework_of(agent) is None and isinstance(agent, AbstractAsyncContextManager):
             agent = await self._opened_by_factories.enter_async_context(agent)
         if framework_of(agent) is None:
-            fix = "Return an agent. To make it the agent itself, give it one required parameter, the user's text."
-            raise cannot_run(f"{factory.name or 'The factory'}() returned", agent, fix)
+            name = factory.name or "factory"
+            fix = (
+                f"Gentui called {name}() to get an agent, because it needs no message. "
+                f"Return an agent from it, or make it take the user's message: `def {name}(text): ...`"
+            )
+            raise cannot_run(f"The result of {name}()", agent, fix)
         return agent
 
     def _load_error(self, error: BaseException) -> HostError:
@@ -124,7 +126,13 @@ class Loader:
         if is_not_found and not self._is_file and f"{module_name}.".startswith(f"{missing}."):
             fix = "Run Gentui from the folder that holds it, or give the path of its file."
             return HostError(f"There is no module {module_name}", fix=fix, missing_module=missing)
-        fix = ""
         if is_not_found:
-            fix = f"Gentui runs it with {sys.executable}. Install {missing} there. --python names another environment."
+            fix = (
+                f"The agent runs with {sys.executable}. "
+                f"Install {missing} there, or choose another environment with --python."
+            )
+        elif isinstance(error, EOFError):
+            fix = 'The agent has no standard input. Move any call of input() under `if __name__ == "__main__":`.'
+        else:
+            fix = unset_variable_fix(error)
         return HostError(f"{self._location} failed to load", user_traceback(error), fix, missing_module=missing)

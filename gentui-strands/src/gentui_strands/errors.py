@@ -48,6 +48,7 @@ _UNREACHABLE_CLASSES = (
     "writerai.APIConnectionError",
 )
 _OLLAMA_MODEL_CLASS = "strands.models.ollama.OllamaModel"
+_ANTHROPIC_MODEL_CLASS = "strands.models.anthropic.AnthropicModel"
 
 _BAD_AWS_LOGIN_CODES = {
     "ExpiredToken",
@@ -107,6 +108,8 @@ def _fix_for(error: BaseException, models: list[Any]) -> str | None:
         return fix
     if fix := _ollama_fix(error, models):
         return fix
+    if _lacks_anthropic_key(error, models):
+        return "Set ANTHROPIC_API_KEY in your shell, or give the model an `api_key` in its `client_args`."
     if _is_caused_by(error, _UNREACHABLE_CLASSES):
         return "Check your network, and the address that the agent's model was given."
     if _http_status(error) in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
@@ -140,6 +143,14 @@ def _ollama_fix(error: BaseException, models: list[Any]) -> str | None:
     if _http_status(error) == HTTPStatus.UNAUTHORIZED:
         return "Sign in with `ollama signin`."
     return None
+
+
+def _lacks_anthropic_key(error: BaseException, models: list[Any]) -> bool:
+    """Return whether Anthropic's client had no key. It raises a plain TypeError then, which names no variable."""
+    if not isinstance(error, TypeError) or not _was_raised_through(error, "anthropic"):
+        return False
+    clients = [model.client for model in models if _is_instance(model, _ANTHROPIC_MODEL_CLASS)]
+    return any(not client.api_key and not client.auth_token for client in clients)
 
 
 def _http_status(error: BaseException) -> object:

@@ -105,7 +105,7 @@ class BlockMaker:
     def _refusal(self, file: File) -> str:
         """Return why the file cannot be a block, or nothing if it can."""
         if not file.has_data:
-            return "Strands needs the file itself, and Gentui fetches nothing. Send its data."
+            return "Strands needs the file's data, and Gentui does not fetch URLs. Attach the file."
         if file.mime_type not in _FORMATS:
             return "Strands has no content block for that type. Convert it to a common one, such as PNG, PDF or WAV."
         for agent in self._agents:

@@ -64,7 +64,9 @@ class AdapterCache:
             command = shlex.join(["uv", "pip", "install", "--python", str(request.environment.python)])
             fix = f"Try again when you are online, or add it to your environment:\n{command} "
             fix += shlex.join(request.requirements)
-            raise UsageError(f"Cannot install {request.names}, which runs this agent", str(error), fix) from None
+            raise UsageError(
+                f"Cannot install {request.names}, which Gentui needs to run this agent", str(error), fix
+            ) from None
 
     def _fits(self, basis_file: Path) -> bool:
         try:

@@ -75,7 +75,7 @@ class Debugger:
                 self._terminal = None
 
         if not self._listener.lend_terminal(dialogue):
-            self._listener.notify("Passed a breakpoint(), since there is no terminal for pdb.")
+            self._listener.notify("Skipped a breakpoint(), because there is no terminal for pdb.")
             self._skip(first)
 
     def _converse(self, message: Message, input: TextIO, output: TextIO) -> None:

@@ -47,14 +47,21 @@ def choose_environment(project: Project, python: str | None, listener: HostListe
         return _named_environment(python)
     if block := script_block(project):
         return _script_environment(project, block, listener)
+    if root := users_environment(project):
+        return _environment_in(root)
+    return OWN_ENVIRONMENT
+
+
+def users_environment(project: Project) -> Path | None:
+    """Return the folder of the nearest `.venv`, or else of the active environment."""
     for folder in own_folders(project.folder):
         # A link whose interpreter has gone counts, so that the user hears of it.
         if any(os.path.lexists(folder / ".venv" / interpreter) for interpreter in _INTERPRETERS):
-            return _environment_in(folder / ".venv")
+            return folder / ".venv"
     for variable in _ACTIVE_ENVIRONMENT_VARIABLES:
         if root := os.environ.get(variable):
-            return _environment_in(Path(root))
-    return OWN_ENVIRONMENT
+            return Path(root)
+    return None
 
 
 def script_block(project: Project) -> str:
@@ -91,7 +98,7 @@ def _environment_in(root: Path) -> Environment:
         if root.absolute() == Path(sys.prefix):
             return OWN_ENVIRONMENT
         return Environment((root / interpreter).absolute(), _short_path(root))
-    fix = "Make the environment again, as with `uv sync`, or name another with --python."
+    fix = "Make the environment again, for example with `uv sync`, or choose another with --python."
     raise UsageError(f"{_short_path(root)} has no Python that works", fix=fix)
 
 

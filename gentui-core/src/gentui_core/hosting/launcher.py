@@ -112,7 +112,7 @@ class Launcher:
 
 def _why_not(environment: Environment, error: LoadError) -> str:
     if error.missing_module:
-        return f"{environment.name} has no {error.missing_module} that works."
+        return f"{error.missing_module} is missing from {environment.name}, or does not work there."
     return f"The Python of {environment.name} cannot run the agent."
 
 

@@ -10,10 +10,15 @@ from gentui_core.errors import UsageError
 from gentui_core.extras import how_to_add
 from gentui_core.hosting.adapters import AdapterCache, AdapterRequest
 from gentui_core.hosting.child import GONE, Child
-from gentui_core.hosting.environment import OWN_ENVIRONMENT
+from gentui_core.hosting.environment import OWN_ENVIRONMENT, users_environment
 from gentui_core.hosting.listener import HostListener
 from gentui_core.hosting.project import Project
 from gentui_host.channel import Message
+
+_NO_ENVIRONMENT = (
+    "Gentui found no .venv for this file and no active environment, so it used its own. "
+    "Run `uv venv` in your project and install the agent's packages there, or choose an environment with --python."
+)
 
 
 class Loaded(NamedTuple):
@@ -92,8 +97,16 @@ def _load_error(child: Child, failed: Message) -> LoadError:
     is_for_extra = missing == "gentui_strands" or (missing == "strands" and child.environment is OWN_ENVIRONMENT)
     if is_for_extra and not _is_installed_here("gentui_strands"):
         return LoadError("A Strands agent needs the gentui-strands package", "", how_to_add("strands"))
-    words = [child.hide_secrets(error[name]) for name in ("title", "detail", "fix")]
-    return LoadError(*words, files=failed["files"], missing_module=missing)
+    title, detail, fix = [child.hide_secrets(error[name]) for name in ("title", "detail", "fix")]
+    if missing and not _is_installed_here(missing) and _file_has_no_environment(child):
+        # The child's advice would be to install the package in Gentui's own environment.
+        fix = _NO_ENVIRONMENT
+    return LoadError(title, detail, fix, files=failed["files"], missing_module=missing)
+
+
+def _file_has_no_environment(child: Child) -> bool:
+    project = child.project
+    return child.environment is OWN_ENVIRONMENT and project.file is not None and users_environment(project) is None
 
 
 def _is_installed_here(module: str) -> bool:

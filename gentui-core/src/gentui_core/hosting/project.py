@@ -122,9 +122,15 @@ def own_folders(start: Path) -> list[Path]:
 
 
 def _existing_file(path: Path, location: str) -> Path:
-    if not os.path.isfile(path):
-        raise UsageError(f"There is no file {location}", f"Looked for {path}.", "Check the path.")
-    return path
+    if os.path.isfile(path):
+        return path
+    from difflib import get_close_matches
+    from glob import glob
+
+    fix = "Check the path."
+    if close := get_close_matches(path.stem, [name.removesuffix(".py") for name in glob("*.py", root_dir=path.parent)]):
+        fix = f"Did you mean {os.path.join(os.path.dirname(location), close[0])}.py?"
+    raise UsageError(f"There is no file {location}", f"Looked for {path}.", fix)
 
 
 def _agent_file_in(folder: Path, location: str) -> Path:
@@ -140,8 +146,8 @@ def _agent_file_in(folder: Path, location: str) -> Path:
         names = [file.parent.name for file in files]
         example = os.path.join(location, names[0])
         raise UsageError(f"{location} has several agents", fix=f"Name one of {', '.join(names)}, as in {example}.")
-    detail = f"A folder is a target if it has a {LANGGRAPH_CONFIG}, an {_AGENT_FILE} or an __init__.py."
-    raise UsageError(f"{location} has no agent", detail, "Name the agent's Python file.")
+    detail = f"The folder has no {_AGENT_FILE}, __init__.py or {LANGGRAPH_CONFIG}."
+    raise UsageError(f"Gentui found no agent in {location}", detail, "Give the path of the agent's Python file.")
 
 
 def _langgraph_project(config_file: Path, location: str, graph: str) -> Project:
@@ -178,6 +184,8 @@ def _graph_address(config_file: Path, graphs: dict[str, Any], location: str, gra
     """Return the `file.py:name` of the graph that the user named, or of the only one."""
     names = list(graphs)
     choose = f"Name one of {', '.join(names)}, as in {location}:{names[0]}."
+    if len(names) == 1:
+        choose = f"Did you mean {location}:{names[0]}?"
     if not graph and len(names) > 1:
         raise UsageError(f"{config_file.name} has several graphs", fix=choose)
     graph = graph or names[0]

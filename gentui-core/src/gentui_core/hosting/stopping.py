@@ -13,7 +13,7 @@ GRACE_SECONDS = 1.0
 """How long a stopped run's tools may go on."""
 _BLOCKED_SECONDS = 10.0
 _LOOK_AGAIN_SECONDS = 0.1
-_REASON = "A run that was stopped had blocked it."
+_REASON = "The agent's code blocked the event loop, and went on doing so after a run was stopped."
 
 
 class Stop:

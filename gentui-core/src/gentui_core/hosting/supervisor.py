@@ -105,14 +105,15 @@ class Supervisor:
         wait([loading], _PATIENCE_SECONDS)
         with self._lock:
             if self._loading is loading and self._load_again:
-                self._launcher.interrupt("It was still loading, or stuck, when the next load was due.")
+                self._launcher.interrupt("It was still loading, or was stuck, when Gentui had to reload it.")
 
     def _load_until_current(self, loading: Future[Child]) -> None:
         for loads in itertools.count(1):
             error = self._load_once()
             with self._lock:
                 if loads >= _MOST_LOADS_IN_A_ROW and self._watcher is not None and (changes := self._changes()):
-                    self._listener.notify(f"{', '.join(changes)} changes at every load. /reload reads it again.")
+                    names = ", ".join(changes)
+                    self._listener.notify(f"{names} changes at every load, so Gentui stopped reloading. Try /reload.")
                     self._watcher.begin_load()
                     self._load_again = False
                 is_outdated = self._load_again or bool(self._changes())
@@ -130,7 +131,9 @@ class Supervisor:
             assert running is not None
             loading.set_result(running.child)
         elif running is not None and running.child.is_alive:
-            self._listener.notify(str(UsageError(f"{error.title}. The old agent stays.", error.detail, error.fix)))
+            self._listener.notify(
+                str(UsageError(f"{error.title}. The old agent stays in use.", error.detail, error.fix))
+            )
             loading.set_result(running.child)
         else:
             self._listener.load_failed(error)

@@ -53,7 +53,9 @@ class Function(Framework):
         if inspect.isawaitable(reply):
             reply = await reply
         if reply is None:
-            raise HostError("The function returned None.", fix="Return the reply, or yield its pieces.")
+            raise HostError(
+                "The function returned None.", fix="Make it return the reply, or yield the reply in pieces."
+            )
         result = None
         if isinstance(reply, str | Iterator | AsyncIterable):
             message_id = events.new_id()
