@@ -132,7 +132,7 @@ async def test_an_agent_that_a_tool_runs_is_a_subagent(open_shared, tool, agents
     assert (await say(session, tool)).endswith(said[-1])
     assert subagents(session) == [(name, "done") for name in agents]
     assert [message.text for message in items(session, Message) if message.owner and message.text] == said
-    assert calls(session)[0].delegated
+    assert session.conversation.layout.heading_of(calls(session)[0]) is not None
     await say(session, "count")
     await session.retry()
     assert shown(session) == ["2"]

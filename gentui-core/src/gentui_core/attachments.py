@@ -139,7 +139,7 @@ def _read(file: Path) -> bytes:
         reason = getattr(error, "strerror", None) or str(error)
         raise UsageError(f"Cannot read {file}", reason, "Check the path.") from None
     if not data:
-        raise UsageError(f"{file} is empty", fix="Attach a file that holds something.")
+        raise UsageError(f"{file} is empty", fix="Check that it was saved, or attach another file.")
     return data
 
 

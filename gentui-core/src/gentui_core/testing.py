@@ -108,7 +108,7 @@ async def _check_turn(session: Session, message: str, what: str) -> None:
     run = await session.send(message)
     forget()
     _require(run.status == "success", f"{what} ended as {run.status}: {run.error}")
-    _require(not session.warnings, f"{what} had slips: {[str(warning) for warning in session.warnings]}")
+    _require(not session.warnings, f"{what} had protocol warnings: {[str(warning) for warning in session.warnings]}")
     _require(seen.ids == {(run.thread_id, run.id)}, f"{what} did not carry the thread and run ids of its input")
     turn = [item for item in session.conversation.items if item.turn == session.conversation.turn]
     replied = any(isinstance(item, Message) and item.role == "assistant" for item in turn)

@@ -40,7 +40,9 @@ def check_address(config: Config, held: list[str]) -> None:
         return
     error = _no_such_target(config, None)
     if held:
-        raise UsageError(error.title, fix="Only this folder names it. Pass --trust if you trust the folder.")
+        raise UsageError(
+            error.title, fix="Pass --trust if this folder's gentui.toml names it, and you trust the folder."
+        )
     raise error
 
 
@@ -160,7 +162,8 @@ def history_warning(config: Config) -> str | None:
             "It is sent the earlier messages once, and starts empty if it ignores them."
         )
     return (
-        "The earlier messages go to a new thread id. A backend that keeps its own history, as Agno does, starts empty."
+        "The earlier messages are sent under a new thread id. "
+        "A backend that keeps its own history, as Agno does, will not remember them."
     )
 
 

@@ -95,7 +95,9 @@ class ThreadStore(Observer):
     def delete(self, path: Path) -> Callable[[], None]:
         """Delete a thread, and return a function that deletes the files which only it had. That one may be slow."""
         if self.is_open(path):
-            raise UsageError("This thread is the open one", fix="Start another with /new, then delete it.")
+            raise UsageError(
+                "This thread is open, so it cannot be deleted", fix="Start another with /new, then delete it."
+            )
         with closing(self.claim(path)):
             file_ids = file_ids_in(path)
             path.unlink()

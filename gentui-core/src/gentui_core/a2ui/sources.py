@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from gentui_core.contract import as_text, unwrap
+from gentui_core.protocol.wire import parse_partial_object
 from gentui_core.python_text import python_literal
 
 RENDER_TOOL = "render_a2ui"
@@ -64,14 +65,8 @@ def data_message(surface_id: str, path: str, value: Any, version: Any = "v0.9") 
 
 def arguments_so_far(text: str) -> dict[str, Any] | None:
     """Read the unfinished arguments of `render_a2ui`. Returns None until they hold a whole component."""
-    # It takes 30 ms to import, and the prompt waits for this module.
-    from pydantic_core import from_json
-
-    try:
-        args = from_json(text, allow_partial=True)
-    except (ValueError, TypeError):
-        return None
-    if not isinstance(args, dict) or not isinstance(args.get("components"), list):
+    args = parse_partial_object(text, unfinished_strings=False)
+    if not isinstance(args.get("components"), list):
         return None
     if list(args)[-1] == "components":
         # The last one may lack properties that are still to come.

@@ -341,7 +341,7 @@ class Fold:
         name = f"the activity {quoted(event.message_id)}"
         message = self._conversation.by_key.get(message_key("activity", event.message_id))
         if message is None:
-            self._warn("patch-failed", f"A patch came for {name}, which has had no snapshot")
+            self._warn("patch-failed", f"A patch came for {name} before any ACTIVITY_SNAPSHOT of it")
             return
         patch = [to_wire(operation) for operation in event.patch]
         if message.document is None or message.document.current is not message.body:
@@ -406,7 +406,6 @@ class Fold:
 
     def _join(self, call: ToolCall, agent: Subagent) -> None:
         """Show a sub-agent in its call's card, unless the call has returned already and left it to work on."""
-        call.delegated = True
         if call.status not in ("done", "failed"):
             self._conversation.layout.join(call, agent, self._begun)
 

@@ -183,8 +183,6 @@ class ToolCall(Item):
     output: str = ""
     """The end of what the tool has printed so far."""
     output_cut: bool = False
-    delegated: bool = False
-    """It ran a sub-agent, whose work has items of its own."""
     hidden: bool = False
     """A framework's bookkeeping, which is not shown. It is sent back only if a question was asked through it."""
     traceback: str = field(default="", repr=False)
@@ -352,7 +350,7 @@ class Question(Item):
         """Turn a cancel into a rejection, for a backend that would go ahead on a cancel."""
         if self.no is None:
             raise UsageError(
-                "This question has no answer that means no, and the backend would go ahead on a cancel",
+                "This question cannot be cancelled, because the backend would take that as a yes",
                 fix="Answer it, or dismiss it to send nothing.",
             )
         return answer if answer.decision == "reject" else Answer("reject")

@@ -52,7 +52,7 @@ if TYPE_CHECKING:
 MAX_WARNINGS = 1000
 MAX_RUNS = 1000
 _UNFINISHED = ("streaming", "running", "waiting")
-INTERRUPTED = ("The run was interrupted", "Gentui was closed while it was going on.", "")
+INTERRUPTED = ("The run was interrupted", "Gentui was closed before the agent had finished.", "")
 
 
 class Thread:

@@ -224,7 +224,10 @@ def _require_same_answers(request: Request, resume: list[dict[str, Any]], sent: 
     for id in recorded.keys() & given.keys():
         if recorded[id] != given[id]:
             was = "rejected" if any(recorded[id]) else "approved"
-            raise GentuiError(f"In the recording, this was {was}", fix="Give the same answer, or record the other one.")
+            raise GentuiError(
+                f"In the recording, this was {was}",
+                fix="Give the same answer, or make a new recording with the other answer.",
+            )
 
 
 def _refusals(resume: list[dict[str, Any]], messages: list[dict[str, Any]]) -> dict[str, list[bool]]:

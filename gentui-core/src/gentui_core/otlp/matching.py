@@ -19,10 +19,10 @@ _KEPT_RUNS = 1000
 _HELD_SPANS = 2000
 _HELD_BYTES = 32 * 1024 * 1024
 
-_GUESS = "No traceparent of Gentui's came back with this span, so it was tied to this run by {}."
+_GUESS = "This span did not carry Gentui's traceparent header, so it was matched to this run by {}."
 _BY_CONVERSATION = _GUESS.format("its conversation id")
 _BY_CALL = _GUESS.format("a tool call's id")
-_BY_TIME = _GUESS.format("its time alone, and may be another caller's")
+_BY_TIME = _GUESS.format("its time alone. It may belong to another caller")
 
 
 @dataclass(eq=False, kw_only=True)

@@ -32,9 +32,11 @@ _JSON = "application/json"
 _MAX_CONNECTIONS = 64
 
 _PROTOCOL_FIX = "Set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf on the backend."
-_WRONG_PATH = Refusal(404, "The path is not OTLP's", f"End OTEL_EXPORTER_OTLP_TRACES_ENDPOINT with {_TRACES}.")
+_WRONG_PATH = Refusal(
+    404, "Spans are not received at this path", f"End OTEL_EXPORTER_OTLP_TRACES_ENDPOINT with {_TRACES}."
+)
 _WRONG_METHOD = Refusal(405, "This is Gentui's OTLP receiver", f"POST spans to {_TRACES}.")
-_WRONG_TYPE = Refusal(415, "The body is marked as neither protobuf nor JSON", _PROTOCOL_FIX)
+_WRONG_TYPE = Refusal(415, "The Content-Type is neither protobuf nor JSON", _PROTOCOL_FIX)
 _WRONG_ENCODING = Refusal(415, "The compression is not gzip", "Set OTEL_EXPORTER_OTLP_COMPRESSION=gzip on the backend.")
 _TOO_LARGE = Refusal(
     413, f"The body is larger than {MAX_BODY_BYTES // 2**20} MB", "Set OTEL_BSP_MAX_EXPORT_BATCH_SIZE=8 on the backend."

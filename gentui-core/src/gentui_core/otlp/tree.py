@@ -16,7 +16,7 @@ MAX_SPANS = 10_000
 
 _NOT_OF_THE_CALL = ("name", "error", "traceback")
 _NO_PROMPT = "The backend did not send this call's messages. docs/guides/tracing-servers.md says how to turn that on."
-_ENDED_EARLIER = "The backend's span went on while the tools ran. It is shown up to the start of the first."
+_ENDED_EARLIER = "The backend's span also covered the tool calls. It is shown ending where the first tool starts."
 
 
 @dataclass(slots=True)

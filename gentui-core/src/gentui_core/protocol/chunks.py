@@ -75,7 +75,10 @@ class ChunkExpander:
             value = vars(later).get(name)
             if value and value != (vars(first).get(name) or default):
                 field = type(later).model_fields[name].alias
-                self._warn("chunk-conflict", f"{later.type.value} changes {field} in mid-stream; the first value holds")
+                self._warn(
+                    "chunk-conflict",
+                    f"{later.type.value} changes {field} from an earlier chunk; the first value is kept",
+                )
 
     def _guess_owner(self, chunk: Chunk, id: str | None) -> str | None:
         """Return the owner of the only stream that an untagged chunk can continue, or else None for the main agent."""
@@ -83,7 +86,7 @@ class ChunkExpander:
         return owners[0] if len(owners) == 1 else None
 
     def _make_id(self, chunk: Chunk) -> str:
-        self._warn("chunk-without-id", f"{chunk.type.value} has no id and no one stream to continue")
+        self._warn("chunk-without-id", f"{chunk.type.value} has no id, so it is unclear what it continues")
         self._unnamed += 1
         return f"{self._run_id}-chunk-{self._unnamed}"
 

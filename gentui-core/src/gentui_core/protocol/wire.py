@@ -54,6 +54,18 @@ def parse_json(text: str, default: Any = None) -> Any:
     return default if too_deep(value, text) else value
 
 
+def parse_partial_object(text: str, *, unfinished_strings: bool) -> dict[str, Any]:
+    """Return as much of a JSON object as has arrived, with or without a string that is cut short at its end."""
+    # It takes 30 ms to import, and the prompt waits for this module.
+    from pydantic_core import from_json
+
+    try:
+        value = from_json(text, allow_partial="trailing-strings" if unfinished_strings else True)
+    except (ValueError, TypeError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
 def too_deep(value: Any, text: str) -> bool:
     """Whether `value`, which was read from `text`, is past `MAX_DEPTH`. Most texts have too few brackets for that."""
     return text.count("[") + text.count("{") > MAX_DEPTH and depth(value) > MAX_DEPTH

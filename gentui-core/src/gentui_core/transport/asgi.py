@@ -123,7 +123,7 @@ async def _read_input(request: Request, limit: int) -> RunAgentInput | Refusal:
     """Read a request's body, up to `limit` bytes, as the input of a run."""
     media_type, _, _ = request.headers.get("content-type", "").partition(";")
     if media_type.strip().lower() != "application/json":
-        return Refusal(415, "The request is not marked as JSON", "Send the header Content-Type: application/json.")
+        return Refusal(415, "The request's Content-Type is not JSON", "Send the header Content-Type: application/json.")
     too_large = Refusal(413, f"The request is larger than {limit / 2**20:g} MB", "Send less history.")
     if int(request.headers.get("content-length", 0)) > limit:
         return too_large

@@ -46,7 +46,10 @@ class Guards:
     def __init__(self, token: str | None = None, public: bool = False, origins: Iterable[str] = ()) -> None:
         self.token = None if token is None else token.strip()
         if self.token is not None and not re.fullmatch(r"[!-~]+", self.token):
-            raise UsageError("The server's token is empty or cannot travel in a header", fix="Use ASCII, no spaces.")
+            raise UsageError(
+                "The server's token is empty or has a character that a header cannot hold",
+                fix="Use ASCII letters, digits and punctuation, without spaces.",
+            )
         self.public = public
         self.origins = [_origin(origin) for origin in origins]
 
@@ -68,7 +71,11 @@ class Guards:
         if local_name:
             allowed.append(f"http://{host}")
         if origin is not None and origin.lower() not in allowed:
-            return Refusal(403, "This server refuses web pages of that Origin", "Start it with that origin allowed.")
+            return Refusal(
+                403,
+                "This server does not accept requests from web pages of that Origin",
+                "Allow that origin when you start the server, as with --allow-origin.",
+            )
         return None
 
     def check_token(self, headers: Mapping[str, str]) -> Refusal | None:

@@ -52,9 +52,11 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         raise UsageError(f"{command} is a command", fix=f"Put it before any flag: gentui {command} …")
     args = parse_arguments(parser, argv)
     if args.replay and (args.record or args.resume):
-        raise UsageError("--replay cannot go with --record or --continue", fix="A replay sends and saves nothing.")
+        raise UsageError("--replay cannot go with --record or --continue", fix="A replay only plays a recording back.")
     if args.start_from and (args.replay or args.resume):
-        raise UsageError("--from cannot go with --replay or --continue", fix="Each says which conversation to open.")
+        raise UsageError(
+            "--from cannot go with --replay or --continue", fix="Each opens a conversation, so give only one."
+        )
     require_second_target(args)
     if args.vs is not None and args.replay:
         raise UsageError(

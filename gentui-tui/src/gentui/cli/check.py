@@ -24,6 +24,7 @@ from gentui_core.redact import scrub
 from gentui_core.text import count, one_line, visible
 
 _SHOWN_MESSAGE_LENGTH = 40
+_NOUNS = {"break": "protocol break", "contract": "malformed tool call", "note": "note"}
 
 
 def main(argv: list[str]) -> int:
@@ -129,13 +130,11 @@ def _finding_lines(finding: Finding, message: str) -> list[str]:
 
 def _summary(findings: Findings) -> str:
     if findings.error:
-        return f"The check did not finish: turn {findings.turn} got no stream."
+        return f"The check did not finish: message {findings.turn} got no event stream in reply."
     verdict = "No findings"
     if findings.listed:
-        breaks = count(findings.totals["break"], "protocol break")
-        slips = count(findings.totals["contract"], "tool contract slip")
-        notes = count(findings.totals["note"], "note")
-        verdict = f"{breaks}, {slips}, {notes}"
+        totals = findings.totals
+        verdict = ", ".join(count(totals[severity], noun) for severity, noun in _NOUNS.items() if totals[severity])
     summary = f"{verdict} in {count(findings.frames, 'frame')} of {count(findings.runs, 'run')}."
     if any(finding.rule == UNCHECKED for finding in findings.listed):
         summary += " Surfaces went unchecked."

@@ -19,6 +19,8 @@ from gentui.cli.parsers import SUBCOMMANDS, app_parser
 from gentui.config.load import read_sources
 from gentui_core.errors import GentuiError
 
+_WORD_BREAKS = "_ARGCOMPLETE_COMP_WORDBREAKS"
+
 # What a value is completed with depends on what --help calls it.
 _FILES = ("FILE", "PATH", "OUT", "MODULE|FILE")
 _FILES_AFTER_AT = ("JSON|@FILE", "TEXT|@FILE")
@@ -42,6 +44,8 @@ def complete() -> None:
         os.environ["_ARGCOMPLETE"] = str(program_position + 1)
     else:
         parser = app_parser()
+    # bash lists @ among the ends of a word, and yet replaces it along with what follows.
+    os.environ[_WORD_BREAKS] = os.environ.get(_WORD_BREAKS, "").replace("@", "")
 
     def complete_value(prefix: str, action: argparse.Action, parsed_args: argparse.Namespace, **_: Any) -> Any:
         values = _values(str(action.metavar), prefix, parsed_args)

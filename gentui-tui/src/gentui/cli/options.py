@@ -181,5 +181,5 @@ def _port(text: str) -> int:
 def _parse_header(text: str) -> tuple[str, str]:
     name, colon, value = text.partition(":")
     if not colon or not name.strip():
-        raise UsageError("A header has no name", fix='Write it like -H "X-Org: acme".')
+        raise UsageError("A header needs a name, a colon and a value", fix='Write it like -H "X-Org: acme".')
     return name.strip(), value.strip()

@@ -10,14 +10,14 @@ from gentui_core.errors import UsageError
 
 _TABLE = "a [targets.NAME] table"
 _FIX_IF_REPEATED = {
-    "token": "Give B's with --vs-token.",
-    "profile": f"Give B's as aws_profile in {_TABLE}.",
-    "qualifier": f"Give B's in {_TABLE}, or name its endpoint's ARN.",
-    "region": f"Give B's in {_TABLE}.",
-    "props": f"Give B's own in {_TABLE}, or change them there with /props.",
-    "state": f"Give B's own in {_TABLE}, or change it there with /state.",
-    "python": f"Give each side's own in {_TABLE}.",
-    "vs": "A comparison has two sides.",
+    "token": "Give the second target's with --vs-token.",
+    "profile": f"Give the second target's as aws_profile in {_TABLE}.",
+    "qualifier": f"Give the second target's in {_TABLE}, or name its endpoint's ARN.",
+    "region": f"Give the second target's in {_TABLE}.",
+    "props": f"Give the second target's own in {_TABLE}, or change them there with /props.",
+    "state": f"Give the second target's own in {_TABLE}, or change it there with /state.",
+    "python": f"Give each target's own in {_TABLE}.",
+    "vs": "A comparison has only two sides.",
 }
 
 
@@ -59,13 +59,16 @@ def flags_of_sides(args: argparse.Namespace, argv: list[str]) -> tuple[dict[str,
             raise UsageError(f"--{name} is given twice", fix=fix)
     flags = flag_values(args)
     if len({name.lower() for name in flags.get("headers", ())}) < len(args.header or ()):
-        raise UsageError("A header is given twice", fix="Give B's with --vs-header.")
+        raise UsageError("A header is given twice", fix="Give the second target's with --vs-header.")
 
     vs_flags = flags_of_other_target(args.vs, args.vs_token, args.vs_header)
     systems = repeated["system"]
     vs_systems = [*systems[1:], *repeated["vs_system"]]
     if len(vs_systems) > 1:
-        raise UsageError("There are more system prompts than sides", fix="Give --system for A, and --vs-system for B.")
+        raise UsageError(
+            "There are more system prompts than sides",
+            fix="Give --system for the first target, and --vs-system for the second.",
+        )
     if systems:
         flags["system"] = systems[0]
     if vs_systems:

@@ -85,7 +85,7 @@ def _check_flags(args: argparse.Namespace) -> None:
             "--json-file would replace the baseline with only some of its tests", fix="Give it another name."
         )
     if args.baseline and args.vs is not None:
-        raise UsageError("--baseline cannot go with --vs", fix="Each says what to compare with.")
+        raise UsageError("--baseline cannot go with --vs", fix="Compare with an earlier run or with a second target.")
 
 
 def _selected_cases(args: argparse.Namespace) -> list[Case]:

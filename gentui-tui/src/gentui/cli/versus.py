@@ -80,7 +80,7 @@ def _plan_recordings(live_sides: list[Launch], args: argparse.Namespace) -> None
     """Have `--record NAME` write NAME-a.jsonl and NAME-b.jsonl, or NAME.jsonl if only one side is live."""
     if not live_sides and (args.record or args.resume or args.start_from):
         fix = "Leave out --record, --continue and --from, or name a live target."
-        raise UsageError("Two recordings send and save nothing", fix=fix)
+        raise UsageError("Both targets are recordings, so there is nothing to record or continue", fix=fix)
     if not args.record:
         return
     if len(live_sides) == 1:

@@ -44,7 +44,7 @@ def settings_without_asking(flags: Mapping[str, Any], path: Path | None = None, 
     settings = load_settings(flags, path, trust=trust)
     if settings.held_connection:
         raise UsageError(
-            "This folder is not trusted, and would decide what runs or where your credentials go",
+            "This folder is not trusted, and its settings could run code or send your credentials elsewhere",
             "\n".join(settings.held_connection),
             TRUST_FIX,
         )
@@ -52,7 +52,7 @@ def settings_without_asking(flags: Mapping[str, Any], path: Path | None = None, 
 
 
 def _ask(folder: Path, held: list[str]) -> bool:
-    print(f"{one_line(str(folder), _LONGEST_LINE)} can run code, or decide where your credentials go:\n")
+    print(f"Files in {one_line(str(folder), _LONGEST_LINE)} could run code or send your credentials elsewhere:\n")
     for line in held:
         print(f"  {one_line(line, _LONGEST_LINE)}")
     answer = input("\nTrust this folder? [y/N] ")

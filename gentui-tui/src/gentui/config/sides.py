@@ -92,7 +92,10 @@ def side_name(typed: str | None, config: Config, other: Config) -> str:
 def withheld_notice(letter: str, side: SideSettings) -> str:
     ways = "--token or -H" if letter == "A" else "--vs-token or --vs-header"
     withheld = ", ".join(side.withheld)
-    return f"Given for another target, so not sent here: {withheld}. {letter} takes {ways}, or a [targets.NAME] table."
+    return (
+        f"Meant for another target, and so not sent here: {withheld}. "
+        f"Give {letter} its own with {ways}, or in a [targets.NAME] table."
+    )
 
 
 def drop_credential_variables() -> None:

@@ -7,7 +7,6 @@ import os
 import re
 import tomllib
 from dataclasses import fields
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from gentui.config.model import (
     names_a_file,
 )
 from gentui.config.plain_values import NotPlain, plain_settings, plain_variables
+from gentui.config.unknown_keys import move_fix, unknown_key_fix
 from gentui.paths import is_plugin_path, user_path
 from gentui_core.errors import UsageError
 from gentui_core.text import one_line
@@ -43,6 +43,8 @@ _TYPE_NAMES: dict[object, str] = {
 _CONFIG_KEYS = {field.name for field in fields(Config)}
 # The tables whose keys the user chooses. A setting typed at the end of the file lands in whichever table came last.
 _OPEN_TABLES = ("headers", "widgets")
+# A header or a tool may really have one of these names. Add each new setting here, so that older files still load.
+_LIKELY_NAMES = ("token", "attach", "context", "otel", "prices", "python", "state", "system", "trace", "watch")
 _LONGEST_KEY = 60
 _HIGHEST_PRICE = 1e9
 _BACKSLASH_FIX = r"In double quotes a backslash starts an escape. Put a Windows path in single quotes: 'C:\my\file'."
@@ -87,7 +89,7 @@ def checked(
         values = _with_props_renamed(values, source)
     for key in values:
         if key not in types:
-            fix = _unknown_key_fix(key, list(types), in_table=bool(prefix))
+            fix = unknown_key_fix(key, shape)
             raise UsageError(f"{source}: unknown key {prefix}{one_line(key, _LONGEST_KEY)}", fix=fix)
     try:
         result = _converted(values, shape, strict)
@@ -96,7 +98,7 @@ def checked(
         name = ENVIRONMENT_PREFIX + key.upper() if as_variables else prefix + key
         fix = f"Expected {_TYPE_NAMES[types[key]]}."
         if misplaced := _misplaced_setting(key, values[key]):
-            fix += f" {_move_fix(misplaced)}"
+            fix += f" {move_fix(misplaced)}"
         # The value is not repeated: it may be a secret.
         raise UsageError(f"{source}: {name} has a wrong value", fix=fix) from None
     _check_tables(result, source, prefix)
@@ -141,7 +143,9 @@ def _check_tables(values: dict[str, Any], source: str, prefix: str) -> None:
         _check_target(name, table, source)
     for section in _OPEN_TABLES:
         if misplaced := _misplaced_setting(section, values.get(section)):
-            raise UsageError(f"{source}: [{prefix}{section}] holds a setting", fix=_move_fix(misplaced))
+            raise UsageError(
+                f"{source}: the setting {misplaced} is inside [{prefix}{section}]", fix=move_fix(misplaced)
+            )
 
 
 def _check_price(model: str, table: dict[str, Any], source: str) -> None:
@@ -153,7 +157,7 @@ def _check_price(model: str, table: dict[str, Any], source: str) -> None:
             fix = 'Put a name that has a dot in quotes, like [prices."gpt-4.1"].'
             raise UsageError(f"{source}: unknown key {name}.{shown_key}", fix=fix)
         if key not in known:
-            fix = _unknown_key_fix(key, known, in_table=True)
+            fix = unknown_key_fix(key, Price)
             raise UsageError(f"{source}: unknown key {name}.{shown_key}", fix=fix)
         if type(value) not in (int, float) or not 0 <= value < _HIGHEST_PRICE:
             fix = "Expected US dollars for a million tokens, as a number without quotes."
@@ -170,28 +174,15 @@ def _check_target(name: str, table: dict[str, Any], source: str) -> None:
         raise UsageError(f"{source}: targets.{name} has no url", fix="Give it url or agentcore_arn.")
 
 
-def _unknown_key_fix(key: str, known: list[str], *, in_table: bool) -> str:
-    if in_table and key in _CONFIG_KEYS:
-        return _move_fix(key)
-    close = get_close_matches(key.lower().replace("-", "_"), known, n=1, cutoff=0.5)
-    if close:
-        return f"Did you mean {close[0]}?"
-    return f"The keys are: {', '.join(known)}."
-
-
 def _misplaced_setting(section: str, table: Any) -> str | None:
     """Return the first key of an open table that is the name of a setting, if there is one."""
     if section not in _OPEN_TABLES or not isinstance(table, dict):
         return None
-    for key in table:
-        # A header may really be called token.
-        if key in _CONFIG_KEYS and key != "token":
+    for key, value in table.items():
+        may_be_meant = key in _LIKELY_NAMES and isinstance(value, str)
+        if key in _CONFIG_KEYS and not may_be_meant:
             return str(key)
     return None
-
-
-def _move_fix(key: str) -> str:
-    return f"Move {key} above the first [table] line: below one, a key belongs to that table."
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

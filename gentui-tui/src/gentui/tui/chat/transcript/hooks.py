@@ -6,12 +6,10 @@ import inspect
 from collections.abc import Awaitable, Iterator
 from typing import Any
 
-from pydantic_core import from_json
-
 from gentui.tui.widgets.base import ToolWidget
 from gentui_core.contract import Misfit
 from gentui_core.conversation.items import Question, ToolCall
-from gentui_core.protocol.wire import parse_json
+from gentui_core.protocol.wire import parse_json, parse_partial_object
 
 
 class HookDispatcher:
@@ -52,7 +50,7 @@ class HookDispatcher:
             # No one would read what is parsed.
             return
         if self._has_changed("partial text", self._call.arguments):
-            widget.args = _parse_partial(self._call.arguments)
+            widget.args = parse_partial_object(self._call.arguments, unfinished_strings=True)
             yield widget.on_args(widget.args)
 
     def _report_whole_arguments(self) -> Iterator[object]:
@@ -112,12 +110,3 @@ class HookDispatcher:
         changed = key not in self._last_seen or self._last_seen[key] != value
         self._last_seen[key] = value
         return changed
-
-
-def _parse_partial(text: str) -> dict[str, Any]:
-    """Read as much of a JSON object as has arrived."""
-    try:
-        value = from_json(text, allow_partial="trailing-strings")
-    except (ValueError, TypeError):
-        return {}
-    return value if isinstance(value, dict) else {}
