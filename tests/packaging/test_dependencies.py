@@ -78,6 +78,6 @@ def test_siblings_are_pinned_so_that_pypi_cannot_outbid_them(package):
 
 
 def test_each_third_party_has_one_lower_bound():
-    """test_routes.py installs these bounds together, so a second, lower one would go untested."""
+    """lowest.py installs these bounds together, so a second, lower one would go untested."""
     used = {name for package in PACKAGES for name in names(package.required + package.optional)}
     assert Counter(name for name, _ in lower_bounds()) == Counter(used - OURS)
