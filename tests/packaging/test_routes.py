@@ -1,4 +1,4 @@
-"""Each way to install, outside the checkout. The tests with `wheels` in their names are the quicker half."""
+"""Each way to install, outside the checkout. CI runs the tests with `wheels` in their names, which are quicker."""
 
 import sys
 import tomllib
@@ -19,6 +19,21 @@ def test_a_clone_with_uv_run(user, monkeypatch):
     user.approves_a_command("uv run gentui", documented("uv run server --scripted"))
     user.sees_a_chart(documented("uv run gentui --demo"))
     user.runs_a_script(documented("uv run uv-agent"))
+
+
+def test_a_clone_with_uv_tool_takes_extras_and_updates(user, monkeypatch):
+    shell('git clone "$REPO" clone')
+    monkeypatch.chdir("clone")
+    shell(documented("uv tool install ./uv-agent"))
+    user.runs_a_script("uv-agent")
+    shell(documented('uv tool install --reinstall "./gentui-tui[a2ui,strands,agentcore]"'))
+    with Path("gentui-core/src/gentui_core/__init__.py").open("a") as source:
+        source.write("import sys\nprint('updated', file=sys.stderr)\n")
+    shell(documented("uv tool upgrade --reinstall gentui"))
+    monkeypatch.chdir("..")
+    assert "updated" in shell("gentui run demo -m hello").stderr
+    user.chats_with_agentcore("gentui")
+    user.chats_with_strands("uvx gentui")
 
 
 def test_git_with_uvx(user):
