@@ -27,7 +27,7 @@ def test_two_versions_of_a_project_answer_and_each_reloads_alone():
         terminal.see("^o side B")
         terminal.say("Where is A-17?")
         terminal.until(lambda: re.search("v1 says: Shipped.*│.*v2 says: In the depot", terminal.screen()))
-        terminal.until(lambda: re.search(r"#1 find_order vs track_parcel · .* tokens · \$\S+ vs \$", terminal.screen()))
+        terminal.until(lambda: re.search(r"find_order vs track_parcel · .* tokens · \$\S+ vs \$", terminal.screen()))
 
         save_version("v2", "track_parcel", "Edited: {}")
         terminal.until(lambda: re.search("│.*Reloaded .*version.py", terminal.screen()))
@@ -41,7 +41,7 @@ def test_two_versions_of_a_project_answer_and_each_reloads_alone():
         terminal.see("v1 says: Refunded.")
         terminal.answer("y")
         terminal.see("Edited: Refunded.")
-        terminal.see("#2 both refund")
+        terminal.see("Turn 2: both called refund")
 
         terminal.press("C-r")
         terminal.see("A v1 says: Refunded.")

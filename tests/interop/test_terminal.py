@@ -26,7 +26,7 @@ def test_chat(backend):
         turn(terminal, "think", "Thought it over.")
         screen = terminal.screen()
         assert ("multiply(a=125" in screen, "Thought for" in screen) == (True, backend.reasoning)
-        assert "warning" not in screen and "not in the backend's history" not in screen
+        assert "warning" not in screen and "out of its history" not in screen
         turn(terminal, "fail", "✗ The agent failed")
 
 

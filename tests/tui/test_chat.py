@@ -115,7 +115,7 @@ async def test_commands_complete_and_a_mistyped_one_is_not_sent():
         await ui.press("ctrl+u", "/", "h")
         await ui.see("the commands and keys")
         await ui.press("tab", "enter")
-        await ui.see("ctrl+q")
+        await ui.see("send the last message again")
         await ui.turn("/etc/hosts is a file")
         await ui.turn("//help")
         assert said(ui) == ["/etc/hosts is a file", "/help"]

@@ -68,7 +68,7 @@ async def test_each_side_has_its_own_question_and_no_key_strays_to_the_other():
         await ui.press("ctrl+o")
         await ui.armed()
         await ui.click("Reject")
-        await ui.see("Done with b.txt.", "#1 both delete")
+        await ui.see("Done with b.txt.", "Turn 1: both called delete")
         assert (answers(a), answers(b)) == ([True], [False])
         assert "tokens" not in ui.screen() and "$" not in ui.screen()
 
@@ -93,7 +93,7 @@ async def test_tabs_tell_of_the_hidden_side_and_esc_returns_a_message_once():
         await ui.settle()
         assert ui.app.prompt.text == "three"
         await ui.press("enter", "ctrl+o")
-        await ui.see("Again from B.", "#3 no tools")
+        await ui.see("Again from B.", "Turn 3: no tools")
         assert [input.messages[-1].content for input in b.inputs] == ["one", "one", "two", "three"]
         assert [input.messages[-1].content for input in a.inputs] == ["one", "two", "three"]
 
@@ -108,7 +108,7 @@ async def test_the_figures_the_diffs_and_the_inspectors():
         await ui.until(lambda: re.search(r"#2 both lookup · \d.* 2,200 vs 2,200 tokens · \$0\.0\d+ vs \?", ui.screen()))
         ui.app.clear_notifications()
         await ui.press("ctrl+r")
-        await ui.see("turn 2 of 2", "Reply the same", "Answer to second.")
+        await ui.see("turn 2 of 2", "Reply: the same", "Answer to second.")
         await ui.press("left", "tab")
         await ui.see("turn 1 of 2", "Prompt 1 of 2", "A You keep the shop.", "B You keep the big shop.", "user: first")
         assert ui.style_at("big").bgcolor != ui.style_at("You keep the big").bgcolor
@@ -163,7 +163,7 @@ async def test_credentials_stay_apart_and_the_commands_and_plugins_act_on_the_ri
             await ui.say('/state {"n": 1}')
             await ui.say("/context customer=u-42")
             await ui.say("one")
-            await ui.see("A heard one.", "B heard one.", "#1")
+            await ui.see("A heard one.", "B heard one.", "Turn 1:")
             for input in (a.client.inputs[0], b.client.inputs[0]):
                 assert (input.state, input.forwarded_props["tier"], input.context[-1].value) == (
                     {"n": 1},
@@ -182,7 +182,7 @@ async def test_credentials_stay_apart_and_the_commands_and_plugins_act_on_the_ri
             await ui.see("State of B", "This changes B alone")
             await ui.press("escape")
             await ui.say("/edit 1 two")
-            await ui.see("A heard two.", "B heard two.", "#1")
+            await ui.see("A heard two.", "B heard two.", "Turn 1:")
             assert a.client.inputs[1].forwarded_props == {"tier": "iron", "api_key": "aaa-key"}
             assert b.client.inputs[1].forwarded_props == {"tier": "iron", "secret": "bbb-typed"}
             await ui.press("ctrl+n")
@@ -199,7 +199,7 @@ async def test_credentials_stay_apart_and_the_commands_and_plugins_act_on_the_ri
 
             await ui.app.new_thread()
             ui.app.submit_text("three", {"jwt": "aaa-plugin"})
-            await ui.see("A heard three.", "B heard three.", "#1")
+            await ui.see("A heard three.", "B heard three.", "Turn 1:")
             assert ui.app.thread_id == a.client.inputs[2].thread_id != b.client.inputs[2].thread_id
 
     assert events == ["A", "A", "A"]
@@ -229,9 +229,9 @@ async def test_two_system_prompts_of_one_model_and_continue_reopens_each(monkeyp
         command = ["openai://m", "--system", "terse", "--vs", "openai://m"]
         async with driving(app_started_by(*command, "--vs-system", "warm"), (120, 30)) as ui:
             await ui.say("one")
-            await ui.see("A  openai://m · terse", "B  openai://m · warm", "#1")
+            await ui.see("A  openai://m · terse", "B  openai://m · warm", "Turn 1:")
         async with driving(app_started_by(*command, "--system", "warm", "--continue"), (120, 30)) as ui:
-            await ui.see("#1")
+            await ui.see("Turn 1:")
             await ui.say("two")
             await ui.until(lambda: re.search("Told terse, 4 messages.*Told warm, 4 messages", ui.screen()))
             assert re.search("Told terse, 2 messages.*Told warm, 2 messages", ui.screen())
@@ -269,7 +269,7 @@ async def test_a_recording_shows_what_it_did_then_and_offers_its_next_message():
             await ui.see("then.jsonl (recording)", "next recorded message: clean @notes.txt")
             assert "Left alone then." not in ui.screen()
             ui.burst("enter", "enter")
-            await ui.see("Rejected", "Left alone then.", "no tools vs delete", "vs 3.0s", "? vs 777 tokens")
+            await ui.see("✗ rejected", "Left alone then.", "no tools vs delete", "vs 3.0s", "? vs 777 tokens")
             assert client.inputs[0].messages[-1].content == "clean @notes.txt"
             assert "differs" not in ui.screen()
             await ui.see("next recorded message: bye")
@@ -280,14 +280,14 @@ async def test_a_recording_shows_what_it_did_then_and_offers_its_next_message():
             await ui.press("ctrl+o")
             await ui.say("/edit 2 bye")
             await ui.gone("differs")
-            await ui.see("Goodbye then.", "#2")
+            await ui.see("Goodbye then.", "Turn 2:")
             await ui.say("/new")
             await ui.gone("Left alone then.")
             await ui.see("next recorded message: clean")
     # A Python agent was still loading in the second before its first event.
     record_two_turns(Path("hosted.jsonl"), target="/project/agent.py")
     async with driving(app_started_by("then.jsonl", "--vs", "hosted.jsonl"), (160, 40)) as ui:
-        await ui.see("#2 no tools · 1.0s vs 0ms")
+        await ui.see("Turn 2: no tools · 1.0s vs 0ms")
         assert "enter send" not in ui.screen()
         await ui.say("hello")
         await ui.toast("Both sides are recordings")

@@ -120,7 +120,7 @@ async def test_its_memory_is_bounded_and_it_says_what_it_dropped(monkeypatch):
     async with chat(run(text(*"x" * 100)), run(text(*["y" * 5000] * 10)), dev_pane=True, size=WIDE) as ui:
         await ui.turn("go")
         await ui.click("Events")
-        await ui.see("50 · 56 older dropped", "×47")
+        await ui.see("50 entries · 56 older dropped", "×47")
         await ui.press("escape")
         await ui.turn("go")
         assert sum(len(entry.text) for entry in ui.app.side.log.entries) <= 20_000

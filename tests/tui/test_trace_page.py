@@ -22,7 +22,7 @@ def row_at_cursor(ui):
 async def test_the_status_line_keeps_the_turn_apart_from_the_thread():
     async with traced() as ui:
         await ui.turn("one")
-        await ui.see("↑2,000 ↓200 tokens $0.0068 · prompt 1,000")
+        await ui.see("↑2,000 ↓200 tokens $0.0068 · last prompt 1,000")
         await ui.turn("two")
         await ui.see("turn ↑2,000 ↓200 $0.0068 · thread 4,400 $0.0137 · prompt 1,000")
 
@@ -135,7 +135,7 @@ async def test_with_no_spans_it_says_that_the_events_made_the_timeline():
     async with chat(run(tool("lookup", {}, "ok"), text("hi"))) as ui:
         await ui.turn("go")
         await ui.press("ctrl+d")
-        await ui.see("◆ lookup", "› reply", "From the events alone")
+        await ui.see("◆ lookup", "› reply", "The agent sent no trace")
 
 
 async def test_the_demos_tour_has_a_trace_with_the_wait_set_apart():

@@ -79,6 +79,7 @@ async def test_a_reason_goes_with_the_no_and_going_back_never_leaves_enter_on_ap
         await ui.press("enter", "r")
         await ui.until(lambda: type(ui.app.focused).__name__ == "Editor")
         ui.burst(*" not here", "enter", "enter")
-        await ui.see("Rejected", "  yes, but not here", "● done")
+        await ui.see("✗ rejected", "Your reason: yes, but not here", "● done")
+        assert "Rejected" not in ui.screen()
         assert answers(ui) == [{"approved": False, "reason": "yes, but not here"}]
         assert "yes, but not here" in model.last.results[0] and not Path("ran").exists()

@@ -198,7 +198,7 @@ async def test_approve_edit_and_reject(agent, model):
         await ui.looks_like("approval")
         await ui.say("use no packages")
         await ui.answer("n")
-        await ui.see("Rejected", " print(1)")
+        await ui.see("✗ rejected", " print(1)")
         assert model.last.said[-1] == "use no packages"
         await ui.answer("y")
         await ui.see(" print('saved')")

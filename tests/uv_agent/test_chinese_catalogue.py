@@ -92,6 +92,7 @@ NOT_WORDS = {
     "Value error,",
     "[Cut here. Read the file for the rest.]",
     "ctrl+x again to delete",
+    "not in the backend's history",
     "A message is text, not {}",
     "Only a Textual widget can be mounted, not {}",
     "the thread was opened for reading",

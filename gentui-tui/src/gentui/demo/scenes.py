@@ -50,7 +50,7 @@ I am a **scripted demo**: there is no model here, and nothing that I propose is 
 | `think` | reasoning, then Markdown and code |
 | `tool` | tool calls, steps and a sub-agent |
 | `table`, `chart`, `all charts`, `image` | tool calls drawn as widgets |
-| `surface` | a screen that the agent composes, in A2UI |
+| `surface` | a form that the agent lays out itself (A2UI) |
 | `approve`, `form` | questions that wait for you |
 | `fail` | a run that goes wrong |
 
@@ -338,9 +338,9 @@ def _after_approval(emit: Emitter, answer: ResumeEntry, call_id: str, in_tour: b
         command = payload.get("command", _COMMAND)
         result = {"command": command, "exit_code": 0, "output": "(the demo runs nothing)"}
         yield from _call_tool(emit, "run_command", {"command": command}, result)
-        reply = "A real agent would have run it just then."
+        reply = "A real agent would have run the command now."
     else:
-        yield emit.tool_result(call_id, "The user rejected the command.")
+        yield emit.tool_result(call_id, "The command was not run.")
         reply = "Understood. Nothing was run."
     if in_tour:
         yield from _render(emit, surfaces.SCHEDULE)

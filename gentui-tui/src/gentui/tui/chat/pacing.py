@@ -59,7 +59,6 @@ class FramePacer:
         self._was_streaming = self._is_streaming()
         began = time.monotonic()
         new_widgets = self._paint()
-        cost = time.monotonic() - began + new_widgets * _MOUNT_SECONDS
 
         made_a_screen = new_widgets >= _SCREEN_OF_WIDGETS and self._is_following()
         self._screens_in_a_row = self._screens_in_a_row + 1 if made_a_screen else 0
@@ -70,7 +69,7 @@ class FramePacer:
             frame = _FLOOD_OF_WIDGETS_FRAME_SECONDS
         else:
             frame = _STREAMING_FRAME_SECONDS
-        self._earliest_next_paint = began + max(frame, cost * (1 + _REST_FACTOR))
+        self._earliest_next_paint = time_of_next_redraw(began, frame, later_cost=new_widgets * _MOUNT_SECONDS)
         self._postpone_request()
 
     def _postpone_request(self) -> None:
@@ -81,7 +80,10 @@ class FramePacer:
             self.request()
 
 
-def time_of_next_redraw(began: float, least_seconds: float) -> float:
-    """Return when a page may be made again whose making `began` then, and has just ended. A long one waits longer."""
-    cost = time.monotonic() - began
+def time_of_next_redraw(began: float, least_seconds: float, *, later_cost: float = 0) -> float:
+    """Return when the next drawing may start, after one that `began` then and has just ended.
+
+    A costly one is followed by a longer rest. `later_cost` is the seconds of work that it has left for Textual.
+    """
+    cost = time.monotonic() - began + later_cost
     return began + max(least_seconds, cost * (1 + _REST_FACTOR))

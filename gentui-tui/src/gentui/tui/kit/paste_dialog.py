@@ -19,12 +19,7 @@ from gentui.tui.kit.picker import Dialog
 class PasteDialog(Dialog):
     """It is dismissed with True if the user wants the paste in the prompt as ordinary text."""
 
-    DEFAULT_CSS = """
-    PasteDialog VerticalScroll {
-        scrollbar-size-vertical: 1; scrollbar-gutter: stable;
-        scrollbar-background: $background; scrollbar-color: $foreground 18%;
-    }
-    """
+    DEFAULT_CSS = "PasteDialog VerticalScroll { scrollbar-gutter: stable; }"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+g", "unfold")]
 
     def __init__(self, paste: str) -> None:

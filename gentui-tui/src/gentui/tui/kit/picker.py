@@ -61,6 +61,9 @@ class Dialog(Guarded, ModalScreen[Any]):
         width: 92%; max-width: 110; height: 84%; padding: 0 1; background: $background;
         border: round $primary; border-title-style: bold; border-subtitle-color: $foreground 62%;
     }
+    Dialog VerticalScroll {
+        scrollbar-size-vertical: 1; scrollbar-background: $background; scrollbar-color: $foreground 18%;
+    }
     Dialog ToastRack { dock: top; align: right top; margin: 0; }
     Dialog Toast { padding: 0 1; max-width: 80%; }
     """

@@ -18,7 +18,9 @@ async def files(context: Context, query: str) -> None:
         for file in contents_of(item).files:
             choices.append(Choice(file.name, file, " · ".join([*file.facts, f"from {_sender(item)}"])))
     if not choices:
-        raise UsageError("This conversation has no files", fix="They come with a reply or a result, or by /attach.")
+        raise UsageError(
+            "This conversation has no files", fix="The agent can send files, and you can add one with /attach."
+        )
     chosen = await context.app.push_screen_wait(Picker("Save a file", choices, query=query))
     if chosen is not None:
         await save_file(context.app, chosen)

@@ -20,7 +20,7 @@ def edit_state(context: Context, argument: str) -> None:
     if session.busy:
         raise UsageError("The agent is still working", fix="The state can be changed between runs. Ctrl+D shows it.")
     if context.prompt.editing is not None:
-        fix = "A branch begins with the state of its point. Send the edit, and then use /state and /retry."
+        fix = "A branch starts with the state that the edited message had. Send the edit, then use /state and /retry."
         raise UsageError("You are editing a message", fix=fix)
 
     def save(state: Any) -> None:
@@ -31,7 +31,7 @@ def edit_state(context: Context, argument: str) -> None:
     if argument:
         save(json_or_file(argument, "The state"))
         return
-    about = "What the agent and you share. The next run is sent this."
+    about = "The agent can change this state too. It is sent with the next run."
     _open_editor(context, "state", about, session.conversation.state, save)
 
 
@@ -55,7 +55,7 @@ def edit_context(context: Context, argument: str) -> None:
     def save(entries: Any) -> None:
         if not isinstance(entries, dict) or not all(isinstance(value, str) for value in entries.values()):
             fix = 'Give each description a value in quotes, as in {"customer": "u-42"}.'
-            raise UsageError("The context must be an object of texts", fix=fix)
+            raise UsageError("The context must be a JSON object whose values are strings", fix=fix)
         session.context = entries
         context.app.notify(f"The context is: {one_line(', '.join(entries))}." if entries else "The context is empty.")
 

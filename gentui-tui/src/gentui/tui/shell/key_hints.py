@@ -26,7 +26,6 @@ _BY_AREA: dict[FocusArea, Keys] = {
         ("^d", "close"),
         ("/", "filter"),
         ("c", "copy"),
-        ("w", "warning"),
         PALETTE_HINT,
     ),
     FocusArea.BUTTONS: (("←→", "choose"), ("enter", "press"), ("esc", "prompt"), _QUIT),
@@ -60,6 +59,8 @@ def key_hints(view: ChatView) -> Keys:
         return ("e", "edit"), *_BY_AREA[FocusArea.TRANSCRIPT]
     if isinstance(app.focused, TakesLetters):
         return *app.focused.key_hints(), *_AMONG_ITEMS
+    if area is FocusArea.INSPECTOR and view.chat.session is not None and view.chat.session.warning_count:
+        return ("w", "warning"), *_BY_AREA[area]
     if area is not None:
         return _BY_AREA[area]
     return _at_the_prompt(view)
@@ -75,6 +76,6 @@ def _at_the_prompt(view: ChatView) -> Keys:
         return ("tab", "answer"), *newest, PALETTE_HINT, _INSPECT, _QUIT
     last_run = chat.session.last_run if chat.session else None
     failed = last_run is not None and last_run.status == "error"
-    first = ("/retry", "again") if failed else ("enter", "send")
+    first = ("/retry", "send again") if failed else ("enter", "send")
     branch: Keys = (("^n", "branch"),) if chat.log.has_relatives else ()
     return first, *surface, *newest, *branch, PALETTE_HINT, _INSPECT, _QUIT, ("^j", "new line")

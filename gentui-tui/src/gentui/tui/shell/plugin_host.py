@@ -75,7 +75,9 @@ class EventHooks(Observer):
         elif len(backlog) < MAX_BACKLOG:
             backlog.append(event)
         else:
-            self._app.report(f"{_name(hook)} is missing events", OverflowError(f"it is {MAX_BACKLOG:,} behind"))
+            self._app.report(
+                f"{_name(hook)} is missing events", OverflowError(f"it has fallen {MAX_BACKLOG:,} events behind")
+            )
 
     async def _drain(self, hook: Hook) -> None:
         backlog = self._backlogs[hook]

@@ -68,10 +68,7 @@ class SaveTestDialog(Dialog):
 
     DEFAULT_CSS = """
     SaveTestDialog .frame { width: 100%; height: 100%; max-height: 60; }
-    SaveTestDialog VerticalScroll {
-        scrollbar-size-vertical: 1; scrollbar-background: $background; scrollbar-color: $foreground 18%;
-        &:focus { scrollbar-color: $primary; }
-    }
+    SaveTestDialog VerticalScroll:focus { scrollbar-color: $primary; }
     SaveTestDialog .test { height: 1fr; }
     SaveTestDialog .notes { height: auto; max-height: 40%; border-top: solid $foreground 20%; }
     """

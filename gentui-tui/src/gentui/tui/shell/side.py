@@ -114,7 +114,7 @@ class Side:
         conversation = self.chat.session.conversation
         settings = self.launch.settings
         if left_out := [*settings.held_code, *settings.held_connection]:
-            lines = ["Left out, since this folder is not trusted:", *left_out, TRUST_FIX]
+            lines = ["These settings were not used, since this folder is not trusted:", *left_out, TRUST_FIX]
             conversation.notice("\n".join(lines), "warning")
         if self.launch.role is not None:
             for text in self.launch.role.notices:

@@ -159,7 +159,10 @@ class StatusLine(LinesView):
         dot = Segment(" · ", ink.faint)
         facts = self._state(ink)
         warnings = [dot, Segment(count(status.warnings, "warning"), ink.warning)] if status.warnings else []
-        for text in _figure_texts(status):
+        texts = _figure_texts(status, in_full=True)
+        if width_of([*facts, *warnings]) + sum(width_of([dot, Segment(text)]) for text in texts) > width:
+            texts = _figure_texts(status, in_full=False)
+        for text in texts:
             figure = [dot, Segment(text, ink.muted)]
             if width_of([*facts, *figure, *warnings]) <= width:
                 facts += figure
@@ -187,8 +190,11 @@ def _color_of(state: State, ink: Ink) -> Style:
     return ink.success
 
 
-def _figure_texts(status: Status) -> list[str]:
-    """Return the figures in order of importance. While the turn is all of the thread, they are one."""
+def _figure_texts(status: Status, *, in_full: bool) -> list[str]:
+    """Return the figures in order of importance. While the turn is all of the thread, they are one.
+
+    `in_full` adds the words that say what is counted.
+    """
     turn = status.turn
     thread = status.thread
     if turn is None or thread is None or not thread.total:
@@ -198,10 +204,12 @@ def _figure_texts(status: Status) -> list[str]:
     if turn == thread:
         texts = [_with_cost(f"{in_and_out(turn)} tokens", turn)]
     else:
-        texts = [_with_cost(f"turn {in_and_out(turn)}", turn)] if turn.total else []
+        unit = " tokens" if in_full else ""
+        texts = [_with_cost(f"turn {in_and_out(turn)}{unit}", turn)] if turn.total else []
         texts.append(_with_cost(f"thread {short_count(thread.total)}", thread))
     if status.prompt is not None:
-        texts.append(f"prompt {short_count(status.prompt)}")
+        name = "last prompt" if in_full else "prompt"
+        texts.append(f"{name} {short_count(status.prompt)}")
     return texts
 
 

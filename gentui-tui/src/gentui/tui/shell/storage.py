@@ -132,12 +132,12 @@ class Storage:
             return "This is another branch. It is not saved."
         family = await in_background(self.threads.open_family)
         if len(family) < 2:
-            raise UsageError("This thread has no branch", fix="/edit starts one.")
+            raise UsageError("This thread has no branch", fix="To start one, change an earlier message with /edit.")
         here = next(index for index, path in enumerate(family) if self.threads.is_open(path))
         there = (here + 1) % len(family)
         await self.open(family[there])
         self._chat.log.note_relatives()
-        return f"Branch {there} of {len(family) - 1}." if there else "The original thread."
+        return f"Branch {there} of {len(family) - 1}." if there else "This is the original thread."
 
     def close(self) -> None:
         self._open_files.close()
@@ -165,7 +165,7 @@ class Storage:
     async def _open_newest(self) -> None:
         paths = self.threads.paths()
         if not paths:
-            raise UsageError("No thread is saved for this target", fix="This is a new one.")
+            raise UsageError("No thread is saved for this target", fix="A new thread has been started.")
         await self.open(paths[0])
 
     def _start_recording(self, path: Path, target: str) -> None:
@@ -173,7 +173,7 @@ class Storage:
         from gentui_core.journal.writer import Journal
 
         def on_error(error: OSError) -> None:
-            self._warn("The recording is behind", str(error.strerror))
+            self._warn("The recording cannot be written", f"{error.strerror}. It will catch up when the disk allows.")
 
         prompts = self._launch.settings.config.trace
         journal = Journal(path, target=target, secrets=self._launch.secrets, prompts=prompts, on_error=on_error)

@@ -60,7 +60,7 @@ def _run_command(context: Context, command: CommandLine) -> None:
         app.call_safely(f"/{name}", own[name].run, context, argument)
     else:
         close = get_close_matches(name, command_help(context.comparing), n=1)
-        fix = f"Did you mean /{close[0]}?" if close else "/help lists them."
+        fix = f"Did you mean /{close[0]}?" if close else "Ctrl+P lists the commands."
         raise UsageError(f"/{name} is not a command", fix=f"{fix} To send it as a message, start with //.")
 
 

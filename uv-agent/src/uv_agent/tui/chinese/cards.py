@@ -21,7 +21,8 @@ WORDS = {
     "↑ {} more lines above": "↑ 上方还有 {} 行",
     "↓ {} more line below": "↓ 下方还有 {} 行",
     "↓ {} more lines below": "↓ 下方还有 {} 行",
-    "{} to read all that you are asked": "按 {} 查看待批准的全部内容",
+    "read the whole question with {}": "按 {} 查看待批准的全部内容",
+    "Your reason:": "你的理由：",
     "Say why not": "拒绝并说明",
     "Why not, or what to do instead": "说明拒绝的原因，或希望改做什么",
     "Not answered": "未回答",
@@ -46,7 +47,7 @@ WORDS = {
     "… arguments shortened · click or enter to expand": "… 参数已缩略 · 点击或按 enter 展开",
     "… click or enter for the traceback": "… 点击或按 enter 查看调用栈",
     "↑ changed the surface {}, above": "↑ 修改了上方的界面 {}",
-    "Home shows how to get them.": "按 Home 查看获取方法。",
+    "Press Home to see how to get a trace.": "按 Home 查看获取方法。",
     # What a command takes, and what is printed when the app cannot start
     "/new [title]": "/new [标题]",
     "/compact [focus]": "/compact [重点]",

@@ -37,7 +37,7 @@ SENTENCES = {
     "sent again": "已重新发送",
     "replaced": "已被替换",
     "replaced by a retry": "已被重试替换",
-    "not in the backend's history": "不在后端的历史记录中",
+    "the backend left this out of its history": "不在后端的历史记录中",
     # Files
     "No preview: {}.": "无法预览：{:maybe}。",
     "Pillow cannot be imported": "无法导入 Pillow",
@@ -62,12 +62,12 @@ SENTENCES = {
     "{} was not sent": "{} 未发送",
     "Press it again.": "请再按一次。",
     # Questions
-    "The backend did not take the last answer, or the connection broke before it said so.": (
+    "The backend did not take the last answer, or the connection broke before it could confirm it.": (
         "上一个回答未被接受，或在确认之前连接已中断。"
     ),
     "Expired at {}.": "已于 {:word} 过期。",
     "Expires at {}.": "将于 {:word} 过期。",
-    "This backend would go ahead on a cancel. Dismiss sends nothing.": (
+    "There is no Cancel, since this backend would go ahead on a cancel. Dismiss sends nothing.": (
         "此后端在取消时仍会继续。“放弃”不会发送任何内容。"
     ),
     "The backend has blocked this command.": "后端已阻止此命令。",

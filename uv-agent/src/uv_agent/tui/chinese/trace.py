@@ -2,8 +2,8 @@
 
 WORDS = {
     # The waterfall
-    "From the events alone, as no span came.": "未收到追踪数据，以下仅根据事件推算。",
-    "No span has those words.": "没有包含这些词的记录。",
+    "The agent sent no trace, so these times come from its events.": "未收到追踪数据，以下仅根据事件推算。",
+    "Nothing in the trace has those words.": "没有包含这些词的记录。",
     "Send a message, and its trace appears here.": "发送一条消息后，它的追踪会显示在这里。",
     "turn {}": "第 {} 轮",
     "unfinished": "未结束",
@@ -20,10 +20,10 @@ WORDS = {
         "s 系统 · t 工具 · m 消息 · n 新增 · r 回复 · a 全部 · c JSON · esc"
     ),
     "enter open · r raw · c copy as JSON · esc close": "enter 展开 · r 原文 · c 复制为 JSON · esc 关闭",
-    "No span covers this time. It went on something that is not traced, such as a hook, a queue or the network.": (
+    "The trace does not say where this time went. It may have gone on a hook, a queue or the network.": (
         "这段时间没有追踪记录。它花在了未被追踪的事情上，例如钩子、队列或网络。"
     ),
-    "This is worked out from when the events arrived, since no span was reported for it.": (
+    "The agent sent no trace of this, so its times come from when the events arrived.": (
         "没有关于它的追踪记录，因此这是根据事件到达的时间推算的。"
     ),
     "not finished after {}": "{}后仍未结束",

@@ -52,7 +52,7 @@ class OffScreenNote(LinesView):
             keys.append("pgdn")
         if not counts:
             return [BLANK]
-        advice = app.say("{} to read all that you are asked", " ".join(keys))
+        advice = app.say("read the whole question with {}", " ".join(keys))
         row = [Segment("  ".join(counts), ink.warning + BOLD), Segment(f" · {advice}", ink.muted)]
         return [Line(clip(row, width))]
 

@@ -91,6 +91,7 @@ class QuestionPanel(Guarded, VerticalGroup):
         self._withdrawal_posted = False
         """Set until the question changes, and then it gets the keyboard."""
         self._revision = -1
+        self._card_status = ""
 
     @property
     def waiting(self) -> bool:
@@ -124,6 +125,12 @@ class QuestionPanel(Guarded, VerticalGroup):
     def on_click(self, event: events.Click) -> None:
         # The card around the panel would open or close.
         event.stop()
+
+    def note_card_status(self, status: str) -> None:
+        """Take the status that the card's heading shows, so that the answer does not repeat it."""
+        if status != self._card_status:
+            self._card_status = status
+            self._text.redraw()
 
     def sync(self) -> None:
         """Bring the panel up to date with its question."""
@@ -287,6 +294,9 @@ class QuestionPanel(Guarded, VerticalGroup):
         answer = question.answer
         if answer is None:
             return [Line([Segment(say("Not answered"), ink.muted)])]
+        if answer.decision == "reject" and self._card_status == "rejected" and not question.open:
+            label = span(f"{say('Your reason:')} ", ink.warning)
+            return indent(_written_lines(answer, width - label.cell_length, ink), label, copied=True)
         color = ink.warning if question.denied else ink.success
         wider = self._shown.wider_approval
         if wider is not None and answer == Answer("custom", wider.payload):
@@ -318,12 +328,14 @@ class QuestionPanel(Guarded, VerticalGroup):
         if self._shown.warning and self._mode is not Mode.REASON:
             warnings.append(self._shown.warning)
         if question.refused:
-            warnings.append("The backend did not take the last answer, or the connection broke before it said so.")
+            warnings.append(
+                "The backend did not take the last answer, or the connection broke before it could confirm it."
+            )
         if question.expires is not None and not self._settings.read_only:
             moment = time.strftime("%H:%M:%S", time.localtime(max(question.expires, 0)))
             warnings.append(f"Expired at {moment}." if question.expired else f"Expires at {moment}.")
         if not question.can_cancel and question.no is None:
-            warnings.append("This backend would go ahead on a cancel. Dismiss sends nothing.")
+            warnings.append("There is no Cancel, since this backend would go ahead on a cancel. Dismiss sends nothing.")
         if is_about_blocked_call(question):
             warnings.append("The backend has blocked this command.")
         return warnings

@@ -32,8 +32,8 @@ _LONGEST_PREVIEWED = 4000
 _LONGEST_COMPARED = 50_000
 _LONGEST_SETTING = 60
 _MARGIN = "    "
-_GAP_NOTE = "No span covers this time. It went on something that is not traced, such as a hook, a queue or the network."
-_EVENTS_NOTE = "This is worked out from when the events arrived, since no span was reported for it."
+_GAP_NOTE = "The trace does not say where this time went. It may have gone on a hook, a queue or the network."
+_EVENTS_NOTE = "The agent sent no trace of this, so its times come from when the events arrived."
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,7 +34,7 @@ from gentui_core.spans.turn import Turn
 _TURNS_OPEN_AT_FIRST = 20
 _TICK_SECONDS = 0.25
 _NARROWEST = 20
-_FROM_EVENTS = "From the events alone, as no span came."
+_FROM_EVENTS = "The agent sent no trace, so these times come from its events."
 
 
 class Advice(NamedTuple):
@@ -184,7 +184,7 @@ class TracePage(RowList[TraceRow]):
             is_open = self._is_open.get(turn, index >= len(turns) - _TURNS_OPEN_AT_FIRST)
             rows += self._turn_rows(turn, is_open or bool(shown.words), shown)
         if not rows:
-            empty = "No span has those words." if turns else "Send a message, and its trace appears here."
+            empty = "Nothing in the trace has those words." if turns else "Send a message, and its trace appears here."
             rows += [NoteRow(line) for line in plain(app_of(self).say(empty), shown.width, shown.ink.muted)]
         self._columns = _columns_of(rows, app_of(self))
         self.set_entries(rows, self._cursor_in(rows))
@@ -212,7 +212,7 @@ class TracePage(RowList[TraceRow]):
             return [heading, *known.rows]
         text = app_of(self).say(_FROM_EVENTS)
         if self._advice is not None and not shown.store.has_spans:
-            text += " " + app_of(self).say("Home shows how to get them.")
+            text += " " + app_of(self).say("Press Home to see how to get a trace.")
         note = indent(plain(text, shown.width - 2, shown.ink.muted), Segment("  "))
         return [heading, *known.rows, *(NoteRow(line) for line in note)]
 

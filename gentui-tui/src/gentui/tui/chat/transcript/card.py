@@ -301,6 +301,9 @@ class ToolCard(Guarded, Boundary, TakesLetters, Expandable, FileRows, can_focus=
 
             self._panel = QuestionPanel(question, self._settings)
             self.mount(self._panel)
+        if self._panel is not None:
+            has_heading = issubclass(self._widget_class, GenericCard)
+            self._panel.note_card_status(self._card.status if has_heading else "")
 
     def _question_for_panel(self) -> Question | None:
         """The call's question, unless the tool's own widget is asking it. Its answer is always shown by us."""

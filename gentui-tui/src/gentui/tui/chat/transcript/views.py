@@ -49,7 +49,7 @@ _DROP_NOTES: dict[DropReason, str] = {
     "sent again": "sent again",
     "replaced": "replaced",
     "replaced by a retry": "replaced by a retry",
-    "not in the backend's history": "not in the backend's history",
+    "not in the backend's history": "the backend left this out of its history",
 }
 
 

@@ -17,10 +17,11 @@ def tracing_advice(config: Config, *, needs_own_port: bool = False) -> Advice | 
     port = config.otel_port
     if port is None and needs_own_port:
         port = DEFAULT_PORT + 1
-        text = f"To see prompts, put otel = {port} in a [targets.NAME] table for B, and run it with (c copies):"
+        first_step = f"To see what B's model was sent, put otel = {port} in a [targets.NAME] table for B."
     elif port is None:
-        text = "To see prompts, run gentui with --otel and the backend with (c copies):"
+        first_step = "To see what the model was sent, start gentui with --otel."
     else:
-        text = "No spans have come yet. Run the backend with these (c copies):"
+        first_step = "No trace has come yet."
+    text = f"{first_step} Run the backend with these variables (c copies them):"
     variables = backend_variables(port or DEFAULT_PORT)
     return Advice(text, "\n".join(f"{name}={shlex.quote(value)}" for name, value in variables.items()))

@@ -30,7 +30,7 @@ _LONG_FOLDED_TEXT = 2000
 
 _FOLDED_TEXT_SHOWN = 1000
 _NOTE_ROWS = 8
-_FILES_NOTE = "Files are shown by name, type and size. c copies it whole."
+_FILES_NOTE = "Files are shown by name, type and size. Press c to copy the whole event."
 
 
 @dataclass(slots=True)

@@ -25,7 +25,7 @@ class EventsPage(RowList[Entry | Deltas]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("c", "copy"), Binding("w", "next_warning")]
 
     def __init__(self, log: Log, secrets: Sequence[str]) -> None:
-        super().__init__(self._draw_event_row, "Nothing here yet.")
+        super().__init__(self._draw_event_row, "No events to show.")
         self._event_log = log
         self._secrets = secrets
         self._event_rows = EventRows(log)
@@ -59,7 +59,7 @@ class EventsPage(RowList[Entry | Deltas]):
     def describe_totals(self) -> str:
         """Say how many entries there are, how many pass the filter, and how many have been dropped."""
         log = self._event_log
-        text = f"{len(log.entries):,}"
+        text = app_of(self).count(len(log.entries), "{} entry", "{} entries")
         if self._words:
             text = f"{self._event_rows.matching:,} of {text}"
         if log.dropped:

@@ -20,6 +20,7 @@ from gentui_core.text import count, duration, one_line
 if TYPE_CHECKING:
     from gentui_core import Session
 
+_ENDINGS = {"success": "done", "interrupt": "asked a question", "error": "failed"}
 _CALLS_SHOWN = 500
 _LONGEST_DIFFERENCE = 400
 
@@ -88,14 +89,16 @@ def _change_lines(change: StateChange, width: int, ink: Ink) -> list[Line]:
 
 def _call_line(call: ToolCall, ink: Ink) -> Line:
     name = span(f" {one_line(call.name, 40)} ")
-    took = duration(call.ended - call.started) if call.ended else call.status
+    has_run = call.status in ("done", "failed")
+    took = duration(call.ended - call.started) if call.ended and has_run else call.status
     return Line([status_mark(call.status, ink), name, Segment(took, ink.muted)])
 
 
 def _describe_run(run: Run) -> str:
     facts = []
     if run.ended:
-        facts.append(f"{run.status} in {duration(run.ended - run.started)}")
+        ending = _ENDINGS.get(run.status, run.status)
+        facts.append(f"{ending} after {duration(run.ended - run.started)}")
     else:
         facts.append(run.status)
     if run.first_token:
@@ -108,5 +111,5 @@ def _describe_run(run: Run) -> str:
 def _describe_usage(usage: Usage) -> str:
     counts = [f"{number:,} {name}" for name, number in vars(usage).items() if number is not None]
     if not counts:
-        return "no usage reported"
+        return "no token counts reported"
     return f"tokens: {', '.join(counts)}"

@@ -44,7 +44,7 @@ class BothSides:
             "raw": self._toggle_raw,
         }
         commands = {name: replace(BUILT_IN[name], run=run) for name, run in runs.items()}
-        commands["retry"] = Command("retry", "send the last message again; a, b or both says where", self._retry)
+        commands["retry"] = Command("retry", "send the last message again, to a, b or both", self._retry)
         return commands
 
     def live(self, context: Context) -> list[Context]:
@@ -52,7 +52,7 @@ class BothSides:
         sides = sorted(self._sides, key=lambda side: side is not context.side)
         contexts = [replace(context, side=side) for side in sides if not side.chat.read_only]
         if not contexts:
-            raise UsageError("Both sides are recordings", fix="For this, compare a live target with one.")
+            raise UsageError("Both sides are recordings", fix="This command needs a live agent on one side.")
         return contexts
 
     def _new_thread(self, context: Context, _: str) -> None:
@@ -72,7 +72,7 @@ class BothSides:
             with _refusal_shown(context, side):
                 await side.chat.retry()
         if not argument and sides != live:
-            context.app.notify(f"Only {sides[0].letter} is retried. /retry both is for the two.")
+            context.app.notify(f"Only {sides[0].letter} is retried. Use /retry both to retry both sides.")
 
     def _reload(self, context: Context, _: str) -> None:
         hosted = [side for side in self._sides if side.launch.hosted is not None]

@@ -40,14 +40,14 @@ def diff_lines(sections: Sequence[Section], width: int, ink: Ink, *, whole: bool
 
 def _heading(section: Section, width: int, ink: Ink) -> Line:
     if section.a is None or section.b is None:
-        note = Segment(f" unknown for {'A' if section.a is None else 'B'} ", ink.muted)
+        note = Segment(f" not reported by {'A' if section.a is None else 'B'} ", ink.muted)
     elif section.a == section.b:
         note = Segment(" the same " if section.a else " none on either side ", ink.success)
     elif section.a and section.b:
         note = Segment(" different ", ink.warning)
     else:
         note = Segment(f" only in {'A' if section.a else 'B'} ", ink.warning)
-    heading = [Segment(section.title, BOLD), note]
+    heading = [Segment(f"{section.title}:", BOLD), note]
     return Line(clip([*heading, Segment("─" * (width - width_of(heading)), ink.faint)], width))
 
 
@@ -62,7 +62,7 @@ def _equal_rows(lines: Sequence[str], width: int, ink: Ink, *, whole: bool) -> l
     folded = len(lines) - 2 * _CONTEXT_LINES
     if whole or folded < 2:
         return rows(lines)
-    note = Line([Segment(f"… {count(folded, 'line')} the same · enter shows them", ink.muted)])
+    note = Line([Segment(f"… {count(folded, 'matching line')} · enter shows them", ink.muted)])
     return [*rows(lines[:_CONTEXT_LINES]), note, *rows(lines[-_CONTEXT_LINES:])]
 
 

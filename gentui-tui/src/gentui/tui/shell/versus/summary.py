@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich.segment import Segment
 
@@ -18,6 +19,23 @@ from gentui_core.text import NAME_LIMIT, duration, one_line
 
 _UNKNOWN = "?"
 _ENDINGS = {"error": "failed", "stopped": "stopped", "cancelled": "cancelled"}
+
+
+class _Wording(NamedTuple):
+    turn: str
+    verb: str
+    versus: str
+    with_names: bool
+
+
+# From the fullest to the shortest.
+_WORDINGS = (
+    _Wording("Turn {}: ", "called ", " vs ", with_names=True),
+    _Wording("#{} ", "", " vs ", with_names=True),
+    _Wording("#{} ", "", "/", with_names=True),
+    _Wording("#{} ", "", " vs ", with_names=False),
+    _Wording("#{} ", "", "/", with_names=False),
+)
 
 
 @dataclass(frozen=True)
@@ -49,13 +67,14 @@ def summary_line(summary: Summary, width: int, ink: Ink) -> Line:
     a = summary.a
     b = summary.b
     row: list[Segment] = []
-    for with_names, versus in ((True, " vs "), (True, "/"), (False, " vs "), (False, "/")):
-        parts = [_tools(a.tools, b.tools, versus, ink, with_names=with_names), _both(a.time, b.time, versus, ink)]
+    for wording in _WORDINGS:
+        versus = wording.versus
+        parts = [_tools(a.tools, b.tools, wording, ink), _both(a.time, b.time, versus, ink)]
         if (a.tokens, b.tokens) != (_UNKNOWN, _UNKNOWN):
             parts.append([*_both(a.tokens, b.tokens, versus, ink), Segment(" tokens", ink.muted)])
         if (a.cost, b.cost) != (_UNKNOWN, _UNKNOWN):
             parts.append(_both(a.cost, b.cost, versus, ink))
-        row = [Segment(f"#{summary.number} ", BOLD), *parts[0]]
+        row = [Segment(wording.turn.format(summary.number), BOLD), *parts[0]]
         for part in parts[1:]:
             row += [Segment(" · ", ink.faint), *part]
         if width_of(row) <= width:
@@ -99,15 +118,18 @@ def _both(a: str, b: str, versus: str, ink: Ink) -> list[Segment]:
     return [span(a, ink.primary), Segment(versus, ink.muted), span(b, ink.secondary)]
 
 
-def _tools(a: tuple[str, ...], b: tuple[str, ...], versus: str, ink: Ink, *, with_names: bool) -> list[Segment]:
+def _tools(a: tuple[str, ...], b: tuple[str, ...], wording: _Wording, ink: Ink) -> list[Segment]:
+    _, verb, versus, with_names = wording
     if not a and not b:
         return [Segment("no tools", ink.muted)]
     if a == b:
-        return [Segment("both ", ink.muted), span(_names(a))] if with_names else [Segment("same tools", ink.muted)]
+        if with_names:
+            return [Segment(f"both {verb}", ink.muted), span(_names(a))]
+        return [Segment("same tools", ink.muted)]
     if with_names and Counter(a) == Counter(b):
         return [span(_names(a)), Segment(" in another order", ink.muted)]
     if with_names:
-        return _both(_names(a), _names(b), versus, ink)
+        return [Segment(verb, ink.muted), *_both(_names(a), _names(b), versus, ink)]
     if len(a) == len(b):
         return [Segment("tools differ", ink.warning)]
     return [*_both(str(len(a)), str(len(b)), versus, ink), Segment(" tools", ink.muted)]

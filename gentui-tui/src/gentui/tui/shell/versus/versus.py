@@ -31,8 +31,10 @@ from gentui_core.conversation.chat import QueuedMessage
 from gentui_core.errors import UsageError
 
 _ROOM_FOR_KEYS = 58
-_RECORDED_GREETING = "This side shows the recording, a turn for each of your messages. Nothing is sent or run here."
-_WHOLE_RECORDING_GREETING = "This side shows the recording. Nothing is sent or run."
+_RECORDED_GREETING = (
+    "This side is a recording. It shows one more turn for each message that you send, and runs nothing."
+)
+_WHOLE_RECORDING_GREETING = "This side is a recording. Nothing is sent or run."
 _OUT_OF_STEP = "The two threads do not have the same messages. /threads opens another, and /new starts both afresh."
 
 COMMAND_HELP = COMPARISON_COMMANDS
@@ -223,7 +225,7 @@ class Versus:
         if any(side.chat.busy for side in self._live):
             first.append(("esc", "stop"))
         elif any(self._can_be_retried(side) for side in self._live):
-            first.append(("/retry", "again"))
+            first.append(("/retry", "send again"))
         return *(first or usual[:1]), other_side, ("^r", "diff"), *usual[1:]
 
     def _can_be_retried(self, side: Side) -> bool:
