@@ -41,7 +41,7 @@ def test_two_versions_of_a_project_answer_and_each_reloads_alone():
         terminal.see("v1 says: Refunded.")
         terminal.answer("y")
         terminal.see("Edited: Refunded.")
-        terminal.see("Turn 2: both called refund")
+        terminal.see("#2 both refund")
 
         terminal.press("C-r")
         terminal.see("A v1 says: Refunded.")
