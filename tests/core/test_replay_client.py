@@ -127,5 +127,5 @@ async def test_a_file_with_nothing_to_play():
     with pytest.raises(UsageError, match="Cannot read"):
         replay()
     await record(["Hi"], [])
-    with pytest.raises(UsageError, match="holds no runs"):
+    with pytest.raises(UsageError, match="has no messages in it"):
         replay()

@@ -1,10 +1,11 @@
 """What a config file's reader is told about a key that is in the wrong place, or does not exist."""
 
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
-from gentui.config import load_config
+from gentui.config import Config, load_config
 from gentui_core import UsageError
 
 TARGET = '[targets.a]\nurl = "demo"\n'
@@ -57,7 +58,11 @@ def test_state_goes_at_the_top_or_in_a_target():
 
 
 def test_a_tool_or_header_that_is_named_like_a_newer_setting_still_loads():
-    config = load('[widgets]\npython = "cards:Python"\n[headers]\ntrace = "on"')
-    assert (config.widgets, config.headers) == ({"python": "cards:Python"}, {"trace": "on"})
+    released = (Path(__file__).parents[1] / "release/samples/28bb54d/public_surface.txt").read_text().splitlines()
+    newer = [field.name for field in fields(Config) if f"gentui.toml: {field.name}" not in released]
+    assert "python" in newer
+    for name in newer:
+        config = load(f'[widgets]\n{name} = "cards:Card"\n[headers]\n{name} = "on"')
+        assert (config.widgets, config.headers) == ({name: "cards:Card"}, {name: "on"})
     with pytest.raises(UsageError, match="Move trace above"):
         load("[headers]\ntrace = false")

@@ -106,4 +106,4 @@ def branch_from_end(records: list[Record], source: str) -> list[Record]:
             start = NewThread(t=thread[0].t, thread_id=new_id())
             rest = [record for record in thread if not isinstance(record, NewThread)]
             return [start, *rest, Branch(t=time.time(), thread_id=new_id(), source=source)]
-    raise UsageError(f"{source} holds no runs", fix="Record a conversation with --record NAME.")
+    raise UsageError(f"{source} has no messages in it", fix="Record a conversation with --record NAME.")

@@ -350,7 +350,7 @@ class Question(Item):
         """Turn a cancel into a rejection, for a backend that would go ahead on a cancel."""
         if self.no is None:
             raise UsageError(
-                "This question cannot be cancelled, because the backend would take that as a yes",
+                "This question has no way to say no, and the backend would go ahead if you cancelled it",
                 fix="Answer it, or dismiss it to send nothing.",
             )
         return answer if answer.decision == "reject" else Answer("reject")

@@ -151,7 +151,7 @@ def connect(target: Target) -> ReplayClient:
     path = Path(target.address).expanduser()
     recording = read_journal(path)
     if not any(isinstance(record, Request) for record in recording.records):
-        raise UsageError(f"{path} holds no runs", fix="Record a conversation with --record NAME.")
+        raise UsageError(f"{path} has no messages in it", fix="Record a conversation with --record NAME.")
     if recording.damaged:
         target.notify(f"Skipped {count(recording.damaged, 'damaged line')} of {path}.")
     return ReplayClient(recording, f"{path.name} (recording)")

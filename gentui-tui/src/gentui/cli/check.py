@@ -133,8 +133,7 @@ def _summary(findings: Findings) -> str:
         return f"The check did not finish: message {findings.turn} got no event stream in reply."
     verdict = "No findings"
     if findings.listed:
-        totals = findings.totals
-        verdict = ", ".join(count(totals[severity], noun) for severity, noun in _NOUNS.items() if totals[severity])
+        verdict = ", ".join(count(total, _NOUNS[severity]) for severity, total in findings.totals.items() if total)
     summary = f"{verdict} in {count(findings.frames, 'frame')} of {count(findings.runs, 'run')}."
     if any(finding.rule == UNCHECKED for finding in findings.listed):
         summary += " Surfaces went unchecked."

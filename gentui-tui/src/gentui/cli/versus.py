@@ -54,7 +54,7 @@ def _recorded_launch(settings: Settings) -> Launch:
     path = find_recording(settings.config.address)
     recording = read_journal(path)
     if not any(isinstance(record, Request) for record in recording.records):
-        raise UsageError(f"{path} holds no runs", fix="Record a conversation with --record NAME.")
+        raise UsageError(f"{path} has no messages in it", fix="Record a conversation with --record NAME.")
     return Launch(replace(settings, config=replace(settings.config, state=None)), replay=recording)
 
 
