@@ -232,7 +232,7 @@ def test_a_test_that_is_written_as_its_one_turn_is_told_so(gentui):
     "last_turn", ["{fill: {Word: {{magic}}, Agree: {{ok}}}, press: Send}", "{fill: {Word: {{magic}}}}"]
 )
 def test_a_password_from_a_dataset_is_sent_and_reaches_no_report(gentui, agent, last_turn):
-    agent.on_action = lambda action: [text(f"You said {action['context']['word']}")]
+    agent.on_action = lambda action: [text(f"You said {agent.actions[0]['context']['word']}")]
     Path("rows.csv").write_text("magic,ok\nopen-sesame,TRUE\n")
     Path("s.yaml").write_text(
         f"target: {agent.url}\ntests:\n- name: it\n  cases: rows.csv\n  turns:\n  - say: inputs\n  - {last_turn}\n"
@@ -245,6 +245,13 @@ def test_a_password_from_a_dataset_is_sent_and_reaches_no_report(gentui, agent, 
     assert "You said [redacted]" in done.out
     files = [*Path().glob("o.*"), *Path("kept").glob("*.jsonl")]
     assert len(files) == 4 and "sesame" not in done.out + "".join(file.read_text() for file in files)
+
+
+def test_a_press_empties_a_password_as_it_does_in_the_app(turns, agent):
+    agent.on_action = lambda action: [text("Try again")]
+    assert turns("- say: inputs\n- {fill: {Word: open-sesame, Note: hi}, press: Send}\n- press: Send").code == 0
+    first, second = (action["context"] for action in agent.actions)
+    assert (first["word"], second["word"], second["note"]) == ("open-sesame", "", "hi")
 
 
 def test_results_and_the_judge_get_what_surfaces_showed_under_the_suites_turn_numbers(turns, model):

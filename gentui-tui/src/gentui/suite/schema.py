@@ -38,10 +38,10 @@ def _suite() -> Schema:
             "from [targets]. A file is relative to the suite.",
             _TEXT,
         ),
-        "judge": _key("The target that decides each criterion under judge, such as openai://MODEL.", _TEXT),
+        "judge": _key("The model that decides the criteria under judge, such as openai://MODEL.", _TEXT),
         "tool_errors": _TOOL_ERRORS,
         **_INPUTS,
-        "tests": _key("The tests. Each gets a new thread.", *_one_or_more(_named("test"))),
+        "tests": _key("The tests. Each is a new conversation.", *_one_or_more(_named("test"))),
     }
     return _mapping(keys, required=["tests"])
 
@@ -132,7 +132,9 @@ def _expect() -> Schema:
         "max_cost": _key("The turn's model calls cost at most this many US dollars.", *dollars),
         "max_tool_calls": _key("The agent made at most this many tool calls.", *_count(minimum=0)),
         "max_model_calls": _key("The trace has at most this many model calls.", *_count(minimum=0)),
-        "python": _key("A function of the turn, as checks.py:name, that asserts or returns a reason.", *functions),
+        "python": _key(
+            "Your function, as checks.py:name. To fail the turn, it asserts or returns a reason.", *functions
+        ),
         "judge": _key("A criterion in plain words, or a list of them, for the suite's judge to decide.", *_TEXTS),
     }
     return _mapping(keys)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from gentui_core.text import one_line
+from gentui_core.text import first_names, one_line
 
 _MOST_NAMED = 6
 _LONGEST_SUBJECT = 50
@@ -26,9 +26,7 @@ class Note:
     @property
     def subject(self) -> str:
         """What the note is about, as a short list."""
-        named = ", ".join(one_line(subject, _LONGEST_SUBJECT) for subject in self.subjects[:_MOST_NAMED])
-        others = len(self.subjects) - _MOST_NAMED
-        return f"{named} and {others:,} more" if others > 0 else named
+        return first_names([one_line(subject, _LONGEST_SUBJECT) for subject in self.subjects], _MOST_NAMED)
 
 
 class Notes:

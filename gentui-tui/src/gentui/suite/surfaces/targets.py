@@ -11,7 +11,7 @@ from gentui.a2ui.nodes import INPUTS, Node
 from gentui.suite.checks.matching import has_text
 from gentui.suite.surfaces.screen import OpenSurface
 from gentui_core.contract import as_text
-from gentui_core.text import one_line, quoted
+from gentui_core.text import first_names, one_line, quoted
 
 _WITH_ROW = re.compile(r"(?P<name>.*\S)\s*\((?P<row>[^()]+)\)", re.DOTALL)
 _MOST_LISTED = 12
@@ -51,9 +51,7 @@ def is_same_name(first: str, second: str) -> bool:
 
 def listed(names: list[str]) -> str:
     """Write the first few of these names, each once."""
-    names = list(dict.fromkeys(names))
-    text = ", ".join(quoted(name) for name in names[:_MOST_LISTED]) or "none"
-    return text if len(names) <= _MOST_LISTED else f"{text} and {len(names) - _MOST_LISTED:,} more"
+    return first_names([quoted(name) for name in dict.fromkeys(names)], _MOST_LISTED) or "none"
 
 
 def fields_of(surfaces: Sequence[OpenSurface]) -> list[Control]:

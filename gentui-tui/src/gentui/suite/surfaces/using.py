@@ -48,9 +48,8 @@ def press(button: Control) -> Press | None:
         raise Refusal("it does nothing, since its action is a function that has no effect")
     if not isinstance(pressed, Press):
         return None
-    for path in pressed.without_secrets().filled:
-        # It is now in the surface's own data. As an edit, it would come back after the agent had cleared the field.
-        del tree.entered.edits[path]
+    tree.mark_submitted(pressed)
+    tree.entered.forget_submitted()
     return pressed
 
 
