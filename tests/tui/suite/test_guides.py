@@ -19,8 +19,8 @@ def arguments(command):
     return shlex.split(command)[1:]
 
 
-def without_times(report):
-    return re.sub(r"[\d.]+m?s\b", "TIME", report)
+def without_figures(report):
+    return re.sub(r"[\d.]+m?s\b|[\d,]+ tokens", "FIGURE", report)
 
 
 def test_the_first_suite_and_its_failure(gentui):
@@ -28,7 +28,7 @@ def test_the_first_suite_and_its_failure(gentui):
     (suite,) = blocks(page, "yaml")
     passing, failing = blocks(page, "text")
     Path("suite.yaml").write_text(suite)
-    assert without_times(gentui("test", "suite.yaml").out) == without_times(passing)
+    assert without_figures(gentui("test", "suite.yaml").out) == without_figures(passing)
     Path("suite.yaml").write_text(suite.replace("Lisbon", "Porto"))
     result = gentui("test", "suite.yaml")
     assert result.code == 1
