@@ -111,7 +111,7 @@ async def test_the_trace_is_what_the_model_received(server):
     session = await converse(server, "tool", headers={"traceparent": "not valid"})
     calls = model_calls(session)
     assert [as_received(call.system, call.messages, call.tools) for call in calls] == server.received()[-2:]
-    assert all("tied to this run" in call.note for call in calls)
+    assert all("matched to this run" in call.note for call in calls)
 
 
 def test_the_run_command_prints_it(strands):

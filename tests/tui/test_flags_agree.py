@@ -85,3 +85,9 @@ def test_help_fits_a_small_terminal_and_its_examples_parse(command, monkeypatch)
     assert all(action.help for action in parser._actions)
     for example in re.findall(rf"^  (?:.*\| )?{parser.prog} (.*?)(?:  |$)", text, re.MULTILINE):
         parser.parse_args(shlex.split(example))
+
+
+def test_a_python_file_without_its_suffix_is_suggested(capfd):
+    Path("agent.py").touch()
+    assert main(["run", "agent", "-m", "hello"]) == 2
+    assert "Did you mean agent.py?" in capfd.readouterr().err

@@ -226,6 +226,8 @@ def _no_such_target(config: Config, kind: str | None) -> UsageError:
         fix = f"Did you mean {meant['scheme']}://{meant['model']}?"
     elif kind is None and _URL_WITHOUT_SCHEME.match(address):
         fix = f"Did you mean http://{address}?"
+    elif kind is None and os.path.isfile(f"{address}.py"):
+        fix = f"Did you mean {address}.py?"
     elif kind is None and Path(f"{address}.jsonl").is_file():
         fix = f"Did you mean the recording {address}.jsonl?"
     elif close := get_close_matches(address, [*config.targets, "demo", *COMMANDS], n=1):

@@ -25,7 +25,7 @@ class ToolResult(Convention):
             return None
         if call.id not in signals.pending and not _ends_with(signals.snapshot, call):
             return None
-        message = f"The agent expects your side to run {call.name}. What result should it get?"
+        message = f"The agent expects your side to run {call.name}. What is its result?"
         return Question(id=call.id, message=message, call=call, schema=_RESULT_SCHEMA, yes_or_no=False)
 
     def reply(self, questions: list[Question], into: Reply) -> None:
