@@ -107,7 +107,7 @@ async def test_status_has_the_cache_the_cost_and_the_disk(agent, model):
         await ui.command("/status", "nothing yet", "0 B of snapshots")
         await ui.close()
         await ui.turn("go")
-        await ui.command("/status", "40 of those in (40%)", "$0.0164")
+        await ui.command("/status", "40 of the input tokens (40%)", "$0.0164")
         await ui.close()
         await ui.command("/trace", "$0.0164")
         await ui.close()
@@ -173,7 +173,7 @@ async def test_the_pages_about_the_workspace(model):
             ("/skills", "No skills"),
             ("/runs", "No script has run"),
             ("/scripts", "no saved scripts"),
-            ("/diff", "No turn"),
+            ("/diff", "no file changes"),
             ("/undo", "nothing to undo"),
             ("/redo", "nothing to redo"),
             ("/panel", "Esc closes"),
@@ -254,8 +254,8 @@ async def test_diff_undo_and_redo(model):
 async def test_quit_needs_a_second_one():
     async with opened() as ui:
         await ui.command("/quit")
-        await ui.toast("Once more")
-        await ui.until(lambda: "Once more" in ui.screen().splitlines()[-1])
+        await ui.toast("again to quit")
+        await ui.until(lambda: "again to quit" in ui.screen().splitlines()[-1])
         assert "Ctrl+C again" not in ui.screen()
         assert ui.app.return_code is None
         ui.burst(*"/quit", "enter")
@@ -332,14 +332,16 @@ def test_a_task_in_a_real_terminal(agent, model):
         terminal.see("Describe a task")
         send("Change b")
         terminal.see("2 files changed")
-        terminal.see("config.json is left out")
+        terminal.see("config.json is not used")
         send("Wait")
         terminal.see("│ started")
         terminal.press("C-c", "C-c")
         terminal.see("● stopped")
         terminal.press("C-c", "C-c")
         assert terminal.exit_code() == 0
-        assert re.search(r"To go on: uv-agent --thread thr_\w+", terminal.tmux("capture-pane", "-p", "-S", "-5"))
+        assert re.search(
+            r"To continue this thread: uv-agent --thread thr_\w+", terminal.tmux("capture-pane", "-p", "-S", "-5")
+        )
     with Terminal(*COMMAND) as terminal:
         terminal.see("Describe a task")
         for text, shown in [

@@ -109,7 +109,7 @@ def test_ask_shows_the_script_and_exits_3(agent, model, in_process):
     model.play(python(TOUCH))
     result = in_process("ask", "--approval", "ask", "go")
     assert (result.returncode, Path("ran").exists()) == (3, False)
-    assert TOUCH in result.stderr and re.search(r"To answer: uv-agent --thread thr_\w+ --approval ask", result.stderr)
+    assert TOUCH in result.stderr and re.search(r"reject it: uv-agent --thread thr_\w+ --approval ask", result.stderr)
     assert "was not run" in in_process("ask", "--continue", "yes").stderr and not Path("ran").exists()
     assert "was not run" not in in_process("ask", "--continue", "again").stderr
 

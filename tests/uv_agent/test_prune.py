@@ -44,8 +44,8 @@ async def test_old_turns_and_logs_go_and_recent_ones_still_undo(agent, in_proces
     pruned = in_process("prune", "--yes")
     after = disk_use(agent.state)
     assert pruned.returncode == 0 and agent.thread_file.read_bytes() == thread
-    assert "ends /undo and /diff for 1 turn" in pruned.stdout and "1 run\n" in pruned.stdout
-    assert pruned.stdout.split("This frees ")[1].split(". ")[0] in pruned.stdout.split("Freed")[1]
+    assert "/undo and /diff will not work for 1 turn" in pruned.stdout and "1 run\n" in pruned.stdout
+    assert pruned.stdout.split("Pruning frees ")[1].split(". ")[0] in pruned.stdout.split("Freed")[1]
     assert after.snapshots < before.snapshots and after.logs < before.logs - 400_000
     assert len(os.listdir(agent.state / "runs")) == 1
     assert go(agent).is_whole
@@ -59,7 +59,7 @@ async def test_nothing_is_deleted_without_a_yes(agent, in_process):
     await shell(agent, "echo new > a")
     before = stored(agent)
     dry_run = in_process(*EVERYTHING, "--dry-run", "--yes")
-    assert dry_run.returncode == 0 and "This frees" in dry_run.stdout
+    assert dry_run.returncode == 0 and "Pruning frees" in dry_run.stdout
     piped = in_process(*EVERYTHING, stdin="y\n")
     assert piped.returncode == 2 and "--yes" in piped.stderr
     for answer, is_deleted in [(b"\n", False), (b"Y\n", True)]:

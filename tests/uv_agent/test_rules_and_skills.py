@@ -123,7 +123,7 @@ async def test_the_app_shows_what_the_model_is_told(shop):
     }
     write(".agents/mcp.json", {"servers": servers})
     async with opened() as ui:
-        await ui.command("/rules", "~/shop/CLAUDE.md", "In deeper folders", "api/AGENTS.md")
+        await ui.command("/rules", "~/shop/CLAUDE.md", "In subfolders", "api/AGENTS.md")
         await ui.close()
         await ui.command("/mcp", "127.0.0.1:9", "Disabled, so not offered", "model: TEST_MODEL_KEY holds")
         assert "SECRET" not in ui.screen()

@@ -268,7 +268,7 @@ def test_where_no_sandbox_can_be_had_the_app_starts_as_usual_and_says_so(agent, 
     model.play(python(touching("ran")), Say("It ran."))
     blocked = ["--block", "namespaces", "--block", "landlock"]
     with Terminal(sys.executable, restricted.__file__, *blocked, size=(100, 30)) as terminal:
-        terminal.see("No sandbox can be had here")
+        terminal.see("The sandbox cannot start here")
         terminal.see("· no sandbox")
         terminal.type("go")
         terminal.press("C-j")

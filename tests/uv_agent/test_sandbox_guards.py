@@ -218,5 +218,5 @@ def test_a_sandbox_that_cannot_be_had_means_a_question(machine):
     machine.model.play(python("open('ran', 'w')"), Say("done"))
     done = machine.ask("--block", "namespaces", "--block", "landlock", sandbox="workspace", approval="auto")
     assert done.returncode == 3, done.stderr
-    assert "No sandbox can be had here (unshare: Operation not permitted;" in done.stderr
+    assert "The sandbox cannot start here (unshare: Operation not permitted;" in done.stderr
     assert not Path(machine.top / "work/ran").exists()

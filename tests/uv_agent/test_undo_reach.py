@@ -17,7 +17,7 @@ from tests.uv_agent.test_undo import files, git, go, shell
 from tests.uv_agent.wire_formats import python
 from uv_agent.client import engine_of
 from uv_agent.undo import scan, snapshots
-from uv_agent.undo.gaps import describe_gap
+from uv_agent.undo.gaps import describe_gaps
 from uv_agent.undo.reversal import plan_reversal, reverse
 
 pytestmark = pytest.mark.skipif(shutil.which("git") is None, reason="git is not installed")
@@ -26,7 +26,7 @@ GIT = "git -c user.name=T -c user.email=t@example.com"
 
 
 def missed(outcome):
-    return [describe_gap(gap) for gap in outcome.gaps]
+    return describe_gaps(outcome.gaps)
 
 
 def head():

@@ -112,10 +112,10 @@ async def _run_turn(session: Session, text: str, as_json: bool, resume_flags: st
     if json_lines.failure is not None:
         raise json_lines.failure
     if run.status == "stopped":
-        print(f"To go on: uv-agent ask {resume_flags} PROMPT", file=sys.stderr)
+        print(f"To continue this thread: uv-agent ask {resume_flags} PROMPT", file=sys.stderr)
         return INTERRUPTED
     if run.status == "interrupt":
-        print(f"Nothing of it has run. To answer: uv-agent {resume_flags}", file=sys.stderr)
+        print(f"The script has not run. To approve or reject it: uv-agent {resume_flags}", file=sys.stderr)
     if run.status == "success" and progress.held_message and not as_json:
         print(visible(progress.held_message.text).rstrip("\n"), flush=True)
     return exit_code(run)

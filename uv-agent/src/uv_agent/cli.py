@@ -34,6 +34,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser = _top_parser(add_help=False)
     parser.add_argument("-h", "--help", action="store_true")
     parser.add_argument("words", nargs="*")
+    if "--json" in argv[:end]:
+        parser.error("--json is a flag of the ask command: uv-agent ask --json PROMPT")
     args = parser.parse_intermixed_args(argv[:end])
     if args.help:
         return _command_parser().parse_args(["--help"])
@@ -53,8 +55,10 @@ def _top_parser(*, add_help: bool) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="uv-agent",
         usage="%(prog)s [FLAGS] [PROMPT]\n       %(prog)s [FLAGS] COMMAND ...",
-        description="A coding agent whose only action is running Python through uv. "
-        'With no command, it opens its app, and sends the prompt if there is one: uv-agent "Fix the failing test"',
+        description="A coding agent that works in this folder by writing Python scripts and running them through uv. "
+        'With no command, it opens its app and sends the prompt, if you give one: uv-agent "Fix the failing test"',
+        epilog="It needs a model. Set OPENAI_API_KEY or ANTHROPIC_API_KEY, start a local Ollama, "
+        "or write ~/.uv-agent/config.json. Each command has its own --help.",
         add_help=add_help,
     )
     parser.add_argument("--version", action="store_true", help="print the version")
@@ -76,24 +80,28 @@ def _command_parser() -> argparse.ArgumentParser:
 def _add_ask(commands: _Commands) -> None:
     ask = commands.add_parser(
         "ask",
-        help="run one turn and print the answer",
-        description="Run one turn in this folder. The answer goes to stdout; progress and the thread id go to stderr.",
-        epilog="Exit codes: 0 done, 1 failed, 2 wrong usage or config, 3 a question is unanswered, 130 interrupted.",
+        help="do one task without the app, and print the answer",
+        description="Do one task in this folder, without the app. "
+        "The answer goes to stdout. Progress and the thread id go to stderr.",
+        epilog="Exit codes: 0 done, 1 failed, 2 wrong usage or config, 3 a script waits for approval, 130 interrupted.",
     )
-    ask.add_argument("prompt", nargs="*", metavar="PROMPT", help="the task; piped stdin is added as context")
+    ask.add_argument("prompt", nargs="*", metavar="PROMPT", help="the task; text that you pipe in is added to it")
     _add_session_flags(ask)
-    ask.add_argument("--json", action="store_true", help="print AG-UI events as JSON lines, not the answer")
+    ask.add_argument("--json", action="store_true", help="print each event as a line of JSON, in place of the answer")
     ask.set_defaults(handler=_ask)
 
 
 def _add_serve(commands: _Commands) -> None:
     serve = commands.add_parser(
         "serve",
-        help="offer the agent as an AG-UI endpoint",
-        description="Offer the agent in this folder at /agent, on loopback, to callers that send its token.",
+        help="offer the agent over HTTP, to gentui or another AG-UI client",
+        description="Offer the agent in this folder at http://127.0.0.1:PORT/agent. "
+        "A caller can run code as you, so it always needs a token, and there is no --host.",
     )
-    serve.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: %(default)s)")
-    serve.add_argument("--token", help="what callers must send (or UV_AGENT_SERVE_TOKEN); by default, a new one")
+    serve.add_argument("--port", type=int, default=8000, help="the port; 0 picks a free one (default: %(default)s)")
+    serve.add_argument(
+        "--token", help="the bearer token that callers must send (default: UV_AGENT_SERVE_TOKEN, or a new one)"
+    )
     serve.add_argument(
         "--allow-origin", action="append", default=[], metavar="ORIGIN", help="let this origin's web pages call it"
     )
@@ -102,14 +110,21 @@ def _add_serve(commands: _Commands) -> None:
 
 
 def _add_trust(commands: _Commands) -> None:
-    trust = commands.add_parser("trust", help="allow a folder's .uv-agent/config.json to set providers and uv options")
-    trust.add_argument("folder", nargs="?", default=".", type=Path, help="by default, this one")
-    trust.add_argument("--revoke", action="store_true", help="take the trust back")
+    trust = commands.add_parser(
+        "trust",
+        help="allow a folder's own config to be used",
+        description="Allow a folder's .uv-agent/config.json to choose providers, install packages "
+        "and loosen the sandbox. Read that file first.",
+    )
+    trust.add_argument(
+        "folder", nargs="?", default=".", type=Path, help="the folder to trust (default: the current one)"
+    )
+    trust.add_argument("--revoke", action="store_true", help="stop trusting the folder")
     trust.set_defaults(handler=_trust)
 
 
 def _add_prune(commands: _Commands) -> None:
-    parser = commands.add_parser("prune", help="free the room that old snapshots and run logs take")
+    parser = commands.add_parser("prune", help="delete old undo snapshots and script logs, to free disk space")
     prune.add_arguments(parser)
     parser.set_defaults(handler=prune.run)
 
@@ -122,14 +137,18 @@ def _add_session_flags(parser: argparse.ArgumentParser, *, thread: bool = True) 
     unset = argparse.SUPPRESS
     if thread:
         parser.add_argument(
-            "--thread", metavar="ID", default=unset, help="continue a thread of this folder; its id's start is enough"
+            "--thread", metavar="ID", default=unset, help="continue that thread; the start of its id is enough"
         )
         parser.add_argument(
             "--continue", dest="latest", action="store_true", default=unset, help="continue this folder's latest thread"
         )
-    parser.add_argument("--level", metavar="NAME", default=unset, help="a level from the config")
+    parser.add_argument("--level", metavar="NAME", default=unset, help="use the model of this level in the config")
     parser.add_argument(
-        "--approval", type=str.lower, choices=("ask", "auto"), default=unset, help="ask before each script, or not"
+        "--approval",
+        type=str.lower,
+        choices=("ask", "auto"),
+        default=unset,
+        help="with ask, each script waits for approval (default: auto)",
     )
     parser.add_argument(
         "--sandbox",
@@ -138,7 +157,9 @@ def _add_session_flags(parser: argparse.ArgumentParser, *, thread: bool = True) 
         default=unset,
         help="where scripts may write (default: workspace in the app, and off for ask and serve)",
     )
-    parser.add_argument("--trust", action="store_true", default=unset, help="trust this folder's config, this once")
+    parser.add_argument(
+        "--trust", action="store_true", default=unset, help="trust this folder's config for this command only"
+    )
 
 
 def _version() -> int:

@@ -23,17 +23,18 @@ _DAY_SECONDS = 24 * 60 * 60
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = (
-        "Free the room that old snapshots and run logs take. It shows what will go, and asks first. Threads are kept."
+        "Free disk space by deleting old undo snapshots and script logs. "
+        "It lists them and asks first. Threads are kept."
     )
     parser.add_argument(
         "--older-than",
         type=_days,
         default=_DEFAULT_DAYS,
         metavar="DAYS",
-        help="keep what is newer than this; 0 keeps nothing (default: %(default)s)",
+        help="delete only what is older than this; 0 deletes all (default: %(default)s)",
     )
-    parser.add_argument("--all-projects", action="store_true", help="every folder's, and not only this one's")
-    parser.add_argument("--dry-run", action="store_true", help="show what would go, and stop")
+    parser.add_argument("--all-projects", action="store_true", help="prune every folder, not only the current one")
+    parser.add_argument("--dry-run", action="store_true", help="list what would be deleted, and delete nothing")
     parser.add_argument("-y", "--yes", action="store_true", help="delete without asking")
 
 
@@ -60,7 +61,7 @@ def _prune(args: argparse.Namespace) -> int:
         print(_nothing_to_prune(args.older_than))
         return SUCCESS
     total = file_size(sum(old.size for old in going))
-    print(f"This frees {total}. Threads are kept.")
+    print(f"Pruning frees {total}. Threads are kept.")
     if args.dry_run or not (args.yes or _confirm()):
         print("Nothing was deleted.")
         return SUCCESS
@@ -78,7 +79,7 @@ def _days(text: str) -> int:
 def _show(old: OldState) -> None:
     rows = []
     if old.snapshots:
-        loss = f"ends /undo and /diff for {count(old.turns, 'turn')}" if old.turns else "needed by no turn"
+        loss = f"/undo and /diff will not work for {count(old.turns, 'turn')}" if old.turns else "no longer needed"
         rows.append(f"snapshots {file_size(sum(old.snapshots.values())):>10}  {loss}")
     if old.logs:
         rows.append(f"run logs  {file_size(sum(old.logs.values())):>10}  {count(old.runs, 'run')}")

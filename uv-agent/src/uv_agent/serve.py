@@ -42,7 +42,10 @@ def serve(
             manner = "waits for the caller's approval"
         if sandbox_status.holds and sandbox_status.mode != "off":
             manner += f", in the {sandbox_status.mode} sandbox"
-        print(f"Talk to it with: gentui {url} --token TOKEN. Each script {manner}. Ctrl+C stops it.", file=sys.stderr)
+        else:
+            manner += ", with no sandbox"
+        print(f"Each script {manner}. Ctrl+C stops the server.", file=sys.stderr)
+        print(f"To talk to it: gentui {url} --token TOKEN", file=sys.stderr)
 
     serve_client(client, port=port, token=token, origins=origins, on_ready=ready)
     return 0

@@ -12,6 +12,8 @@ from typing import Any
 
 from gentui_core.errors import UsageError
 from gentui_core.jsonl import private_folder
+from gentui_core.redact import REDACTED, is_secret, redact, redact_url
+from gentui_core.text import one_line, visible_name
 from gentui_core.trust import TrustStore
 from uv_agent.paths import ignore_in_git, state_home, write_private
 
@@ -20,7 +22,8 @@ _HARMLESS = re.compile(
     r"\$schema|ui/.*|runtime/(?!max_cost$).*|runner/(default_timeout_s|max_output_bytes|max_saved_scripts)"
     r"|levels/[^/]+/model|models/[^/]+/(provider|model|api|context_window_tokens|supports_images)"
 )
-_LISTED_KEYS = 8
+_LISTED_KEYS = 20
+_LONGEST_VALUE = 300
 _SANDBOX = ("runner", "sandbox")
 
 
@@ -142,6 +145,11 @@ def save_setting(path: Path, key: Sequence[str], value: Any) -> None:
         ignore_in_git(path.parent)
 
 
+def is_variable_name(text: str) -> bool:
+    """Say whether the text looks like a variable's name. Anything else may be the key itself, and is not shown."""
+    return text.isidentifier() and text.isupper()
+
+
 def _named_config_path() -> Path | None:
     name = os.environ.get("UV_AGENT_CONFIG")
     return Path(name).expanduser() if name else None
@@ -171,7 +179,7 @@ def _allowed_part(layer: Layer, weaker: list[Layer], workspace: Path, trust: boo
     """Return as much of a project's layer as `trust` allows. Raises UntrustedFolder."""
     settings = dict(leaves(layer.values))
     safer = {key: value for key, value in settings.items() if _makes_scripts_safer(key, value, weaker)}
-    risky = [".".join(key) for key in settings if key not in safer and not _HARMLESS.fullmatch("/".join(key))]
+    risky = {key: settings[key] for key in settings if key not in safer and not _HARMLESS.fullmatch("/".join(key))}
     if not risky or trust:
         return layer
     if trust is None:
@@ -179,12 +187,33 @@ def _allowed_part(layer: Layer, weaker: list[Layer], workspace: Path, trust: boo
             return layer
         raise UntrustedFolder(
             "This folder is not trusted",
-            f"{layer.source} sets {', '.join(risky[:_LISTED_KEYS])}, which can run code or send your key somewhere.",
+            _describe_risks(layer.source, risky),
             "Read that file. Then run `uv-agent trust` here, or pass --trust for one command.",
         )
     if safer:
         return Layer(layer.source, {"runner": {key[1]: value for key, value in safer.items()}})
     return None
+
+
+def _describe_risks(source: str, risky: Mapping[tuple[str, ...], Any]) -> str:
+    """List the settings that need trust, each with its value, since the value is what the user has to judge."""
+    lines = [f"These settings in {source} can run code or send your key somewhere:"]
+    for key, value in list(risky.items())[:_LISTED_KEYS]:
+        shown = one_line(json.dumps(_without_secrets(key, value)), _LONGEST_VALUE)
+        lines.append(f"  {visible_name('.'.join(key))} = {shown}")
+    if len(risky) > _LISTED_KEYS:
+        lines.append(f"  and {len(risky) - _LISTED_KEYS} more")
+    return "\n".join(lines)
+
+
+def _without_secrets(key: tuple[str, ...], value: Any) -> Any:
+    """Hide what may be a credential. Any header may be one, and so may a key that was pasted into `api_key_env`."""
+    is_pasted_key = key[-1] == "api_key_env" and not is_variable_name(str(value))
+    if is_secret(key[-1]) or "headers" in key[2:] or is_pasted_key:
+        return REDACTED
+    if isinstance(value, list):
+        return [_without_secrets(key, item) for item in value]
+    return redact_url(value) if isinstance(value, str) else redact(value)
 
 
 def _makes_scripts_safer(key: tuple[str, ...], value: Any, weaker: list[Layer]) -> bool:

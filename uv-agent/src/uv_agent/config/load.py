@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from gentui_core.errors import UsageError
 from gentui_core.redact import REDACTED, redact, redact_url, secrets_in
 from uv_agent.config.detect import detect_model
-from uv_agent.config.layers import Layer, merge, read_layers, user_config_path
+from uv_agent.config.layers import Layer, is_variable_name, merge, read_layers, user_config_path
 from uv_agent.config.problems import describe, find_errors, find_warnings, validation_problems
 from uv_agent.config.schema import Endpoint, Model, Provider, Settings, check_header_value
 
@@ -55,7 +55,7 @@ class Route:
             raise UsageError(f"{name} {error}", fix="Copy the key again, on one line.") from None
         if value:
             return value
-        if _is_variable_name(name):
+        if is_variable_name(name):
             raise UsageError(f"{name} is not set", f"{key} names it.", f"Run `export {name}=...` with your key.")
         raise UsageError(f"{key} names no variable that is set", fix="A key itself goes in api_key.")
 
@@ -125,7 +125,7 @@ class Config:
         values: dict[str, Any] = redact(self.settings.model_dump())
         for provider in values["providers"].values():
             provider["base_url"] = redact_url(provider["base_url"])
-            if provider["api_key_env"] and not _is_variable_name(provider["api_key_env"]):
+            if provider["api_key_env"] and not is_variable_name(provider["api_key_env"]):
                 provider["api_key_env"] = REDACTED
         return values
 
@@ -156,8 +156,3 @@ def _merged(layers: list[Layer]) -> dict[str, Any]:
 def _invalid(problems: list[str]) -> UsageError:
     detail = "\n".join(problems[:_LISTED_PROBLEMS])
     return UsageError("The config is not valid", detail, "Correct it, and run the command again.")
-
-
-def _is_variable_name(text: str) -> bool:
-    """Say whether the text looks like a variable's name. Anything else may be the key itself, and is not shown."""
-    return text.isidentifier() and text.isupper()

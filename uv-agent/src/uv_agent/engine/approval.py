@@ -98,7 +98,7 @@ def _message(call: Call, script: Script, dependencies: list[str], sandbox: Sandb
     if script.unsandboxed:
         lines = ["Run this script outside the sandbox?", f"The model's reason: {script.unsandboxed}"]
     if sandbox.asks_instead:
-        lines.append("No sandbox can be had here, so it would run with all your rights.")
+        lines.append("The sandbox cannot start here, so it would run with all your rights.")
     listed = ", ".join(dependencies) or "none"
     lines.append(f"Dependencies: {listed}")
     if script.uv_args:

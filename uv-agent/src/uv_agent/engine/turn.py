@@ -139,7 +139,7 @@ class TurnRunner:
                 # After work has been done, some models have nothing to add. Before it, the request went unanswered.
                 if step == 0 and not self._resumed:
                     raise ProviderError("The model gave an empty reply", fix="Send it again, or try another level.")
-                self.report.notice("The model ended the turn without a word.", "warning")
+                self.report.notice("The model ended the turn without a reply.", "warning")
             await self._run_calls({})
             if self.interrupt:
                 return
@@ -169,7 +169,7 @@ class TurnRunner:
         pause = self.thread.open_pause
         answered_ids = [entry.interrupt_id for entry in resume]
         if pause is None or answered_ids != [pause.interrupt["id"]]:
-            raise UsageError("This thread has no such open question", "Nothing was run.", "Send a new message.")
+            raise UsageError("This thread is not waiting for that answer", "Nothing was run.", "Send a new message.")
         self.thread.append(Answer(entry=to_wire(resume[0])))
         self._later = approval.later_scripts(pause)
         return {pause.call_id: resume[0]}

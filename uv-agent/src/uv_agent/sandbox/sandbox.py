@@ -31,6 +31,8 @@ class Sandbox:
 
     def __init__(self, workspace: Path, config: Callable[[], Config], chosen: SandboxMode | None) -> None:
         self.chosen = chosen
+        self.last_status = SandboxStatus("off", network=True)
+        """What `status` last returned, for a screen that must not wait for the disk."""
         self._workspace = workspace
         self._config = config
         self._default: SandboxMode = "off"
@@ -53,18 +55,9 @@ class Sandbox:
 
     def status(self) -> SandboxStatus:
         """Say what holds for the next script. The first time that a sandbox is wanted, this blocks to try one."""
-        settings = self._config().settings.runner
-        asked = self.chosen or settings.sandbox
-        mode = asked or self._default
-        if mode == "off" and settings.network:
-            return SandboxStatus(mode, settings.network)
-        required = asked is not None or not settings.network
-        found = self._probe(settings.network)
-        if isinstance(found, NoSandbox):
-            return SandboxStatus(mode, settings.network, why_not=str(found), required=required)
-        gaps = self._gaps(found, mode, settings.network)
-        unusable = self._unusable_roots(mode)
-        return SandboxStatus(mode, settings.network, found, required=required, gaps=gaps, unusable_roots=unusable)
+        status = self._find_status()
+        self.last_status = status
+        return status
 
     def confinement(self, status: SandboxStatus) -> Confinement:
         """Return the rules for a script that starts under `status`. Raises BadCall if it can have no temp folder."""
@@ -98,6 +91,20 @@ class Sandbox:
         await self._launchers.aclose()
         if self._private is not None:
             await asyncio.to_thread(self._private.remove)
+
+    def _find_status(self) -> SandboxStatus:
+        settings = self._config().settings.runner
+        asked = self.chosen or settings.sandbox
+        mode = asked or self._default
+        if mode == "off" and settings.network:
+            return SandboxStatus(mode, settings.network)
+        required = asked is not None or not settings.network
+        found = self._probe(settings.network)
+        if isinstance(found, NoSandbox):
+            return SandboxStatus(mode, settings.network, why_not=str(found), required=required)
+        gaps = self._gaps(found, mode, settings.network)
+        unusable = self._unusable_roots(mode)
+        return SandboxStatus(mode, settings.network, found, required=required, gaps=gaps, unusable_roots=unusable)
 
     def _written_roots(self) -> dict[str, Path]:
         """Return the absolute path for each entry of `runner.writable_roots`, with its links left as they are."""

@@ -32,13 +32,13 @@ def for_model(status: SandboxStatus, roots: Sequence[Path]) -> str:
 def warnings_for(status: SandboxStatus) -> list[str]:
     """List what the user should know before a script runs. `/sandbox` lists the smaller gaps too."""
     if status.asks_instead:
-        return [f"No sandbox can be had here ({status.why_not}), so each script waits for approval."]
+        return [f"The sandbox cannot start here ({status.why_not}), so each script waits for approval."]
     if status.why_not:
-        return [f"No sandbox can be had here ({status.why_not}), so scripts run with all your rights."]
+        return [f"The sandbox cannot start here ({status.why_not}), so scripts run with all your rights."]
     warnings = [
-        f"Scripts cannot write to {root}, of runner.writable_roots. Make the folder, and name it by its real path."
+        f"Scripts cannot write to {root}, which is in runner.writable_roots. Create it, and give its real path."
         for root in status.unusable_roots
     ]
     if status.is_fallback:
-        warnings.append("Namespaces are blocked here, so the sandbox is Landlock alone, which guards less.")
+        warnings.append("This machine blocks user namespaces, so the sandbox is weaker: it uses only Landlock.")
     return warnings + [GAPS[gap] for gap in status.gaps if status.is_fallback or gap in ("home", "own code")]

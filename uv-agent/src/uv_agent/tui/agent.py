@@ -123,8 +123,11 @@ class Agent(Observer):
         notice = self.session.conversation.notice
         if self.options.trust is False:
             path = project_config_path(Path())
-            notice(self._say("{} is left out. To use it, run `uv-agent trust` here.", path), "warning")
-        warnings = [*self.engine.config.warnings, *warnings_for(self.engine.sandbox.status())]
+            notice(
+                self._say("This folder is not trusted, so {} is not used. To use it, run `uv-agent trust` here.", path),
+                "warning",
+            )
+        warnings = [*self.engine.config.warnings, *warnings_for(self.engine.sandbox.last_status)]
         for warning in self.engine.new_warnings(warnings):
             notice(warning, "warning")
         self._show_level_problems()
@@ -136,6 +139,8 @@ class Agent(Observer):
         self.engine.use_config(config)
         if self.session.forwarded_props.get("level") not in config.settings.levels:
             self.session.forwarded_props.pop("level", None)
+        # The status line shows the last status that was worked out.
+        await in_background(self.engine.sandbox.status)
 
     def stop(self) -> None:
         """End the turn, or give up the question that it has left."""
@@ -148,7 +153,7 @@ class Agent(Observer):
 
     def require_idle(self) -> None:
         if self.chat.busy or self.chat.loading:
-            raise UsageError(self._say("A turn is going on"), fix=self._say("Press Ctrl+C twice to stop it."))
+            raise UsageError(self._say("The agent is still working"), fix=self._say("Press Ctrl+C twice to stop it."))
 
     def require_no_turn(self) -> None:
         """Raise UsageError if a turn is running, or waits for an answer."""

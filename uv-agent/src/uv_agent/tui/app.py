@@ -21,7 +21,7 @@ from gentui.tui.chat.command_line import CommandLine, parse_command
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.app import SafeApp
-from gentui_core.conversation.items import Item, ToolCall
+from gentui_core.conversation.items import Item, Question, ToolCall
 from gentui_core.errors import GentuiError
 from uv_agent.tui.agent import Agent, Options
 from uv_agent.tui.approval import display_approval
@@ -69,6 +69,7 @@ class AgentApp(SafeApp):
         self.prompt = Composer(self._submit, self._run_in_shell, self._stop_if_busy, mentions)
         self._welcome = Welcome(options.workspace)
         self._queue = Queue()
+        self._last_question: Question | None = None
         self._status = StatusLine(self.agent, self._second_press)
         self.view: ChatView = ChatView(
             self.chat,
@@ -133,7 +134,7 @@ class AgentApp(SafeApp):
         from uv_agent.tui.palette import open_palette
 
         if not self.has_dialog:
-            await open_palette(self, self._run_command, self.prompt.insert)
+            await open_palette(self, self._run_command, self.prompt.insert, enter_sends=self.prompt.enter_sends)
 
     async def action_quit(self) -> None:
         self._ask_to_quit()
@@ -195,7 +196,7 @@ class AgentApp(SafeApp):
         if self._second_press.press("quit", _SECOND_COMMAND_SECONDS, is_ctrl_c=False):
             self.exit()
         else:
-            self.notify(self.say("Once more to quit."))
+            self.notify(self.say("Do that again to quit."))
 
     def _apply_config(self) -> None:
         self._apply_ui(self.agent.engine.config.settings.ui.model_dump())
@@ -250,7 +251,15 @@ class AgentApp(SafeApp):
     def _paint_own_widgets(self) -> None:
         self._queue.show(self.chat.queued)
         self._status.sync()
+        self._uncover_new_question()
         self.prompt.show_on_border(self.agent.title, composer_hints(self.view, self.prompt, key_hints(self.view)))
+
+    def _uncover_new_question(self) -> None:
+        """Remove the toasts when a script starts to wait for approval. They would hide a long script's first lines."""
+        question = self.chat.open_question
+        if question is not None and question is not self._last_question:
+            self.clear_notifications()
+        self._last_question = question
 
 
 def _view_for(item: Item, settings: ViewSettings) -> Widget | None:

@@ -116,13 +116,14 @@ class StatusLine(LinesView):
         self._clock: Timer | None = None
 
     def sync(self) -> None:
-        """Redraw, or during a turn leave that to the spinner's clock."""
+        """Redraw, or once a turn has begun leave that to the spinner's clock."""
         if self._agent.chat.has_started:
             # A process can end while nothing else is being painted.
             self._agent.engine.processes.watch(lambda: self.call_later(self.redraw))
         busy = self._agent.chat.busy
         if busy and self._clock is None:
             self._clock = self.set_interval(SPINNER_SECONDS, self.redraw)
+            self.redraw()
         elif not busy and self._clock is not None:
             self._clock.stop()
             self._clock = None
@@ -171,7 +172,7 @@ class StatusLine(LinesView):
         if not self._agent.chat.has_started:
             return []
         say = app_of(self).say
-        status = self._agent.engine.sandbox.status()
+        status = self._agent.engine.sandbox.last_status
         if not status.holds or status.mode == "off":
             words = Segment(say("no sandbox"), ink.warning)
         elif status.mode == "read-only":
@@ -189,7 +190,7 @@ class StatusLine(LinesView):
         if self._agent.route is None:
             return []
         engine = self._agent.engine
-        if engine.approval != "ask" and not engine.sandbox.status().asks_instead:
+        if engine.approval != "ask" and not engine.sandbox.last_status.asks_instead:
             return []
         return [_dot(ink), Segment(app_of(self).say("asks first"), ink.success)]
 

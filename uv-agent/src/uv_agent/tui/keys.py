@@ -1,4 +1,4 @@
-"""The keys as /help and the composer's border name them. `ui.enter_sends` changes some."""
+"""The keys as /help, the palette and the composer's border name them. `ui.enter_sends` changes some."""
 
 from __future__ import annotations
 
@@ -6,36 +6,79 @@ from gentui.tui.chat.view import ChatView
 from gentui.tui.kit.draw.view import app_of
 from uv_agent.tui.composer import Composer
 
-_SEND = "Send. During a turn, queue for the model's next step"
+_SEND = "Send the message, or queue it during a turn"
 _OTHER_KEYS = {
     "ctrl+c ctrl+c": "Stop the turn, or quit if there is none",
-    "ctrl+p, /": "The commands",
-    "ctrl+o": "Go back to a thread",
-    "ctrl+s": "The thread, the model and the runner",
-    "!": "Run a command yourself, and show it to the model",
+    "ctrl+p, /": "Search the commands and keys",
+    "ctrl+o": "Resume an earlier thread",
+    "ctrl+s": "Show the thread, model, tokens, cost and disk use",
+    "!": "Run a shell command, and show it to the model",
     "@": "Complete a file's path",
-    "↑ ↓": "Earlier messages, in an empty composer",
+    "↑ ↓": "Bring back an earlier message, in an empty prompt",
     "tab": "Go to the script that waits for approval",
     "shift+tab": "Go back through the cards; enter expands one",
-    "r, c": "On a card: show its result as it was sent, copy it",
     "pgup pgdn": "Scroll; ctrl+home and ctrl+end go to the ends",
+    "ctrl+g": "Show a long paste, and then edit it",
+    "ctrl+z": "Undo the last edit in the prompt",
+    "ctrl+q": "Quit (press it twice)",
 }
+
+KEYS_BY_PLACE = {
+    "On a card": {
+        "r": "Show the result as it was sent",
+        "c": "Copy the result",
+    },
+    "In an approval": {
+        "y": "Approve the script",
+        "a": "Approve it and the rest of the turn",
+        "e": "Edit the script; ctrl+s approves it",
+        "n": "Reject the script",
+        "r": "Reject it, and give a reason",
+    },
+    "In /diff and /runs": {
+        "tab": "Choose another turn or script",
+    },
+    "In /runs": {
+        "ctrl+r": "Show the raw output",
+        "ctrl+y": "Copy the output",
+    },
+    "In /undo and /redo": {
+        "ctrl+f": "Overwrite files that you changed",
+        "s": "Skip the turn, if that is offered",
+    },
+    "In /ps": {
+        "ctrl+x": "Stop the process (press it twice)",
+    },
+    "In /trace": {
+        "enter": "Open a request to the model",
+        "c": "Copy the row",
+    },
+    "In a /trace request": {
+        "s": "Go to the system prompt",
+        "t": "Go to the tools",
+        "m": "Go to the messages",
+        "n": "Go to what is new",
+        "r": "Go to the reply",
+        "a": "Show every part in full",
+    },
+}
+"""The keys that work in only one place, with their meanings in English."""
 
 
 def key_meanings(*, enter_sends: bool) -> dict[str, str]:
-    """List every key with its meaning, in English."""
+    """List the main screen's keys with their meanings, in English."""
     if enter_sends:
         return {
             "enter": _SEND,
-            "ctrl+j, shift+enter": "Break the line",
-            "esc": "Stop a running turn, clear the composer, or close the panel",
+            "ctrl+j, shift+enter": "Start a new line",
+            "esc": "Stop the turn, clear the prompt, or close the panel",
             **_OTHER_KEYS,
-            "ctrl+c ctrl+c": "Stop a turn that runs or waits for approval, or else quit",
+            "ctrl+c ctrl+c": "Stop a running or waiting turn, or else quit",
         }
     return {
-        "enter": "Break the line",
+        "enter": "Start a new line",
         "ctrl+j, ctrl+enter": _SEND,
-        "esc": "Clear the composer, or close the panel",
+        "esc": "Clear the prompt, or close the panel",
         **_OTHER_KEYS,
     }
 

@@ -98,4 +98,4 @@ def _print_last_words(app: AgentApp) -> None:
         print(app.say("Stopped the background processes: {}", ", ".join(stopped)))
     thread_id = app.session.thread_id
     if engine.threads.exists(thread_id):
-        print(f"{app.say('To go on:')} uv-agent {engine.flags_to_resume(thread_id)}")
+        print(f"{app.say('To continue this thread:')} uv-agent {engine.flags_to_resume(thread_id)}")

@@ -8,37 +8,38 @@ from functools import partial
 from gentui.tui.chat.command_line import CommandLine
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.palette import Entry, Palette, matching_entries
+from uv_agent.tui.keys import KEYS_BY_PLACE, key_meanings
 from uv_agent.tui.language import Say
 from uv_agent.tui.panels import FullPicker
 
 MEANINGS = {
-    "/help": "The commands and keys",
-    "/new [title]": "Start a thread",
-    "/threads": "Go back to a thread",
-    "/clear": "Clear the screen, and start a thread",
+    "/help": "List the keys and commands",
+    "/new [title]": "Start a new thread",
+    "/threads": "Resume an earlier thread",
+    "/clear": "Start a new thread, as /new does",
     "/compact [focus]": "Summarise the thread now, to free up context",
-    "/diff": "What the last turn changed",
+    "/diff": "Show what the last turn changed in your files",
     "/undo": "Put the files back as they were before the last turn",
     "/redo": "Reverse the last /undo",
-    "/level [name]": "Choose the level, until you quit",
-    "/approval [ask|auto]": "Ask before each script, or not",
-    "/sandbox [mode]": "Where scripts may write",
-    "/ps": "The background processes; stop one",
+    "/level [name]": "Switch to another level's model, until you quit",
+    "/approval [ask|auto]": "Choose whether each script needs your approval",
+    "/sandbox [mode]": "Show or change where scripts may write",
+    "/ps": "List the background processes, or stop one",
     "/raw": "Show replies as they were sent, or formatted again",
-    "/status": "The thread, the model and the runner",
-    "/context": "The context budget, and the rules in force",
-    "/trace": "What the model was sent, the time and the cost",
-    "/export [file]": "Write the thread to a web page, or to FILE.md",
-    "/runs": "The latest Python run, with its output",
-    "/scripts": "The saved scripts",
-    "/rules": "The AGENTS.md files",
-    "/skills": "The skills",
+    "/status": "Show the thread, model, tokens, cost and disk use",
+    "/context": "Show how full the model's context is",
+    "/trace": "Show each model request, with its time and cost",
+    "/export [file]": "Save the thread as a web page, or as Markdown",
+    "/runs": "Show the latest script and its output",
+    "/scripts": "List the saved scripts",
+    "/rules": "Show the rules from AGENTS.md files",
+    "/skills": "List the skills that the model can read",
     "/skill [name]": "Read one skill",
-    "/mcp": "The MCP servers that are declared",
-    "/models": "The models in the config",
+    "/mcp": "List the MCP servers that scripts can use",
+    "/models": "List the models in the config",
     "/config": "Edit settings, and see where they come from",
-    "/panel": "How to close a panel",
-    "/quit": "Leave, after a second /quit",
+    "/panel": "Show how to close a panel",
+    "/quit": "Quit (give the command twice)",
 }
 
 
@@ -49,9 +50,9 @@ class FullPalette(Palette, FullPicker):
 
 
 async def open_palette(
-    app: SafeApp, run_command: Callable[[CommandLine], None], insert: Callable[[str], object]
+    app: SafeApp, run_command: Callable[[CommandLine], None], insert: Callable[[str], object], *, enter_sends: bool
 ) -> None:
-    """Let the user choose a command, and run it. Text that is no command goes to `insert`."""
+    """Let the user choose a command, and run it. A key opens /help, and text that is neither goes to `insert`."""
 
     def use(entry: Entry | None) -> None:
         if entry is None:
@@ -61,17 +62,26 @@ async def open_palette(
         else:
             run_command(CommandLine(entry.value, entry.argument if entry.is_typed_out else ""))
 
-    palette = FullPalette(app.say("Commands"), partial(_search, app.say))
+    palette = FullPalette(app.say("Commands and keys"), partial(_search, app.say, _key_entries(app.say, enter_sends)))
     await app.push_screen(palette, use)
     palette.set_focus(palette.input)
 
 
-def _search(say: Say, query: str) -> list[Entry]:
-    """Return the commands that match, each with its name as its value, or else the query as plain text."""
+def _key_entries(say: Say, enter_sends: bool) -> list[Entry]:
+    entries = [Entry(key, say(meaning), value="help") for key, meaning in key_meanings(enter_sends=enter_sends).items()]
+    for place, keys in KEYS_BY_PLACE.items():
+        entries += [Entry(key, say(meaning), place=say(place), value="help") for key, meaning in keys.items()]
+    return entries
+
+
+def _search(say: Say, keys: list[Entry], query: str) -> list[Entry]:
+    """Return the commands and keys that match, each with a command's name as its value, or else the query as text."""
     # The slash that opened the palette is not in the query.
     typed = "/" + query.lstrip().removeprefix("/")
     commands = []
     for usage, meaning in MEANINGS.items():
         name, _, argument = say(usage).partition(" ")
         commands.append(Entry(name, say(meaning), argument, value=name.removeprefix("/")))
-    return matching_entries(commands, typed) or [Entry(typed, say("Not a command: put it in the composer"))]
+    # Commands come first, so that "n" and Enter run /new, although there is also a key n.
+    found = matching_entries(commands, typed) + matching_entries(keys, typed)
+    return found or [Entry(typed, say("Not a command. Enter puts it in the prompt"))]

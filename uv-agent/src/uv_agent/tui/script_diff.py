@@ -17,7 +17,7 @@ from uv_agent.tui.agent import Agent
 from uv_agent.tui.diff import card_diff_lines, short_diff_lines
 from uv_agent.tui.script_runs import ScriptDiff
 from uv_agent.undo.diff import patch
-from uv_agent.undo.gaps import describe_gap
+from uv_agent.undo.gaps import describe_gaps
 
 _MOST_FILES = 200
 _MOST_CHARACTERS = 400_000
@@ -45,8 +45,8 @@ def loss_lines(diff: ScriptDiff, width: int, ink: Ink, app: SafeApp, *, whole: b
     inner = width - 2
     shown = diff.lost[: _MOST_FILES if whole else _LOSSES_SHOWN]
     lines = plain(app.say("/undo cannot put this back:"), inner, ink.warning)
-    for gap in shown:
-        lines += plain(describe_gap(Gap.model_validate(gap), app.say), inner)
+    for text in describe_gaps([Gap.model_validate(gap) for gap in shown], app.say):
+        lines += plain(text, inner)
     if len(shown) < len(diff.lost):
         lines += plain(f"… {app.say('and {} more', len(diff.lost) - len(shown))}", inner, ink.muted)
     return indent(lines, span("! ", ink.warning + BOLD))

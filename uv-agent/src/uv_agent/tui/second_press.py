@@ -40,7 +40,7 @@ class SecondPress:
     def hint(self) -> str:
         """The words that ask for the second press."""
         if not self._is_ctrl_c:
-            return self._app.say("Once more to quit.")
+            return self._app.say("Do that again to quit.")
         return self._app.say("Ctrl+C again to stop" if self.pending == "stop" else "Ctrl+C again to quit")
 
     def _expire(self) -> None:

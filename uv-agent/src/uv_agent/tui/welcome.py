@@ -32,8 +32,8 @@ class Welcome(LinesView):
         say = app_of(self).say
         logo = _logo_lines(ink) if width >= _LOGO_CELLS else []
         heading = [Segment("uv-agent  ", BOLD), span(short_path(self._workspace), ink.muted)]
-        warning = say("It works by running Python here. /sandbox shows what that may touch.")
-        advice = say("/undo takes a turn back, /approval asks first, and /help has the rest.")
+        warning = say("The agent runs Python scripts here. /sandbox shows where they may write.")
+        advice = say("Use /undo to take back its changes, or /approval to check each script.")
         return [*logo, Line(clip(heading, width)), BLANK, *plain(f"{warning}\n{advice}", width, ink.muted)]
 
 

@@ -12,8 +12,9 @@ from uv_agent.undo.ledger import FILE_GAPS
 
 
 def losses_among(gaps: Sequence[Gap]) -> list[Gap]:
-    """Return the gaps in which something may have been destroyed. An install, a build or a commit is not one."""
-    losses = [gap for gap in gaps if _is_loss(gap)]
+    """Return the gaps in which something may have been destroyed. An install, a commit or a rename is not one."""
+    renamed = _renames(gaps)
+    losses = [gap for gap in gaps if _is_loss(gap) and gap.path not in renamed]
     if losses:
         losses += [gap for gap in gaps if gap.kind == "more"]
     return losses
@@ -33,8 +34,35 @@ def _is_emptied(gap: Gap) -> bool:
     return gap.new.endswith(EMPTY_OUTLINE) and not gap.old.endswith(EMPTY_OUTLINE)
 
 
-def describe_gap(gap: Gap, say: Callable[..., str] = in_english) -> str:
-    """Say in one line what has changed, and why that stands."""
+def _renames(gaps: Sequence[Gap]) -> dict[str, str]:
+    """Return each renamed file's new path, by its old one. A rename keeps the mode, size and time that mark a file."""
+    files = [gap for gap in gaps if gap.kind in ("too_large", "over_limit")]
+    created: dict[str | None, list[str]] = {}
+    for gap in files:
+        if gap.old is None:
+            created.setdefault(gap.new, []).append(gap.path)
+    renames = {}
+    for gap in files:
+        if gap.new is None and created.get(gap.old):
+            renames[gap.path] = created[gap.old].pop(0)
+    return renames
+
+
+def describe_gaps(gaps: Sequence[Gap], say: Callable[..., str] = in_english) -> list[str]:
+    """Say what has changed, and why that stands. Each gap gets a line, but the two of a rename share one."""
+    renames = _renames(gaps)
+    new_paths = set(renames.values())
+    lines = []
+    for gap in gaps:
+        if gap.kind in FILE_GAPS and gap.path in renames:
+            names = (visible_name(gap.path), visible_name(renames[gap.path]))
+            lines.append(say("{} was renamed to {} ({})", *names, _reason(gap, say)))
+        elif gap.kind not in FILE_GAPS or gap.path not in new_paths:
+            lines.append(_describe_gap(gap, say))
+    return lines
+
+
+def _describe_gap(gap: Gap, say: Callable[..., str]) -> str:
     if gap.kind in FILE_GAPS:
         return _describe_path(gap, say)
     if gap.kind == "index":
@@ -57,7 +85,7 @@ def _describe_ref(gap: Gap, say: Callable[..., str]) -> str:
     return say("git's {} moved from {} to {}", name, old, new)
 
 
-def _describe_path(gap: Gap, say: Callable[..., str]) -> str:
+def _reason(gap: Gap, say: Callable[..., str]) -> str:
     reasons = {
         "too_large": say("too large"),
         "over_limit": say("past the limit for ignored files"),
@@ -67,11 +95,16 @@ def _describe_path(gap: Gap, say: Callable[..., str]) -> str:
         "too_many": say("too many files"),
         "repository": say("a git repository"),
     }
+    return reasons[gap.kind]
+
+
+def _describe_path(gap: Gap, say: Callable[..., str]) -> str:
     name = visible_name(gap.path)
+    reason = _reason(gap, say)
     if gap.old is None:
-        return say("{} was created ({})", name, reasons[gap.kind])
+        return say("{} was created ({})", name, reason)
     if gap.new is None:
-        return say("{} was deleted ({})", name, reasons[gap.kind])
+        return say("{} was deleted ({})", name, reason)
     if _is_emptied(gap):
-        return say("{} was emptied ({})", name, reasons[gap.kind])
-    return say("{} was changed ({})", name, reasons[gap.kind])
+        return say("{} was emptied ({})", name, reason)
+    return say("{} was changed ({})", name, reason)

@@ -15,7 +15,7 @@ from uv_agent.threads.history import close_abandoned_calls
 from uv_agent.threads.records import Note
 from uv_agent.threads.store import ThreadStore
 from uv_agent.undo import restore
-from uv_agent.undo.gaps import describe_gap
+from uv_agent.undo.gaps import describe_gaps
 from uv_agent.undo.ledger import FILE_GAPS, Ledger, TurnChanges
 from uv_agent.undo.open_files import database_of, open_for_writing
 from uv_agent.undo.restoration import Outcome, Restoration
@@ -105,7 +105,9 @@ def reverse(stores: Stores, thread_id: str, plan: Plan, *, overwrite: bool, skip
     objects = stores.snapshots.objects
     with stores.threads.open(thread_id, title="", workspace=workspace) as thread, objects.locked():
         if len(thread.records) != plan.thread_length:
-            raise UsageError("The thread has moved on", "Nothing was changed.", f"Run /{plan.direction} again.")
+            raise UsageError(
+                "The thread has changed since the preview", "Nothing was changed.", f"Run /{plan.direction} again."
+            )
         outcome = Outcome(failed=dict(plan.blocked), gaps=plan.gaps)
         paths = [change.path for change in plan.files]
         if plan.keeps_every_file and not overwrite:
@@ -233,8 +235,8 @@ def _note(plan: Plan, outcome: Outcome) -> str:
     if left := [*outcome.kept, *outcome.failed]:
         text += f" These were left as they are: {first_names(left, _NAMED_PATHS)}."
     if outcome.gaps:
-        lines = [describe_gap(gap) for gap in outcome.gaps[:_NAMED_PATHS]]
-        if len(outcome.gaps) > _NAMED_PATHS:
-            lines.append(f"and {len(outcome.gaps) - _NAMED_PATHS:,} more")
+        lines = describe_gaps(outcome.gaps)
+        if len(lines) > _NAMED_PATHS:
+            lines = [*lines[:_NAMED_PATHS], f"and {len(lines) - _NAMED_PATHS:,} more"]
         text += f" This could not be put back: {'; '.join(lines)}."
     return text

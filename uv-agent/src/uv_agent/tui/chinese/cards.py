@@ -64,7 +64,6 @@ WORDS = {
     "{} quick steps": "{} 个快速步骤",
     "via {}": "通过 {}",
     "returned its last reply": "返回了它的最后一条回复",
-    "On a card: show its result as it was sent, copy it": "在卡片上：按原样显示结果、复制结果",
     "click or enter to expand": "点击或按 enter 展开",
     "… earlier output is not kept here": "… 更早的输出未保留在此",
     "copy": "复制",
@@ -121,7 +120,7 @@ WORDS = {
     "! It will run outside the sandbox, with all your rights.": "! 它将在沙箱之外运行，拥有你的全部权限。",
     "The model's reason:": "模型给出的理由：",
     "Run this script with no sandbox?": "在没有沙箱的情况下运行此脚本吗？",
-    "! No sandbox can be started here, so it will run with all your rights.": (
+    "! The sandbox cannot start here, so the script will run with all your rights.": (
         "! 此处无法启动沙箱，因此它将以你的全部权限运行。"
     ),
     "Approve rest of turn": "批准本轮其余脚本",
@@ -148,5 +147,5 @@ WORDS = {
     "other runs": "其他运行",
     "No script has run since uv-agent started.": "uv-agent 启动后尚未运行过脚本。",
     "This folder has no saved scripts yet.": "此文件夹还没有保存的脚本。",
-    "That script has made way for newer ones.": "该脚本已被较新的脚本替换。",
+    "That script was dropped to make room for newer ones.": "该脚本已被较新的脚本替换。",
 }

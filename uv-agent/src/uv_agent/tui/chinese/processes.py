@@ -1,7 +1,7 @@
 """Background processes."""
 
 WORDS = {
-    "The background processes; stop one": "后台进程；可停止其中一个",
+    "List the background processes, or stop one": "后台进程；可停止其中一个",
     "No script has started a background process.": "还没有脚本启动过后台进程。",
     "Background processes": "后台进程",
     "{} process": "{} 个进程",

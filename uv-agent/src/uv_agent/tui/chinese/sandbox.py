@@ -1,9 +1,9 @@
 """The sandbox."""
 
 WORDS = {
-    "Where scripts may write": "脚本可以写入的位置",
-    "It works by running Python here. /sandbox shows what that may touch.": (
-        "它通过在此运行 Python 来工作。/sandbox 可查看脚本能触及的范围。"
+    "Show or change where scripts may write": "查看或更改脚本可以写入的位置",
+    "The agent runs Python scripts here. /sandbox shows where they may write.": (
+        "智能体在此运行 Python 脚本。/sandbox 可查看脚本能写入的位置。"
     ),
     # The status line
     "sandbox": "沙箱",
@@ -22,7 +22,7 @@ WORDS = {
     "mode": "模式",
     "writes to": "可写入",
     "but not to": "不可写入",
-    "all that you can": "你能写入的所有位置",
+    "anywhere that you can": "你能写入的所有位置",
     "a temp folder, which is removed when you quit": "一个临时文件夹，退出时删除",
     "network": "网络",
     "enforced by": "实现方式",

@@ -40,10 +40,10 @@ SENTENCES = {
     "An edit cannot add unsandboxed.": "修改时不能添加 unsandboxed。",
     # The sandbox
     "Not run: the sandbox's temp folder cannot be made ({}).": "未运行：无法创建沙箱的临时文件夹（{}）。",
-    "No sandbox can be had here ({}), so each script waits for approval.": (
+    "The sandbox cannot start here ({}), so each script waits for approval.": (
         "此处无法使用沙箱（{:maybe}），因此每个脚本都会等待批准。"
     ),
-    "No sandbox can be had here ({}), so scripts run with all your rights.": (
+    "The sandbox cannot start here ({}), so scripts run with all your rights.": (
         "此处无法使用沙箱（{:maybe}），因此脚本将以你的全部权限运行。"
     ),
     "the sandbox needs Linux": "沙箱需要 Linux",
@@ -51,10 +51,10 @@ SENTENCES = {
     "the kernel has no Landlock of version {} or later": "内核没有 {:number} 或更高版本的 Landlock",
     "the network cannot be switched off on {}": "无法在 {:word} 上关闭网络",
     "{} has been moved, or replaced by a link": "{} 已被移动，或被替换为链接",
-    "Scripts cannot write to {}, of runner.writable_roots. Make the folder, and name it by its real path.": (
+    "Scripts cannot write to {}, which is in runner.writable_roots. Create it, and give its real path.": (
         "脚本无法写入 runner.writable_roots 中的 {}。请创建该文件夹，并使用它的真实路径。"
     ),
-    "Namespaces are blocked here, so the sandbox is Landlock alone, which guards less.": (
+    "This machine blocks user namespaces, so the sandbox is weaker: it uses only Landlock.": (
         "此处禁用了命名空间，因此沙箱仅使用 Landlock，防护较弱。"
     ),
     # The model's mistakes
@@ -99,7 +99,7 @@ SENTENCES = {
     "A link or a file stands where its folder was": "它的文件夹已被链接或文件取代",
     "A pipe, socket or device stands in its place": "它的位置上现在是管道、套接字或设备",
     "A folder with other files stands there": "它的位置上现在是含有其他文件的文件夹",
-    "The thread has moved on": "会话已有新的进展",
+    "The thread has changed since the preview": "会话已有新的进展",
     "Nothing was changed.": "没有做任何改动。",
     "Run /{} again.": "请再次运行 /{}。",
     "Start uv-agent in a smaller folder, or list the bulk in .gitignore.": (

@@ -16,7 +16,9 @@ SENTENCES = {
     'Start it like {"providers": {...}}.': '请以 {"providers": {...}} 的形式开头。',
     # Trust
     "This folder is not trusted": "此文件夹未受信任",
-    "{} sets {}, which can run code or send your key somewhere.": "{} 设置了 {}，这可能运行代码或将你的密钥发往别处。",
+    "These settings in {} can run code or send your key somewhere:": (
+        "{} 中的这些设置可能运行代码或将你的密钥发往别处："
+    ),
     "Read that file. Then run `uv-agent trust` here, or pass --trust for one command.": (
         "请先阅读该文件，然后在此运行 `uv-agent trust`，或为单条命令加上 --trust。"
     ),

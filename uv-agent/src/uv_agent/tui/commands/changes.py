@@ -25,7 +25,7 @@ from uv_agent.tui.diff import diff_lines
 from uv_agent.tui.language import Say
 from uv_agent.tui.panels import Confirm, FullPicker, Page
 from uv_agent.undo import diff, reversal
-from uv_agent.undo.gaps import describe_gap
+from uv_agent.undo.gaps import describe_gaps
 from uv_agent.undo.git import SnapshotGone, UndoOff
 from uv_agent.undo.ledger import Ledger, TurnChanges
 from uv_agent.undo.restoration import Outcome
@@ -50,7 +50,7 @@ async def show_diff(context: Context, _: str) -> None:
     if not turns:
         if engine.snapshots.off is not None:
             raise engine.snapshots.off
-        raise UsageError(say("No turn of this thread has changes that stand."))
+        raise UsageError(say("There are no file changes to show in this thread."))
     choices = _turn_choices(turns, records)
     more = say("other turns") if len(turns) > 1 else ""
     turn: TurnChanges | None = turns[0]
@@ -71,14 +71,12 @@ async def reverse(context: Context, direction: reversal.Direction, argument: str
     agent = context.agent
     say = context.app.say
     if argument:
-        title = say("/{} takes nothing after it", direction)
+        title = say("/{} takes no argument", direction)
         raise UsageError(
             title, say("Nothing was changed."), say("It goes one turn at a time. Repeat it to go further.")
         )
     thread_id = agent.session.thread_id
-    agent.require_idle()
-    if agent.session.questions:
-        raise UsageError(say("A script is waiting for your answer"), fix=say("Press Ctrl+C twice to stop it."))
+    agent.require_no_turn()
     plan = await _make_plan(say, agent.engine, thread_id, direction)
     key = await context.app.push_screen_wait(_confirmation(context.app, plan))
     if key is None:
@@ -162,9 +160,9 @@ def _confirmation(app: SafeApp, plan: reversal.Plan) -> Confirm:
         keys[_SKIP_KEY] = skip
     elif any(change.shared for change in plan.files):
         if plan.in_use or any(change.moved_in for change in plan.files):
-            keys[_GO_ON_KEY] = say("Go on, and keep the files that are listed apart")
+            keys[_GO_ON_KEY] = say("Continue, but leave the files under a warning alone")
         else:
-            keys[_GO_ON_KEY] = say("Go on, and keep the files that you have changed")
+            keys[_GO_ON_KEY] = say("Continue, but keep the files that you have changed")
         keys[_OVERWRITE_KEY] = say("Overwrite those too")
     return Confirm(title, partial(_draw_plan, app, plan), keys)
 
@@ -183,14 +181,14 @@ def _draw_plan(app: SafeApp, plan: reversal.Plan, width: int, ink: Ink) -> Seque
             lines += plain(say("As the agent left them:"), width, BOLD)
         lines += _change_rows(say, untouched, width, ink)
     elif not warnings:
-        lines += [BLANK, *plain(say("The files are that way already."), width)]
+        lines += [BLANK, *plain(say("No file needs to change."), width)]
     return lines
 
 
 def _warning_rows(app: SafeApp, plan: reversal.Plan, width: int, ink: Ink) -> list[Line]:
     say = app.say
     lines = []
-    beyond_undo = [describe_gap(gap, say) for gap in plan.gaps]
+    beyond_undo = describe_gaps(plan.gaps, say)
     beyond_undo += [f"{visible_name(path)}: {app.translate(reason)}" for path, reason in plan.blocked.items()]
     if beyond_undo:
         lines += [BLANK, *plain(say("This cannot be put back:"), width, ink.error + BOLD)]
@@ -200,8 +198,8 @@ def _warning_rows(app: SafeApp, plan: reversal.Plan, width: int, ink: Ink) -> li
     others = [change for change in plan.files if change.shared and change.path not in plan.in_use]
     groups = {
         say("A running program is writing these, so stop it first:"): in_use,
-        say("You have changed these since:"): [change for change in others if not change.moved_in],
-        say("These came from where undo does not reach, and may be the only copies:"): [
+        say("You have changed these since that turn:"): [change for change in others if not change.moved_in],
+        say("These were moved in from elsewhere, and may be the only copies:"): [
             change for change in others if change.moved_in
         ],
     }
@@ -282,7 +280,7 @@ def _report_outcome(context: Context, plan: reversal.Plan, outcome: Outcome) -> 
     if outcome.kept:
         kept = _at_most(say, [visible_name(path) for path in outcome.kept], _PATHS_IN_NOTICE)
         notice(say("Kept as you have them: {}", ", ".join(kept)), "warning")
-    missed = [say("Not put back: {}", describe_gap(gap, say)) for gap in outcome.gaps]
+    missed = [say("Not put back: {}", line) for line in describe_gaps(outcome.gaps, say)]
     for path, why in outcome.failed.items():
         missed.append(say("Could not put back {}: {}", visible_name(path), app.translate(why)))
     for text in _at_most(say, missed, _PATHS_IN_NOTICE):

@@ -24,7 +24,7 @@ from uv_agent.tui.commands.workspace import read_workspace
 from uv_agent.tui.context import Context
 from uv_agent.tui.footer import meter
 from uv_agent.tui.formatting import short_path
-from uv_agent.tui.keys import key_meanings
+from uv_agent.tui.keys import KEYS_BY_PLACE, key_meanings
 from uv_agent.tui.language import Say
 from uv_agent.tui.palette import MEANINGS
 from uv_agent.tui.panels import Page, Rows, heading, table
@@ -47,6 +47,8 @@ def show_help(context: Context, _: str) -> None:
         say("Keys"): [(key.ljust(_KEY_CELLS), say(meaning)) for key, meaning in keys.items()],
         say("Commands"): [(say(usage), say(meaning)) for usage, meaning in MEANINGS.items()],
     }
+    for place, local_keys in KEYS_BY_PLACE.items():
+        sections[say(place)] = [(key.ljust(_KEY_CELLS), say(meaning)) for key, meaning in local_keys.items()]
     context.app.push_screen(Page(say("Help"), partial(_draw_sections, sections, names_are_keys=True)))
 
 
@@ -118,11 +120,11 @@ def _thread_rows(say: Say, agent: Agent, disk: DiskUse) -> Rows:
 def _usage_rows(say: Say, charges: Sequence[Charge], costs: Sequence[float | None], limit: float | None) -> Rows:
     """The rows about the requests since the thread was opened, nested agents' and the summariser's included."""
     tokens = sum_tokens(charge.tokens for charge in charges)
-    counts = say("{} in, {} out, since it was opened", f"{tokens.input or 0:,}", f"{tokens.output or 0:,}")
+    counts = say("{} in, {} out, since you opened the thread", f"{tokens.input or 0:,}", f"{tokens.output or 0:,}")
     rows = [(say("tokens"), counts)]
     if tokens.input:
         cached = tokens.cached or 0
-        rows.append((say("cached"), say("{} of those in ({})", f"{cached:,}", f"{cached / tokens.input:.0%}")))
+        rows.append((say("cached"), say("{} of the input tokens ({})", f"{cached:,}", f"{cached / tokens.input:.0%}")))
     rows.append((say("cost"), _total_cost(say, charges, costs)))
     if limit is not None:
         rows.append((say("limit"), say("{} for each turn", format_cost(limit))))
@@ -158,7 +160,7 @@ def _route_rows(say: Say, agent: Agent) -> Rows:
 
 def _runner_rows(say: Say, agent: Agent, undo: str) -> Rows:
     timeout = agent.engine.config.settings.runner.default_timeout_s
-    sandbox = agent.engine.sandbox.status()
+    sandbox = agent.engine.sandbox.last_status
     return [
         (say("sandbox"), sandbox.mode if sandbox.holds else "off"),
         (say("approval"), agent.engine.approval),
@@ -191,7 +193,7 @@ def _workspace_rows(app: SafeApp, workspace: WorkspaceContext) -> Rows:
     if not workspace.rules:
         rows.append((say("rules"), say("none")))
     if workspace.deeper_rules.may_exist:
-        rows.append((say("deeper"), _deeper_rules_summary(say, workspace.deeper_rules)))
+        rows.append((say("more rules"), _deeper_rules_summary(say, workspace.deeper_rules)))
     rows.append((say("skills"), ", ".join(workspace.skills) or say("none")))
     rows.append(("MCP", ", ".join(server.name for server in workspace.offered_servers) or say("none")))
     for warning in workspace.warnings:
@@ -203,7 +205,7 @@ def _deeper_rules_summary(say: Say, deeper: DeeperRules) -> str:
     count = str(len(deeper.paths))
     if not deeper.complete:
         count += "+"
-    return say("{} named, for the model to read when needed; see /rules", count)
+    return say("{} in subfolders, read when needed; see /rules", count)
 
 
 def _configured_model_rows(say: Say, settings: Settings, name: str) -> Rows:

@@ -66,7 +66,7 @@ async def show_scripts(context: Context, query: str) -> None:
         try:
             code = engine.runs.script_code(script["script_id"]).rstrip()
         except BadCall:
-            raise UsageError(say("That script has made way for newer ones.")) from None
+            raise UsageError(say("That script was dropped to make room for newer ones.")) from None
         await app.push_screen_wait(Page(script["script_id"], partial(code_lines, code, "python")))
         query = ""
         row = scripts.index(script)

@@ -81,7 +81,7 @@ def _draw(app: SafeApp, sandbox: Sandbox, status: SandboxStatus, width: int, ink
 
 def _rows(say: Say, sandbox: Sandbox, status: SandboxStatus) -> Rows:
     if not status.holds:
-        return [(say("mode"), "off"), (say("writes to"), say("all that you can")), (say("network"), say("on"))]
+        return [(say("mode"), "off"), (say("writes to"), say("anywhere that you can")), (say("network"), say("on"))]
     rows = [(say("mode"), status.mode), (say("writes to"), _places(say, sandbox, status))]
     if status.mode == "workspace" and not status.is_fallback:
         rows.append((say("but not to"), ".git, .uv-agent, .agents"))
@@ -92,7 +92,7 @@ def _rows(say: Say, sandbox: Sandbox, status: SandboxStatus) -> Rows:
 
 def _places(say: Say, sandbox: Sandbox, status: SandboxStatus) -> str:
     if status.mode == "off":
-        return say("all that you can")
+        return say("anywhere that you can")
     roots = [short_path(root) for root in sandbox.writable_roots(status.mode)]
     return "\n".join([*roots, say("a temp folder, which is removed when you quit")])
 

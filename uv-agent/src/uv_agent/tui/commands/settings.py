@@ -128,7 +128,7 @@ def _config_choices(app: SafeApp, config: Config) -> list[Choice]:
     settings = config.settings
     languages = {code: say(name) for code, name in LANGUAGES.items()}
     compression = {True: say("Summarise when the context fills"), False: say("Never summarise")}
-    sending = {True: say("Enter sends, and Esc stops"), False: say("Ctrl+J sends, and Enter breaks the line")}
+    sending = {True: say("Enter sends, and Esc stops"), False: say("Ctrl+J sends, and Enter starts a new line")}
     editable = [
         _Setting(_DEFAULT_LEVEL, config.default_level, _level_options(config)),
         _Setting(("ui", "language"), settings.ui.language, languages),

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import re
+
 from gentui_core.errors import UsageError
 from uv_agent.tui.context import Context
+
+# A command that changes only its own shell, with no other command after it.
+_CHANGES_ITS_SHELL = re.compile(r"(?P<name>cd|pushd|export|unset|source|alias)(?: [^;&|\n]*)?")
 
 
 def run_in_shell(context: Context, text: str) -> None:
@@ -13,5 +18,10 @@ def run_in_shell(context: Context, text: str) -> None:
     except UsageError:
         context.composer.put_back_command(text)
         raise
-    context.agent.run_command(text[1:].strip())
+    line = text[1:].strip()
+    context.agent.run_command(line)
     context.view.transcript.follow()
+    if match := _CHANGES_ITS_SHELL.fullmatch(line):
+        say = context.app.say
+        title = say("Each ! command runs in a new shell, so {} has no lasting effect.", match["name"])
+        context.app.notify(say("Put the next command on the same line, after &&."), title=title)

@@ -89,7 +89,7 @@ def _draw_rules(app: SafeApp, workspace: WorkspaceContext, width: int, ink: Ink)
     for rule in workspace.rules:
         lines += _draw_file(rule.path, rule.text, width, ink, first=not lines)
     if workspace.deeper_rules.may_exist:
-        lines += heading(say("In deeper folders"), first=not lines)
+        lines += heading(say("In subfolders"), first=not lines)
         lines += _draw_deeper_rules(say, workspace.deeper_rules, width, ink)
     if not lines:
         return plain(say("No rules. Write them in AGENTS.md, here or in ~/.agents."), width, ink.muted)
