@@ -36,7 +36,7 @@ def display_approval(say: Say, question: Question) -> QuestionDisplay:
         remarks.append((say("The model's reason:"), arguments.pop("unsandboxed", "")))
     elif facts.get("noSandbox"):
         title = say("Run this script with no sandbox?")
-        warning = say("! The sandbox cannot start here, so the script will run with all your rights.")
+        warning = say("! No sandbox can be started here, so it will run with all your rights.")
     fields = (question.schema or {}).get("properties", {})
     return QuestionDisplay(
         "\n".join([title, *_install_lines(say, facts)]),

@@ -29,7 +29,7 @@ MEANINGS = {
     "/status": "Show the thread, model, tokens, cost and disk use",
     "/context": "Show how full the model's context is",
     "/trace": "Show each model request, with its time and cost",
-    "/export [file]": "Save the thread as a web page, or as Markdown",
+    "/export [file]": "Save the thread as a web page, or as FILE.md",
     "/runs": "Show the latest script and its output",
     "/scripts": "List the saved scripts",
     "/rules": "Show the rules from AGENTS.md files",

@@ -120,7 +120,7 @@ WORDS = {
     "! It will run outside the sandbox, with all your rights.": "! 它将在沙箱之外运行，拥有你的全部权限。",
     "The model's reason:": "模型给出的理由：",
     "Run this script with no sandbox?": "在没有沙箱的情况下运行此脚本吗？",
-    "! The sandbox cannot start here, so the script will run with all your rights.": (
+    "! No sandbox can be started here, so it will run with all your rights.": (
         "! 此处无法启动沙箱，因此它将以你的全部权限运行。"
     ),
     "Approve rest of turn": "批准本轮其余脚本",

@@ -15,7 +15,7 @@ WORDS = {
     "Show replies as they were sent, or formatted again": "按原样显示回复，或恢复排版",
     "Replies are shown as they were sent.": "回复按原样显示。",
     "Replies are formatted.": "回复已排版。",
-    "Save the thread as a web page, or as Markdown": "将会话导出为网页或 Markdown",
+    "Save the thread as a web page, or as FILE.md": "将会话导出为网页，或导出为 FILE.md",
     "Exporting…": "正在导出…",
     "Wrote {}.": "已写入 {}。",
     "Cannot write {}": "无法写入 {}",
