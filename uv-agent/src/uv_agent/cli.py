@@ -148,7 +148,7 @@ def _add_session_flags(parser: argparse.ArgumentParser, *, thread: bool = True) 
         type=str.lower,
         choices=("ask", "auto"),
         default=unset,
-        help="with ask, each script waits for approval (default: auto)",
+        help="whether to ask before each script (default: auto, which does not)",
     )
     parser.add_argument(
         "--sandbox",

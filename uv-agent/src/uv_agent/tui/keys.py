@@ -44,7 +44,7 @@ KEYS_BY_PLACE = {
     },
     "In /undo and /redo": {
         "ctrl+f": "Overwrite files that you changed",
-        "s": "Skip the turn, if that is offered",
+        "s": "Skip the turn, if offered",
     },
     "In /ps": {
         "ctrl+x": "Stop the process (press it twice)",

@@ -27,7 +27,7 @@ MEANINGS = {
     "/ps": "List the background processes, or stop one",
     "/raw": "Show replies as they were sent, or formatted again",
     "/status": "Show the thread, model, tokens, cost and disk use",
-    "/context": "Show how full the model's context is",
+    "/context": "Show how much of the context budget is used",
     "/trace": "Show each model request, with its time and cost",
     "/export [file]": "Save the thread as a web page, or as FILE.md",
     "/runs": "Show the latest script and its output",
