@@ -62,15 +62,6 @@ async def test_a_thread_is_continued_and_its_file_is_read(agent, model):
     assert run_program("uv-agent/formats.md").splitlines() == model.last.said
 
 
-async def test_the_rules_and_the_skill_reach_the_model(agent, model):
-    write("AGENTS.md", example("uv-agent/context.md", "markdown"))
-    write(".agents/skills/release/SKILL.md", example("uv-agent/context.md", "yaml"))
-    await agent.say()
-    [update] = model.last.context_updates
-    assert "Never edit the files" in update
-    assert "Cut a release" in update
-
-
 async def test_the_script_runs(agent):
     result = await agent.run(example("uv-agent/scripts.md", "python"))
     assert result["stdout"] == "notes/todo.txt:2:bread\nmilk\nbread\n\n"

@@ -128,14 +128,14 @@ async def test_the_app_shows_what_the_model_is_told(shop):
         await ui.command("/mcp", "127.0.0.1:9", "Disabled, so not offered", "model: TEST_MODEL_KEY holds")
         assert "SECRET" not in ui.screen()
         await ui.close()
-        await ui.command("/context", "deeper      1 named", "MCP         web  ")
+        await ui.command("/context", "more rules  1 in subfolders", "MCP         web  ")
 
 
 def test_the_manuals_examples_load(monkeypatch):
     monkeypatch.setenv("TICKETS_TOKEN", "x")
-    write("AGENTS.md", example("uv-agent-context.md", "markdown"))
-    write(".agents/skills/release/SKILL.md", example("uv-agent-context.md", "yaml"))
-    write(".agents/mcp.json", example("uv-agent-context.md", "json"))
+    write("AGENTS.md", example("uv-agent/context.md", "markdown"))
+    write(".agents/skills/release/SKILL.md", example("uv-agent/context.md", "yaml"))
+    write(".agents/mcp.json", example("uv-agent/context.md", "json"))
     context = read_context(Path.cwd())
     assert context.warnings == [] and "pytest -q" in context.rules[0].text
     assert context.skills["release"].description.endswith("tag a version.")

@@ -28,7 +28,7 @@ from uv_agent.tui.approval import display_approval
 from uv_agent.tui.composer import Composer
 from uv_agent.tui.context import Context
 from uv_agent.tui.footer import Queue, StatusLine, key_hints
-from uv_agent.tui.keys import composer_hints
+from uv_agent.tui.keys import KEYS_BY_PLACE, composer_hints, key_meanings
 from uv_agent.tui.language import translations_for
 from uv_agent.tui.mentions import Mentions
 from uv_agent.tui.second_press import Intent, SecondPress
@@ -134,7 +134,8 @@ class AgentApp(SafeApp):
         from uv_agent.tui.palette import open_palette
 
         if not self.has_dialog:
-            await open_palette(self, self._run_command, self.prompt.insert, enter_sends=self.prompt.enter_sends)
+            keys = {"": key_meanings(enter_sends=self.prompt.enter_sends), **KEYS_BY_PLACE}
+            await open_palette(self, self._run_command, self.prompt.insert, keys)
 
     async def action_quit(self) -> None:
         self._ask_to_quit()

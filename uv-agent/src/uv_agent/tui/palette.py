@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from gentui.tui.chat.command_line import CommandLine
 from gentui.tui.kit.app import SafeApp
 from gentui.tui.kit.palette import Entry, Palette, matching_entries
-from uv_agent.tui.keys import KEYS_BY_PLACE, key_meanings
 from uv_agent.tui.language import Say
 from uv_agent.tui.panels import FullPicker
 
@@ -50,9 +49,15 @@ class FullPalette(Palette, FullPicker):
 
 
 async def open_palette(
-    app: SafeApp, run_command: Callable[[CommandLine], None], insert: Callable[[str], object], *, enter_sends: bool
+    app: SafeApp,
+    run_command: Callable[[CommandLine], None],
+    insert: Callable[[str], object],
+    keys: Mapping[str, Mapping[str, str]],
 ) -> None:
-    """Let the user choose a command, and run it. A key opens /help, and text that is neither goes to `insert`."""
+    """Let the user choose a command, and run it. A key opens /help, and text that is neither goes to `insert`.
+
+    `keys` has each key's meaning, by the place where the key works.
+    """
 
     def use(entry: Entry | None) -> None:
         if entry is None:
@@ -62,15 +67,15 @@ async def open_palette(
         else:
             run_command(CommandLine(entry.value, entry.argument if entry.is_typed_out else ""))
 
-    palette = FullPalette(app.say("Commands and keys"), partial(_search, app.say, _key_entries(app.say, enter_sends)))
+    palette = FullPalette(app.say("Commands and keys"), partial(_search, app.say, _key_entries(app.say, keys)))
     await app.push_screen(palette, use)
     palette.set_focus(palette.input)
 
 
-def _key_entries(say: Say, enter_sends: bool) -> list[Entry]:
-    entries = [Entry(key, say(meaning), value="help") for key, meaning in key_meanings(enter_sends=enter_sends).items()]
-    for place, keys in KEYS_BY_PLACE.items():
-        entries += [Entry(key, say(meaning), place=say(place), value="help") for key, meaning in keys.items()]
+def _key_entries(say: Say, keys: Mapping[str, Mapping[str, str]]) -> list[Entry]:
+    entries = []
+    for place, meanings in keys.items():
+        entries += [Entry(key, say(meaning), place=say(place), value="help") for key, meaning in meanings.items()]
     return entries
 
 

@@ -201,7 +201,6 @@ WORDS = {
     "skills": "技能",
     "stored in": "存储位置",
     "timeout": "超时",
-    "title": "标题",
     "tokens": "token",
     "undo": "撤销",
     "used": "已用",
