@@ -50,9 +50,9 @@ async def test_the_palette_filters_moves_and_gives_back_what_is_no_command():
         await ui.press("/")
         await ui.looks_like("commands")
         for keys, label in [
-            (["pagedown", "pagedown"], "/quit"),
-            (["up"], "/panel"),
-            (["pageup", "pageup", "down"], "/new"),
+            (["pagedown"], "/rules"),
+            (["up"], "/scripts"),
+            (["pageup", "down"], "/new"),
         ]:
             await ui.press(*keys)
             assert ui.app.screen.list.current.label.startswith(label)
@@ -84,7 +84,7 @@ async def test_ctrl_c_twice_stops_the_script_and_then_twice_quits(model):
         await ui.say("later")
         await ui.see("queued  later")
         await ui.command("/new")
-        await ui.toast("A turn is going on")
+        await ui.toast("The agent is still working")
         await ui.press("ctrl+c")
         await ui.see("Ctrl+C again to stop")
         assert ui.app.session.busy
@@ -233,7 +233,7 @@ async def test_with_enter_sends_enter_sends_and_esc_stops(agent, model):
         await ui.press("enter", "enter")
         await ui.see("│ started", "enter queue", "esc stop")
         assert model.last.said == ["one\ntwo\n@cart.py "]
-        await ui.command("/help", "Stop a running turn, clear the composer")
+        await ui.command("/help", "Stop the turn, clear the prompt")
         await ui.close()
         assert ui.app.chat.busy
         ui.burst(*"draft", "escape")
@@ -268,7 +268,7 @@ async def test_a_shell_command_streams_can_be_stopped_and_waits_for_no_turn(agen
         await ui.see("│ pid")
         pid = int(re.search(r"│ pid (\d+)", ui.screen())[1])
         await ui.say("!echo again")
-        await ui.toast("A turn is going on")
+        await ui.toast("The agent is still working")
         await ui.press("ctrl+c", "ctrl+c")
         await ui.see("● stopped")
         assert is_dead(pid) and ui.text == "!echo again"
