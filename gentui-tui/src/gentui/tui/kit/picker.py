@@ -150,11 +150,7 @@ class Picker(Dialog):
 
     def on_row_list_chosen(self, chosen: RowList.Chosen) -> None:
         if self.is_active:
-            self.dismiss_with(chosen.row.value)
-
-    def dismiss_with(self, value: Any) -> None:
-        """Close with the value that was chosen. A subclass may stay open for some values."""
-        self.dismiss(value)
+            self.dismiss(chosen.row.value)
 
     def _update_matches(self) -> None:
         """Search again, if the query has changed."""

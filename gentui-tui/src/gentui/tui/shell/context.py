@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from gentui.plugins import Command
     from gentui_core import Attachment, Session
 
+COMPARISON_COMMANDS = {
+    "diff": "show how replies and prompts differ",
+    "side": "go to the other agent's side",
+}
+"""What the commands that only a comparison has do, by name."""
+
 
 class Comparing(Protocol):
     """What a comparison does in place of the app with one target."""

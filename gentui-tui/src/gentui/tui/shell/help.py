@@ -13,13 +13,8 @@ from gentui.tui.kit.draw.ink import BOLD, Ink
 from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span
 from gentui.tui.kit.palette import Entry
 from gentui.tui.shell import keys
-from gentui.tui.shell.context import Context
+from gentui.tui.shell.context import COMPARISON_COMMANDS, Context
 from gentui.tui.shell.keys import Key, Place
-
-COMPARISON_COMMANDS = {
-    "diff": "show how replies and prompts differ",
-    "side": "go to the other agent's side",
-}
 
 _ARGUMENTS = {
     "threads": "[text]",
@@ -61,7 +56,7 @@ _KEYWORDS = {
 }
 # These send nothing and leave the thread as it is.
 _COMMANDS_OF_A_REPLAY = frozenset(
-    {"help", "files", "find", "copy", "export", "export_md", "save_test", "reasoning", "raw", "theme", "dev", "quit"}
+    {"help", "files", "find", "copy", "export", "export_md", "reasoning", "raw", "theme", "dev", "quit"}
 )
 _LIVE_CHAT = Place("live chat", "in a live chat, and not in a replay", "", ())
 _NAME_CELLS = 18

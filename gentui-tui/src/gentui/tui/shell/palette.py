@@ -98,19 +98,15 @@ class AppPalette(Palette):
             return super()._intercept_key(event)
         self._update_matches()
         entry = self._current_entry()
-        if entry is not None and self._is_open_to_argument(entry):
+        if entry is None or not self._is_open_to_argument(entry):
+            return True
+        if self._command_context.is_replay:
+            self.input.value = f"{entry.name} "
+            self.input.action_end()
+        else:
             self._wants_prompt = True
             self.list.action_choose()
         return True
-
-    def dismiss_with(self, value: Entry) -> None:
-        context = self._command_context
-        if context.is_replay and self._is_open_to_argument(value) and (self._wants_prompt or _needs_argument(value)):
-            self._wants_prompt = False
-            self.input.value = f"{value.name} "
-            self.input.action_end()
-        else:
-            super().dismiss_with(value)
 
     def _search(self, query: str) -> list[Entry]:
         # Plugins may add their commands while the palette is open.
@@ -138,13 +134,11 @@ class AppPalette(Palette):
         if not self._can_run(use):
             return _directions(entry)
         if use.key is not None:
-            return f"Enter does this now. {_where_it_works(entry)}"
+            return f"{_where_it_works(entry)} Enter does the same now."
         if entry.is_typed_out:
             return f"Enter runs {entry.usage}"
         if self._command_context.is_replay:
-            if _needs_argument(entry):
-                return f"Type {entry.usage} here, and press Enter."
-            return f"Enter runs {entry.name}."
+            return f"Enter runs {entry.name}. Tab lets you add an argument."
         if _needs_argument(entry):
             return f"Enter puts {entry.name} in the prompt, for you to finish. Your draft is kept."
         return f"Enter runs {entry.name}. Tab puts it in the prompt, and keeps your draft."

@@ -15,8 +15,7 @@ from gentui.comparison.turns import Pairing
 from gentui.plugins import Command
 from gentui.tui.chat.prompt import Prompt
 from gentui.tui.kit.app import SafeApp
-from gentui.tui.shell.context import Context
-from gentui.tui.shell.help import COMPARISON_COMMANDS
+from gentui.tui.shell.context import COMPARISON_COMMANDS, Context
 from gentui.tui.shell.key_hints import PALETTE_HINT, key_hints
 from gentui.tui.shell.side import Side
 from gentui.tui.shell.status import Keys, StatusLine
