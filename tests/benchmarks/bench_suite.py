@@ -185,7 +185,7 @@ def measure():
     variants = {
         "jobs1": ["--jobs", "1"],
         "jobs50": ["--jobs", "50"],
-        "json": ["--jobs", "50", "--json-file", "out.json"],
+        "json": ["--jobs", "50", "--json", "out.json"],
     }
     with tempfile.TemporaryDirectory() as temporary:
         bench = Bench(Path(temporary))

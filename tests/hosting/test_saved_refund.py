@@ -29,7 +29,7 @@ async def test_a_saved_refund_passes_every_time_and_fails_each_broken_agent(shar
         await ui.press("enter")
         await ui.toast("Saved")
 
-    passed = gentui("test", "suite.yaml", "--repeat", "20", "--json-file", "results.json")
+    passed = gentui("test", "suite.yaml", "--repeat", "20", "--json", "results.json")
     assert passed.returncode == 0, passed.stdout + passed.stderr
     [test] = json.loads(Path("results.json").read_text())["tests"]
     assert [attempt["status"] for attempt in test["attempts"]] == ["passed"] * 20

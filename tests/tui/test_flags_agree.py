@@ -34,23 +34,29 @@ def test_a_flag_takes_the_same_value_to_the_same_place_in_every_command():
             for flag in action.option_strings:
                 meanings[flag][repr((*meaning, action.metavar, action.option_strings))].append(command)
     differing = {flag: list(commands.values()) for flag, commands in meanings.items() if len(commands) > 1}
-    # A server's --token locks the server, and programs rely on that.
-    assert differing == {"--token": [["", "run", "test", "check", "config"], ["serve"]]}
+    assert differing == {
+        # A server's --token locks the server, and programs rely on that.
+        "--token": [["", "run", "test", "check", "config"], ["serve"]],
+        # Alone it prints, everywhere. The results of tests may also go to a file, to be a later run's baseline.
+        "--json": [["run", "check"], ["test"]],
+    }
 
 
-def test_json_before_a_suite_prints_the_results_and_leaves_the_suite_alone(capfd):
+@pytest.mark.parametrize("line", ["--json suite.yaml", "suite.yaml --json", "suite.yaml --json -"])
+def test_json_alone_prints_the_results_and_leaves_the_suite_alone(capfd, line):
     Path("suite.yaml").write_text(SUITE)
-    assert main(["test", "--json", "suite.yaml"]) == 0
+    assert main(["test", *line.split()]) == 0
     printed = capfd.readouterr()
     assert json.loads(printed.out)["ok"] is True
     assert "greets" in printed.err
     assert Path("suite.yaml").read_text() == SUITE
 
 
-def test_json_with_a_file_points_to_the_flag_that_takes_one(capfd):
+def test_json_with_a_file_writes_the_results_there(capfd):
     Path("suite.yaml").write_text(SUITE)
-    assert main(["test", "suite.yaml", "--json", "out.json"]) == 2
-    assert "Write --json-file out.json instead." in capfd.readouterr().err
+    assert main(["test", "suite.yaml", "--json", "out.json"]) == 0
+    assert json.loads(Path("out.json").read_text())["ok"] is True
+    assert "1 passed" in capfd.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,8 @@ PARTLY_SHOWN = [
     *CORE.glob("spans/*.py"),
     CORE / "text.py",
     WIDGETS / "chat/questions/schema.py",
+    WIDGETS.parent / "reading/drop_note.py",
+    WIDGETS.parent / "export/files.py",
 ]
 
 # Files, and names in them, whose English never shows in the app.

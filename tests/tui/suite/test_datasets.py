@@ -55,7 +55,7 @@ def test_only_the_wrong_row_fails_and_the_results_name_it(gentui, agent):
             tools: [{name: pay, args: {amount: {{amount}}, fast: {{fast}}}}]
     """
     suite = write(test, "id;paid;amount;fast\nA-1;129.5;129,50;TRUE\n;;;\nA-2;99999;7;TRUE\n")
-    result = gentui("test", suite, "--target", agent.url, "--json-file", "out.json")
+    result = gentui("test", suite, "--target", agent.url, "--json", "out.json")
     tests = json.loads(Path("out.json").read_text())["tests"]
     assert result.code == 1 and "it [row 4: A-2]" in result.out
     assert [(test["row"]["number"], test["status"]) for test in tests] == [(2, "passed"), (4, "failed")]

@@ -33,7 +33,7 @@ def judged(turns, judge):
 
     def run(say="hello", criteria="It is polite", *flags, more=""):
         text = f"- say: {json.dumps(say)}\n  expect:\n    judge: {criteria}\n    {more}"
-        result = turns(text, "--judge", "openai://strict", "--json-file", "out.json", *flags)
+        result = turns(text, "--judge", "openai://strict", "--json", "out.json", *flags)
         result.attempt = json.loads(Path("out.json").read_text())["tests"][0]["attempts"][0]
         return result
 
@@ -220,7 +220,7 @@ def test_a_credential_in_the_state_is_hidden_and_its_other_values_are_not(turns,
     judge.play(verdicts("fail"))
     state = "{access_token: from-the-state, code: print(200)}"
     turn = f"- {{say: from-the-state print(200), state: {state}, expect: {{judge: Polite}}}}"
-    result = turns(turn, "--judge", "openai://m", "--json-file", "out.json", "--recordings", "failed")
+    result = turns(turn, "--judge", "openai://m", "--json", "out.json", "--recordings", "failed")
     (recording,) = Path("failed").iterdir()
     assert Prompt(judge.last).reply == "[redacted] print(200)"
     assert "from-the-state" not in result.out + Path("out.json").read_text() + recording.read_text()

@@ -82,11 +82,11 @@ def test_the_json_has_every_attempt(run, version):
 
 def test_a_baseline_shows_what_broke_and_what_was_fixed(run, version):
     version.fail(a=1)
-    run("--json-file", "old.json")
+    run("--json", "old.json")
     write_suite("ecba")
     version.fail(b=1)
     version.tokens = 1500
-    result = run("--baseline", "old.json", "--json-file", "new.json")
+    result = run("--baseline", "old.json", "--json", "new.json")
     assert changes() == {"a": "fixed", "b": "broke", "c": "same", "d": "removed", "e": "added"}
     assert "  broke   b\n  fixed   a\n  1 broke, 1 fixed, 1 the same, 1 new, 1 not in this run\n" in result.out
     assert "cost    $0.0300 → $0.0450 (+50%)" in result.out and "  time    " in result.out
@@ -94,20 +94,20 @@ def test_a_baseline_shows_what_broke_and_what_was_fixed(run, version):
 
 def test_noise_is_not_called_a_regression(run, version):
     version.fail(d=4)
-    run("--json-file", "old.json", "--repeat", 5)
+    run("--json", "old.json", "--repeat", 5)
     version.fail(a=2, b=3, c=4, d=4)
-    result = run("--baseline", "old.json", "--json-file", "new.json", "--repeat", 5)
+    result = run("--baseline", "old.json", "--json", "new.json", "--repeat", 5)
     assert changes() == {"a": "noise", "b": "noise", "c": "broke", "d": "same"}
     assert "broke   c (5/5 → 1/5)" in result.out and "noise   a (5/5 → 3/5)" in result.out
     assert "cost    $0.0400 → $0.0400" in run("--baseline", "old.json").out
 
 
 def test_a_baseline_may_be_replaced_and_may_come_from_another_folder(gentui, run, version):
-    run("--json-file", "new.json")
+    run("--json", "new.json")
     Path("in").mkdir()
     write_suite("abcd", "in/s.yaml")
     version.fail(c=1)
-    gentui("test", "in/s.yaml", "--target", version.url, "--baseline", "new.json", "--json-file", "new.json")
+    gentui("test", "in/s.yaml", "--target", version.url, "--baseline", "new.json", "--json", "new.json")
     assert changes() == {"a": "same", "b": "same", "c": "broke", "d": "same"}
     write_suite("xy")
     assert "no test in common" in run("--baseline", "new.json").out
@@ -115,7 +115,7 @@ def test_a_baseline_may_be_replaced_and_may_come_from_another_folder(gentui, run
 
 def test_the_first_version_of_the_results(run, version):
     version.fail(a=1)
-    run("--baseline", SAMPLE, "--json-file", "new.json", "--html", "page.html")
+    run("--baseline", SAMPLE, "--json", "new.json", "--html", "page.html")
     assert changes() == {"a": "broke", "b": "fixed", "c": "unknown", "d": "added"}
 
 
@@ -140,7 +140,7 @@ def test_two_targets_share_one_table_and_no_token(run, version):
     other.fail(b=1)
     version.fail(c=1)
     with stress_backend(other) as server:
-        result = run("--vs", server.url, "--token", "only-for-a", "--json-file", "new.json", "--junit", "out.xml")
+        result = run("--vs", server.url, "--token", "only-for-a", "--json", "new.json", "--junit", "out.xml")
     rows = [line.split() for line in result.out.splitlines() if line.startswith(("PASS", "FAIL"))]
     assert [[row[0], row[2], *row[4:]] for row in rows] == [
         ["PASS", "PASS", "s.yaml:", "a"],
@@ -202,12 +202,12 @@ def test_what_the_agent_prints_goes_under_its_test(gentui):
 @pytest.mark.parametrize(
     "flags",
     [
-        ["--json-file", "s.yaml"],
+        ["--json", "s.yaml"],
         ["--html", "rows.csv"],
-        ["--json-file", "rows.json"],
-        ["--json-file", "out", "--html", "out"],
+        ["--json", "rows.json"],
+        ["--json", "out", "--html", "out"],
         ["--junit", "-"],
-        ["--baseline", "old.json", "--json-file", "old.json", "-k", "a"],
+        ["--baseline", "old.json", "--json", "old.json", "-k", "a"],
         ["--vs-token", "x"],
         ["--baseline", SAMPLE, "--vs", "demo"],
     ],

@@ -27,7 +27,7 @@ def talk(gentui, agent, user):
         user.play(*(Say(step) if isinstance(step, str) else step for step in steps))
         body = "".join(f"  {line}\n" for line in lines)
         Path("s.yaml").write_text(f"target: {agent.url}\njudge: openai://judge\ntests:\n- name: it\n{body}")
-        result = gentui("test", "s.yaml", "--json-file", "out.json", *flags)
+        result = gentui("test", "s.yaml", "--json", "out.json", *flags)
         if result.code != 2:
             result.attempt = json.loads(Path("out.json").read_text())["tests"][0]["attempts"][0]
         return result

@@ -238,9 +238,7 @@ def test_a_password_from_a_dataset_is_sent_and_reaches_no_report(gentui, agent, 
         f"target: {agent.url}\ntests:\n- name: it\n  cases: rows.csv\n  turns:\n  - say: inputs\n  - {last_turn}\n"
         "  - {press: Send, expect: {contains: welcome}}\n"
     )
-    done = gentui(
-        "test", "s.yaml", "--json-file", "o.json", "--html", "o.html", "--junit", "o.xml", "--recordings", "kept"
-    )
+    done = gentui("test", "s.yaml", "--json", "o.json", "--html", "o.html", "--junit", "o.xml", "--recordings", "kept")
     assert done.code == 1 and agent.actions[0]["context"]["word"] == "open-sesame"
     assert "You said [redacted]" in done.out
     files = [*Path().glob("o.*"), *Path("kept").glob("*.jsonl")]
@@ -257,7 +255,7 @@ def test_a_press_empties_a_password_as_it_does_in_the_app(turns, agent):
 def test_results_and_the_judge_get_what_surfaces_showed_under_the_suites_turn_numbers(turns, model):
     model.play(verdicts("pass"))
     suite = "- say: form\n- fill: {Name: Ada}\n- {press: Book, expect: {judge: It thanks}}"
-    assert turns(suite, "--judge", "openai://judge", "--json-file", "o.json").code == 0
+    assert turns(suite, "--judge", "openai://judge", "--json", "o.json").code == 0
     entries = json.loads(Path("o.json").read_text())["tests"][0]["attempts"][0]["conversation"]
     assert [(entry["turn"], entry.get("surface") or entry.get("role", "tool")) for entry in entries] == [
         *[(1, "user"), (1, "tool"), (1, "s"), (2, "s")],

@@ -148,7 +148,7 @@ def test_building_the_http_client_counts_in_no_verdict_or_report(gentui, backend
 
     monkeypatch.setattr(connections, "ConnectionPool", build_slowly)
     write_suite(backend.url, {"say": "hi", "expect": {"max_seconds": 1}})
-    assert gentui("test", "suite.yaml", "--repeat", 50, "--jobs", 50, "--json-file", "out.json").code == 0
+    assert gentui("test", "suite.yaml", "--repeat", 50, "--jobs", 50, "--json", "out.json").code == 0
     (test,) = json.loads(Path("out.json").read_text())["tests"]
     assert [0 < attempt["seconds"] < 1 for attempt in test["attempts"]] == [True] * 50
 

@@ -13,7 +13,7 @@ from gentui.cli.options import flag_values
 from gentui.cli.output import own_stdout
 from gentui.cli.parsing import parse_arguments
 from gentui.cli.side_flags import flags_of_other_target, flags_of_sides, require_second_target
-from gentui.cli.test_flags import new_test_parser
+from gentui.cli.test_flags import STDOUT, new_test_parser
 from gentui.paths import state_folder
 from gentui.suite.attempt import AttemptOptions
 from gentui.suite.garbage import short_collections
@@ -36,16 +36,18 @@ def main(argv: list[str]) -> int:
     args = parse_arguments(new_test_parser(), argv, intermixed=True)
     if args.schema:
         return _print_schema()
+    _take_suite_after_json(args)
     _check_flags(args)
     cases = _selected_cases(args)
     if not cases:
         print("None of these tests failed when it last ran, so there is nothing to run again.")
         return SUCCESS
     baseline = read_baseline(args.baseline) if args.baseline else None
-    files = ReportFiles(json=args.json_file, html=args.html, junit=args.junit, baseline=baseline)
+    prints_json = args.json == STDOUT
+    files = ReportFiles(json=None if prints_json else args.json, html=args.html, junit=args.junit, baseline=baseline)
     files.prepare({case.path for case in cases})
     with own_stdout() as stdout:
-        console = Console(sys.stderr if args.json else stdout)
+        console = Console(sys.stderr if prints_json else stdout)
         planner = Planner(cases, _target_options(args, argv), console.log)
         results = [Result(plan, args.repeat, args.pass_rate) for plan in planner.plans]
         report = TerminalReport(results, console, args.jobs)
@@ -58,7 +60,7 @@ def main(argv: list[str]) -> int:
         report.finish(data)
         _remember_failures(results, console)
     files.write(results, data, was_interrupted=was_interrupted)
-    if args.json:
+    if prints_json:
         print(json.dumps(data, indent=2))
     if was_interrupted:
         return INTERRUPTED
@@ -72,18 +74,20 @@ def _print_schema() -> int:
     return SUCCESS
 
 
+def _take_suite_after_json(args: argparse.Namespace) -> None:
+    """Read `--json suite.yaml` as a bare `--json` and a suite, so that it prints as it does in the other commands."""
+    if args.json and args.json.suffix.lower() in (".yaml", ".yml") and args.json not in args.files:
+        args.files = [args.json, *args.files]
+        args.json = STDOUT
+
+
 def _check_flags(args: argparse.Namespace) -> None:
     if not args.files and not args.failed:
         raise UsageError("There is no suite to run", fix="Name one: gentui test suite.yaml")
-    for path in args.files:
-        if args.json and path.suffix.lower() == ".json" and not path.is_file():
-            raise UsageError("--json prints the results, and takes no file", fix=f"Write --json-file {path} instead.")
     require_second_target(args)
-    is_replaced = args.baseline and args.json_file and args.baseline.resolve() == args.json_file.resolve()
+    is_replaced = args.baseline and args.json and args.baseline.resolve() == args.json.resolve()
     if is_replaced and (args.k or args.failed):
-        raise UsageError(
-            "--json-file would replace the baseline with only some of its tests", fix="Give it another name."
-        )
+        raise UsageError("--json would replace the baseline with only some of its tests", fix="Give it another name.")
     if args.baseline and args.vs is not None:
         raise UsageError("--baseline cannot go with --vs", fix="Compare with an earlier run or with a second target.")
 
@@ -125,7 +129,7 @@ def _target_options(args: argparse.Namespace, argv: list[str]) -> TargetOptions:
 
 
 def _attempt_options(args: argparse.Namespace) -> AttemptOptions:
-    keeps_details = any((args.json, args.json_file, args.html, args.baseline, args.vs))
+    keeps_details = any((args.json, args.html, args.baseline, args.vs))
     return AttemptOptions(args.recordings or state_folder() / "failures", args.max_seconds, keeps_details)
 
 

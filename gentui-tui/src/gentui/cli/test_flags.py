@@ -28,6 +28,8 @@ exit codes:
 """
 _PERCENT = re.compile(r"\d*\.?\d+%?", re.ASCII)
 
+STDOUT = Path("-")
+
 
 def new_test_parser() -> argparse.ArgumentParser:
     parser = new_parser("test", "SUITE... [options]", _ABOUT, _EXIT_CODES)
@@ -76,12 +78,21 @@ def new_test_parser() -> argparse.ArgumentParser:
 
 def _add_result_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("results")
-    group.add_argument("--json", action="store_true", help="print the results as JSON; the usual report goes to stderr")
-    group.add_argument("--json-file", type=Path, metavar="OUT", help="also write the results to this file as JSON")
+    group.add_argument(
+        "--json",
+        nargs="?",
+        const=STDOUT,
+        type=Path,
+        metavar="OUT",
+        help="print the results as JSON, or write them to the file OUT",
+    )
     group.add_argument("--html", type=Path, metavar="OUT", help="also write the results to this file as a web page")
     group.add_argument("--junit", type=Path, metavar="OUT", help="also write the results to this file as JUnit XML")
     group.add_argument(
-        "--baseline", type=Path, metavar="OLD.json", help="list what changed since the run that wrote this --json-file"
+        "--baseline",
+        type=Path,
+        metavar="OLD.json",
+        help="list what changed since the run that saved this file",
     )
     group.add_argument(
         "--recordings",

@@ -21,6 +21,7 @@ from gentui.export.entries import (
     ThreadCopy,
     Work,
 )
+from gentui.reading.drop_note import drop_note
 from gentui.reading.results.calls import heading_status
 from gentui.trace_json import span_json, usage_json
 from gentui_core.a2ui.action import Action
@@ -80,7 +81,7 @@ def _entries_of(item: Item, depth: int, asked: Asked) -> Iterator[Entry]:
         "turn": item.turn,
         "agent": item.owner.name if item.owner else "",
         "depth": depth,
-        "dropped": item.dropped,
+        "dropped": drop_note(item.dropped),
     }
     match item:
         case Message():

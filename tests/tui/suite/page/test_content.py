@@ -109,8 +109,8 @@ def test_a_baseline_is_the_first_side_and_its_counts_do_without_its_file():
 
 
 def test_the_command_puts_a_baseline_beside_the_run_that_replaces_its_file(turns):
-    assert turns("- {say: good, expect: {contains: good}}", "--json-file", "last.json").code == 0
-    flags = ["--baseline", "last.json", "--json-file", "last.json", "--html", "out/report.html"]
+    assert turns("- {say: good, expect: {contains: good}}", "--json", "last.json").code == 0
+    flags = ["--baseline", "last.json", "--json", "last.json", "--html", "out/report.html"]
     assert turns("- {say: bäd, expect: {contains: good}}", *flags).code == 1
 
     [row] = content_of(Path("out/report.html").read_text(encoding="utf-8"))["rows"]

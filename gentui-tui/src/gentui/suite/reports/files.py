@@ -14,7 +14,7 @@ from gentui_core import UsageError
 
 _STDOUT = Path("-")
 _INPUT_SUFFIXES = (".yaml", ".yml", ".csv", ".tsv", ".jsonl", ".py", ".toml")
-_EXAMPLES = {"--json-file": "results.json", "--html": "report.html", "--junit": "report.xml"}
+_EXAMPLES = {"--json": "results.json", "--html": "report.html", "--junit": "report.xml"}
 _START_OF_A_FILE = 100
 
 
@@ -30,7 +30,7 @@ class ReportFiles:
 
         A bad path should not be found after a long run, and an old report should not outlive a crash.
         """
-        named = {"--json-file": self.json, "--html": self.html, "--junit": self.junit}
+        named = {"--json": self.json, "--html": self.html, "--junit": self.junit}
         paths = {flag: path for flag, path in named.items() if path is not None}
         taken = {suite.resolve() for suite in suites}
         for flag, path in paths.items():
@@ -72,7 +72,7 @@ def _may_replace(flag: str, path: Path) -> bool:
             start = file.read(_START_OF_A_FILE)
     except OSError:
         return True
-    return not start or (flag == "--json-file" and FORMAT.encode() in start)
+    return not start or (flag == "--json" and FORMAT.encode() in start)
 
 
 def _json_text(data: ResultsData) -> str:

@@ -17,7 +17,7 @@ from gentui_core.protocol.wire import parse_json
 from gentui_core.text import file_size, one_line
 
 MAX_BASELINE_BYTES = 500_000_000
-_MAKE_ONE = "Make one with: gentui test SUITE --json-file OUT"
+_MAKE_ONE = "Make one with: gentui test SUITE --json OUT"
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def results_data(
 
 
 def read_baseline(path: Path) -> Baseline:
-    """Read a file that `--json-file` wrote. Raises UsageError."""
+    """Read a file that `--json` wrote. Raises UsageError."""
     from pydantic import TypeAdapter, ValidationError
 
     text = _read_text(path)

@@ -14,6 +14,7 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
+from gentui.reading.drop_note import drop_note
 from gentui.tui.chat.settings import ViewSettings
 from gentui.tui.chat.transcript.file_rows import FileRows, is_on_a_file
 from gentui.tui.chat.transcript.transcript import Transcript
@@ -28,7 +29,7 @@ from gentui.tui.kit.focus import LeftAtOnce
 from gentui.tui.kit.markdown.code import code_lines
 from gentui.tui.kit.markdown.reply import Reply
 from gentui_core.conversation.entries import Passage, QuickSteps
-from gentui_core.conversation.items import DropReason, Item, Message, Notice, NoticeLevel, Step
+from gentui_core.conversation.items import NOT_SENT, Item, Message, Notice, NoticeLevel, Step
 from gentui_core.files.contents import contents_of
 from gentui_core.files.data_urls import Contents, DataUrlScanner
 from gentui_core.text import one_line
@@ -44,13 +45,6 @@ _LIVE_THOUGHT_CHARACTERS = 4000
 _GUTTER_CELLS = 2
 _BLANK_GUTTER = Segment(" " * _GUTTER_CELLS)
 _NOTICE_MARKS: dict[NoticeLevel, str] = {"info": "· ", "warning": "! ", "error": "✗ "}
-_DROP_NOTES: dict[DropReason, str] = {
-    "not sent": "not sent · /retry sends it",
-    "sent again": "sent again",
-    "replaced": "replaced",
-    "replaced by a retry": "replaced by a retry",
-    "not in the backend's history": "the backend left this out of its history",
-}
 
 
 class Expandable(Widget, LeftAtOnce, can_focus=True):
@@ -138,7 +132,8 @@ class ItemView(LinesView, Generic[Shown]):
         if self.settings.time_format and isinstance(item, Message) and item.role in ("user", "assistant"):
             notes.append(time.strftime(self.settings.time_format, time.localtime(item.started)))
         if item.dropped:
-            notes.append(app_of(self).translate(_DROP_NOTES[item.dropped]))
+            note = "not sent · /retry sends it" if item.dropped == NOT_SENT else drop_note(item.dropped)
+            notes.append(app_of(self).translate(note))
         return notes
 
 
