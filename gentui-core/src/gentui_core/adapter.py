@@ -11,7 +11,6 @@ from typing import Any
 
 from gentui_core.protocol.wire import RequestEncoder, parse_json, to_json
 from gentui_core.stopwatch import Stopwatch, stopwatch_for
-from gentui_core.text import one_line
 from gentui_core.transport.traceparent import current_traceparent
 from gentui_host.spans import OpenSpan, Tracer
 
@@ -24,7 +23,6 @@ __all__ = [
     "is_loopback",
     "is_refusal",
     "is_this_machine",
-    "one_line",
     "parse_json",
     "read_sse_frames",
     "stopwatch_for",
