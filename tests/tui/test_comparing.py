@@ -260,6 +260,20 @@ def record_two_turns(path, target=""):
     journal.close()
 
 
+async def test_a_test_saved_from_the_recorded_side_names_no_target():
+    record_two_turns(Path("then.jsonl"))
+    async with driving(app_started_by("demo", "--vs", "then.jsonl"), (160, 40)) as ui:
+        await ui.say("hello")
+        await ui.see("Left alone then.")
+        await ui.press("ctrl+o")
+        await ui.say("/save_test suite.yaml")
+        await ui.see("this conversation is a recording")
+        await ui.press("enter")
+        await ui.toast("Saved")
+    saved = Path("suite.yaml").read_text()
+    assert "delete" in saved and "target" not in saved
+
+
 async def test_a_recording_shows_what_it_did_then_and_offers_its_next_message():
     record_two_turns(Path("then.jsonl"))
     Path("notes.txt").write_text("private")

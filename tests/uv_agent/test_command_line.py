@@ -50,6 +50,7 @@ def test_a_prompt_goes_to_the_app(line, prompt, level):
         ("--continue --thread x", "Give one of them"),
         ("--continue ask --thread x hi", "Give one of them"),
         ("--continue serve --port 0", "--continue has no effect"),
+        ("--thread x prune --yes", "cannot be limited to one thread"),
         ("ask --continue hi", "no thread to continue"),
     ],
 )

@@ -126,7 +126,7 @@ def _add_trust(commands: _Commands) -> None:
 def _add_prune(commands: _Commands) -> None:
     parser = commands.add_parser("prune", help="delete old undo snapshots and script logs, to free disk space")
     prune.add_arguments(parser)
-    parser.set_defaults(handler=prune.run)
+    parser.set_defaults(handler=_prune)
 
 
 def _add_session_flags(parser: argparse.ArgumentParser, *, thread: bool = True) -> None:
@@ -223,6 +223,12 @@ def _serve(args: argparse.Namespace) -> int:
         sandbox=args.sandbox,
         trust=args.trust,
     )
+
+
+def _prune(args: argparse.Namespace) -> int:
+    if args.thread or args.latest:
+        raise UsageError("prune cannot be limited to one thread", fix="Use --older-than to choose what it deletes.")
+    return prune.run(args)
 
 
 def _ask(args: argparse.Namespace) -> int:

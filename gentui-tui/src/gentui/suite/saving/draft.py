@@ -85,7 +85,7 @@ class Draft:
 def draft_test(
     session: Session,
     path: Path,
-    target: str,
+    target: str | None,
     *,
     secrets: Iterable[str] = (),
     records: Iterable[Record] = (),
@@ -93,8 +93,9 @@ def draft_test(
 ) -> Draft:
     """Draft a test of the session's conversation, for the suite at `path`. Raises UsageError.
 
-    `target` is an address, or a target's `identity`. `secrets` are the connection's credentials, to be taken out
-    wherever the conversation repeats them. `records` and `requests` tell what the agent was given beside the messages.
+    `target` is an address, or a target's `identity`, or None for a recording. `secrets` are the connection's
+    credentials, to be taken out wherever the conversation repeats them. `records` and `requests` tell what the agent
+    was given beside the messages.
     """
     if session.busy:
         raise UsageError("The agent is still working", fix="Wait for it, or stop it.")
@@ -109,7 +110,8 @@ def draft_test(
     sent_with = sent_by_message(records, requests, session.conversation)
     sent = [sent_with.get(turn.message) or Sent("" if turn.message.action else turn.message.text) for turn in turns]
     passwords = [secret for request in requests if isinstance(request, InputWithSecrets) for secret in request.secrets]
-    credentials = Credentials([*secrets, *passwords, *secrets_in(target), *_credentials_used(session, turns, sent)])
+    in_target = secrets_in(target or "")
+    credentials = Credentials([*secrets, *passwords, *in_target, *_credentials_used(session, turns, sent)])
 
     inputs = InputWriter(path, credentials, notes)
     has_surfaces = any(isinstance(entry, Surface) for entry in session.conversation.entries)
@@ -117,7 +119,9 @@ def draft_test(
     written_turns = _written_turns(turns, sent, inputs, surfaces, credentials, notes)
     test: dict[str, Any] = {"name": _name(written_turns, inputs.altered_a_file, suite)}
     written_target = _as_written(target, path)
-    if written_target is None:
+    if target is None:
+        notes.warn("The target is left out, since this conversation is a recording. Run the test with --target.")
+    elif written_target is None:
         notes.warn("The target is left out, since its URL holds a secret. Run the test with --target.")
     elif suite is not None and written_target != _as_written(suite.target, path):
         test["target"] = written_target

@@ -130,7 +130,7 @@ async def save_test(context: Context, name: str) -> None:
         draft_test,
         session,
         _typed_path(name),
-        identity(side.config),
+        None if side.chat.read_only else identity(side.config),
         secrets=secrets,
         records=side.chat.log.records,
         requests=requests,
