@@ -33,7 +33,7 @@ def requirements():
 
 
 def install(folder):
-    uv("venv", "--quiet", "--clear", "--python", sys.executable, folder)
+    uv("venv", "--quiet", "--allow-existing", "--python", sys.executable, folder)
     wanted = folder / "requirements.in"
     wanted.write_text("\n".join(requirements()))
     # `uv pip compile` prefers the versions that are already in its output file.

@@ -16,7 +16,9 @@ def user_environment():
 
 def run_pytest(*arguments):
     """Return its `code`, its `out`, and by each test's name its JUnit `outcome` and the `text` of that."""
-    Path("pytest.ini").write_text("[pytest]\nasyncio_default_fixture_loop_scope = function")
+    # The oldest pytest-asyncio that we test with does not know the option that newer ones ask for.
+    settings = "asyncio_default_fixture_loop_scope = function\nfilterwarnings = ignore:Unknown config option"
+    Path("pytest.ini").write_text(f"[pytest]\n{settings}")
     command = [sys.executable, "-m", "pytest", "--junitxml=junit.xml", *arguments]
     done = subprocess.run(command, env=user_environment(), capture_output=True, text=True, timeout=150)
     run = SimpleNamespace(code=done.returncode, out=done.stdout + done.stderr, outcomes={}, texts={})
