@@ -105,7 +105,9 @@ async def test_the_figures_the_diffs_and_the_inspectors():
         await ui.toast("There is nothing to compare yet")
         await ui.say("first")
         await ui.say("second")
-        await ui.until(lambda: re.search(r"#2 both lookup · \d.* 2,200 vs 2,200 tokens · \$0\.0\d+ vs \?", ui.screen()))
+        # Which form fits depends on how many digits the times have.
+        summary = r"(#2 both|Turn 2: both called) lookup · \d.* 2,200 vs 2,200 tokens · \$0\.0\d+ vs \?"
+        await ui.until(lambda: re.search(summary, ui.screen()))
         ui.app.clear_notifications()
         await ui.press("ctrl+r")
         await ui.see("turn 2 of 2", "Reply: the same", "Answer to second.")
@@ -159,7 +161,7 @@ async def test_credentials_stay_apart_and_the_commands_and_plugins_act_on_the_ri
         async with driving(
             app_started_by(f"{url_a}/agent", "--vs", f"{url_b}/agent", *flags, *inputs), (140, 40)
         ) as ui:
-            await ui.see("not sent here: the header X-Org")
+            await ui.see("not sent here: the header", "X-Org")
             await ui.say('/state {"n": 1}')
             await ui.say("/context customer=u-42")
             await ui.say("one")

@@ -71,7 +71,7 @@ def test_run_sends_a_file_alone(gentui, agent):
 def test_run_carries_a_recording_on_and_prints_only_the_new_reply(gentui, agent):
     result = gentui("run", agent.url, "-m", "count", "--from", SAMPLES / "journal-1-inputs.jsonl")
     assert (result.code, result.out) == (0, "3\n")
-    assert "starts empty" in result.err
+    assert "will not remember them" in result.err
     assert given(agent) == [({"cart": ["tea"]}, {"customer": "u-42"}, {}, [])]
 
 
