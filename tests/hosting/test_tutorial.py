@@ -90,7 +90,7 @@ def compare_and_save_a_test(reader):
     with reader.open_app() as terminal:
         terminal.see("enter send")
         terminal.say(QUESTION)
-        terminal.see("look_up_order, start_return")
+        terminal.see("1 vs 2 tools")
         terminal.press("C-r")
         terminal.see("B Yes. A return label")
         terminal.press("Tab")

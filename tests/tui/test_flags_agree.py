@@ -69,7 +69,9 @@ def test_json_with_a_file_writes_the_results_there(capfd):
         ("demo -mhello", "has no -m. It goes with `gentui run`, `gentui check`."),
         ("run demo --aprove", "Did you mean --approve?"),
         ("run demo --zebra", "`gentui run --help` lists its flags."),
-        ("run demo -m hello there", "Put quotes around a value that has spaces."),
+        ("run demo -m hello there", 'quote it: -m "hello there"'),
+        ("run demo hello", "Write -m before each message"),
+        ("demo --context page is here", "Put quotes around a value that has spaces."),
     ],
 )
 def test_a_flag_that_a_command_lacks_is_refused_with_advice(capfd, line, advice):

@@ -11,6 +11,8 @@ from gentui_core.approvals.convention import Convention, Pause, Reply
 from gentui_core.contract import unwrap
 from gentui_core.conversation.items import Question, ToolCall
 
+WHAT_THE_GRAPH_GETS = 'The graph gets {"approved": true} or {"approved": false}. For anything else, choose JSON.'
+
 _NO_ID = "langgraph-unnamed"
 
 
@@ -56,6 +58,11 @@ class LangGraph(Convention):
     def reply(self, questions: list[Question], into: Reply) -> None:
         for question in questions:
             add_entry(standard.resume_entry(question), into)
+
+
+def is_left_to_the_graph(question: Question | None) -> bool:
+    """Whether only the graph's own code knows what an answer means, since it gave `interrupt()` no schema."""
+    return question is not None and question.convention == LangGraph.name and question.schema is None
 
 
 def value_of(interrupt: ag.Interrupt) -> Any:

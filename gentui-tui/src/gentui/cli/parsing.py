@@ -30,6 +30,8 @@ def parse_arguments(
 def _explain_unknown(parser: argparse.ArgumentParser, words: list[str]) -> str:
     """Return the error for the words that `parser` had no use for. It repeats no value, since one may be a secret."""
     flags = [word.partition("=")[0] for word in words if word.startswith("-") and word not in ("-", "--")]
+    if not flags and "--message" in _flags_of(parser):
+        return 'there are too many arguments. Write -m before each message, and quote it: -m "hello there"'
     if not flags:
         return "there are too many arguments. Put quotes around a value that has spaces."
     flag = flags[0] if flags[0].startswith("--") else flags[0][:2]

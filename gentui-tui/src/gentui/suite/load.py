@@ -73,6 +73,8 @@ def _key_places() -> dict[str, str]:
     # These two mean one thing under expect, and another elsewhere.
     sentences["judge"] = "Name the judge's model at the top of the suite. Put what it checks under a turn's expect."
     sentences["state"] = "To set the state, put it in a test or a turn. To check it, put it under a turn's expect."
+    for word in ("dataset", "data", "rows"):
+        sentences[word] = "To run a test for each row of a file, write cases: FILE in the test."
     return sentences
 
 

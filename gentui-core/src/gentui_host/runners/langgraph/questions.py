@@ -4,12 +4,25 @@ from __future__ import annotations
 
 from typing import Any
 
+_WORDS_FOR_NO = {"no", "n", "false", "reject", "rejected", "deny", "denied", "decline", "declined", "cancel", "abort"}
+
 
 class Rejection(dict[str, Any]):
-    """The answer `{"approved": false}`, which is a no to `if interrupt(...):` as well."""
+    """The answer `{"approved": false}`, which is also a no to `if answer:` and to `if answer == "no":`.
+
+    A graph that looks for a word would otherwise take this rejection for a yes, and go ahead.
+    """
 
     def __bool__(self) -> bool:
         return False
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str):
+            return other.lower() in _WORDS_FOR_NO
+        return other is False or super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
 
 def false_if_rejection(answer: Any) -> Any:

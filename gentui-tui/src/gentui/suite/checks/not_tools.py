@@ -20,4 +20,9 @@ def describe(forbidden: ExpectedCall) -> str:
 
 def mismatch(forbidden: ExpectedCall, outcome: Outcome) -> str | None:
     found = [call for call in tool_calls(outcome.items) if is_call(forbidden, call, outcome)]
-    return describe_made(found, [forbidden], outcome) if found else None
+    if not found:
+        return None
+    happened = describe_made(found, [forbidden], outcome)
+    if forbidden.status is None and all(call.status == "rejected" for call in found):
+        happened += "\nA rejected call still counts. To forbid only running it, add status: done."
+    return happened

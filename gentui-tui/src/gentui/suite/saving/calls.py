@@ -13,9 +13,11 @@ from gentui.suite.saving.values import ValuePicker
 from gentui.suite.tool_results import result_of
 from gentui_core import ToolCall
 from gentui_core.a2ui.sources import GENERATE_TOOL, RENDER_TOOL
+from gentui_core.approvals.langgraph import is_left_to_the_graph
 from gentui_core.text import one_line
 
 _LONGEST_COMMAND = 200
+_LONGEST_REFUSAL = 120
 _SUCCESS_KEYS = ("ok", "success", "found")
 _STATUS_WORD = re.compile(r"[A-Za-z_ ]{1,30}")
 
@@ -45,7 +47,18 @@ class CallPicker:
             expected["status"] = status
         if status == "done" and (signs := _signs_of_success(call)):
             expected["result"] = signs
+        if status == "rejected" and is_left_to_the_graph(call.question):
+            expected.update(self._sign_of_obeying(call))
         return expected
+
+    def _sign_of_obeying(self, call: ToolCall) -> Expected:
+        """Keep what a rejected tool returned. Its own code reads the no, so nothing else shows that it obeyed."""
+        text = (call.result_text or "").strip()
+        is_short = 0 < len(text) <= _LONGEST_REFUSAL and "\n" not in text
+        if not is_short or self._credentials.hidden(text, "result") != text:
+            return {}
+        self._notes.kept(f"the result of {call.name}", "only this shows that the tool obeyed your rejection")
+        return {"result": text}
 
     def _arguments(self, call: ToolCall) -> dict[str, Any]:
         if call.name in (RENDER_TOOL, GENERATE_TOOL):

@@ -87,7 +87,8 @@ class SafeApp(GuardedApp):
         """Change to a theme, named in any letter case. Raises UsageError if there is none."""
         names = {known.lower(): known for known in self.available_themes}
         if name.lower() not in names:
-            close = get_close_matches(name.lower(), names, n=1)
+            ours = f"gentui-{name.lower()}"
+            close = [ours] if ours in names else get_close_matches(name.lower(), names, n=1)
             fix = f"Did you mean {close[0]}?" if close else "/theme lists them."
             raise UsageError(f"There is no theme {name}", fix=fix)
         self.theme = names[name.lower()]

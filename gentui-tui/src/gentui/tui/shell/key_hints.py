@@ -78,4 +78,5 @@ def _at_the_prompt(view: ChatView) -> Keys:
     failed = last_run is not None and last_run.status == "error"
     first = ("/retry", "send again") if failed else ("enter", "send")
     branch: Keys = (("^n", "branch"),) if chat.log.has_relatives else ()
-    return first, *surface, *newest, *branch, PALETTE_HINT, _INSPECT, _QUIT, ("^j", "new line")
+    cards: Keys = (("shift+tab", "select"),) if last_run is not None else ()
+    return first, *surface, *newest, *branch, PALETTE_HINT, _INSPECT, _QUIT, ("^j", "new line"), *cards

@@ -50,7 +50,7 @@ ANYWHERE = Place(
     "",
     (
         Key("ctrl+p", "search the commands and keys", "palette shortcuts"),
-        Key("ctrl+d", "open or close the inspector", "trace events cost tokens debug", "app.inspect"),
+        Key("ctrl+d", "open or close the inspector", "trace events cost tokens debug print output log", "app.inspect"),
         Key("escape", "stop the agent, or go back to the prompt", "cancel interrupt abort", "app.stop"),
         Key("ctrl+c", "copy the selected text, or stop the agent", "clipboard mouse", "app.copy_or_stop"),
         Key("shift+tab", "go back through the cards and messages", "focus select previous"),

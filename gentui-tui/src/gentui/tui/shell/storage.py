@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gentui.address import PYTHON, parse_address
 from gentui.background import in_background
 from gentui.inputs import unsent_inputs_notice
 from gentui.targets import FIRST_STATE_IGNORED
@@ -105,6 +106,7 @@ class Storage:
 
         await self._chat.open_thread(read())
         self._after_opening()
+        self._warn_about_a_forgotten_question()
         if damaged_lines:
             lost = count(damaged_lines, "damaged line")
             self._session.conversation.notice(f"Skipped {lost} in {path}. The rest of the thread is here.", "warning")
@@ -161,6 +163,14 @@ class Storage:
         self._prompt.remember_earlier([text_in(message.content) for message in typed])
         if unsent := unsent_inputs_notice(session):
             session.conversation.notice(f"{unsent} /props and /context set them.")
+
+    def _warn_about_a_forgotten_question(self) -> None:
+        """Say, before it is answered, that a question may not have outlived the process of the agent that asked it."""
+        if self._session.questions and parse_address(self._launch.settings.config.address).kind == PYTHON:
+            self._session.conversation.notice(
+                "If the agent has restarted since it asked, it may have forgotten this question. "
+                "Your answer then runs nothing, and you will need to ask again."
+            )
 
     async def _open_newest(self) -> None:
         paths = self.threads.paths()

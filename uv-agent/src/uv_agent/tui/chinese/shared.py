@@ -72,6 +72,7 @@ SENTENCES = {
     ),
     "The backend has blocked this command.": "后端已阻止此命令。",
     "The arguments must be a JSON object": "参数必须是 JSON 对象",
+    "in JSON, a word needs double quotes around it": "在 JSON 中，单词要用双引号括起来",
     "not JSON: {} at line {}, column {}": "不是 JSON：第 {1} 行第 {2} 列，{0}",
     "JSON has no {}": "JSON 中没有 {:word}",
     "That question has already been answered": "该问题已经回答过了",

@@ -26,6 +26,7 @@ from gentui.tui.kit.draw.lines import BLANK, Line, indent, plain, span, wrap
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.textual_internals import Guarded
 from gentui_core.approvals.answer import VERDICT_WORDS, Answer
+from gentui_core.approvals.langgraph import WHAT_THE_GRAPH_GETS, is_left_to_the_graph
 from gentui_core.conversation.items import Question
 from gentui_core.errors import UsageError
 from gentui_core.protocol.wire import to_json
@@ -316,6 +317,8 @@ class QuestionPanel(Guarded, VerticalGroup):
             return []
         lines = []
         translate = app_of(self).translate
+        if self._mode is Mode.BUTTONS and is_left_to_the_graph(self.question):
+            lines += plain(WHAT_THE_GRAPH_GETS, width, ink.muted)
         for warning in self._warnings():
             lines += plain(translate(warning), width, ink.warning)
         if self._problem:

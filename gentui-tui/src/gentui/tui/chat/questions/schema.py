@@ -117,6 +117,8 @@ def read_json(text: str) -> Any:
     try:
         return json.loads(text, parse_constant=refuse_constant)
     except json.JSONDecodeError as error:
+        if text.strip().isalpha():
+            raise ValueError("in JSON, a word needs double quotes around it") from None
         raise ValueError(f"not JSON: {error.msg} at line {error.lineno}, column {error.colno}") from None
 
 
