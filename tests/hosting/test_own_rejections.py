@@ -78,7 +78,7 @@ def test_a_test_of_the_status_alone_is_told_what_it_cannot_see(project):
     turn = "{say: delete, answer: reject, expect: {not_tools: {name: delete_file, status: done}}}"
     Path("suite.yaml").write_text(f"tests:\n- name: obeys\n  turns:\n  - {turn}\n")
     report = " ".join(gentui("test", "suite.yaml", "--target", target).stdout.split())
-    assert "delete_file was rejected, and its own code then returned" in report
+    assert "its status cannot show whether it obeyed" in report and "A tool failed" not in report
 
 
 async def test_a_reopened_question_says_that_it_may_be_forgotten(project):

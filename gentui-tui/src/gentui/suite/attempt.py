@@ -6,9 +6,10 @@ from collections import deque
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gentui.suite.checking import check_turn, result_of, run_result, surface_warnings, warnings_on
+from gentui.suite.checking import check_turn, result_of, run_result, surface_warnings, tool_warnings
 from gentui.suite.checks.errors import CheckError
 from gentui.suite.checks.registry import NEED_THE_TRACE
+from gentui.suite.doubts import doubts_about
 from gentui.suite.judging import judge
 from gentui.suite.model import CaseTurn, SimulatedUser
 from gentui.suite.plan import Plan
@@ -55,6 +56,7 @@ class _Attempt:
         self._takers: list[TurnTaker] = []
         self._seconds = 0.0
         self._warnings: list[str] = []
+        self._tool_failed = False
         self._judgements: list[JudgementData] = []
         self._player: UserPlayer | None = None
         self._printed: deque[str] = deque(maxlen=MOST_PRINTED_LINES)
@@ -75,6 +77,7 @@ class _Attempt:
             usage=parts.agent_usage(),
             checks=[parts.check(check) for check in checks],
             warnings=[parts.scrub(warning) for warning in self._warnings],
+            toolFailed=self._tool_failed,
             judgements=self._judgements,
             simulatedUser=parts.simulated_user(self._player) if self._player else None,
             printed=[parts.scrub(line) for line in self._printed_lines()],
@@ -117,8 +120,11 @@ class _Attempt:
         outcome = taker.outcome()
         checks_surfaces = self._plan.case.is_about_surfaces
         results += await check_turn(number, outcome, is_last=is_last, checks_surfaces=checks_surfaces)
-        warnings = surface_warnings(outcome, checks_surfaces=checks_surfaces)
-        self._warnings += [*warnings_on(outcome), *(each for each in warnings if each not in self._warnings)]
+        if failed_tools := tool_warnings(outcome):
+            self._tool_failed = True
+            self._warnings += failed_tools
+        warnings = [*surface_warnings(outcome, checks_surfaces=checks_surfaces), *doubts_about(outcome)]
+        self._warnings += [each for each in warnings if each not in self._warnings]
         if _status_of(results) == "passed" and not is_last and session.questions:
             # The run failed as expected, but left its question open, so the next turn cannot be sent.
             results.append(run_result(number, turn.line, "the agent accepts the answer", str(outcome.run.error)))

@@ -9,7 +9,6 @@ from gentui.suite.checks.asked import describe_questions
 from gentui.suite.checks.errors import CheckError
 from gentui.suite.checks.registry import CHECKS, EXACT_CHECKS
 from gentui.suite.checks.tool_errors import unexpected_failures
-from gentui.suite.doubts import doubts_about
 from gentui.suite.load_actions import CHECKS_WITHOUT_A_RUN
 from gentui.suite.model import Expectation
 from gentui.suite.outcome import Outcome
@@ -38,12 +37,11 @@ async def check_turn(number: int, outcome: Outcome, *, is_last: bool, checks_sur
     return results
 
 
-def warnings_on(outcome: Outcome) -> list[str]:
-    """Describe each failed tool that the turn says nothing about, and each check that proves less than it seems to."""
-    if outcome.run.error:
+def tool_warnings(outcome: Outcome) -> list[str]:
+    """Describe each failed tool that the turn says nothing about."""
+    if outcome.turn.expected("tool_errors") is not None or outcome.run.error:
         return []
-    failures = unexpected_failures(outcome) if outcome.turn.expected("tool_errors") is None else []
-    return [*failures, *doubts_about(outcome)]
+    return unexpected_failures(outcome)
 
 
 def surface_warnings(outcome: Outcome, *, checks_surfaces: bool) -> list[str]:

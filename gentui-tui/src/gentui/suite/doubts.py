@@ -57,8 +57,8 @@ def _unchecked_rejections(outcome: Outcome) -> list[str]:
         if call.name.casefold() in by_status - by_result and _read_the_rejection_itself(call, outcome):
             result = one_line(readable_text(call), _LONGEST_RESULT)
             warnings.append(
-                f'{one_line(call.name)} was rejected, and its own code then returned "{result}". '
-                "The status cannot show whether it obeyed, so check that call's result too."
+                f"{one_line(call.name)} was rejected from its own code, so its status cannot show whether it obeyed. "
+                f"Check its result too, which was: {result}"
             )
     return warnings
 

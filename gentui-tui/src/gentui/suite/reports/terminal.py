@@ -225,7 +225,7 @@ def _may_have_been_disturbed(result: Result) -> bool:
 
 
 def _has_tool_warning(result: Result) -> bool:
-    return any(attempt["warnings"] and attempt["status"] == "passed" for attempt in result.attempts)
+    return any(attempt.get("toolFailed") and attempt["status"] == "passed" for attempt in result.attempts)
 
 
 def _usage_text(usage: UsageData, label: str) -> str:

@@ -101,6 +101,8 @@ class AttemptData(TypedDict):
     usage: UsageData
     checks: list[CheckData]
     warnings: list[str]
+    toolFailed: NotRequired[bool]
+    """Whether one of the warnings is about a tool that failed."""
     judgements: list[JudgementData]
     simulatedUser: SimulatedUserData | None
     printed: list[str]

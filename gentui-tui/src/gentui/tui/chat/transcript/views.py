@@ -304,7 +304,10 @@ class QuickStepsView(Collapsible[QuickSteps]):
     def body(self, width: int, ink: Ink) -> Sequence[Line]:
         steps = self.item.steps
         title = app_of(self).count(len(steps), "{} quick step", "{} quick steps")
-        lines = [Line(clip([Segment(title, ink.muted)], width))]
+        heading = [Segment(title, ink.muted)]
+        if len(steps) == 1 and not self.expanded:
+            heading.append(span(f": {one_line(steps[0].name)}", ink.muted))
+        lines = [Line(clip(heading, width))]
         if self.expanded:
             mark = Segment("› ", ink.faint)
             lines += indent([_step_line(step, width - 2, ink, app_of(self)) for step in steps], mark, mark)
