@@ -217,8 +217,8 @@ def _no_such_target(config: Config, kind: str | None) -> UsageError:
 
         return UsageError("An AgentCore runtime needs the gentui-agentcore package", fix=how_to_add("agentcore"))
     fix = (
-        "A target is a URL, an AgentCore ARN, agent.py:agent, openai://MODEL, ollama://MODEL, a recording, demo, "
-        "or a name from [targets]."
+        "A target is a URL, an AgentCore ARN, agent.py, package.module:agent, openai://MODEL, ollama://MODEL, "
+        "a recording, demo, or a name from [targets]."
     )
     if kind is None and os.path.isdir(address):
         fix = f"Did you mean the folder ./{address}?"

@@ -106,6 +106,11 @@ def _with_card(span: Span, call: ToolCall) -> Span:
 
 
 def _waits(turn: Turn) -> list[Span]:
+    # A rejected call never runs, so it has no row. It counts as started when its answer was sent.
+    rejected: dict[float, list[str]] = defaultdict(list)
+    for item in turn.items:
+        if isinstance(item, ToolCall) and item.status == "rejected":
+            rejected[item.started].append(item.name)
     waits = []
     for asked, answered in pairwise([*turn.runs, None]):
         if asked is None or asked.ended is None or asked.status == "running":
@@ -117,6 +122,8 @@ def _waits(turn: Turn) -> list[Span]:
             wait = Span(id=f"wait-{asked.id}", run_id=asked.id, kind="wait", name="waiting for you", start=asked.ended)
             wait.end = end
             wait.from_events = True
+            if end is not None and end in rejected:
+                wait.note = f"you rejected {', '.join(dict.fromkeys(rejected[end]))}"
             waits.append(wait)
     return waits
 

@@ -16,8 +16,8 @@ from gentui_core.errors import UsageError
 from gentui_core.otlp.variables import DEFAULT_PORT
 
 TARGET_HELP = (
-    "a Python file (agent.py or agent.py:name) or its folder, a URL, an AgentCore ARN, openai://MODEL, "
-    "ollama://MODEL, a recording, demo, or a name from [targets] in gentui.toml"
+    "a Python file (agent.py or agent.py:name), its folder or package.module:name, a URL, an AgentCore ARN, "
+    "openai://MODEL, ollama://MODEL, a recording, demo, or a name from [targets] in gentui.toml"
 )
 HEADER_METAVAR = "'NAME: VALUE'"
 

@@ -16,7 +16,7 @@ _LONGEST_RESULT = 80
 
 def doubts_about(outcome: Outcome) -> list[str]:
     """Return a warning for each such check of the turn."""
-    return [*_misspelt_forbidden_tools(outcome), *_unchecked_rejections(outcome)]
+    return [*_misspelt_forbidden_tools(outcome), *_unchecked_rejections(outcome), *_unused_answer(outcome)]
 
 
 def _expected_calls(outcome: Outcome, *keys: str) -> list[ExpectedCall]:
@@ -61,6 +61,15 @@ def _unchecked_rejections(outcome: Outcome) -> list[str]:
                 f"Check its result too, which was: {result}"
             )
     return warnings
+
+
+def _unused_answer(outcome: Outcome) -> list[str]:
+    """`answer` passes when nothing is asked, so it does not notice an approval that has been removed."""
+    turn = outcome.turn
+    is_unused = turn.answer is not None and not outcome.questions
+    if not is_unused or turn.expected("asked") is not None or not tool_calls(outcome.items):
+        return []
+    return ["The turn has an answer, but the agent used its tools without asking. If it must ask, add asked: true."]
 
 
 def _read_the_rejection_itself(call: ToolCall, outcome: Outcome) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -31,7 +32,8 @@ def read_text(path: Path) -> str:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise UsageError(f"Cannot read {path}", error.strerror or "", "Name a suite's YAML file.") from None
+        fix = f"Name the suites in it, as in {path}/*.yaml" if os.path.isdir(path) else "Name a suite's YAML file."
+        raise UsageError(f"Cannot read {path}", error.strerror or "", fix) from None
     if len(data) > MAX_FILE_BYTES:
         raise UsageError(f"{path} is larger than {MAX_FILE_MEGABYTES} MB", fix="Split it into several files.")
     try:

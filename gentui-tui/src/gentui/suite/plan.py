@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gentui.a2ui import require_library
+from gentui.address import parse_address
 from gentui.config.consent import settings_without_asking
 from gentui.config.model import ADDRESS_KEYS, Config
 from gentui.config.sides import config_apart, drop_credential_variables, settings_of_sides, side_name, withheld_notice
@@ -156,6 +158,8 @@ class Planner:
         flags = self._options.flags
         address = None if any(key in flags for key in ADDRESS_KEYS) else case.target
         if address not in self._agents:
+            if address is not None:
+                _refuse_a_path_from_the_working_folder(address, case.path)
             self._agents[address] = self._new_agent({**flags, "url": address} if address else flags)
         return self._agents[address]
 
@@ -203,3 +207,14 @@ class Planner:
                 raise UsageError(f"The {role}: {one_line(error.title)}", error.detail, error.fix) from None
             self._helpers[key] = SharedTarget(config, side_name(address, config, config))
         return self._helpers[key]
+
+
+def _refuse_a_path_from_the_working_folder(address: str, suite: Path) -> None:
+    """Raise UsageError for a suite's target that names a file from here, where it should start at the suite."""
+    file = parse_address(address).file
+    if file is None or os.path.exists(file) or not Path(file).is_relative_to(suite.parent):
+        return
+    typed = Path(file).relative_to(suite.parent)
+    if os.path.exists(typed):
+        fix = f"A path in a suite starts at the suite's folder. Write {os.path.relpath(typed, suite.parent)}."
+        raise UsageError(f"{suite} names the target {typed}, but there is no {file}", fix=fix)

@@ -32,6 +32,7 @@ def change_lines(comparison: ComparisonData, console: Console) -> list[str]:
         return [*lines, console.styled("  The two runs have no test in common, so nothing was compared.", "caution")]
     for kind in ("broke", "fixed", "noise"):
         lines += [_change_line(change, console) for change in changes if change["change"] == kind]
+    lines += [_failing_new_line(change, console) for change in changes if _is_new_and_failing(change)]
     counts = {kind: sum(change["change"] == kind for change in changes) for kind in _SUMMARY_WORDS}
     parts = [f"{counts[kind]:,} {word}" for kind, word in _SUMMARY_WORDS.items() if counts[kind]]
     lines.append(f"  {', '.join(parts)}")
@@ -52,6 +53,15 @@ def _change_line(change: ChangeData, console: Console) -> str:
     if before and after and max(_attempts(before), _attempts(after)) > 1:
         line += console.styled(f" ({_counts_text(before)} → {_counts_text(after)})", "dim")
     return line
+
+
+def _is_new_and_failing(change: ChangeData) -> bool:
+    after = change["after"]
+    return change["change"] == "added" and after is not None and after["passed"] < _attempts(after)
+
+
+def _failing_new_line(change: ChangeData, console: Console) -> str:
+    return f"  {console.styled('new    ', 'bad')} {one_line(change['name'], _LONGEST_NAME)} (does not pass)"
 
 
 def _attempts(counts: CountsData | None) -> int:

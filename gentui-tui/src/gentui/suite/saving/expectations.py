@@ -123,7 +123,12 @@ class Expectations:
         picker = FactPicker(self._sources, self._credentials, self._notes, args)
         if facts := picker.pick("\n".join(texts), turn.message.text):
             return {"matches": facts}
-        if args or turn.questions:
+        if any(question.denied for question in turn.questions):
+            self._notes.warn(
+                "Any reply passes after your rejection, even one that claims success. "
+                "To check what it says, add contains, not_contains or judge."
+            )
+        elif args or turn.questions:
             self._notes.left_out("the reply", "it repeats no fact from you or a tool, and its wording may vary")
         else:
             self._notes.warn(

@@ -15,6 +15,7 @@ WORDS = {
     "Dismiss": "放弃",
     "Edit": "编辑",
     "Form": "表单",
+    "Add a reason": "填写理由",
     "No matches.": "无匹配。",
     "No result came, but it may have run.": "没有收到结果，但它可能已经运行。",
     "↑ {} more line above": "↑ 上方还有 {} 行",

@@ -7,6 +7,7 @@ WORDS = {
     "Send a message, and its trace appears here.": "发送一条消息后，它的追踪会显示在这里。",
     "turn {}": "第 {} 轮",
     "unfinished": "未结束",
+    "you rejected {}": "你拒绝了 {}",
     "waited {} for you": "等待了你 {}",
     "{} chars": "{} 字符",
     "{} tokens": "{} token",

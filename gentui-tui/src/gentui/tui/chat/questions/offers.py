@@ -23,6 +23,7 @@ _CANCEL = Button(Action.CANCEL, "Cancel", "n", says_no=True)
 _SEND = Button(Action.SEND, "Send", "ctrl+s")
 _EDIT = Button(Action.EDIT, "Edit", "e")
 _FORM = Button(Action.FORM, "Form", "f")
+_FORM_FOR_A_REASON = Button(Action.FORM, "Add a reason", "f")
 _JSON = Button(Action.JSON, "JSON", "j")
 _BACK = Button(Action.BACK, "Back", "esc")
 _DISMISS = Button(Action.DISMISS, "Dismiss", "x")
@@ -77,7 +78,7 @@ def _answer_buttons(question: Question, shown: QuestionDisplay, mode: Mode) -> l
     if mode in (Mode.FORM, Mode.JSON):
         return [_SEND, _BACK]
     choices = _choice_buttons(question)
-    form = [_FORM] if _form_offers_more(question, shown.schema) else []
+    form = [_form_button(question, shown.schema)] if _form_offers_more(question, shown.schema) else []
     json = [_JSON] if shown.offers_json else []
     if not question.yes_or_no:
         return [*choices, *cancel, *form, *json]
@@ -103,6 +104,12 @@ def _choice_buttons(question: Question) -> list[Button]:
         label = visible(option.label, strict=True).replace("\n", " ")
         buttons.append(Button(Action.CHOOSE, label, key=str(index + 1), choice=index))
     return buttons
+
+
+def _form_button(question: Question, schema: dict[str, Any] | None) -> Button:
+    """Name the button for what its form adds, in the common case where that is only a reason."""
+    keys = {field.key for field in form_fields(question, schema)}
+    return _FORM_FOR_A_REASON if keys == {"approved", "reason"} else _FORM
 
 
 def _form_offers_more(question: Question, schema: dict[str, Any] | None) -> bool:

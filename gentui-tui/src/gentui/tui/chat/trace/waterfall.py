@@ -119,6 +119,8 @@ def _wait_row(row: SpanRow, width: int, ink: Ink, app: SafeApp) -> list[Segment]
     words = app.say("waiting for you")
     if row.span.end is not None:
         words = app.say("waited {} for you", app.duration(row.axis.seconds_of(row.span)))
+    if row.span.note:
+        words += f" · {one_line(app.translate(row.span.note), max(width - cell_len(words) - 10, 2))}"
     text = f"  ┄┄ {words} "
     return [Segment(text, ink.warning + ITALIC), Segment("┄" * (width - cell_len(text)), ink.faint)]
 

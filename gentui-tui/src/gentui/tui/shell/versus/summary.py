@@ -32,6 +32,7 @@ class _Wording(NamedTuple):
 _WORDINGS = (
     _Wording("Turn {}: ", "called ", " vs ", with_names=True),
     _Wording("#{} ", "", " vs ", with_names=True),
+    _Wording("Turn {}: ", "", " vs ", with_names=False),
     _Wording("#{} ", "", " vs ", with_names=False),
     _Wording("#{} ", "", "/", with_names=False),
 )
