@@ -210,6 +210,17 @@ async def test_what_is_opened_or_folded_comes_into_view():
         await ui.see("▸ log: 400 lines")
 
 
+async def test_a_layout_that_was_already_due_does_not_scroll_an_opened_card_away():
+    async with chat(returning(json.dumps([{"n": n} for n in range(60)]))) as ui:
+        await focus_card(ui)
+        await ui.settle()
+        ui.app.focused.action_expand()
+        # On a busy machine, this comes before the card has been measured again.
+        ui.app.screen._refresh_layout()
+        assert not ui.app.query_one("Transcript").following
+        await ui.see("60 items", "▸ 0: 1 key")
+
+
 async def test_the_last_of_many_items_is_a_few_keys_away():
     async with chat(returning(json.dumps([{"n": n} for n in range(30_000)]))) as ui:
         await focus_card(ui)

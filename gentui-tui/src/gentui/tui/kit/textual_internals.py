@@ -239,3 +239,8 @@ class ManualScrollbar(VerticalScroll, LaidOutOnce):
         if self.show_vertical_scrollbar and self.scrollbar_size_vertical:
             _, bar_region = region.split_vertical(region.width - self.scrollbar_size_vertical)
             yield self.vertical_scrollbar, bar_region
+
+
+def has_layout_pending(widget: Widget) -> bool:
+    """Whether something inside a widget has changed size, and Textual is still laying it out with the old size."""
+    return any(child._layout_required for child in widget.walk_children(Widget))

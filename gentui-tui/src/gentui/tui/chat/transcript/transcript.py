@@ -25,7 +25,7 @@ from gentui.tui.kit.containers import PlainBackground
 from gentui.tui.kit.draw.deferred import is_drawing
 from gentui.tui.kit.draw.view import LinesView, app_of
 from gentui.tui.kit.focus import FocusArea, focus_area_of
-from gentui.tui.kit.textual_internals import Guarded
+from gentui.tui.kit.textual_internals import Guarded, has_layout_pending
 from gentui_core.conversation.conversation import Conversation
 from gentui_core.conversation.entries import QuickSteps
 from gentui_core.conversation.items import Item, Message, Question, Step, ToolCall
@@ -310,8 +310,9 @@ class Transcript(Guarded, Boundary, PartialScroll, PlainBackground, can_focus=Fa
                 # Some of it may have left the screen, which must be said.
                 self._request_sync()
         everything_fits = max_scroll == 0 and len(self._window) == len(self.conversation.entries)
-        if everything_fits and self._target is None and not is_drawing(self):
-            self.following = True
+        if everything_fits and not self.following and self._target is None:
+            # A card that has just been opened may not have its new height yet.
+            self.following = not is_drawing(self) and not has_layout_pending(self)
         if self._pinned_to_end:
             self.set_position(self._followed_position(max_scroll))
         elif self._target is not None:
