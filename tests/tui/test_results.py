@@ -211,7 +211,7 @@ async def test_what_is_opened_or_folded_comes_into_view():
 
 
 async def test_a_layout_that_was_already_due_does_not_scroll_an_opened_card_away():
-    async with chat(returning(json.dumps([{"n": n} for n in range(60)]))) as ui:
+    async with chat(returning(json.dumps([{"n": n} for n in range(60)])), size=(80, 40)) as ui:
         await focus_card(ui)
         await ui.settle()
         ui.app.focused.action_expand()
