@@ -31,6 +31,7 @@ OWNERS = {
     "_dispatch_message": MessagePump,
     "_forward_event": Widget,
     "_handle_exception": App,
+    "_layout_required": Widget,
     "_mounted_event": Widget,
     "_nodes": Widget,
     "_print": App,

@@ -49,7 +49,7 @@ _KEYWORDS = {
     "reasoning": "thinking",
     "raw": "markdown plain source",
     "theme": "colours colors dark light",
-    "dev": "trace events cost tokens debug print output logs stdout system prompt",
+    "dev": "trace events cost tokens debug print output logs stdout",
     "quit": "exit",
     "diff": "compare versus",
     "side": "switch versus",

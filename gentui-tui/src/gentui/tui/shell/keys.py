@@ -53,7 +53,7 @@ ANYWHERE = Place(
         Key(
             "ctrl+d",
             "open or close the inspector",
-            "trace events cost tokens debug print output logs system prompt",
+            "trace events cost tokens debug print output logs",
             "app.inspect",
         ),
         Key("escape", "stop the agent, or go back to the prompt", "cancel interrupt abort", "app.stop"),
